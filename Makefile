@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: demo test lint bench pins
+
+demo: $(READY)
+	$(BIN)/evolith demo
+
+test: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal -q
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# `make bench ONLY=fur_speed` runs one. Most need the data sets that EVOLITH_DATA names.
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# Records the environment's versions, after a deliberate upgrade.
+pins: $(READY)
+	$(BIN)/pip freeze --all --exclude pip --exclude-editable > constraints.txt
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "evolith needs Python 3.11 or later; set PYTHON")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

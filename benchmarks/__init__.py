@@ -1,0 +1,1 @@
+"""Measurements against the project's targets. Each module with a `main` is one benchmark."""

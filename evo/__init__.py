@@ -1,0 +1,1 @@
+"""Search and training. Nothing here knows about hardware."""

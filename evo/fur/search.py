@@ -1,0 +1,131 @@
+"""Training a FUR array: the paper's way, and the default way."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from deap import tools
+
+from evolith.data.split import Split
+from evolith.evo.fur import paper
+from evolith.evo.fur.problem import Ladders, Problem
+from evolith.evo.fur.smooth import Loss, smooth_toolbox
+from evolith.evo.fur.strategy import Individual, evolve, spaced_checkpoints
+from evolith.evo.weights import class_weights
+from evolith.model.fur import Fur
+from evolith.model.port import Integers, Word
+from evolith.model.training import Checkpoint
+from evolith.tools import progress
+from evolith.tools.parallel import parallel_map
+
+GENERATIONS_PER_ROW = 1000
+_JITTERED_EXAMPLES = 6000
+
+
+class Recipe(NamedTuple):
+    """Jitter, in standard deviations, blurs thresholds that only fit the training examples."""
+
+    jitter: float
+    sharpness: float
+    unit_cost: float
+
+
+# From sharp boundaries to noisy data. Validation chooses.
+RECIPES = (Recipe(0.0, 1.5, 1.0), Recipe(0.3, 1.0, 0.5), Recipe(0.4, 0.5, 0.5))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    x: Integers
+    y: Integers
+    classes: int
+    word: Word
+    rows: int
+    units: int
+    seed: int
+
+
+class Result(NamedTuple):
+    stage: Fur
+    curve: list[Checkpoint]
+    generations: int
+
+
+def search_as_published(task: Task, generations: int | None) -> Result:
+    generations = generations or paper.GENERATIONS
+    ladders = Ladders.of(task.x, task.word)
+    problem = Problem.of(task.x, task.y, task.classes, ladders)
+    toolbox = paper.paper_toolbox(problem, task.rows, task.units, task.seed)
+    parent = toolbox.individual()
+    with progress.task("Evolving", generations) as advance:
+        logbook = evolve(toolbox, parent, spaced_checkpoints(generations), advance=advance)
+    curve = [Checkpoint(step=entry["generation"], training=entry["fitness"]) for entry in logbook]
+    return Result(ladders.stage(parent.genes), curve, generations)
+
+
+def search(task: Task, generations: int | None, splits: list[Split], jobs: int) -> Result:
+    """Choose the recipe and the stopping point on validation parts, then train on everything."""
+    checkpoints = spaced_checkpoints(generations or GENERATIONS_PER_ROW * task.classes * task.rows)
+    recipe, curve = RECIPES[0], []
+    if splits:
+        trials = [(recipe, split) for recipe in RECIPES for split in splits]
+        logs = parallel_map(
+            partial(_trial, task, checkpoints),
+            trials,
+            jobs=jobs,
+            description="Evolving, to validate",
+        )
+        means = np.reshape(logs, (len(RECIPES), len(splits), 3, -1)).mean(axis=1)
+        loss = means[:, 2, 1:]  # generation 0 is no classifier yet
+        best, stop = np.unravel_index(loss.argmin(), loss.shape)
+        curve = [
+            Checkpoint(step=step, training=training, validation=validation)
+            for step, training, validation in zip(checkpoints, *means[best, :2], strict=True)
+        ]
+        recipe, checkpoints = RECIPES[best], checkpoints[: stop + 2]
+    everything = np.arange(len(task.y))
+    stage, logbook = _run(task, recipe, checkpoints, everything, everything[:0])
+    curve = curve or [Checkpoint(step=e["generation"], training=e["training"]) for e in logbook]
+    return Result(stage, curve, checkpoints[-1])
+
+
+def _trial(task: Task, checkpoints: list[int], trial: tuple[Recipe, Split]) -> list[list[float]]:
+    recipe, split = trial
+    _, logbook = _run(task, recipe, checkpoints, split.train, split.test)
+    return list(logbook.select("training", "validation", "validation_loss"))
+
+
+def _run(
+    task: Task, recipe: Recipe, checkpoints: list[int], train: Integers, validate: Integers
+) -> tuple[Fur, tools.Logbook]:
+    x, y = _jittered(task, train, recipe.jitter)
+    weights = class_weights(task.y[train], task.classes) * len(train) / len(y)
+    loss = Loss(weights, recipe.sharpness, recipe.unit_cost)
+    ladders = Ladders.of(x, task.word)
+    problem = Problem.of(x, y, task.classes, ladders)
+    toolbox = smooth_toolbox(problem, task.rows, task.units, loss, task.seed)
+
+    def observe(parent: Individual) -> dict[str, float]:
+        votes = ladders.stage(parent.genes).scores(task.x)
+        right = votes.argmax(axis=1) == task.y
+        seen = {"training": right[train].mean()}
+        if len(validate):
+            seen["validation"] = right[validate].mean()
+            seen["validation_loss"] = loss.mean(votes[validate], task.y[validate])
+        return seen
+
+    parent = toolbox.individual()
+    with progress.task("Evolving", checkpoints[-1]) as advance:
+        logbook = evolve(toolbox, parent, checkpoints, observe, advance)
+    return ladders.stage(parent.genes), logbook
+
+
+def _jittered(task: Task, rows: Integers, jitter: float) -> tuple[Integers, Integers]:
+    x, y = task.x[rows], task.y[rows]
+    if not jitter:
+        return x, y
+    copies = max(1, _JITTERED_EXAMPLES // len(x))
+    noise = np.random.default_rng(task.seed).normal(0, jitter * x.std(axis=0), (copies, *x.shape))
+    blurred = np.rint(x + noise).clip(task.word.low, task.word.high).astype(np.int64)
+    return blurred.reshape(-1, x.shape[1]), np.tile(y, copies)

@@ -1,0 +1,48 @@
+"""The 1+4 evolution strategy: DEAP's loop around a kernel that runs many generations a call."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from deap import base, tools
+
+from evolith.evo.fur.problem import Genes
+
+OFFSPRING = 4
+
+
+class Fitness(base.Fitness):  # type: ignore[misc]
+    weights = (1.0,)
+
+
+@dataclass
+class Individual:
+    genes: Genes
+    fitness: Fitness = field(default_factory=Fitness)
+
+
+def evolve(
+    toolbox: base.Toolbox,
+    parent: Individual,
+    checkpoints: Sequence[int],
+    observe: Callable[[Individual], dict[str, float]] = lambda parent: {},
+    advance: Callable[[int], None] = lambda generations: None,
+) -> tools.Logbook:
+    """Evolve `parent` in place, and log it at each checkpoint, counted in generations.
+
+    `toolbox.evolve(genes, generations)` changes the genes and returns their fitness.
+    """
+    logbook, done = tools.Logbook(), 0
+    for generation in checkpoints:
+        parent.fitness.values = (toolbox.evolve(parent.genes, generation - done),)
+        logbook.record(generation=generation, fitness=parent.fitness.values[0], **observe(parent))
+        advance(generation - done)
+        done = generation
+    return logbook
+
+
+def spaced_checkpoints(generations: int) -> list[int]:
+    """From 0 to `generations`, each about a quarter later than the one before."""
+    points = [generations]
+    while points[-1] > 10:
+        points.append(points[-1] * 4 // 5)
+    return sorted({0, *points})

@@ -1,0 +1,16 @@
+"""evolith turns labelled sensor data into a tiny, verified classifier circuit."""
+
+import importlib.util
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evolith.api import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    """Load the API on first use, so that `evolith --help` need not wait for NumPy."""
+    if importlib.util.find_spec(f"{__name__}.{name}"):
+        return importlib.import_module(f"{__name__}.{name}")
+    if name.startswith("_") and name != "__all__":
+        raise AttributeError(name)
+    return getattr(importlib.import_module("evolith.api"), name)

@@ -1,0 +1,3 @@
+from evolith.cli import main
+
+main()

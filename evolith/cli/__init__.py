@@ -1,0 +1,59 @@
+"""The command line. Commands import their work when they run, so that `--help` is instant."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from evolith.cli import apply, fit, hardware, overview
+from evolith.errors import EvolithError
+
+app = typer.Typer(
+    help="Turn labelled sensor data into a tiny, verified classifier circuit.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    overview.demo,
+    fit.fit,
+    apply.predict,
+    apply.score,
+    hardware.export,
+    hardware.verify,
+    hardware.energy,
+    overview.report,
+    overview.doctor,
+):
+    app.command()(command)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    from evolith.tools import progress
+
+    try:
+        with progress.shown():
+            status: int | None = app(arguments or ["--help"], "evolith", standalone_mode=False)
+            sys.stdout.flush()
+    except typer.TyperException as error:
+        return _fail(error.format_message(), 2)
+    except EvolithError as error:
+        return _fail(str(error), error.exit_status)
+    except BrokenPipeError:  # as in `evolith predict ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _fail(str(error), 2)
+    return status or 0
+
+
+def _fail(message: str, status: int) -> int:
+    print("evolith: error:", " ".join(message.splitlines()), file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

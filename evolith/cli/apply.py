@@ -1,0 +1,67 @@
+"""`evolith predict` and `evolith score`."""
+
+from typing import TYPE_CHECKING
+
+from evolith.cli.common import (
+    DataPath,
+    DesignPath,
+    FormOption,
+    Header,
+    Json,
+    Label,
+    note_clipping,
+    print_json,
+    print_lines,
+)
+from evolith.report.wording import metric_lines
+
+if TYPE_CHECKING:
+    from evolith.flows.score import Score
+
+
+def predict(
+    design: DesignPath,
+    data: DataPath,
+    header: Header = None,
+    form: FormOption = None,
+    as_json: Json = False,
+) -> None:
+    """Print the circuit's label for each example. A label column is optional."""
+    from evolith.flows.inputs import TableFile, load
+    from evolith.flows.score import predict
+
+    prediction = predict(load(design).in_form(form), TableFile(data, header=header))
+    note_clipping(prediction.clipped)
+    if as_json:
+        print_json(prediction)
+    else:
+        print(*prediction.labels, sep="\n")
+
+
+def score(
+    design: DesignPath,
+    data: DataPath,
+    label: Label = None,
+    header: Header = None,
+    form: FormOption = None,
+    as_json: Json = False,
+) -> None:
+    """Measure accuracy, AUC and more.
+
+    On the data of the fit, only the held-out part counts.
+    """
+    from evolith.flows.inputs import TableFile, load
+    from evolith.flows.score import score
+
+    result = score(load(design).in_form(form), TableFile(data, label, header=header))
+    if as_json:
+        note_clipping(result.clipped)
+        print_json(result)
+    else:
+        print_score(result)
+
+
+def print_score(result: "Score") -> None:
+    note_clipping(result.clipped)
+    print(f"On {result.basis()}:")
+    print_lines(metric_lines(result, result.positive))

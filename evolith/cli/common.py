@@ -1,0 +1,65 @@
+"""Arguments that several commands share, and their output."""
+
+import json
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, BadParameter, Option
+
+DesignPath = Annotated[Path, Argument(metavar="DESIGN", help="A design file from `evolith fit`.")]
+DataPath = Annotated[Path, Argument(metavar="DATA", help="A table with one example a row.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Jobs = Annotated[int, Option(min=1, help="Processes to use. The result does not depend on it.")]
+Label = Annotated[
+    str | None,
+    Option(
+        metavar="COL", help="The label column, by name or by number from 1. [default: the last]"
+    ),
+]
+Header = Annotated[
+    bool | None,
+    Option("--header/--no-header", help="Whether the first row holds names. [default: detected]"),
+]
+FormOption = Annotated[
+    Literal["fixed", "programmable"] | None,
+    Option("--form", help="Configuration folded in, or held in registers. [default: the design's]"),
+]
+Liberty = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A Liberty library, gzipped or not. [default: compact sky130]"),
+]
+
+_PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "m": 1e-3, "": 1}
+_PREFIXES |= {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
+
+
+def with_unit(unit: str, example: str, text: str) -> float:
+    """A quantity in its base unit. The unit is required, since a bare number is ambiguous."""
+    found = re.fullmatch(rf"(\d*\.?\d+(?:e[-+]?\d+)?) ?(\D?){unit}", text.strip())
+    if not found or found[2] not in _PREFIXES:
+        raise BadParameter(f"{text!r} is not a number with a unit, such as {example}")
+    return float(found[1]) * _PREFIXES[found[2]]
+
+
+def hertz(text: str) -> float:
+    return with_unit("Hz", "12MHz", text)
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(result, default=lambda v: str(v) if isinstance(v, Path) else asdict(v)))
+
+
+def print_lines(lines: Mapping[str, str]) -> None:
+    width = max(map(len, lines))
+    for name, value in lines.items():
+        print(f"  {name:<{width}}  {value}")
+
+
+def note_clipping(count: int) -> None:
+    if count:
+        print(f"{count:,} values lay outside the input range and were clipped.", file=sys.stderr)

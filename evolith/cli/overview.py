@@ -1,0 +1,94 @@
+"""`evolith demo`, `report` and `doctor`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from evolith.cli.common import (
+    DataPath,
+    DesignPath,
+    FormOption,
+    Header,
+    Json,
+    Liberty,
+    print_json,
+    print_lines,
+)
+from evolith.report import wording
+
+if TYPE_CHECKING:
+    from evolith.report.design import Findings
+
+
+def demo(
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")
+    ] = Path("evolith-demo"),
+    as_json: Json = False,
+) -> None:
+    """Run the whole flow on breast cancer data, and write a report."""
+    from evolith.report.demo import demo
+
+    _summarise(demo(output), output / "report.html", as_json)
+
+
+def report(
+    design: DesignPath,
+    data: DataPath,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="The HTML file to write.")
+    ] = Path("report.html"),
+    test: Annotated[
+        Path | None, Option(metavar="DATA", help="Score on this, not on the held-out part.")
+    ] = None,
+    hardware: Annotated[bool, Option(help="Verify, and measure energy.")] = True,
+    liberty: Liberty = None,
+    form: FormOption = None,
+    header: Header = None,
+    as_json: Json = False,
+) -> None:
+    """Write one self-contained HTML page about a design."""
+    from evolith.flows.inputs import TableFile, load
+    from evolith.report.design import write_report
+    from evolith.tools.files import check_output
+
+    check_output(output, design, data, test, liberty)
+    findings = write_report(
+        load(design).in_form(form),
+        TableFile(data, header=header),
+        output,
+        test=TableFile(test, header=header) if test else None,
+        hardware=hardware,
+        liberty=liberty,
+        title=design.stem,
+    )
+    _summarise(findings, output, as_json)
+
+
+def doctor(as_json: Json = False) -> None:
+    """Say which tools are used, and what is missing."""
+    from evolith.flows.doctor import diagnose
+
+    findings = diagnose()
+    if as_json:
+        print_json({finding.name: finding for finding in findings})
+    else:
+        print_lines({f.name: f.detail if f.usable else f"PROBLEM: {f.detail}" for f in findings})
+    raise Exit(0 if all(finding.usable for finding in findings) else 1)
+
+
+def _summarise(findings: "Findings", page: Path, as_json: bool) -> None:
+    lines = {"accuracy": f"{wording.percent(findings.score.accuracy)} on {findings.score.basis()}"}
+    if findings.baseline:
+        lines["baseline"] = f"{wording.percent(findings.baseline.accuracy)} by logistic regression"
+    if check := findings.verification:
+        lines["verify"] = wording.verdict(check)
+    if cost := findings.energy:
+        lines["energy"] = f"{wording.joules(cost.energy_pj)} a decision, {cost.basis}"
+        lines["size"] = f"{cost.gates:,} gates, {cost.area_um2:,.0f} µm² with the registers"
+    if as_json:
+        print_json({"report": page, **vars(findings)})
+    else:
+        print_lines(lines | {"report": str(page)})
+    raise Exit(1 if check and not check.passed else 0)

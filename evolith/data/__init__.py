@@ -1,0 +1,1 @@
+"""Labelled data: reading, splitting and scoring it."""

@@ -1,0 +1,126 @@
+"""What one decision costs: synthesize the design, and run the user's data through the gates."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from evolith.errors import InputError
+from evolith.flows.inputs import Data, data_for
+from evolith.hw.verilog import Rtl, emit
+from evolith.model.design import Design
+from evolith.model.stage import Form
+from evolith.sim.activity import stream_activity
+from evolith.synth import yosys
+from evolith.synth.liberty import read_liberty
+from evolith.synth.mapping import map_to_library
+from evolith.synth.power import power_of
+from evolith.synth.timing import analyse
+from evolith.tools import progress
+from evolith.tools.files import AnyPath
+
+DEFAULT_CLOCK_HZ = 100e6
+_MOST_BEATS, _FEWEST_EXAMPLES = 2**14, 128
+
+
+@dataclass(frozen=True, kw_only=True)
+class Energy:
+    """Before layout. Energies are for one decision, and `energy_pj` is the sum of the next four."""
+
+    energy_pj: float
+    switching_pj: float
+    internal_pj: float
+    clock_pj: float
+    leakage_pj: float
+    ungated_clock_pj: float  # the extra if the clock keeps running between decisions
+    power_uw: float
+    area_um2: float
+    gates: int
+    flip_flops: int
+    critical_path_ns: float
+    meets_clock: bool
+    cycles: float  # of the clock, for one decision
+    clock_hz: float
+    rate_hz: float
+    examples: int
+    form: Form
+    library: str
+    corner: str
+    yosys: str
+    excluded: list[str]
+    basis: str
+
+
+def energy(
+    design: Design,
+    data: Data,
+    *,
+    liberty: AnyPath | None = None,
+    form: Form | None = None,
+    clock_hz: float = DEFAULT_CLOCK_HZ,
+    rate_hz: float | None = None,
+    seed: int = 0,
+) -> Energy:
+    """Without `rate_hz`, decisions follow each other as fast as the clock allows."""
+    for what, hertz in (("clock", clock_hz), ("decision rate", rate_hz)):
+        if hertz is not None and not 0 < hertz < np.inf:
+            raise InputError(f"the {what} must be above 0 Hz")
+    design = design.in_form(form)
+    library = read_liberty(liberty)
+    x = data_for(design, data).x
+    # Shuffled, because a sorted table toggles less than the stream it stands for.
+    most = max(_FEWEST_EXAMPLES, _MOST_BEATS // (design.takes.samples or 1))
+    codes = design.scaling.codes(x[np.random.default_rng(seed).permutation(len(x))[:most]])
+
+    version = yosys.version()
+    with progress.task("Synthesizing with Yosys"), ThreadPoolExecutor() as beside:
+        rtl = emit(design)
+        gates = beside.submit(count_gates, rtl)
+        mapped = map_to_library(rtl.verilog, rtl.name, library)
+    with progress.task("Simulating the gates"):
+        frames, classes = design.takes.to_bits(codes), design.classify(codes)
+        simulate = partial(stream_activity, mapped.netlist, frames, classes, latency=rtl.latency)
+        activity = simulate(back_to_back=rate_hz is None)
+        if rate_hz and activity.cycles > clock_hz / rate_hz:
+            activity = simulate(back_to_back=True)
+        timing = analyse(mapped)
+        power = power_of(mapped, timing, activity)
+
+    fastest_hz = clock_hz / activity.cycles
+    rate_hz = rate_hz or fastest_hz
+    if rate_hz > fastest_hz:
+        raise InputError(
+            f"at this clock the circuit makes at most {fastest_hz:g} decisions a second"
+        )
+    leakage_pj = power.leakage_nw * 1e3 / rate_hz
+    total_pj = power.switching_pj + power.internal_pj + power.clock_pj + leakage_pj
+    return Energy(
+        energy_pj=total_pj,
+        switching_pj=power.switching_pj,
+        internal_pj=power.internal_pj,
+        clock_pj=power.clock_pj,
+        leakage_pj=leakage_pj,
+        ungated_clock_pj=power.clock_pj * (fastest_hz / rate_hz - 1),
+        power_uw=total_pj * rate_hz * 1e-6,
+        area_um2=mapped.area_um2,
+        gates=gates.result(),
+        flip_flops=len(mapped.netlist.flops),
+        critical_path_ns=timing.critical_path_ns,
+        meets_clock=timing.critical_path_ns <= 1e9 / clock_hz,
+        cycles=activity.cycles,
+        clock_hz=clock_hz,
+        rate_hz=rate_hz,
+        examples=len(codes),
+        form=design.form,
+        library=library.name,
+        corner=library.corner,
+        yosys=version,
+        excluded=[*design.excluded(), "clock buffers"],
+        basis=f"before layout, on {library.name} ({library.corner}), by Yosys {version}",
+    )
+
+
+def count_gates(rtl: Rtl) -> int:
+    """Of the combinational core if there is one, else of the whole circuit."""
+    return yosys.count_gates(rtl.verilog, f"{rtl.name}_core" if rtl.has_core else rtl.name)

@@ -1,0 +1,62 @@
+"""From labelled data to a design."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evolith.data.dataset import Dataset
+from evolith.data.labels import classes_of, indices_of
+from evolith.data.split import Split, hold_out
+from evolith.flows.families import Trained, family
+from evolith.flows.inputs import Data, training_data
+from evolith.flows.settings import Settings
+from evolith.model.design import Design
+from evolith.model.training import Training
+
+
+def fit(data: Data, y: ArrayLike | None = None, *, model: str = "fur", **options: Any) -> Design:
+    """Search for a design. `options` are those of `evolith fit`, with underscores."""
+    trainer = family(model)
+    settings: Settings = trainer.Options.of(**options)
+    dataset, layout = training_data(data, y)
+    labels = classes_of(dataset.required_labels(), dataset.source)
+    indices = dataset.class_indices(labels)
+    if settings.positive is None:
+        sizes = np.bincount(indices)
+        positive = np.flatnonzero(sizes == sizes.min())[-1]
+    else:
+        (positive,) = indices_of(np.array([settings.positive]), labels, "--positive")
+
+    split = hold_out(dataset, settings.holdout, settings.seed)
+    trained: Trained = trainer.train(
+        dataset.subset(split.train), indices[split.train], len(labels), settings
+    )
+    held = np.isin(dataset.canonical_order(), split.test)
+    design = Design(
+        labels=labels,
+        positive=labels[positive],
+        form=trained.form,
+        scaling=trained.scaling,
+        stages=trained.stages,
+        table=layout,
+        training=Training(
+            seed=settings.seed,
+            examples=len(dataset),
+            fingerprint=dataset.fingerprint(),
+            split=split.method,
+            held_out=np.packbits(held).tobytes().hex() if held.any() else "",
+            learning=trained.learning,
+        ),
+    )
+    return design.in_form(settings.form)
+
+
+def training_split(design: Design, data: Dataset) -> Split | None:
+    """How the fit split `data`, or None if it is not the data that the design was fitted on."""
+    training = design.training
+    if not training or len(data) != training.examples or data.fingerprint() != training.fingerprint:
+        return None
+    packed = np.frombuffer(bytes.fromhex(training.held_out).ljust(len(data), b"\0"), np.uint8)
+    held, order = np.unpackbits(packed, count=len(data)) == 1, data.canonical_order()
+    return Split(np.sort(order[~held]), np.sort(order[held]), training.split)

@@ -1,0 +1,70 @@
+"""What a design decides, and how often it is right."""
+
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from evolith.data.metrics import Metrics, measure
+from evolith.flows.fit import training_split
+from evolith.flows.inputs import Data, data_for
+from evolith.model.design import Design
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction:
+    labels: list[str]
+    classes: list[int]  # the circuit's output
+    codes: list[str] | list[list[str]]  # its input in hex; for a stream, each beat's
+    clipped: int  # values outside the range that the codes cover
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score(Metrics):
+    """`part` says what was scored. Only "training" figures come from examples the fit saw."""
+
+    part: Literal["held-out", "new", "training"]
+    split: str | None
+    labels: tuple[str, ...]
+    positive: str
+    clipped: int
+
+    def basis(self) -> str:
+        return {
+            "held-out": f"{self.examples} held-out examples ({self.split})",
+            "new": f"all {self.examples} examples given (not the data set of the fit)",
+            "training": f"the {self.examples} training examples; there is no held-out part, "
+            "so these figures flatter",
+        }[self.part]
+
+
+def predict(design: Design, data: Data) -> Prediction:
+    x = data_for(design, data).x
+    codes = design.scaling.codes(x)
+    classes = design.classify(codes).tolist()
+    frames = design.takes.to_hex(codes)
+    return Prediction(
+        labels=[design.labels[index] for index in classes],
+        classes=classes,
+        codes=frames if design.takes.is_stream else [beat for (beat,) in frames],
+        clipped=design.scaling.clipped(x),
+    )
+
+
+def score(design: Design, data: Data, y: ArrayLike | None = None) -> Score:
+    """Metrics of the integer design. Given the data of the fit, on its held-out part."""
+    dataset = data_for(design, data, y, labelled=True)
+    split = training_split(design, dataset)
+    if split and len(split.test):
+        dataset = dataset.subset(split.test)
+    scores = design.scores(design.scaling.codes(dataset.x))
+    truth = dataset.class_indices(design.labels)
+    metrics = measure(truth, scores.argmax(axis=1), scores, design.labels.index(design.positive))
+    return Score(
+        **asdict(metrics),
+        part="new" if split is None else "held-out" if len(split.test) else "training",
+        split=split.method if split else None,
+        labels=design.labels,
+        positive=design.positive,
+        clipped=design.scaling.clipped(dataset.x),
+    )

@@ -1,0 +1,31 @@
+"""The choices that a fit takes. Each family adds its own."""
+
+from typing import Any, Self
+
+from pydantic import Field, ValidationError
+
+from evolith.errors import InputError
+from evolith.model.frozen import Frozen
+from evolith.model.stage import Form
+
+
+class Settings(Frozen):
+    holdout: float = Field(default=0.25, ge=0, lt=1)
+    positive: str | None = None
+    input_bits: int = Field(default=8, ge=1, le=16)
+    form: Form | None = None
+    paper: bool = False
+    seed: int = Field(default=0, ge=0)
+    jobs: int = Field(default=1, ge=1)
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """Options that are None keep their default."""
+        try:
+            return cls(**{name: value for name, value in options.items() if value is not None})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            option = "-".join(map(str, problem["loc"])).replace("_", "-")
+            foreign = problem["type"] == "extra_forbidden"
+            cause = "it does not apply to this model" if foreign else problem["msg"].lower()
+            raise InputError(f"--{option}: {cause}" if option else cause) from error

@@ -1,0 +1,165 @@
+"""Checking that a design's Verilog equals its model, with cocotb on Verilator."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evolith.errors import InputError
+from evolith.flows.inputs import Data, data_for
+from evolith.flows.vectors import boundary_vectors, random_vectors
+from evolith.hw.testbench import port_widths
+from evolith.hw.verilog import DEFAULT_NAME, emit
+from evolith.model.design import Design
+from evolith.model.port import Integers
+from evolith.model.stage import Form
+from evolith.sim import verilator
+from evolith.sim.script import Observed, Phase, play
+from evolith.tools import programs, progress
+from evolith.tools.files import AnyPath, read_bytes
+
+MAX_BEATS = 200_000  # of the user's data; beyond it, a seeded sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification:
+    vectors: int
+    mismatches: int
+    first_mismatch: str | None
+    vectors_by_kind: dict[str, int]
+    form: Form
+    simulator: str
+
+    @property
+    def passed(self) -> bool:
+        return self.mismatches == 0
+
+
+class _Check(NamedTuple):
+    kind: str
+    phase: Phase
+    expected: list[int]
+
+
+def verify(
+    design: Design,
+    data: Data | None = None,
+    *,
+    rtl: AnyPath | None = None,
+    name: str | None = None,
+    form: Form | None = None,
+    seed: int = 0,
+) -> Verification:
+    """Check freshly emitted Verilog, or the exported files in the folder `rtl`."""
+    codes = None if data is None else design.scaling.codes(data_for(design, data).x)
+    if rtl is not None:
+        name, exported_form = _exported(Path(rtl), name)
+        form = form or exported_form
+    design = design.in_form(form)
+    circuit = emit(design, name or DEFAULT_NAME)
+    if rtl is not None:
+        source = read_bytes(Path(rtl, f"{circuit.name}.v"), limit_mb=256)
+        circuit = replace(circuit, verilog=source.decode(errors="replace"))
+
+    checks = _plan(design, codes, circuit.latency, np.random.default_rng(seed))
+    programs.require("verilator")
+    with progress.task("Building with Verilator"):
+        simulator = verilator.build(circuit.verilog, circuit.name)
+    with progress.task("Simulating with cocotb"):
+        observed = play(
+            simulator,
+            circuit.name,
+            [check.phase for check in checks],
+            latency=circuit.latency,
+            ports={port: bits for port, (_, bits) in port_widths(design).items()},
+        )
+
+    problems: list[str] = []
+    counts: dict[str, int] = {}
+    for check, seen in zip(checks, observed, strict=False):  # a violation ends the run early
+        problems += _differences(check, seen)
+        counts[check.kind] = counts.get(check.kind, 0) + len(seen.outputs)
+    if observed[0].first_latency not in (circuit.latency, None):
+        problems.append(f"the latency is {observed[0].first_latency}, not {circuit.latency} clocks")
+    return Verification(
+        vectors=sum(counts.values()),
+        mismatches=len(problems),
+        first_mismatch=problems[0] if problems else None,
+        vectors_by_kind=counts,
+        form=design.form,
+        simulator=f"Verilator {programs.require('verilator').version}",
+    )
+
+
+def _plan(
+    design: Design, codes: Integers | None, latency: int, rng: np.random.Generator
+) -> list[_Check]:
+    def check(kind: str, x: Integers, model: Design = design, **how: Any) -> _Check:
+        return _Check(kind, Phase(frames=design.takes.to_hex(x), **how), model.classify(x).tolist())
+
+    beats = design.takes.samples or 1
+    typical = random = random_vectors(design, rng)
+    checks = []
+    if codes is not None:
+        most = max(len(random), MAX_BEATS // (beats + latency - 2))
+        typical = codes if len(codes) <= most else rng.permutation(codes)[:most]
+        checks.append(check("data", typical))
+    mixed = rng.permutation(np.concatenate([typical, random]))[: len(random)]
+    few = mixed[: len(mixed) // 4]
+    checks += [
+        check("boundary", boundary_vectors(design, np.concatenate([typical[:4096], random]), rng)),
+        check("random", random),
+        check("stalls", few, idle=0.5),
+        check("back-pressure", few, stall=0.7),
+        check("stalls and back-pressure", mixed, idle=0.3, stall=0.3),
+    ]
+    other = design
+    if registers := design.registers():
+        # Random values alone may silence the circuit, so the first round changes only some.
+        for share in (0.15, 1.0):
+            values = [
+                int.from_bytes(rng.bytes(bits)) % (1 << bits) if rng.random() < share else value
+                for _, bits, value in registers
+            ]
+            other = design.configured(values)
+            x = np.concatenate([boundary_vectors(other, mixed, rng), few])
+            checks.append(check("reprogrammed", x, other, writes=list(enumerate(values))))
+    # Once with the pipeline full, and once in mid-frame. Reset also restores the registers.
+    for clocks, stall in ((2 * beats + latency, 1.0), (beats + beats // 2 + 1, 0.0)):
+        checks.append(check("reset", few, other, stall=stall, reset_after=clocks))
+        checks.append(check("reset", few))
+        other = design
+    return checks
+
+
+def _differences(check: _Check, seen: Observed) -> list[str]:
+    problems = [
+        f"{check.kind} vector {number + 1} (input {_shortened(frame)}): "
+        f"the model gives class {wanted}, the circuit {given}"
+        for number, (frame, wanted, given) in enumerate(
+            zip(check.phase.frames, check.expected, seen.outputs, strict=False)
+        )
+        if wanted != given
+    ]
+    return problems + ([f"{check.kind} vectors: {seen.violation}"] if seen.violation else [])
+
+
+def _shortened(frame: list[str]) -> str:
+    return " ".join(frame[:8]) + (" ..." if len(frame) > 8 else "")
+
+
+def _exported(folder: Path, name: str | None) -> tuple[str | None, Form | None]:
+    """The name and form that an export's description gives."""
+    found = sorted(folder.glob("*_interface.json"))
+    names = [path.name.removesuffix("_interface.json") for path in found]
+    if name is None and len(names) > 1:
+        raise InputError(f"{folder} holds the exports {', '.join(names)}; choose with --name")
+    for path, exported in zip(found, names, strict=True):
+        if name in (None, exported):
+            try:
+                return exported, json.loads(read_bytes(path, limit_mb=64))["form"]
+            except (ValueError, KeyError, TypeError) as error:
+                raise InputError(f"{path}: not an export's description") from error
+    return name, None

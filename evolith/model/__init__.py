@@ -1,0 +1,1 @@
+"""Designs and their stages: frozen data and exact integer behaviour."""

@@ -1,0 +1,136 @@
+"""A design: an input scaling and a chain of stages. Search makes one; all else consumes it."""
+
+import json
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self, cast
+
+from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError, model_validator
+
+from evolith.errors import InputError
+from evolith.model.frozen import Frozen, first_problem
+from evolith.model.port import Integers, Port
+from evolith.model.scaling import Column, Scaling
+from evolith.model.stage import Classifier, Form, Register, Stage, parse_stage
+from evolith.model.training import TableLayout, Training
+
+FORMAT_VERSION = 1
+
+
+class Design(Frozen):
+    format: Literal["evolith-design"] = "evolith-design"
+    version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    labels: tuple[str, ...]
+    positive: str
+    form: Form = "fixed"
+    scaling: Scaling
+    stages: tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(parse_stage)], ...] = Field(
+        min_length=1
+    )
+    table: TableLayout | None = None
+    training: Training | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = self.scaling.gives
+        for number, stage in enumerate(self.stages, 1):
+            if not given.fits(stage.takes):
+                raise ValueError(f"stage {number} takes {stage.takes} but is given {given}")
+            given = stage.gives
+        if not isinstance(self.stages[-1], Classifier):
+            raise ValueError("the last stage must be a classifier")
+        if not len(self.labels) == len(set(self.labels)) == self.classifier.classes:
+            raise ValueError(f"{self.classifier.classes} classes need as many distinct labels")
+        if self.positive not in self.labels:
+            raise ValueError(f"the positive label {self.positive!r} is not one of the labels")
+        if self.form == "programmable" and not any(stage.registers() for stage in self.stages):
+            raise ValueError("no stage of this design has a programmable form")
+        if self.table and not {self.table.label, *self.columns} <= set(self.table.header):
+            raise ValueError("the table's header lacks the label or an input column")
+        return self
+
+    @property
+    def takes(self) -> Port:
+        return self.scaling.gives
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.scaling.columns)
+
+    @property
+    def classifier(self) -> Classifier:
+        return cast(Classifier, self.stages[-1])
+
+    def features(self, codes: Integers) -> Integers:
+        """What the classifier is given."""
+        for stage in self.stages[:-1]:
+            codes = stage.run(codes)
+        return codes
+
+    def classify(self, codes: Integers) -> Integers:
+        """The circuit's output, a class index, for each example."""
+        return self.classifier.run(self.features(codes))[:, 0]
+
+    def scores(self, codes: Integers) -> Integers:
+        return self.classifier.scores(self.features(codes))
+
+    def in_form(self, form: Form | None) -> Self:
+        try:
+            return self.replace(form=form) if form else self
+        except ValidationError as error:
+            raise InputError(first_problem(error)) from error
+
+    def registers(self) -> list[Register]:
+        """Every configuration register, by address. The fixed form has none."""
+        if self.form == "fixed":
+            return []
+        return [register for stage in self.stages for register in stage.registers()]
+
+    def configured(self, values: Sequence[int]) -> Self:
+        """The design that a programmable circuit becomes when `values` are written to it."""
+        stages, start = [], 0
+        for stage in self.stages:
+            end = start + len(stage.registers())
+            stages.append(stage.configured(values[start:end]))
+            start = end
+        return self.replace(stages=stages)
+
+    def summary(self) -> str:
+        return f"{' → '.join(stage.summary() for stage in self.stages)}; {self.form} form"
+
+    def excluded(self) -> list[str]:
+        """The work that happens outside the circuit, and so outside every figure about it."""
+        return ["the scaling, rounding and clipping of each input"]
+
+    def explain(self) -> list[str]:
+        lines, inputs = [], self.scaling.columns
+        for stage in self.stages:
+            lines += stage.explain(inputs, self.labels)
+            inputs = tuple(Column(name=f"feature {n}") for n in range(len(stage.gives.words)))
+        return lines
+
+    def to_json(self) -> str:
+        """One line a field: compact, yet readable in a diff."""
+        fields = self.model_dump(mode="json").items()
+        lines = (f' "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields)
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    @classmethod
+    def from_json(cls, content: str | bytes) -> Self:
+        try:
+            fields = json.loads(content)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"not a design file, or a damaged one ({error})") from error
+        if not isinstance(fields, dict) or fields.get("format") != "evolith-design":
+            raise InputError("not an evolith design file")
+        version = fields.get("version")
+        if not isinstance(version, int):
+            raise InputError("damaged design file: it has no format version")
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"design format {version} is newer than this evolith reads ({FORMAT_VERSION}); "
+                "upgrade evolith"
+            )
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(f"damaged design file: {first_problem(error)}") from error

@@ -1,0 +1,82 @@
+"""From measured values to the circuit's integers: a converter's gain and offset."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from evolith.model.frozen import Frozen
+from evolith.model.port import Integers, Port, Word
+
+Floats = NDArray[np.float64]
+
+
+class Column(Frozen):
+    """A table's column or a recording's channel: code = floor((value - offset) × gain + 1/2)."""
+
+    name: str
+    offset: float = 0.0
+    gain: float = Field(default=1.0, gt=0)
+
+    def boundary_above(self, code: int) -> float:
+        """The smallest value whose code exceeds `code`."""
+        return (code + 0.5) / self.gain + self.offset
+
+
+class Scaling(Frozen):
+    """A scale, round and clip for each column. It happens outside the circuit."""
+
+    columns: tuple[Column, ...] = Field(min_length=1)
+    word: Word
+    samples: int | None = Field(default=None, ge=1)
+
+    @classmethod
+    def spanning(
+        cls, x: Floats, names: Sequence[str], word: Word, low: Floats, high: Floats
+    ) -> Self:
+        """Map each column's `low`..`high` to the word. Integers that fit go in unchanged."""
+        columns = []
+        for index, name in enumerate(names):
+            values = x[:, index]
+            if np.all((values == np.rint(values)) & (word.low <= values) & (values <= word.high)):
+                columns.append(Column(name=name))
+                continue
+            gain = (word.high - word.low) / (float(high[index] - low[index]) or 1.0)
+            columns.append(Column(name=name, offset=low[index] - word.low / gain, gain=gain))
+        return cls(columns=tuple(columns), word=word, samples=x.shape[2] if x.ndim == 3 else None)
+
+    @property
+    def gives(self) -> Port:
+        return Port(words=(self.word,) * len(self.columns), samples=self.samples)
+
+    def codes(self, x: Floats) -> Integers:
+        return np.clip(self._rounded(x), self.word.low, self.word.high).astype(np.int64)
+
+    def clipped(self, x: Floats) -> int:
+        """How many values lie outside the range that the codes cover."""
+        rounded = self._rounded(x)
+        return int(np.count_nonzero((rounded < self.word.low) | (rounded > self.word.high)))
+
+    def _rounded(self, x: Floats) -> Floats:
+        across = (-1,) + (1,) * (x.ndim - 2)
+        offset = np.reshape([column.offset for column in self.columns], across)
+        gain = np.reshape([column.gain for column in self.columns], across)
+        with np.errstate(over="ignore"):  # infinity clips like any other large value
+            rounded: Floats = np.floor((x - offset) * gain + 0.5)
+        return rounded
+
+
+def typical_range(x: Floats, y: Integers) -> tuple[Floats, Floats]:
+    """Each column's 1st to 99th percentile, so that outliers do not use up the codes.
+
+    The range also covers the middle of every class, since a rare class may be the outliers.
+    """
+    axes = (0, *range(2, x.ndim))
+    low, high = np.percentile(x, [1, 99], axis=axes)
+    for label in np.unique(y):
+        middle = np.median(x[y == label], axis=axes)
+        low, high = np.minimum(low, middle), np.maximum(high, middle)
+    flat = low == high
+    return np.where(flat, x.min(axes), low), np.where(flat, x.max(axes), high)

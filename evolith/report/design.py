@@ -1,0 +1,85 @@
+"""The report on one design."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evolith.data.metrics import Metrics
+from evolith.errors import InputError
+from evolith.flows.baseline import logistic_regression
+from evolith.flows.energy import Energy, energy
+from evolith.flows.fit import training_split
+from evolith.flows.inputs import Data, data_for
+from evolith.flows.score import Score, score
+from evolith.flows.verify import Verification, verify
+from evolith.model.design import Design
+from evolith.report import sections, wording
+from evolith.report.page import Section, render
+from evolith.tools.files import AnyPath, write_text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    score: Score
+    baseline: Metrics | None
+    verification: Verification | None
+    energy: Energy | None
+
+
+def write_report(
+    design: Design,
+    data: Data,
+    path: AnyPath,
+    *,
+    test: Data | None = None,
+    hardware: bool = True,
+    liberty: AnyPath | None = None,
+    title: str = "evolith report",
+    extra: Sequence[Section] = (),
+) -> Findings:
+    """Score, verify and measure a design, and write one HTML file.
+
+    The baseline needs `data` to be the data of the fit. Scores are on `test` if it is given.
+    """
+    dataset = data_for(design, data, labelled=True)
+    scored = dataset if test is None else data_for(design, test, labelled=True)
+    split = training_split(design, dataset)
+    if test is not None and split is None:
+        raise InputError(f"{dataset.source}: with --test, this must be the data of the fit")
+    baseline = None
+    if split:
+        again = training_split(design, scored)
+        unseen = scored.subset(again.test) if again and len(again.test) else scored
+        baseline = logistic_regression(design, dataset.subset(split.train), unseen)
+    findings = Findings(
+        score=score(design, scored),
+        baseline=baseline,
+        energy=energy(design, scored, liberty=liberty) if hardware else None,
+        verification=verify(design, scored) if hardware else None,
+    )
+    page = render(title, design.summary(), _headlines(findings), _sections(design, findings, extra))
+    write_text(path, page)
+    return findings
+
+
+def _headlines(findings: Findings) -> list[tuple[str, str]]:
+    headlines = [
+        (wording.percent(findings.score.accuracy), f"accuracy on {findings.score.part} data")
+    ]
+    if cost := findings.energy:
+        headlines.append((wording.joules(cost.energy_pj), "a decision, before layout"))
+        headlines.append((f"{cost.gates:,}", "gates"))
+    if check := findings.verification:
+        headlines.append((f"{check.mismatches:,}", f"mismatches in {check.vectors:,} vectors"))
+    return headlines
+
+
+def _sections(design: Design, findings: Findings, extra: Sequence[Section]) -> list[Section]:
+    possible = [
+        sections.accuracy(findings.score, findings.baseline),
+        design.training and sections.learning_curve(design.training.learning),
+        sections.rules(design),
+        findings.energy and sections.energy_breakdown(findings.energy),
+        findings.verification and sections.verification(findings.verification),
+        *extra,
+    ]
+    return [section for section in possible if isinstance(section, Section)]

@@ -1,0 +1,82 @@
+"""The sections of a design's report."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from evolith.data.metrics import Metrics
+from evolith.flows.energy import Energy
+from evolith.flows.score import Score
+from evolith.flows.verify import Verification
+from evolith.model.design import Design
+from evolith.model.training import Learning
+from evolith.report import wording
+from evolith.report.page import Grid, Items, Section
+from evolith.report.plot import GREY, plot
+
+
+def accuracy(score: Score, baseline: Metrics | None) -> Section:
+    models: dict[str, Metrics] = {"The circuit": score}
+    if baseline:
+        models["Logistic regression, in floating point"] = baseline
+    columns = [wording.metric_lines(metrics, score.positive) for metrics in models.values()]
+    figures = [["", *models], *([name, *(c[name] for c in columns)] for name in columns[0])]
+    confusion = [["True class", *(f"called {label}" for label in score.labels)]]
+    confusion += [
+        [label, *map(str, row)] for label, row in zip(score.labels, score.confusion, strict=True)
+    ]
+    note = " Both were trained on the same examples." if baseline else ""
+    return Section("Accuracy", [f"On {score.basis()}.{note}", Grid(figures), Grid(confusion)])
+
+
+def learning_curve(learning: Learning) -> Section:
+    points = [point for point in learning.curve if point.step]
+    validated = any(point.validation is not None for point in points)
+
+    def draw(axes: Axes) -> None:
+        steps = [point.step for point in points]
+        axes.plot(steps, [point.training for point in points], label="training")
+        if validated:
+            axes.plot(steps, [point.validation or 0 for point in points], label="validation")
+        axes.axvline(learning.stopped_at, color=GREY, linestyle=":", label="stopped")
+        axes.set(xlabel=learning.step, ylabel=learning.measure)
+        if max(steps, default=0) > 200:
+            axes.set_xscale("log")
+        if "accuracy" in learning.measure:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.legend()
+
+    text = f"Trained by {learning.method}, to {learning.step} {learning.stopped_at:,}."
+    if validated:
+        text += " Validation parts of the training data, shown here, decided where to stop."
+    return Section("Learning", [text, plot("The learning curve", draw)])
+
+
+def rules(design: Design) -> Section:
+    return Section("What the circuit computes", [Items(design.explain())])
+
+
+def verification(check: Verification) -> Section:
+    kinds = [[kind, f"{count:,}"] for kind, count in check.vectors_by_kind.items()]
+    return Section("Verification", [wording.verdict(check), Grid([["Test", "Vectors"], *kinds])])
+
+
+def energy_breakdown(energy: Energy) -> Section:
+    parts = wording.energy_parts(energy)
+
+    def draw(axes: Axes) -> None:
+        bars = axes.barh(list(parts), list(parts.values()))
+        axes.bar_label(bars, [wording.joules(part) for part in parts.values()], padding=4)
+        axes.invert_yaxis()
+        axes.margins(x=0.15)
+        axes.set_xlabel("energy of a decision (pJ)")
+
+    figures = [["energy of a decision", wording.joules(energy.energy_pj)]]
+    figures += map(list, wording.circuit_lines(energy).items())
+    return Section(
+        "Energy and size",
+        [
+            wording.energy_conditions(energy),
+            plot("Where the energy goes", draw, height=2),
+            Grid([["", ""], *figures]),
+        ],
+    )

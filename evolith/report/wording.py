@@ -1,0 +1,84 @@
+"""Figures in words, the same on the terminal and on a page."""
+
+import math
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # so that `score` does not load the hardware tools
+    from evolith.data.metrics import Metrics
+    from evolith.flows.energy import Energy
+    from evolith.flows.verify import Verification
+
+_PREFIXES = ("a", "f", "p", "n", "µ", "m", "", "k", "M", "G")
+
+
+def quantity(value: float, unit: str) -> str:
+    """Three digits and an SI prefix, such as `4.21 pJ`."""
+    value = float(f"{value:.3g}")
+    step = min(max(math.floor(math.log10(abs(value) or 1) / 3), -6), 3)
+    return f"{value / 1000**step:.3g} {_PREFIXES[step + 6]}{unit}"
+
+
+def joules(picojoules: float) -> str:
+    return quantity(picojoules * 1e-12, "J")
+
+
+def percent(fraction: float | None) -> str:
+    return "–" if fraction is None else f"{100 * fraction:.1f} %"
+
+
+def metric_lines(metrics: "Metrics", positive: str) -> dict[str, str]:
+    low, high = metrics.accuracy_interval
+    return {
+        "accuracy": percent(metrics.accuracy),
+        "95 % interval": f"{100 * low:.1f}–{percent(high)}",
+        "balanced accuracy": percent(metrics.balanced_accuracy),
+        f"sensitivity ({positive})": percent(metrics.sensitivity),
+        "specificity": percent(metrics.specificity),
+        "AUC": "–" if metrics.auc is None else f"{metrics.auc:.3f}",
+    }
+
+
+def energy_parts(energy: "Energy") -> dict[str, float]:
+    return {
+        "switching": energy.switching_pj,
+        "internal": energy.internal_pj,
+        "clock": energy.clock_pj,
+        "leakage": energy.leakage_pj,
+    }
+
+
+def circuit_lines(energy: "Energy") -> dict[str, str]:
+    missed = "" if energy.meets_clock else " (too slow for this clock)"
+    return {
+        "power": quantity(energy.power_uw * 1e-6, "W"),
+        "area": f"{energy.area_um2:,.0f} µm²",
+        "gates": f"{energy.gates:,}",
+        "flip-flops": f"{energy.flip_flops:,}",
+        "critical path": f"{energy.critical_path_ns:.2f} ns{missed}",
+    }
+
+
+def energy_conditions(energy: "Energy") -> str:
+    gating = ""
+    if energy.ungated_clock_pj:
+        gating = (
+            " The clock is taken to stop between decisions; "
+            f"left running, it adds {joules(energy.ungated_clock_pj)} to each."
+        )
+    return (
+        f"The {energy.form} form, {energy.basis}. Clock {quantity(energy.clock_hz, 'Hz')}, "
+        f"decisions at {quantity(energy.rate_hz, 'Hz')}, {energy.examples:,} examples.{gating} "
+        f"Not included: {'; '.join(energy.excluded)}."
+    )
+
+
+def verdict(check: "Verification") -> str:
+    if check.passed:
+        return (
+            f"The Verilog ({check.form} form) equals the model on all {check.vectors:,} vectors, "
+            f"by cocotb on {check.simulator}."
+        )
+    return (
+        f"The Verilog differs from the model: {check.mismatches:,} mismatches in "
+        f"{check.vectors:,} vectors. The first: {check.first_mismatch}."
+    )

@@ -1,0 +1,1 @@
+"""External programs, the cache, files, progress and the parallel map."""

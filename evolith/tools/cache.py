@@ -1,0 +1,60 @@
+"""The user's cache: folders that are built once and shared between runs."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+_SEAL = ".seal"
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("EVOLITH_CACHE") or user_cache_path("evolith")).resolve()
+
+
+def entry_path(kind: str, *key: str | bytes) -> Path:
+    digest = hashlib.sha256()
+    for part in key:
+        digest.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+    return cache_root() / kind / digest.hexdigest()[:20]
+
+
+def is_complete(entry: Path) -> bool:
+    seal = entry / _SEAL
+    return seal.is_file() and seal.read_bytes() == _checksum(entry)
+
+
+def ensure(entry: Path, build: Callable[[Path], object]) -> Path:
+    """Return `entry`, first calling `build` on an empty folder if it is missing or damaged.
+
+    The folder gets its name only when complete, and a concurrent run waits for it.
+    """
+    if is_complete(entry):
+        return entry
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(entry.with_suffix(".lock")):
+        if not is_complete(entry):
+            staging = entry.with_suffix(".partial")
+            for stale in (staging, entry):
+                shutil.rmtree(stale, ignore_errors=True)
+            staging.mkdir()
+            try:
+                build(staging)
+                (staging / _SEAL).write_bytes(_checksum(staging))
+                staging.rename(entry)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+    return entry
+
+
+def _checksum(folder: Path) -> bytes:
+    """Covers the top level only, so that checking an installed toolchain stays instant."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.name != _SEAL:
+            digest.update(path.name.encode() + (path.read_bytes() if path.is_file() else b""))
+    return digest.hexdigest().encode()

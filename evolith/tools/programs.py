@@ -1,0 +1,111 @@
+"""Finding and running Verilator and Yosys."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache as memoize
+from pathlib import Path
+
+from evolith.errors import ToolError
+from evolith.tools import cache, install
+
+# cocotb 2.1 needs this Verilator, and does not check.
+OLDEST = {"verilator": "5.036", "yosys": "0.50"}
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    path: Path
+    version: str
+    origin: str
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return _environment(self.path)
+
+    def run(self, *arguments: str | Path, cwd: Path) -> str:
+        return run([self.path, *arguments], cwd=cwd, environment=self.environment)
+
+
+def require(name: str) -> Program:
+    """The program to use, installing the pinned build if there is no other."""
+    if program := locate(name):
+        return program
+    if not install.downloads_allowed():
+        raise ToolError(
+            f"{name} {OLDEST[name]} or later is not on PATH and EVOLITH_OFFLINE forbids "
+            f"installing it; set {name.upper()} to its path"
+        )
+    return _probe(name, install.install() / "bin" / name, "cache")
+
+
+def locate(name: str) -> Program | None:
+    """The one that the environment names, else a new enough one on PATH, else the cached one."""
+    variable = name.upper()
+    if named := os.environ.get(variable):
+        path = shutil.which(named)
+        if path is None:
+            raise ToolError(f"{variable} names {named}, which is not a program")
+        return _probe(name, Path(path).absolute(), variable)
+    if path := shutil.which(name):
+        try:
+            return _probe(name, Path(path).absolute(), "PATH")
+        except ToolError:
+            pass  # too old or broken: the pinned build takes over
+    if cache.is_complete(install.prefix()):
+        return _probe(name, install.prefix() / "bin" / name, "cache")
+    return None
+
+
+def run(command: Sequence[str | Path], *, cwd: Path, environment: Mapping[str, str]) -> str:
+    """Run a command to its end and return all that it printed."""
+    name = Path(command[0]).name
+    try:
+        done = subprocess.run(
+            command,
+            cwd=cwd,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+    except OSError as error:
+        raise ToolError(f"cannot run {name}: {error.strerror}") from error
+    if done.returncode:
+        lines = done.stdout.strip().splitlines() or [f"exit status {done.returncode}"]
+        cause = next((line for line in lines if re.search(r"(?i)\berror\b", line)), lines[-1])
+        raise ToolError(f"{name} failed: {cause.strip()}")
+    return done.stdout
+
+
+@memoize
+def _probe(name: str, path: Path, origin: str) -> Program:
+    banner = run([path, "--version"], cwd=path.parent, environment=_environment(path))
+    found = re.search(rf"(?i){name} (\d+\.\d+)", banner)
+    if not found:
+        raise ToolError(f"{path} ({origin}) is not {name}")
+    if _numbers(found[1]) < _numbers(OLDEST[name]):
+        raise ToolError(f"{path} ({origin}) is {name} {found[1]}; {OLDEST[name]} is the oldest")
+    return Program(name, path, found[1], origin)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def _environment(program: Path) -> dict[str, str]:
+    # A conda prefix brings its compiler, and a Python that must not shadow the running one.
+    folders = [Path(sys.executable).parent, program.parent, os.environ.get("PATH", os.defpath)]
+    # These belong to the caller's own Verilator, cocotb or make, and would redirect ours.
+    foreign: tuple[str, ...] = ("COCOTB_", "GPI_", "PYGPI_", "MAKEFLAGS", "MFLAGS")
+    if program.is_relative_to(install.prefix()):
+        foreign += ("VERILATOR_",)
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith(foreign)}
+    return inherited | {"PATH": os.pathsep.join(map(str, folders))}

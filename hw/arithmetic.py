@@ -1,0 +1,70 @@
+"""Small pieces of logic that several circuits share."""
+
+from collections.abc import Sequence
+
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, ValueLike
+
+from evolith.model.port import Port, Word
+
+
+def shape_of(word: Word) -> Shape:
+    return Shape(word.bits, word.signed)
+
+
+def wire(m: Module, value: ValueLike, shape: Shape | None = None, *, name: str) -> Signal:
+    """Name a value. Amaranth copies an unnamed expression wherever it is used."""
+    signal = Signal(Value.cast(value).shape() if shape is None else shape, name=name)
+    m.d.comb += signal.eq(value)
+    return signal
+
+
+def unpack(payload: Value, port: Port) -> list[Value]:
+    words, start = [], 0
+    for word in port.words:
+        bits = payload[start : start + word.bits]
+        words.append(bits.as_signed() if word.signed else bits)
+        start += word.bits
+    return words
+
+
+def repack(m: Module, payload: Value, given: Port, taken: Port) -> Value:
+    """The payload with each word extended to the width that the receiver takes."""
+    if given == taken:
+        return payload
+    words = zip(unpack(payload, given), taken.words, strict=True)
+    widened = [wire(m, value, shape_of(word), name="widened") for value, word in words]
+    return Cat(*widened, payload[given.data_bits :])
+
+
+def multiplexer(select: Value, choices: Sequence[Value]) -> Value:
+    """A tree of two-way multiplexers. A select past the last choice gives zero."""
+    if not choices:
+        return Const(0)
+    if not len(select):
+        return choices[0]
+    half = 1 << len(select) - 1
+    lower = select[:-1]
+    return Mux(select[-1], multiplexer(lower, choices[half:]), multiplexer(lower, choices[:half]))
+
+
+def total(terms: Sequence[Value]) -> Value:
+    """A balanced adder tree."""
+    if len(terms) < 2:
+        return terms[0] if terms else Const(0)
+    half = len(terms) // 2
+    return total(terms[:half]) + total(terms[half:])
+
+
+def argmax(m: Module, scores: Sequence[Value]) -> Value:
+    """The index of the highest score, by a tournament. The lower index wins a tie."""
+
+    def winner(indices: range) -> tuple[Value, Value]:
+        if len(indices) == 1:
+            return scores[indices[0]], Const(indices[0])
+        half = len(indices) // 2
+        (low_score, low), (high_score, high) = winner(indices[:half]), winner(indices[half:])
+        beaten = wire(m, high_score > low_score, name="beaten")
+        best = wire(m, Mux(beaten, high_score, low_score), name="best_score")
+        return best, wire(m, Mux(beaten, high, low), name="best_index")
+
+    return winner(range(len(scores)))[1]

@@ -1,0 +1,103 @@
+"""What the circuit of a stage looks like from outside, and how one is found."""
+
+import importlib
+from collections.abc import Sequence
+from functools import singledispatch
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from amaranth import Const, Module, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from evolith.model.port import Word
+from evolith.model.stage import Form, Register, Stage
+
+StageType = TypeVar("StageType", bound=Stage)
+
+
+def config_ports(registers: Sequence[Register]) -> dict[str, Any]:
+    """The write port of a programmable circuit: no port if there is nothing to write."""
+    if not registers:
+        return {}
+    members = {
+        "address": Out(Word.holding(0, len(registers) - 1).bits),
+        "data": Out(max(register.bits for register in registers)),
+        "write": Out(1),
+    }
+    return {"config": In(wiring.Signature(members))}
+
+
+def register_file(m: Module, registers: Sequence[Register], config: Any) -> list[Value]:
+    """Registers behind a write port. Reset restores their trained values."""
+    signals: list[Value] = []
+    for address, register in enumerate(registers):
+        signal = Signal(register.bits, init=register.value, name=register.name)
+        with m.If(config.write & (config.address == address)):
+            m.d.sync += signal.eq(config.data)
+        signals.append(signal)
+    return signals
+
+
+class Circuit(wiring.Component, Generic[StageType]):
+    """The circuit of one stage. Subclass `Combinational` or `Sequential`."""
+
+    config: Any
+
+    def __init__(self, stage: StageType, form: Form, ports: dict[str, Any]) -> None:
+        self.stage = stage
+        self.registers = stage.registers() if form == "programmable" else []
+        super().__init__(ports | config_ports(self.registers))
+
+    def configuration(self, m: Module) -> list[Value]:
+        """The stage's registers; in the fixed form, constants that synthesis folds away."""
+        if self.registers:
+            return register_file(m, self.registers, self.config)
+        return [Const(register.value, register.bits) for register in self.stage.registers()]
+
+
+class Combinational(Circuit[StageType]):
+    """`y` follows `x` with no clock. On a stream it sees one sample, without `last`."""
+
+    x: Signal
+    y: Signal
+
+    def __init__(self, stage: StageType, form: Form) -> None:
+        ports = {"x": In(stage.takes.data_bits), "y": Out(stage.gives.data_bits)}
+        super().__init__(stage, form, ports)
+
+
+class Sequential(Circuit[StageType]):
+    """Valid/ready streams `i` and `o`. State clears between examples.
+
+    When a beat is taken or given must not depend on the data: the gate simulator runs many
+    examples in lockstep.
+    """
+
+    i: Any
+    o: Any
+
+    def __init__(self, stage: StageType, form: Form) -> None:
+        ports = {
+            "i": In(stream.Signature(stage.takes.payload_bits)),
+            "o": Out(stream.Signature(stage.gives.payload_bits)),
+        }
+        super().__init__(stage, form, ports)
+
+    @property
+    def latency(self) -> int:
+        """Clock edges from taking an example's last beat to giving its last, if unhindered."""
+        raise NotImplementedError
+
+
+AnyCircuit: TypeAlias = Combinational[Any] | Sequential[Any]
+
+
+@singledispatch
+def build(stage: Stage, form: Form) -> AnyCircuit:
+    """Each family registers its circuit here, in the module of `hw` named like its model's."""
+    raise TypeError(f"there is no circuit for {type(stage).__name__}")
+
+
+def circuit_of(stage: Stage, form: Form) -> AnyCircuit:
+    importlib.import_module(type(stage).__module__.replace(".model.", ".hw."))
+    return build(stage, form)

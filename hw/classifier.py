@@ -1,0 +1,127 @@
+"""A whole design as hardware: an input register, the stages, and an output register."""
+
+from typing import Any
+
+from amaranth import Cat, Instance, Module, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from evolith.hw.arithmetic import repack
+from evolith.hw.circuit import AnyCircuit, Combinational, Sequential, circuit_of, config_ports
+from evolith.model.design import Design
+
+
+def registered(m: Module, source: Any, name: str) -> Any:
+    """A stream one clock later. It passes a beat every clock, and holds still when idle."""
+    valid = Signal(name=f"{name}_valid")
+    payload = Signal(len(source.payload), name=f"{name}_payload", reset_less=True)
+    result = _link(m, payload, valid, name)
+    m.d.comb += source.ready.eq(~valid | result.ready)
+    with m.If(source.ready):
+        m.d.sync += valid.eq(source.valid)
+        with m.If(source.valid):
+            m.d.sync += payload.eq(source.payload)
+    return result
+
+
+def _link(m: Module, payload: Value, valid: Value, name: str) -> Any:
+    link = stream.Signature(len(payload)).create(path=(name,))
+    m.d.comb += [link.payload.eq(payload), link.valid.eq(valid)]
+    return link
+
+
+def _mapped(m: Module, source: Any, payload: Value, name: str) -> Any:
+    """The same handshake with another payload."""
+    result = _link(m, payload, source.valid, name)
+    m.d.comb += source.ready.eq(result.ready)
+    return result
+
+
+class Core(wiring.Component):
+    """The decision without a clock, from `x` to the class index `y`."""
+
+    x: Signal
+    y: Signal
+
+    def __init__(self, design: Design, circuits: list[AnyCircuit]) -> None:
+        self.design, self.circuits = design, circuits
+        super().__init__(
+            {"x": In(design.takes.data_bits), "y": Out(design.classifier.gives.data_bits)}
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        value, port = self.x, self.design.takes
+        for number, circuit in enumerate(self.circuits):
+            assert isinstance(circuit, Combinational)
+            m.submodules[f"{circuit.stage.kind}{number}"] = circuit
+            m.d.comb += circuit.x.eq(repack(m, value, port, circuit.stage.takes))
+            value, port = circuit.y, circuit.stage.gives
+        m.d.comb += self.y.eq(value)
+        return m
+
+
+class Classifier(wiring.Component):
+    """Takes examples on the stream `i` and gives class indices on the stream `o`.
+
+    A programmable design also has the write port `config`. A fixed, combinational design on
+    table data keeps its logic in `core`, a module of its own that this one instantiates.
+    """
+
+    i: Any
+    o: Any
+    config: Any
+
+    def __init__(self, design: Design, name: str) -> None:
+        self.design, self.name = design, name
+        self.circuits = [circuit_of(stage, design.form) for stage in design.stages]
+        clocked = any(isinstance(circuit, Sequential) for circuit in self.circuits)
+        has_core = design.form == "fixed" and not clocked
+        self.core = Core(design, self.circuits) if has_core else None
+        streams = {
+            "i": In(stream.Signature(design.takes.payload_bits)),
+            "o": Out(stream.Signature(design.classifier.gives.payload_bits)),
+        }
+        super().__init__(streams | config_ports(design.registers()))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        link = registered(m, self.i, "sample")
+        if self.core:
+            decision = Signal.like(self.o.payload, name="core_y")
+            m.submodules.core = Instance(f"{self.name}_core", i_x=link.payload, o_y=decision)
+            link = _mapped(m, link, decision, "decided")
+        else:
+            link = self._through_stages(m, link)
+            self._route_configuration(m)
+        wiring.connect(m, registered(m, link, "result"), wiring.flipped(self.o))
+        return m
+
+    def _through_stages(self, m: Module, link: Any) -> Any:
+        port = self.design.takes
+        for number, circuit in enumerate(self.circuits):
+            name = f"{circuit.stage.kind}{number}"
+            m.submodules[name] = circuit
+            payload = repack(m, link.payload, port, circuit.stage.takes)
+            if isinstance(circuit, Sequential):
+                wiring.connect(m, _mapped(m, link, payload, f"{name}_in"), circuit.i)
+                link = circuit.o
+            else:
+                m.d.comb += circuit.x.eq(payload)
+                link = _mapped(m, link, Cat(circuit.y, payload[len(circuit.x) :]), f"{name}_out")
+            port = circuit.stage.gives
+        return link
+
+    def _route_configuration(self, m: Module) -> None:
+        start = 0
+        for circuit in self.circuits:
+            if circuit.registers:
+                address, end = self.config.address, start + len(circuit.registers)
+                m.d.comb += [
+                    circuit.config.address.eq(address - start),
+                    circuit.config.data.eq(self.config.data),
+                    circuit.config.write.eq(
+                        self.config.write & (address >= start) & (address < end)
+                    ),
+                ]
+                start = end

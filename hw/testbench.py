@@ -1,0 +1,44 @@
+"""A self-checking bench in plain Verilog."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from evolith.hw.circuit import config_ports
+from evolith.hw.verilog import Rtl
+from evolith.model.design import Design
+from evolith.model.port import Integers
+
+TEMPLATES = Environment(
+    loader=PackageLoader("evolith.hw", ""),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def port_widths(design: Design) -> dict[str, tuple[str, int]]:
+    """The direction and width of each port of the top module."""
+    ports = {
+        "clk": ("input", 1),
+        "rst": ("input", 1),
+        "i__payload": ("input", design.takes.payload_bits),
+        "i__valid": ("input", 1),
+        "i__ready": ("output", 1),
+        "o__payload": ("output", design.classifier.gives.payload_bits),
+        "o__valid": ("output", 1),
+        "o__ready": ("input", 1),
+    }
+    for port, config in config_ports(design.registers()).items():
+        for name, member in config.signature.members.items():
+            ports[f"{port}__{name}"] = ("input", member.shape)
+    return ports
+
+
+def testbench(design: Design, rtl: Rtl, codes: Integers) -> str:
+    return TEMPLATES.get_template("testbench.v.jinja").render(
+        name=rtl.name,
+        bits={port: bits for port, (_, bits) in port_widths(design).items()},
+        beats=[beat for frame in design.takes.to_hex(codes) for beat in frame],
+        expected=design.classify(codes).tolist(),
+        latency=rtl.latency,
+    )

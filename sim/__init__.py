@@ -1,0 +1,1 @@
+"""Simulation: cocotb on Verilator, and the gate simulator."""

@@ -1,0 +1,104 @@
+"""The cocotb bench for any classifier: a source, a sink and a protocol monitor."""
+
+import json
+import random
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import cocotb
+from cocotb.triggers import Timer
+
+from evolith.sim.script import OBSERVED, SCRIPT, Observed, Phase
+
+_PATIENCE = 1000  # clocks without a transfer, beyond the stated latency
+
+
+class Bench:
+    def __init__(self, dut: Any, latency: int) -> None:
+        self.dut, self.latency = dut, latency
+        self.random = random.Random(0)
+
+    async def settle(self) -> None:
+        self.dut.clk.value = 0
+        await Timer(1, "step")
+
+    async def edge(self) -> None:
+        self.dut.clk.value = 1
+        await Timer(1, "step")
+
+    async def pulse(self, signal: Any) -> None:
+        signal.value = 1
+        await self.settle()
+        await self.edge()
+        signal.value = 0
+
+    async def write(self, address: int, value: int) -> None:
+        self.dut.config__address.value = address
+        self.dut.config__data.value = value
+        await self.pulse(self.dut.config__write)
+        self.dut.config__data.value = self.random.getrandbits(len(self.dut.config__data))
+
+    async def stream(self, phase: Phase) -> Observed:
+        dut, seen = self.dut, Observed()
+        beats = [int(beat, 16) for frame in phase.frames for beat in frame]
+        sent = clock = quiet = first_sent_at = 0
+        offering, held = False, None
+        while clock != phase.reset_after:
+            finished = sent == len(beats) and len(seen.outputs) == len(phase.frames)
+            if finished and quiet > self.latency:  # long enough for a stray result to show
+                break
+            if not offering:
+                offering = sent < len(beats) and self.random.random() >= phase.idle
+                noise = self.random.getrandbits(len(dut.i__payload))
+                dut.i__payload.value = beats[sent] if offering else noise
+                dut.i__valid.value = offering
+            dut.o__ready.value = ready = finished or self.random.random() >= phase.stall
+            await self.settle()
+
+            result = int(dut.o__payload.value) if dut.o__valid.value else None
+            if held is not None and result != held:
+                seen.violation = f"result {len(seen.outputs)} changed while it waited for ready"
+            elif result is not None and len(seen.outputs) == len(phase.frames):
+                seen.violation = "a result came that no input asked for"
+            elif quiet > _PATIENCE + self.latency:
+                seen.violation = f"the circuit hung after {len(seen.outputs)} results"
+            if seen.violation:
+                break
+
+            held, quiet = None if ready else result, quiet + 1
+            if offering and dut.i__ready.value:
+                offering, sent, quiet = False, sent + 1, 0
+                if sent == len(phase.frames[0]):
+                    first_sent_at = clock
+            if result is not None and ready:
+                if not seen.outputs:
+                    seen.first_latency = clock - first_sent_at
+                seen.outputs.append(result)
+                quiet = 0
+            await self.edge()
+            clock += 1
+        dut.i__valid.value = 0
+        return seen
+
+
+@cocotb.test()
+async def follow_script(dut: Any) -> None:
+    script = json.loads(Path(SCRIPT).read_text())
+    for port, bits in script["ports"].items():
+        if not hasattr(dut, port) or len(getattr(dut, port)) != bits:
+            raise AssertionError(
+                f"the Verilog has no port {port} of {bits} bits, as this design does"
+            )
+    bench = Bench(dut, script["latency"])
+    await bench.pulse(dut.rst)
+    observed = []
+    for phase in (Phase(**fields) for fields in script["phases"]):
+        for address, value in phase.writes:
+            await bench.write(address, value)
+        observed.append(await bench.stream(phase))
+        if observed[-1].violation:
+            break
+        if phase.reset_after is not None:
+            await bench.pulse(dut.rst)
+    Path(OBSERVED).write_text(json.dumps([asdict(seen) for seen in observed]))

@@ -1,0 +1,68 @@
+"""The gate simulator: levelized, with one copy of the circuit in each bit of a word."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from evolith.model.netlist import ONE, Netlist, Nets, Op
+from evolith.model.port import Bits
+
+Words = NDArray[np.uint64]
+LANES = 64  # in a word
+ALL = np.uint64(2**64 - 1)
+
+
+def pack_lanes(bits: Bits) -> Words:
+    """From lanes × ... to ... × words. The lanes must fill whole words."""
+    packed = np.packbits(np.moveaxis(bits, 0, -1), axis=-1, bitorder="little")
+    return np.ascontiguousarray(packed).view("<u8")
+
+
+def unpack_lanes(words: Words) -> NDArray[np.int64]:
+    """The number that each lane holds, from bits × words."""
+    bits = np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=1, bitorder="little")
+    return (1 << np.arange(len(words), dtype=np.int64)) @ bits
+
+
+@njit(cache=True)
+def settle(gates: Nets, values: Words) -> None:
+    for gate in range(len(gates)):
+        op, out, a, b = gates[gate]
+        invert = ALL if op & 1 else np.uint64(0)
+        if op & ~1 == Op.XOR.value:
+            for word in range(values.shape[1]):
+                values[out, word] = values[a, word] ^ values[b, word] ^ invert
+        elif op & ~1 == Op.OR.value:
+            for word in range(values.shape[1]):
+                values[out, word] = (values[a, word] | values[b, word]) ^ invert
+        else:
+            for word in range(values.shape[1]):
+                values[out, word] = (values[a, word] & values[b, word]) ^ invert
+
+
+class GateSimulator:
+    def __init__(self, netlist: Netlist, words: int = 1) -> None:
+        self.netlist = netlist
+        self.values: Words = np.zeros((netlist.nets, words), np.uint64)
+        self.values[ONE] = ALL
+
+    def drive(self, port: str, value: Words | bool) -> None:
+        """Set an input to bits × words, or every bit of every lane to one level."""
+        level = ALL * np.uint64(value) if isinstance(value, bool) else value
+        self.values[self.netlist.inputs[port]] = level
+
+    def read(self, port: str) -> Words:
+        return self.values[self.netlist.outputs[port]]
+
+    def settle(self) -> None:
+        settle(self.netlist.gates, self.values)
+
+    def clock(self) -> None:
+        data, output = self.netlist.flops.T
+        self.values[output] = self.values[data]
+
+    def reset(self) -> None:
+        self.drive("rst", True)
+        self.settle()
+        self.clock()
+        self.drive("rst", False)

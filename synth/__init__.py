@@ -1,0 +1,1 @@
+"""Yosys, Liberty libraries, timing and energy."""

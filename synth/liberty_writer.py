@@ -1,0 +1,114 @@
+"""Writing a library as Liberty. Yosys is given this text, so it sees only usable cells."""
+
+import re
+from collections.abc import Iterable
+
+from evolith.synth.library import Cell, Library, Lookup, Pin
+
+_SLEW, _LOAD = "input_net_transition", "total_output_net_capacitance"
+_TEMPLATES = {
+    "delay": ("lu_table_template", _SLEW, _LOAD),
+    "setup": ("lu_table_template", "constrained_pin_transition", "related_pin_transition"),
+    "output_energy": ("power_lut_template", "input_transition_time", _LOAD),
+    "input_energy": ("power_lut_template", "input_transition_time"),
+}
+
+
+def liberty_text(library: Library) -> str:
+    wires = library.wire_pf_by_fanout
+    lengths = wires.values[0]
+    wire_load = [
+        "capacitance : 0.001; resistance : 0;",  # so lengths are in fF
+        f"slope : {1e3 * (lengths[-1] - lengths[-2:][0]):.6g};",
+        *(
+            f"fanout_length({n:g}, {1e3 * pf:.6g});"
+            for n, pf in zip(wires.loads_pf, lengths, strict=True)
+        ),
+    ]
+    header = [
+        'delay_model : table_lookup; time_unit : "1ns"; voltage_unit : "1V";',
+        'current_unit : "1mA"; pulling_resistance_unit : "1kohm";',
+        'leakage_power_unit : "1nW"; capacitive_load_unit(1, pf);',
+        f"nom_voltage : {library.voltage_v:g};",
+        *(
+            f"{kind}_threshold_pct_{edge} : {percent};"
+            for kind, percent in (
+                ("input", 50),
+                ("output", 50),
+                ("slew_lower", 20),
+                ("slew_upper", 80),
+            )
+            for edge in ("rise", "fall")
+        ),
+        *_group("operating_conditions", library.corner, [f"voltage : {library.voltage_v:g};"]),
+        f'default_operating_conditions : "{library.corner}";',
+        *_group("wire_load", "wires", wire_load),
+        'default_wire_load : "wires"; default_wire_load_mode : top;',
+    ]
+    cells = [line for cell in library.cells.values() for line in _cell(cell)]
+    # ABC insists that a table has the size of its template, so each size gets its own.
+    for use, *sizes in sorted(set(re.findall(r"\((\w+)_(\d+)x(\d+)\) \{", "".join(cells)))):
+        kind, *variables = _TEMPLATES[use]
+        axes = [
+            f"variable_{number} : {variable}; index_{number}({_listed(range(int(size)))});"
+            for number, (variable, size) in enumerate(zip(variables, sizes, strict=False), 1)
+        ]
+        header += _group(kind, f"{use}_{'x'.join(sizes)}", axes)
+    return "\n".join(_group("library", library.name, header + cells)) + "\n"
+
+
+def _group(kind: str, name: str, lines: Iterable[str]) -> list[str]:
+    return [f'{kind} ("{name}") {{'.replace('("")', "()"), *(f"  {line}" for line in lines), "}"]
+
+
+def _cell(cell: Cell) -> list[str]:
+    lines = [f"area : {cell.area_um2:.6g}; cell_leakage_power : {cell.leakage_nw:.4g};"]
+    lines += [
+        f'leakage_power () {{ when : "{w}"; value : {nw:.4g}; }}' for w, nw in cell.leakage_when
+    ]
+    if flop := cell.flip_flop:
+        lines.append(
+            f'ff ("{flop.state}", "{flop.inverted_state}") '
+            f'{{ clocked_on : "{flop.clock_pin}"; next_state : "{flop.next_state}"; }}'
+        )
+    for name, pin in cell.pins.items():
+        clock = ["clock : true;"] if flop and name == flop.clock_pin else []
+        lines += _group("pin", name, clock + _pin(pin))
+    return _group("cell", cell.name, lines)
+
+
+def _pin(pin: Pin) -> list[str]:
+    direction = "output" if pin.function else "input"
+    lines = [f"direction : {direction}; capacitance : {pin.capacitance_pf:.4g};"]
+    if pin.function:
+        lines.append(f'function : "{pin.function}";')
+    for arc in pin.arcs:
+        body = [f'related_pin : "{arc.related_pin}"; timing_type : {arc.kind};']
+        if pin.function:
+            body.append(f"timing_sense : {arc.sense};")
+        for name, table in arc.tables.items():
+            body.append(_table(name, "delay" if pin.function else "setup", table))
+        lines += _group("timing", "", body)
+    for energy in pin.energies:
+        body = [f'related_pin : "{energy.related_pin}";'] if energy.related_pin else []
+        body += [f'when : "{energy.when}";'] if energy.when else []
+        for name, edge in (("rise_power", energy.rise_pj), ("fall_power", energy.fall_pj)):
+            if edge:
+                body.append(_table(name, f"{direction}_energy", edge))
+        lines += _group("internal_power", "", body)
+    return lines
+
+
+def _table(name: str, use: str, table: Lookup) -> str:
+    axes = f"index_1({_listed(table.slews_ns)});"
+    if use == "input_energy":
+        values = _listed(row[0] for row in table.values)
+    else:
+        axes += f" index_2({_listed(table.loads_pf)});"
+        values = ", ".join(map(_listed, table.values))
+    template = f"{use}_{len(table.slews_ns)}x{len(table.loads_pf)}"
+    return f"{name} ({template}) {{ {axes} values({values}); }}"
+
+
+def _listed(numbers: Iterable[float]) -> str:
+    return '"' + ", ".join(f"{number:.4g}" for number in numbers) + '"'

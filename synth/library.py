@@ -1,0 +1,90 @@
+"""A standard-cell library, in ns, pF, pJ, nW and µm² whatever units its file used."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from evolith.synth.logic import Logic
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A table over input slew and output load. Outside its axes it extends in a straight line."""
+
+    slews_ns: tuple[float, ...]
+    loads_pf: tuple[float, ...]
+    values: tuple[tuple[float, ...], ...]
+
+    def __call__(self, slew_ns: float, load_pf: float) -> float:
+        return sum(
+            self.values[row][column] * by_slew * by_load
+            for row, by_slew in _neighbours(self.slews_ns, slew_ns)
+            for column, by_load in _neighbours(self.loads_pf, load_pf)
+        )
+
+
+def _neighbours(axis: tuple[float, ...], point: float) -> tuple[tuple[int, float], ...]:
+    if len(axis) == 1:
+        return ((0, 1.0),)
+    upper = min(max(bisect_right(axis, point), 1), len(axis) - 1)
+    share = (point - axis[upper - 1]) / (axis[upper] - axis[upper - 1])
+    return (upper - 1, 1 - share), (upper, share)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arc:
+    """From an input's edge to an output's. `tables` has Liberty's names, such as `cell_rise`."""
+
+    related_pin: str
+    sense: str
+    kind: str
+    tables: Mapping[str, Lookup]
+
+
+@dataclass(frozen=True, kw_only=True)
+class InternalEnergy:
+    """What one transition costs inside the cell."""
+
+    related_pin: str | None
+    when: Logic | None
+    rise_pj: Lookup | None
+    fall_pj: Lookup | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pin:
+    capacitance_pf: float
+    function: Logic | None  # outputs only
+    arcs: tuple[Arc, ...]
+    energies: tuple[InternalEnergy, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlipFlop:
+    state: str
+    inverted_state: str
+    clock_pin: str
+    next_state: Logic
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cell:
+    name: str
+    area_um2: float
+    leakage_nw: float  # in the states that `leakage_when` does not list
+    leakage_when: tuple[tuple[Logic, float], ...]
+    pins: Mapping[str, Pin]
+    flip_flop: FlipFlop | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Library:
+    name: str
+    corner: str
+    voltage_v: float
+    cells: Mapping[str, Cell]  # only those that synthesis may use
+    wire_pf_by_fanout: Lookup  # fanout takes the place of the load
+    digest: str
+
+    def wire_pf(self, fanout: int) -> float:
+        return self.wire_pf_by_fanout(0, fanout) if fanout else 0.0

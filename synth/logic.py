@@ -1,0 +1,105 @@
+"""Liberty's Boolean expressions, such as `(A&!B) | C'`."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from math import prod
+
+# Loosest first. Two operands side by side are an AND.
+_BINARY = (("|", "|+"), ("&", "&*"), ("^", "^"))
+_CONSTANTS = {"0": False, "1": True}
+
+
+@dataclass(frozen=True)
+class Logic:
+    """A pin's name or a constant, or one of the operators `! & | ^` on operands."""
+
+    symbol: str
+    operands: tuple["Logic", ...] = ()
+
+    @cached_property
+    def pins(self) -> tuple[str, ...]:
+        if not self.operands:
+            return () if self.symbol in _CONSTANTS else (self.symbol,)
+        return tuple(sorted({pin for operand in self.operands for pin in operand.pins}))
+
+    def evaluate(self, levels: Mapping[str, bool]) -> bool:
+        values = [operand.evaluate(levels) for operand in self.operands]
+        match self.symbol:
+            case "!":
+                return not values[0]
+            case "&":
+                return all(values)
+            case "|":
+                return any(values)
+            case "^":
+                return values[0] != values[1]
+        return _CONSTANTS[self.symbol] if self.symbol in _CONSTANTS else levels[self.symbol]
+
+    def probability(self, high: Mapping[str, float]) -> float:
+        """The chance of being true, taking the pins as independent."""
+        return sum(
+            prod(high[pin] if level else 1 - high[pin] for pin, level in levels.items())
+            for levels in self._true_states
+        )
+
+    @cached_property
+    def _true_states(self) -> list[dict[str, bool]]:
+        every = itertools.product((False, True), repeat=len(self.pins))
+        states = (dict(zip(self.pins, levels, strict=True)) for levels in every)
+        return [levels for levels in states if self.evaluate(levels)]
+
+    def __str__(self) -> str:
+        if self.symbol == "!":
+            return f"!{self.operands[0]}"
+        return f"({self.symbol.join(map(str, self.operands))})" if self.operands else self.symbol
+
+
+@cache
+def sensitive_to(function: Logic, pin: str) -> Logic:
+    """True when a change of `pin` changes `function`."""
+
+    def fixed(logic: Logic, level: str) -> Logic:
+        if logic == Logic(pin):
+            return Logic(level)
+        return Logic(logic.symbol, tuple(fixed(operand, level) for operand in logic.operands))
+
+    return Logic("^", (fixed(function, "0"), fixed(function, "1")))
+
+
+@cache
+def parse_logic(text: str) -> Logic:
+    tokens = re.findall(r"[\w.\[\]]+|[^\s\\]", text)[::-1]
+
+    def binary(level: int) -> Logic:
+        if level == len(_BINARY):
+            return unary()
+        symbol, spellings = _BINARY[level]
+        left = binary(level + 1)
+        while tokens:
+            if tokens[-1] in spellings:
+                tokens.pop()
+            elif symbol != "&" or tokens[-1] in "|+)":
+                break
+            left = Logic(symbol, (left, binary(level + 1)))
+        return left
+
+    def unary() -> Logic:
+        token = tokens.pop() if tokens else ")"
+        if token == "!":
+            return Logic("!", (unary(),))
+        logic = binary(0) if token == "(" else Logic(token)
+        closed = token != "(" or (tokens and tokens.pop() == ")")
+        if not closed or not re.match(r"[\w(]", token):
+            raise ValueError(f"cannot read the expression {text!r}")
+        while tokens and tokens[-1] == "'":
+            tokens.pop()
+            logic = Logic("!", (logic,))
+        return logic
+
+    logic = binary(0)
+    if tokens:
+        raise ValueError(f"cannot read the expression {text!r}")
+    return logic

@@ -1,0 +1,68 @@
+"""Static timing before layout: each net's load, slew and latest arrival."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from evolith.synth.library import Arc
+from evolith.synth.mapping import Mapped
+
+INPUT_SLEW_NS = 0.1  # of the clock and the input ports
+RISE, FALL = 0, 1
+_EDGES = ("rise", "fall")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    load_pf: list[float]
+    slew_ns: list[list[float]]  # for each net, rising and falling
+    critical_path_ns: float
+
+
+def analyse(mapped: Mapped) -> Timing:
+    load = _loads(mapped)
+    slew = [[INPUT_SLEW_NS] * 2 for _ in load]
+    arrival = [[0.0, 0.0] for _ in load]
+    for instance in mapped.instances:
+        for pin, net in instance.outputs().items():
+            for edge, name in enumerate(_EDGES):
+                paths = [
+                    (arc.tables, instance.nets[arc.related_pin], cause)
+                    for arc in instance.cell.pins[pin].arcs
+                    for cause in _causes(arc, edge)
+                    if f"cell_{name}" in arc.tables
+                ]
+                for tables, source, cause in paths:
+                    delay = tables[f"cell_{name}"](slew[source][cause], load[net])
+                    arrival[net][edge] = max(arrival[net][edge], arrival[source][cause] + delay)
+                slew[net][edge] = max(
+                    (t[f"{name}_transition"](slew[s][c], load[net]) for t, s, c in paths), default=0
+                )
+
+    ends = [max(arrival[net]) for nets in mapped.netlist.outputs.values() for net in nets]
+    for instance in mapped.instances:
+        for pin, net in instance.inputs().items():
+            for arc in instance.cell.pins[pin].arcs:
+                for edge, name in enumerate(_EDGES):
+                    setup = arc.tables.get(f"{name}_constraint")
+                    margin = setup(slew[net][edge], INPUT_SLEW_NS) if setup else 0
+                    ends.append(arrival[net][edge] + margin)
+    return Timing(load_pf=load, slew_ns=slew, critical_path_ns=max(ends))
+
+
+def _causes(arc: Arc, edge: int) -> tuple[int, ...]:
+    """The input edges that can give this output edge."""
+    if arc.kind == "rising_edge":
+        return (RISE,)
+    return {"positive_unate": (edge,), "negative_unate": (1 - edge,)}.get(arc.sense, (RISE, FALL))
+
+
+def _loads(mapped: Mapped) -> list[float]:
+    load = [0.0] * mapped.netlist.nets
+    fanout = Counter(int(net) for nets in mapped.netlist.outputs.values() for net in nets)
+    for instance in mapped.instances:
+        for pin, net in instance.nets.items():
+            load[net] += instance.cell.pins[pin].capacitance_pf
+        fanout.update(instance.inputs().values())
+    for net, count in fanout.items():
+        load[net] += mapped.library.wire_pf(count)
+    return load

@@ -1,0 +1,43 @@
+"""Running Yosys. Scripts name only files of our own, so no user's path or text reaches one."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from evolith.tools import cache, programs
+
+# The recipe that defines `gates`, so that counts compare between tools and papers.
+SIMPLE_GATES = "abc -g AND,NAND,OR,NOR,XOR,XNOR; opt_clean"
+
+
+def version() -> str:
+    return programs.require("yosys").version
+
+
+def synthesize(
+    verilog: str, top: str, steps: str, files: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """Flatten and optimise `top`, apply `steps`, and return the module in Yosys's JSON."""
+    yosys = programs.require("yosys")
+    script = f"read_verilog design.v\nsynth -flatten -top {top}\n{steps}\nwrite_json netlist.json\n"
+    inputs = {"design.v": verilog, "script.ys": script, **(files or {})}
+
+    def run(folder: Path) -> None:
+        for name, text in inputs.items():
+            (folder / name).write_text(text, encoding="utf-8")
+        yosys.run("-q", "script.ys", cwd=folder)
+        module = json.loads((folder / "netlist.json").read_bytes())["modules"][top]
+        for name in inputs:
+            (folder / name).unlink()
+        (folder / "netlist.json").write_text(json.dumps(module, separators=(",", ":")))
+
+    entry = cache.entry_path("netlists", str(yosys.path), yosys.version, *inputs.values())
+    module: dict[str, Any] = json.loads((cache.ensure(entry, run) / "netlist.json").read_bytes())
+    return module
+
+
+def count_gates(verilog: str, top: str) -> int:
+    """Two-input gates and inverters, flip-flops aside."""
+    kinds = [cell["type"] for cell in synthesize(verilog, top, SIMPLE_GATES)["cells"].values()]
+    return sum("DFF" not in kind and kind != "$scopeinfo" for kind in kinds)

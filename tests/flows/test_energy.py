@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+import evolith
+from evolith.errors import InputError
+from evolith.flows.inputs import data_for
+
+
+@pytest.fixture(scope="module")
+def busy(cancer_design, cancer_table):
+    return evolith.energy(cancer_design, cancer_table)
+
+
+def test_the_parts_add_up_and_name_their_basis(busy):
+    parts = busy.switching_pj, busy.internal_pj, busy.clock_pj, busy.leakage_pj
+    assert min(parts) > 0
+    assert busy.energy_pj == pytest.approx(sum(parts))
+    assert "before layout" in busy.basis
+    assert busy.library in busy.basis
+
+
+def test_the_registers_count(cancer_design, busy):
+    fur = cancer_design.classifier
+    rows = [row for category in fur.categories for row in category]
+    used = {unit.select for row in rows for unit in fur.conditions(row) or []}
+    assert len(used) + 3 < busy.flip_flops <= 8 * len(used) + 3
+
+
+def test_unchanging_inputs_cost_only_clock_and_leakage(cancer_design, cancer_table, busy):
+    still = evolith.energy(cancer_design, data_for(cancer_design, cancer_table).x[:1])
+    assert (still.switching_pj, still.internal_pj) == (0, 0)
+    assert still.clock_pj == pytest.approx(busy.clock_pj)
+
+
+def test_sorting_the_table_does_not_flatter(cancer_design, cancer_table, busy):
+    x = data_for(cancer_design, cancer_table).x
+    ordered = evolith.energy(cancer_design, x[np.argsort(x[:, 22])])
+    assert ordered.switching_pj == pytest.approx(busy.switching_pj, rel=0.05)
+
+
+def test_leakage_is_charged_for_the_time_between_decisions(cancer_design, cancer_table, busy):
+    slow = evolith.energy(cancer_design, cancer_table, rate_hz=2)
+    assert slow.leakage_pj == pytest.approx(busy.leakage_pj * busy.rate_hz / 2, rel=0.05)
+    assert (busy.cycles, slow.cycles) == (1, 3)
+    with pytest.raises(InputError, match="at most"):
+        evolith.energy(cancer_design, cancer_table, clock_hz=10, rate_hz=20)
+
+
+def test_the_compact_library_is_close_to_the_full_one(cancer_design, cancer_table, busy, sky130):
+    full = evolith.energy(cancer_design, cancer_table, liberty=sky130)
+    assert full.library == "sky130_fd_sc_hd__tt_025C_1v80"
+    assert (busy.energy_pj, busy.area_um2) == pytest.approx(
+        (full.energy_pj, full.area_um2), rel=0.15
+    )

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import evolith
+from evolith import FurClassifier
+
+X, Y = load_wine(return_X_y=True, as_frame=True)
+
+
+def test_it_keeps_scikit_learns_contract():
+    model = FurClassifier(rows=3, units=2, generations=3000, paper=True)
+    results = check_estimator(model, on_fail=None, on_skip=None)
+    assert len(results) > 40
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+def test_it_works_in_pipelines_searches_and_cross_validation():
+    pipeline = make_pipeline(StandardScaler(), FurClassifier(units=2, generations=200))
+    assert cross_val_score(pipeline, X, Y, cv=2).mean() > 0.8
+    search = GridSearchCV(pipeline, {"furclassifier__rows": np.array([1, 4])}, cv=2).fit(X, Y)
+    assert search.best_estimator_[-1].design_.classifier.rows == 4
+
+
+@pytest.mark.parametrize("labels", [[9, 2, 5], ["10", "9", "100"], ["a", "A", "None"]])
+def test_it_predicts_as_its_design_does(labels):
+    y = np.array(labels)[Y]
+    model = FurClassifier(rows=3, generations=300).fit(X, y)
+    assert model.score(X, y) > 0.85
+    reordered = X[X.columns[::-1]]
+    assert evolith.predict(model.design_, reordered).labels == list(map(str, model.predict(X)))

@@ -1,0 +1,49 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import evolith
+from evolith.errors import InputError
+from evolith.model.design import Design
+from tests.conformance.cases.fur import CASES
+
+TEXT = CASES["fur-fixed"].to_json()
+FIXTURES = sorted(Path(__file__).parents[1].glob("fixtures/*.design.json"))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (TEXT[:200], "damaged"),
+        ("[1]", "not an evolith design"),
+        ("[" * 100_000, "damaged"),
+        (TEXT.replace('"version": 1', '"version": 2'), "format 2 is newer"),
+        (TEXT.replace('"fur"', '"magic"'), "unknown kind of stage 'magic'"),
+        (TEXT.replace('"inputs": 5', '"inputs": 6'), "stage 1 takes 6"),
+        (TEXT.replace('"class 0", ', ""), "5 classes need"),
+        (TEXT.replace('"gain": 1.0', '"gain": NaN', 1), "gain"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_file_is_refused_with_its_cause(content, cause):
+    with pytest.raises(InputError, match=cause):
+        Design.from_json(content)
+
+
+@given(st.integers(0, len(TEXT)), st.integers(0, 4), st.text('0123456789-[]{}",.e', max_size=3))
+def test_any_damage_gives_our_error_or_a_design_that_runs(at, cut, inserted):
+    try:
+        design = Design.from_json(TEXT[:at] + inserted + TEXT[at + cut :])
+    except InputError:
+        return
+    assert design.classify(design.takes.extremes()).shape == (2,)
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.name)
+def test_saved_designs_keep_opening_and_deciding_alike(path):
+    recorded = json.loads(Path(str(path).replace(".design.", ".decisions.")).read_text())
+    assert evolith.predict(evolith.load(path), np.array(recorded["x"])).labels == recorded["labels"]

@@ -1,0 +1,13 @@
+import re
+from pathlib import Path
+
+
+def test_the_demo_writes_a_self_contained_report_of_what_it_measured(run):
+    result = run("demo", "-o", "out", "--json").json()
+    assert result["score"]["accuracy"] > 0.9
+    assert result["verification"]["mismatches"] == 0
+    page = Path("out/report.html").read_text()
+    for figure in (result["score"]["accuracy"], result["baseline"]["accuracy"]):
+        assert f"{100 * figure:.1f} %" in page
+    assert "before layout" in page
+    assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}

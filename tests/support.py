@@ -1,0 +1,31 @@
+"""Small builders and runners that several test modules use."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from evolith.model.design import Design
+from evolith.model.scaling import Column, Scaling
+
+
+def design_of(*stages, form="fixed"):
+    """A design that takes the first stage's integers unscaled."""
+    port = stages[0].takes
+    columns = [Column(name=f"x{number}") for number in range(len(port.words))]
+    labels = [f"class {number}" for number in range(stages[-1].classes)]
+    scaling = Scaling(columns=columns, word=port.words[0], samples=port.samples)
+    return Design(labels=labels, positive=labels[-1], form=form, scaling=scaling, stages=stages)
+
+
+def require_program(name):
+    if not shutil.which(name):
+        pytest.skip(f"needs {name}")
+
+
+def icarus(folder, *files):
+    """What a plain-Verilog bench prints."""
+    require_program("iverilog")
+    subprocess.run(["iverilog", "-g2005", "-o", "bench", *files], cwd=folder, check=True)
+    done = subprocess.run(["vvp", "bench"], cwd=folder, check=True, capture_output=True, text=True)
+    return done.stdout

@@ -1,0 +1,59 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from evolith.errors import InputError
+from evolith.tools import cache
+from evolith.tools.files import replacing, write_files
+
+
+def interrupted(path):
+    path.write_text("half")
+    raise KeyboardInterrupt
+
+
+def test_an_interrupted_build_leaves_nothing(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        cache.ensure(tmp_path / "entry", lambda folder: interrupted(folder / "file"))
+    assert not [path for path in tmp_path.iterdir() if path.is_dir()]
+
+
+def test_concurrent_runs_build_once(tmp_path):
+    builds = []
+
+    def build(folder):
+        builds.append(folder)
+        time.sleep(0.2)
+        (folder / "file").write_text("whole")
+
+    def use(_):
+        return (cache.ensure(tmp_path / "entry", build) / "file").read_text()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(use, range(4))) == ["whole"] * 4
+    assert len(builds) == 1
+
+
+def test_a_damaged_entry_and_a_killed_build_are_rebuilt(tmp_path):
+    def use():
+        return cache.ensure(tmp_path / "entry", lambda f: (f / "file").write_text("whole")) / "file"
+
+    use().write_text("wh0le")
+    (tmp_path / "entry.partial").mkdir()
+    assert use().read_text() == "whole"
+
+
+def test_a_failed_write_keeps_the_earlier_file(tmp_path):
+    (tmp_path / "out").write_text("earlier")
+    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "out") as scratch:
+        interrupted(scratch)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_files_that_belong_together_change_together(tmp_path):
+    (tmp_path / "a").write_text("earlier")
+    (tmp_path / "b").mkdir()
+    with pytest.raises(InputError, match="cannot write"):
+        write_files({tmp_path / "a": "new", tmp_path / "b": "new"})
+    assert (tmp_path / "a").read_text() == "earlier"
