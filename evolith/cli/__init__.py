@@ -1,12 +1,14 @@
-"""The command line. Commands import their work when they run, so that `--help` is instant."""
+"""The command line. Each module lists its `COMMANDS`, which import their work only when they
+run, so that `--help` is instant."""
 
+import importlib
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
 
 import typer
 
-from evolith.cli import apply, fit, hardware, overview
 from evolith.errors import EvolithError
 
 app = typer.Typer(
@@ -16,18 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    overview.demo,
-    fit.fit,
-    apply.predict,
-    apply.score,
-    hardware.export,
-    hardware.verify,
-    hardware.energy,
-    overview.report,
-    overview.doctor,
-):
-    app.command()(command)
+for module in pkgutil.iter_modules(__path__, f"{__name__}."):
+    for command in getattr(importlib.import_module(module.name), "COMMANDS", ()):
+        app.command()(command)
 
 
 def run(arguments: Sequence[str]) -> int:

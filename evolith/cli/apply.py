@@ -65,3 +65,6 @@ def print_score(result: "Score") -> None:
     note_clipping(result.clipped)
     print(f"On {result.basis()}:")
     print_lines(metric_lines(result, result.positive))
+
+
+COMMANDS = (predict, score)

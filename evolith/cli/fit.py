@@ -13,6 +13,9 @@ def fit(
     data: DataPath,
     output: Annotated[Path, Option("--output", "-o", metavar="DESIGN", help="Where to save it.")],
     model: Annotated[str, Option(help="The family of circuit: fur.")] = "fur",
+    features: Annotated[
+        str | None, Option(help="Features for a recording: gp, cgp, bands or dwt-pca.")
+    ] = None,
     label: Label = None,
     positive: Annotated[
         str | None, Option(metavar="LABEL", help="The class to detect. [default: the rarest]")
@@ -38,6 +41,8 @@ def fit(
     ] = None,
     rows: Annotated[int | None, Option(help="FUR: rows for each class. [default: 10]")] = None,
     units: Annotated[int | None, Option(help="FUR: comparisons in a row. [default: 4]")] = None,
+    trees: Annotated[int | None, Option(help="Boosting: the most trees.")] = None,
+    nodes: Annotated[int | None, Option(help="Boosting: nodes of a tree; 1 is a stump.")] = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
     as_json: Json = False,
@@ -53,6 +58,9 @@ def fit(
     design = fit(
         dataset,
         model=model,
+        features=features,
+        trees=trees,
+        nodes=nodes,
         positive=positive,
         holdout=holdout,
         input_bits=input_bits,
@@ -74,3 +82,6 @@ def fit(
         print_score(held_out)
     else:
         print("There is no held-out part; score it on other data.")
+
+
+COMMANDS = (fit,)

@@ -1,5 +1,9 @@
 """From labelled data to a design."""
 
+import importlib
+import pkgutil
+from dataclasses import replace
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -8,17 +12,31 @@ from numpy.typing import ArrayLike
 from evolith.data.dataset import Dataset
 from evolith.data.labels import classes_of, indices_of
 from evolith.data.split import Split, hold_out
-from evolith.flows.families import Trained, family
+from evolith.errors import InputError
 from evolith.flows.inputs import Data, training_data
 from evolith.flows.settings import Settings
+from evolith.flows.training import Examples, Trained
 from evolith.model.design import Design
 from evolith.model.training import Training
 
 
-def fit(data: Data, y: ArrayLike | None = None, *, model: str = "fur", **options: Any) -> Design:
+def fit(
+    data: Data,
+    y: ArrayLike | None = None,
+    *,
+    model: str = "fur",
+    features: str | None = None,
+    **options: Any,
+) -> Design:
     """Search for a design. `options` are those of `evolith fit`, with underscores."""
-    trainer = family(model)
-    settings: Settings = trainer.Options.of(**options)
+    family = _choice("--model", "families", model)
+    extractor = _choice("--features", "features", features) if features else None
+    if extractor:
+        # An option that both could take, such as `generations`, goes to the features.
+        taken = {name: options[name] for name in extractor.Options.model_fields if name in options}
+        extractor_settings = extractor.Options.of(**taken)
+        options = {n: v for n, v in options.items() if n not in taken or n in Settings.model_fields}
+    settings: Settings = family.Options.of(**options)
     dataset, layout = training_data(data, y)
     labels = classes_of(dataset.required_labels(), dataset.source)
     indices = dataset.class_indices(labels)
@@ -29,9 +47,15 @@ def fit(data: Data, y: ArrayLike | None = None, *, model: str = "fur", **options
         (positive,) = indices_of(np.array([settings.positive]), labels, "--positive")
 
     split = hold_out(dataset, settings.holdout, settings.seed)
-    trained: Trained = trainer.train(
-        dataset.subset(split.train), indices[split.train], len(labels), settings
+    examples = Examples(
+        data=dataset.subset(split.train),
+        y=indices[split.train],
+        classes=len(labels),
+        positive=int(positive),
     )
+    if extractor:
+        examples = replace(examples, features=extractor.train(examples, extractor_settings))
+    trained: Trained = family.train(examples, settings)
     held = np.isin(dataset.canonical_order(), split.test)
     design = Design(
         labels=labels,
@@ -60,3 +84,11 @@ def training_split(design: Design, data: Dataset) -> Split | None:
     packed = np.frombuffer(bytes.fromhex(training.held_out).ljust(len(data), b"\0"), np.uint8)
     held, order = np.unpackbits(packed, count=len(data)) == 1, data.canonical_order()
     return Split(np.sort(order[~held]), np.sort(order[held]), training.split)
+
+
+def _choice(option: str, package: str, name: str) -> ModuleType:
+    folder = importlib.import_module(f"evolith.flows.{package}")
+    known = [module.name.replace("_", "-") for module in pkgutil.iter_modules(folder.__path__)]
+    if name not in known:
+        raise InputError(f"{option}: {name!r} is not one of {', '.join(known)}")
+    return importlib.import_module(f"{folder.__name__}.{name.replace('-', '_')}")

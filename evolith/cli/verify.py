@@ -1,0 +1,46 @@
+"""`evolith verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from evolith.cli.common import (
+    DesignPath,
+    FormOption,
+    Header,
+    Json,
+    Seed,
+    print_json,
+    print_lines,
+)
+from evolith.report import wording
+
+
+def verify(
+    design: DesignPath,
+    data: Annotated[Path | None, Argument(metavar="[DATA]", help="Examples to include.")] = None,
+    rtl: Annotated[
+        Path | None, Option(metavar="DIR", help="Check these exported files, not fresh Verilog.")
+    ] = None,
+    name: Annotated[str | None, Option(help="The top module, if DIR holds several.")] = None,
+    form: FormOption = None,
+    header: Header = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Check the Verilog against the model, by cocotb on Verilator."""
+    from evolith.flows.inputs import TableFile, load
+    from evolith.flows.verify import verify
+
+    table = TableFile(data, header=header) if data else None
+    check = verify(load(design), table, rtl=rtl, name=name, form=form, seed=seed)
+    if as_json:
+        print_json(check)
+    else:
+        print(wording.verdict(check))
+        print_lines({kind: f"{count:,}" for kind, count in check.vectors_by_kind.items()})
+    raise Exit(0 if check.passed else 1)
+
+
+COMMANDS = (verify,)

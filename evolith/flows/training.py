@@ -1,0 +1,67 @@
+"""What a family is given to train on, and what it gives back."""
+
+from dataclasses import dataclass
+
+from evolith.data.dataset import Dataset, Floats
+from evolith.errors import InputError
+from evolith.model.port import Integers, Port, Word
+from evolith.model.scaling import Scaling, typical_range
+from evolith.model.stage import Form, Stage
+from evolith.model.training import Learning
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that comes before a classifier: the scaling, and any feature stages."""
+
+    scaling: Scaling
+    stages: tuple[Stage, ...] = ()
+
+    @property
+    def gives(self) -> Port:
+        return self.stages[-1].gives if self.stages else self.scaling.gives
+
+    @property
+    def word(self) -> Word:
+        """A word that holds any of the classifier's inputs."""
+        words = self.gives.words
+        return Word.holding(min(word.low for word in words), max(word.high for word in words))
+
+    def run(self, x: Floats) -> Integers:
+        codes = self.scaling.codes(x)
+        for stage in self.stages:
+            codes = stage.run(codes)
+        return codes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examples:
+    """The training part. `y` and `positive` are class indices."""
+
+    data: Dataset
+    y: Integers
+    classes: int
+    positive: int
+    features: Inputs | None = None  # what `--features` trained
+
+    def scaled(self, word: Word, *, whole_range: bool = False) -> Inputs:
+        x = self.data.x
+        axes = (0, *range(2, x.ndim))
+        span = (x.min(axes), x.max(axes)) if whole_range else typical_range(x, self.y)
+        return Inputs(Scaling.spanning(x, self.data.columns, word, *span))
+
+    def vectors(self, word: Word, *, whole_range: bool = False) -> Inputs:
+        """For a classifier that takes a vector: the features, or else the scaled columns."""
+        if self.features:
+            return self.features
+        if self.data.x.ndim != 2:
+            raise InputError(f"{self.data.source}: on recordings this model needs --features")
+        return self.scaled(word, whole_range=whole_range)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trained:
+    scaling: Scaling
+    stages: tuple[Stage, ...]
+    form: Form  # unless the user chose one
+    learning: Learning
