@@ -1,5 +1,8 @@
-"""How often each net switches while a classifier's netlist works on real examples."""
+"""How often each net switches while a netlist works on real examples."""
 
+import heapq
+import random
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +11,10 @@ from numpy.typing import NDArray
 from evolith.errors import CheckError
 from evolith.model.netlist import Netlist
 from evolith.model.port import Bits, Integers
-from evolith.sim.gates import LANES, GateSimulator, pack_lanes, unpack_lanes
+from evolith.sim.gates import LANES, GateSimulator, Words, pack_lanes, unpack_lanes
+from evolith.sim.glitches import Ticks, timed_toggles
 
+TIMED_CYCLES = 96  # of 64 lanes each
 _PATIENCE = 1000  # clocks without a transfer, beyond the stated latency
 
 
@@ -23,18 +28,23 @@ class Activity:
 
 
 def stream_activity(
-    netlist: Netlist, frames: Bits, classes: Integers, *, latency: int, back_to_back: bool
+    netlist: Netlist,
+    frames: Bits,
+    classes: Integers,
+    *,
+    latency: int,
+    back_to_back: bool,
+    delays: Ticks | None = None,
 ) -> Activity:
     """Run `frames` (examples × beats × bits) through the netlist, in order and in a ring.
 
     Each lane takes a stretch of the ring, and counting starts only once its pipeline is full,
     so no toggle is due to reset. Every result must equal `classes`. Unless `back_to_back`, an
-    example waits for the result of the one before.
+    example waits for the result of the one before. With `delays`, glitches count.
     """
-    share = -(-len(frames) // LANES)
-    starts = np.arange(LANES) * len(frames) // LANES
+    share, starts = _stretches(len(frames))
     simulator = GateSimulator(netlist)
-    counter = _Counter(simulator)
+    counter = _Counter(simulator, delays)
     simulator.reset()
     simulator.drive("o__ready", True)
     example = beat = received = quiet = 0
@@ -70,23 +80,74 @@ def stream_activity(
     return counter.per_decision(share)
 
 
+def vector_activity(
+    netlist: Netlist, stimulus: Mapping[str, Bits], *, warm_up: int, delays: Ticks | None
+) -> Activity:
+    """Apply one vector a clock, in a ring. `stimulus` is vectors × bits for each input port;
+    other inputs stay low. Averages are for one vector, after `warm_up` uncounted clocks."""
+    count = len(next(iter(stimulus.values())))
+    share, starts = _stretches(count)
+    simulator = GateSimulator(netlist)
+    counter = _Counter(simulator, delays)
+    if "rst" in netlist.inputs:
+        simulator.reset()
+    for step in range(-warm_up, share):
+        for port, vectors in stimulus.items():
+            simulator.drive(port, pack_lanes(vectors[(starts + step) % count]))
+        simulator.settle()
+        counter.observe(counts=step >= 0)
+        simulator.clock()
+    return counter.per_decision(share)
+
+
+def _stretches(count: int) -> tuple[int, Integers]:
+    """How many of a ring's items each lane takes, and where it starts."""
+    return -(-count // LANES), np.arange(LANES) * count // LANES
+
+
 class _Counter:
-    def __init__(self, simulator: GateSimulator) -> None:
-        self.values = simulator.values
+    """Counts settled toggles in every cycle, and glitches in a sample of the cycles.
+
+    The sample favours busy cycles and is weighted to be unbiased (priority sampling, after
+    Duffield, Lund and Thorup), so a rare cycle that does all the work is not missed.
+    """
+
+    def __init__(self, simulator: GateSimulator, delays: Ticks | None) -> None:
+        self.gates, self.delays = simulator.netlist.gates, delays
+        self.values = simulator.values[:, 0]
         self.previous = self.values.copy()
         self.toggles, self.high = np.zeros((2, len(self.values)), np.int64)
         self.cycles = 0
+        self.random = random.Random(0)
+        self.sample: list[tuple[float, int, int, Words, Words]] = []
 
     def observe(self, *, counts: bool) -> None:
+        current = self.values.copy()
         if counts:
-            self.toggles += np.bitwise_count(self.values ^ self.previous)[:, 0]
-            self.high += np.bitwise_count(self.values)[:, 0]
+            toggles = np.bitwise_count(current ^ self.previous)
+            self.toggles += toggles
+            self.high += np.bitwise_count(current)
             self.cycles += 1
-        self.previous[:] = self.values
+            if self.delays is not None and (busy := int(toggles.sum())):
+                priority = busy / (1 - self.random.random())
+                heapq.heappush(self.sample, (priority, self.cycles, busy, self.previous, current))
+                if len(self.sample) > TIMED_CYCLES + 1:
+                    heapq.heappop(self.sample)
+        self.previous = current
 
     def per_decision(self, decisions: int) -> Activity:
         return Activity(
-            toggles=self.toggles / (LANES * decisions),
+            toggles=(self.toggles + self._glitches()) / (LANES * decisions),
             high=self.high / (LANES * self.cycles),
             cycles=self.cycles / decisions,
         )
+
+    def _glitches(self) -> NDArray[np.float64]:
+        glitches = np.zeros(len(self.values))
+        if self.delays is None:
+            return glitches
+        threshold = heapq.heappop(self.sample)[0] if len(self.sample) > TIMED_CYCLES else 0
+        for _, _, busy, before, after in self.sample:
+            timed = timed_toggles(self.gates, self.delays, before, after)
+            glitches += (timed - np.bitwise_count(before ^ after)) * max(1, threshold / busy)
+        return glitches

@@ -41,9 +41,7 @@ def _thinned_pin(pin: Pin) -> Pin:
 
     arcs = [replace(arc, tables={k: sampled(t) for k, t in arc.tables.items()}) for arc in pin.arcs]
     energies = [
-        replace(
-            e, rise_pj=e.rise_pj and sampled(e.rise_pj), fall_pj=e.fall_pj and sampled(e.fall_pj)
-        )
+        replace(e, rise_pj=tuple(map(sampled, e.rise_pj)), fall_pj=tuple(map(sampled, e.fall_pj)))
         for e in pin.energies
     ]
     return replace(pin, arcs=tuple(arcs), energies=tuple(energies))

@@ -1,25 +1,23 @@
 """Reading Liberty files."""
 
-import gzip
 import hashlib
 import re
-import tempfile
 import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from libparse import LibertyParser
 
 from evolith.errors import InputError
+from evolith.synth.liberty_syntax import LIMIT_MB, Group, parse_library
 from evolith.synth.library import Arc, Cell, FlipFlop, InternalEnergy, Library, Lookup, Pin
 from evolith.synth.logic import parse_logic
 from evolith.tools.files import AnyPath, read_bytes
 
 DEFAULT_LIBERTY = Path(__file__).with_name("sky130_compact.lib")
-LIMIT_MB = 1024
 
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
 _TIMING_TABLES = (
@@ -28,54 +26,43 @@ _TIMING_TABLES = (
 )
 # sky130 does not mark these power-management and test cells.
 _UNUSABLE_NAMES = re.compile("lpflow|probe")
+_NEEDED: dict[str, Callable[[Cell], object]] = {
+    "`internal_power` tables": lambda cell: all(
+        any(energy.rise_pj or energy.fall_pj for energy in pin.energies) for pin in cell.outputs()
+    ),
+    "`cell_rise` and `rise_transition` tables": lambda cell: all(
+        any({"cell_rise", "rise_transition"} <= set(arc.tables) for arc in pin.arcs)
+        for pin in cell.outputs()
+    ),
+    "a `capacitance` on each input": lambda cell: all(
+        pin.function or pin.capacitance_pf > 0 for pin in cell.pins.values()
+    ),
+    "a leakage figure": lambda cell: cell.leakage_nw or cell.leakage_when,
+    "an `area`": lambda cell: cell.area_um2 > 0,
+}
+_BASIC_GATES = {
+    "inverter": {"10"},
+    "buffer": {"01"},
+    "two-input NAND, NOR, AND or OR": {"1110", "1000", "0001", "0111"},
+}
 
 
 def read_liberty(path: AnyPath | None = None) -> Library:
     """Read a library, gzipped or not. Without a path, the compact default."""
     content = read_bytes(path or DEFAULT_LIBERTY, limit_mb=LIMIT_MB)
     try:
-        return _parse(gzip.decompress(content) if content[:2] == b"\x1f\x8b" else content)
+        return _parse(content)
     except (ValueError, RuntimeError, OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from error
 
 
-class _Group:
-    """A Liberty group, with its quotes removed."""
-
-    def __init__(self, node: Any) -> None:
-        self.arguments = [argument.strip('"') for argument in node.args]
-        self.name = self.arguments[0] if self.arguments else ""
-        self._children: dict[str, list[Any]] = {}
-        for child in node.children:
-            self._children.setdefault(child.id, []).append(child)
-
-    def groups(self, *kinds: str) -> list["_Group"]:
-        return [_Group(node) for kind in kinds for node in self._children.get(kind, [])]
-
-    def text(self, name: str, default: str = "") -> str:
-        return str(self._children[name][0].value).strip('"') if name in self._children else default
-
-    def numbers(self, name: str) -> list[float]:
-        listed = " ".join(argument for group in self.groups(name) for argument in group.arguments)
-        return [float(number) for number in re.findall(r"[^\s,\\\"]+", listed)]
-
-
 @lru_cache(maxsize=4)
 def _parse(content: bytes) -> Library:
-    # The parser ends the whole process on a file without a library.
-    if not re.search(rb"(?m)^\s*library\s*\(", content):
-        raise ValueError("not a Liberty file: it has no `library` group")
-    if content.count(b"{") > content.count(b"}"):
-        raise ValueError("the Liberty file is truncated: a closing brace is missing")
-    with tempfile.TemporaryFile() as file:
-        file.write(content)
-        file.seek(0)
-        parser = LibertyParser(file)
-        return _Reader(_Group(parser.ast)).library(hashlib.sha256(content).hexdigest())
+    return _Reader(parse_library(content)).library(hashlib.sha256(content).hexdigest())
 
 
 class _Reader:
-    def __init__(self, top: _Group) -> None:
+    def __init__(self, top: Group) -> None:
         self.top = top
         self.templates = {t.name: t for t in top.groups("lu_table_template", "power_lut_template")}
         load_unit = "".join(
@@ -88,25 +75,21 @@ class _Reader:
         self.pj = self.pf * self.volts**2  # Liberty derives its energy unit from these two
 
     def library(self, digest: str) -> Library:
-        cells = {cell.name: cell for cell in self._usable_cells()}
-        if not any(cell.flip_flop for cell in cells.values()):
-            raise ValueError("the library has no usable rising-edge D flip-flop")
-        if not any(pin.energies for cell in cells.values() for pin in cell.pins.values()):
-            raise ValueError("the library has no `internal_power` tables, so it gives no energy")
+        cells = _characterised([self._cell(g) for g in self.top.groups("cell") if _is_usable(g)])
         corner = self._default("operating_conditions")
-        voltage = (corner and corner.text("voltage")) or self.top.text("nom_voltage")
-        if not voltage:
+        voltage = (corner.number("voltage") if corner else 0) or self.top.number("nom_voltage")
+        if voltage <= 0:
             raise ValueError("the library states no `nom_voltage`")
         return Library(
             name=self.top.name,
             corner=corner.name if corner else "nominal",
-            voltage_v=float(voltage) * self.volts,
+            voltage_v=voltage * self.volts,
             cells=cells,
             wire_pf_by_fanout=self._wire_load(),
             digest=digest,
         )
 
-    def _default(self, kind: str) -> _Group | None:
+    def _default(self, kind: str) -> Group | None:
         name = self.top.text(f"default_{kind}")
         return next((group for group in self.top.groups(kind) if group.name == name), None)
 
@@ -117,55 +100,41 @@ class _Reader:
         listed = model.numbers("fanout_length") or [1, 0]
         fanouts, lengths = listed[::2], listed[1::2]
         fanouts.append(fanouts[-1] + 1)
-        lengths.append(lengths[-1] + float(model.text("slope", "0")))
-        pf_per_length = float(model.text("capacitance", "0")) * self.pf
+        lengths.append(lengths[-1] + model.number("slope"))
+        pf_per_length = model.number("capacitance") * self.pf
         return Lookup((0,), tuple(fanouts), (tuple(n * pf_per_length for n in lengths),))
 
-    def _usable_cells(self) -> Iterator[Cell]:
-        """Plain logic and plain flip-flops, less those that the library forbids."""
-        for group in self.top.groups("cell"):
-            pins = group.groups("pin")
-            flags = ("dont_use", "is_isolation_cell", "is_level_shifter", "pad_cell")
-            outputs = [pin for pin in pins if pin.text("direction") == "output"]
-            flop = next(iter(group.groups("ff")), None)
-            if (
-                any(group.text(flag) == "true" for flag in flags)
-                or _UNUSABLE_NAMES.search(group.name)
-                or group.groups("latch", "statetable", "ff_bank", "latch_bank", "bus", "bundle")
-                or not outputs
-                or any(pin.text("three_state") or not pin.text("function") for pin in outputs)
-                or (flop and not _is_plain(flop))
-            ):
-                continue
-            leakages = [
-                (g.text("when"), float(g.text("value"))) for g in group.groups("leakage_power")
-            ]
-            unconditional = sum(value for when, value in leakages if not when)
-            default = unconditional or self.top.text("default_cell_leakage_power", "0")
-            yield Cell(
-                name=group.name,
-                area_um2=float(group.text("area", "0")),
-                leakage_nw=float(group.text("cell_leakage_power") or default) * self.nw,
-                leakage_when=tuple((parse_logic(w), v * self.nw) for w, v in leakages if w),
-                pins={
-                    name: self._pin(pin)
-                    for pin in pins
-                    for name in pin.arguments
-                    if pin.text("direction") in ("input", "output")
-                },
-                flip_flop=None
-                if flop is None
-                else FlipFlop(
-                    state=flop.arguments[0],
-                    inverted_state=flop.arguments[-1],
-                    clock_pin=parse_logic(flop.text("clocked_on")).symbol,
-                    next_state=parse_logic(flop.text("next_state")),
-                ),
+    def _cell(self, group: Group) -> Cell:
+        leakage_nw: dict[str, float] = defaultdict(float)  # by condition; supply rails add up
+        for state in group.groups("leakage_power"):
+            leakage_nw[state.text("when")] += state.number("value") * self.nw
+        stated = leakage_nw.pop("", self.top.number("default_cell_leakage_power") * self.nw)
+        flops = [
+            FlipFlop(
+                state=flop.arguments[0],
+                inverted_state=flop.arguments[1],
+                clock_pin=parse_logic(flop.text("clocked_on")).symbol,
+                next_state=parse_logic(flop.text("next_state")),
             )
+            for flop in group.groups("ff")
+        ]
+        return Cell(
+            name=group.name,
+            area_um2=group.number("area"),
+            leakage_nw=group.number("cell_leakage_power") * self.nw or stated,
+            leakage_when=tuple((parse_logic(when), nw) for when, nw in leakage_nw.items()),
+            pins={
+                name: self._pin(pin)
+                for pin in group.groups("pin")
+                for name in pin.arguments
+                if pin.text("direction") in ("input", "output")
+            },
+            flip_flop=flops[0] if flops else None,
+        )
 
-    def _pin(self, pin: _Group) -> Pin:
+    def _pin(self, pin: Group) -> Pin:
         is_output = pin.text("direction") == "output"
-        default_pf = self.top.text(f"default_{pin.text('direction')}_pin_cap", "0")
+        default_pf = self.top.number(f"default_{pin.text('direction')}_pin_cap")
         arcs = [
             Arc(
                 related_pin=related,
@@ -181,27 +150,32 @@ class _Reader:
             for related in timing.text("related_pin").split()
             if is_output or timing.text("timing_type") == "setup_rising"
         ]
+        # A condition may have a group for each edge and supply rail; they add up.
+        powers: dict[tuple[str, str], list[Group]] = defaultdict(list)
+        for power in pin.groups("internal_power"):
+            for related in power.text("related_pin").split() or [""]:
+                powers[related, power.text("when")].append(power)
         energies = [
             InternalEnergy(
                 related_pin=related or None,
-                when=parse_logic(power.text("when")) if power.text("when") else None,
-                rise_pj=self._energy(power, "rise_power"),
-                fall_pj=self._energy(power, "fall_power"),
+                when=parse_logic(when) if when else None,
+                rise_pj=self._energies(groups, "rise_power"),
+                fall_pj=self._energies(groups, "fall_power"),
             )
-            for power in pin.groups("internal_power")
-            for related in power.text("related_pin").split() or [""]
+            for (related, when), groups in powers.items()
         ]
         return Pin(
-            capacitance_pf=float(pin.text("capacitance", default_pf)) * self.pf,
+            capacitance_pf=pin.number("capacitance", default_pf) * self.pf,
             function=parse_logic(pin.text("function")) if is_output else None,
             arcs=tuple(arcs),
             energies=tuple(energies),
         )
 
-    def _energy(self, power: _Group, edge: str) -> Lookup | None:
-        return next((self._lookup(table, self.pj) for table in power.groups(edge, "power")), None)
+    def _energies(self, powers: list[Group], edge: str) -> tuple[Lookup, ...]:
+        tables = (table for power in powers for table in power.groups(edge, "power"))
+        return tuple(self._lookup(table, self.pj) for table in tables)
 
-    def _lookup(self, table: _Group, unit: float) -> Lookup:
+    def _lookup(self, table: Group, unit: float) -> Lookup:
         """Libraries order their axes as they please; ours are slew, then load."""
         template = self.templates.get(table.name, table)
         axes = {"slew": [0.0], "load": [0.0]}
@@ -215,16 +189,48 @@ class _Reader:
                 order.append("load" if is_load else "slew")
                 axes[order[-1]] = [point * scale for point in points]
         values = np.array(table.numbers("values")) * unit
-        if values.size != len(axes["slew"]) * len(axes["load"]):
+        rising = all(a < b for axis in axes.values() for a, b in pairwise(axis))
+        if not rising or not 0 < values.size == len(axes["slew"]) * len(axes["load"]):
             raise ValueError(f"a table of the template {table.name!r} does not match its axes")
         grid = values.reshape(len(axes["slew"]), -1, order="F" if order[:1] == ["load"] else "C")
         return Lookup(tuple(axes["slew"]), tuple(axes["load"]), tuple(map(tuple, grid.tolist())))
 
 
-def _is_plain(flop: _Group) -> bool:
-    if flop.text("clear") or flop.text("preset"):
+def _is_usable(cell: Group) -> bool:
+    """Plain logic and plain D flip-flops, less those that the library forbids."""
+    flags = ("dont_use", "is_isolation_cell", "is_level_shifter", "pad_cell")
+    outputs = [pin for pin in cell.groups("pin") if pin.text("direction") == "output"]
+    return bool(outputs) and not (
+        any(cell.text(flag) == "true" for flag in flags)
+        or _UNUSABLE_NAMES.search(cell.name)
+        or cell.groups("latch", "statetable", "ff_bank", "latch_bank", "bus", "bundle")
+        or any(pin.text("three_state") or not pin.text("function") for pin in outputs)
+        or not all(map(_is_plain, cell.groups("ff")))
+    )
+
+
+def _is_plain(flop: Group) -> bool:
+    if flop.text("clear") or flop.text("preset") or len(flop.arguments) != 2:
         return False
     return not any(parse_logic(flop.text(name)).operands for name in ("clocked_on", "next_state"))
+
+
+def _characterised(cells: list[Cell]) -> dict[str, Cell]:
+    """The cells for which every figure is there. A missing one would read as free."""
+    for figure, has in _NEEDED.items():
+        kept = [cell for cell in cells if has(cell)]
+        if cells and not kept:
+            raise ValueError(f"no usable cell has {figure}")
+        if any(cell.flip_flop for cell in cells) and not any(cell.flip_flop for cell in kept):
+            raise ValueError(f"no usable flip-flop has {figure}")
+        cells = kept
+    if not any(cell.flip_flop for cell in cells):
+        raise ValueError("the library has no usable rising-edge D flip-flop")
+    tables = {cell.truth_table() for cell in cells}
+    for gate, choices in _BASIC_GATES.items():
+        if not tables & choices:
+            raise ValueError(f"the library has no usable {gate}")
+    return {cell.name: cell for cell in cells}
 
 
 def _unit(attribute: str, text: str, base: str) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import zip_longest
 
 from evolith.synth.library import Cell, Library, Lookup, Pin
 
@@ -92,10 +93,10 @@ def _pin(pin: Pin) -> list[str]:
     for energy in pin.energies:
         body = [f'related_pin : "{energy.related_pin}";'] if energy.related_pin else []
         body += [f'when : "{energy.when}";'] if energy.when else []
-        for name, edge in (("rise_power", energy.rise_pj), ("fall_power", energy.fall_pj)):
-            if edge:
-                body.append(_table(name, f"{direction}_energy", edge))
-        lines += _group("internal_power", "", body)
+        for rise, fall in zip_longest(energy.rise_pj, energy.fall_pj):
+            edges = {"rise_power": rise, "fall_power": fall}
+            tables = [_table(name, f"{direction}_energy", t) for name, t in edges.items() if t]
+            lines += _group("internal_power", "", body + tables)
     return lines
 
 

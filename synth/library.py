@@ -47,8 +47,8 @@ class InternalEnergy:
 
     related_pin: str | None
     when: Logic | None
-    rise_pj: Lookup | None
-    fall_pj: Lookup | None
+    rise_pj: tuple[Lookup, ...]  # one for each supply rail
+    fall_pj: tuple[Lookup, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +75,16 @@ class Cell:
     leakage_when: tuple[tuple[Logic, float], ...]
     pins: Mapping[str, Pin]
     flip_flop: FlipFlop | None
+
+    def outputs(self) -> list[Pin]:
+        return [pin for pin in self.pins.values() if pin.function]
+
+    def truth_table(self) -> str:
+        """Such as "1110" for a NAND. Empty unless the cell is logic with one output."""
+        function = self.outputs()[0].function
+        if self.flip_flop or len(self.outputs()) > 1 or not function:
+            return ""
+        return "".join(str(int(function.evaluate(levels))) for levels in function.states())
 
 
 @dataclass(frozen=True, kw_only=True)

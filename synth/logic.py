@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from math import prod
@@ -45,11 +45,13 @@ class Logic:
             for levels in self._true_states
         )
 
+    def states(self) -> Iterator[dict[str, bool]]:
+        every = itertools.product((False, True), repeat=len(self.pins))
+        return (dict(zip(self.pins, levels, strict=True)) for levels in every)
+
     @cached_property
     def _true_states(self) -> list[dict[str, bool]]:
-        every = itertools.product((False, True), repeat=len(self.pins))
-        states = (dict(zip(self.pins, levels, strict=True)) for levels in every)
-        return [levels for levels in states if self.evaluate(levels)]
+        return list(filter(self.evaluate, self.states()))
 
     def __str__(self) -> str:
         if self.symbol == "!":

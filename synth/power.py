@@ -1,13 +1,14 @@
 """From toggles to energy, by the library's tables."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from evolith.sim.activity import Activity
-from evolith.synth.library import InternalEnergy
+from evolith.synth.library import InternalEnergy, Pin
 from evolith.synth.logic import sensitive_to
 from evolith.synth.mapping import Instance, Mapped
-from evolith.synth.timing import FALL, RISE, Timing
+from evolith.synth.timing import Timing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,64 +18,88 @@ class Power:
     switching_pj: float
     internal_pj: float
     clock_pj: float
+    input_pj: float  # to charge the input pins; whatever drives them pays it
     leakage_nw: float
+
+    @property
+    def dynamic_pj(self) -> float:
+        return self.switching_pj + self.internal_pj + self.clock_pj
 
 
 def power_of(mapped: Mapped, timing: Timing, activity: Activity) -> Power:
     toggles, high = activity.toggles.tolist(), activity.high.tolist()
-    pj_per_pf = mapped.library.voltage_v**2 / 2
-    switching = internal = clock = leakage = 0.0
-    for net in mapped.netlist.inputs.get("clk", []):
+    clocks = [int(net) for net in mapped.netlist.inputs.get("clk", [])]
+    for net in clocks:
         toggles[net], high[net] = 2 * activity.cycles, 0.5
-        clock += toggles[net] * timing.load_pf[net] * pj_per_pf
 
+    def charging_pj(net: int) -> float:
+        return float(toggles[net] * timing.load_pf[net] * mapped.library.voltage_v**2 / 2)
+
+    switching = internal = leakage = 0.0
+    clock = sum(map(charging_pj, clocks))
     for instance in mapped.instances:
-        levels = {pin: high[net] for pin, net in instance.nets.items()}
+        # A condition may name an unconnected pin or an inner state, whose level is unknown.
+        levels = defaultdict(lambda: 0.5, {pin: high[net] for pin, net in instance.nets.items()})
         leakage += _leakage_nw(instance, levels)
-        flop = instance.cell.flip_flop
-        for pin, net in instance.inputs().items():
+        for name, net in instance.inputs().items():
             each = sum(
-                _chance(energy, levels) * _per_toggle(energy, timing.slew_ns[net], 0.0)
-                for energy in instance.cell.pins[pin].energies
+                share * _per_toggle(energy, timing.slew_ns[net], 0.0)
+                for energy, share in _shares(instance.cell.pins[name], levels)
             )
-            if flop and pin == flop.clock_pin:
+            if net in clocks:
                 clock += toggles[net] * each
             else:
                 internal += toggles[net] * each
-        for pin, net in instance.outputs().items():
-            switching += toggles[net] * timing.load_pf[net] * pj_per_pf
+        for name, net in instance.outputs().items():
             if toggles[net]:
-                internal += toggles[net] * _output_pj(instance, pin, levels, toggles, timing)
-    return Power(switching_pj=switching, internal_pj=internal, clock_pj=clock, leakage_nw=leakage)
+                switching += charging_pj(net)
+                internal += toggles[net] * _output_pj(instance, name, levels, toggles, timing)
+    inputs = [int(net) for nets in mapped.netlist.inputs.values() for net in nets]
+    return Power(
+        switching_pj=switching,
+        internal_pj=internal,
+        clock_pj=clock,
+        input_pj=sum(charging_pj(net) for net in inputs if net not in clocks),
+        leakage_nw=leakage,
+    )
 
 
 def _output_pj(
-    instance: Instance, pin: str, levels: Mapping[str, float], toggles: list[float], timing: Timing
+    instance: Instance, name: str, levels: Mapping[str, float], toggles: list[float], timing: Timing
 ) -> float:
     """An output toggle's energy: each input's table, weighted by how often it is the cause."""
-    output = instance.cell.pins[pin]
-    assert output.function
-    weights, costs = [], []
-    for energy in output.energies:
-        source = instance.nets[energy.related_pin or pin]
-        if energy.when is None and energy.related_pin in output.function.pins:
-            passes = sensitive_to(output.function, energy.related_pin).probability(levels)
+    net = instance.nets[name]
+    total = weights = 0.0
+    for energy, share in _shares(instance.cell.pins[name], levels):
+        source = instance.nets.get(energy.related_pin or name, net)
+        weight = toggles[source] * share + 1e-12  # equal weights if no input seems to be the cause
+        total += weight * _per_toggle(energy, timing.slew_ns[source], timing.load_pf[net])
+        weights += weight
+    return total / weights if weights else 0.0
+
+
+def _shares(pin: Pin, levels: Mapping[str, float]) -> Iterator[tuple[InternalEnergy, float]]:
+    """For each table, the share of its related pin's toggles to which it applies.
+
+    A table without a condition covers what the conditional ones of that pin leave.
+    """
+    covered: dict[str | None, float] = defaultdict(float)
+    for energy in sorted(pin.energies, key=lambda energy: energy.when is None):
+        related = energy.related_pin
+        if energy.when:
+            share = energy.when.probability(levels)
+            covered[related] += share
+        elif pin.function and related and related in pin.function.pins:
+            share = sensitive_to(pin.function, related).probability(levels) - covered[related]
         else:
-            passes = _chance(energy, levels)
-        weights.append(toggles[source] * passes + 1e-12)
-        costs.append(
-            _per_toggle(energy, timing.slew_ns[source], timing.load_pf[instance.nets[pin]])
-        )
-    return sum(w * cost for w, cost in zip(weights, costs, strict=True)) / (sum(weights) or 1)
+            share = 1 - covered[related]
+        yield energy, max(share, 0.0)
 
 
-def _per_toggle(energy: InternalEnergy, slew_ns: list[float], load_pf: float) -> float:
-    slew = (slew_ns[RISE] + slew_ns[FALL]) / 2
-    return sum(table(slew, load_pf) for table in (energy.rise_pj, energy.fall_pj) if table) / 2
-
-
-def _chance(energy: InternalEnergy, levels: Mapping[str, float]) -> float:
-    return energy.when.probability(levels) if energy.when else 1.0
+def _per_toggle(energy: InternalEnergy, slews_ns: list[float], load_pf: float) -> float:
+    """Half of a net's toggles rise, and half fall."""
+    slew = sum(slews_ns) / 2
+    return sum(table(slew, load_pf) for table in (*energy.rise_pj, *energy.fall_pj)) / 2
 
 
 def _leakage_nw(instance: Instance, levels: Mapping[str, float]) -> float:

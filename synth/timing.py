@@ -15,6 +15,7 @@ _EDGES = ("rise", "fall")
 class Timing:
     load_pf: list[float]
     slew_ns: list[list[float]]  # for each net, rising and falling
+    delay_ns: list[float]  # of the cell that drives each net: the mean over its arcs
     critical_path_ns: float
 
 
@@ -22,21 +23,25 @@ def analyse(mapped: Mapped) -> Timing:
     load = _loads(mapped)
     slew = [[INPUT_SLEW_NS] * 2 for _ in load]
     arrival = [[0.0, 0.0] for _ in load]
+    mean_delay = [0.0] * len(load)
     for instance in mapped.instances:
         for pin, net in instance.outputs().items():
+            delays = []
             for edge, name in enumerate(_EDGES):
                 paths = [
                     (arc.tables, instance.nets[arc.related_pin], cause)
                     for arc in instance.cell.pins[pin].arcs
                     for cause in _causes(arc, edge)
-                    if f"cell_{name}" in arc.tables
+                    if f"cell_{name}" in arc.tables and arc.related_pin in instance.nets
                 ]
                 for tables, source, cause in paths:
                     delay = tables[f"cell_{name}"](slew[source][cause], load[net])
+                    delays.append(delay)
                     arrival[net][edge] = max(arrival[net][edge], arrival[source][cause] + delay)
                 slew[net][edge] = max(
                     (t[f"{name}_transition"](slew[s][c], load[net]) for t, s, c in paths), default=0
                 )
+            mean_delay[net] = sum(delays) / max(len(delays), 1)
 
     ends = [max(arrival[net]) for nets in mapped.netlist.outputs.values() for net in nets]
     for instance in mapped.instances:
@@ -46,7 +51,7 @@ def analyse(mapped: Mapped) -> Timing:
                     setup = arc.tables.get(f"{name}_constraint")
                     margin = setup(slew[net][edge], INPUT_SLEW_NS) if setup else 0
                     ends.append(arrival[net][edge] + margin)
-    return Timing(load_pf=load, slew_ns=slew, critical_path_ns=max(ends))
+    return Timing(load_pf=load, slew_ns=slew, delay_ns=mean_delay, critical_path_ns=max(ends))
 
 
 def _causes(arc: Arc, edge: int) -> tuple[int, ...]:

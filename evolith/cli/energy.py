@@ -28,6 +28,7 @@ def energy(
         float | None,
         Option(parser=hertz, metavar="HZ", help="Decisions a second. [default: back to back]"),
     ] = None,
+    glitches: Annotated[bool, Option(help="Simulate with gate delays.")] = True,
     form: FormOption = None,
     header: Header = None,
     seed: Seed = 0,
@@ -44,6 +45,7 @@ def energy(
         form=form,
         clock_hz=clock,
         rate_hz=rate,
+        glitches=glitches,
         seed=seed,
     )
     if as_json:

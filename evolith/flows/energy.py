@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,12 +10,10 @@ from evolith.flows.inputs import Data, data_for
 from evolith.hw.verilog import Rtl, emit
 from evolith.model.design import Design
 from evolith.model.stage import Form
-from evolith.sim.activity import stream_activity
 from evolith.synth import yosys
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
-from evolith.synth.power import power_of
-from evolith.synth.timing import analyse
+from evolith.synth.measure import measure_stream
 from evolith.tools import progress
 from evolith.tools.files import AnyPath
 
@@ -33,6 +30,7 @@ class Energy:
     internal_pj: float
     clock_pj: float
     leakage_pj: float
+    dynamic_pj: float  # all but the leakage
     ungated_clock_pj: float  # the extra if the clock keeps running between decisions
     power_uw: float
     area_um2: float
@@ -44,6 +42,7 @@ class Energy:
     clock_hz: float
     rate_hz: float
     examples: int
+    glitches: bool
     form: Form
     library: str
     corner: str
@@ -60,6 +59,7 @@ def energy(
     form: Form | None = None,
     clock_hz: float = DEFAULT_CLOCK_HZ,
     rate_hz: float | None = None,
+    glitches: bool = True,
     seed: int = 0,
 ) -> Energy:
     """Without `rate_hz`, decisions follow each other as fast as the clock allows."""
@@ -79,39 +79,43 @@ def energy(
         gates = beside.submit(count_gates, rtl)
         mapped = map_to_library(rtl.verilog, rtl.name, library)
     with progress.task("Simulating the gates"):
-        frames, classes = design.takes.to_bits(codes), design.classify(codes)
-        simulate = partial(stream_activity, mapped.netlist, frames, classes, latency=rtl.latency)
-        activity = simulate(back_to_back=rate_hz is None)
-        if rate_hz and activity.cycles > clock_hz / rate_hz:
-            activity = simulate(back_to_back=True)
-        timing = analyse(mapped)
-        power = power_of(mapped, timing, activity)
+        measured = measure_stream(
+            mapped,
+            design.takes.to_bits(codes),
+            design.classify(codes),
+            latency=rtl.latency,
+            cycles_allowed=clock_hz / rate_hz if rate_hz else 0,
+            glitches=glitches,
+        )
 
-    fastest_hz = clock_hz / activity.cycles
+    power = measured.power
+    fastest_hz = clock_hz / measured.cycles
     rate_hz = rate_hz or fastest_hz
     if rate_hz > fastest_hz:
         raise InputError(
             f"at this clock the circuit makes at most {fastest_hz:g} decisions a second"
         )
     leakage_pj = power.leakage_nw * 1e3 / rate_hz
-    total_pj = power.switching_pj + power.internal_pj + power.clock_pj + leakage_pj
+    total_pj = power.dynamic_pj + leakage_pj
     return Energy(
         energy_pj=total_pj,
         switching_pj=power.switching_pj,
         internal_pj=power.internal_pj,
         clock_pj=power.clock_pj,
         leakage_pj=leakage_pj,
+        dynamic_pj=power.dynamic_pj,
         ungated_clock_pj=power.clock_pj * (fastest_hz / rate_hz - 1),
         power_uw=total_pj * rate_hz * 1e-6,
         area_um2=mapped.area_um2,
         gates=gates.result(),
         flip_flops=len(mapped.netlist.flops),
-        critical_path_ns=timing.critical_path_ns,
-        meets_clock=timing.critical_path_ns <= 1e9 / clock_hz,
-        cycles=activity.cycles,
+        critical_path_ns=measured.critical_path_ns,
+        meets_clock=measured.critical_path_ns <= 1e9 / clock_hz,
+        cycles=measured.cycles,
         clock_hz=clock_hz,
         rate_hz=rate_hz,
         examples=len(codes),
+        glitches=glitches,
         form=design.form,
         library=library.name,
         corner=library.corner,

@@ -50,6 +50,7 @@ def energy_parts(energy: "Energy") -> dict[str, float]:
 def circuit_lines(energy: "Energy") -> dict[str, str]:
     missed = "" if energy.meets_clock else " (too slow for this clock)"
     return {
+        "dynamic, and leakage": f"{joules(energy.dynamic_pj)}, and {joules(energy.leakage_pj)}",
         "power": quantity(energy.power_uw * 1e-6, "W"),
         "area": f"{energy.area_um2:,.0f} µm²",
         "gates": f"{energy.gates:,}",
@@ -67,7 +68,8 @@ def energy_conditions(energy: "Energy") -> str:
         )
     return (
         f"The {energy.form} form, {energy.basis}. Clock {quantity(energy.clock_hz, 'Hz')}, "
-        f"decisions at {quantity(energy.rate_hz, 'Hz')}, {energy.examples:,} examples.{gating} "
+        f"decisions at {quantity(energy.rate_hz, 'Hz')}, {energy.examples:,} examples, "
+        f"{'with' if energy.glitches else 'without'} glitches.{gating} "
         f"Not included: {'; '.join(energy.excluded)}."
     )
 

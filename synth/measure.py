@@ -1,0 +1,75 @@
+"""Size, speed and energy of a mapped circuit under a stimulus."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from evolith.model.port import Bits, Integers
+from evolith.sim.activity import Activity, stream_activity, vector_activity
+from evolith.sim.glitches import Ticks
+from evolith.synth.mapping import Mapped
+from evolith.synth.power import Power, power_of
+from evolith.synth.timing import Timing, analyse
+
+TICK_NS = 0.01  # the resolution of glitch simulation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    power: Power
+    cycles: float  # of the clock, for one decision or vector
+    area_um2: float
+    critical_path_ns: float
+
+
+def measure_vectors(
+    mapped: Mapped, stimulus: Mapping[str, Bits], *, warm_up: int = 2, glitches: bool = True
+) -> Measurement:
+    """Any component, clocked or not, given a vector each clock: vectors × bits for each port.
+
+    Inputs without a stimulus stay low. A pipeline needs its depth more `warm_up` clocks.
+    """
+    timing = analyse(mapped)
+    delays = _delays(timing) if glitches else None
+    activity = vector_activity(mapped.netlist, stimulus, warm_up=warm_up, delays=delays)
+    return _measurement(mapped, timing, activity)
+
+
+def measure_stream(
+    mapped: Mapped,
+    frames: Bits,
+    classes: Integers,
+    *,
+    latency: int,
+    cycles_allowed: float = 0,
+    glitches: bool = True,
+) -> Measurement:
+    """A classifier, whose results must be `classes`. Each decision runs alone if that fits in
+    `cycles_allowed` clocks; otherwise they overlap, back to back."""
+    timing = analyse(mapped)
+    for back_to_back in (False, True) if cycles_allowed else (True,):
+        activity = stream_activity(
+            mapped.netlist,
+            frames,
+            classes,
+            latency=latency,
+            back_to_back=back_to_back,
+            delays=_delays(timing) if glitches else None,
+        )
+        if activity.cycles <= cycles_allowed:
+            break
+    return _measurement(mapped, timing, activity)
+
+
+def _delays(timing: Timing) -> Ticks:
+    return np.array([max(0, round(delay / TICK_NS)) for delay in timing.delay_ns])
+
+
+def _measurement(mapped: Mapped, timing: Timing, activity: Activity) -> Measurement:
+    return Measurement(
+        power=power_of(mapped, timing, activity),
+        cycles=activity.cycles,
+        area_um2=mapped.area_um2,
+        critical_path_ns=timing.critical_path_ns,
+    )
