@@ -11,7 +11,9 @@ from typing import Annotated, Any, Literal
 from typer import Argument, BadParameter, Option
 
 DesignPath = Annotated[Path, Argument(metavar="DESIGN", help="A design file from `evolith fit`.")]
-DataPath = Annotated[Path, Argument(metavar="DATA", help="A table with one example a row.")]
+DataPath = Annotated[
+    Path, Argument(metavar="DATA", help="A table with one example a row, or an .npz of windows.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Jobs = Annotated[int, Option(min=1, help="Processes to use. The result does not depend on it.")]

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,16 @@ Indices = NDArray[np.int64]
 Texts = NDArray[np.str_]
 
 LARGEST_VALUE = 1e150  # sums of squares stay finite
+_PER_EXAMPLE = ("labels", "groups", "recordings", "times_s")
+
+
+class Event(NamedTuple):
+    """A stretch of a recording that has one label, such as a seizure."""
+
+    recording: str
+    label: str
+    start_s: float
+    stop_s: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,15 +36,25 @@ class Dataset:
     x: Floats
     labels: Texts | None
     columns: tuple[str, ...]
-    groups: Texts | None = None
+    groups: Texts | None = None  # each example's subject
     source: str = "the data"
 
+    # What is known of windows: where each came from, and how they were cut.
+    recordings: Texts | None = None
+    times_s: Floats | None = None  # of each window's first sample, from its recording's start
+    events: tuple[Event, ...] = ()
+    rate_hz: float | None = None
+    hop: float | None = None  # samples from one window to the next; around beats, the mean
+    beat_at: int | None = None  # the sample of each window at which its beat is annotated
+    resampled_from_hz: tuple[float, ...] = ()
+    units: tuple[str, ...] = ()  # of each channel
+
     def __post_init__(self) -> None:
-        for name, values in (("labels", self.labels), ("groups", self.groups)):
-            if values is not None and values.shape != (len(self.x),):
+        for name, values in self._per_example().items():
+            if values.shape != (len(self.x),):
                 raise InputError(f"{self.source}: {len(self.x)} examples but {values.size} {name}")
-        usable = np.abs(self.x) <= LARGEST_VALUE
-        if not usable.all():
+        if not -LARGEST_VALUE <= self.x.min(initial=0) <= self.x.max(initial=0) <= LARGEST_VALUE:
+            usable = np.abs(self.x) <= LARGEST_VALUE
             place = np.unravel_index(usable.argmin(), usable.shape)
             raise InputError(
                 f"{self.source}: example {place[0] + 1}, column {self.columns[place[1]]!r}: "
@@ -43,7 +63,11 @@ class Dataset:
 
     @classmethod
     def from_arrays(
-        cls, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
+        cls,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        rate_hz: float | None = None,
     ) -> Self:
         """From arrays, or from a data frame, whose column names are kept."""
         try:
@@ -55,18 +79,39 @@ class Dataset:
                 f"X must be examples × columns or examples × channels × samples, not {x.shape}"
             )
         names = tuple(map(str, getattr(X, "columns", numbered_columns(x.shape[1]))))
-        return cls(x=x, labels=_texts(y), columns=names, groups=_texts(groups))
+        if rate_hz is not None and not 0 < rate_hz < np.inf:
+            raise InputError(f"the sampling rate must be above 0 Hz, not {rate_hz}")
+        return cls(x=x, labels=_texts(y), columns=names, groups=_texts(groups), rate_hz=rate_hz)
 
     def __len__(self) -> int:
         return len(self.x)
 
     def subset(self, rows: NDArray[Any]) -> Self:
+        chosen = {name: values[rows] for name, values in self._per_example().items()}
+        return replace(self, x=self.x[rows], **chosen)
+
+    def with_columns(self, order: Sequence[int]) -> Self:
+        if list(order) == list(range(len(self.columns))):
+            return self
         return replace(
             self,
-            x=self.x[rows],
-            labels=None if self.labels is None else self.labels[rows],
-            groups=None if self.groups is None else self.groups[rows],
+            x=self.x[:, order],
+            columns=tuple(self.columns[index] for index in order),
+            units=self.units and tuple(self.units[index] for index in order),
         )
+
+    def _per_example(self) -> dict[str, Any]:
+        return {name: v for name in _PER_EXAMPLE if (v := getattr(self, name)) is not None}
+
+    @property
+    def samples(self) -> int:
+        """The length of a window. A table's row counts as one sample."""
+        return int(self.x.shape[2]) if self.x.ndim == 3 else 1
+
+    @property
+    def decisions_hz(self) -> float | None:
+        """How often an example arrives in real time. Without a hop, windows are taken to abut."""
+        return self.rate_hz and self.rate_hz / (self.hop or self.samples)
 
     def required_labels(self) -> Texts:
         if self.labels is None:
@@ -78,7 +123,7 @@ class Dataset:
 
     @cached_property
     def _hashes(self) -> NDArray[np.bytes_]:
-        rows = self.x.astype("<f8") + 0.0  # adding zero merges -0 with 0
+        rows = (row.astype("<f8") + 0.0 for row in self.x)  # adding zero merges -0 with 0
         return np.array(
             [
                 hashlib.sha256(row.tobytes() + label_key(label).encode()).digest()[:16]

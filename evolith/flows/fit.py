@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evolith.data.dataset import Dataset
+from evolith.data.dataset import Dataset, Indices
 from evolith.data.labels import classes_of, indices_of
 from evolith.data.split import Split, hold_out
 from evolith.errors import InputError
-from evolith.flows.inputs import Data, training_data
+from evolith.flows.inputs import Data, framing_of, training_data
 from evolith.flows.settings import Settings
 from evolith.flows.training import Examples, Trained
 from evolith.model.design import Design
@@ -56,7 +56,7 @@ def fit(
     if extractor:
         examples = replace(examples, features=extractor.train(examples, extractor_settings))
     trained: Trained = family.train(examples, settings)
-    held = np.isin(dataset.canonical_order(), split.test)
+    gap = np.setdiff1d(np.arange(len(dataset)), np.concatenate([split.train, split.test]))
     design = Design(
         labels=labels,
         positive=labels[positive],
@@ -64,12 +64,14 @@ def fit(
         scaling=trained.scaling,
         stages=trained.stages,
         table=layout,
+        framing=framing_of(dataset),
         training=Training(
             seed=settings.seed,
             examples=len(dataset),
             fingerprint=dataset.fingerprint(),
             split=split.method,
-            held_out=np.packbits(held).tobytes().hex() if held.any() else "",
+            held_out=_packed(dataset, split.test),
+            gap=_packed(dataset, gap),
             learning=trained.learning,
         ),
     )
@@ -81,9 +83,17 @@ def training_split(design: Design, data: Dataset) -> Split | None:
     training = design.training
     if not training or len(data) != training.examples or data.fingerprint() != training.fingerprint:
         return None
-    packed = np.frombuffer(bytes.fromhex(training.held_out).ljust(len(data), b"\0"), np.uint8)
-    held, order = np.unpackbits(packed, count=len(data)) == 1, data.canonical_order()
-    return Split(np.sort(order[~held]), np.sort(order[held]), training.split)
+    held, gap = _unpacked(data, training.held_out), _unpacked(data, training.gap)
+    return Split(np.setdiff1d(np.arange(len(data)), np.union1d(held, gap)), held, training.split)
+
+
+def _packed(data: Dataset, rows: Indices) -> str:
+    return np.packbits(np.isin(data.canonical_order(), rows)).tobytes().hex() if len(rows) else ""
+
+
+def _unpacked(data: Dataset, bits: str) -> Indices:
+    packed = np.frombuffer(bytes.fromhex(bits).ljust(len(data), b"\0"), np.uint8)
+    return np.sort(data.canonical_order()[np.unpackbits(packed, count=len(data)) == 1])
 
 
 def _choice(option: str, package: str, name: str) -> ModuleType:

@@ -1,18 +1,24 @@
 """From users' files and arrays to designs and data sets."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from evolith.data.cells import read_cells
 from evolith.data.dataset import Dataset, numbered_columns
+from evolith.data.names import position
 from evolith.data.table import Table, has_header
+from evolith.data.units import conversion
+from evolith.data.window_file import read_windows
 from evolith.errors import InputError
 from evolith.model.design import Design
-from evolith.model.training import TableLayout
+from evolith.model.training import Framing, TableLayout
 from evolith.tools.files import AnyPath, read_bytes, write_text
 
 DESIGN_LIMIT_MB = 64
@@ -20,7 +26,10 @@ DESIGN_LIMIT_MB = 64
 
 @dataclass(frozen=True)
 class TableFile:
-    """A table, and how to read it. Columns are given by name, or by number from 1."""
+    """A table, and how to read it. Columns are given by name, or by number from 1.
+
+    In an `.npz`, `label` and `group` name arrays, and `ignore` names channels.
+    """
 
     path: AnyPath
     label: str | None = None
@@ -66,15 +75,31 @@ def data_for(
 ) -> Dataset:
     """Examples with their columns in the design's order. Labels are read only if `labelled`."""
     file = _resolved(data, y)
-    dataset = (
-        _reordered(design, file) if isinstance(file, Dataset) else _read(design, file, labelled)
-    )
+    if isinstance(file, Dataset):
+        dataset = _reframed(design.framing, _reordered(design, file))
+    elif design.takes.is_stream:
+        raise InputError(f"{file.path}: the design takes windows; cut them with `evolith windows`")
+    else:
+        dataset = _read(design, file, labelled)
     if dataset.x.shape[1:] != design.takes.shape:
         raise InputError(
             f"{dataset.source}: an example has the shape {dataset.x.shape[1:]}, "
             f"but the design takes {design.takes.shape}"
         )
     return dataset
+
+
+def framing_of(data: Dataset) -> Framing | None:
+    if data.rate_hz is None:
+        return None
+    return Framing(
+        rate_hz=data.rate_hz,
+        window=data.samples,
+        hop=data.hop,
+        beat_at=data.beat_at,
+        resampled_from_hz=data.resampled_from_hz,
+        units=data.units,
+    )
 
 
 def _resolved(data: Data, y: ArrayLike | None) -> TableFile | Dataset:
@@ -84,6 +109,8 @@ def _resolved(data: Data, y: ArrayLike | None) -> TableFile | Dataset:
         return Dataset.from_arrays(data, y)
     if y is not None:
         raise InputError("y goes with an array; a file or a Dataset brings its own labels")
+    if isinstance(data, TableFile) and Path(data.path).suffix.lower() == ".npz":
+        return read_windows(data.path, label=data.label, group=data.group, ignore=data.ignore)
     return data
 
 
@@ -95,11 +122,36 @@ def _reordered(design: Design, data: Dataset) -> Dataset:
     by_position = design.table is not None and not design.table.named
     if by_position or not _has_names(design.columns) or not _has_names(data.columns):
         return data
-    for column in design.columns:
-        if column not in data.columns:
-            raise InputError(f"{data.source}: there is no column {column!r}")
-    order = [data.columns.index(column) for column in design.columns]
-    return replace(data, x=data.x[:, order], columns=design.columns)
+    kind = "channel" if data.x.ndim == 3 else "column"
+    order = [position(column, data.columns, kind, data.source) for column in design.columns]
+    return data.with_columns(order)
+
+
+def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
+    """The data in the design's units. What it does not say of its framing, the design supplies."""
+    if framing is None:
+        return data
+    if data.rate_hz and not math.isclose(data.rate_hz, framing.rate_hz, rel_tol=1e-4):
+        raise InputError(
+            f"{data.source}: sampled at {data.rate_hz:g} Hz, but the design takes "
+            f"{framing.rate_hz:g} Hz; pass --resample {framing.rate_hz:g}Hz to `evolith windows`"
+        )
+    if data.hop and framing.hop and data.beat_at != framing.beat_at:
+        theirs, ours = (
+            "slide" if at is None else f"have their beat at sample {at}"
+            for at in (data.beat_at, framing.beat_at)
+        )
+        raise InputError(f"{data.source}: its windows {theirs}, but the design's {ours}")
+    if data.units != framing.units and len(data.units) == len(framing.units):
+        factors = [
+            conversion(theirs, ours, f"{data.source}: channel {name!r}")
+            for name, theirs, ours in zip(data.columns, data.units, framing.units, strict=True)
+        ]
+        x = data.x * np.reshape(factors, (-1,) + (1,) * (data.x.ndim - 2))
+        data = replace(data, x=x, units=framing.units)
+    if data.hop:
+        return data
+    return replace(data, rate_hz=framing.rate_hz, hop=framing.hop, beat_at=framing.beat_at)
 
 
 def _read(design: Design, file: TableFile, labelled: bool) -> Dataset:

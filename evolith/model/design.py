@@ -11,7 +11,7 @@ from evolith.model.frozen import Frozen, first_problem
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column, Scaling
 from evolith.model.stage import Classifier, Form, Register, Stage, parse_stage
-from evolith.model.training import TableLayout, Training
+from evolith.model.training import Framing, TableLayout, Training
 
 FORMAT_VERSION = 1
 
@@ -27,6 +27,7 @@ class Design(Frozen):
         min_length=1
     )
     table: TableLayout | None = None
+    framing: Framing | None = None
     training: Training | None = None
 
     @model_validator(mode="after")
@@ -46,6 +47,8 @@ class Design(Frozen):
             raise ValueError("no stage of this design has a programmable form")
         if self.table and not {self.table.label, *self.columns} <= set(self.table.header):
             raise ValueError("the table's header lacks the label or an input column")
+        if self.framing and len(self.framing.units) not in (0, len(self.columns)):
+            raise ValueError("the framing needs one unit for each channel")
         return self
 
     @property
@@ -99,7 +102,12 @@ class Design(Frozen):
 
     def excluded(self) -> list[str]:
         """The work that happens outside the circuit, and so outside every figure about it."""
-        return ["the scaling, rounding and clipping of each input"]
+        scaling = "the scaling, rounding and clipping of each input"
+        if not self.takes.is_stream:
+            return [scaling]
+        if self.framing:
+            return [scaling, *self.framing.excluded()]
+        return [scaling, f"cutting windows of {self.takes.samples} samples"]
 
     def explain(self) -> list[str]:
         lines, inputs = [], self.scaling.columns

@@ -28,7 +28,33 @@ class Training(Frozen):
     split: str
     # Hex bits, one an example in the order of their hashes, so that it survives sorting the file.
     held_out: str = Field(pattern="^([0-9a-f]{2})*$")
+    gap: str = Field(default="", pattern="^([0-9a-f]{2})*$")  # likewise, those on neither side
     learning: Learning
+
+
+class Framing(Frozen):
+    """How windows are cut from a recording. That happens outside the circuit."""
+
+    rate_hz: float = Field(gt=0)
+    window: int = Field(ge=1)  # in samples, as are the next two
+    hop: float | None = Field(default=None, gt=0)  # around beats, the mean
+    beat_at: int | None = Field(default=None, ge=0)
+    resampled_from_hz: tuple[float, ...] = ()
+    units: tuple[str, ...] = ()
+
+    def excluded(self) -> list[str]:
+        work = []
+        if self.resampled_from_hz:
+            rates = ", ".join(f"{rate:g}" for rate in self.resampled_from_hz)
+            work.append(f"resampling from {rates} Hz to {self.rate_hz:g} Hz")
+        windows = f"cutting windows of {self.window} samples at {self.rate_hz:g} Hz"
+        if self.beat_at is not None:
+            buffer = f"the buffer for the {self.beat_at} samples before a beat"
+            return [*work, "beat detection", f"{windows} around each beat", buffer]
+        work.append(f"{windows}, one every {self.hop:g} samples" if self.hop else windows)
+        if self.hop and self.hop < self.window:
+            work.append(f"the buffer for the {self.window - self.hop:g} samples that windows share")
+        return work
 
 
 class TableLayout(Frozen):

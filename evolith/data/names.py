@@ -1,0 +1,33 @@
+"""Finding what a user means by the name of a column or channel."""
+
+from collections.abc import Sequence
+
+from evolith.errors import InputError
+
+_SHOWN = 24
+
+
+def find(name: str, names: Sequence[str]) -> int | None:
+    """Where that name stands; failing that, the only one that differs in case."""
+    if name in names:
+        return names.index(name)
+    wanted = name.strip().casefold()
+    alike = [index for index, other in enumerate(names) if other.casefold() == wanted]
+    return alike[0] if len(alike) == 1 else None
+
+
+def position(name: str, names: Sequence[str], kind: str, source: object) -> int:
+    if (index := find(name, names)) is None:
+        raise InputError(f"{source}: there is no {kind} {name!r}; it has {listed(names)}")
+    return index
+
+
+def chosen(name: str, names: Sequence[str], kind: str, source: object) -> int:
+    """As `position`, but a number counted from 1 will do too."""
+    if name not in names and name.isdecimal() and 1 <= int(name) <= len(names):
+        return int(name) - 1
+    return position(name, names, kind, source)
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:_SHOWN])) + (", ..." if len(names) > _SHOWN else "")

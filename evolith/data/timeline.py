@@ -1,0 +1,92 @@
+"""Windows in the order of time, and the stretches of them that a split may hold out."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.data.dataset import Dataset, Floats, Indices
+
+Mask = NDArray[np.bool_]
+
+_PLACES = 200  # at which a stretch is tried
+_PAIRS = 64  # of neighbours that are searched for an overlap
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Where each example starts, in window lengths. Recordings lie end to end, well apart."""
+
+    starts: Floats
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        if data.times_s is None or data.rate_hz is None:
+            return cls(np.arange(len(data)) * (data.hop or _apparent_hop(data)) / data.samples)
+        starts = data.times_s * data.rate_hz / data.samples
+        if data.recordings is not None:
+            starts += np.unique(data.recordings, return_inverse=True)[1] * (np.ptp(starts) + 4)
+        return cls(starts)
+
+    def clear_of(self, held: Mask) -> Mask:
+        """The examples with at least a window's length between them and every held one."""
+        edges = np.concatenate([[-np.inf], np.sort(self.starts[held]), [np.inf]])
+        after = np.searchsorted(edges, self.starts)
+        distance = np.minimum(edges[after] - self.starts, self.starts - edges[after - 1])
+        clear: Mask = distance >= 2 - 1e-9
+        return clear
+
+    def stretches(self, y: Indices, fraction: float) -> list[Mask]:
+        """Stretches that leave each class a fair share on both sides, the latest first.
+
+        Those that cut no event in two are preferred, since its halves would be alike.
+        """
+        order = np.argsort(self.starts, kind="stable")
+        labels, counts = y[order], np.bincount(y)
+        length = int(np.clip(round(len(y) * fraction), 1, len(y) - 1))
+        same_event = (labels[1:] == labels[:-1]) & (labels[1:] != counts.argmax())
+        cuts_event = np.concatenate([[False], same_event, [False]])
+        firsts = np.unique(np.linspace(0, len(y) - length, _PLACES).astype(int))[::-1]
+        for may_cut in (False, True):
+            found: list[Mask] = []
+            free = len(y)
+            for first in firsts:
+                last = first + length
+                if last > free or (not may_cut and cuts_event[[first, last]].any()):
+                    continue
+                if np.any(
+                    np.bincount(labels[first:last], minlength=len(counts)) < counts * fraction / 2
+                ):
+                    continue
+                held = np.zeros(len(y), bool)
+                held[order[first:last]] = True
+                trained = np.bincount(y[self.clear_of(held)], minlength=len(counts))
+                if np.all(trained >= counts * (1 - fraction) / 2):
+                    found.append(held)
+                    free = first + length // 10
+            if found:
+                return found
+        return []
+
+    def stretch_of_each(self, y: Indices, fraction: float, turn: int) -> Mask:
+        """For classes that follow one another, so that no one stretch has them all."""
+        order = np.argsort(self.starts, kind="stable")
+        held = np.zeros(len(y), bool)
+        for label, count in enumerate(np.bincount(y)):
+            length = np.clip(round(count * fraction), 1, count - 1)
+            last = count - turn % (count // length) * length
+            held[order[y[order] == label][last - length : last]] = True
+        return held
+
+
+def _apparent_hop(data: Dataset) -> int:
+    """Without times, the shift at which a window most often repeats the one before it."""
+    shifts = []
+    for index in np.linspace(0, len(data) - 2, _PAIRS if data.x.ndim == 3 else 0).astype(int):
+        first, second = data.x[index], data.x[index + 1]
+        for shift in np.flatnonzero((first[:, 1:] == second[:, :1]).all(axis=0)) + 1:
+            if np.ptp(first[:, shift:]) and np.array_equal(first[:, shift:], second[:, :-shift]):
+                shifts.append(shift)
+                break
+    return int(np.bincount(shifts).argmax()) if shifts else data.samples

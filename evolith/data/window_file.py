@@ -1,0 +1,125 @@
+"""Window sets on disk: an `.npz` with `X` and `y`, and whatever else is known of the windows."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.data.dataset import Dataset, Event
+from evolith.data.names import chosen, listed
+from evolith.errors import InputError
+from evolith.tools.files import AnyPath
+
+LIMIT_GB = 16  # of the arrays, unpacked
+_DAMAGE = (ValueError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error)
+_NUMBERS, _TEXTS = "biuf", "biufSU"  # NumPy's kinds
+
+
+def read_windows(
+    path: AnyPath, *, label: str | None = None, group: str | None = None, ignore: Sequence[str] = ()
+) -> Dataset:
+    """`label` and `group` name the arrays to use in place of `y` and `groups`."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LIMIT_GB * 2**30:
+                raise InputError(f"larger than the limit of {LIMIT_GB} GB")
+            data = _dataset(_Arrays(archive), label, group)
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).removeprefix('the data: ')}") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    except MemoryError as error:
+        raise InputError(f"{path}: too large for this computer's memory") from error
+    except _DAMAGE as error:
+        raise InputError(f"{path}: not an .npz file, or a damaged one ({error})") from error
+    ignored = {chosen(name, data.columns, "channel", path) for name in ignore}
+    if len(ignored) == len(data.columns):
+        raise InputError(f"{path}: every channel is ignored")
+    kept = [index for index in range(len(data.columns)) if index not in ignored]
+    return replace(data.with_columns(kept), source=str(path))
+
+
+class _Arrays:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive = archive
+        self.names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
+
+    def get(self, name: str, kinds: str, size: int | None = None) -> NDArray[Any] | None:
+        if name not in self.names:
+            return None
+        with self.archive.open(f"{name}.npy") as member:
+            try:
+                array: NDArray[Any] = np.lib.format.read_array(member, allow_pickle=False)
+            except ValueError as error:
+                if "allow_pickle" not in str(error):
+                    raise
+                raise InputError(
+                    f"{name} holds Python objects, which are never loaded; save it as numbers, "
+                    "or as text with .astype(str)"
+                ) from error
+        if array.dtype.kind not in kinds:
+            raise InputError(f"{name} cannot hold values of the type {array.dtype}")
+        if size is not None and array.size != size:
+            raise InputError(f"{name} has {array.size} values, where {size} are needed")
+        return array
+
+    def texts(self, name: str, size: int | None) -> NDArray[np.str_] | None:
+        array = self.get(name, _TEXTS, size)
+        if array is None:
+            return None
+        return (np.char.decode(array) if array.dtype.kind == "S" else array).astype(str).ravel()
+
+    def numbers(self, name: str, size: int | None) -> NDArray[np.float64] | None:
+        array = self.get(name, _NUMBERS, size)
+        if array is not None and not np.isfinite(array).all():
+            raise InputError(f"{name} must hold finite numbers")
+        return None if array is None else array.astype(np.float64).ravel()
+
+    def number(self, name: str, *, above: float = 0, below: float = math.inf) -> float | None:
+        array = self.numbers(name, 1)
+        if array is not None and not above < array[0] < below:
+            raise InputError(f"{name} cannot be {array[0]:g}")
+        return None if array is None else float(array[0])
+
+
+def _dataset(arrays: _Arrays, label: str | None, group: str | None) -> Dataset:
+    for name in ("X", label, group):
+        if name and name not in arrays.names:
+            raise InputError(f"there is no array {name!r}; it has {listed(arrays.names)}")
+    data = Dataset.from_arrays(np.asarray(arrays.get("X", _NUMBERS)), rate_hz=arrays.number("rate"))
+    channels = _tuple(arrays.texts("channels", len(data.columns))) or data.columns
+    if len(set(channels)) < len(channels):
+        raise InputError("two channels have the same name")
+    times_s = arrays.numbers("times", len(data))
+    if times_s is not None and data.rate_hz is None:
+        raise InputError("times need a rate beside them")
+    beat_at = arrays.number("beat_at", above=-1, below=data.samples)
+    names = _tuple(arrays.texts("event_recordings", None))
+    events = [
+        _tuple(arrays.texts("event_labels", len(names))),
+        _tuple(arrays.numbers("event_starts", len(names))),
+        _tuple(arrays.numbers("event_stops", len(names))),
+    ]
+    return replace(
+        data,
+        columns=channels,
+        labels=arrays.texts(label or "y", len(data)),
+        groups=arrays.texts(group or "groups", len(data)),
+        recordings=arrays.texts("recordings", len(data)),
+        times_s=times_s,
+        events=tuple(map(Event._make, zip(names, *events, strict=True))),
+        hop=arrays.number("hop"),
+        beat_at=None if beat_at is None else int(beat_at),
+        resampled_from_hz=_tuple(arrays.numbers("resampled_from", None)),
+        units=_tuple(arrays.texts("units", len(channels))),
+    )
+
+
+def _tuple(array: NDArray[Any] | None) -> tuple[Any, ...]:
+    return () if array is None else tuple(array.tolist())
