@@ -1,0 +1,129 @@
+"""Builds graphs without waste: constants fold, equal nodes are shared and dead ones dropped."""
+
+from collections.abc import Sequence
+
+from evolith.model.graph import Graph, GraphClassifier, Node, span_of
+from evolith.model.operators import OPERATORS, Span
+from evolith.model.port import Port
+
+_SAME_GIVES_ZERO = {"sub", "sat_sub", "abs_diff", "xor", "compare", "greater"}
+_SAME_GIVES_SAME = {"min", "max", "and", "or", "average"}
+
+
+class Builder:
+    """A node is known by its number, and `spans[number]` is the range of its values.
+
+    `Builder.apply("sat_add", a, b, 8)` takes an operator's arguments, then its parameters.
+    """
+
+    def __init__(self, inputs: Port) -> None:
+        self.inputs = inputs
+        self.nodes: list[Node] = []
+        self.spans: list[Span] = []
+        self._known: dict[Node, int] = {}
+
+    def input(self, index: int) -> int:
+        return self._add(Node("input", (), (int(index),)))
+
+    def constant(self, value: int) -> int:
+        return self.apply("constant", value)
+
+    def apply(self, operator: str, *operands: int) -> int:
+        definition, numbers = OPERATORS[operator], tuple(map(int, operands))
+        arguments, parameters = numbers[: definition.arity], numbers[definition.arity :]
+        if definition.commutes:
+            arguments = tuple(sorted(arguments))
+        return self._add(Node(operator, arguments, parameters))
+
+    def cgp(self, function: str, a: int, b: int, *, bits: int, value: int = 0) -> int:
+        """One of `CGP_FUNCTIONS` as a grid holds it: it ignores what it does not need."""
+        definition, known = OPERATORS[function], {"bits": bits, "value": value}
+        parameters = (known[name] for name in definition.parameters)
+        return self.apply(function, *(a, b)[: definition.arity], *parameters)
+
+    def total(self, terms: Sequence[int]) -> int:
+        """A balanced adder tree."""
+        if len(terms) < 2:
+            return terms[0] if terms else self.constant(0)
+        half = len(terms) // 2
+        return self.apply("add", self.total(terms[:half]), self.total(terms[half:]))
+
+    def inline(self, graph: Graph, inputs: Sequence[int]) -> list[int]:
+        """Copy a graph onto the given nodes, and return its outputs."""
+        copies: list[int] = []
+        for name, arguments, parameters in graph.nodes:
+            if name == "input":
+                copies.append(inputs[parameters[0]])
+            else:
+                copies.append(self.apply(name, *(copies[a] for a in arguments), *parameters))
+        return [copies[output] for output in graph.outputs]
+
+    def graph(self, outputs: Sequence[int], *, pipeline: int = 0) -> Graph:
+        """The nodes that `outputs` depend on. The builder stays usable."""
+        live = set(outputs)
+        for number in reversed(range(len(self.nodes))):
+            if number in live:
+                live.update(self.nodes[number].arguments)
+        place = {number: index for index, number in enumerate(sorted(live))}
+        nodes = tuple(
+            node._replace(arguments=tuple(place[argument] for argument in node.arguments))
+            for node in (self.nodes[number] for number in place)
+        )
+        placed = tuple(place[output] for output in outputs)
+        return Graph(inputs=self.inputs, nodes=nodes, outputs=placed, pipeline=pipeline)
+
+    def classifier(self, scores: Sequence[int], *, pipeline: int = 0) -> GraphClassifier:
+        return GraphClassifier(graph=self.graph(scores, pipeline=pipeline))
+
+    def _add(self, node: Node) -> int:
+        if node not in self._known:
+            span = span_of(node, self.spans, self.inputs)
+            number = self._simpler(node, span) if node.arguments else None
+            if number is None:
+                number = len(self.nodes)
+                self.nodes.append(node)
+                self.spans.append(span)
+            self._known[node] = number
+        return self._known[node]
+
+    def _simpler(self, node: Node, span: Span) -> int | None:
+        """A cheaper node with the same values, if there is one."""
+        if span.low == span.high:
+            return self.constant(span.low)
+        name, (a, *others), parameters = node
+        if others == [a]:
+            return self._of_itself(name, a)
+        match name, parameters:
+            case ("shift", (0,)) | ("scale", (1,)):
+                return a
+            case "scale", (factor,) if factor > 0 and factor.bit_count() == 1:
+                return self.apply("shift", a, factor.bit_length() - 1)
+            case "clip", _ if span == self.spans[a]:
+                return a
+            case "mux", _ if self.spans[a].low > 0 or others[0] == others[1]:
+                return others[0]
+            case "mux", _ if self.spans[a].high <= 0:
+                return others[1]
+        return self._of_pair(name, a, others[0]) if len(others) == 1 else None
+
+    def _of_itself(self, name: str, a: int) -> int | None:
+        if name in _SAME_GIVES_ZERO:
+            return self.constant(0)
+        if name in _SAME_GIVES_SAME:
+            return a
+        if name == "add":
+            return self.apply("shift", a, 1)
+        return self.apply("square", a) if name == "mul" else None
+
+    def _of_pair(self, name: str, a: int, b: int) -> int | None:
+        for kept, other in [(a, b), (b, a)] if OPERATORS[name].commutes else [(a, b)]:
+            low, high = self.spans[other]
+            if name in {"add", "sub", "or", "xor"} and low == high == 0:
+                return kept
+            if name == "mul" and low == high:
+                return self.apply("scale", kept, low)
+            if name == "min" and self.spans[kept].high <= low:
+                return kept
+            if name == "max" and self.spans[kept].low >= high:
+                return kept
+        return None
