@@ -109,7 +109,7 @@ class Graph(Stage):
     def ranks(self) -> list[int]:
         """For each node, how many ranks of pipeline registers lie before it."""
         ends: list[int] = []
-        middles = []
+        middles: list[int] = []
         for name, arguments, _ in self.nodes:
             start = max((ends[argument] for argument in arguments), default=0)
             ends.append(start + (OPERATORS[name].depth if arguments else 0))
@@ -123,7 +123,7 @@ class Graph(Stage):
         return f"graph of {self.operations} operator{'s' * (self.operations != 1)}{ranks}"
 
     def equations(self, inputs: Sequence[Column], results: Sequence[str]) -> list[str]:
-        lines, names = [], list[str]()
+        lines, names = list[str](), list[str]()
         for name, arguments, parameters in self.nodes:
             if not arguments:
                 names.append(inputs[parameters[0]].name if name == "input" else str(parameters[0]))
