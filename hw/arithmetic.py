@@ -27,6 +27,12 @@ def unpack(payload: Value, port: Port) -> list[Value]:
     return words
 
 
+def pieces(value: Value, count: int) -> list[Value]:
+    """Equal slices, the lowest first."""
+    bits = len(value) // count
+    return [value[number * bits : (number + 1) * bits] for number in range(count)]
+
+
 def repack(m: Module, payload: Value, given: Port, taken: Port) -> Value:
     """The payload with each word extended to the width that the receiver takes."""
     if given == taken:

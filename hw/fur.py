@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Module, Value
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
 
-from evolith.hw.arithmetic import argmax, multiplexer, shape_of, total, unpack, wire
+from evolith.hw.arithmetic import argmax, multiplexer, pieces, shape_of, total, unpack, wire
 from evolith.hw.circuit import Combinational, build
+from evolith.hw.part import Part
 from evolith.model.fur import Fur, Row
 from evolith.model.port import Word
 
@@ -18,36 +21,75 @@ def programmable_unit(m: Module, inputs: Sequence[Value], setting: Value, word: 
     return (value > (constant.as_signed() if word.signed else constant)) == greater
 
 
+class FurRow(wiring.Component):
+    """A programmable row. `settings` holds its units' registers."""
+
+    x: Signal
+    settings: Signal
+    fires: Signal
+
+    def __init__(self, fur: Fur) -> None:
+        self.fur = fur
+        bits = fur.units * (fur.word.bits + 1 + fur.select_bits)
+        super().__init__({"x": In(fur.takes.data_bits), "settings": In(bits), "fires": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        inputs = unpack(self.x, self.fur.takes)
+        settings = pieces(self.settings, self.fur.units)
+        holds = Cat(programmable_unit(m, inputs, setting, self.fur.word) for setting in settings)
+        m.d.comb += self.fires.eq(holds.all())
+        return m
+
+
+class FurVoter(wiring.Component):
+    """Counts each class's firing rows. `votes` has the rows of class 0 lowest."""
+
+    votes: Signal
+    y: Signal
+
+    def __init__(self, fur: Fur) -> None:
+        self.fur = fur
+        super().__init__({"votes": In(fur.classes * fur.rows), "y": Out(fur.gives.data_bits)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        width = shape_of(Word.holding(0, self.fur.rows))
+        counts = [
+            wire(m, total(pieces(fired, len(fired))), width, name=f"class{category}_votes")
+            for category, fired in enumerate(pieces(self.votes, self.fur.classes))
+        ]
+        m.d.comb += self.y.eq(argmax(m, counts))
+        return m
+
+
 class FurArray(Combinational[Fur]):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         fur = self.stage
-        settings = iter(self.configuration(m))
-        inputs = unpack(self.x, fur.takes)
-
-        def fires(row: Row) -> Value:
-            if self.registers:
-                return Cat(
-                    programmable_unit(m, inputs, next(settings), fur.word) for _ in row
-                ).all()
-            needed = fur.conditions(row)
-            if not needed:
-                return Const(needed is not None)
-            return Cat(
-                inputs[select] > constant if greater else inputs[select] <= constant
-                for select, constant, greater in needed
-            ).all()
-
-        counts = []
-        for category, rows in enumerate(fur.categories):
-            fired = [
-                wire(m, fires(row), name=f"class{category}_row{number}")
-                for number, row in enumerate(rows)
-            ]
-            width = shape_of(Word.holding(0, fur.rows))
-            counts.append(wire(m, total(fired), width, name=f"class{category}_votes"))
-        m.d.comb += self.y.eq(argmax(m, counts))
+        rows = [row for category in fur.categories for row in category]
+        votes = Signal(len(rows), name="votes")
+        if self.registers:
+            settings = self.configuration(m)
+            for number in range(len(rows)):
+                own = Cat(settings[number * fur.units : (number + 1) * fur.units])
+                m.submodules[f"row{number}"] = Part(
+                    "row", lambda: FurRow(fur), x=self.x, settings=own, fires=votes[number]
+                )
+        else:
+            m.d.comb += votes.eq(Cat(map(self._fixed_row, rows)))
+        m.submodules.voter = Part("voter", lambda: FurVoter(fur), votes=votes, y=self.y)
         return m
+
+    def _fixed_row(self, row: Row) -> Value:
+        needed = self.stage.conditions(row)
+        if not needed:
+            return Const(needed is not None)
+        inputs = unpack(self.x, self.stage.takes)
+        return Cat(
+            inputs[select] > constant if greater else inputs[select] <= constant
+            for select, constant, greater in needed
+        ).all()
 
 
 build.register(Fur, FurArray)

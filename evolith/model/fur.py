@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Classifier, Register
+from evolith.model.stage import Classifier, Register, comparison_in_words
 
 MAX_INPUTS = 10_000
 _TRIALS = 64  # inputs tried for each unit in search of one that the unit decides
@@ -109,7 +109,10 @@ class Fur(Classifier):
         for label, category in zip(labels, self.categories, strict=True):
             for needed in map(self.conditions, category):
                 if needed is not None:
-                    clauses = " and ".join(_in_words(unit, inputs[unit.select]) for unit in needed)
+                    clauses = " and ".join(
+                        comparison_in_words(inputs[select], constant, greater=greater)
+                        for select, constant, greater in needed
+                    )
                     lines.append(f"a vote for {label} " + (f"if {clauses}" if needed else "always"))
         return [*lines, f"most votes win; ties go in the order {', '.join(labels)}"]
 
@@ -168,10 +171,3 @@ class Fur(Classifier):
             for row, units in enumerate(rows):
                 for index, unit in enumerate(units):
                     yield (category, row, index), unit
-
-
-def _in_words(unit: Unit, column: Column) -> str:
-    boundary = column.boundary_above(unit.constant)
-    # Enough digits to tell neighbouring codes apart, however large the offset.
-    digits = max(3, 2 + len(str(int(abs(boundary) * column.gain))))
-    return f"{column.name} {'≥' if unit.greater else '<'} {boundary:.{digits}g}"

@@ -86,6 +86,14 @@ class Classifier(Stage):
         return winners[:, None]
 
 
+def comparison_in_words(column: Column, constant: int, *, greater: bool) -> str:
+    """`code > constant`, or its opposite, in the column's own units."""
+    boundary = column.boundary_above(constant)
+    # Enough digits to tell neighbouring codes apart, however large the offset.
+    digits = max(3, 2 + len(str(int(abs(boundary) * column.gain))))
+    return f"{column.name} {'≥' if greater else '<'} {boundary:.{digits}g}"
+
+
 @cache
 def stage_kinds() -> dict[str, type[Stage]]:
     """Every stage that this package defines, by its `kind`."""

@@ -1,0 +1,1 @@
+"""Training boosted trees, on ideal hardware and around faults."""

@@ -1,0 +1,108 @@
+"""Our voter: a softmax over the trees' outputs, with all weights refitted after every tree."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from evolith.evo.boost.task import Floats, Task
+from evolith.evo.boost.trees import Residual
+from evolith.model.boost import Boost, Tree, Votes
+from evolith.model.port import Integers
+
+_SWEEPS = 3
+
+
+class Committee:
+    """`importance` weighs each example, and `ridge` keeps the weights small and spread out."""
+
+    def __init__(self, task: Task, importance: Floats, ridge: float) -> None:
+        self.task, self.importance, self.ridge = task, importance, ridge
+        slots, classes = len(task.array.trees), task.array.classes
+        self.trees = list(task.blank.trees)
+        self.votes = np.zeros((slots + 1, len(task.y)), bool)  # the last is the bias
+        self.votes[-1] = True
+        self.weights = np.zeros((slots + 1, classes))
+        self.odds = np.ones((classes, len(task.y)))
+        self._refit([-1])
+
+    def residuals(self) -> list[Residual]:
+        """For each class; with two classes, for the second alone."""
+        chances = self.odds / self.odds.sum(axis=0)
+        return [
+            Residual(
+                self.importance * ((self.task.y == label) - chances[label]),
+                self.importance * chances[label] * (1 - chances[label]),
+                self.ridge,
+            )
+            for label in range(len(chances) == 2, len(chances))
+        ]
+
+    def seat(self, slot: int, tree: Tree, votes: Votes) -> None:
+        """Count a tree by the outputs that it really gives. A constant one keeps no weight."""
+        self.trees[slot], self.votes[slot] = tree, votes
+        varying = np.ptp(self.votes.view(np.uint8), axis=1)
+        self._refit([slot] * int(varying[slot]) + [-1, *np.flatnonzero(varying)] * _SWEEPS)
+
+    def stage(self) -> Boost:
+        """The array, with the weights scaled to fill their registers."""
+        array = self.task.array
+        weights = self.weights[:, 1:] - self.weights[:, :1]
+        fill = max(
+            np.abs(weights[:-1]).max() / array.weight_word.high,
+            np.abs(weights[-1]).max() / array.bias_word.high,
+        )
+        *rounded, biases = np.rint(weights / (fill or 1)).astype(int).tolist()
+        trees = [tree._replace(weights=w) for tree, w in zip(self.trees, rounded, strict=True)]
+        return array.replace(trees=trees, biases=biases)
+
+    def _refit(self, order: Sequence[int]) -> None:
+        state = self.votes, self.weights, self.odds
+        _descend(np.array(order), *state, self.task.y, self.importance, self.ridge)
+
+
+def gain(votes: Votes, residuals: Sequence[Residual]) -> float:
+    """How much a tree with these outputs would lower the loss, to second order."""
+    total = 0.0
+    for pull, mass, ridge in residuals:
+        pulls, masses = np.bincount(votes, pull, 2), np.bincount(votes, mass, 2)
+        total += (pulls**2 / (masses + ridge)).sum() - pulls.sum() ** 2 / (masses.sum() + ridge)
+    return total
+
+
+@njit(cache=True)
+def _descend(
+    order: Integers,
+    votes: NDArray[np.bool_],
+    weights: Floats,
+    odds: Floats,
+    y: Integers,
+    importance: Floats,
+    ridge: float,
+) -> None:
+    """A bounded Newton step on each weight of each voter in `order`.
+
+    The bias moves along, so that a tree that rarely changes its vote converges as fast as any.
+    """
+    total = odds.sum(axis=0)
+    for voter in order:
+        for label in range(len(odds) == 2, len(odds)):
+            pull, mass = np.zeros(2), np.full(2, 1e-9)
+            for example in range(len(y)):
+                chance, side = odds[label, example] / total[example], int(votes[voter, example])
+                pull[side] += importance[example] * ((y[example] == label) - chance)
+                mass[side] += importance[example] * chance * (1 - chance)
+            lean, step = (mass[1] - mass[0]) / mass.sum(), 0.0
+            if voter >= 0:
+                slope = pull[1] - pull[0] - lean * pull.sum() - ridge * weights[voter, label]
+                step = min(max(slope / (mass.sum() * (1 - lean**2) + ridge), -1.0), 1.0)
+            shift = min(max(pull.sum() / mass.sum(), -1.0), 1.0) - lean * step
+            weights[voter, label] += step
+            weights[-1, label] += shift
+            factors = np.exp(np.array([shift - step, shift + step]))
+            for example in range(len(y)):
+                before = odds[label, example]
+                odds[label, example] *= factors[int(votes[voter, example])]
+                total[example] += odds[label, example] - before
+        total = odds.sum(axis=0)

@@ -1,0 +1,107 @@
+"""Our training on ideal hardware: gradient boosting, with a recipe chosen by validation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from evolith.data.split import Split
+from evolith.evo.boost.committee import Committee, gain
+from evolith.evo.boost.task import Floats, Task
+from evolith.evo.boost.trees import Residual, full_tree
+from evolith.evo.weights import class_weights
+from evolith.model.boost import Boost
+from evolith.model.training import Checkpoint
+from evolith.tools import progress
+from evolith.tools.parallel import parallel_map
+
+_JITTERED_EXAMPLES = 3000
+_CLASSES_TRIED = 3  # in a round
+
+
+class Recipe(NamedTuple):
+    """Jitter, in standard deviations, blurs thresholds that only fit the training examples."""
+
+    jitter: float
+    ridge: float
+
+
+# From sharp boundaries to noisy data. Validation chooses.
+RECIPES = (Recipe(0.0, 2.0), Recipe(0.3, 2.0), Recipe(0.5, 8.0))
+
+
+def committee_for(task: Task, recipe: Recipe) -> Committee:
+    """An empty committee, whose task holds the jittered examples."""
+    importance, word = class_weights(task.y, task.array.classes)[task.y], task.array.word
+    copies = max(1, _JITTERED_EXAMPLES // len(task.y)) if recipe.jitter else 1
+    if recipe.jitter:
+        spread = recipe.jitter * task.x.std(axis=0)
+        noise = np.random.default_rng(task.seed).normal(0, spread, (copies, *task.x.shape))
+        x = (task.x + np.rint(noise).astype(np.int64)).clip(word.low, word.high)
+        task = replace(task, x=np.concatenate(x), y=np.tile(task.y, copies))
+    return Committee(task, np.tile(importance, copies) / copies, recipe.ridge)
+
+
+def most_wrong(residuals: Sequence[Residual]) -> list[Residual]:
+    return sorted(residuals, key=lambda residual: -np.abs(residual.pull).sum())[:_CLASSES_TRIED]
+
+
+def rounds(task: Task, recipe: Recipe) -> Iterator[Committee]:
+    """The committee after each tree."""
+    committee = committee_for(task, recipe)
+    task = committee.task
+    anything = np.ones((task.array.nodes, task.array.inputs), bool)
+    for slot in range(len(task.array.trees)):
+        residuals = committee.residuals()
+        trees = [full_tree(task, residual, anything) for residual in most_wrong(residuals)]
+        best = max(trees, key=lambda tree: gain(tree.votes(task.x), residuals))
+        committee.seat(slot, best, best.votes(task.x))
+        yield committee
+
+
+def train(task: Task, recipe: Recipe) -> Boost:
+    with progress.task("Boosting", len(task.array.trees)) as advance:
+        for committee in rounds(task, recipe):  # noqa: B007
+            advance(1)
+    return committee.stage()
+
+
+class Validation(NamedTuple):
+    recipe: Recipe
+    curve: list[Checkpoint]
+    enough_trees: int  # more lower the validation loss by under 2 %
+
+
+def validate(task: Task, splits: Sequence[Split], jobs: int) -> Validation:
+    if not splits:
+        return Validation(RECIPES[1], [], len(task.array.trees))
+    trials = [(recipe, split) for recipe in RECIPES for split in splits]
+    logs = parallel_map(
+        partial(_trial, task), trials, jobs=jobs, description="Boosting, to validate"
+    )
+    means = np.reshape(logs, (len(RECIPES), len(splits), -1, 3)).mean(axis=1)
+    best = int(means[:, -1, 2].argmin())
+    curve = [
+        Checkpoint(step=step, training=training, validation=validation)
+        for step, (training, validation, _) in enumerate(means[best], 1)
+    ]
+    loss = means[best, :, 2]
+    return Validation(RECIPES[best], curve, int(np.argmax(loss <= 1.02 * loss.min())) + 1)
+
+
+def _trial(task: Task, trial: tuple[Recipe, Split]) -> list[tuple[float, float, float]]:
+    """After each tree: the training and validation accuracy, and the validation loss."""
+    recipe, (train, test, _) = trial
+    importance = class_weights(task.y, task.array.classes)[task.y[test]]
+    signs, log = np.ones((len(task.y), len(task.array.trees) + 1)), []
+    for slot, committee in enumerate(rounds(task.subset(train), recipe)):
+        signs[:, slot] = np.where(committee.trees[slot].votes(task.x), 1, -1)
+        logits: Floats = np.einsum("et,tc->ec", signs, committee.weights)  # BLAS varies by thread
+        right = logits.argmax(axis=1) == task.y
+        losses = np.logaddexp.reduce(logits[test], axis=1) - logits[test, task.y[test]]
+        log.append(
+            (right[train].mean(), right[test].mean(), np.average(losses, weights=importance))
+        )
+    return log

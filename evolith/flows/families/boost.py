@@ -1,0 +1,66 @@
+"""`--model boost`."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from evolith.data.dataset import Dataset
+from evolith.data.split import Split, validation_splits
+from evolith.errors import InputError
+from evolith.evo.boost import search
+from evolith.evo.boost.paper import adaboost
+from evolith.evo.boost.task import Task, accuracy_by_round, blank_array
+from evolith.flows.settings import Settings
+from evolith.flows.training import Examples, Trained
+from evolith.model.boost import MAX_INPUTS, MAX_NODES
+from evolith.model.port import Word
+from evolith.model.training import Checkpoint, Learning
+
+_PUBLISHED_TREES = {1: 64, 4: 22, 7: 19}  # by nodes
+_VALIDATED_EXAMPLES = 5000  # more splits than this needs would not change the choice
+
+
+class Options(Settings):
+    trees: int | None = Field(default=None, ge=1, le=1024)
+    nodes: int = Field(default=4, ge=1, le=MAX_NODES)
+    weight_bits: int = Field(default=8, ge=2, le=16)
+
+
+def splits_of(data: Dataset, seed: int) -> list[Split]:
+    return validation_splits(data, min(4, 1 + _VALIDATED_EXAMPLES // len(data)), seed)
+
+
+def train(examples: Examples, options: Options) -> Trained:
+    data = examples.data
+    inputs = examples.vectors(Word(bits=options.input_bits), whole_range=options.paper)
+    width = len(inputs.gives.words)
+    if width > MAX_INPUTS:
+        raise InputError(f"{data.source}: boosted trees take up to {MAX_INPUTS} inputs")
+    published = _PUBLISHED_TREES.get(options.nodes, _PUBLISHED_TREES[4])
+    trees = options.trees or max(published, 6 * examples.classes)
+    array = blank_array(
+        width, inputs.word, examples.classes, trees, options.nodes, options.weight_bits
+    )
+    task = Task(array=array, x=inputs.run(data.x), y=examples.y, seed=options.seed)
+    curve: list[Checkpoint] = []
+    if options.paper:
+        stage = adaboost(task)
+    else:
+        recipe, curve, enough = search.validate(task, splits_of(data, options.seed), options.jobs)
+        if options.form == "fixed":  # spare trees serve only an array that can adapt
+            task = replace(task, array=array.replace(trees=array.trees[:enough]))
+        stage = search.train(task, recipe)
+    if not curve:
+        accuracies = accuracy_by_round(stage, stage.votes(task.x), task.y)
+        curve = [Checkpoint(step=n, training=value) for n, value in enumerate(accuracies, 1)]
+    return Trained(
+        scaling=inputs.scaling,
+        stages=(*inputs.stages, stage),
+        form="programmable",
+        learning=Learning(
+            method="AdaBoost, as published" if options.paper else "gradient boosting",
+            step="round",
+            curve=tuple(curve),
+            stopped_at=len(stage.trees),
+        ),
+    )
