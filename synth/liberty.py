@@ -20,18 +20,16 @@ from evolith.tools.files import AnyPath, read_bytes
 DEFAULT_LIBERTY = Path(__file__).with_name("sky130_compact.lib")
 
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
-_TIMING_TABLES = (
-    *("cell_rise", "cell_fall", "rise_transition", "fall_transition"),
-    *("rise_constraint", "fall_constraint"),
-)
+_DELAY_TABLES = ("cell_rise", "cell_fall", "rise_transition", "fall_transition")
+_TIMING_TABLES = (*_DELAY_TABLES, "rise_constraint", "fall_constraint")
 # sky130 does not mark these power-management and test cells.
 _UNUSABLE_NAMES = re.compile("lpflow|probe")
 _NEEDED: dict[str, Callable[[Cell], object]] = {
     "`internal_power` tables": lambda cell: all(
         any(energy.rise_pj or energy.fall_pj for energy in pin.energies) for pin in cell.outputs()
     ),
-    "`cell_rise` and `rise_transition` tables": lambda cell: all(
-        any({"cell_rise", "rise_transition"} <= set(arc.tables) for arc in pin.arcs)
+    "delay and transition tables": lambda cell: all(
+        set(_DELAY_TABLES) <= {name for arc in pin.arcs for name in arc.tables}
         for pin in cell.outputs()
     ),
     "a `capacitance` on each input": lambda cell: all(

@@ -76,6 +76,16 @@ class Cell:
     pins: Mapping[str, Pin]
     flip_flop: FlipFlop | None
 
+    def __post_init__(self) -> None:
+        flop = self.flip_flop
+        named = {arc.related_pin for pin in self.pins.values() for arc in pin.arcs}
+        named.update(*(pin.function.pins for pin in self.pins.values() if pin.function))
+        if flop:
+            named |= {flop.clock_pin, *flop.next_state.pins}
+            named -= {flop.state, flop.inverted_state}
+        if unknown := named - set(self.pins):
+            raise ValueError(f"the cell {self.name} names the pin {min(unknown)}, which it lacks")
+
     def outputs(self) -> list[Pin]:
         return [pin for pin in self.pins.values() if pin.function]
 

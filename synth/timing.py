@@ -32,7 +32,8 @@ def analyse(mapped: Mapped) -> Timing:
                     (arc.tables, instance.nets[arc.related_pin], cause)
                     for arc in instance.cell.pins[pin].arcs
                     for cause in _causes(arc, edge)
-                    if f"cell_{name}" in arc.tables and arc.related_pin in instance.nets
+                    if {f"cell_{name}", f"{name}_transition"} <= set(arc.tables)
+                    and arc.related_pin in instance.nets
                 ]
                 for tables, source, cause in paths:
                     delay = tables[f"cell_{name}"](slew[source][cause], load[net])
