@@ -7,6 +7,7 @@ import numpy as np
 from deap import base, tools
 from numpy.typing import NDArray
 
+from evolith.evo.bits import splitmix
 from evolith.evo.fur.strategy import Individual
 
 
@@ -15,6 +16,7 @@ def plain_search(
 ) -> tuple[Individual, list[float]]:
     """The last parent, and the fitness before the first and after every generation."""
     rng = np.random.default_rng(seed)
+    state = rng.bit_generator.random_raw(1)
     classes, selects = y.max() + 1, 1 << (x.shape[1] - 1).bit_length()
     limits = np.array([selects, 256, 2])
     columns = np.zeros((selects, len(x)), np.uint8)
@@ -29,7 +31,8 @@ def plain_search(
 
     def mutate(parent: Individual) -> Individual:
         genes = parent.genes.reshape(classes * rows, -1).copy()
-        draws = rng.bit_generator.random_raw((len(genes), 3)).view(np.int64)
+        draws = np.empty((len(genes), 3), np.int64)
+        splitmix(state, draws.view(np.uint64).reshape(-1))
         first, second, third = ((draws & 0xFFFFFF) * (3 * units - np.arange(3)) >> 24).T
         second += second >= first
         third += third >= np.minimum(first, second)

@@ -19,6 +19,7 @@ def compare(name: str, table: Table) -> None:
     names = [""] * values.shape[1]
     x = Scaling.spanning(values, names, word, values.min(axis=0), values.max(axis=0)).codes(values)
 
+    plain_search(x, y, 10, 4, 1, 0)  # so that neither side is timed while it loads
     history: list[float] = []
     plain = cpu_seconds(lambda: history.extend(plain_search(x, y, 10, 4, PLAIN_GENERATIONS, 0)[1]))
     toolbox = paper_toolbox(Problem.of(x, y, classes, Ladders.of(x, word)), 10, 4, seed=0)

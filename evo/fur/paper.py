@@ -1,18 +1,26 @@
 """The published search: accuracy as fitness, and three genes mutated in every row."""
 
+from typing import NamedTuple
+
 import numpy as np
 from deap import base
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.evo.bits import ALL, Words, count_ones
+from evolith.evo.bits import ALL, Words, count_ones, splitmix
 from evolith.evo.fur.problem import GREATER, RUNG, SELECT, Genes, Problem
 from evolith.evo.fur.strategy import OFFSPRING, Individual
 from evolith.model.port import Integers
 
 GENERATIONS = 100_000
 MUTATIONS = 3  # in every row
-_DRAWS_PER_CALL = 2**16
+
+
+class _Examples(NamedTuple):
+    above: Words
+    ever: NDArray[np.bool_]  # columns × rungs × function: whether a unit holds for any example
+    real: Words
+    first_word: Integers
 
 
 def paper_toolbox(problem: Problem, rows: int, units: int, seed: int) -> base.Toolbox:
@@ -20,18 +28,17 @@ def paper_toolbox(problem: Problem, rows: int, units: int, seed: int) -> base.To
     classes = len(problem.sizes)
     # As in the genotype, a select may take any value that its bits allow.
     limits = np.array([1 << (len(problem.rungs) - 1).bit_length(), problem.above.shape[1], 2])
-    examples = problem.above, problem.real, problem.first_word
-    shape = (OFFSPRING, classes * rows, MUTATIONS)
+    ever = [(holds & problem.real).any(axis=2) for holds in (~problem.above, problem.above)]
+    examples = _Examples(problem.above, np.stack(ever, axis=2), problem.real, problem.first_word)
+    words = len(problem.real)
+    scratch = np.empty((classes, rows.bit_length(), words), np.uint64), np.empty(words, np.uint64)
+    state = rng.bit_generator.random_raw(1)
 
     def individual() -> Individual:
         return Individual(rng.integers(limits, size=(classes, rows, units, 3)).astype(np.int32))
 
     def evolve(genes: Genes, generations: int) -> float:
-        right = _count_right(genes, *examples)
-        chunk = max(1, _DRAWS_PER_CALL // int(np.prod(shape)))
-        for done in range(0, generations, chunk):
-            draws = rng.bit_generator.random_raw((min(chunk, generations - done), *shape))
-            right = _generations(genes, right, draws, limits, *examples)
+        right = _generations(genes, generations, state, limits, examples, *scratch)
         return float(right / problem.sizes.sum())
 
     toolbox = base.Toolbox()
@@ -43,18 +50,21 @@ def paper_toolbox(problem: Problem, rows: int, units: int, seed: int) -> base.To
 @njit(cache=True)
 def _generations(
     parent: Genes,
-    fitness: int,
-    draws: NDArray[np.uint64],
+    generations: int,
+    state: Words,
     limits: Integers,
-    above: Words,
-    real: Words,
-    first_word: Integers,
+    examples: _Examples,
+    counts: Words,
+    carry: Words,
 ) -> int:
     best, child = parent.copy(), parent.copy()
-    for generation in draws:
-        for offspring in generation:
-            _mutate(parent.reshape(-1), child.reshape(-1), offspring, limits)
-            right = _count_right(child, above, real, first_word)
+    draws = np.empty((parent.shape[0] * parent.shape[1], MUTATIONS), np.uint64)
+    fitness = _count_right(parent, examples, counts, carry)
+    for _ in range(generations):
+        for _ in range(OFFSPRING):
+            splitmix(state, draws.reshape(-1))
+            _mutate(parent.reshape(-1), child.reshape(-1), draws, limits)
+            right = _count_right(child, examples, counts, carry)
             if right >= fitness:
                 fitness = right
                 _copy(child.reshape(-1), best.reshape(-1))
@@ -95,41 +105,60 @@ def _below(draw: np.uint64, shift: int, limit: int) -> int:
 
 
 @njit(cache=True)
-def _count_right(genes: Genes, above: Words, real: Words, first_word: Integers) -> int:
+def _count_right(genes: Genes, examples: _Examples, counts: Words, carry: Words) -> int:
     """Counters are bit-sliced: plane `p` holds bit `p` of the count of 64 examples a word."""
+    above, ever, real, first_word = examples
     classes, rows, units, _ = genes.shape
-    words, planes = len(real), 1
-    while rows >> planes:
-        planes += 1
-    counts = np.zeros((classes, planes, words), np.uint64)
-    carry = np.empty(words, np.uint64)
+    planes, words = counts.shape[1:]
+    counts.fill(0)
     for category in range(classes):
+        live = 0
         for row in range(rows):
+            possible = True
+            for unit in range(units):
+                column, rung, greater = _fields(genes, category, row, unit, len(above))
+                possible &= ever[column, rung, greater]
+            if not possible:  # common, since a random constant often lies outside the data
+                continue
             for word in range(words):
                 carry[word] = ALL
             for unit in range(units):
-                column = np.uint64(min(genes[category, row, unit, SELECT], len(above) - 1))
-                rung = np.uint64(genes[category, row, unit, RUNG])
-                invert = np.uint64(0) if genes[category, row, unit, GREATER] else ALL
+                column, rung, greater = _fields(genes, category, row, unit, len(above))
+                if ever[column, rung, greater ^ np.uint64(1)]:
+                    invert = greater - np.uint64(1)
+                    for word in range(words):
+                        carry[word] &= above[column, rung, word] ^ invert
+            live, plane = live + 1, 0
+            while live >> plane:
                 for word in range(words):
-                    carry[word] &= above[column, rung, word] ^ invert
-            plane = 0
-            while row + 1 >> plane:
-                for word in range(words):
-                    count = counts[category, plane, word]
-                    counts[category, plane, word] = count ^ carry[word]
+                    count = counts[category, np.uint64(plane), word]
+                    counts[category, np.uint64(plane), word] = count ^ carry[word]
                     carry[word] &= count
                 plane += 1
 
     right = 0
     for truth in range(classes):
         for word in range(first_word[truth], first_word[truth + 1]):
-            wins = real[word]
+            wins = real[np.uint64(word)]
             for rival in range(classes):
-                ahead = ALL if truth <= rival else np.uint64(0)  # who wins a tie
-                for plane in range(planes):
-                    own, other = counts[truth, plane, word], counts[rival, plane, word]
-                    ahead = own & ~other | ahead & ~(own ^ other)
-                wins &= ahead
+                if rival != truth:
+                    ahead = ALL if truth < rival else np.uint64(0)  # who wins a tie
+                    for plane in range(planes):
+                        own = counts[truth, plane, np.uint64(word)]
+                        other = counts[rival, plane, np.uint64(word)]
+                        ahead = own & ~other | ahead & ~(own ^ other)
+                    wins &= ahead
             right += count_ones(wins)
     return right
+
+
+@njit(cache=True, inline="always")
+def _fields(
+    genes: Genes, category: int, row: int, unit: int, columns: int
+) -> tuple[np.uint64, np.uint64, np.uint64]:
+    """Unsigned, so that indexing with them needs no check for negative values."""
+    return (
+        np.uint64(min(genes[category, row, unit, SELECT], columns - 1)),
+        np.uint64(genes[category, row, unit, RUNG]),
+        np.uint64(genes[category, row, unit, GREATER]),
+    )
