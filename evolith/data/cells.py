@@ -20,12 +20,16 @@ class Cells:
     lines: list[int]  # where each row stands in the file, as an editor counts
 
 
-def read_cells(path: AnyPath) -> Cells:
+def read_text_file(path: AnyPath) -> str:
     content = read_bytes(path, limit_mb=LIMIT_MB)
     decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{path}: not a text table; save it as CSV")
-    lines = [line.strip(" \n") for line in io.StringIO(text, newline=None)]
+    return io.StringIO(text, newline=None).read()
+
+
+def read_cells(path: AnyPath) -> Cells:
+    lines = [line.strip(" ") for line in read_text_file(path).split("\n")]
     reader = csv.reader(lines, delimiter=_delimiter(lines), skipinitialspace=True, strict=True)
     rows, numbers = [], []
     try:

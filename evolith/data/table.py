@@ -66,11 +66,18 @@ class Table:
                 raise self._error(line, column, cause)
         return np.array(cells)
 
-    def numbers(self, column: str) -> Floats:
+    def marks(self, column: str) -> Texts:
+        """Annotations, where case matters. A missing one is blank."""
+        return np.array(["" if c.casefold() in MISSING else c for c in self._cells(column)])
+
+    def numbers(self, column: str, missing: float | None = None) -> Floats:
+        """`missing` stands in for missing cells, which are otherwise refused."""
         cells = self._cells(column)
         values = np.array([_number(cell) for cell in cells])
-        if len(bad := np.flatnonzero(~np.isfinite(values))):
-            raise self._error(self.lines[bad[0]], column, _why_not_a_number(cells[bad[0]]))
+        for row in np.flatnonzero(~np.isfinite(values)):
+            if missing is None or cells[row].casefold() not in MISSING:
+                raise self._error(self.lines[row], column, _why_not_a_number(cells[row]))
+            values[row] = missing
         return values
 
     def dataset(self, features: Sequence[str], label: str | None, group: str | None) -> Dataset:

@@ -1,12 +1,14 @@
 """Window sets on disk: an `.npz` with `X` and `y`, and whatever else is known of the windows."""
 
 import math
+import shutil
 import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,7 @@ from evolith.tools.files import AnyPath
 LIMIT_GB = 16  # of the arrays, unpacked
 _DAMAGE = (ValueError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error)
 _NUMBERS, _TEXTS = "biuf", "biufSU"  # NumPy's kinds
+_EVENT_ARRAYS = ("event_recordings", "event_labels", "event_starts", "event_stops")
 
 
 def read_windows(
@@ -43,6 +46,35 @@ def read_windows(
         raise InputError(f"{path}: every channel is ignored")
     kept = [index for index in range(len(data.columns)) if index not in ignored]
     return replace(data.with_columns(kept), source=str(path))
+
+
+def write_window_file(path: Path, index: Dataset, samples: int, values: IO[bytes]) -> None:
+    """`values` holds the windows as little-endian float32, and `index` all else."""
+    arrays: dict[str, Any] = {
+        "y": index.labels,
+        "groups": index.groups,
+        "rate": index.rate_hz,
+        "channels": index.columns,
+        "units": index.units,
+        "recordings": index.recordings,
+        "times": index.times_s,
+        "hop": index.hop,
+        "beat_at": index.beat_at,
+        "resampled_from": index.resampled_from_hz,
+    }
+    arrays.update(zip(_EVENT_ARRAYS, zip(*index.events, strict=True), strict=False))
+    with zipfile.ZipFile(path, "w") as archive:
+        # A bare ZipInfo has a fixed date, so that the same windows give the same bytes.
+        with archive.open(zipfile.ZipInfo("X.npy"), "w", force_zip64=True) as member:
+            shape = (len(index), len(index.columns), samples)
+            header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(member, header)
+            values.seek(0)
+            shutil.copyfileobj(values, member)
+        for name, array in arrays.items():
+            if array is not None:
+                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
 class _Arrays:
@@ -100,12 +132,10 @@ def _dataset(arrays: _Arrays, label: str | None, group: str | None) -> Dataset:
     if times_s is not None and data.rate_hz is None:
         raise InputError("times need a rate beside them")
     beat_at = arrays.number("beat_at", above=-1, below=data.samples)
-    names = _tuple(arrays.texts("event_recordings", None))
-    events = [
-        _tuple(arrays.texts("event_labels", len(names))),
-        _tuple(arrays.numbers("event_starts", len(names))),
-        _tuple(arrays.numbers("event_stops", len(names))),
-    ]
+    events = [_tuple(arrays.texts(name, None)) for name in _EVENT_ARRAYS[:2]]
+    events += [_tuple(arrays.numbers(name, None)) for name in _EVENT_ARRAYS[2:]]
+    if len(set(map(len, events))) > 1:
+        raise InputError(f"the arrays {listed(_EVENT_ARRAYS)} must be equally long")
     return replace(
         data,
         columns=channels,
@@ -113,7 +143,7 @@ def _dataset(arrays: _Arrays, label: str | None, group: str | None) -> Dataset:
         groups=arrays.texts(group or "groups", len(data)),
         recordings=arrays.texts("recordings", len(data)),
         times_s=times_s,
-        events=tuple(map(Event._make, zip(names, *events, strict=True))),
+        events=tuple(map(Event._make, zip(*events, strict=True))),
         hop=arrays.number("hop"),
         beat_at=None if beat_at is None else int(beat_at),
         resampled_from_hz=_tuple(arrays.numbers("resampled_from", None)),

@@ -1,0 +1,63 @@
+"""The windows of Daphnet, MIT-BIH and Bonn that the benchmarks share."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+import evolith.data
+from benchmarks.common import data_path
+from evolith.data.dataset import Dataset
+from evolith.data.window_file import read_windows
+from evolith.flows import windows
+from evolith.tools import cache
+
+_MITBIH_HALF_S = 650_000 / 360 / 2
+
+
+def daphnet() -> Dataset:
+    """The ankle's three axes, 4 s every 0.5 s: `freeze` or `none`. Groups are patients."""
+    return _cached(
+        "daphnet",
+        window="4s",
+        hop="0.5s",
+        channels=["ankle_x", "ankle_y", "ankle_z"],
+        map={"1": "none", "2": "freeze"},
+    )
+
+
+def mitbih_beats() -> Dataset:
+    """200 samples around every beat: `normal` or `abnormal`. Groups are subjects.
+
+    The lead is MLII, or V5 in the two records without it. `recordings` holds the record ids.
+    """
+    return _cached("mitdb", beats=True, channels=["MLII|V5"], map={"N": "normal", "*": "abnormal"})
+
+
+def mitbih(drawn: int = 6000, seed: int = 0) -> tuple[Dataset, Dataset]:
+    """Beats drawn from the first half of every record, and as many from the second."""
+    beats, rng = mitbih_beats(), np.random.default_rng(seed)
+    ends_s = beats.times_s + beats.samples / beats.rate_hz
+    first, second = (
+        beats.subset(np.sort(rng.choice(np.flatnonzero(half), drawn, replace=False)))
+        for half in (ends_s <= _MITBIH_HALF_S, beats.times_s >= _MITBIH_HALF_S)
+    )
+    return first, second
+
+
+def bonn(rate_hz: float | None = 64, hop: str = "3s") -> Dataset:
+    """3 s windows: `seizure` or `other`. Groups are segments. No `rate_hz` keeps 173.61 Hz."""
+    return _cached(
+        "bonn", window="3s", hop=hop, resample_hz=rate_hz, map={"S": "seizure", "*": "other"}
+    )
+
+
+def _cached(name: str, **options: object) -> Dataset:
+    folder = data_path(name)
+    code = [*sorted(Path(evolith.data.__file__).parent.glob("*.py")), Path(windows.__file__)]
+    version = hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
+    entry = cache.ensure(
+        cache.entry_path("windows", str(folder), repr(options), version),
+        lambda staging: windows.write_windows(folder, staging / "set.npz", **options),
+    )
+    return read_windows(entry / "set.npz")

@@ -1,0 +1,155 @@
+"""Where a recording's windows start, and what label each gets."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.data.dataset import Indices, Texts
+from evolith.data.labels import label_key
+from evolith.data.recording import Recording, Span, WindowOptions, samples_in
+from evolith.errors import InputError
+
+_BEAT_WINDOW = "200samples"
+_BACKGROUND, _IGNORED, _CONFLICT, _MIXED = 0, -1, -2, -3  # any other label's code is above 0
+
+
+class Cuts(NamedTuple):
+    starts: Indices
+    labels: Texts | None
+    events: list[Span]
+    spacings: Indices  # between windows, before any was dropped
+    dropped: Counter[str]  # by cause
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cutter:
+    """Lengths are in samples. Either `hop` or `beat_at` is set."""
+
+    options: WindowOptions
+    rate_hz: float
+    window: int
+    hop: int | None
+    beat_at: int | None
+
+    @classmethod
+    def of(cls, options: WindowOptions, rate_hz: float) -> Self:
+        window = samples_in(options.window or _BEAT_WINDOW, rate_hz, "--window")
+        hop = beat_at = None
+        if not options.beats:
+            hop = samples_in(options.hop, rate_hz, "--hop") if options.hop else window
+        elif options.before is None:
+            beat_at = window // 2
+        elif (beat_at := samples_in(options.before, rate_hz, "--before", least=0)) >= window:
+            raise InputError("--before must be shorter than the window")
+        return cls(options=options, rate_hz=rate_hz, window=window, hop=hop, beat_at=beat_at)
+
+    def cut(self, recording: Recording, valid: NDArray[np.bool_]) -> Cuts:
+        """`valid` says for each sample whether every channel has a value."""
+        own = recording.spans or ()
+        renamed = {name: self._renamed(name, recording) for name in {span.label for span in own}}
+        background = self._renamed(self.options.background, recording)
+        names = list(dict.fromkeys([background, *sorted(filter(None, renamed.values()))]))
+        code = {old: names.index(new) if new else _IGNORED for old, new in renamed.items()}
+        events: list[Span] = []
+        if self.beat_at is None:
+            starts = np.arange(0, len(valid) - self.window + 1, self.hop)
+            track = self._track(own, code, len(valid))
+            codes = self._with_points(self._sliding_codes(track, starts), starts, own, code)
+            events = self._events(track, names)
+        else:
+            beats = sorted(own, key=lambda span: span.start_s)
+            starts = np.array([round(s.start_s * self.rate_hz) for s in beats], int) - self.beat_at
+            codes = np.array([code[span.label] for span in beats], int)
+        if recording.spans is not None and not background:
+            codes[codes == _BACKGROUND] = _IGNORED
+        causes = {
+            "too near an end": (starts < 0) | (starts + self.window > len(valid)),
+            "with an ignored label": codes == _IGNORED,
+            "with annotations that disagree": codes == _CONFLICT,
+            "with more than one label": codes == _MIXED,
+            "with invalid samples": self._count(~valid, starts) > 0,
+        }
+        kept, dropped = np.ones(len(starts), bool), Counter[str]()
+        for cause, unusable in causes.items():
+            dropped[cause] = int(np.sum(kept & unusable))
+            kept &= ~unusable
+        steps = {label_key(str(label)): step for label, step in self.options.thin.items()}
+        for number, name in enumerate(names):
+            rows = np.flatnonzero(kept & (codes == number))
+            surplus = np.delete(rows, np.s_[:: steps.get(label_key(name), 1)])
+            dropped["by --thin"] += len(surplus)
+            kept[surplus] = False
+        labels = None if recording.spans is None else np.array(names)[codes[kept]]
+        return Cuts(starts[kept], labels, events, np.diff(starts), dropped)
+
+    def _renamed(self, label: str, recording: Recording) -> str:
+        """Blank if the label is ignored."""
+        mapping = {label_key(str(old)): str(new) for old, new in self.options.map.items()}
+        ignored = {label_key(str(name)) for name in self.options.ignore}
+        key = label_key(label)
+        if key not in mapping and (key in recording.ignored or "*" in ignored):
+            return ""
+        new = mapping.get(key, mapping.get("*", label))
+        return "" if {key, label_key(new)} & ignored else new
+
+    def _sample(self, time_s: float) -> int:
+        """The first sample at or after that time."""
+        return max(0, math.ceil(min(time_s * self.rate_hz, 2**62) - 1e-6))
+
+    def _track(self, spans: Sequence[Span], code: dict[str, int], length: int) -> Indices:
+        """The label of each sample."""
+        track = np.full(length, _BACKGROUND, np.int64)
+        for span in spans:
+            if (label := code[span.label]) != _BACKGROUND:
+                part = track[self._sample(span.start_s) : self._sample(span.stop_s)]
+                part[:] = np.where((part == _BACKGROUND) | (part == label), label, _CONFLICT)
+        return track
+
+    def _count(self, marked: NDArray[np.bool_], starts: Indices) -> Indices:
+        """How many marked samples each window holds."""
+        places = np.flatnonzero(marked)
+        return np.searchsorted(places, starts + self.window) - np.searchsorted(places, starts)
+
+    def _sliding_codes(self, track: Indices, starts: Indices) -> Indices:
+        codes: Indices = track[starts + self.window - 1]
+        counts = {int(label): self._count(track == label, starts) for label in np.unique(track)}
+        share = np.zeros(len(starts), int)  # of the last sample's label, which wins a tie
+        for label, count in counts.items():
+            share[codes == label] = count[codes == label]
+        if self.options.mixed == "drop":
+            codes[share < self.window] = _MIXED
+        for label, count in counts.items() if self.options.mixed == "majority" else ():
+            codes[count > share] = label
+            share = np.maximum(share, count)
+        for label in counts.keys() & {_CONFLICT, _IGNORED}:
+            codes[counts[label] > 0] = label
+        return codes
+
+    def _with_points(
+        self, codes: Indices, starts: Indices, spans: Sequence[Span], code: dict[str, int]
+    ) -> Indices:
+        """An annotation without a duration labels the windows around it that have no label."""
+        unlabelled = codes == _BACKGROUND
+        for span in spans:
+            if span.start_s == span.stop_s and (label := code[span.label]) != _BACKGROUND:
+                at = round(span.start_s * self.rate_hz)
+                around = slice(*np.searchsorted(starts, [at - self.window + 1, at + 1]))
+                agrees = (codes[around] == _BACKGROUND) | (codes[around] == label)
+                np.copyto(
+                    codes[around], np.where(agrees, label, _CONFLICT), where=unlabelled[around]
+                )
+        return codes
+
+    def _events(self, track: Indices, names: Sequence[str]) -> list[Span]:
+        edges = np.flatnonzero(np.diff(track, prepend=_MIXED, append=_MIXED)).tolist()
+        return [
+            Span(names[track[first]], first / self.rate_hz, last / self.rate_hz)
+            for first, last in pairwise(edges)
+            if track[first] >= 0 and names[track[first]]
+        ]

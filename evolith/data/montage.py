@@ -1,0 +1,113 @@
+"""One set of channels, with one unit each and one rate, for recordings that differ in them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import resample_poly
+
+from evolith.data.dataset import Floats, numbered_columns
+from evolith.data.names import chosen, find, listed
+from evolith.data.recording import MAX_SAMPLES, Channel, Recording, WindowOptions
+from evolith.data.units import conversion
+from evolith.errors import InputError
+
+Samples = NDArray[np.float32]  # half the memory, and as fine as a 24-bit converter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Montage:
+    wanted: tuple[str, ...]  # names, numbers, or alternatives such as "MLII|V5"
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    rate_hz: float
+    resampled_from_hz: tuple[float, ...]
+    left_out: tuple[str, ...]  # channels that only some recordings have
+
+    @classmethod
+    def of(cls, recordings: Iterable[Recording], options: WindowOptions) -> Self:
+        """By default, the channels that all recordings have, at the highest of their rates."""
+        headers = [_without_samples(recording) for recording in recordings]
+        wanted, left_out = (tuple(options.channels), ()) if options.channels else _common(headers)
+        picks = [[_pick(name, header) for header in headers] for name in wanted]
+        names = [channels[0].name for channels in picks]
+        if len(set(names)) < len(names):
+            raise InputError(f"--channels: {listed(names)} holds a channel twice")
+        for index, (name, channels) in enumerate(zip(wanted, picks, strict=True)):
+            if any(find(names[index], [channel.name]) is None for channel in channels):
+                names[index] = f"channel {name}" if name.isdecimal() else name.partition("|")[0]
+        rates = {channel.rate_hz for channels in picks for channel in channels}
+        if min(rates) <= 0:
+            raise InputError(f"a channel is sampled at {min(rates):g} Hz; pass --channels")
+        rate_hz = options.resample_hz or max(rates)
+        return cls(
+            wanted=wanted,
+            names=tuple(names),
+            units=tuple(next((c.unit for c in channels if c.unit), "") for channels in picks),
+            rate_hz=rate_hz,
+            resampled_from_hz=tuple(sorted(rates - {rate_hz})),
+            left_out=left_out,
+        )
+
+    def read(self, recording: Recording) -> Samples:
+        """Channels × samples."""
+        length = round(recording.duration_s * self.rate_hz)
+        if length > MAX_SAMPLES:
+            raise InputError(f"{recording.path}: over the limit of {MAX_SAMPLES:,} samples")
+        samples = np.empty((len(self.wanted), length), np.float32)
+        for row, name, unit in zip(samples, self.wanted, self.units, strict=True):
+            channel = _pick(name, recording)
+            gain = conversion(channel.unit, unit, f"{recording.path}: channel {channel.name!r}")
+            values = _resampled(channel.read(), self.rate_hz / channel.rate_hz)[:length]
+            with np.errstate(over="ignore"):  # what overflows is invalid, like NaN
+                row[: len(values)] = values * gain
+            row[len(values) :] = np.nan
+        return samples
+
+
+def _without_samples(recording: Recording) -> Recording:
+    channels = tuple(replace(c, read=lambda: np.empty(0)) for c in recording.channels)
+    return replace(recording, channels=channels, spans=None)
+
+
+def _common(recordings: Sequence[Recording]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The channels that all recordings have, and the others."""
+    lists = [[c.name for c in recording.channels if not c.spare] for recording in recordings]
+    common = lists[0]
+    for recording, names in zip(recordings, lists, strict=True):
+        if not names:
+            raise InputError(f"{recording.path}: there is no channel")
+        if names != lists[0] and set(names) <= set(numbered_columns(len(recording.channels))):
+            raise InputError(f"{recording.path}: its columns differ from {recordings[0].path}'s")
+        if not (shared := [name for name in common if find(name, names) is not None]):
+            raise InputError(
+                f"{recording.path}: it has {listed(names)}, but the recordings before it share "
+                f"only {listed(common)}; leave it out, or name a stand-in, "
+                f"as in --channels '{common[0]}|{names[0]}'"
+            )
+        common = shared
+    others = (name for names in lists for name in names if find(name, common) is None)
+    return tuple(common), tuple(dict.fromkeys(others))
+
+
+def _pick(wanted: str, recording: Recording) -> Channel:
+    names = [channel.name for channel in recording.channels]
+    present = (name for name in (wanted, *wanted.split("|")) if find(name, names) is not None)
+    return recording.channels[chosen(next(present, wanted), names, "channel", recording.path)]
+
+
+def _resampled(values: Floats, factor: float) -> Floats:
+    """Through an anti-aliasing filter, across whose length an invalid sample spreads."""
+    ratio = Fraction(factor).limit_denominator(10_000)
+    if not ratio:
+        raise InputError("--resample: the rate cannot fall more than 10,000 times")
+    valid = np.isfinite(values)
+    if ratio == 1:
+        return values
+    # The filter's gain ripples slightly from sample to sample, which a large offset would show.
+    offset = values[valid].mean() if valid.any() else 0.0
+    centred: Floats = resample_poly(values - offset, *ratio.as_integer_ratio(), padtype="edge")
+    return centred + offset

@@ -1,0 +1,121 @@
+"""A recording, whatever its format, and the choices that say how to read and cut it."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from evolith.data.dataset import Floats
+from evolith.errors import EvolithError, InputError
+from evolith.tools.files import AnyPath
+
+MAX_SAMPLES = 2**28  # of one channel of one recording: 12 days at 256 Hz
+
+
+class Span(NamedTuple):
+    """An annotation, in seconds from the recording's start. A beat stops where it starts."""
+
+    label: str
+    start_s: float
+    stop_s: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Channel:
+    name: str
+    rate_hz: float
+    read: Callable[[], Floats]  # physical values; an invalid sample is NaN
+    unit: str = ""
+    spare: bool = False  # a dummy, a copy or bookkeeping: left out unless asked for
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recording:
+    """Channels are in the file's order, and their samples stay on disk until they are read."""
+
+    path: Path
+    channels: tuple[Channel, ...]
+    duration_s: float
+    spans: Sequence[Span] | None = None  # None if the file has no labels of its own
+    subject: str | None = None  # if the file says
+    part: str = ""  # what tells it from other recordings in the same file
+    in_class_folder: bool = False  # so its folder says nothing of its subject
+    ignored: tuple[str, ...] = ()  # labels that the format itself marks as unusable
+
+
+@dataclass(frozen=True, kw_only=True)
+class WindowOptions:
+    """The options of `evolith windows`. Lengths carry a unit: "4s", "500ms" or "200samples"."""
+
+    window: str | None = None
+    hop: str | None = None
+    beats: bool = False
+    before: str | None = None
+    channels: Sequence[str] = ()
+    resample_hz: float | None = None
+
+    rate_hz: float | None = None  # this and the next four are for text tables
+    header: bool | None = None
+    time: str | None = None
+    label: str | None = None
+    group: str | None = None
+
+    annotations: str | None = None
+    intervals: AnyPath | None = None
+    folder_labels: bool = False
+    background: str = "background"
+    map: Mapping[str, str] = field(default_factory=dict)
+    ignore: Sequence[str] = ()
+    mixed: Literal["majority", "last", "drop"] = "majority"
+    thin: Mapping[str, int] = field(default_factory=dict)
+    subject: str | None = None
+
+    def __post_init__(self) -> None:
+        sources = [self.label, self.annotations, self.intervals, self.folder_labels]
+        rates = [rate for rate in (self.rate_hz, self.resample_hz) if rate is not None]
+        problems = {
+            "say how long a window is, as in --window 4s": not (self.window or self.beats),
+            "--hop is for sliding windows, not --beats": self.hop and self.beats,
+            "--before goes with --beats": self.before and not self.beats,
+            "--beats needs annotations, not --folder-labels": self.beats and self.folder_labels,
+            "choose one of --label, --annotations, --intervals and --folder-labels": (
+                sum(map(bool, sources)) > 1
+            ),
+            "a sampling rate must be above 0 Hz": not all(0 < rate < 1e12 for rate in rates),
+            "--mixed is majority, last or drop": self.mixed not in ("majority", "last", "drop"),
+            "--thin keeps one window in N, so N is at least 1": any(
+                step < 1 for step in self.thin.values()
+            ),
+            "give channels and ignored labels as lists": (
+                isinstance(self.channels, str) or isinstance(self.ignore, str)
+            ),
+        }
+        for problem, found in problems.items():
+            if found:
+                raise InputError(problem)
+
+
+def samples_in(length: str, rate_hz: float, option: str, *, least: int = 1) -> int:
+    found = re.fullmatch(r"(\d{0,12}\.?\d{1,12}) ?(s|ms|min|samples?)", str(length).strip())
+    if not found:
+        raise InputError(f"{option}: {length!r} needs a unit, as in 4s, 500ms or 200samples")
+    per_unit = {"s": rate_hz, "ms": rate_hz / 1000, "min": rate_hz * 60}.get(found[2], 1)
+    count = round(float(found[1]) * per_unit)
+    if not least <= count <= MAX_SAMPLES:
+        raise InputError(f"{option}: {length} is {count:,} samples at {rate_hz:g} Hz")
+    return count
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """The format libraries meet a damaged file with errors of every type."""
+    try:
+        yield
+    except EvolithError:
+        raise
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror or error}") from error
+    except Exception as error:
+        raise InputError(f"{path}: not {kind}, or a damaged one ({error})") from error

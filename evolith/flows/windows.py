@@ -1,0 +1,187 @@
+"""From recordings to labelled windows, one file at a time."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from evolith.data.cutting import Cuts, Cutter
+from evolith.data.dataset import Dataset, Event
+from evolith.data.intervals import read_intervals
+from evolith.data.labels import label_key
+from evolith.data.montage import Montage, Samples
+from evolith.data.names import listed
+from evolith.data.recording import Recording, WindowOptions
+from evolith.data.recording_files import find_recordings, read_recordings
+from evolith.data.subjects import subject_of
+from evolith.data.window_file import write_window_file
+from evolith.errors import InputError
+from evolith.tools import progress
+from evolith.tools.files import AnyPath, check_output, replacing
+
+_BATCH_VALUES = 2**22
+
+
+@dataclass(frozen=True, kw_only=True)
+class WindowSummary:
+    windows: int
+    samples: int
+    rate_hz: float
+    decisions_hz: float | None
+    channels: tuple[str, ...]
+    labels: dict[str, int]
+    recordings: int
+    subjects: list[str]
+    subjects_by: list[str]
+    dropped: dict[str, int]  # by cause
+    notes: list[str]
+
+
+def windows(recordings: AnyPath | Sequence[AnyPath], **options: Any) -> Dataset:
+    """Cut windows from files or folders. The options are the fields of `WindowOptions`."""
+    job, batches = _Job(recordings, options), list[Samples]()
+    index, summary = job.run(batches.append)
+    for note in summary.notes:
+        progress.announce(note)
+    return replace(index, x=np.concatenate(batches, dtype=np.float64))
+
+
+def write_windows(
+    recordings: AnyPath | Sequence[AnyPath], path: AnyPath, **options: Any
+) -> WindowSummary:
+    """As `windows`, but into an `.npz`, with only one recording in memory at a time."""
+    if Path(path).suffix.lower() != ".npz":
+        raise InputError(f"cannot write {path}: the name must end in .npz")
+    job = _Job(recordings, options)
+    check_output(path, *job.files)
+    # Beside the output, because the temporary folder may be in memory.
+    with replacing(path) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as values:
+        index, summary = job.run(lambda batch: values.write(batch.astype("<f4").tobytes()))
+        write_window_file(scratch, index, summary.samples, values)
+    return summary
+
+
+class _Part(NamedTuple):
+    """What is remembered of a recording once it is cut."""
+
+    name: str
+    subject: str
+    clue: str
+    labels: set[str]
+    cuts: Cuts
+
+
+class _Job:
+    def __init__(self, paths: AnyPath | Sequence[AnyPath], options: dict[str, Any]) -> None:
+        known = [field.name for field in fields(WindowOptions)]
+        if unknown := options.keys() - set(known):
+            raise InputError(f"there is no option {min(unknown)!r}; there are {listed(known)}")
+        self.options = WindowOptions(**options)
+        paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        self.files = find_recordings(paths, self.options)
+        self.intervals = None
+        if self.options.intervals:
+            self.intervals = read_intervals(Path(self.options.intervals))
+            self.intervals.check_covers(self.files)
+
+    def run(self, keep: Callable[[Samples], object]) -> tuple[Dataset, WindowSummary]:
+        """Hand the windows to `keep`, and return all else about them, as a set without samples."""
+        montage = Montage.of(self._recordings("Reading the headers"), self.options)
+        cutter = Cutter.of(self.options, montage.rate_hz)
+        by_folder = len({f.resolve().parent for f in self.files}) > 1
+        names = _distinct_names(self.files)
+        parts = []
+        for recording in self._recordings("Cutting windows"):
+            cuts = _cut(recording, montage, cutter, keep)
+            subject, clue = subject_of(recording, self.options, by_folder=by_folder)
+            labels = {span.label for span in recording.spans or ()}
+            parts.append(_Part(names[recording.path] + recording.part, subject, clue, labels, cuts))
+        dropped = sum((part.cuts.dropped for part in parts), Counter[str]())
+        if not any(len(part.cuts.starts) for part in parts):
+            why = ", ".join(f"{count:,} {cause}" for cause, count in dropped.items())
+            nothing = "there are no beat annotations" if self.options.beats else "it is too short"
+            raise InputError(f"{self.files[0]}: no window is left ({why or nothing})")
+        index = _index(parts, montage, cutter)
+        return index, WindowSummary(
+            windows=len(index),
+            samples=cutter.window,
+            rate_hz=montage.rate_hz,
+            decisions_hz=index.decisions_hz,
+            channels=montage.names,
+            labels={} if index.labels is None else dict(Counter(index.labels.tolist())),
+            recordings=len(parts),
+            subjects=sorted({part.subject for part in parts if len(part.cuts.starts)}),
+            subjects_by=sorted({part.clue for part in parts}),
+            dropped=dict(dropped),
+            notes=self._notes(parts, montage),
+        )
+
+    def _recordings(self, description: str) -> Iterator[Recording]:
+        with progress.task(description, len(self.files)) as advance:
+            for path in self.files:
+                yield from read_recordings(path, self.options, self.intervals)
+                advance(1)
+
+    def _notes(self, parts: list[_Part], montage: Montage) -> list[str]:
+        options = self.options
+        found = {options.background, "*", *options.map.values()}.union(*(p.labels for p in parts))
+        keys = {label_key(str(label)) for label in found}
+        named = map(str, (*options.map, *options.ignore, *options.thin))
+        lists = {
+            "Left out, since some recordings lack them": montage.left_out,
+            "Resampled from": [f"{rate:g} Hz" for rate in montage.resampled_from_hz],
+            "No recording has these labels": [n for n in named if label_key(n) not in keys],
+            "These gave no window": [part.name for part in parts if not len(part.cuts.starts)],
+        }
+        return [f"{text}: {listed(names)}." for text, names in lists.items() if names]
+
+
+def _cut(
+    recording: Recording, montage: Montage, cutter: Cutter, keep: Callable[[Samples], object]
+) -> Cuts:
+    samples = montage.read(recording)
+    valid = np.ones(samples.shape[1], bool)
+    for channel in samples:
+        valid &= np.isfinite(channel)
+    cuts = cutter.cut(recording, valid)
+    step = max(1, _BATCH_VALUES // (len(samples) * cutter.window))
+    for first in range(0, len(cuts.starts), step):
+        every_window = sliding_window_view(samples, cutter.window, axis=1).swapaxes(0, 1)
+        keep(np.ascontiguousarray(every_window[cuts.starts[first : first + step]]))
+    return cuts
+
+
+def _index(parts: list[_Part], montage: Montage, cutter: Cutter) -> Dataset:
+    labels = [part.cuts.labels for part in parts if part.cuts.labels is not None]
+    if labels and (bare := [part.name for part in parts if part.cuts.labels is None]):
+        raise InputError(f"some recordings have labels, but not {listed(bare)}")
+    counts = [len(part.cuts.starts) for part in parts]
+    spacings = np.concatenate([part.cuts.spacings for part in parts])
+    return Dataset(
+        x=np.empty((sum(counts), len(montage.names), 0)),
+        columns=montage.names,
+        labels=np.concatenate(labels) if labels else None,
+        groups=np.repeat([part.subject for part in parts], counts),
+        recordings=np.repeat([part.name for part in parts], counts),
+        times_s=np.concatenate([part.cuts.starts for part in parts]) / montage.rate_hz,
+        events=tuple(Event(part.name, *span) for part in parts for span in part.cuts.events),
+        rate_hz=montage.rate_hz,
+        hop=float(cutter.hop or (spacings.mean() if spacings.any() else cutter.window)),
+        beat_at=cutter.beat_at,
+        resampled_from_hz=montage.resampled_from_hz,
+        units=montage.units,
+        source="the windows",
+    )
+
+
+def _distinct_names(files: list[Path]) -> dict[Path, str]:
+    if len({file.stem for file in files}) == len(files):
+        return {file: file.stem for file in files}
+    root = os.path.commonpath([file.absolute() for file in files])
+    return {file: file.absolute().relative_to(root).as_posix() for file in files}
