@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from evolith.cli.characterize import Clock, TableOption
 from evolith.cli.common import (
     DataPath,
     DesignPath,
@@ -23,10 +24,15 @@ def energy(
     design: DesignPath,
     data: DataPath,
     liberty: Liberty = None,
-    clock: Annotated[float, Option(parser=hertz, metavar="HZ", help="The clock.")] = "100MHz",  # type: ignore[assignment]
+    table: TableOption = None,
+    clock: Clock = "100MHz",  # type: ignore[assignment]
     rate: Annotated[
         float | None,
-        Option(parser=hertz, metavar="HZ", help="Decisions a second. [default: back to back]"),
+        Option(
+            parser=hertz,
+            metavar="HZ",
+            help="Decisions a second. [default: the recording's, or back to back]",
+        ),
     ] = None,
     glitches: Annotated[bool, Option(help="Simulate with gate delays.")] = True,
     form: FormOption = None,
@@ -42,6 +48,7 @@ def energy(
         load(design),
         TableFile(data, header=header),
         liberty=liberty,
+        table=table,
         form=form,
         clock_hz=clock,
         rate_hz=rate,

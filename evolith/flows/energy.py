@@ -6,19 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from evolith.errors import InputError
+from evolith.flows.energy_table import DEFAULT_CLOCK_HZ, energy_table
 from evolith.flows.inputs import Data, data_for
 from evolith.hw.verilog import Rtl, emit
 from evolith.model.design import Design
 from evolith.model.stage import Form
 from evolith.synth import yosys
+from evolith.synth.characterize import on_demand
+from evolith.synth.estimate import design_cost
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
 from evolith.synth.measure import measure_stream
 from evolith.tools import progress
 from evolith.tools.files import AnyPath
 
-DEFAULT_CLOCK_HZ = 100e6
 _MOST_BEATS, _FEWEST_EXAMPLES = 2**14, 128
+_ESTIMATED = 512  # examples, from which the estimate takes its activities
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,7 @@ class Energy:
     clock_pj: float
     leakage_pj: float
     dynamic_pj: float  # all but the leakage
+    table_energy_pj: float | None  # `energy_pj` as the energy table estimates it, if it can
     ungated_clock_pj: float  # the extra if the clock keeps running between decisions
     power_uw: float
     area_um2: float
@@ -56,19 +60,22 @@ def energy(
     data: Data,
     *,
     liberty: AnyPath | None = None,
+    table: AnyPath | None = None,
     form: Form | None = None,
     clock_hz: float = DEFAULT_CLOCK_HZ,
     rate_hz: float | None = None,
     glitches: bool = True,
     seed: int = 0,
 ) -> Energy:
-    """Without `rate_hz`, decisions follow each other as fast as the clock allows."""
+    """`rate_hz` defaults to the recording's own; for a table, to all that the clock allows."""
     for what, hertz in (("clock", clock_hz), ("decision rate", rate_hz)):
         if hertz is not None and not 0 < hertz < np.inf:
             raise InputError(f"the {what} must be above 0 Hz")
     design = design.in_form(form)
     library = read_liberty(liberty)
-    x = data_for(design, data).x
+    lookup = on_demand(liberty, clock_hz) if liberty and not table else energy_table(table=table)
+    dataset = data_for(design, data)
+    x, rate_hz = dataset.x, rate_hz or dataset.decisions_hz
     # Shuffled, because a sorted table toggles less than the stream it stands for.
     most = max(_FEWEST_EXAMPLES, _MOST_BEATS // (design.takes.samples or 1))
     codes = design.scaling.codes(x[np.random.default_rng(seed).permutation(len(x))[:most]])
@@ -97,6 +104,10 @@ def energy(
         )
     leakage_pj = power.leakage_nw * 1e3 / rate_hz
     total_pj = power.dynamic_pj + leakage_pj
+    cost = None
+    if glitches:  # the table counts them, so only then do the two figures compare
+        with progress.task("Estimating from the energy table"):
+            cost = design_cost(design, lookup, codes[:_ESTIMATED], idles=rate_hz < fastest_hz)
     return Energy(
         energy_pj=total_pj,
         switching_pj=power.switching_pj,
@@ -104,6 +115,7 @@ def energy(
         clock_pj=power.clock_pj,
         leakage_pj=leakage_pj,
         dynamic_pj=power.dynamic_pj,
+        table_energy_pj=cost.energy_pj(measured.cycles, 1 / rate_hz) if cost else None,
         ungated_clock_pj=power.clock_pj * (fastest_hz / rate_hz - 1),
         power_uw=total_pj * rate_hz * 1e-6,
         area_um2=mapped.area_um2,

@@ -51,6 +51,7 @@ def circuit_lines(energy: "Energy") -> dict[str, str]:
     missed = "" if energy.meets_clock else " (too slow for this clock)"
     return {
         "dynamic, and leakage": f"{joules(energy.dynamic_pj)}, and {joules(energy.leakage_pj)}",
+        "the table's estimate": joules(energy.table_energy_pj) if energy.table_energy_pj else "–",
         "power": quantity(energy.power_uw * 1e-6, "W"),
         "area": f"{energy.area_um2:,.0f} µm²",
         "gates": f"{energy.gates:,}",

@@ -1,0 +1,49 @@
+"""`evolith characterize`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from evolith.cli.common import Json, Liberty, hertz, print_json, print_lines
+from evolith.report import wording
+
+Clock = Annotated[float, Option(parser=hertz, metavar="HZ", help="The clock.")]
+TableOption = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="An energy table, for estimates. [default: the library's]"),
+]
+
+
+def characterize(
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="TABLE.csv", help="Where to save it.")
+    ],
+    liberty: Liberty = None,
+    clock: Clock = "100MHz",  # type: ignore[assignment]
+    jobs: Annotated[
+        int | None, Option(min=1, help="Processes to use. [default: one for each core]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Build the energy table of a cell library."""
+    from evolith.flows.energy_table import characterize
+
+    table = characterize(output, liberty=liberty, clock_hz=clock, jobs=jobs)
+    rows, conditions = sum(map(len, table.rows.values())), table.conditions
+    if as_json:
+        print_json({"table": output, "rows": rows, **asdict(conditions)})
+        return
+    print(f"Saved {output}: {len(table.rows)} components, {rows} rows.")
+    print_lines(
+        {
+            "library": f"{conditions.library} ({conditions.corner})",
+            "clock": wording.quantity(conditions.clock_hz, "Hz"),
+            "stimulus": conditions.stimulus,
+            "tools": conditions.tools,
+        }
+    )
+
+
+COMMANDS = (characterize,)

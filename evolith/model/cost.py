@@ -1,0 +1,55 @@
+"""What a piece of circuit is estimated to cost, and how busy a signal is."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evolith.model.port import Integers, Port
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """Costs add, and `cost * n` is that of n copies. `Cost()` is nothing."""
+
+    data_pj: float = 0.0  # spent because data changes
+    clock_pj: float = 0.0  # spent at every clock, whatever the data does
+    leakage_nw: float = 0.0
+    area_um2: float = 0.0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.data_pj + other.data_pj,
+            self.clock_pj + other.clock_pj,
+            self.leakage_nw + other.leakage_nw,
+            self.area_um2 + other.area_um2,
+        )
+
+    def __mul__(self, copies: float) -> "Cost":
+        return Cost(
+            self.data_pj * copies,
+            self.clock_pj * copies,
+            self.leakage_nw * copies,
+            self.area_um2 * copies,
+        )
+
+    def used(self, times: float) -> "Cost":
+        """One copy that is given new data so many times."""
+        return replace(self, data_pj=self.data_pj * times)
+
+    def energy_pj(self, cycles: float, seconds: float) -> float:
+        """For a decision that takes `cycles` clocks, when decisions are `seconds` apart."""
+        return self.data_pj + self.clock_pj * cycles + self.leakage_nw * seconds * 1e3
+
+
+def activity(values: Integers, bits: int) -> float:
+    """How often the low `bits` bits toggle from one value to the next: 1 if they are random.
+
+    `values` is examples, or examples × samples, in the order in which the circuit sees them.
+    """
+    flat = np.ravel(values)
+    changes = (flat[1:] ^ flat[:-1]) & (1 << bits) - 1
+    return 2 * int(np.bitwise_count(changes).sum()) / (bits * max(len(changes), 1))
+
+
+def activities(x: Integers, port: Port) -> list[float]:
+    return [activity(x[:, index], word.bits) for index, word in enumerate(port.words)]

@@ -1,0 +1,75 @@
+"""Every operator at the widths that CGP and GP use, and the estimate of a graph."""
+
+from amaranth import Module, Value
+
+from evolith.hw.arithmetic import shape_of, wire
+from evolith.hw.operators import CIRCUITS, Wires
+from evolith.model import graph_cost
+from evolith.model.cost import Cost
+from evolith.model.energy_table import EnergyTable
+from evolith.model.graph import Graph, GraphClassifier
+from evolith.model.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS, Span
+from evolith.model.port import Integers, Word
+from evolith.model.stage import Form
+from evolith.synth.parts import Part, bits_read, estimate
+from evolith.synth.parts.common import vote_cost
+
+_SOME = (3, 4, 6, 8, 12, 16)
+_WIDTHS = dict.fromkeys(CGP_FUNCTIONS, tuple(CGP_BITS)) | {
+    "add": (*CGP_BITS, 16, 24, 32),
+    "sub": (*CGP_BITS, 16, 24, 32),
+    "mul": (*CGP_BITS, 16),
+    "square": _SOME,
+    "sqrt": (*_SOME, 24),
+    "log2": (*_SOME, 24),
+    "exp2": _SOME,
+    "scale": _SOME,
+    "clip": (4, 8, 16),
+    "greater": (4, 8, 16),
+    "mux": (4, 8, 16),
+}
+
+
+def _part(name: str, bits: int) -> Part:
+    operator, word = OPERATORS[name], Word(bits=bits, signed=True)
+    words = {"clip": [Word(bits=bits + 2, signed=True)], "mux": [Word(bits=1), word, word]}
+    inputs = words.get(name, [word] * operator.arity)
+    typical = {
+        "bits": bits,
+        "value": word.high // 3,
+        "factor": 0b1010011,  # 64 + 16 + 4 - 1
+        "point": max(bits - bits.bit_length(), 0),  # so that `exp2` sweeps its whole range
+        "fraction": bits // 2,
+        "low": word.low,
+        "high": word.high,
+    }
+    parameters = [typical[parameter] for parameter in operator.parameters]
+    span = operator.span([Span(word.low, word.high) for word in inputs], parameters)
+
+    def circuit(m: Module, *values: Value) -> Value:
+        exact = CIRCUITS[name](Wires(m, name), *values[: operator.arity], *parameters)
+        return wire(m, exact, shape_of(span.word), name="result")
+
+    return Part(name, bits, inputs or [word], circuit)
+
+
+PARTS = [_part(name, bits) for name, widths in _WIDTHS.items() for bits in widths]
+
+
+@estimate.register
+def _graph(stage: Graph, form: Form, table: EnergyTable, x: Integers) -> Cost:
+    return graph_cost.graph_cost(stage, table, graph_cost.node_activities(stage, x))
+
+
+@estimate.register
+def _classifier(stage: GraphClassifier, form: Form, table: EnergyTable, x: Integers) -> Cost:
+    graph = stage.graph
+    activities = graph_cost.node_activities(graph, x)
+    bits = sum(word.bits for word in graph.gives.words) / stage.classes
+    busy = sum(activities[output] for output in graph.outputs) / stage.classes
+    vote = vote_cost(stage.classes, bits, busy, table)
+    return graph_cost.graph_cost(graph, table, activities) + vote
+
+
+bits_read.register(Graph, lambda stage, form: graph_cost.bits_read(stage))
+bits_read.register(GraphClassifier, lambda stage, form: graph_cost.bits_read(stage.graph))
