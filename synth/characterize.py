@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from amaranth import Module, Signal
-from amaranth.back import rtlil
+from amaranth.back import rtlil  # type: ignore[attr-defined]
 from amaranth.lib import wiring
 
 from evolith.hw.arithmetic import unpack
@@ -102,7 +102,7 @@ def measure_part(key: tuple[str, int], *, library_path: AnyPath | None, clock_hz
     return Row(**{name: float(f"{value:.{_DIGITS}g}") for name, value in figures.items()})
 
 
-class _Harness(wiring.Component):
+class _Harness(wiring.Component):  # type: ignore[type-arg]
     """A part between the ports `x` and `y`."""
 
     x: Signal
@@ -138,4 +138,5 @@ def _dynamic_pj(measured: measure.Measurement) -> float:
 def _method() -> str:
     """The code that measures, so that no cached row outlives a change to it."""
     modules = activity, gates, glitches, liberty, liberty_writer, mapping, measure, power, timing
-    return "".join(map(inspect.getsource, (*modules, measure_part, _dynamic_pj)))
+    code: list[Any] = [*modules, measure_part, _dynamic_pj]
+    return "".join(map(inspect.getsource, code))

@@ -53,7 +53,7 @@ def estimate(stage: Stage, form: Form, table: EnergyTable, x: Integers) -> Cost 
 
 @singledispatch
 def bits_read(stage: Stage, form: Form) -> list[int]:
-    """For each input word, a mask of the bits that matter. Synthesis drops the others' registers."""
+    """For each input word, a mask of the bits that matter. Only those get a register."""
     return [-1] * len(stage.takes.words)
 
 
