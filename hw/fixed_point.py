@@ -1,18 +1,18 @@
-"""Shifts and saturation, as `model/fixed_point.py` defines them."""
+"""Narrowing, as `model/fixed_point.py` defines it."""
 
 from collections.abc import Sequence
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Module, Signal, Value
 
 from evolith.hw.arithmetic import shape_of, wire
+from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.fixed_point import Narrowing
 from evolith.model.port import Word
 
 
 def shifted(m: Module, value: Value, shift: int, word: Word, *, name: str) -> Signal:
     """`value` shifted right (left, if negative) and saturated to `word`."""
-    wide = wire(m, value.shift_right(shift), name=f"{name}_wide")
-    limited = Mux(wide > word.high, word.high, Mux(wide < word.low, word.low, wide))
+    limited = CIRCUITS["clip"](Wires(m, name), value.shift_right(shift), word.low, word.high)
     return wire(m, limited, shape_of(word), name=name)
 
 

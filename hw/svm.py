@@ -9,6 +9,7 @@ from evolith.hw.arithmetic import argmax, multiplexer, shape_of, total, unpack, 
 from evolith.hw.circuit import Sequential, build
 from evolith.hw.fixed_point import narrowed
 from evolith.hw.memory import rom
+from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.port import Word
 from evolith.model.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
 
@@ -88,11 +89,9 @@ class RbfCircuit(SvmCircuit[RbfSvm]):
     def products(self, m: Module, step: Value, operands: Sequence[Value]) -> list[Value]:
         svm = self.stage
         vector = rom(m, step, svm.vectors, name="vector")
-        gaps = [
-            wire(m, abs(wire(m, operand - centre, name="difference")), name="gap")
-            for operand, centre in zip(operands, vector, strict=True)
-        ]
-        squares = total([gap * gap for gap in gaps])
+        w = Wires(m, "gap")
+        gaps = [w(operand - centre) for operand, centre in zip(operands, vector, strict=True)]
+        squares = total([CIRCUITS["square"](w, gap) for gap in gaps])
         distance = wire(m, squares.shift_right(svm.distance_shift), name="distance")
         (similarity,) = rom(m, distance, [(value,) for value in svm.kernel], name="kernel")
         weights = rom(m, step, list(zip(*svm.weights, strict=True)), name="weight")

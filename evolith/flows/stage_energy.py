@@ -1,0 +1,40 @@
+"""The energy of a design's feature stages, apart from its classifier."""
+
+import numpy as np
+
+from evolith.errors import InputError
+from evolith.flows.inputs import Data, data_for
+from evolith.hw.circuit import Sequential
+from evolith.hw.features import CHECKED_BITS, Features
+from evolith.hw.verilog import convert
+from evolith.model.design import Design
+from evolith.sim.gates import LANES
+from evolith.synth.liberty import read_liberty
+from evolith.synth.mapping import map_to_library
+from evolith.synth.measure import Measurement, measure_stream
+from evolith.tools.files import AnyPath
+
+
+def feature_energy(
+    design: Design,
+    data: Data,
+    *,
+    liberty: AnyPath | None = None,
+    glitches: bool = True,
+    seed: int = 0,
+) -> Measurement:
+    """For one example, with the input register, and with the features taken as soon as ready."""
+    if len(design.stages) < 2:
+        raise InputError("this design has no feature stage")
+    x = data_for(design, data).x
+    codes = design.scaling.codes(x[np.random.default_rng(seed).permutation(len(x))[: 2 * LANES]])
+    top = Features(design, "features")
+    mapped = map_to_library(convert(top, top.name), top.name, read_liberty(liberty))
+    checked = design.stages[-2].gives.to_bits(design.features(codes))[:, 0, :CHECKED_BITS]
+    return measure_stream(
+        mapped,
+        design.takes.to_bits(codes),
+        checked @ (1 << np.arange(checked.shape[1])),
+        latency=1 + sum(c.latency for c in top.circuits if isinstance(c, Sequential)),
+        glitches=glitches,
+    )

@@ -1,0 +1,111 @@
+"""A bank of biquads that stores no samples. Its coefficients are wired in, as shifts and adds."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+
+from evolith.hw.arithmetic import shape_of, total, unpack, wire
+from evolith.hw.circuit import Sequential, build
+from evolith.hw.fixed_point import narrowed, shifted
+from evolith.hw.operators import CIRCUITS, Wires
+from evolith.model.bands import BandSums, Biquad
+
+_DEPTH = 2  # ticks from a difference to its sum: one to filter it, and one to add it
+
+
+class BandCircuit(Sequential[BandSums]):
+    """It ticks once for each decimated sample, and twice more to drain.
+
+    Each step starts from a register, so nothing but the decimator moves between ticks.
+    """
+
+    @property
+    def latency(self) -> int:
+        return 1 + _DEPTH
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        stage = self.stage
+        phase = Signal(range(stage.decimation))
+        ticks = Signal(range(stage.length + _DEPTH + 1))
+        ended = Signal()
+        self._cleared = [phase, ticks, ended]
+        self._taken = wire(m, self.i.valid & self.i.ready, name="taken")
+        whole = self._taken & (phase == stage.decimation - 1)
+        self._tick = wire(m, whole | ended & ~self.o.valid, name="tick")
+        m.d.comb += [self.i.ready.eq(~ended), self.o.valid.eq(ticks == stage.length + _DEPTH)]
+        with m.If(self._taken):
+            m.d.sync += [phase.eq(Mux(whole, 0, phase + 1)), ended.eq(self.i.payload[-1])]
+        with m.If(self._tick):
+            m.d.sync += ticks.eq(ticks + 1)
+
+        first = wire(m, ticks == 0, name="first")
+        summing = [
+            wire(m, (ticks >= start + _DEPTH) & (ticks < stop + _DEPTH), name=f"in_epoch{n}")
+            for n, (start, stop) in enumerate(stage.spans)
+        ]
+        sums = []
+        for channel, sample in enumerate(unpack(self.i.payload, stage.takes)):
+            difference = self._difference(m, self._decimated(m, sample), first)
+            bands = [
+                self._filtered(m, difference, biquad, f"channel{channel}_band{n}")
+                for n, biquad in enumerate(stage.biquads)
+            ]
+            for (start, stop), active in zip(stage.spans, summing, strict=True):
+                sums += [self._summed(m, band, active, stop - start) for band in bands]
+        m.d.comb += self.o.payload.eq(Cat(narrowed(m, sums, stage.outputs, "feature")))
+        with m.If(self.o.valid & self.o.ready):
+            m.d.sync += [register.eq(0) for register in self._cleared]
+        return m
+
+    def _decimated(self, m: Module, sample: Value) -> Value:
+        """At a tick, the sum of the samples since the last."""
+        word, count = self.stage.word, self.stage.decimation
+        if count == 1:
+            return sample
+        partial = Signal(range(word.low * (count - 1), word.high * (count - 1) + 1))
+        whole = Signal(range(word.low * count, word.high * count + 1))
+        self._cleared.append(partial)
+        m.d.comb += whole.eq(partial + sample)
+        with m.If(self._taken):
+            m.d.sync += partial.eq(Mux(self._tick, 0, whole))
+        return whole
+
+    def _difference(self, m: Module, value: Value, first: Value) -> Value:
+        previous, older = Signal(value.shape()), Signal(value.shape())
+        difference = Signal(range(1 - 2 ** len(value), 2 ** len(value)))
+        self._cleared.append(difference)
+        with m.If(self._tick):
+            m.d.sync += [
+                previous.eq(value),
+                older.eq(Mux(first, value, previous)),
+                difference.eq(Mux(first, 0, value - older)),
+            ]
+        return difference
+
+    def _filtered(self, m: Module, difference: Value, biquad: Biquad, name: str) -> Value:
+        w = Wires(m, name)
+        previous, older = (Signal(shape_of(biquad.word), name=f"{name}_y{n}") for n in (1, 2))
+        self._cleared += [previous, older]
+        terms = [
+            difference.shift_left(biquad.input_shift) + (1 << biquad.point - 1),
+            CIRCUITS["scale"](w, previous, biquad.first),
+            CIRCUITS["scale"](w, older, biquad.second),
+        ]
+        result = shifted(m, w(total(terms)), biquad.point, biquad.word, name=f"{name}_y")
+        with m.If(self._tick):
+            m.d.sync += [previous.eq(result), older.eq(previous)]
+        return previous
+
+    def _summed(self, m: Module, band: Value, active: Value, count: int) -> Value:
+        band_sum = Signal(range((count << len(band) - 1) + 1))
+        self._cleared.append(band_sum)
+        held = wire(m, band.as_unsigned() & active.replicate(len(band)), name="held")
+        negative = held[-1]
+        with m.If(self._tick):
+            inverted = held[:-1] ^ negative.replicate(len(held) - 1)
+            m.d.sync += band_sum.eq(band_sum + inverted + negative)
+        return band_sum
+
+
+build.register(BandSums, BandCircuit)
