@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 from evolith.cli.common import Json, Liberty, hertz, print_json, print_lines
 from evolith.report import wording
@@ -22,6 +22,9 @@ def characterize(
     ],
     liberty: Liberty = None,
     clock: Clock = "100MHz",  # type: ignore[assignment]
+    report: Annotated[
+        Path | None, Option(metavar="PAGE.html", help="Also plot the table, on a page.")
+    ] = None,
     jobs: Annotated[
         int | None, Option(min=1, help="Processes to use. [default: one for each core]")
     ] = None,
@@ -29,8 +32,16 @@ def characterize(
 ) -> None:
     """Build the energy table of a cell library."""
     from evolith.flows.energy_table import characterize
+    from evolith.report.energy_table import table_page
+    from evolith.tools.files import check_output, write_text
 
+    if report:
+        check_output(report, liberty)
+        if report.resolve() == output.resolve():
+            raise BadParameter("the table and the report need a file each", param_hint="--report")
     table = characterize(output, liberty=liberty, clock_hz=clock, jobs=jobs)
+    if report:
+        write_text(report, table_page(table))
     rows, conditions = sum(map(len, table.rows.values())), table.conditions
     if as_json:
         print_json({"table": output, "rows": rows, **asdict(conditions)})

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from evolith.errors import InputError
-from evolith.flows.energy_table import DEFAULT_CLOCK_HZ, energy_table
+from evolith.flows.energy_table import DEFAULT_CLOCK_HZ, read_table, table_on_demand
 from evolith.flows.inputs import Data, data_for
 from evolith.hw.verilog import Rtl, emit
 from evolith.model.design import Design
 from evolith.model.stage import Form
 from evolith.synth import yosys
-from evolith.synth.characterize import on_demand
 from evolith.synth.estimate import design_cost
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
@@ -73,7 +72,7 @@ def energy(
             raise InputError(f"the {what} must be above 0 Hz")
     design = design.in_form(form)
     library = read_liberty(liberty)
-    lookup = on_demand(liberty, clock_hz) if liberty and not table else energy_table(table=table)
+    lookup = table_on_demand(liberty) if table is None else read_table(table)
     dataset = data_for(design, data)
     x, rate_hz = dataset.x, rate_hz or dataset.decisions_hz
     # Shuffled, because a sorted table toggles less than the stream it stands for.

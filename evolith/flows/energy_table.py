@@ -42,6 +42,13 @@ def energy_table(
     return _default_table() if liberty is None else characterize(liberty=liberty, jobs=jobs)
 
 
+def table_on_demand(liberty: AnyPath | None) -> EnergyTable:
+    """A library's table for a few look-ups: a row is measured when it is first needed."""
+    from evolith.synth.characterize import on_demand
+
+    return _default_table() if liberty is None else on_demand(liberty, DEFAULT_CLOCK_HZ)
+
+
 def characterize(
     output: AnyPath | None = None,
     *,
@@ -98,6 +105,7 @@ def read_table(path: AnyPath) -> EnergyTable:
     components, bits = table.texts(table.column("component")), numbers("bits")
     refuse((bits < 1) | (bits % 1 > 0), "bits must be a whole number above 0")
     energy = numbers("energy_pj")
+    refuse((energy == 0) & (numbers("area_um2") > 0), "a component with area must take energy")
     dynamic, clock = numbers("dynamic_pj", energy), numbers("clock_pj", 0 * energy)
     refuse(clock > dynamic, "clock_pj is a part of dynamic_pj, and cannot exceed it")
     defaults = {

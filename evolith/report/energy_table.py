@@ -1,0 +1,49 @@
+"""An energy table as a picture: energy against width."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter
+
+from evolith.model.energy_table import EnergyTable
+from evolith.model.operators import CGP_BITS
+from evolith.report import wording
+from evolith.report.page import Grid, Section, render
+from evolith.report.plot import plot
+
+_SHOWN = ("mul", "square", "sqrt", "register", "add", "max", "compare", "xor", "and")
+
+
+def energy_by_width(table: EnergyTable) -> Section:
+    def draw(axes: Axes) -> None:
+        for number, name in enumerate(name for name in _SHOWN if name in table.rows):
+            sizes = [bits for bits in table.rows[name] if bits in CGP_BITS]
+            energies = [table.row(name, bits).energy_pj for bits in sizes]
+            axes.plot(sizes, energies, ("o-", "s--", "^:")[number // 4], markersize=4, label=name)
+        axes.set(xlabel="width (bits)", ylabel="energy of one use", yscale="log", xticks=CGP_BITS)
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda pj, _: wording.joules(pj)))
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+    known = table.conditions
+    text = (
+        f"From the energy table of {known.library} ({known.corner}), before layout: "
+        f"{known.stimulus}, at {wording.quantity(known.clock_hz, 'Hz')}, by {known.tools}."
+    )
+    return Section("Energy against width", [text, plot("Energy against width", draw, height=3.8)])
+
+
+def table_page(table: EnergyTable) -> str:
+    rows = [
+        [
+            name,
+            str(bits),
+            wording.joules(row.dynamic_pj),
+            wording.percent(row.glitch_pj / row.dynamic_pj if row.dynamic_pj else None),
+            wording.quantity(row.leakage_nw * 1e-9, "W"),
+            f"{row.area_um2:,.0f} µm²",
+            f"{row.delay_ns:.2f} ns",
+        ]
+        for name, sizes in table.rows.items()
+        for bits, row in sizes.items()
+    ]
+    header = ["Component", "Bits", "Dynamic energy", "In glitches", "Leakage", "Area", "Delay"]
+    sections = [energy_by_width(table), Section("Every row", [Grid([header, *rows])])]
+    return render("Energy table", table.conditions.library, [], sections)
