@@ -22,7 +22,9 @@ def payloads(port, x):
 def test_a_stream_survives_gaps_and_stalls(pipeline):
     rng, port = np.random.default_rng(pipeline), PORT.replace(samples=4)
     builder = Builder(port)
-    mixed = builder.inline(random_graph(port, 25, rng, outputs=12), [builder.input(n) for n in (0, 1)])
+    mixed = builder.inline(
+        random_graph(port, 25, rng, outputs=12), [builder.input(n) for n in (0, 1)]
+    )
     delayed = builder.apply("register", builder.apply("register", builder.total(mixed)))
     graph = builder.graph([*mixed, delayed, builder.input(0)], pipeline=pipeline)
     x, circuit, received = port.random(15, rng), circuit_of(graph, "fixed"), []
