@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from evolith.cli.common import (
     DataPath,
+    Decimal,
     DesignPath,
     FormOption,
     Header,
@@ -13,7 +14,7 @@ from evolith.cli.common import (
     print_json,
     print_lines,
 )
-from evolith.report.wording import metric_lines
+from evolith.report.wording import metric_lines, percent
 
 if TYPE_CHECKING:
     from evolith.flows.score import Score
@@ -23,6 +24,7 @@ def predict(
     design: DesignPath,
     data: DataPath,
     header: Header = None,
+    decimal: Decimal = None,
     form: FormOption = None,
     as_json: Json = False,
 ) -> None:
@@ -30,7 +32,9 @@ def predict(
     from evolith.flows.inputs import TableFile, load
     from evolith.flows.score import predict
 
-    prediction = predict(load(design).in_form(form), TableFile(data, header=header))
+    prediction = predict(
+        load(design).in_form(form), TableFile(data, header=header, decimal=decimal)
+    )
     note_clipping(prediction.clipped)
     if as_json:
         print_json(prediction)
@@ -43,6 +47,7 @@ def score(
     data: DataPath,
     label: Label = None,
     header: Header = None,
+    decimal: Decimal = None,
     form: FormOption = None,
     as_json: Json = False,
 ) -> None:
@@ -53,7 +58,9 @@ def score(
     from evolith.flows.inputs import TableFile, load
     from evolith.flows.score import score
 
-    result = score(load(design).in_form(form), TableFile(data, label, header=header))
+    result = score(
+        load(design).in_form(form), TableFile(data, label, header=header, decimal=decimal)
+    )
     if as_json:
         note_clipping(result.clipped)
         print_json(result)
@@ -65,6 +72,16 @@ def print_score(result: "Score") -> None:
     note_clipping(result.clipped)
     print(f"On {result.basis()}:")
     print_lines(metric_lines(result, result.positive))
+    if events := result.events:
+        print(f"By event, over {events.hours:.3g} hours:")
+        per_hour = f"{events.false_alarms_per_hour:.2f} an hour"
+        print_lines(
+            {
+                "detected": f"{events.detected} of {events.events} ({percent(events.sensitivity)})",
+                "latency": "–" if events.latency_s is None else f"{events.latency_s:.2f} s",
+                "false alarms": f"{events.false_alarms}, or {per_hour}",
+            }
+        )
 
 
 COMMANDS = (predict, score)

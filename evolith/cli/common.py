@@ -27,6 +27,16 @@ Header = Annotated[
     bool | None,
     Option("--header/--no-header", help="Whether the first row holds names. [default: detected]"),
 ]
+Decimal = Annotated[
+    Literal["point", "comma"] | None,
+    Option(help="The decimal mark, where 1,234 could be read either way. [default: detected]"),
+]
+Categorical = Annotated[
+    list[str] | None, Option(metavar="COL", help="A column of categories. Repeatable.")
+]
+FillMissing = Annotated[
+    bool, Option("--fill-missing", help="Give a missing cell its column's training median.")
+]
 FormOption = Annotated[
     Literal["fixed", "programmable"] | None,
     Option("--form", help="Configuration folded in, or held in registers. [default: the design's]"),

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
-from evolith.cli.common import Header, Json, hertz, print_json, print_lines
+from evolith.cli.common import Decimal, Header, Json, hertz, print_json, print_lines
 
 
 def _hertz(text: str) -> float:
@@ -59,6 +59,7 @@ def windows(
         float | None, Option(parser=_hertz, metavar="HZ", help="Text: the sampling rate.")
     ] = None,
     header: Header = None,
+    decimal: Decimal = None,
     time: Annotated[str | None, Option(metavar="COL", help="Text: the time column.")] = None,
     group: Annotated[str | None, Option(metavar="COL", help="Text: the subject column.")] = None,
     label: Annotated[str | None, Option(metavar="COL", help="Text: the label column.")] = None,
@@ -112,6 +113,7 @@ def windows(
         resample_hz=resample,
         rate_hz=rate,
         header=header,
+        decimal=decimal,
         time=time,
         group=group,
         label=label,

@@ -1,16 +1,27 @@
-"""From a text file to a rectangle of cells."""
+"""From a text file or a spreadsheet to a rectangle of cells."""
 
 import csv
 import io
+import math
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from evolith.data.numerals import DecimalMark, number, with_decimal_points
 from evolith.errors import InputError
 from evolith.tools.files import AnyPath, read_bytes
 
 LIMIT_MB = 1024
-_SNIFFED_LINES = 50
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 10_000, 50_000_000
+_SNIFFED_LINES, _SNIFFED_CHARACTERS = 20, 20_000
+_TITLE_ROWS = 20
+_DELIMITERS = "\t;|,"  # the comma last, since it may be a decimal mark
+
+_Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -24,42 +35,113 @@ def read_text_file(path: AnyPath) -> str:
     content = read_bytes(path, limit_mb=LIMIT_MB)
     decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(f"{path}: not a text table; save it as CSV")
-    return io.StringIO(text, newline=None).read()
+        raise InputError(f"{path}: not a text table; save it as CSV or xlsx")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_cells(path: AnyPath) -> Cells:
-    lines = [line.strip(" ") for line in read_text_file(path).split("\n")]
-    reader = csv.reader(lines, delimiter=_delimiter(lines), skipinitialspace=True, strict=True)
-    rows, numbers = [], []
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if any(cells):
-                rows.append(cells)
-                numbers.append(reader.line_num)
-    except csv.Error as error:
-        raise InputError(f"{path}: row {reader.line_num}: {error}") from error
-    if not rows:
-        raise InputError(f"{path}: the file is empty")
-    # A separator at the end of every line is not a column.
-    width = max(max(index for index, cell in enumerate(row) if cell) for row in rows[:1000]) + 1
+def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
+    """A workbook's sheet is named after a colon, as in `book.xlsx:Sheet2`."""
+    book, colon, sheet = str(path).rpartition(":")
+    if not (colon and book.lower().endswith(".xlsx")):
+        book, sheet = str(path), ""
+    is_book = book.lower().endswith(".xlsx")
+    lines, rows = _filled(_sheet_rows(Path(book), sheet) if is_book else _text_rows(path), path)
+    # Separators at the end of every line make no column.
+    filled = [[index for index, cell in enumerate(row) if cell] for row in rows[:1000]]
+    width = max(places[-1] for places in filled) + 1
     for row in rows:
         while len(row) > width and not row[-1]:
             row.pop()
-    for row, line in zip(rows, numbers, strict=True):
+        if is_book:
+            row += [""] * (width - len(row))
+    titles = _title_rows(rows)
+    lines, rows = lines[titles:], rows[titles:]
+    for row, line in zip(rows, lines, strict=True):
         if len(row) != len(rows[0]):
             raise InputError(
-                f"{path}: row {line} has {len(row)} columns, "
-                f"but row {numbers[0]} has {len(rows[0])}"
+                f"{path}: row {line} has {len(row)} columns, but row {lines[0]} has {len(rows[0])}"
             )
-    return Cells(str(path), rows, numbers)
+    kept = [index for index in range(len(rows[0])) if any(row[index] for row in rows)]
+    # Without a header, an empty column may be missing values, and the others go by position.
+    if len(kept) < len(rows[0]) and all(math.isnan(number(cell)) for cell in rows[0]):
+        rows = [[row[index] for index in kept] for row in rows]
+    return Cells(str(path), with_decimal_points(rows, lines, decimal, str(path)), lines)
 
 
-def _delimiter(lines: list[str]) -> str:
-    sample = "\n".join(line for line in lines[:_SNIFFED_LINES] if line)
+def _filled(found: Iterable[_Row], path: AnyPath) -> tuple[list[int], list[list[str]]]:
+    lines, rows, count = [], [], 0
+    for line, row in found:
+        count += len(row)
+        if len(row) > MAX_COLUMNS or line > MAX_ROWS or count > MAX_CELLS:
+            raise InputError(
+                f"{path}: row {line} passes the limit of {MAX_ROWS:,} rows, "
+                f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
+            )
+        if any(cells := list(map(str.strip, row))):
+            lines.append(line)
+            rows.append(cells)
+    if not rows:
+        raise InputError(f"{path}: the file is empty")
+    return lines, rows
+
+
+def _text_rows(path: AnyPath) -> Iterator[_Row]:
+    text = read_text_file(path)
+    lines = (line.strip(" \n") + "\n" for line in io.StringIO(text))
+    reader = csv.reader(lines, delimiter=_delimiter(text), skipinitialspace=True, strict=True)
     try:
-        return csv.Sniffer().sniff(sample, delimiters=",;\t").delimiter
-    except csv.Error:
-        # Ragged rows defeat the sniffer; reading on lets the error name the row.
-        return next((mark for mark in "\t;," if mark in sample), " ")
+        for row in reader:
+            yield reader.line_num, row
+    except csv.Error as error:
+        raise InputError(f"{path}: row {reader.line_num}: {error}") from error
+
+
+def _delimiter(text: str) -> str:
+    """Judged by the last lines, since a title has its own punctuation."""
+    tail = text.rstrip()[-_SNIFFED_CHARACTERS:].split("\n")[-_SNIFFED_LINES:]
+    sample = "\n".join(filter(str.strip, tail))
+    sniffer = csv.Sniffer()
+    sniffer.preferred = marks = [mark for mark in _DELIMITERS if mark in sample]
+    try:
+        return sniffer.sniff(sample, "".join(marks)).delimiter if marks else " "
+    except csv.Error:  # ragged rows defeat the sniffer; reading on lets the error name the row
+        return max(marks, key=lambda mark: sum(mark in line for line in tail))
+
+
+def _sheet_rows(path: Path, name: str) -> Iterator[_Row]:
+    import openpyxl  # type: ignore[import-untyped]
+
+    content = io.BytesIO(read_bytes(path, limit_mb=LIMIT_MB))
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > LIMIT_MB * 2**20:
+            raise InputError(f"{path}: unpacked, it is larger than the limit of {LIMIT_MB} MB")
+        sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some programs write wrong ones
+        tables = [sheet for sheet in sheets if any(len(row) > 1 for row in sheet.values)] or sheets
+        chosen = [sheet for sheet in sheets if sheet.title == name] if name else tables
+        if len(chosen) != 1:
+            titles = ", ".join(repr(sheet.title) for sheet in tables)
+            raise InputError(f"{path}: name one of the sheets {titles}, as in {path.name}:SHEET")
+        for line, row in enumerate(chosen[0].values, start=1):
+            yield line, ["" if cell is None else str(cell) for cell in row]
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl meets damage with errors of every type
+        raise InputError(f"{path}: not an xlsx file, or a damaged one ({error})") from error
+
+
+def _title_rows(rows: list[list[str]]) -> int:
+    """How many rows stand above the table: lone texts, or anything narrower above a header."""
+    widths = Counter(sum(map(bool, row)) for row in reversed(rows[: 10 * _TITLE_ROWS]))
+    ((width, _),) = widths.most_common(1)
+    lone = 0
+    for index, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
+        cells = list(filter(None, row))
+        is_text = [math.isnan(number(cell.replace(",", "."))) for cell in cells]
+        if len(cells) >= width - 1 and len(cells) > 1 and len(row) == len(rows[-1]):
+            return index if all(is_text) else lone
+        if not is_text[0]:
+            break
+        lone += lone == index and len(cells) == 1 < width
+    return lone

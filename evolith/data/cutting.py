@@ -15,6 +15,7 @@ from evolith.data.labels import label_key
 from evolith.data.recording import Recording, Span, WindowOptions, samples_in
 from evolith.errors import InputError
 
+THINNED = "by --thin"
 _BEAT_WINDOW = "200samples"
 _BACKGROUND, _IGNORED, _CONFLICT, _MIXED = 0, -1, -2, -3  # any other label's code is above 0
 
@@ -83,7 +84,7 @@ class Cutter:
         for number, name in enumerate(names):
             rows = np.flatnonzero(kept & (codes == number))
             surplus = np.delete(rows, np.s_[:: steps.get(label_key(name), 1)])
-            dropped["by --thin"] += len(surplus)
+            dropped[THINNED] += len(surplus)
             kept[surplus] = False
         labels = None if recording.spans is None else np.array(names)[codes[kept]]
         return Cuts(starts[kept], labels, events, np.diff(starts), dropped)

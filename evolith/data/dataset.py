@@ -38,6 +38,7 @@ class Dataset:
     columns: tuple[str, ...]
     groups: Texts | None = None  # each example's subject
     source: str = "the data"
+    allows_missing: bool = False  # as NaN, for which the scaling has a stand-in
 
     # What is known of windows: where each came from, and how they were cut.
     recordings: Texts | None = None
@@ -47,14 +48,17 @@ class Dataset:
     hop: float | None = None  # samples from one window to the next; around beats, the mean
     beat_at: int | None = None  # the sample of each window at which its beat is annotated
     resampled_from_hz: tuple[float, ...] = ()
+    thinned: bool = False
     units: tuple[str, ...] = ()  # of each channel
 
     def __post_init__(self) -> None:
         for name, values in self._per_example().items():
             if values.shape != (len(self.x),):
                 raise InputError(f"{self.source}: {len(self.x)} examples but {values.size} {name}")
-        if not -LARGEST_VALUE <= self.x.min(initial=0) <= self.x.max(initial=0) <= LARGEST_VALUE:
-            usable = np.abs(self.x) <= LARGEST_VALUE
+        if -LARGEST_VALUE <= self.x.min(initial=0) <= self.x.max(initial=0) <= LARGEST_VALUE:
+            return
+        usable = (np.abs(self.x) <= LARGEST_VALUE) | (np.isnan(self.x) & self.allows_missing)
+        if not usable.all():
             place = np.unravel_index(usable.argmin(), usable.shape)
             raise InputError(
                 f"{self.source}: example {place[0] + 1}, column {self.columns[place[1]]!r}: "
@@ -143,6 +147,10 @@ class Dataset:
 
 def numbered_columns(count: int) -> tuple[str, ...]:
     return tuple(f"column {number}" for number in range(1, count + 1))
+
+
+def has_names(columns: tuple[str, ...]) -> bool:
+    return columns != numbered_columns(len(columns))
 
 
 def _texts(values: ArrayLike | None) -> Texts | None:

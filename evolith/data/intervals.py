@@ -8,6 +8,7 @@ import numpy as np
 
 from evolith.data import recording_edf
 from evolith.data.cells import read_cells, read_text_file
+from evolith.data.numerals import DecimalMark
 from evolith.data.recording import Span
 from evolith.data.table import Table, has_header
 from evolith.errors import InputError
@@ -48,10 +49,10 @@ class Intervals:
             raise InputError(f"{self.source}: it does not list {recordings[0].name}")
 
 
-def read_intervals(path: Path) -> Intervals:
+def read_intervals(path: Path, decimal: DecimalMark | None = None) -> Intervals:
     if path.suffix.lower() in recording_edf.SUFFIXES:
         return Intervals(path, {"": recording_edf.read_edf_annotations(path)})
-    return _summary(path) if path.name.endswith(SUMMARY_ENDING) else _table(path)
+    return _summary(path) if path.name.endswith(SUMMARY_ENDING) else _table(path, decimal)
 
 
 def _names(name: str, recording: Path) -> bool:
@@ -80,8 +81,8 @@ def _summary(path: Path) -> Intervals:
     return Intervals(path, spans, lists_all=not all(spans.values()))
 
 
-def _table(path: Path) -> Intervals:
-    cells = read_cells(path)
+def _table(path: Path, decimal: DecimalMark | None) -> Intervals:
+    cells = read_cells(path, decimal)
     has_names = any(re.fullmatch(_COLUMNS["start"], cell.lower()) for cell in cells.rows[0])
     table = Table.of(cells, named=has_names or has_header(cells, known_labels=cells.rows[0][-1:]))
     if table.named:

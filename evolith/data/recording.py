@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from evolith.data.dataset import Floats
+from evolith.data.numerals import DecimalMark
 from evolith.errors import EvolithError, InputError
 from evolith.tools.files import AnyPath
 
@@ -56,8 +57,9 @@ class WindowOptions:
     channels: Sequence[str] = ()
     resample_hz: float | None = None
 
-    rate_hz: float | None = None  # this and the next four are for text tables
+    rate_hz: float | None = None  # this and the next five are for text tables
     header: bool | None = None
+    decimal: DecimalMark | None = None
     time: str | None = None
     label: str | None = None
     group: str | None = None

@@ -40,7 +40,7 @@ _BONN_SAMPLES = 4097
 
 def read_text(path: Path, options: WindowOptions) -> list[Recording]:
     """One recording, or one for each run of rows with the same subject."""
-    cells = read_cells(path)
+    cells = read_cells(path, options.decimal)
     table = Table.of(cells, named=has_header(cells) if options.header is None else options.header)
     if layout := _public_layout(path, table):
         table = replace(table, header=layout.header)

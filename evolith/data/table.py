@@ -3,17 +3,26 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from evolith.data.cells import Cells
 from evolith.data.dataset import Dataset, Floats, Texts, numbered_columns
+from evolith.data.labels import label_key
+from evolith.data.names import chosen, find, listed
+from evolith.data.numerals import number
 from evolith.errors import InputError
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null"})
-_BOOKKEEPING = re.compile(r"(?i:|unnamed: \d+|index|row|time_?stamp|(.*[ _.-])?id)|.*[a-z](Id|ID)")
+MAX_CATEGORIES = 64
+_BOOKKEEPING = re.compile(
+    r"(?i:unnamed: \d+|#|nr\.?|no\.|index|idx|(.*[ _.-])?id|date([ _]?time)?|time[ _]?stamp"
+    r"|(row|record|case|sample|serial|patient|subject)([ _.-]?(no\.?|nr\.?|num|number|id))"
+    r"|row|patient|subject)|.*[a-z](Id|ID)"
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,7 @@ class Table:
         if len(cells.rows) == 1:
             raise InputError(f"{cells.source}: there is a header but no rows")
         header = tuple(
-            name or f"Unnamed: {number}" for number, name in enumerate(cells.rows[0], start=1)
+            name or f"Unnamed: {place}" for place, name in enumerate(cells.rows[0], start=1)
         )
         name, count = Counter(header).most_common(1)[0]
         if count > 1:
@@ -40,20 +49,12 @@ class Table:
         return cls(cells.source, header, True, cells.rows[1:], cells.lines[1:])
 
     def find(self, name: str) -> str | None:
-        """The column of that name; failing that, the only one that differs in case."""
-        if name in self.header:
-            return name
-        alike = [column for column in self.header if column.casefold() == name.strip().casefold()]
-        return alike[0] if len(alike) == 1 else None
+        index = find(name, self.header)
+        return None if index is None else self.header[index]
 
     def column(self, name: str) -> str:
         """The column that the user means by a name, or by a number counted from 1."""
-        if found := self.find(name):
-            return found
-        if name.isdecimal() and 1 <= int(name) <= len(self.header):
-            return self.header[int(name) - 1]
-        known = ", ".join(map(repr, self.header[:12])) + (", ..." if len(self.header) > 12 else "")
-        raise InputError(f"{self.source}: there is no column {name!r}; it has {known}")
+        return self.header[chosen(name, self.header, "column", self.source)]
 
     def texts(self, column: str) -> Texts:
         cells = self._cells(column)
@@ -70,37 +71,84 @@ class Table:
         """Annotations, where case matters. A missing one is blank."""
         return np.array(["" if c.casefold() in MISSING else c for c in self._cells(column)])
 
-    def numbers(self, column: str, missing: float | None = None) -> Floats:
+    def numbers(self, column: str, missing: float | None = None, advise: bool = False) -> Floats:
         """`missing` stands in for missing cells, which are otherwise refused."""
         cells = self._cells(column)
-        values = np.array([_number(cell) for cell in cells])
+        values = np.fromiter(map(number, cells), float, len(cells))
         for row in np.flatnonzero(~np.isfinite(values)):
-            if missing is None or cells[row].casefold() not in MISSING:
-                raise self._error(self.lines[row], column, _why_not_a_number(cells[row]))
+            is_missing = cells[row].casefold() in MISSING
+            if missing is None or not is_missing:
+                cause = _why_not_a_number(cells[row])
+                if advise and is_missing:
+                    cause += "; pass --fill-missing to use the training median"
+                elif advise and np.isnan(values).all():
+                    cause += f"; pass --categorical {column!r}, or --ignore {column!r}"
+                raise self._error(self.lines[row], column, cause)
             values[row] = missing
         return values
 
-    def dataset(self, features: Sequence[str], label: str | None, group: str | None) -> Dataset:
+    def categories(self, column: str) -> tuple[str, ...]:
+        present = self.marks(column) != ""
+        rows, lines = list(compress(self.rows, present)), list(compress(self.lines, present))
+        texts = replace(self, rows=rows, lines=lines).texts(column).tolist()
+        names = sorted({label_key(text): text for text in sorted(set(texts))}.values())
+        if not 0 < len(names) <= MAX_CATEGORIES:
+            raise InputError(
+                f"{self.source}: column {column!r} has {len(names)} categories, and 1 to "
+                f"{MAX_CATEGORIES} are possible; pass --ignore {column!r}"
+            )
+        return tuple(names)
+
+    def dataset(
+        self,
+        features: Sequence[str],
+        label: str | None,
+        group: str | None,
+        categories: Mapping[str, Sequence[str]],
+        fill_missing: bool,
+    ) -> Dataset:
         if not features:
             raise InputError(f"{self.source}: there is no input column beside the label")
+        inputs: list[tuple[str, Floats]] = []
+        for column in features:
+            if column in categories:
+                inputs += self._indicators(column, categories[column], fill_missing)
+            else:
+                inputs.append(
+                    (column, self.numbers(column, np.nan if fill_missing else None, True))
+                )
         return Dataset(
-            x=np.column_stack([self.numbers(column) for column in features]),
+            x=np.column_stack([values for _, values in inputs]),
             labels=self.texts(label) if label else None,
             groups=self.texts(group) if group else None,
-            columns=tuple(features),
+            columns=tuple(name for name, _ in inputs),
             source=self.source,
+            allows_missing=fill_missing,
         )
 
     def refuse_bookkeeping(self, columns: Sequence[str]) -> None:
         """An id or row number predicts a sorted table perfectly, and new data not at all."""
         for column in columns:
-            values = np.array([_number(cell) for cell in self._cells(column)])
-            counts = len(values) >= 20 and values[0] in (0, 1) and np.all(np.diff(values) == 1)
-            if counts or _BOOKKEEPING.fullmatch(column):
+            values = np.fromiter(map(number, self._cells(column)), float)
+            if _BOOKKEEPING.fullmatch(column) or _counts(values):
                 raise InputError(
                     f"{self.source}: column {column!r} looks like a row number, id or timestamp; "
                     f"pass --ignore {column!r}, or --keep {column!r} if it is a measurement"
                 )
+
+    def _indicators(
+        self, column: str, names: Sequence[str], fill_missing: bool
+    ) -> list[tuple[str, Floats]]:
+        """An input of 0 or 1 for each category. A missing one sets none of them."""
+        keys = [label_key(mark).casefold() for mark in self.marks(column).tolist()]
+        known = [label_key(name).casefold() for name in names]
+        for key, cell, line in zip(keys, self._cells(column), self.lines, strict=True):
+            if not key and not fill_missing:
+                raise self._error(line, column, f"{_why_not_a_number(cell)}; pass --fill-missing")
+            if key and key not in known:
+                raise self._error(line, column, f"{cell[:40]!r} is not one of {listed(names)}")
+        found = np.array(keys)
+        return [(f"{column}={n}", 1.0 * (found == k)) for n, k in zip(names, known, strict=True)]
 
     def _cells(self, column: str) -> list[str]:
         index = self.header.index(column)
@@ -118,12 +166,12 @@ def has_header(cells: Cells, known_labels: Sequence[str] = ()) -> bool:
     words = [
         cell
         for index, cell in enumerate(first)
-        if math.isnan(_number(cell))
+        if math.isnan(number(cell))
         and cell.casefold() not in MISSING
         and cell not in known_labels
         and all(row[index] != cell for row in rest)
     ]
-    numbers = [cell for cell in first if not math.isnan(_number(cell))]
+    numbers = [cell for cell in first if not math.isnan(number(cell))]
     if words and (not numbers or len(words) > len(numbers)):
         return True
     advice = "pass --header if this row holds the column names, or --no-header if it is data"
@@ -132,16 +180,19 @@ def has_header(cells: Cells, known_labels: Sequence[str] = ()) -> bool:
             f"{cells.source}: row {cells.lines[0]}, column {first.index(words[0]) + 1}: "
             f"{words[0]!r} is text among numbers; {advice}"
         )
-    if len(first) > 2 and first == [str(number) for number in range(len(first))]:
+    if len(first) > 2 and first == [str(place) for place in range(len(first))]:
         raise InputError(f"{cells.source}: row {cells.lines[0]} counts 0, 1, 2, ...; {advice}")
     return False
 
 
-def _number(cell: str) -> float:
-    try:
-        return math.nan if "_" in cell else float(cell)
-    except ValueError:
-        return math.nan
+def _counts(values: Floats) -> bool:
+    """Whether the values number the rows, in any order, or only rise, as ids and times do."""
+    if len(values) < 20 or not np.isfinite(values).all():
+        return False
+    steps = np.diff(values)
+    is_whole = np.all(values == np.rint(values))
+    is_clock = is_whole or values[0] > 1e9 or np.allclose(steps, steps[0], rtol=1e-3, atol=0)
+    return bool(np.all(np.diff(np.sort(values)) == 1) or (is_clock and np.all(steps > 0)))
 
 
 def _why_not_a_number(cell: str) -> str:
@@ -149,6 +200,4 @@ def _why_not_a_number(cell: str) -> str:
         return "the cell is empty"
     if cell.casefold() in MISSING:
         return f"the value is missing ({cell!r})"
-    if re.fullmatch(r"[-+]?[\d.]*,\d+([eE][-+]?\d+)?", cell):
-        return f"{cell!r} has a comma; save numbers with a decimal point and no grouping"
     return f"{cell[:40]!r} is not a number"

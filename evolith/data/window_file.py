@@ -61,6 +61,7 @@ def write_window_file(path: Path, index: Dataset, samples: int, values: IO[bytes
         "hop": index.hop,
         "beat_at": index.beat_at,
         "resampled_from": index.resampled_from_hz,
+        "thinned": index.thinned,
     }
     arrays.update(zip(_EVENT_ARRAYS, zip(*index.events, strict=True), strict=False))
     with zipfile.ZipFile(path, "w") as archive:
@@ -147,6 +148,7 @@ def _dataset(arrays: _Arrays, label: str | None, group: str | None) -> Dataset:
         hop=arrays.number("hop"),
         beat_at=None if beat_at is None else int(beat_at),
         resampled_from_hz=_tuple(arrays.numbers("resampled_from", None)),
+        thinned=bool(arrays.number("thinned", above=-1)),
         units=_tuple(arrays.texts("units", len(channels))),
     )
 

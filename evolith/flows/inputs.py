@@ -1,8 +1,7 @@
 """From users' files and arrays to designs and data sets."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -10,33 +9,18 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evolith.data.cells import read_cells
-from evolith.data.dataset import Dataset, numbered_columns
+from evolith.data.dataset import Dataset, has_names
 from evolith.data.names import position
-from evolith.data.table import Table, has_header
 from evolith.data.units import conversion
 from evolith.data.window_file import read_windows
 from evolith.errors import InputError
+from evolith.flows.table_inputs import TableFile as TableFile
+from evolith.flows.table_inputs import table_for, training_table
 from evolith.model.design import Design
 from evolith.model.training import Framing, TableLayout
 from evolith.tools.files import AnyPath, read_bytes, write_text
 
 DESIGN_LIMIT_MB = 64
-
-
-@dataclass(frozen=True)
-class TableFile:
-    """A table, and how to read it. Columns are given by name, or by number from 1.
-
-    In an `.npz`, `label` and `group` name arrays, and `ignore` names channels.
-    """
-
-    path: AnyPath
-    label: str | None = None
-    group: str | None = None
-    ignore: Sequence[str] = ()
-    keep: Sequence[str] = ()  # measurements whose name or values look like an id
-    header: bool | None = None
 
 
 Data: TypeAlias = AnyPath | TableFile | Dataset | ArrayLike
@@ -58,16 +42,7 @@ def training_data(data: Data, y: ArrayLike | None = None) -> tuple[Dataset, Tabl
     file = _resolved(data, y)
     if isinstance(file, Dataset):
         return file, None
-    cells = read_cells(file.path)
-    table = Table.of(cells, named=has_header(cells) if file.header is None else file.header)
-    label = table.column(file.label) if file.label else table.header[-1]
-    group = table.column(file.group) if file.group else None
-    other = {label, group, *map(table.column, file.ignore)}
-    features = [column for column in table.header if column not in other]
-    kept = set(map(table.column, file.keep))
-    table.refuse_bookkeeping([column for column in features if column not in kept])
-    layout = TableLayout(named=table.named, header=table.header, label=label, group=group)
-    return table.dataset(features, label, group), layout
+    return training_table(file)
 
 
 def data_for(
@@ -80,7 +55,7 @@ def data_for(
     elif design.takes.is_stream:
         raise InputError(f"{file.path}: the design takes windows; cut them with `evolith windows`")
     else:
-        dataset = _read(design, file, labelled)
+        dataset = table_for(design, file, labelled)
     if dataset.x.shape[1:] != design.takes.shape:
         raise InputError(
             f"{dataset.source}: an example has the shape {dataset.x.shape[1:]}, "
@@ -114,13 +89,9 @@ def _resolved(data: Data, y: ArrayLike | None) -> TableFile | Dataset:
     return data
 
 
-def _has_names(columns: tuple[str, ...]) -> bool:
-    return columns != numbered_columns(len(columns))
-
-
 def _reordered(design: Design, data: Dataset) -> Dataset:
     by_position = design.table is not None and not design.table.named
-    if by_position or not _has_names(design.columns) or not _has_names(data.columns):
+    if by_position or not has_names(design.columns) or not has_names(data.columns):
         return data
     kind = "channel" if data.x.ndim == 3 else "column"
     order = [position(column, data.columns, kind, data.source) for column in design.columns]
@@ -152,45 +123,3 @@ def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
     if data.hop:
         return data
     return replace(data, rate_hz=framing.rate_hz, hop=framing.hop, beat_at=framing.beat_at)
-
-
-def _read(design: Design, file: TableFile, labelled: bool) -> Dataset:
-    layout = design.table or TableLayout(
-        named=_has_names(design.columns), header=(*design.columns, ""), label=""
-    )
-    cells = read_cells(file.path)
-    named = file.header
-    if named is None:
-        named = (layout.named and set(design.columns) <= set(cells.rows[0])) or has_header(
-            cells, design.labels
-        )
-    table = Table.of(cells, named=named)
-    if named and layout.named:
-        for column in design.columns:
-            if not table.find(column):
-                raise InputError(f"{table.source}: the design's column {column!r} is missing")
-        places = {column: table.find(column) for column in layout.header}
-        others = [column for column in table.header if column not in places.values()]
-        if not layout.label and len(others) == 1:
-            places[layout.label] = others[0]
-    else:
-        places = dict(zip(_by_width(design, layout, table), table.header, strict=True))
-    label = table.column(file.label) if file.label else places.get(layout.label)
-    if labelled and label is None:
-        raise InputError(f"{table.source}: there is no label column; name it with --label")
-    group = places.get(layout.group) if layout.group else None
-    features = [str(places[column]) for column in design.columns]
-    dataset = table.dataset(features, label if labelled else None, group if labelled else None)
-    return replace(dataset, columns=design.columns)
-
-
-def _by_width(design: Design, layout: TableLayout, table: Table) -> Sequence[str]:
-    """Without names to go by, a table is the training table, perhaps less its label or extras."""
-    unlabelled = [column for column in layout.header if column != layout.label]
-    for columns in (layout.header, unlabelled, design.columns):
-        if len(columns) == len(table.header):
-            return columns
-    raise InputError(
-        f"{table.source}: {len(table.header)} columns, but the design takes "
-        f"{len(unlabelled)}, or {len(layout.header)} with the label"
-    )

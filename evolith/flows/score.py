@@ -3,12 +3,16 @@
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from evolith.data.events import EventMetrics, measure_events
 from evolith.data.metrics import Metrics, measure
 from evolith.flows.fit import training_split
 from evolith.flows.inputs import Data, data_for
 from evolith.model.design import Design
+
+_BATCH_VALUES = 2**22
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,7 @@ class Score(Metrics):
     labels: tuple[str, ...]
     positive: str
     clipped: int
+    events: EventMetrics | None = None  # for continuous recordings
 
     def basis(self) -> str:
         return {
@@ -57,14 +62,17 @@ def score(design: Design, data: Data, y: ArrayLike | None = None) -> Score:
     split = training_split(design, dataset)
     if split and len(split.test):
         dataset = dataset.subset(split.test)
-    scores = design.scores(design.scaling.codes(dataset.x))
+    batches = np.array_split(dataset.x, min(len(dataset), 1 + dataset.x.size // _BATCH_VALUES))
+    scores = np.concatenate([design.scores(design.scaling.codes(x)) for x in batches])
+    decided, positive = scores.argmax(axis=1), design.labels.index(design.positive)
     truth = dataset.class_indices(design.labels)
-    metrics = measure(truth, scores.argmax(axis=1), scores, design.labels.index(design.positive))
+    metrics = measure(truth, decided, scores, positive)
     return Score(
         **asdict(metrics),
         part="new" if split is None else "held-out" if len(split.test) else "training",
         split=split.method if split else None,
         labels=design.labels,
         positive=design.positive,
-        clipped=design.scaling.clipped(dataset.x),
+        clipped=sum(map(design.scaling.clipped, batches)),
+        events=measure_events(dataset, decided == positive, design.positive),
     )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from evolith.data.cutting import Cuts, Cutter
+from evolith.data.cutting import THINNED, Cuts, Cutter
 from evolith.data.dataset import Dataset, Event
 from evolith.data.intervals import read_intervals
 from evolith.data.labels import label_key
@@ -87,7 +87,7 @@ class _Job:
         self.files = find_recordings(paths, self.options)
         self.intervals = None
         if self.options.intervals:
-            self.intervals = read_intervals(Path(self.options.intervals))
+            self.intervals = read_intervals(Path(self.options.intervals), self.options.decimal)
             self.intervals.check_covers(self.files)
 
     def run(self, keep: Callable[[Samples], object]) -> tuple[Dataset, WindowSummary]:
@@ -175,6 +175,7 @@ def _index(parts: list[_Part], montage: Montage, cutter: Cutter) -> Dataset:
         hop=float(cutter.hop or (spacings.mean() if spacings.any() else cutter.window)),
         beat_at=cutter.beat_at,
         resampled_from_hz=montage.resampled_from_hz,
+        thinned=any(part.cuts.dropped[THINNED] for part in parts),
         units=montage.units,
         source="the windows",
     )

@@ -45,7 +45,8 @@ class Design(Frozen):
             raise ValueError(f"the positive label {self.positive!r} is not one of the labels")
         if self.form == "programmable" and not any(stage.registers() for stage in self.stages):
             raise ValueError("no stage of this design has a programmable form")
-        if self.table and not {self.table.label, *self.columns} <= set(self.table.header):
+        table = self.table
+        if table and not {table.label, *table.sources(self.columns)} <= set(table.header):
             raise ValueError("the table's header lacks the label or an input column")
         if self.framing and len(self.framing.units) not in (0, len(self.columns)):
             raise ValueError("the framing needs one unit for each channel")
@@ -104,7 +105,7 @@ class Design(Frozen):
         """The work that happens outside the circuit, and so outside every figure about it."""
         scaling = "the scaling, rounding and clipping of each input"
         if not self.takes.is_stream:
-            return [scaling]
+            return [scaling, *(self.table.excluded() if self.table else ())]
         if self.framing:
             return [scaling, *self.framing.excluded()]
         return [scaling, f"cutting windows of {self.takes.samples} samples"]

@@ -1,5 +1,6 @@
 """From measured values to the circuit's integers: a converter's gain and offset."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from evolith.errors import InputError
 from evolith.model.frozen import Frozen
 from evolith.model.port import Integers, Port, Word
 
@@ -19,6 +21,7 @@ class Column(Frozen):
     name: str
     offset: float = 0.0
     gain: float = Field(default=1.0, gt=0)
+    missing: float | None = None  # the value that stands in for a missing one
 
     def boundary_above(self, code: int) -> float:
         """The smallest value whose code exceeds `code`."""
@@ -39,12 +42,16 @@ class Scaling(Frozen):
         """Map each column's `low`..`high` to the word. Integers that fit go in unchanged."""
         columns = []
         for index, name in enumerate(names):
-            values = x[:, index]
+            values = x[:, index][~np.isnan(x[:, index])]
+            if not len(values):
+                raise InputError(f"column {name!r} has no value in the training part")
+            missing = float(np.quantile(values, 0.5, method="lower")) if x.ndim == 2 else None
             if np.all((values == np.rint(values)) & (word.low <= values) & (values <= word.high)):
-                columns.append(Column(name=name))
+                columns.append(Column(name=name, missing=missing))
                 continue
             gain = (word.high - word.low) / (float(high[index] - low[index]) or 1.0)
-            columns.append(Column(name=name, offset=low[index] - word.low / gain, gain=gain))
+            offset = low[index] - word.low / gain
+            columns.append(Column(name=name, offset=offset, gain=gain, missing=missing))
         return cls(columns=tuple(columns), word=word, samples=x.shape[2] if x.ndim == 3 else None)
 
     @property
@@ -63,6 +70,8 @@ class Scaling(Frozen):
         across = (-1,) + (1,) * (x.ndim - 2)
         offset = np.reshape([column.offset for column in self.columns], across)
         gain = np.reshape([column.gain for column in self.columns], across)
+        if x.ndim == 2:
+            x = np.where(np.isnan(x), [column.missing or 0 for column in self.columns], x)
         with np.errstate(over="ignore"):  # infinity clips like any other large value
             rounded: Floats = np.floor((x - offset) * gain + 0.5)
         return rounded
@@ -74,9 +83,10 @@ def typical_range(x: Floats, y: Integers) -> tuple[Floats, Floats]:
     The range also covers the middle of every class, since a rare class may be the outliers.
     """
     axes = (0, *range(2, x.ndim))
-    low, high = np.percentile(x, [1, 99], axis=axes)
-    for label in np.unique(y):
-        middle = np.median(x[y == label], axis=axes)
-        low, high = np.minimum(low, middle), np.maximum(high, middle)
-    flat = low == high
-    return np.where(flat, x.min(axes), low), np.where(flat, x.max(axes), high)
+    with warnings.catch_warnings(action="ignore"):  # a class may lack a column altogether
+        low, high = np.nanpercentile(x, [1, 99], axis=axes)
+        for label in np.unique(y):
+            middle = np.nanmedian(x[y == label], axis=axes)
+            low, high = np.fmin(low, middle), np.fmax(high, middle)
+        flat = low == high
+        return np.where(flat, np.nanmin(x, axes), low), np.where(flat, np.nanmax(x, axes), high)

@@ -1,5 +1,8 @@
 """What a design remembers of its training. It holds no training rows."""
 
+from collections.abc import Sequence
+from typing import Literal
+
 from pydantic import Field
 
 from evolith.model.frozen import Frozen
@@ -64,3 +67,20 @@ class TableLayout(Frozen):
     header: tuple[str, ...]
     label: str
     group: str | None = None
+    categories: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    fill_missing: bool = False
+    decimal: Literal["point", "comma"] | None = None
+
+    def sources(self, inputs: Sequence[str]) -> list[str]:
+        """The columns that a design's inputs come from. A category's input is `column=name`."""
+        source = {f"{c}={name}": c for c, names in self.categories.items() for name in names}
+        return list(dict.fromkeys(source.get(name, name) for name in inputs))
+
+    def excluded(self) -> list[str]:
+        work = {
+            "setting each input named COLUMN=CATEGORY to 1 for that category, and else to 0": (
+                self.categories
+            ),
+            "replacing a missing value with its input's stand-in": self.fill_missing,
+        }
+        return [text for text, applies in work.items() if applies]

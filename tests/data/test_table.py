@@ -1,6 +1,12 @@
+import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+import evolith
 from evolith.errors import InputError
+from evolith.flows.fit import training_split
 from evolith.flows.inputs import TableFile, training_data
 
 CLEAN = "größe,b,kind\n1.5,2,yes\n-3,4e1,no\n5,6,yes\n"
@@ -25,9 +31,16 @@ def read(tmp_path, content, **options):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\n\n,,\n"),
         CLEAN.replace("1.5", '"1.5"').rstrip(),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace("1.5", '"1,5"'),
+        CLEAN.replace("-3", "−3"),
+        "Study 7, exported 2024-01-01\nWard B\n\n" + CLEAN.replace(",", ";"),
+        "Study 7,,\n,,\n" + CLEAN,
+        "Results of the second study\n" + CLEAN.replace(",", " "),
+        "".join(f",{line}\n" for line in CLEAN.splitlines()),
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
     ],
-    ids=range(12),
+    ids=range(19),
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     data = read(tmp_path, content)
@@ -61,10 +74,82 @@ def test_columns_are_chosen_by_name_or_number(tmp_path):
         ("oops,2,1\n3,4,0\n5,6,1\n", "row 1, column 1: 'oops' is text among numbers"),
         ("0,1,2\n3.5,4,0\n5,6,1\n", "--header"),
         ("".join(f"{n},1.5,{n % 2}\n" for n in range(30)), "looks like a row number"),
+        ("a;b\n1,234;x\n2,500;y\n", "row 2: '1,234' could have .* --decimal comma"),
+        ("a;b\n1,5;x\n2.5;y\n", "row 2 has '1,5' and row 3 has '2.5'"),
+        ("sex,y\nF,0\nM,1\n", "pass --categorical 'sex'"),
+        (CLEAN.replace("-3", "?"), "pass --fill-missing"),
+        ("".join(f"{500 + n * 7 % 30},1.5,{n % 2}\n" for n in range(30)), "looks like a row"),
+        ("".join(f"{1.7e9 + n**1.5},1.5,{n % 2}\n" for n in range(30)), "or timestamp"),
+        ("1," * 10_001, "passes the limit"),
         (b"\x00\x01\x02\xff" * 9, "not a text table"),
     ],
-    ids=range(15),
+    ids=range(22),
 )
 def test_a_bad_table_is_refused_with_its_place_and_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "decimal", "values"),
+    [
+        (["1,234", "2,500"], "comma", [1.234, 2.5]),
+        (["1,234", "2,500"], "point", [1234, 2500]),
+        (["1,234", "0,500"], None, [1.234, 0.5]),
+        (["1.234,5", "7"], None, [1234.5, 7]),
+        (["1,234.5", "2,500"], None, [1234.5, 2500]),
+        (["1.234", "2,5"], "comma", [1234, 2.5]),
+    ],
+)
+def test_decimal_and_thousands_marks(tmp_path, cells, decimal, values):
+    content = "a;b\n" + "".join(f"{cell};x\n" for cell in cells)
+    assert read(tmp_path, content, decimal=decimal).x[:, 0].tolist() == values
+
+
+def test_a_workbook_reads_like_its_text_and_a_second_sheet_must_be_chosen(tmp_path):
+    clean, path = read(tmp_path, CLEAN), tmp_path / "book.xlsx"
+    frame = pd.read_csv(tmp_path / "table.csv")
+    frame.to_excel(path, index=False, startrow=2, startcol=1)
+    assert training_data(path)[0].fingerprint() == clean.fingerprint()
+    with pd.ExcelWriter(path, mode="a") as book:
+        frame[:2].to_excel(book, sheet_name="Few", index=False)
+    with pytest.raises(InputError, match="name one of the sheets 'Sheet1', 'Few'"):
+        training_data(path)
+    assert len(training_data(f"{path}:Few")[0]) == 2
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(InputError, match="damaged"):
+        training_data(path)
+
+
+def test_categories_and_missing_cells_reach_the_design_and_its_interface(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"ward": rng.choice(list("ABC"), 200), "age": rng.normal(60, 9, 200)})
+    frame["ill"] = (frame.ward == "B") & (frame.age > 50)
+    frame.loc[::10, "age"] = np.nan
+    frame.to_csv(path := tmp_path / "table.csv", index=False)
+    file = TableFile(path, categorical=["ward"], fill_missing=True)
+    design = evolith.fit(file, model="fur", rows=3, units=2, generations=500)
+    assert design.columns == ("ward=A", "ward=B", "ward=C", "age")
+    assert evolith.score(design, path).accuracy > 0.9
+    trained = frame.age[training_split(design, training_data(file)[0]).train]
+    stand_in = trained.quantile(0.5, interpolation="lower")
+    assert design.scaling.columns[3].missing == pytest.approx(stand_in)
+    assert "missing" in design.excluded()[2]
+
+    path.write_text(f"AGE,Ward\n,B\n{stand_in},b\n")
+    first, second = evolith.predict(design, path).codes
+    assert first == second
+    path.write_text("age,ward\n50,D\n")
+    with pytest.raises(InputError, match="row 2, column 'ward': 'D' is not one of 'A', 'B', 'C'"):
+        evolith.predict(design, path)
+
+
+@given(st.lists(st.tuples(st.integers(0, len(CLEAN)), st.text(',;\t "\n.-e1a|', max_size=3))))
+def test_a_damaged_table_gives_our_own_error_or_none(tmp_path_factory, damage):
+    content = CLEAN
+    for place, text in damage:
+        content = content[:place] + text + content[place + 2 :]
+    try:
+        assert np.isfinite(read(tmp_path_factory.mktemp("damage"), content).x).all()
+    except InputError as error:
+        assert damage, error
