@@ -4,36 +4,47 @@ from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, EvolithError, InputError, ToolError
 from evolith.flows.doctor import diagnose
 from evolith.flows.energy import energy
-from evolith.flows.estimator import FurClassifier
+from evolith.flows.energy_table import characterize, energy_table
+from evolith.flows.estimator import BoostClassifier, FurClassifier, SvmClassifier
 from evolith.flows.export import export
 from evolith.flows.fit import fit
 from evolith.flows.inputs import TableFile, load, save
+from evolith.flows.public_data import fetch_data, list_data
 from evolith.flows.score import predict, score
 from evolith.flows.verify import verify
+from evolith.flows.windows import windows, write_windows
 from evolith.model.design import Design
 from evolith.report.demo import demo
 from evolith.report.design import write_report
 from evolith.tools.progress import shown as show_progress
 
 __all__ = [
+    "BoostClassifier",
     "CheckError",
     "Dataset",
     "Design",
     "EvolithError",
     "FurClassifier",
     "InputError",
+    "SvmClassifier",
     "TableFile",
     "ToolError",
+    "characterize",
     "demo",
     "diagnose",
     "energy",
+    "energy_table",
     "export",
+    "fetch_data",
     "fit",
+    "list_data",
     "load",
     "predict",
     "save",
     "score",
     "show_progress",
     "verify",
+    "windows",
     "write_report",
+    "write_windows",
 ]

@@ -87,3 +87,55 @@ class FurClassifier(CircuitClassifier):
         self.form = form
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+
+class BoostClassifier(CircuitClassifier):
+    """A boosted tree array. The parameters are those of `evolith fit --model boost`."""
+
+    model = "boost"
+
+    def __init__(
+        self,
+        *,
+        trees: int | None = None,
+        nodes: int = 4,
+        weight_bits: int = 8,
+        input_bits: int = 8,
+        paper: bool = False,
+        form: Form | None = None,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.trees = trees
+        self.nodes = nodes
+        self.weight_bits = weight_bits
+        self.input_bits = input_bits
+        self.paper = paper
+        self.form = form
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class SvmClassifier(CircuitClassifier):
+    """A quantised SVM. The parameters are those of `evolith fit --model svm`."""
+
+    model = "svm"
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "rbf",
+        support_vectors: int | None = None,
+        penalty: float | None = None,
+        operand_bits: int = 8,
+        input_bits: int = 8,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.support_vectors = support_vectors
+        self.penalty = penalty
+        self.operand_bits = operand_bits
+        self.input_bits = input_bits
+        self.random_state = random_state
+        self.n_jobs = n_jobs
