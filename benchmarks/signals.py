@@ -12,18 +12,20 @@ from evolith.data.window_file import read_windows
 from evolith.flows import windows
 from evolith.tools import cache
 
+_DAPHNET_RUNS = ["S01R02", "S02R01", "S02R02", "S03R02", "S03R03", "S06R02", "S07R02"]
 _MITBIH_HALF_S = 650_000 / 360 / 2
 
 
 def daphnet() -> Dataset:
     """The ankle's three axes, 4 s every 0.5 s: `freeze` or `none`. Groups are patients."""
-    return _cached(
+    data = _cached(
         "daphnet",
         window="4s",
         hop="0.5s",
         channels=["ankle_x", "ankle_y", "ankle_z"],
         map={"1": "none", "2": "freeze"},
     )
+    return data.subset(np.isin(data.recordings, _DAPHNET_RUNS))
 
 
 def mitbih_beats() -> Dataset:

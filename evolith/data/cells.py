@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 
@@ -33,10 +34,12 @@ class Cells:
 
 def read_text_file(path: AnyPath) -> str:
     content = read_bytes(path, limit_mb=LIMIT_MB)
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # Almost any bytes are valid Windows-1252, so it is the last resort, however well it scores.
+    decoded = min(readings, key=lambda text: text.could_be_from_charset == ["cp1252"], default=None)
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{path}: not a text table; save it as CSV or xlsx")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
@@ -124,7 +127,7 @@ def _sheet_rows(path: Path, name: str) -> Iterator[_Row]:
             titles = ", ".join(repr(sheet.title) for sheet in tables)
             raise InputError(f"{path}: name one of the sheets {titles}, as in {path.name}:SHEET")
         for line, row in enumerate(chosen[0].values, start=1):
-            yield line, ["" if cell is None else str(cell) for cell in row]
+            yield line, ["" if cell is None else normalize("NFC", str(cell)) for cell in row]
     except InputError:
         raise
     except Exception as error:  # openpyxl meets damage with errors of every type

@@ -1,8 +1,9 @@
 """Class labels. They are text, but `1`, `1.0` and `01` name one class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,16 @@ def _as_number(label: str) -> Decimal | None:
 def label_key(label: str) -> str:
     number = _as_number(label)
     return label if number is None else str(number.normalize() + 0)
+
+
+def lookalikes(labels: Iterable[str]) -> tuple[str, str] | None:
+    """Two labels that differ only in case, letter width or a full stop, and so may be one."""
+    spellings: dict[str, str] = {}
+    for label in labels:
+        first = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        if label_key(first) != label_key(label):
+            return label, first
+    return None
 
 
 def classes_of(labels: NDArray[np.str_], source: str) -> tuple[str, ...]:

@@ -26,7 +26,10 @@ def number(cell: str) -> float:
 def with_decimal_points(
     rows: list[list[str]], lines: list[int], mark: DecimalMark | None, source: str
 ) -> list[list[str]]:
-    """The cells without decimal commas or digit groups. `1,234` alone could be either."""
+    """The cells without decimal commas or digit groups.
+
+    `mark` settles what the file leaves open, as `1,234` alone does.
+    """
     places = [
         (line, cell)
         for line, row in zip(lines, rows, strict=True)
@@ -36,7 +39,7 @@ def with_decimal_points(
     ]
     if not places and mark != "comma":
         return rows
-    if (mark or _evident_mark(rows, lines, places, source)) == "point":
+    if _mark_of(rows, lines, places, mark, source) == "point":
         return [[c.replace(",", "") if _COMMA_GROUPS.fullmatch(c) else c for c in r] for r in rows]
     return [
         [
@@ -49,8 +52,12 @@ def with_decimal_points(
     ]
 
 
-def _evident_mark(
-    rows: list[list[str]], lines: list[int], commas: list[tuple[int, str]], source: str
+def _mark_of(
+    rows: list[list[str]],
+    lines: list[int],
+    commas: list[tuple[int, str]],
+    fallback: DecimalMark | None,
+    source: str,
 ) -> DecimalMark:
     points = [
         (line, cell)
@@ -61,15 +68,16 @@ def _evident_mark(
     for_comma = [place for place in commas if not _COMMA_GROUPS.fullmatch(place[1])]
     for_point = [place for place in commas if not _WITH_COMMA.fullmatch(place[1])]
     for_point += [place for place in points if not _POINT_GROUPS.fullmatch(place[1])]
-    if for_comma and for_point:
-        raise InputError(
-            f"{source}: row {for_comma[0][0]} has {for_comma[0][1]!r} and row {for_point[0][0]} "
-            f"has {for_point[0][1]!r}; use one decimal mark throughout"
-        )
-    if for_point or (for_comma and not points):
-        return "point" if for_point else "comma"
-    line, cell = points[0] if for_comma else commas[0]
-    raise InputError(
-        f"{source}: row {line}: {cell!r} could have a decimal mark or a thousands mark; "
-        "pass --decimal comma or --decimal point"
-    )
+    if for_point and not for_comma:
+        return "point"
+    if for_comma and not points and not for_point:
+        return "comma"
+    if fallback:
+        return fallback
+    if for_point:
+        (line, cell), (other_line, other) = for_comma[0], for_point[0]
+        cause = f"row {line} has {cell!r} and row {other_line} has {other!r}"
+    else:
+        line, cell = points[0] if for_comma else commas[0]
+        cause = f"row {line}: {cell!r} could have a decimal mark or a thousands mark"
+    raise InputError(f"{source}: {cause}; pass --decimal comma or --decimal point")

@@ -11,7 +11,7 @@ import numpy as np
 
 from evolith.data.cells import Cells
 from evolith.data.dataset import Dataset, Floats, Texts, numbered_columns
-from evolith.data.labels import label_key
+from evolith.data.labels import label_key, lookalikes
 from evolith.data.names import chosen, find, listed
 from evolith.data.numerals import number
 from evolith.errors import InputError
@@ -58,13 +58,12 @@ class Table:
 
     def texts(self, column: str) -> Texts:
         cells = self._cells(column)
-        spellings: dict[str, str] = {}
-        for cell, line in zip(cells, self.lines, strict=True):
+        for cell in (distinct := dict.fromkeys(cells)):
             if cell.casefold() in MISSING:
-                raise self._error(line, column, _why_not_a_number(cell))
-            if (first := spellings.setdefault(cell.casefold(), cell)) != cell:
-                cause = f"{cell!r} and {first!r} differ only in case; spell them alike, or apart"
-                raise self._error(line, column, cause)
+                raise self._error(self.lines[cells.index(cell)], column, _why_not_a_number(cell))
+        if pair := lookalikes(distinct):
+            cause = "{!r} and {!r} differ only in case or form; spell them alike, or apart"
+            raise self._error(self.lines[cells.index(pair[0])], column, cause.format(*pair))
         return np.array(cells)
 
     def marks(self, column: str) -> Texts:
@@ -82,7 +81,7 @@ class Table:
                 if advise and is_missing:
                     cause += "; pass --fill-missing to use the training median"
                 elif advise and np.isnan(values).all():
-                    cause += f"; pass --categorical {column!r}, or --ignore {column!r}"
+                    cause += f"; pass --categorical {column!r}, or name it in --label or --ignore"
                 raise self._error(self.lines[row], column, cause)
             values[row] = missing
         return values

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from evolith.data.cutting import THINNED, Cuts, Cutter
 from evolith.data.dataset import Dataset, Event
 from evolith.data.intervals import read_intervals
-from evolith.data.labels import label_key
+from evolith.data.labels import label_key, lookalikes
 from evolith.data.montage import Montage, Samples
 from evolith.data.names import listed
 from evolith.data.recording import Recording, WindowOptions
@@ -161,6 +161,10 @@ def _index(parts: list[_Part], montage: Montage, cutter: Cutter) -> Dataset:
     labels = [part.cuts.labels for part in parts if part.cuts.labels is not None]
     if labels and (bare := [part.name for part in parts if part.cuts.labels is None]):
         raise InputError(f"some recordings have labels, but not {listed(bare)}")
+    # Single letters are beat symbols, in which case matters.
+    words = sorted({name for names in labels for name in names.tolist() if len(name) > 1})
+    if pair := lookalikes(words):
+        raise InputError(f"the labels {listed(pair)} may be one; join or rename them with --map")
     counts = [len(part.cuts.starts) for part in parts]
     spacings = np.concatenate([part.cuts.spacings for part in parts])
     return Dataset(

@@ -34,18 +34,24 @@ def read(tmp_path, content, **options):
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace("1.5", '"1,5"'),
         CLEAN.replace("-3", "−3"),
+        CLEAN.replace("ö", "o\u0308"),
         "Study 7, exported 2024-01-01\nWard B\n\n" + CLEAN.replace(",", ";"),
         "Study 7,,\n,,\n" + CLEAN,
         "Results of the second study\n" + CLEAN.replace(",", " "),
         "".join(f",{line}\n" for line in CLEAN.splitlines()),
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     data = read(tmp_path, content)
     assert (data.columns, data.x.tolist()) == (("größe", "b"), VALUES)
     assert data.labels.tolist() == ["yes", "no", "yes"]
+
+
+def test_valid_utf_8_is_never_taken_for_windows_1252(tmp_path):
+    rows = "".join(f"{n % 7}.5,{n % 3}.25,benign\n" for n in range(25))
+    assert read(tmp_path, f"size mm,b,kind\n−0.06,1,benign\n{rows}").x[0, 0] == -0.06
 
 
 def test_without_a_header_the_first_row_is_data(tmp_path):
@@ -68,6 +74,7 @@ def test_columns_are_chosen_by_name_or_number(tmp_path):
         (CLEAN.replace("4e1", "high"), "row 3, column 'b': 'high' is not a number"),
         (CLEAN.replace(",no", ","), "row 3, column 'kind': the cell is empty"),
         (CLEAN.replace(",no", ",Yes"), "'Yes' and 'yes' differ only in case"),
+        (CLEAN.replace(",no", ",yes."), "'yes.' and 'yes' differ only in case or form"),
         (CLEAN.replace("4e1,", ""), "row 3 has 2 columns, but row 1 has 3"),
         (CLEAN.replace("größe", "b"), "2 columns are named 'b'"),
         (CLEAN.replace("größe", "patient_id"), "looks like a row number, id"),
@@ -83,7 +90,7 @@ def test_columns_are_chosen_by_name_or_number(tmp_path):
         ("1," * 10_001, "passes the limit"),
         (b"\x00\x01\x02\xff" * 9, "not a text table"),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_a_bad_table_is_refused_with_its_place_and_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
@@ -98,6 +105,7 @@ def test_a_bad_table_is_refused_with_its_place_and_cause(tmp_path, content, caus
         (["1,234", "0,500"], None, [1.234, 0.5]),
         (["1.234,5", "7"], None, [1234.5, 7]),
         (["1,234.5", "2,500"], None, [1234.5, 2500]),
+        (["1.234", "2.5"], "comma", [1.234, 2.5]),
         (["1.234", "2,5"], "comma", [1234, 2.5]),
     ],
 )

@@ -201,6 +201,7 @@ def test_the_command_and_its_twin_agree_and_repeat(walk, run, tmp_path):
         ("walk.csv --window 1s --intervals late.csv", "starts at 900 s, but walk.csv lasts 4 s"),
         ("walk.csv --window 1s --intervals odd.csv", "no column 'label'; is it 'kind'?"),
         ("walk.csv bare.csv --window 1s --rate 10", "some recordings have labels, but not 'bare'"),
+        ("walk.csv --window 1s --map rest=Walk", "'walk', 'Walk' may be one"),
         ("bare.csv --window 1s", "--rate 64Hz"),
         ("counted.csv --window 1s --rate 10", "'n' only rises"),
         ("back.csv --window 1s", "row 22: time does not go on"),
