@@ -32,9 +32,8 @@ def predict(
     from evolith.flows.inputs import TableFile, load
     from evolith.flows.score import predict
 
-    prediction = predict(
-        load(design).in_form(form), TableFile(data, header=header, decimal=decimal)
-    )
+    file = TableFile(data, header=header, decimal=decimal)
+    prediction = predict(load(design).in_form(form), file, with_codes=as_json)
     note_clipping(prediction.clipped)
     if as_json:
         print_json(prediction)

@@ -17,24 +17,29 @@ _SPELLED_OUT = (
     r"(?i)(?<![a-z])(sub-[a-z0-9]+|(?:subject|subj|sub|patient|participant|user)[-_ ]?\d+)"
 )
 _ABBREVIATED = r"(?i)([sp]\d+)[-_ ]"
+_BEFORE_A_RUN = r"(?i)(.+?)[-_ ](run|ses|session|trial|day|night|visit)[-_ ]?\d"
+_UNSURE = "; if that is wrong, pass --subject"
 
 
-def subject_of(recording: Recording, options: WindowOptions, *, by_folder: bool) -> tuple[str, str]:
-    """The subject, and what told it."""
+def subject_of(recording: Recording, options: WindowOptions, root: Path) -> tuple[str, str]:
+    """The subject, and what told it. `root` is the deepest folder that holds all recordings."""
     path = recording.path.absolute()
     if options.subject:
         return _by_pattern(recording.path, options.subject), "--subject"
     for pattern in (*_IN_PUBLIC_NAMES, _MIT_BIH) if path.suffix == ".hea" else _IN_PUBLIC_NAMES:
         if found := re.fullmatch(pattern, path.stem):
             return _RECORDED_TWICE.get(found[1], found[1]), "the public set's file names"
+    if recording.subject and recording.part:
+        return recording.subject, "the subject column"
+    if numbered := re.findall(_SPELLED_OUT, path.relative_to(root.parent).as_posix()):
+        return re.sub("[-_ ]", "", numbered[-1].lower()), "the subjects' numbers in the paths"
     if recording.subject:
-        return recording.subject, "the files' contents"
-    found = re.search(_SPELLED_OUT, "/".join(path.parts[-4:])) or re.match(_ABBREVIATED, path.stem)
-    if found:
-        return found[1].lower(), "the numbers in their paths"
-    if by_folder and not recording.in_class_folder:
-        return path.parent.name, "their folders"
-    return path.stem, "taking each file for another; if that is wrong, pass --subject"
+        return recording.subject, "the patient codes"
+    if found := re.match(_ABBREVIATED, path.stem) or re.match(_BEFORE_A_RUN, path.stem):
+        return found[1].lower(), f"the start of each file's name{_UNSURE}"
+    if path.parent != root and not recording.in_class_folder:
+        return path.relative_to(root).parts[0], f"their folders{_UNSURE}"
+    return path.stem, f"taking each file for another{_UNSURE}"
 
 
 def _by_pattern(path: Path, pattern: str) -> str:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evolith.data.dataset import Floats
 from evolith.data.events import EventMetrics, measure_events
 from evolith.data.metrics import Metrics, measure
 from evolith.flows.fit import training_split
@@ -43,16 +44,19 @@ class Score(Metrics):
         }[self.part]
 
 
-def predict(design: Design, data: Data) -> Prediction:
-    x = data_for(design, data).x
-    codes = design.scaling.codes(x)
-    classes = design.classify(codes).tolist()
-    frames = design.takes.to_hex(codes)
+def predict(design: Design, data: Data, *, with_codes: bool = True) -> Prediction:
+    """Without the codes, long recordings take far less time and memory."""
+    classes, frames, clipped = [], [], 0
+    for x in _batches(data_for(design, data).x):
+        codes = design.scaling.codes(x)
+        classes += design.classify(codes).tolist()
+        frames += design.takes.to_hex(codes) if with_codes else []
+        clipped += design.scaling.clipped(x)
     return Prediction(
         labels=[design.labels[index] for index in classes],
         classes=classes,
         codes=frames if design.takes.is_stream else [beat for (beat,) in frames],
-        clipped=design.scaling.clipped(x),
+        clipped=clipped,
     )
 
 
@@ -62,7 +66,7 @@ def score(design: Design, data: Data, y: ArrayLike | None = None) -> Score:
     split = training_split(design, dataset)
     if split and len(split.test):
         dataset = dataset.subset(split.test)
-    batches = np.array_split(dataset.x, min(len(dataset), 1 + dataset.x.size // _BATCH_VALUES))
+    batches = _batches(dataset.x)
     scores = np.concatenate([design.scores(design.scaling.codes(x)) for x in batches])
     decided, positive = scores.argmax(axis=1), design.labels.index(design.positive)
     truth = dataset.class_indices(design.labels)
@@ -76,3 +80,7 @@ def score(design: Design, data: Data, y: ArrayLike | None = None) -> Score:
         clipped=sum(map(design.scaling.clipped, batches)),
         events=measure_events(dataset, decided == positive, design.positive),
     )
+
+
+def _batches(x: Floats) -> list[Floats]:
+    return np.array_split(x, min(len(x), 1 + x.size // _BATCH_VALUES))

@@ -94,12 +94,12 @@ class _Job:
         """Hand the windows to `keep`, and return all else about them, as a set without samples."""
         montage = Montage.of(self._recordings("Reading the headers"), self.options)
         cutter = Cutter.of(self.options, montage.rate_hz)
-        by_folder = len({f.resolve().parent for f in self.files}) > 1
-        names = _distinct_names(self.files)
+        root = Path(os.path.commonpath([file.absolute().parent for file in self.files]))
+        names = _distinct_names(self.files, root)
         parts = []
         for recording in self._recordings("Cutting windows"):
             cuts = _cut(recording, montage, cutter, keep)
-            subject, clue = subject_of(recording, self.options, by_folder=by_folder)
+            subject, clue = subject_of(recording, self.options, root)
             labels = {span.label for span in recording.spans or ()}
             parts.append(_Part(names[recording.path] + recording.part, subject, clue, labels, cuts))
         dropped = sum((part.cuts.dropped for part in parts), Counter[str]())
@@ -185,8 +185,7 @@ def _index(parts: list[_Part], montage: Montage, cutter: Cutter) -> Dataset:
     )
 
 
-def _distinct_names(files: list[Path]) -> dict[Path, str]:
+def _distinct_names(files: list[Path], root: Path) -> dict[Path, str]:
     if len({file.stem for file in files}) == len(files):
         return {file: file.stem for file in files}
-    root = os.path.commonpath([file.absolute() for file in files])
     return {file: file.absolute().relative_to(root).as_posix() for file in files}
