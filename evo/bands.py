@@ -14,6 +14,7 @@ DEFAULT_BANDS = 8
 _DECIMATED_HZ = 64
 _EPOCH_S = 3.0
 _SHORTEST_EPOCH = 6
+_QUIET = 0.25  # of an input code; a band that is fainter holds only rounding noise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,7 @@ class Bands:
     epoch_length: int
     hop: int
     epochs: int
+    logarithm: bool = False
 
     @classmethod
     def fit(
@@ -40,6 +42,7 @@ class Bands:
         band_hz: float = 3.0,
         epoch_seconds: float | None = None,
         epoch_hop: float = 1.0,
+        logarithm: bool = False,
     ) -> Self:
         """As many epochs as a window holds. The defaults shrink to suit the rate and window."""
         if not rate_hz:
@@ -76,12 +79,18 @@ class Bands:
             epoch_length=epoch,
             hop=hop,
             epochs=1 + (length - epoch) // hop,
+            logarithm=logarithm,
         )
 
     @property
     def settling(self) -> int:
         """The start of an epoch, which is filtered but not summed: 64 of 192 samples."""
         return self.epoch_length // 3
+
+    @property
+    def floor(self) -> float:
+        """What is added to a sum before its logarithm is taken."""
+        return self.logarithm * _QUIET * (self.epoch_length - self.settling)
 
     @property
     def epoch_samples(self) -> int:
@@ -108,7 +117,8 @@ class Bands:
         slow = epochs.reshape(*epochs.shape[:-1], self.epoch_length, self.decimation).mean(axis=-1)
         slow -= slow[..., :1]  # as if the first value had always been there
         outputs = (signal.lfilter(b, a, slow)[..., self.settling :] for b, a in self.filters())
-        return np.stack([np.abs(output).sum(axis=-1) for output in outputs], axis=-1)
+        sums = np.stack([np.abs(output).sum(axis=-1) for output in outputs], axis=-1)
+        return np.log2(sums + self.floor) if self.logarithm else sums
 
     def __call__(self, windows: NDArray[Any]) -> Floats:
         return self.of_epochs(self.split(windows)).reshape(len(windows), -1)

@@ -8,7 +8,7 @@ from evolith.hw.arithmetic import shape_of, total, unpack, wire
 from evolith.hw.circuit import Sequential, build
 from evolith.hw.fixed_point import narrowed, shifted
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.model.bands import BandSums, Biquad
+from evolith.model.bands import LOG_FRACTION_BITS, BandSums, Biquad
 
 _DEPTH = 2  # ticks from a difference to its sum: one to filter it, and one to add it
 
@@ -52,10 +52,18 @@ class BandCircuit(Sequential[BandSums]):
                 for n, biquad in enumerate(stage.biquads)
             ]
             for (start, stop), active in zip(stage.spans, summing, strict=True):
-                sums += [self._summed(m, band, active, stop - start) for band in bands]
+                sums += [
+                    self._summed(m, band, active, stop - start, biquad.floor)
+                    for band, biquad in zip(bands, stage.biquads, strict=True)
+                ]
+        if stage.logarithm:
+            w = Wires(m, "log")
+            # Only a finished sum may stir the logarithm's logic.
+            finished = [w(Mux(self.o.valid, band_sum, 0)) for band_sum in sums]
+            sums = [w(CIRCUITS["log2"](w, value, 0, LOG_FRACTION_BITS)) for value in finished]
         m.d.comb += self.o.payload.eq(Cat(narrowed(m, sums, stage.outputs, "feature")))
         with m.If(self.o.valid & self.o.ready):
-            m.d.sync += [register.eq(0) for register in self._cleared]
+            m.d.sync += [register.eq(register.init) for register in self._cleared]
         return m
 
     def _decimated(self, m: Module, sample: Value) -> Value:
@@ -97,8 +105,8 @@ class BandCircuit(Sequential[BandSums]):
             m.d.sync += [previous.eq(result), older.eq(previous)]
         return previous
 
-    def _summed(self, m: Module, band: Value, active: Value, count: int) -> Value:
-        band_sum = Signal(range((count << len(band) - 1) + 1))
+    def _summed(self, m: Module, band: Value, active: Value, count: int, floor: int) -> Value:
+        band_sum = Signal(range(floor + (count << len(band) - 1) + 1), init=floor)
         self._cleared.append(band_sum)
         held = wire(m, band.as_unsigned() & active.replicate(len(band)), name="held")
         negative = held[-1]

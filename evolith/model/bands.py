@@ -7,10 +7,14 @@ from pydantic import Field, model_validator
 
 from evolith.model.fixed_point import MOST_BITS, Narrowing
 from evolith.model.frozen import Frozen
+from evolith.model.functions import log2
 from evolith.model.port import Integers, Port, Word
 from evolith.model.stage import Stage
 
 MOST_POINT, MOST_STATE_BITS = 20, 28
+LOG_FRACTION_BITS = 4
+
+Spans = tuple[tuple[int, int], ...]  # each a start and a stop, after decimation
 
 
 class Biquad(Frozen):
@@ -24,6 +28,7 @@ class Biquad(Frozen):
     second: int = Field(ge=-(1 << MOST_POINT), le=1 << MOST_POINT)
     point: int = Field(ge=1, le=MOST_POINT)
     bits: int = Field(ge=2, le=MOST_STATE_BITS)
+    floor: int = Field(default=0, ge=0, le=2**44)  # where its sums start
 
     @property
     def word(self) -> Word:
@@ -40,6 +45,12 @@ class Biquad(Frozen):
             previous, older = now, previous
         return y
 
+    def sums(self, differences: Integers, spans: Spans, *, logarithm: bool) -> Integers:
+        """Of magnitudes. The span is the last axis of the result."""
+        y = np.abs(self.run(differences))
+        sums = self.floor + np.stack([y[start:stop].sum(axis=0) for start, stop in spans], axis=-1)
+        return np.asarray(log2(sums, 0, LOG_FRACTION_BITS) if logarithm else sums)
+
 
 class BandSums(Stage):
     """Adds each `decimation` samples into one, filters those, and sums magnitudes over `spans`.
@@ -50,10 +61,11 @@ class BandSums(Stage):
     kind: Literal["band_sums"] = "band_sums"
     word: Word
     channels: int = Field(ge=1)
-    samples: int = Field(ge=1, le=2**24)
+    samples: int = Field(ge=1, le=2**18)
     decimation: int = Field(ge=1, le=2**14)
     biquads: tuple[Biquad, ...] = Field(min_length=1)
-    spans: tuple[tuple[int, int], ...] = Field(min_length=1)  # start and stop, after decimation
+    spans: Spans = Field(min_length=1)
+    logarithm: bool = False  # to the base 2, of each sum
     outputs: Narrowing
 
     @model_validator(mode="after")
@@ -80,7 +92,7 @@ class BandSums(Stage):
 
     def sums(self, x: Integers) -> Integers:
         d = differences(x, self.decimation)
-        sums = [span_sums(biquad.run(d), self.spans) for biquad in self.biquads]
+        sums = [biquad.sums(d, self.spans, logarithm=self.logarithm) for biquad in self.biquads]
         return np.stack(sums, axis=-1).reshape(len(x), len(self.outputs))
 
     def run(self, x: Integers) -> Integers:
@@ -88,8 +100,8 @@ class BandSums(Stage):
 
     def summary(self) -> str:
         return (
-            f"band sums, {self.channels} channels × {len(self.spans)} epochs × "
-            f"{len(self.biquads)} biquads"
+            f"{'logarithms of ' * self.logarithm}band sums (channels × epochs × bands: "
+            f"{self.channels} × {len(self.spans)} × {len(self.biquads)})"
         )
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
@@ -113,8 +125,3 @@ def differences(x: Integers, decimation: int) -> Integers:
     slow = np.ascontiguousarray(np.moveaxis(groups.sum(axis=-1), -1, 0))
     result: Integers = slow - slow[np.maximum(np.arange(length) - 2, 0)]
     return result
-
-
-def span_sums(y: Integers, spans: tuple[tuple[int, int], ...]) -> Integers:
-    """Time is the first axis of `y`, and the span is the last of the result."""
-    return np.stack([np.abs(y[start:stop]).sum(axis=0) for start, stop in spans], axis=-1)

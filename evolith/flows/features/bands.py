@@ -13,6 +13,7 @@ class Options(ReferenceSettings):
     band_hz: float = Field(default=3.0, ge=1e-3, le=1e9)
     epoch_seconds: float | None = Field(default=None, gt=0, le=1e6)
     epoch_hop: float = Field(default=1.0, gt=0, le=1e6)
+    log_bands: bool = False
 
 
 def prepare(examples: Examples, options: Options) -> tuple[Inputs, Bands]:
@@ -24,6 +25,7 @@ def prepare(examples: Examples, options: Options) -> tuple[Inputs, Bands]:
         band_hz=options.band_hz,
         epoch_seconds=options.epoch_seconds,
         epoch_hop=options.epoch_hop,
+        logarithm=options.log_bands,
     )
 
 
