@@ -1,0 +1,1 @@
+"""Cartesian genetic programming: a feature extractor and a classifier that co-evolve."""
