@@ -53,7 +53,9 @@ def mark_active(genes: Genes, inputs: int, active: NDArray[np.bool_]) -> None:
 
 
 @njit(cache=True)
-def mutate(genes: Genes, counts: Genes, active: NDArray[np.bool_], rng: np.random.Generator) -> None:
+def mutate(
+    genes: Genes, counts: Genes, active: NDArray[np.bool_], rng: np.random.Generator
+) -> None:
     """Goldman and Punch's mutation: change random genes until an active one has changed."""
     while True:
         gene = int(rng.random() * GENES)

@@ -4,6 +4,9 @@ Signals are samples × examples, flattened, so that a tap of the window is an of
 they are aligned to `FULL_BITS`: a grid reads as many of the top bits as it is wide.
 """
 
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
 import numpy as np
 from numba import njit
 from numpy import int16, int32
@@ -14,7 +17,10 @@ from evolith.model.port import Integers
 
 Signal = NDArray[np.int16]
 Sums = NDArray[np.int32]
+Kernel = TypeVar("Kernel", bound=Callable[..., None])
 
+# Counting references to the slices of a tile would cost as much as the work on them.
+_uncounted: Callable[[Kernel], Kernel] = cast(Any, njit)(cache=True, _nrt=False)
 _TILE = 2048  # values of each step that are worked on together, so that they stay in the cache
 # In the order of `CGP_FUNCTIONS`.
 _CONSTANT, _ADD, _SUB, _AVERAGE, _DISTANCE, _ABS, _MIN, _MAX, _HALF = range(9)
@@ -87,7 +93,7 @@ def _apply(function: int, a: Signal, b: Signal, out: Signal, n: int, bits: int) 
             out[i] = min(int16(int32(a[i] * b[i]) >> (bits - 1 & 15)), top)
 
 
-@njit(cache=True, _nrt=False)  # counting references to the slices would cost as much as the work
+@_uncounted
 def _run_tile(
     program: Integers, bits: int, source: Signal, start: int, stride: int, n: int, tiles: Signal
 ) -> None:
@@ -103,10 +109,12 @@ def _run_tile(
             for i in range(n):
                 out[i] = value
         else:
-            _apply(function, tiles[program[step, FIRST]], tiles[program[step, SECOND]], out, n, bits)
+            _apply(
+                function, tiles[program[step, FIRST]], tiles[program[step, SECOND]], out, n, bits
+            )
 
 
-@njit(cache=True, _nrt=False)
+@_uncounted
 def extract(program: Integers, bits: int, x: Signal, signal: Signal, tiles: Signal) -> None:
     """Fill `signal` with the program's output. `x` holds as many values for each input."""
     result, added = tiles[len(program) - 1], FULL_BITS - bits & 15
@@ -117,7 +125,7 @@ def extract(program: Integers, bits: int, x: Signal, signal: Signal, tiles: Sign
             out[i] = result[i] << added
 
 
-@njit(cache=True, _nrt=False)
+@_uncounted
 def accumulate(
     program: Integers,
     bits: int,
@@ -163,5 +171,5 @@ def auc(scores: Sums, positives: int) -> float:
             count = int32(0)
             for i in range(len(theirs)):
                 count = int32(count + (score > theirs[i]) + (score >= theirs[i]))
-            wins += count
-    return wins / (2 * pairs)
+            wins += int(count)
+    return wins / len(ours) / (2 * len(theirs))

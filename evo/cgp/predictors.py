@@ -76,13 +76,16 @@ class Predictors:
 
     def _child(self, parents: list[Predictor]) -> Predictor:
         mother, father = (parents[n].examples for n in self._rng.integers(len(parents), size=2))
-        crossed = np.where(np.arange(self._largest) < self._rng.random() * self._size, mother, father)
+        crossed = np.where(
+            np.arange(self._largest) < self._rng.random() * self._size, mother, father
+        )
         mutated = self._rng.random(crossed.shape) < _MUTATED
         return Predictor(np.where(mutated, self._drawn(), crossed))
 
     def _drawn(self) -> Integers:
         low, high = self._bounds[:, 0], self._bounds[:, 1]
-        return low + (self._rng.random((2, self._largest)) * (high - low)).astype(np.int64)
+        drawn: Integers = low + (self._rng.random((2, self._largest)) * (high - low)).astype(int)
+        return drawn
 
     def _read(self, predictor: Predictor) -> Integers:
         return predictor.examples[:, : _STEP * round(self._size / _STEP)].ravel()

@@ -14,7 +14,7 @@ from evolith.evo.cgp.machine import Signal, auc
 from evolith.evo.cgp.predictors import Predictors
 from evolith.model.port import Integers
 
-EPOCH = 50  # generations
+EPOCH = 100  # generations
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
@@ -91,7 +91,9 @@ def coevolve(run: Run) -> Result:
         if len(populations[part]) > 1:  # its first turn: the best of the random ones is the parent
             for individual in populations[part]:
                 pair[part] = individual.genes
-                individual.fitness.values = (kernel.evolve(pair, part, counts[part], 0, batch, *goal),)
+                individual.fitness.values = (
+                    kernel.evolve(pair, part, counts[part], 0, batch, *goal),
+                )
             pair[part] = tools.selBest(populations[part], 1)[0].genes
         predicted = kernel.evolve(pair, part, counts[part], generations, batch, *goal)
         populations[part] = [Individual(pair[part])]

@@ -1,25 +1,40 @@
 """`evolith fit`."""
 
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from evolith.cli.apply import print_score
-from evolith.cli.common import DataPath, FormOption, Header, Jobs, Json, Label, Seed, print_json
+from evolith.cli.common import (
+    Categorical,
+    DataPath,
+    Decimal,
+    FillMissing,
+    Header,
+    Jobs,
+    Json,
+    Label,
+    Seed,
+    print_json,
+)
+from evolith.cli.fit_options import HANDED_ON
+from evolith.cli.front import front_json, print_front
+from evolith.report.wording import joules
+
+if TYPE_CHECKING:
+    from evolith.model.training import Confirmation
 
 
 def fit(
     data: DataPath,
     output: Annotated[Path, Option("--output", "-o", metavar="DESIGN", help="Where to save it.")],
-    model: Annotated[str, Option(help="The family of circuit: fur.")] = "fur",
+    model: Annotated[str, Option(help="The family of circuit: fur, boost, cgp or svm.")] = "fur",
     features: Annotated[
         str | None, Option(help="Features for a recording: gp, cgp, bands or dwt-pca.")
     ] = None,
     label: Label = None,
-    positive: Annotated[
-        str | None, Option(metavar="LABEL", help="The class to detect. [default: the rarest]")
-    ] = None,
     group: Annotated[
         str | None, Option(metavar="COL", help="A subject column: no split separates a subject.")
     ] = None,
@@ -30,22 +45,13 @@ def fit(
         list[str] | None, Option(metavar="COL", help="A measurement that only looks like an id.")
     ] = None,
     header: Header = None,
-    holdout: Annotated[float, Option(help="The share kept for scoring; 0 trains on all.")] = 0.25,
-    input_bits: Annotated[int | None, Option(help="Bits of each input. [default: 8]")] = None,
-    form: FormOption = None,
-    paper: Annotated[
-        bool, Option("--paper", help="The published algorithm, to the letter.")
-    ] = False,
-    generations: Annotated[
-        int | None, Option(help="The most to run; with --paper, exactly this many.")
-    ] = None,
-    rows: Annotated[int | None, Option(help="FUR: rows for each class. [default: 10]")] = None,
-    units: Annotated[int | None, Option(help="FUR: comparisons in a row. [default: 4]")] = None,
-    trees: Annotated[int | None, Option(help="Boosting: the most trees.")] = None,
-    nodes: Annotated[int | None, Option(help="Boosting: nodes of a tree; 1 is a stump.")] = None,
+    decimal: Decimal = None,
+    categorical: Categorical = None,
+    fill_missing: FillMissing = False,
     seed: Seed = 0,
     jobs: Jobs = 1,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Search for a circuit, and score it on held-out examples."""
     from evolith.flows.fit import fit
@@ -53,35 +59,52 @@ def fit(
     from evolith.flows.score import score
     from evolith.tools.files import check_output
 
-    check_output(output, data)
-    dataset, layout = training_data(TableFile(data, label, group, ignore or (), keep or (), header))
-    design = fit(
-        dataset,
-        model=model,
-        features=features,
-        trees=trees,
-        nodes=nodes,
-        positive=positive,
-        holdout=holdout,
-        input_bits=input_bits,
-        form=form,
-        paper=paper,
-        generations=generations,
-        rows=rows,
-        units=units,
-        seed=seed,
-        jobs=jobs,
-    ).replace(table=layout)
+    check_output(output, data, options["table"], options["liberty"])
+    columns = (label, group, ignore or (), keep or ())
+    file = TableFile(data, *columns, header, decimal, categorical or (), fill_missing)
+    dataset, layout = training_data(file)
+    design = fit(dataset, model=model, features=features, seed=seed, jobs=jobs, **options)
+    design = design.replace(table=layout)
     save(design, output)
-    held_out = score(design, dataset) if holdout else None
+    training = design.training
+    assert training
+    held_out = score(design, dataset) if training.held_out else None
     if as_json:
-        print_json({"design": output, "summary": design.summary(), "holdout": held_out})
+        print_json(
+            {
+                "design": output,
+                "summary": design.summary(),
+                "holdout": held_out,
+                "front": training.front and front_json(design),
+                "confirmed": training.confirmed and training.confirmed.model_dump(),
+            }
+        )
         return
+    if training.front:
+        print_front(design)
     print(f"Saved {output}: {design.summary()}.")
+    if training.confirmed:
+        print(_confirmation(training.confirmed, design.takes.samples))
     if held_out:
         print_score(held_out)
     else:
         print("There is no held-out part; score it on other data.")
 
+
+def _confirmation(found: "Confirmation", samples: int | None) -> str:
+    cost = ""
+    if found.energy_pj is not None:
+        each = f" ({joules(found.energy_pj / samples)} a sample)" if samples else ""
+        cost = f"{joules(found.energy_pj)} a decision{each}, "
+    return f"Within the budget, by synthesis: {cost}{found.gates:,} gates."
+
+
+# Typer reads a command's options from its signature, so spell `**options` out there.
+*_own, _ = signature(fit).parameters.values()
+_handed_on = [
+    Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    for name, annotation in HANDED_ON.items()
+]
+fit.__signature__ = signature(fit).replace(parameters=[*_own, *_handed_on])  # type: ignore[attr-defined]
 
 COMMANDS = (fit,)

@@ -2,9 +2,9 @@
 
 import importlib
 import pkgutil
-from dataclasses import replace
+from collections.abc import Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from evolith.data.dataset import Dataset, Indices
 from evolith.data.labels import classes_of, indices_of
 from evolith.data.split import Split, hold_out
 from evolith.errors import InputError
+from evolith.flows.energy_table import TableOptions
 from evolith.flows.inputs import Data, framing_of, training_data
 from evolith.flows.settings import Settings
 from evolith.flows.training import Examples, Trained
@@ -28,54 +29,94 @@ def fit(
     features: str | None = None,
     **options: Any,
 ) -> Design:
-    """Search for a design. `options` are those of `evolith fit`, with underscores."""
+    """Search for a design. `options` are those of `evolith fit`, with underscores.
+
+    With `max_energy_pj` or `max_gates`, synthesis confirms the design, or `CheckError` is raised.
+    """
     family = _choice("--model", "families", model)
     extractor = _choice("--features", "features", features) if features else None
     if extractor:
-        # An option that both could take, such as `generations`, goes to the features.
-        taken = {name: options[name] for name in extractor.Options.model_fields if name in options}
-        extractor_settings = extractor.Options.of(**taken)
-        options = {n: v for n, v in options.items() if n not in taken or n in Settings.model_fields}
+        extractor_settings, options = _shared_out(options, extractor.Options, family.Options)
     settings: Settings = family.Options.of(**options)
     dataset, layout = training_data(data, y)
     labels = classes_of(dataset.required_labels(), dataset.source)
-    indices = dataset.class_indices(labels)
-    if settings.positive is None:
-        sizes = np.bincount(indices)
-        positive = np.flatnonzero(sizes == sizes.min())[-1]
-    else:
-        (positive,) = indices_of(np.array([settings.positive]), labels, "--positive")
-
     split = hold_out(dataset, settings.holdout, settings.seed)
-    examples = Examples(
-        data=dataset.subset(split.train),
-        y=indices[split.train],
-        classes=len(labels),
-        positive=int(positive),
-    )
+    examples = _examples(dataset, split, labels, settings.positive)
+    if settings.has_budget:
+        from evolith.flows import budget  # a fit without one needs no hardware tools
+
+        budget.check_tools(settings)
+
+    def train(given: Examples) -> Trained:
+        return cast(Trained, family.train(given, settings))
+
     if extractor:
-        examples = replace(examples, features=extractor.train(examples, extractor_settings))
-    trained: Trained = family.train(examples, settings)
+        trained = extractor.train(examples, extractor_settings).classified(examples, train)
+    else:
+        trained = train(examples)
     gap = np.setdiff1d(np.arange(len(dataset)), np.concatenate([split.train, split.test]))
-    design = Design(
-        labels=labels,
-        positive=labels[positive],
-        form=trained.form,
-        scaling=trained.scaling,
-        stages=trained.stages,
-        table=layout,
-        framing=framing_of(dataset),
-        training=Training(
-            seed=settings.seed,
-            examples=len(dataset),
-            fingerprint=dataset.fingerprint(),
-            split=split.method,
-            held_out=_packed(dataset, split.test),
-            gap=_packed(dataset, gap),
-            learning=trained.learning,
-        ),
+    record = Training(
+        seed=settings.seed,
+        examples=len(dataset),
+        fingerprint=dataset.fingerprint(),
+        split=split.method,
+        held_out=_packed(dataset, split.test),
+        gap=_packed(dataset, gap),
+        learning=trained.learning,
     )
-    return design.in_form(settings.form)
+
+    def design_of(candidate: Trained) -> Design:
+        return Design(
+            labels=labels,
+            positive=labels[examples.positive],
+            form=candidate.form,
+            scaling=candidate.scaling,
+            stages=candidate.stages,
+            table=layout,
+            framing=framing_of(dataset),
+            training=record.replace(learning=candidate.learning),
+        ).in_form(settings.form)
+
+    design = design_of(trained)
+    if trained.merit:
+        from evolith.flows.front import with_front
+
+        candidates = [(design_of(c), c.merit) for c in (trained, *trained.rivals) if c.merit]
+        weighing = (settings, extractor_settings) if extractor else (settings,)
+        pricing = next((each for each in weighing if isinstance(each, TableOptions)), None)
+        pricing = pricing or TableOptions(liberty=settings.liberty, jobs=settings.jobs)
+        design = with_front(candidates, examples.data, dataset.subset(split.test), pricing)
+    return budget.within_budget(design, dataset, settings) if settings.has_budget else design
+
+
+def _shared_out(
+    options: dict[str, Any], extractor: type[Settings], family: type[Settings]
+) -> tuple[Settings, dict[str, Any]]:
+    """The features' settings, and the options left for the model.
+
+    An option of the search that both could take, such as `generations`, goes to the features.
+    """
+    taken = {name: options[name] for name in extractor.model_fields if name in options}
+    common = TableOptions.model_fields.keys() & family.model_fields.keys()
+    return extractor.of(**taken), {
+        n: v for n, v in options.items() if n not in taken or n in common
+    }
+
+
+def _examples(data: Dataset, split: Split, labels: Sequence[str], positive: str | None) -> Examples:
+    y = data.class_indices(labels)
+    if positive is None:
+        sizes = np.bincount(y)
+        index = np.flatnonzero(sizes == sizes.min())[-1]
+    else:
+        (index,) = indices_of(np.array([positive]), labels, "--positive")
+    return Examples(
+        data=data.subset(split.train),
+        y=y[split.train],
+        classes=len(labels),
+        positive=int(index),
+        among=np.isin(np.arange(len(data)), split.train),
+    )
 
 
 def training_split(design: Design, data: Dataset) -> Split | None:

@@ -1,6 +1,11 @@
 """What a family is given to train on, and what it gives back."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Floats
 from evolith.errors import InputError
@@ -33,6 +38,10 @@ class Inputs:
             codes = stage.run(codes)
         return codes
 
+    def classified(self, examples: "Examples", train: "Callable[[Examples], Trained]") -> "Trained":
+        """These features with a classifier behind them, which `train` provides."""
+        return train(replace(examples, features=self))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Examples:
@@ -42,12 +51,13 @@ class Examples:
     y: Integers
     classes: int
     positive: int
+    among: NDArray[np.bool_] | None = None  # which of the examples given these are
     features: Inputs | None = None  # what `--features` trained
 
     def scaled(self, word: Word, *, whole_range: bool = False) -> Inputs:
         x = self.data.x
         axes = (0, *range(2, x.ndim))
-        span = (x.min(axes), x.max(axes)) if whole_range else typical_range(x, self.y)
+        span = (np.nanmin(x, axes), np.nanmax(x, axes)) if whole_range else typical_range(x, self.y)
         return Inputs(Scaling.spanning(x, self.data.columns, word, *span))
 
     def vectors(self, word: Word, *, whole_range: bool = False) -> Inputs:
@@ -59,9 +69,31 @@ class Examples:
         return self.scaled(word, whole_range=whole_range)
 
 
+class Merit(NamedTuple):
+    """How good a candidate is; higher is better. The training figure only breaks ties."""
+
+    validation: float
+    training: float
+    measure: str
+    split: str  # how the validation part was set aside
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trained:
+    """With `rivals`, the fit makes a Pareto front of this and them, and picks from it.
+
+    Each of them then needs a `merit`, in the same measure on the same validation part.
+    """
+
     scaling: Scaling
     stages: tuple[Stage, ...]
     form: Form  # unless the user chose one
     learning: Learning
+    merit: Merit | None = None
+    rivals: tuple["Trained", ...] = ()
+
+    @staticmethod
+    def among(candidates: "Sequence[Trained]") -> "Trained":
+        """The best of the candidates, with the others as its rivals."""
+        best, *others = sorted(candidates, key=lambda each: each.merit or (), reverse=True)
+        return replace(best, rivals=tuple(others))

@@ -86,7 +86,9 @@ class Accumulate(Stage):
     def _check(self) -> Self:
         if self.inputs.samples is None:
             raise ValueError("an accumulator needs a stream")
-        if any(word.bits + self.inputs.samples.bit_length() > MAX_BITS for word in self.takes.words):
+        if any(
+            word.bits + self.inputs.samples.bit_length() > MAX_BITS for word in self.takes.words
+        ):
             raise ValueError(f"a sum may have at most {MAX_BITS} bits")
         return self
 

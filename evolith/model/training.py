@@ -1,11 +1,13 @@
 """What a design remembers of its training. It holds no training rows."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from evolith.model.frozen import Frozen
+from evolith.model.scaling import Scaling
+from evolith.model.stage import Form, Stage, parse_stage
 
 
 class Checkpoint(Frozen):
@@ -24,6 +26,35 @@ class Learning(Frozen):
     stopped_at: int
 
 
+class Point(Frozen):
+    """A design of a Pareto front, and its figures."""
+
+    energy_pj: float = Field(ge=0)  # for a decision; by the energy table unless `synthesized`
+    synthesized: bool = False
+    validation: float
+    held_out_auc: float | None = None
+    held_out_accuracy: float | None = None
+    form: Form
+    scaling: Scaling
+    stages: tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(parse_stage)], ...]
+    learning: Learning
+
+
+class Front(Frozen):
+    """From the cheapest up, the designs that no cheaper one equalled on the validation part."""
+
+    measure: str
+    split: str
+    points: tuple[Point, ...] = Field(min_length=1)
+
+
+class Confirmation(Frozen):
+    """What synthesis found, for each quantity that had a budget."""
+
+    energy_pj: float | None = None
+    gates: int | None = None
+
+
 class Training(Frozen):
     seed: int
     examples: int = Field(ge=1)
@@ -33,6 +64,8 @@ class Training(Frozen):
     held_out: str = Field(pattern="^([0-9a-f]{2})*$")
     gap: str = Field(default="", pattern="^([0-9a-f]{2})*$")  # likewise, those on neither side
     learning: Learning
+    front: Front | None = None
+    confirmed: Confirmation | None = None
 
 
 class Framing(Frozen):

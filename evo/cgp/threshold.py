@@ -1,0 +1,51 @@
+"""From sums to a class. Two classes have one sum, for the positive one; more have one each."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.evo.weights import class_weights
+from evolith.model.graph import GraphClassifier
+from evolith.model.graph_builder import Builder
+from evolith.model.port import Integers, Port
+
+_FINEST_WEIGHT = 4
+
+
+def threshold(sums: Integers, is_positive: NDArray[np.bool_]) -> int:
+    """What a positive must exceed: the middle of the gap with the best weighted accuracy."""
+    values, places = np.unique(sums, return_inverse=True)
+    y = is_positive.astype(np.int64)
+    gained = np.cumsum(np.bincount(places, class_weights(y, 2)[y] * (1 - 2 * y)))
+    if len(values) == 1:
+        return int(values[0])
+    ties = np.flatnonzero(np.isclose(gained[:-1], gained[:-1].max()))
+    best = ties[len(ties) // 2]
+    return int(values[best] + values[best + 1]) // 2
+
+
+def spread(sums: Integers, is_positive: NDArray[np.bool_]) -> float:
+    """The standard deviation within the two sides, with that of rounding added."""
+    return float(np.sqrt((sums[is_positive].var() + sums[~is_positive].var()) / 2 + 1 / 12))
+
+
+def thresholded(port: Port, sums: Integers, y: Integers, positive: int) -> GraphClassifier:
+    """Among more than two classes, the sum wins that is the most spreads above its threshold."""
+    builder = Builder(port)
+    if len(port.words) == 1:
+        # The first class wins a tie.
+        level = builder.constant(threshold(sums[:, 0], y == positive) + (positive == 0))
+        pair = [level, builder.input(0)]
+        return builder.classifier(pair if positive else pair[::-1])
+    spreads, scores = [spread(column, y == label) for label, column in enumerate(sums.T)], []
+    for label, column in enumerate(sums.T):
+        level = builder.constant(threshold(column, y == label))
+        weight = _few_bits(_FINEST_WEIGHT * max(spreads) / spreads[label])
+        margin = builder.apply("sub", builder.input(label), level)
+        scores.append(builder.apply("scale", margin, weight))
+    return builder.classifier(scores)
+
+
+def _few_bits(weight: float) -> int:
+    """Rounded to three significant bits, so that multiplying by it takes one adder at most."""
+    step = 1 << max(int(weight).bit_length() - 3, 0)
+    return round(weight / step) * step

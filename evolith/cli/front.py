@@ -1,0 +1,69 @@
+"""`evolith front`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from evolith.cli.common import DesignPath, Json, print_json
+from evolith.errors import InputError
+
+if TYPE_CHECKING:
+    from evolith.model.design import Design
+
+
+def front(
+    design: DesignPath,
+    point: Annotated[int | None, Option(metavar="N", help="The point to save with -o.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="OTHER", help="Where to save that point.")
+    ] = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw it, as .png or .svg.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show a fit's trade-off between energy and accuracy, or save another point of it."""
+    from evolith.flows.front import design_at
+    from evolith.flows.inputs import load, save
+    from evolith.report.front import write_plot
+    from evolith.tools.files import check_output
+
+    if (point is None) != (output is None):
+        raise InputError("--point and -o go together")
+    for path in filter(None, (output, plot)):
+        check_output(path, design)
+    shown = load(design) if point is None else design_at(load(design), point)
+    points = front_json(shown)
+    if plot:
+        write_plot(shown, plot)
+    if output:
+        save(shown, output)
+    if as_json:
+        print_json({"front": points, "design": output or design})
+    elif output:
+        print(f"Saved {output}: {shown.summary()}.")
+    else:
+        print_front(shown)
+
+
+def front_json(design: "Design") -> list[dict[str, Any]]:
+    from evolith.flows.front import front_of, place_of
+
+    chosen, samples = place_of(design), design.takes.samples or 1
+    return [
+        {"point": number, "chosen": number == chosen, "sample_energy_pj": point.energy_pj / samples}
+        | point.model_dump(exclude={"scaling", "stages", "learning"})
+        for number, point in enumerate(front_of(design).points, 1)
+    ]
+
+
+def print_front(design: "Design") -> None:
+    from evolith.report.front import caption, rows
+
+    table = rows(design)
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    print(caption(design))
+    for row in table:
+        print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+COMMANDS = (front,)

@@ -1,0 +1,118 @@
+"""`--model cgp`."""
+
+import numpy as np
+from pydantic import Field
+
+from evolith.data.metrics import measure
+from evolith.data.split import Split, validation_splits
+from evolith.errors import InputError
+from evolith.evo.cgp.campaign import Campaign, Detector
+from evolith.evo.cgp.threshold import thresholded
+from evolith.flows.energy_table import TableOptions
+from evolith.flows.training import Examples, Inputs, Merit, Trained
+from evolith.model.cgp import MAX_WINDOW
+from evolith.model.port import Word
+from evolith.model.training import Checkpoint, Learning
+from evolith.tools import progress
+
+_PUBLISHED_GENERATIONS, _GENERATIONS = 10_000, 5000
+_RESTARTS = 8  # at each budget, shared among the classes
+_SPLITS_SEEN = 8
+
+
+class Options(TableOptions):
+    generations: int | None = Field(default=None, ge=1)
+    budgets: int = Field(default=7, ge=1, le=100)
+    restarts: int | None = Field(default=None, ge=1, le=1000)
+    window_registers: int = Field(default=MAX_WINDOW, ge=1, le=MAX_WINDOW)
+    predictors: bool = True
+
+
+def inputs_of(examples: Examples, options: Options) -> Inputs:
+    """Signed codes, unless the data are whole numbers that only an unsigned word holds."""
+    if examples.features:
+        return examples.features
+    x, word = examples.data.x, Word(bits=options.input_bits)
+    counts = np.array_equal(x, np.rint(x).clip(word.low, word.high), equal_nan=True)
+    return examples.scaled(word.replace(signed=not counts), whole_range=options.paper)
+
+
+def campaign_of(examples: Examples, inputs: Inputs, options: Options, most_pj: float) -> Campaign:
+    """`most_pj` is for one detector of every class together."""
+    targets = [examples.positive] if examples.classes == 2 else list(range(examples.classes))
+    samples = inputs.gives.samples
+    generations = _PUBLISHED_GENERATIONS if options.paper else _GENERATIONS
+    return Campaign(
+        port=inputs.gives,
+        x=inputs.run(examples.data.x),
+        y=examples.y,
+        targets=targets,
+        split=_validation(examples, options.seed),
+        table=options.energy_table(),
+        decisions_hz=examples.data.decisions_hz,
+        most_pj=most_pj / len(targets),
+        window=min(options.window_registers, (samples + 1) // 2) if samples else 0,
+        budgets=options.budgets,
+        restarts=options.restarts or max(2, _RESTARTS // len(targets) // 2 * 2),
+        generations=options.generations or generations,
+        predictors=options.predictors,
+        paper=options.paper,
+        seed=options.seed,
+    )
+
+
+def train(examples: Examples, options: Options) -> Trained:
+    if options.form == "programmable" and not examples.features:
+        raise InputError("--form: CGP has only the fixed form")
+    inputs = inputs_of(examples, options)
+    campaign = campaign_of(examples, inputs, options, options.max_energy_pj or np.inf)
+    selections = list(campaign.selections(campaign.detectors(options.jobs)))
+    candidates = []
+    with progress.task("Setting thresholds", len(selections)) as advance:
+        for committees in selections:
+            candidates.append(_candidate(examples, inputs, campaign, committees))
+            advance(1)
+    return Trained.among(candidates)
+
+
+def _validation(examples: Examples, seed: int) -> Split:
+    """The split that leaves the most of every class to evolve on: subjects can differ widely."""
+    y, everything = examples.y, np.arange(len(examples.y))
+    return max(
+        validation_splits(examples.data, _SPLITS_SEEN, seed),
+        key=lambda split: (np.bincount(y[split.train]) / np.bincount(y)).min(),
+        default=Split(everything, everything, "the training examples, which cannot be split"),
+    )
+
+
+def _candidate(
+    examples: Examples, inputs: Inputs, campaign: Campaign, committees: list[list[Detector]]
+) -> Trained:
+    stages, y, (trained, held, method) = campaign.stages(committees), examples.y, campaign.split
+    sums = np.column_stack([campaign.sums(members) for members in committees])
+    classifier = thresholded(stages[-1].gives, sums[held], y[held], examples.positive)
+    scores = classifier.scores(sums)
+    validation, training = (
+        measure(y[rows], scores[rows].argmax(axis=1), scores[rows], examples.positive).auc or 0.0
+        for rows in (held, trained)
+    )
+    return Trained(
+        scaling=inputs.scaling,
+        stages=(*inputs.stages, *stages, classifier),
+        form="fixed",
+        learning=_learning([member for members in committees for member in members], campaign),
+        merit=Merit(validation, training, "AUC", method),
+    )
+
+
+def _learning(detectors: list[Detector], campaign: Campaign) -> Learning:
+    logbooks = [detector.result.logbook for detector in detectors]
+    fitness = np.mean([logbook.select("fitness") for logbook in logbooks], axis=0)
+    steps = zip(logbooks[0].select("generation"), fitness.tolist(), strict=True)
+    method = "co-evolved CGP" if campaign.window else "CGP"
+    return Learning(
+        method=method + ", as published" * campaign.paper,
+        measure="AUC" if len(detectors) == 1 else f"mean AUC of {len(detectors)} runs",
+        curve=tuple(Checkpoint(step=n, training=round(auc, 5)) for n, auc in steps if auc >= 0),
+        stopped_at=campaign.generations,
+    )

@@ -1,0 +1,34 @@
+"""`--features cgp`: the sums of the best detectors, for any classifier to combine."""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+from evolith.evo.cgp.views import View
+from evolith.flows.families import cgp
+from evolith.flows.training import Examples, Inputs
+from evolith.model.graph_builder import Builder
+
+_FEATURE_BITS = 8
+_BUDGET_SHARE = 0.7  # the rest is the classifier's
+
+
+class Options(cgp.Options):
+    feature_count: int = Field(default=6, ge=1, le=256)
+
+
+def train(examples: Examples, options: Options) -> Inputs:
+    """Each class gets the same number of features, so there may be a few more than asked for."""
+    inputs = cgp.inputs_of(examples, options)
+    each = math.ceil(options.feature_count / (1 if examples.classes == 2 else examples.classes))
+    most_pj = _BUDGET_SHARE * (options.max_energy_pj or np.inf) / each
+    restarts = options.restarts and max(options.restarts, math.ceil(each / options.budgets))
+    campaign = cgp.campaign_of(examples, inputs, options.replace(restarts=restarts), most_pj)
+    rankings = campaign.ranked(campaign.detectors(options.jobs))
+    alone = [[detector] for ranking in rankings for detector in ranking[:each]]
+    stages = campaign.stages(alone)
+    sums = np.column_stack([campaign.sums(members) for members in alone])
+    view, builder = View.of(stages[-1].gives, sums, examples.y), Builder(stages[-1].gives)
+    narrowed = [view.node(builder, n, min(bits, _FEATURE_BITS)) for n, bits in enumerate(view.bits)]
+    return Inputs(inputs.scaling, (*stages, builder.graph(narrowed)))

@@ -1,0 +1,88 @@
+"""A design's Pareto front, as a table and as a plot."""
+
+from functools import partial
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from evolith.errors import InputError
+from evolith.flows.front import front_of, place_of
+from evolith.model.design import Design
+from evolith.report.page import Grid, Section
+from evolith.report.plot import GREY, drawn, plot
+from evolith.report.wording import joules, percent
+from evolith.tools.files import AnyPath, replacing
+
+
+def rows(design: Design) -> list[list[str]]:
+    """The first row holds the headings."""
+    front, chosen, samples = front_of(design), place_of(design), design.takes.samples
+    table = [
+        {
+            "point": f"{number}{' *' * (number == chosen)}",
+            "a decision": joules(point.energy_pj),
+            **({"a sample": joules(point.energy_pj / samples)} if samples else {}),
+            f"validation {front.measure}": _figure(point.validation, front.measure),
+            "held-out AUC": _figure(point.held_out_auc, "AUC"),
+            "held-out accuracy": percent(point.held_out_accuracy),
+        }
+        for number, point in enumerate(front.points, 1)
+    ]
+    return [list(table[0]), *(list(row.values()) for row in table)]
+
+
+def caption(design: Design) -> str:
+    front = front_of(design)
+    measured = [str(n) for n, point in enumerate(front.points, 1) if point.synthesized]
+    exceptions = f", but by synthesis for points {', '.join(measured)}" if measured else ""
+    marked = " * marks this design." if place_of(design) else ""
+    return (
+        f"The Pareto front, chosen on validation examples ({front.split}). Energies are "
+        f"estimates from the energy table{exceptions}.{marked}"
+    )
+
+
+def section(design: Design) -> Section | None:
+    if not design.training or not design.training.front:
+        return None
+    picture = plot("The Pareto front", partial(_draw, design))
+    saving = "Save any point with: evolith front DESIGN --point N -o OTHER"
+    return Section(
+        "Energy against accuracy", [caption(design), picture, Grid(rows(design)), saving]
+    )
+
+
+def write_plot(design: Design, path: AnyPath) -> None:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in ("png", "svg"):
+        raise InputError(f"{path}: a plot's name must end in .png or .svg")
+    image = drawn(partial(_draw, design), kind=kind)
+    with replacing(path) as temporary:
+        temporary.write_bytes(image)
+
+
+def _draw(design: Design, axes: Axes) -> None:
+    front = front_of(design)
+    energies = [point.energy_pj for point in front.points]
+    validation = [point.validation for point in front.points]
+    axes.step(energies, validation, "o-", where="post", label="validation")
+    held_out = [
+        point.held_out_auc if front.measure == "AUC" else point.held_out_accuracy
+        for point in front.points
+    ]
+    if known := [figure for figure in held_out if figure is not None]:
+        axes.plot(energies, known, "s", label="held-out")
+    for number, place in enumerate(zip(energies, validation, strict=True), 1):
+        axes.annotate(str(number), place, (0, 6), textcoords="offset points", ha="center", size=8)
+    if chosen := place_of(design):
+        axes.axvline(energies[chosen - 1], color=GREY, linestyle=":", label="this design")
+    axes.set(xscale="log", xlabel="energy of a decision", ylabel=front.measure, ymargin=0.12)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda picojoules, _: joules(picojoules)))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.legend()
+
+
+def _figure(value: float | None, measure: str) -> str:
+    return f"{value:.3f}" if value is not None and measure == "AUC" else percent(value)
