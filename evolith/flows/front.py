@@ -131,5 +131,5 @@ def _point(
 def _latency(design: Design) -> int:
     circuits = [circuit_of(stage, design.form) for stage in design.stages]
     for circuit in circuits:  # Amaranth warns of a circuit that is never elaborated
-        Fragment.get(circuit, None)
+        Fragment.get(circuit, None)  # type: ignore[no-untyped-call]
     return sum(circuit.latency for circuit in circuits if isinstance(circuit, Sequential))

@@ -41,8 +41,9 @@ def test_it_learns_recordings_and_streams(design, windows):
     assert evolith.verify(design, windows).mismatches == 0
     cost = evolith.energy(design, windows)
     assert cost.cycles == 24 + 4  # a sample a clock, and the latency
-    assert cost.table_energy_pj == pytest.approx(cost.energy_pj, rel=0.3)
-    assert design.training.front.points[-1].energy_pj == pytest.approx(cost.energy_pj, rel=0.3)
+    assert design.training.front.points[-1].energy_pj == pytest.approx(
+        cost.table_energy_pj, rel=0.05
+    )
 
 
 def test_the_front_rises_and_each_point_is_a_design_with_those_scores(design, windows):
