@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from evolith.hw.arithmetic import repack
 from evolith.hw.circuit import AnyCircuit, Combinational, Sequential, circuit_of, config_ports
+from evolith.hw.part import Part
 from evolith.model.design import Design
 
 
@@ -66,17 +67,18 @@ class Classifier(wiring.Component):
 
     A programmable design also has the write port `config`. A fixed, combinational design on
     table data keeps its logic in `core`, a module of its own that this one instantiates.
+    With `regions`, each stage is a part instead.
     """
 
     i: Any
     o: Any
     config: Any
 
-    def __init__(self, design: Design, name: str) -> None:
-        self.design, self.name = design, name
+    def __init__(self, design: Design, name: str, *, regions: bool = False) -> None:
+        self.design, self.name, self.regions = design, name, regions
         self.circuits = [circuit_of(stage, design.form) for stage in design.stages]
         clocked = any(isinstance(circuit, Sequential) for circuit in self.circuits)
-        has_core = design.form == "fixed" and not clocked
+        has_core = design.form == "fixed" and not clocked and not regions
         self.core = Core(design, self.circuits) if has_core else None
         streams = {
             "i": In(stream.Signature(design.takes.payload_bits)),
@@ -101,7 +103,7 @@ class Classifier(wiring.Component):
         port = self.design.takes
         for number, circuit in enumerate(self.circuits):
             name = f"{circuit.stage.kind}{number}"
-            m.submodules[name] = circuit
+            m.submodules[name] = Part.around(name, circuit) if self.regions else circuit
             payload = repack(m, link.payload, port, circuit.stage.takes)
             if isinstance(circuit, Sequential):
                 wiring.connect(m, _mapped(m, link, payload, f"{name}_in"), circuit.i)

@@ -5,7 +5,7 @@ Each instance is also a region of the fault netlist, under its submodule's name.
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from amaranth import ClockSignal, Elaboratable, Instance, Module, ResetSignal, Value
 from amaranth.back import rtlil  # type: ignore[attr-defined]
@@ -54,6 +54,12 @@ class Part(Elaboratable):
         self, kind: str, make: Callable[[], wiring.Component], **connections: Value
     ) -> None:
         self.kind, self.make, self.connections = kind, make, connections
+
+    @classmethod
+    def around(cls, kind: str, component: wiring.Component) -> Self:
+        """For conversion only: the component's own signals serve outside it too."""
+        ports = ports_of(component).items()
+        return cls(kind, lambda: component, **{name: signal for name, (_, signal) in ports})
 
     def elaborate(self, platform: Any) -> Any:
         if isinstance(platform, Modules):

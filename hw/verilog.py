@@ -49,6 +49,13 @@ def verilog_of(modules: Modules) -> str:
     return f"/* verilator lint_save */\n{waived}{text}/* verilator lint_restore */\n"
 
 
+def emit_regions(design: Design) -> tuple[str, list[str]]:
+    """The same circuit with a module for each stage, and the names of all such parts."""
+    modules = Modules(DEFAULT_NAME)
+    modules.define(DEFAULT_NAME, Classifier(design, DEFAULT_NAME, regions=True))
+    return verilog_of(modules), [name for name in modules.rtlil if name != DEFAULT_NAME]
+
+
 def emit(design: Design, name: str = DEFAULT_NAME) -> Rtl:
     """No text of the user's but `name` enters the Verilog."""
     if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,63}", name):

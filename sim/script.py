@@ -8,6 +8,7 @@ from pathlib import Path
 from evolith.sim import verilator
 
 SCRIPT, OBSERVED = "script.json", "observed.json"
+REQUESTS, REPLIES = "requests", "replies"  # the fault bench's pipes
 
 
 @dataclass(frozen=True, kw_only=True)

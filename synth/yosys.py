@@ -1,7 +1,7 @@
 """Running Yosys. Scripts name only files of our own, so no user's path or text reaches one."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +19,39 @@ def synthesize(
     verilog: str, top: str, steps: str, files: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
     """Flatten and optimise `top`, apply `steps`, and return the module in Yosys's JSON."""
+    return synthesize_modules(verilog, top, steps, files)[top]
+
+
+def synthesize_modules(
+    verilog: str,
+    top: str,
+    steps: str,
+    files: Mapping[str, str] | None = None,
+    *,
+    keep: Sequence[str] = (),
+) -> dict[str, dict[str, Any]]:
+    """The same, but the modules `keep` stay apart, and are returned beside `top`."""
     yosys = programs.require("yosys")
-    script = f"read_verilog design.v\nsynth -flatten -top {top}\n{steps}\nwrite_json netlist.json\n"
+    kept = "".join(f"setattr -mod -set keep_hierarchy 1 {name}\n" for name in keep)
+    script = (
+        f"read_verilog design.v\n{kept}synth -flatten -top {top}\n{steps}\n"
+        "write_json netlist.json\n"
+    )
     inputs = {"design.v": verilog, "script.ys": script, **(files or {})}
 
     def run(folder: Path) -> None:
         for name, text in inputs.items():
             (folder / name).write_text(text, encoding="utf-8")
         yosys.run("-q", "script.ys", cwd=folder)
-        module = json.loads((folder / "netlist.json").read_bytes())["modules"][top]
+        written = json.loads((folder / "netlist.json").read_bytes())["modules"]
+        wanted = {name: module for name, module in written.items() if name in (top, *keep)}
         for name in inputs:
             (folder / name).unlink()
-        (folder / "netlist.json").write_text(json.dumps(module, separators=(",", ":")))
+        (folder / "netlist.json").write_text(json.dumps(wanted, separators=(",", ":")))
 
-    entry = cache.entry_path("netlists", str(yosys.path), yosys.version, *inputs.values())
-    module: dict[str, Any] = json.loads((cache.ensure(entry, run) / "netlist.json").read_bytes())
-    return module
+    entry = cache.entry_path("modules", str(yosys.path), yosys.version, *inputs.values())
+    modules: dict[str, Any] = json.loads((cache.ensure(entry, run) / "netlist.json").read_bytes())
+    return modules
 
 
 def count_gates(verilog: str, top: str) -> int:

@@ -29,7 +29,7 @@ class Recipe(NamedTuple):
 
 
 # From sharp boundaries to noisy data. Validation chooses.
-RECIPES = (Recipe(0.0, 2.0), Recipe(0.3, 2.0), Recipe(0.5, 8.0))
+RECIPES = (Recipe(0.0, 2.0), Recipe(0.3, 8.0), Recipe(0.5, 4.0))
 
 
 def committee_for(task: Task, recipe: Recipe) -> Committee:

@@ -20,6 +20,10 @@ class Residual(NamedTuple):
     mass: Floats
     ridge: float = _TINY  # added to the mass of every leaf
 
+    def error(self, votes: Flags) -> float:
+        """The weighted share of examples that `votes` pulls the wrong way."""
+        return float(self.mass[votes != (self.pull > 0)].sum() / self.mass.sum())
+
 
 def decision_tree(task: Task, residual: Residual, columns: Flags) -> Tree:
     """The paper's learner: each node splits the one leaf that gains most, by Gini impurity.

@@ -9,8 +9,10 @@ from evolith.cli.common import (
     DesignPath,
     FormOption,
     Json,
+    Seed,
     print_json,
 )
+from evolith.cli.faults import Library
 
 
 def export(
@@ -18,6 +20,14 @@ def export(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
     name: Annotated[str, Option(help="The top module's name, and its files'.")] = "classifier",
     form: FormOption = None,
+    fault_muxes: Annotated[
+        bool, Option("--fault-muxes", help="Add the gate netlist, with a fault multiplexer a net.")
+    ] = False,
+    fault_nets: Annotated[
+        int | None, Option(min=1, metavar="N", help="The same, on N nets drawn by --seed.")
+    ] = None,
+    library: Library = "simple",
+    seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Write Verilog, a self-checking bench and a description."""
@@ -25,7 +35,9 @@ def export(
     from evolith.flows.inputs import load
 
     loaded = load(design).in_form(form)
-    files = export(loaded, output, name=name)
+    files = export(
+        loaded, output, name=name, fault_muxes=fault_nets or fault_muxes, library=library, seed=seed
+    )
     if as_json:
         print_json({"files": files, "form": loaded.form})
     else:

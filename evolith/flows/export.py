@@ -5,19 +5,31 @@ from pathlib import Path
 
 import numpy as np
 
+from evolith.errors import InputError
+from evolith.flows.faults.subject import Subject
 from evolith.flows.vectors import boundary_vectors, random_vectors
+from evolith.hw.fault_muxes import FaultMuxes
 from evolith.hw.interface import interface, interface_markdown
 from evolith.hw.testbench import testbench
 from evolith.hw.verilog import DEFAULT_NAME, emit
 from evolith.model.design import Design
+from evolith.model.faults import GateLibrary
 from evolith.model.stage import Form
 from evolith.tools.files import AnyPath, write_files
 
 
 def export(
-    design: Design, folder: AnyPath, *, name: str = DEFAULT_NAME, form: Form | None = None
+    design: Design,
+    folder: AnyPath,
+    *,
+    name: str = DEFAULT_NAME,
+    form: Form | None = None,
+    fault_muxes: bool | int = False,
+    library: GateLibrary = "simple",
+    seed: int = 0,
 ) -> list[Path]:
-    """Needs no native tool. The files hold none of the user's rows."""
+    """The files hold none of the user's rows. Only `fault_muxes` needs a native tool: it adds
+    the gate netlist, with a multiplexer on every net, or on that many of the exposed ones."""
     design = design.in_form(form)
     rtl = emit(design, name)
     rng = np.random.default_rng(0)
@@ -30,6 +42,31 @@ def export(
         f"{name}.md": interface_markdown(description),
         f"{name}_interface.json": json.dumps(description, indent=1, ensure_ascii=False) + "\n",
     }
+    if fault_muxes is not False:
+        texts |= _fault_files(design, f"{name}_faults", fault_muxes, library, seed)
     files = {Path(folder, file): text for file, text in texts.items()}
     write_files(files)
     return list(files)
+
+
+def _fault_files(
+    design: Design, name: str, count: bool | int, library: GateLibrary, seed: int
+) -> dict[str, str]:
+    subject = Subject.of(design, library)
+    netlist, exposed = subject.netlist, np.flatnonzero(subject.exposed)
+    muxed = np.full(len(netlist.gates), count is True)
+    if count is not True:
+        if not 1 <= count <= len(exposed):
+            raise InputError(
+                f"--fault-nets: {count} is not from 1 to the {len(exposed):,} exposed nets"
+            )
+        muxed[np.random.default_rng(seed).choice(exposed, count, replace=False)] = True
+    muxes = FaultMuxes(netlist, muxed)
+    rows = (
+        f"{netlist.name(site)},{address},{bit},{subject.exposed[site]:d}\n"
+        for site, (address, bit) in muxes.places.items()
+    )
+    return {
+        f"{name}.v": muxes.verilog(name),
+        f"{name}.csv": "net,address,bit,exposed\n" + "".join(rows),
+    }

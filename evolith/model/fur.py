@@ -148,10 +148,13 @@ class Fur(Classifier):
             Register(
                 f"class{category}_row{row}_unit{index}",
                 self.word.bits + 1 + self.select_bits,
-                self.word.encode(constant) | (greater | select << 1) << self.word.bits,
+                self.unit_value(unit),
             )
-            for (category, row, index), (select, constant, greater) in self._numbered_units()
+            for (category, row, index), unit in self._numbered_units()
         ]
+
+    def unit_value(self, unit: Unit) -> int:
+        return self.word.encode(unit.constant) | (unit.greater | unit.select << 1) << self.word.bits
 
     def register_layout(self) -> str:
         return (

@@ -1,0 +1,51 @@
+"""What boosted trees keep of their accuracy with stuck nets, on 20 chips a rate."""
+
+import numpy as np
+from sklearn.datasets import load_breast_cancer
+
+import evolith
+from benchmarks.common import Table, show, thyroid
+from evolith.flows.faults.campaign import faults
+from evolith.flows.faults.results import Campaign
+
+RATES, INSTANCES = (0.03, 0.1), 20
+TARGETS = {0.03: 1.0, 0.1: 3.0}  # points below fault-free
+SPLITS = range(3)
+
+
+def campaign(table: Table, seed: int = 0, nodes: int = 4, **options: object) -> Campaign:
+    data = evolith.Dataset.from_arrays(*table)
+    design = evolith.fit(data, model="boost", nodes=nodes, seed=seed)
+    return faults(design, data, rates=RATES, instances=INSTANCES, seed=seed, jobs=2, **options)
+
+
+def report(name: str, runs: list[Campaign], measure: str = "accuracy") -> dict[float, float]:
+    """Prints the means over `runs`, and returns what `adaptive` loses at each rate."""
+    sound = 100 * np.mean([getattr(run.fault_free, measure) for run in runs])
+    print(f"  {name}: fault-free {measure} {sound:.2f} %; {runs[0].array}")
+    losses = {}
+    for index, rate in enumerate(RATES):
+        figures = [
+            run.rates[index].figures(measure) | {"TMR": run.rates[index].redundant(measure)}
+            for run in runs
+        ]
+        values = {key: 100 * np.ravel([f[key] for f in figures]) for key in figures[0]}
+        cells = (
+            f"{key} {v.mean():.2f} (worst {v.min():.1f})" for key, v in values.items() if len(v)
+        )
+        print(f"    {rate:.0%}: {', '.join(cells)}", flush=True)
+        losses[rate] = sound - values["adaptive"].mean()
+    return losses
+
+
+def main() -> None:
+    cancer = load_breast_cancer(return_X_y=True)
+    runs = [campaign(cancer, seed) for seed in SPLITS]
+    for rate, loss in report("cancer, 22 trees of 4 nodes, three splits", runs).items():
+        show(f"adaptive's loss at {rate:.0%}", loss, "points", most=TARGETS[rate])
+    show("gates exposed", 100 * (1 - runs[0].conditions.protected_share), "%", least=80)
+    report("its first split, which the rest use", runs[:1])
+    report("NAND only", [campaign(cancer, library="nand", tmr=False)])
+    report("64 stumps", [campaign(cancer, nodes=1, tmr=False)])
+    report("19 trees of 7 nodes", [campaign(cancer, nodes=7, tmr=False)])
+    report("thyroid", [campaign(thyroid(), tmr=False)], "balanced_accuracy")

@@ -1,0 +1,221 @@
+"""`evolith faults`."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from evolith.cli.common import (
+    DataPath,
+    DesignPath,
+    FormOption,
+    Header,
+    Json,
+    Label,
+    Seed,
+    print_json,
+    print_lines,
+)
+from evolith.errors import InputError
+
+if TYPE_CHECKING:
+    from evolith.flows.faults.critical import Ranking
+    from evolith.flows.faults.results import Campaign
+
+Library = Annotated[
+    Literal["simple", "nand"],
+    Option(help="Gates: AND, NAND, OR, NOR, XOR, XNOR and NOT; or NAND and NOT."),
+]
+_SHOWN = 20  # of a ranking
+
+
+def _names(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=f"{text} Repeatable, or with commas.")
+
+
+def faults(
+    design: DesignPath,
+    data: DataPath,
+    test: Annotated[
+        Path | None, Option(metavar="DATA", help="Score on this, not on the held-out part.")
+    ] = None,
+    rates: Annotated[
+        str | None, Option(help="Shares of the exposed nets. [default: 0,1%,2%,3%,5%,10%]")
+    ] = None,
+    instances: Annotated[int | None, Option(min=1, help="Chips at each rate. [default: 5]")] = None,
+    stuck: Annotated[list[str] | None, _names("NET=0|1", "One chip's faults, by name.")] = None,
+    single: Annotated[bool, Option("--single", help="Rank every single stuck net.")] = False,
+    upsets: Annotated[bool, Option("--upsets", help="Rank an upset in each flip-flop.")] = False,
+    list_nets: Annotated[bool, Option("--list-nets", help="Name the exposed nets.")] = False,
+    protect: Annotated[list[str] | None, _names("REGION", "Such as registers or tree3.")] = None,
+    expose: Annotated[list[str] | None, _names("REGION", "voter, interface or write-port.")] = None,
+    library: Library = "simple",
+    trainers: Annotated[
+        list[str] | None, _names("NAME", "unaware, paper or adaptive; all by default.")
+    ] = None,
+    low_memory: Annotated[
+        bool, Option("--low-memory", help="Make `paper` the embedded trainer.")
+    ] = False,
+    estimate_labels: Annotated[
+        bool, Option("--estimate-labels", help="Retrain on the fault-free classifier's labels.")
+    ] = False,
+    tmr: Annotated[bool, Option(help="Compare with triple modular redundancy.")] = True,
+    simulator: Annotated[
+        Literal["gates", "verilator"], Option(help="Ours, or cocotb on the multiplexer netlist.")
+    ] = "gates",
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="DIR", help="For a report and the adapted designs."),
+    ] = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="The plot: SVG, PNG or PDF.")] = None,
+    form: FormOption = None,
+    label: Label = None,
+    header: Header = None,
+    seed: Seed = 0,
+    jobs: Annotated[int | None, Option(min=1, help="Processes. [default: one a core]")] = None,
+    as_json: Json = False,
+) -> None:
+    """Break gates, retrain around them, and measure what is left."""
+    modes = {"--single": single, "--upsets": upsets, "--list-nets": list_nets, "--stuck": stuck}
+    _refuse_clashes(modes, {"--rates": rates, "--instances": instances})
+    del modes["--stuck"]
+    retraining = {"--trainers": trainers, "--low-memory": low_memory, "--plot": plot}
+    _refuse_clashes(modes, retraining | {"--estimate-labels": estimate_labels})
+    _refuse_clashes({"--upsets": upsets}, {"--simulator verilator": simulator == "verilator"})
+    given = {
+        "rates": None if rates is None else [rate_of(text) for text in rates.split(",")],
+        "instances": instances,
+        "stuck": _levels(_split(stuck)),
+        "trainers": _split(trainers),
+    }
+
+    from evolith.flows.faults import campaign, critical
+    from evolith.flows.faults.subject import Subject
+    from evolith.flows.inputs import TableFile, load
+    from evolith.report import faults as report
+    from evolith.tools.files import check_output
+
+    if plot:
+        report.plot_kind(plot)
+        check_output(plot, design, data, test)
+    if output and output.exists() and not output.is_dir():
+        raise InputError(f"cannot write into {output}: it is not a folder")
+    loaded, table = load(design).in_form(form), TableFile(data, label, header=header)
+    if list_nets:
+        subject = Subject.of(loaded, library, _split(protect), _split(expose))
+        nets = sorted(subject.netlist.name(site) for site in subject.exposed.nonzero()[0].tolist())
+        return print_json({"nets": nets}) if as_json else print(*nets, sep="\n")
+    common: dict[str, Any] = {
+        "test": TableFile(test, label, header=header) if test else None,
+        "library": library,
+        "protect": _split(protect),
+        "jobs": jobs or os.cpu_count(),
+    }
+    if not upsets:
+        common |= {"expose": _split(expose), "simulator": simulator}
+    if single or upsets:
+        if single:
+            ranking = critical.single_faults(loaded, table, **common)
+        else:
+            ranking = critical.upsets(loaded, table, seed=seed, **common)
+        if output:
+            report.write_ranking(ranking, output)
+        return _print_ranking(ranking, as_json)
+    common |= {name: value for name, value in given.items() if value}
+    result = campaign.faults(
+        loaded,
+        table,
+        low_memory=low_memory,
+        estimate_labels=estimate_labels,
+        tmr=tmr,
+        seed=seed,
+        **common,
+    )
+    if output:
+        report.write_campaign(result, output, design.stem)
+    if plot:
+        report.write_plot(result, plot)
+    return print_json(result.as_dict()) if as_json else _print_campaign(result, output)
+
+
+def rate_of(text: str) -> float:
+    """`3%`, or the fraction `0.03`."""
+    found = re.fullmatch(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)\s*", text)
+    if not found:
+        raise InputError(f"--rates: {text!r} is not a rate, such as 3% or 0.03")
+    number, is_percent = Decimal(found[1]), bool(found[2])
+    if not is_percent and 1 <= number <= 100:
+        raise InputError(
+            f"--rates: a bare {found[1]} is ambiguous: it could mean {found[1]} % or "
+            f"{100 * number:f} %; write {found[1]}% or a fraction below 1"
+        )
+    rate = float(number / 100 if is_percent else number)
+    if not 0 <= rate <= 1:
+        raise InputError(f"--rates: {text.strip()} is outside 0 to 100 %")
+    return abs(rate)
+
+
+def _split(values: Sequence[str] | None) -> list[str]:
+    return [name.strip() for value in values or () for name in value.split(",")]
+
+
+def _levels(entries: Sequence[str]) -> dict[str, int]:
+    levels: dict[str, int] = {}
+    for entry in entries:
+        net, _, level = entry.rpartition("=")
+        if not net or level not in ("0", "1"):
+            raise InputError(f"--stuck: {entry!r} is not NET=0 or NET=1")
+        if levels.setdefault(net, int(level)) != int(level):
+            raise InputError(f"--stuck: the net {net!r} cannot be stuck at both 0 and 1")
+    return levels
+
+
+def _refuse_clashes(modes: dict[str, Any], others: dict[str, Any]) -> None:
+    """A mode goes with no other mode, and with none of `others`."""
+    given = [option for option, value in (modes | others).items() if value]
+    if len(given) > 1 and given[0] in modes:
+        raise InputError(f"{given[0]} does not go with {given[1]}")
+
+
+def _print_campaign(result: "Campaign", output: Path | None) -> None:
+    from evolith.report import faults as report
+
+    print(*report.notes(result), sep="\n")
+    print(f"Accuracy in %, the mean (worst–best) of {len(result.rates[0].instances)} chips:")
+    _print_table(report.table(result))
+    print("Mutual information of the output and the class, in bits:")
+    _print_table(report.table(result, "information_bits"))
+    if lines := report.array_lines(result):
+        print("The array, with the paper's trainer:")
+        print_lines(lines)
+    if output:
+        print(f"Wrote {output / 'report.html'}, and each chip's files beside it.")
+
+
+def _print_ranking(ranking: "Ranking", as_json: bool) -> None:
+    from evolith.report import faults as report
+
+    if as_json:
+        fields = vars(ranking).copy()
+        print_json(asdict(fields.pop("conditions")) | fields)
+        return
+    print(report.conditions_text(ranking.conditions))
+    print(
+        f"On {ranking.basis}, {ranking.harmless:,} of {len(ranking.ranked):,} single "
+        f"{ranking.kind} change no decision. The worst:"
+    )
+    _print_table(report.ranking_table(ranking, _SHOWN))
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("", *map(str.ljust, row, widths), sep="  ")
+
+
+COMMANDS = (faults,)

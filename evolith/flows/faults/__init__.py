@@ -1,0 +1,1 @@
+"""Fault campaigns: what a design still gets right when its gates break."""

@@ -1,0 +1,57 @@
+"""The usual alternative: triple modular redundancy (TMR), with a protected majority."""
+
+import numpy as np
+
+from evolith.flows import training
+from evolith.flows.families import boost, fur
+from evolith.flows.faults.subject import Examples
+from evolith.model.boost import Boost
+from evolith.model.design import Design
+from evolith.model.faults import Flags, draw_faults
+from evolith.model.fur import Fur
+from evolith.model.port import Integers
+from evolith.sim.rig import SimulatedDevice
+
+COPIES = 3
+
+
+def third_of(design: Design, examples: Examples, seed: int, jobs: int) -> Design:
+    """An array trained afresh with a third of the trees or rows, so that three copies take about
+    the design's area. Any other design is copied whole."""
+    stage = design.classifier
+    if design.form == "fixed" or len(design.stages) > 1 or not isinstance(stage, Boost | Fur):
+        return design
+    taught = training.Examples(
+        data=examples.data,
+        y=examples.y,
+        classes=stage.classes,
+        positive=design.labels.index(design.positive),
+        features=training.Inputs(design.scaling),
+    )
+    if isinstance(stage, Boost):
+        options = boost.Options(
+            trees=_third(len(stage.trees)),
+            nodes=stage.nodes,
+            weight_bits=stage.weight_bits,
+            seed=seed,
+            jobs=jobs,
+        )
+        return design.replace(stages=boost.train(taught, options).stages)
+    shape = fur.Options(rows=_third(stage.rows), units=stage.units, seed=seed, jobs=jobs)
+    return design.replace(stages=fur.train(taught, shape).stages)
+
+
+def majority(
+    device: SimulatedDevice, exposed: Flags, rate: float, codes: Integers, rng: np.random.Generator
+) -> Integers:
+    """Each copy has faults of its own. If all three differ, the first decides."""
+    classes = []
+    for copy in rng.spawn(COPIES):
+        device.inject(draw_faults(exposed, rate, copy))
+        classes.append(device.run(codes).classes)
+    first, second, third = classes
+    return np.where(second == third, second, first)
+
+
+def _third(count: int) -> int:
+    return max(1, round(count / COPIES))

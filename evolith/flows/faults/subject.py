@@ -1,0 +1,157 @@
+"""The circuit under test, and the examples that it retrains and is scored on."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple, Self, get_args
+
+import numpy as np
+
+from evolith.data.dataset import Dataset
+from evolith.data.split import hold_out
+from evolith.errors import CheckError, InputError
+from evolith.flows.fit import training_split
+from evolith.flows.inputs import Data, data_for
+from evolith.hw.fault_muxes import FaultMuxes
+from evolith.model.design import Design
+from evolith.model.faults import GATES, REGISTERS, FaultNetlist, Flags, GateLibrary
+from evolith.model.port import Integers
+from evolith.model.stage import Form
+from evolith.sim import mux_device
+from evolith.sim.gate_device import GateDevice
+from evolith.sim.rig import Rig, SimulatedDevice
+from evolith.synth import yosys
+from evolith.synth.regions import fault_netlist
+from evolith.tools import progress
+
+Simulator = Literal["gates", "verilator"]
+_SCORED_SHARE = 0.25  # of data that the fit never saw; the rest retrains
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """What a fault rate means. Shares are of the gates, flip-flops aside."""
+
+    library: str
+    form: Form
+    gates: int
+    flip_flops: int
+    exposed_nets: int
+    protected_share: float
+    protected: list[str]  # kinds of region
+    registers_exposed: bool  # the outputs of configuration registers
+    simulator: Simulator
+    yosys: str
+
+
+@dataclass(frozen=True)
+class Subject:
+    rig: Rig
+    exposed: Flags
+    verilated: Path | None = None
+
+    @classmethod
+    def of(
+        cls,
+        design: Design,
+        library: GateLibrary = "simple",
+        protect: Collection[str] = (),
+        expose: Collection[str] = (),
+    ) -> Self:
+        if library not in GATES:
+            raise InputError(f"--library: {library!r} is not one of {', '.join(GATES)}")
+        with progress.task("Synthesizing with Yosys"):
+            netlist = fault_netlist(design, library)
+        exposed = netlist.exposed(protect, expose)
+        if not exposed.any():
+            raise InputError("every net is protected, so no fault can be injected; see --expose")
+        return cls(Rig(design, netlist), exposed)
+
+    @property
+    def design(self) -> Design:
+        return self.rig.design
+
+    @property
+    def netlist(self) -> FaultNetlist:
+        return self.rig.netlist
+
+    def on(self, simulator: Simulator) -> Self:
+        if simulator not in get_args(Simulator):
+            raise InputError(f"--simulator: {simulator!r} is not gates or verilator")
+        if simulator == "gates":
+            return self
+        with progress.task("Building with Verilator"):
+            return replace(self, verilated=mux_device.build(self._muxes))
+
+    @contextmanager
+    def device(self) -> Iterator[SimulatedDevice]:
+        if self.verilated is None:
+            yield GateDevice(self.rig)
+        else:
+            with mux_device.mux_device(self.rig, self._muxes, self.verilated) as device:
+                yield device
+
+    def check(self, codes: Integers) -> None:
+        with self.device() as device:
+            if not np.array_equal(device.run(codes).classes, self.design.classify(codes)):
+                raise CheckError("without faults, the netlist gives another class than the model")
+
+    def conditions(self) -> Conditions:
+        netlist = self.netlist
+        return Conditions(
+            library=f"{GATES[netlist.library].replace(',', ', ')}, NOT",
+            form=self.design.form,
+            gates=netlist.gate_count(),
+            flip_flops=len(netlist.flops),
+            exposed_nets=int(self.exposed.sum()),
+            protected_share=netlist.gate_count(~self.exposed) / max(netlist.gate_count(), 1),
+            protected=[
+                kind
+                for kind in netlist.kinds()
+                if (sites := netlist.within([kind])).any() and not self.exposed[sites].any()
+            ],
+            registers_exposed=bool(self.exposed[netlist.within([REGISTERS])].any()),
+            simulator="verilator" if self.verilated else "gates",
+            yosys=yosys.version(),
+        )
+
+    @cached_property
+    def _muxes(self) -> FaultMuxes:
+        return FaultMuxes(self.netlist, self.exposed)
+
+
+class Examples(NamedTuple):
+    data: Dataset
+    codes: Integers
+    y: Integers
+
+    @classmethod
+    def of(cls, design: Design, data: Dataset) -> Self:
+        return cls(data, design.scaling.codes(data.x), data.class_indices(design.labels))
+
+
+def divide(
+    design: Design, data: Data, test: Data | None, *, retrains: bool, seed: int
+) -> tuple[Examples, Examples, str]:
+    """Examples to retrain on, others that no training saw, and those others in words."""
+    given = data_for(design, data, labelled=True)
+    scored = given if test is None else data_for(design, test, labelled=True)
+    is_same = scored.fingerprint() == given.fingerprint()
+    if split := training_split(design, given):
+        given = given.subset(split.train)
+    if split := training_split(design, scored):
+        if not len(split.test):
+            raise InputError(
+                f"{scored.source}: the fit saw every example, so there is no held-out part to "
+                "score on; pass other data as --test"
+            )
+        scored, basis = scored.subset(split.test), f"held-out examples ({split.method})"
+    elif is_same and retrains:
+        split = hold_out(given, _SCORED_SHARE, seed)
+        given, scored = given.subset(split.train), given.subset(split.test)
+        basis = f"new examples, kept from the retraining ({split.method})"
+    else:
+        basis = "new examples"
+    return Examples.of(design, given), Examples.of(design, scored), f"{len(scored):,} {basis}"

@@ -1,0 +1,80 @@
+"""The ways in which a design can learn around its faults. None is told where they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+from evolith.errors import InputError
+from evolith.evo.boost import adaptive, search
+from evolith.evo.boost.low_memory import Budget, adaboost_in_batches
+from evolith.evo.boost.paper import adaboost
+from evolith.evo.boost.slots import Slots
+from evolith.evo.boost.task import Task
+from evolith.evo.chip import Chip
+from evolith.evo.fur import adapt as fur_adapt
+from evolith.flows.families.boost import splits_of
+from evolith.flows.faults.subject import Examples
+from evolith.model.boost import Boost
+from evolith.model.design import Design
+from evolith.model.device import Device
+from evolith.model.fur import Fur
+from evolith.model.stage import Classifier
+
+# From a device and a seed to the classifier to load into it.
+Trainer: TypeAlias = Callable[[Device, int], Classifier]
+
+
+def can_adapt(design: Design) -> bool:
+    return design.form == "programmable" and isinstance(design.classifier, Boost | Fur)
+
+
+def trainers_for(
+    design: Design, examples: Examples, *, budget: Budget | None, seed: int, jobs: int
+) -> dict[str, Trainer]:
+    """By name. With a `budget`, the paper's trainer is its low-memory one."""
+    stage = design.classifier
+    if budget and not (can_adapt(design) and isinstance(stage, Boost)):
+        raise InputError("--low-memory: only programmable boosted trees have that trainer")
+    if not can_adapt(design):
+        return {}
+    if isinstance(stage, Boost):
+        ideal = Task(array=stage, x=design.features(examples.codes), y=examples.y, seed=seed)
+        recipe = search.validate(ideal, splits_of(examples.data, seed), jobs).recipe
+        boosting = _Boosting(design, stage, examples)
+        return {
+            "paper": partial(boosting.in_batches, budget) if budget else boosting.as_published,
+            "adaptive": partial(boosting.adaptive, recipe),
+        }
+    return {
+        "paper": partial(_evolve, fur_adapt.adapt_as_published, design, examples),
+        "adaptive": partial(_evolve, fur_adapt.adapt, design, examples),
+    }
+
+
+@dataclass(frozen=True)
+class _Boosting:
+    design: Design
+    array: Boost
+    examples: Examples
+
+    def as_published(self, device: Device, seed: int) -> Boost:
+        chip, task = self._start(device, seed)
+        return adaboost(task, Slots(chip, self.array, self.examples.codes).realise)
+
+    def in_batches(self, budget: Budget, device: Device, seed: int) -> Boost:
+        return adaboost_in_batches(*self._start(device, seed), self.examples.codes, budget)
+
+    def adaptive(self, recipe: search.Recipe, device: Device, seed: int) -> Boost:
+        return adaptive.adapt(*self._start(device, seed), self.examples.codes, recipe)
+
+    def _start(self, device: Device, seed: int) -> tuple[Chip, Task]:
+        chip = Chip(device, self.design)
+        x = chip.inputs(self.examples.codes)
+        return chip, Task(array=self.array, x=x, y=self.examples.y, seed=seed)
+
+
+def _evolve(
+    search: Callable[..., Fur], design: Design, examples: Examples, device: Device, seed: int
+) -> Fur:
+    return search(Chip(device, design), design.classifier, examples.codes, examples.y, seed)

@@ -1,0 +1,26 @@
+"""A device: one chip, with whatever faults it has. Training sees nothing else of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.model.port import Integers
+
+NO_ANSWER = -1  # the class of an example whose result was not valid on time
+
+
+class Outputs(NamedTuple):
+    """A row for each example. A tap that the circuit lacks has no columns."""
+
+    classes: Integers
+    votes: NDArray[np.bool_]  # each tree's or row's output, in a programmable array
+    features: Integers  # the vector that the classifier was given, behind feature stages
+
+
+class Device(Protocol):
+    def program(self, configuration: Sequence[int]) -> None:
+        """Set every register, by address. A new device holds the design's own values."""
+
+    def run(self, codes: Integers) -> Outputs: ...

@@ -1,0 +1,126 @@
+"""The bit-parallel gate simulator as a device, with an example in each lane."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evolith.model.device import Outputs
+from evolith.model.faults import INTERFACE, STATE, Faults, Flags
+from evolith.model.netlist import Nets
+from evolith.model.port import Integers
+from evolith.sim.faulty import clock, drive_writes, lane_bits, levels, resettle, with_faults
+from evolith.sim.gates import ALL, LANES, Words, pack_lanes, settle
+from evolith.sim.rig import Rig, SimulatedDevice
+
+_NO_NETS: Nets = np.zeros(0, np.int32)
+
+
+class Upset(NamedTuple):
+    flop: int
+    clocks: Integers  # for each example, the clock of the schedule before which the flop flips
+
+
+class GateDevice(SimulatedDevice):
+    """Training runs the same examples again and again. If the classifier has no state, the
+    simulation then stays at the clock of the decision, and only what has changed is evaluated."""
+
+    def __init__(self, rig: Rig) -> None:
+        super().__init__(rig)
+        netlist = self._netlist = rig.netlist
+        held = netlist.configuration_flops
+        self._configuration, self._working = netlist.flops[:held], netlist.flops[held:]
+        self._held = self._configuration[:, STATE].copy()
+        self._read_early = netlist.flop_sites[:held] < netlist.late
+        self._in_interface = netlist.within([INTERFACE])
+        self._write_port = [
+            netlist.inputs.get(f"config__{n}", _NO_NETS) for n in ("address", "data", "write")
+        ]
+        self._writer = rig.fresh_values(1)  # one lane is enough for the write port
+        self._changed = np.zeros(netlist.nets, bool)
+        self._codes: Integers = np.zeros(0, np.int64)
+        self._shown = netlist.after_reset[:held]  # the configuration that the lanes hold
+        self._faults: Faults = {}
+        self._paused = False
+        self._renew({})
+
+    def run(self, codes: Integers, upset: Upset | None = None) -> Outputs:
+        if not np.array_equal(codes, self._codes):
+            self._load(codes)
+        self._show(self._writer[self._held, 0] != 0)
+        taps = self._netlist.taps
+        if upset or "decision" not in taps or self._interface_is_faulty:
+            self._paused = False
+            self._play(self._gates, upset)
+            return self.rig.outputs(self._valid, self._payload, self._votes, self._features)
+        early, late = np.split(self._gates, [self._netlist.late])
+        if not self._paused:
+            self._values[self._working[:, STATE]] = self._play(early, None)
+            settle(self._gates, self._values)
+            self._changed[:], self._paused = False, True
+        resettle(late, self._values, self._changed)
+        decision, votes = self._read(taps["decision"]), self._read(taps.get("votes", _NO_NETS))
+        return self.rig.outputs(self._valid, decision, votes, self._features)
+
+    def flip_configuration(self, flop: int) -> None:
+        """An upset that lasts until the register is written, or the flop is flipped again."""
+        self._writer[self._held[flop]] ^= ALL
+
+    def _renew(self, faults: Faults) -> None:
+        netlist, touched = self._netlist, [*self._faults, *faults]
+        self._gates, self._faults = with_faults(netlist, faults), faults
+        self._interface_is_faulty = bool(self._in_interface[list(faults)].any())
+        self._changed[netlist.gates[touched, 1]] = True
+        self._paused &= min(touched, default=netlist.late) >= netlist.late
+        self._writer[self._held] = levels(netlist.after_reset[: len(self._held)])
+        self._write([])
+
+    def _write(self, writes: list[tuple[int, int]]) -> None:
+        address, data, _ = map(len, self._write_port)
+        size = (address + data) // 8 + 1
+        words = [at | (value | 1 << data) << address for at, value in writes]
+        packed = b"".join(word.to_bytes(size, "little") for word in (*words, 0))
+        bits = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").view(bool)
+        gates, port = self._gates[: self._netlist.write_gates], np.concatenate(self._write_port)
+        drive_writes(gates, self._configuration, self._writer, port, bits.reshape(-1, 8 * size))
+
+    def _load(self, codes: Integers) -> None:
+        payloads = self.rig.payloads(codes)
+        self._beats = pack_lanes(np.pad(payloads, ((0, -len(codes) % LANES), (0, 0), (0, 0))))
+        self._values = self.rig.fresh_values(self._beats.shape[-1])
+        self._shown = self._netlist.after_reset[: len(self._held)]
+        self._codes, self._paused = codes.copy(), False
+
+    def _show(self, configuration: Flags) -> None:
+        differs = np.flatnonzero(configuration != self._shown)
+        self._values[self._held[differs]] = levels(configuration[differs])
+        self._changed[self._held[differs]] = True
+        self._paused &= not self._read_early[differs].any()
+        self._shown = configuration
+
+    def _play(self, gates: Nets, upset: Upset | None) -> Words:
+        """Run the schedule and note the outputs. Returns the state at the decision's clock."""
+        netlist, values, schedule = self._netlist, self._values, self.rig.schedule
+        state = self._working[:, STATE]
+        values[state] = levels(netlist.after_reset[len(self._held) :])
+        for now, beat in enumerate(schedule.beats):
+            if upset:
+                struck = np.pad(upset.clocks == now, (0, -len(self._codes) % LANES))
+                values[netlist.flops[upset.flop, STATE]] ^= pack_lanes(struck.view(np.uint8))
+            values[netlist.inputs["i__valid"]] = ALL if beat >= 0 else 0
+            if beat >= 0:
+                values[netlist.inputs["i__payload"]] = self._beats[beat]
+            settle(gates, values)
+            if now == schedule.features_at:
+                self._features = self._read(netlist.taps.get("features", _NO_NETS))
+            if now == len(schedule.beats) - 2:
+                self._votes, deciding = (
+                    self._read(netlist.taps.get("votes", _NO_NETS)),
+                    values[state],
+                )
+            clock(self._working, values)  # the outputs are buffers, and keep this clock's values
+        self._valid = self._read(netlist.outputs["o__valid"])
+        self._payload = self._read(netlist.outputs["o__payload"])
+        return deciding
+
+    def _read(self, nets: Nets) -> Flags:
+        return lane_bits(self._values[nets], len(self._codes))
