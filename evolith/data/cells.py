@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -90,7 +91,7 @@ def _filled(found: Iterable[_Row], path: AnyPath) -> tuple[list[int], list[list[
 
 def _text_rows(path: AnyPath) -> Iterator[_Row]:
     text = read_text_file(path)
-    lines = (line.strip(" \n") + "\n" for line in io.StringIO(text))
+    lines = (line[0].strip(" \n") + "\n" for line in re.finditer(r".*\n|.+", text))
     reader = csv.reader(lines, delimiter=_delimiter(text), skipinitialspace=True, strict=True)
     try:
         for row in reader:
