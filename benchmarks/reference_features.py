@@ -80,7 +80,7 @@ def mitbih() -> None:
     reference = DwtPca.fit(design.scaling.codes(train.x))
     folded_pj = show_circuit("MIT-BIH", design, reference, test)
     bank_pj = filter_bank_pj(design, reference, train, test)
-    show("MIT-BIH, a floor for the filter bank and PCA", bank_pj / 1e3, "nJ")
+    show("MIT-BIH, a filter bank and PCA instead, optimistically", bank_pj / 1e3, "nJ")
     show("MIT-BIH, that over the folded matrix", bank_pj / folded_pj, "times", least=1)
     patients = folds_by_group(train)
     decided = [decisions(ecg_reference(seen, penalty=1), unseen) for seen, unseen in patients]

@@ -1,7 +1,7 @@
 """The other way to build `dwt-pca`: a filter bank, then PCA on its coefficients.
 
-It is given every benefit of the doubt, so that its energy is a floor: 4-bit taps and 8-bit
-data whatever the error, no buffers for the periodized edges, and no queue before the PCA.
+Its energy is optimistic: it has 4-bit taps and 8-bit data
+whatever the error, no buffers for the periodized edges, and no queue before the PCA.
 """
 
 import numpy as np
@@ -77,5 +77,4 @@ def filter_bank_pj(design: Design, reference: DwtPca, train: Dataset, test: Data
     )
     power = feature_energy(alone, codes).power
     idle_clock_pj = power.clock_pj * (samples / pca.samples - 1)
-    print(f"  filter bank {bank.power.dynamic_pj * samples:.0f} pJ, PCA {power.dynamic_pj:.0f} pJ")
     return bank.power.dynamic_pj * samples + power.dynamic_pj + idle_clock_pj

@@ -56,7 +56,7 @@ class _Band:
         """Coefficients, then the lowest bit, then the highest, each within a share of the error."""
         points = range(2, MOST_POINT + 1)
         fine = self._first((self._biquad(n, n + _MOST_GUARD_BITS) for n in points), allowed / 2)
-        shifts = range(fine.input_shift + 1)
+        shifts = range(-int(np.abs(self.d).max()).bit_length(), fine.input_shift + 1)
         coarse = self._first((self._biquad(fine.point, n) for n in shifts), allowed * 3 / 4)
         needed = max(2, Word.holding(-1, int(np.abs(coarse.run(self.d)).max())).bits)
         widths = range(max(2, needed - 3), min(needed, MOST_STATE_BITS) + 1)

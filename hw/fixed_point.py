@@ -1,13 +1,14 @@
-"""Narrowing, as `model/fixed_point.py` defines it."""
+"""Narrowing, as `model/fixed_point.py` defines it, and products with constants from a ROM."""
 
 from collections.abc import Sequence
 
-from amaranth import Module, Signal, Value
+from amaranth import Module, Mux, Shape, Signal, Value, ValueLike
 
 from evolith.hw.arithmetic import shape_of, wire
+from evolith.hw.memory import rom
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.fixed_point import Narrowing
-from evolith.model.port import Word
+from evolith.model.port import Integers, Word
 
 
 def shifted(m: Module, value: Value, shift: int, word: Word, *, name: str) -> Signal:
@@ -21,4 +22,25 @@ def narrowed(m: Module, values: Sequence[Value], narrowing: Narrowing, name: str
     return [
         shifted(m, value - offset if offset else value, shift, narrowing.word, name=f"{name}{n}")
         for n, (value, offset, shift) in enumerate(settings)
+    ]
+
+
+def distances(m: Module, value: Value, word: Word, enable: ValueLike = 1) -> tuple[Value, Value]:
+    """From the bottom of the word, and from its top. Both are zero unless enabled."""
+    up = wire(m, value - word.low, Shape(word.bits), name="distance")
+    return wire(m, Mux(enable, up, 0), name="up"), wire(m, Mux(enable, ~up, 0), name="down")
+
+
+def rises(
+    m: Module, address: Value, weights: Integers, sides: Sequence[tuple[Value, Value]]
+) -> list[Value]:
+    """For each weight in a row of ROM, how far its product is above the lowest that it could be.
+
+    That is its magnitude times one of the value's `distances`, so no sign bits flap.
+    """
+    sizes = rom(m, address, abs(weights).tolist(), name="size")
+    signs = rom(m, address, (weights < 0).astype(int).tolist(), name="negative")
+    return [
+        wire(m, Mux(negative, down, up) * size, name="rise")
+        for negative, size, (up, down) in zip(signs, sizes, sides, strict=True)
     ]

@@ -3,22 +3,17 @@
 from typing import Any
 
 import numpy as np
-from amaranth import Cat, Module, Mux, Shape, Signal
+from amaranth import Cat, Module, Signal
 
 from evolith.hw.arithmetic import shape_of, total, unpack, wire
 from evolith.hw.circuit import Sequential, build
-from evolith.hw.fixed_point import shifted
-from evolith.hw.memory import rom
+from evolith.hw.fixed_point import distances, rises, shifted
 from evolith.model.port import Word
 from evolith.model.projection import Projection
 
 
 class ProjectionCircuit(Sequential[Projection]):
-    """Each sum starts at its lowest possible value and only climbs, so no sign bits flap.
-
-    A positive weight multiplies the sample's distance from the bottom of its word, and a
-    negative one its distance from the top. A zero weight moves nothing.
-    """
+    """Each sum starts at its lowest value and only climbs. A zero weight moves nothing."""
 
     @property
     def latency(self) -> int:
@@ -28,24 +23,15 @@ class ProjectionCircuit(Sequential[Projection]):
         m = Module()
         stage, word = self.stage, self.stage.word
         position = Signal(range(stage.samples))
-        by_position = np.reshape(stage.weights, (-1, stage.samples)).T
-        sizes = iter(rom(m, position, np.abs(by_position).tolist(), name="size"))
-        signs = iter(rom(m, position, (by_position < 0).astype(int).tolist(), name="negative"))
-
         # Adding zeros while idle spares every accumulator bit its enable.
         taken = wire(m, self.i.valid & self.i.ready, name="taken")
-        distances = [
-            [
-                wire(m, Mux(taken, distance, 0), Shape(word.bits), name="distance")
-                for distance in (word.high - sample, sample - word.low)
-            ]
-            for sample in unpack(self.i.payload, stage.takes)
-        ]
+        sides = [distances(m, x, word, taken) for x in unpack(self.i.payload, stage.takes)]
+        by_position = np.reshape(stage.weights, (-1, stage.samples)).T
+        products = iter(rises(m, position, by_position, sides * len(stage.outputs)))
         sums, features = [], []
         for n, (low, high) in enumerate(stage.sum_ranges()):
             climbing = Signal(shape_of(Word.holding(low, high)), init=low, name=f"sum{n}")
-            terms = [Mux(next(signs), down, up) * next(sizes) for down, up in distances]
-            m.d.sync += climbing.eq(climbing + total(terms))
+            m.d.sync += climbing.eq(climbing + total([next(products) for _ in sides]))
             sums.append(climbing)
             shift = stage.outputs.shifts[n]
             features.append(shifted(m, climbing, shift, stage.outputs.word, name=f"feature{n}"))

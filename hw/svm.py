@@ -1,13 +1,15 @@
 """SVMs as multiply-accumulate circuits, with their constants in ROM."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 from amaranth import Const, Module, Mux, Signal, Value
 
 from evolith.hw.arithmetic import argmax, multiplexer, shape_of, total, unpack, wire
 from evolith.hw.circuit import Sequential, build
-from evolith.hw.fixed_point import narrowed
+from evolith.hw.fixed_point import distances, narrowed, rises
 from evolith.hw.memory import rom
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.port import Word
@@ -66,25 +68,26 @@ class LinearCircuit(SvmCircuit[LinearSvm]):
 
 
 class PolynomialCircuit(SvmCircuit[PolynomialSvm]):
-    """One row of one machine's matrix a clock."""
+    """One row of one machine's matrix a clock. Its sum meets the row's operand a clock later."""
 
     def products(self, m: Module, step: Value, operands: Sequence[Value]) -> list[Value]:
-        svm = self.stage
-        rows = [
-            (machine, index, svm.linear[machine][index], *svm.quadratic[machine][index])
-            for machine in range(svm.machines)
-            for index in range(svm.inputs)
-        ]
-        machine, index, linear, *row = rom(m, step, rows, name="matrix")
+        svm, word = self.stage, self.stage.operands.word
+        rows = np.reshape(svm.quadratic, (-1, svm.inputs))
+        lowest = np.ravel(svm.linear) + np.minimum(rows * word.low, rows * word.high).sum(axis=1)
+        (start,) = rom(m, step, lowest[:, None].tolist(), name="lowest")
+        sides = [distances(m, operand, word) for operand in operands]
         largest = int(svm.largest_rows().max())
-        terms = [linear, *(entry * operand for entry, operand in zip(row, operands, strict=True))]
-        factor = wire(m, total(terms), shape_of(Word.holding(-largest, largest)), name="row_sum")
-        product = wire(m, factor * _selected(m, index, operands, svm.operands.word), name="product")
-        return [Mux(machine == number, product, 0) for number in range(svm.machines)]
+        row_sum = Signal(range(-largest, largest + 1))
+        m.d.sync += row_sum.eq(start + total(rises(m, step, rows, sides)))
+
+        places = itertools.product(range(1, svm.machines + 1), range(svm.inputs))
+        machine, index = rom(m, step, [(0, 0), *places], name="place")
+        product = wire(m, row_sum * _selected(m, index, operands, word), name="product")
+        return [Mux(machine == number + 1, product, 0) for number in range(svm.machines)]
 
 
 class RbfCircuit(SvmCircuit[RbfSvm]):
-    """One support vector a clock."""
+    """One support vector a clock. Its kernel value meets its weights a clock later."""
 
     def products(self, m: Module, step: Value, operands: Sequence[Value]) -> list[Value]:
         svm = self.stage
@@ -92,9 +95,12 @@ class RbfCircuit(SvmCircuit[RbfSvm]):
         w = Wires(m, "gap")
         gaps = [w(operand - centre) for operand, centre in zip(operands, vector, strict=True)]
         squares = total([CIRCUITS["square"](w, gap) for gap in gaps])
-        distance = wire(m, squares.shift_right(svm.distance_shift), name="distance")
+        distance = Signal(range(len(svm.kernel) + 1))
+        far = w(squares.shift_right(svm.distance_shift))
+        m.d.sync += distance.eq(Mux(far > len(svm.kernel), len(svm.kernel), far))
         (similarity,) = rom(m, distance, [(value,) for value in svm.kernel], name="kernel")
-        weights = rom(m, step, list(zip(*svm.weights, strict=True)), name="weight")
+        rows = [(0,) * svm.machines, *zip(*svm.weights, strict=True)]
+        weights = rom(m, step, rows, name="weight")
         return [weight * similarity for weight in weights]
 
 

@@ -23,7 +23,7 @@ class Biquad(Frozen):
     Its input d[n] = x[n] - x[n-2] is the numerator, which every band-pass biquad shares.
     """
 
-    input_shift: int = Field(ge=0, le=30)
+    input_shift: int = Field(ge=-30, le=30)
     first: int = Field(ge=-(2 << MOST_POINT), le=2 << MOST_POINT)
     second: int = Field(ge=-(1 << MOST_POINT), le=1 << MOST_POINT)
     point: int = Field(ge=1, le=MOST_POINT)
@@ -36,7 +36,8 @@ class Biquad(Frozen):
 
     def run(self, differences: Integers) -> Integers:
         """Time is the first axis."""
-        y = (differences << self.input_shift) + (1 << self.point - 1)
+        y = differences << max(self.input_shift, 0) >> max(-self.input_shift, 0)
+        y += 1 << self.point - 1
         low, high = self.word.low, self.word.high
         previous = older = np.zeros_like(y[0])
         for now in y:

@@ -162,7 +162,7 @@ class PolynomialSvm(Svm):
 
     @property
     def steps(self) -> int:
-        return self.machines * self.inputs
+        return self.machines * self.inputs + 1
 
     def sums(self, operands: Integers) -> Integers:
         machines = zip(np.array(self.linear), np.array(self.quadratic), strict=True)
@@ -199,7 +199,7 @@ class RbfSvm(Svm):
 
     @property
     def steps(self) -> int:
-        return len(self.vectors)
+        return len(self.vectors) + 1
 
     def similarities(self, operands: Integers) -> Integers:
         """Examples × support vectors."""

@@ -24,11 +24,10 @@ def _linear(svm: LinearSvm, form: Form, table: EnergyTable, x: Integers) -> Cost
 
 @estimate.register
 def _polynomial(svm: PolynomialSvm, form: Form, table: EnergyTable, x: Integers) -> Cost:
-    bits, rows = svm.operands.word.bits, np.reshape(svm.quadratic, (svm.steps, svm.inputs))
+    bits, rows = svm.operands.word.bits, np.reshape(svm.quadratic, (-1, svm.inputs))
     step = _selection(svm, table) + rom_cost(np.column_stack([np.ravel(svm.linear), rows]), table)
     for column in rows.T:
-        width = bits_of(column)
-        busy = activity(column, width) * _ONE_STILL
+        width, busy = bits_of(abs(column)), float(np.mean(column != 0))
         step += table.cost("mul", np.sqrt(bits * width), busy) + table.cost(
             "add", bits + width, busy
         )

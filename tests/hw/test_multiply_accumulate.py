@@ -40,7 +40,7 @@ def bands(word, samples, decimation, logarithm=False):
         decimation=decimation,
         biquads=[
             Biquad(input_shift=3, first=21, second=-12, point=4, bits=5, floor=3),
-            Biquad(input_shift=0, first=0, second=-3, point=2, bits=7),
+            Biquad(input_shift=-1, first=0, second=-3, point=2, bits=7),
         ],
         spans=[(0, 4), (2, samples // decimation)],
         logarithm=logarithm,
