@@ -78,7 +78,7 @@ _GP = {
     "reference": _option(
         str, "GP: what to approximate: dwt-pca or bands. [default: dwt-pca for beats, else bands]"
     ),
-    "genes": _option(int, "GP: the most genes of a feature. [default: 10]"),
+    "genes": _option(int, "GP: the most genes of a feature; by information, of all. [default: 10]"),
     "gene_depth": _option(
         int, "GP: the most levels of a gene, the root included. [default: 8; with --paper 4]"
     ),
@@ -93,9 +93,7 @@ _GP = {
     "fitness": _option(
         str, "GP: rmse, or information (with the class; no reference). [default: rmse]"
     ),
-    "feature_count": _option(
-        int, "How many features CGP makes, or GP with --fitness information. [default: 6]"
-    ),
+    "feature_count": _option(int, "CGP: how many features it makes. [default: 6]"),
 }
 
 HANDED_ON = _ANY_MODEL | _BUDGET | _FUR | _BOOSTING | _CGP | _SVM | _REFERENCE_FEATURES | _GP

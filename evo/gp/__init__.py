@@ -1,0 +1,1 @@
+"""Multigene genetic programming of features."""

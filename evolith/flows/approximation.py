@@ -1,0 +1,129 @@
+"""GP features beside their reference: how near they come, and what error-aware training buys."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.data.dataset import Dataset
+from evolith.data.metrics import Metrics, measure
+from evolith.errors import InputError
+from evolith.flows.gp_reference import Own, named_values, own_values
+from evolith.model.design import Design
+from evolith.model.gp import GpFeatures
+from evolith.model.levels import ClassifierBank
+from evolith.model.port import Integers
+from evolith.model.scaling import Floats
+from evolith.model.stage import Classifier
+
+_BATCH_VALUES = 2**22
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """A figure is None if it needs a user's own reference, and that was not given again."""
+
+    feature_quality: float | None = None  # the mean over the features
+    unaware: Metrics | None = None  # of the classifier trained on the reference, on these features
+    reference: Metrics | None = None  # of that classifier, on the reference
+
+
+class Views(NamedTuple):
+    """Examples × features, both in the units of the integer features."""
+
+    features: Integers
+    reference: Floats | None
+
+
+def gp_stage(design: Design) -> GpFeatures | None:
+    return design.stages[0] if isinstance(design.stages[0], GpFeatures) else None
+
+
+def at_level(design: Design, genes: int) -> Design:
+    """The same design, starting from reset at the level with so many genes a feature."""
+    stage = gp_stage(design)
+    if stage is None:
+        raise InputError("this design has no GP features, and so no levels")
+    counts = [level.genes for level in stage.levels]
+    if genes not in counts:
+        raise InputError(
+            f"there is no level of {genes} genes, only of {', '.join(map(str, counts))}; "
+            "`evolith fit --levels` makes more"
+        )
+    return design.replace(stages=(stage.replace(level=counts.index(genes)), *design.stages[1:]))
+
+
+def level_alone(design: Design) -> Design:
+    """Without the other levels and their classifiers."""
+    stage, bank = gp_stage(design), design.classifier
+    if stage is None or not isinstance(bank, ClassifierBank):
+        return design
+    return design.replace(stages=(stage.only(stage.level), bank.members[stage.level]))
+
+
+def views(
+    design: Design, data: Dataset, own: Own | None = None, among: NDArray[np.bool_] | None = None
+) -> Views:
+    stage = gp_stage(design)
+    assert stage
+    assert stage.approximation
+    approximation, features, values = stage.approximation, [], []
+    for x in np.array_split(data.x, min(len(data), 1 + data.x.size // _BATCH_VALUES)):
+        codes = design.scaling.codes(x)
+        features.append(stage.run(codes)[:, : stage.features])
+        if approximation.reference != "own":
+            values.append(named_values(approximation.reference, approximation.settings, codes))
+    if own is not None:
+        values = [own_values(own, data, among)]
+    if values and values[0].shape[1] != stage.features:
+        raise InputError(f"the reference has {values[0].shape[1]} features, not {stage.features}")
+    reference = approximation.unrounded(np.concatenate(values)) if values else None
+    return Views(np.concatenate(features), reference)
+
+
+def compare(
+    design: Design, data: Dataset, own: Own | None = None, among: NDArray[np.bool_] | None = None
+) -> Comparison:
+    """On all of `data`. `own` and `among` are as `own_values` takes them."""
+    stage = gp_stage(design)
+    if stage is None or stage.approximation is None:
+        if own is not None:
+            raise InputError("this design approximates no reference")
+        return Comparison()
+    features, reference = views(design, data, own, among)
+    truth, positive = data.class_indices(design.labels), design.labels.index(design.positive)
+
+    def metrics(x: Integers) -> Metrics | None:
+        scores = unaware_scores(stage, x)
+        return None if scores is None else measure(truth, scores.argmax(axis=1), scores, positive)
+
+    if reference is None:
+        return Comparison(unaware=metrics(features))
+    rounded = np.rint(reference).clip(stage.word.low, stage.word.high).astype(np.int64)
+    return Comparison(
+        feature_quality=float(paper_quality(reference, features).mean()),
+        unaware=metrics(features),
+        reference=metrics(rounded),
+    )
+
+
+def unaware_scores(stage: GpFeatures, x: Integers) -> Integers | None:
+    if not stage.approximation or not stage.approximation.unaware:
+        return None
+    *before, classifier = stage.approximation.unaware
+    assert isinstance(classifier, Classifier)
+    for step in before:
+        x = step.run(x)
+    return classifier.scores(x)
+
+
+def paper_quality(reference: Floats, features: Integers) -> Floats:
+    """For each feature, one less its squared error over the reference's variance.
+
+    No gain or offset is fitted. Where the reference is constant, it says if the feature is too.
+    """
+    errors, variances = ((reference - features) ** 2).mean(axis=0), reference.var(axis=0)
+    varies = np.ptp(reference, axis=0) > 0
+    shares: Floats = np.where(varies, 1 - errors / np.where(varies, variances, 1), errors < 1)
+    return shares

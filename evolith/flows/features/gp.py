@@ -1,0 +1,151 @@
+"""`--features gp`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from evolith.data.dataset import numbered_columns
+from evolith.errors import CheckError, InputError
+from evolith.evo.gp.assembly import Frame, assembled, unweighted, weighted
+from evolith.evo.gp.energy import Prices
+from evolith.evo.gp.information import Information
+from evolith.evo.gp.search import Task, sample, search, search_apart
+from evolith.flows import gp_reference
+from evolith.flows.energy_table import TableOptions
+from evolith.flows.training import Examples, Inputs, Trained
+from evolith.model.gp import GpFeatures
+from evolith.model.gp_primitives import PRIMITIVES
+from evolith.model.levels import ClassifierBank
+from evolith.model.port import Integers
+from evolith.model.scaling import Column, Floats, Scaling
+from evolith.model.stage import Stage
+
+Train = Callable[[Examples], Trained]
+
+
+class Options(gp_reference.Options, TableOptions):
+    input_bits: int = Field(default=8, ge=3, le=16)
+    genes: int = Field(default=10, ge=1, le=64)
+    gene_depth: int | None = Field(default=None, ge=1, le=10)
+    primitives: tuple[str, ...] = Field(default=PRIMITIVES, min_length=1)
+    population: int = Field(default=500, ge=2, le=5000)
+    generations: int = Field(default=1000, ge=1)
+    feature_energy_pj: float | None = Field(default=None, gt=0)
+    levels: tuple[int, ...] = ()
+    fitness: Literal["rmse", "information"] = "rmse"
+
+    @field_validator("primitives", "levels", mode="before")
+    @classmethod
+    def _listed(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class GpInputs(Inputs):
+    stage: GpFeatures
+    reference: Integers | None  # of the training examples, rounded to the features' units
+    programmable: bool
+
+    def classified(self, examples: Examples, train: Train) -> Trained:
+        """Error-aware: each level's classifier learns from what the circuit gives at that level."""
+        stage = self.stage
+        each = [
+            Inputs(self.scaling, (stage.only(level),)).classified(examples, train)
+            for level in range(len(stage.levels))
+        ]
+        if stage.approximation and self.reference is not None:
+            unaware = _trained_on(self.reference, stage, examples, train)
+            stage = stage.replace(approximation=stage.approximation.replace(unaware=unaware))
+
+        def completed(trained: Trained) -> Trained:
+            return replace(
+                trained,
+                stages=(stage, *trained.stages[1:]),
+                form="programmable" if self.programmable else trained.form,
+                rivals=tuple(map(completed, trained.rivals)),
+            )
+
+        if len(each) == 1:
+            return completed(each[0])
+        if any(len(trained.stages) != 2 for trained in each):
+            raise InputError("--levels: this model's classifier has several stages")
+        bank = ClassifierBank(members=tuple(trained.stages[1] for trained in each))
+        return completed(replace(each[-1], stages=(stage, bank), merit=None, rivals=()))
+
+
+def _trained_on(
+    x: Integers, stage: GpFeatures, examples: Examples, train: Train
+) -> tuple[Stage, ...]:
+    """The classifier for other values than those which the stage gives."""
+    names = numbered_columns(stage.features)
+    scaling = Scaling(columns=tuple(Column(name=name) for name in names), word=stage.word)
+    table = replace(examples.data, x=x.astype(np.float64), columns=names, units=())
+    return Inputs(scaling).classified(replace(examples, data=table), train).stages
+
+
+def train(examples: Examples, options: Options) -> Inputs:
+    _check(options)
+    evolve = _informative if options.fitness == "information" else _approximating
+    scaling, stage, reference = evolve(examples, options)
+    programmable = options.paper or bool(options.levels)
+    return GpInputs(scaling, (stage,), stage=stage, reference=reference, programmable=programmable)
+
+
+def _approximating(examples: Examples, options: Options) -> tuple[Scaling, GpFeatures, Integers]:
+    scaling, frame, values, approximation = gp_reference.prepare(examples, options)
+    codes, targets = scaling.codes(examples.data.x), approximation.unrounded(values)
+    pooled = targets.reshape(len(codes) * len(frame.sites), -1)
+    rows = sample(len(pooled), options.seed)
+    task = _task(frame.cut(codes.astype(np.int16))[rows], pooled[rows], frame, options)
+    found = search_apart(task, options.jobs) if options.paper else [search(task)]
+    models = [model for each in found for model in each.models]
+    stage = weighted(assembled(models, frame, options.levels), codes, targets)
+    rounded = approximation.rounded(values, stage.word)
+    return scaling, stage.replace(approximation=approximation), rounded
+
+
+def _informative(examples: Examples, options: Options) -> tuple[Scaling, GpFeatures, None]:
+    scaling = gp_reference.signed_inputs(examples, options.input_bits).scaling
+    frame, rows = Frame.whole(scaling.gives), sample(len(examples.y), options.seed)
+    x, classes = (
+        frame.cut(scaling.codes(examples.data.x[rows])),
+        examples.y[rows, None].astype(float),
+    )
+    found = search(_task(x, classes, frame, options), Information)
+    return scaling, unweighted(found.models, frame), None
+
+
+def _check(options: Options) -> None:
+    if unknown := [name for name in options.primitives if name not in PRIMITIVES]:
+        raise InputError(f"--primitives: {unknown[0]!r} is not one of {', '.join(PRIMITIVES)}")
+    if not all(1 <= count <= options.genes for count in options.levels):
+        raise InputError(f"--levels: each is a count of genes, from 1 to {options.genes}")
+    if options.paper and options.feature_energy_pj:
+        raise InputError("--feature-energy: the published search does not weigh energy")
+    if options.fitness == "information" and options.reference is not None:
+        raise InputError("--reference: fitness by information needs none")
+    if options.fitness == "information" and options.levels:
+        raise InputError("--levels: with fitness by information a feature has only one gene")
+
+
+def _task(x: Integers, targets: Floats, frame: Frame, options: Options) -> Task:
+    sites = len(frame.sites)
+    prices = None if options.paper else Prices.of(options.energy_table(), frame.inputs, sites)
+    if prices and options.feature_energy_pj and options.feature_energy_pj <= prices.frame:
+        raise CheckError(f"--feature-energy: taking in a frame alone costs {prices.frame:.3g} pJ")
+    return Task(
+        x=x,
+        targets=targets,
+        sample_bits=options.input_bits,
+        primitives=[name for name in PRIMITIVES if name in options.primitives],
+        genes=options.genes,
+        depth=options.gene_depth or (4 if options.paper else 8),
+        population=options.population,
+        generations=options.generations,
+        prices=prices,
+        budget_pj=options.feature_energy_pj,
+        seed=options.seed,
+    )

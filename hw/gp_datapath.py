@@ -1,0 +1,54 @@
+"""The fixed form of GP features: a datapath that keeps only what its genes still need."""
+
+from functools import cache
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+
+from evolith.hw.arithmetic import repack, unpack, wire
+from evolith.hw.circuit import Sequential
+from evolith.hw.graph import datapath
+from evolith.hw.schedule import scheduled
+from evolith.model.gp import GpFeatures
+from evolith.model.gp_datapath import datapath_of
+
+
+class GpDatapath(Sequential[GpFeatures]):
+    """It takes a sample every clock, and then holds the features until they are taken."""
+
+    @property
+    def latency(self) -> int:
+        return 1
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        port = self.stage.takes
+        places, schedule, closing = datapath_of(self.stage)
+        position, full = Signal(range(port.samples or 1)), Signal()
+        moves = wire(m, self.i.valid & ~full, name="moves")
+        last = self.i.payload[-1] if port.is_stream else Const(1)
+        m.d.comb += [self.i.ready.eq(~full), self.o.valid.eq(full)]
+        with m.If(moves):
+            m.d.sync += [position.eq(Mux(last, 0, _next_gray(m, position))), full.eq(last)]
+        with m.Elif(self.o.ready):
+            m.d.sync += full.eq(0)
+
+        @cache
+        def at_any(times: tuple[int, ...]) -> Value:
+            return wire(m, position.matches(*(time ^ time >> 1 for time in times)), name="during")
+
+        channels = [wire(m, word, name="channel") for word in unpack(self.i.payload, port)]
+        inputs = [channels[place.channel] for place in places]
+        held = scheduled(m, schedule, inputs, lambda times: at_any(tuple(sorted(times))), moves)
+        # The weights' adders see the values only once they are final.
+        final = wire(m, Mux(full, Cat(held), 0), name="final")
+        features = wire(m, Cat(datapath(m, closing, final)), name="features")
+        m.d.comb += self.o.payload.eq(repack(m, features, closing.gives, self.stage.gives))
+        return m
+
+
+def _next_gray(m: Module, code: Value) -> Value:
+    """One bit changes a clock, so the decoders neither race nor wake an idle unit."""
+    odd = wire(m, code.xor(), name="odd")
+    flips = [~odd, *(odd & code[n] & ~code[:n].any() for n in range(len(code) - 1))]
+    return code ^ Cat(flips)[: len(code)]

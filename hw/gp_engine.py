@@ -1,0 +1,154 @@
+"""The programmable form of GP features: one arithmetic unit and one multiplier, run from memory."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
+
+from evolith.hw.arithmetic import multiplexer, shape_of, unpack, wire
+from evolith.hw.circuit import Sequential
+from evolith.hw.fixed_point import shifted
+from evolith.hw.memory import ram
+from evolith.hw.operators import CIRCUITS, Wires
+from evolith.model import gp_memory
+from evolith.model.gp import GpFeatures
+from evolith.model.gp_primitives import ARITY, MOST_BITS, PRIMITIVES, Arithmetic
+from evolith.model.port import Port
+
+Tables = dict[tuple[Any, ...], list[Value]]
+
+
+def arithmetic_unit(
+    m: Module, arithmetic: Arithmetic, operation: Value, a: Value, b: Value, narrowing: Value
+) -> Value:
+    """Only the chosen primitive sees the operands."""
+    results: list[Value] = []
+    for code, name in enumerate(PRIMITIVES):
+        values: list[Value] = [
+            wire(m, Mux(operation == code, operand, 0), name=f"{name}_operand")
+            for operand in (a, b)[: ARITY[name]]
+        ]
+        wires = Wires(m, name)
+        for operator, parameters in arithmetic.steps(name):
+            values = [wires(CIRCUITS[operator](wires, *values, *parameters))]
+        results.append(values[0])
+    moved = wire(m, Mux(operation == len(PRIMITIVES), a, 0) >> narrowing[:4], name="moved")
+    high = wire(m, ~(Const(-1, MOST_BITS) << narrowing[4:8])[:MOST_BITS], name="high")
+    low = wire(m, -high - 1, name="low")
+    results.append(Mux(moved > high, high, Mux(moved < low, low, moved)))
+    words = [wire(m, result, shape_of(arithmetic.word), name="result") for result in results]
+    return wire(m, multiplexer(operation, words), shape_of(arithmetic.word), name="node_value")
+
+
+class GpEngine(Sequential[GpFeatures]):
+    """It stores the taps as the frame goes by. Then, site by site, it takes a clock for each node
+    of the level and a clock for each weight."""
+
+    @property
+    def latency(self) -> int:
+        return self.stage.clocks(self.stage.active) + 1
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        stage, tables = self.stage, self._tables(m)
+        level = _at_most(m, tables["level",][0], len(stage.levels) - 1)
+        levels, models = range(len(stage.levels)), range(stage.models)
+        most = len(stage.genes[0])
+        running, done = Signal(), Signal()
+        site, node = Signal(range(len(stage.sites))), Signal(range(len(stage.nodes) + 1))
+        model, gene = Signal(range(stage.models)), Signal(range(most))
+
+        def pick(index: Value, choices: Sequence[Value]) -> Value:
+            return wire(m, multiplexer(index, choices), choices[0].shape(), name="picked")
+
+        def of_model(*key: Any, field: int = 0) -> Value:
+            return pick(model, [tables[*key, number][field] for number in models])
+
+        def of_gene(*key: Any, genes: int) -> Value:
+            rows = [[tables[*key, number, n][0] for n in range(genes)] for number in models]
+            return pick(gene, [pick(model, column) for column in zip(*rows, strict=True)])
+
+        length = pick(level, [tables["length", k][0] for k in levels])
+        evaluating = wire(m, node < _at_most(m, length, len(stage.nodes)), name="evaluating")
+        program = [tables["node", n] for n in range(len(stage.nodes))] or [[Const(0, 8)] * 3]
+        operation, a, b = (pick(node, column) for column in zip(*program, strict=True))
+        result = Signal(shape_of(stage.arithmetic.word))
+        taps = [pick(site, copies) for copies in self._taps(m, tables, running, done)]
+        computed = ram(
+            m, result.shape(), len(stage.nodes), address=node, data=result,
+            write=running & evaluating, name="value",
+        )  # fmt: skip
+        values = [Const(0, result.shape()), *taps, *computed]
+
+        def read(index: Value) -> Value:
+            known = Mux(running & (index <= len(taps) + node), index, 0)
+            return pick(wire(m, known, Shape.cast(range(len(values))), name="index"), values)
+
+        first = read(Mux(evaluating, a, of_gene("gene", genes=most)))
+        operands = Mux(evaluating, first, 0), read(Mux(evaluating, b, 0))
+        m.d.comb += result.eq(arithmetic_unit(m, stage.arithmetic, operation, *operands, b))
+
+        weight = pick(level, [of_gene("weight", k, genes=stage.levels[k].genes) for k in levels])
+        bias, shift = (pick(level, [of_model("bias", k, field=n) for k in levels]) for n in (0, 1))
+        product_bits = len(result) + stage.weight_bits + most.bit_length()
+        running_sum = Signal(range(-(1 << max(product_bits, stage.bias_bits)), 0), reset_less=True)
+        total = Signal.like(running_sum)
+        m.d.comb += total.eq(Mux(gene == 0, bias, running_sum) + weight * Mux(evaluating, 0, first))
+        counts = [Const(each.genes - 1, range(most + 1)) for each in stage.levels]
+        finishes = wire(m, running & ~evaluating & (gene == pick(level, counts)), name="finishes")
+        feature = shifted(m, Mux(finishes, total, 0) >> shift, 0, stage.word, name="feature")
+        features = ram(
+            m, feature.shape(), stage.features, address=site * stage.models + model, data=feature,
+            write=finishes, name="feature",
+        )  # fmt: skip
+
+        with m.If(running & evaluating):
+            m.d.sync += node.eq(node + 1)
+        with m.Elif(running & ~finishes):
+            m.d.sync += [gene.eq(gene + 1), running_sum.eq(total)]
+        with m.Elif(running & (model != stage.models - 1)):
+            m.d.sync += [gene.eq(0), model.eq(model + 1)]
+        with m.Elif(running):
+            m.d.sync += [gene.eq(0), model.eq(0), node.eq(0), site.eq(site + 1)]
+            with m.If(site == len(stage.sites) - 1):
+                m.d.sync += [site.eq(0), running.eq(0), done.eq(1)]
+        with m.If(done & self.o.ready):
+            m.d.sync += done.eq(0)
+        m.d.comb += [self.o.valid.eq(done), self.o.payload.eq(Cat(*features, level))]
+        return m
+
+    def _tables(self, m: Module) -> Tables:
+        entries = zip(gp_memory.entries(self.stage), self.configuration(m), strict=True)
+        return {
+            (entry.table, *entry.place): unpack(register, Port(words=entry.words))
+            for entry, register in entries
+        }
+
+    def _taps(self, m: Module, tables: Tables, running: Signal, done: Value) -> list[list[Value]]:
+        """Each tap's sample at each site. The last beat starts the engine."""
+        stage, port = self.stage, self.stage.takes
+        channels, extent = unpack(self.i.payload, port), stage.extent
+        position = Signal(range(port.samples or 1))
+        moves = wire(m, self.i.valid & self.i.ready, name="moves")
+        last = self.i.payload[-1] if port.is_stream else Const(1)
+        m.d.comb += self.i.ready.eq(~running & ~done)
+        with m.If(moves):
+            m.d.sync += [position.eq(Mux(last, 0, position + 1)), running.eq(last)]
+        starts = dict.fromkeys(site.sample for site in stage.sites)
+        elapsed = {start: wire(m, position - start, name="elapsed") for start in starts}
+        taps: list[list[Value]] = []
+        for number in range(len(stage.taps)):
+            fields = zip(tables["tap", number], extent, strict=True)
+            channel, sample = (_at_most(m, field, count - 1) for field, count in fields)
+            taps.append([])
+            for site in stage.sites:
+                kept = Signal(channels[0].shape(), name=f"tap{number}", reset_less=True)
+                with m.If(moves & (elapsed[site.sample] == sample)):
+                    reach = channels[site.channel :][: extent.channel]
+                    m.d.sync += kept.eq(multiplexer(channel, reach))
+                taps[-1].append(kept)
+        return taps
+
+
+def _at_most(m: Module, value: Value, most: int) -> Value:
+    return wire(m, Mux(value > most, most, value), value.shape(), name="limited")

@@ -1,0 +1,74 @@
+"""A bank of classifiers, of which only the chosen one sees the features."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+
+from evolith.hw.arithmetic import unpack, wire
+from evolith.hw.circuit import AnyCircuit, Sequential, build, circuit_of
+from evolith.model.levels import ClassifierBank
+from evolith.model.stage import Form
+
+
+class BankCircuit(Sequential[ClassifierBank]):
+    """Every decision takes as long as the slowest member's, so the level changes no timing."""
+
+    def __init__(self, stage: ClassifierBank, form: Form) -> None:
+        super().__init__(stage, form)
+        self.members = [circuit_of(member, form) for member in stage.members]
+
+    @property
+    def latency(self) -> int:
+        return max((c.latency for c in self.members if isinstance(c, Sequential)), default=0)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        level = unpack(self.i.payload, self.stage.takes)[-1]
+        waited, sent = Signal(range(self.latency + 1)), Signal()
+        m.d.comb += [
+            self.o.valid.eq(self.i.valid & (waited == self.latency)),
+            self.i.ready.eq(self.o.valid & self.o.ready),
+        ]
+        for number, member in enumerate(self.members):
+            m.submodules[f"level{number}"] = member
+            picked = level >= number if member is self.members[-1] else level == number
+            chosen = wire(m, self.i.valid & picked, name=f"chosen{number}")
+            features = Mux(chosen, self.i.payload[: -len(level)], 0)
+            if isinstance(member, Sequential):
+                m.d.comb += [
+                    member.i.payload.eq(features),
+                    member.i.valid.eq(chosen & ~sent),
+                    member.o.ready.eq(self.i.ready),
+                ]
+                with m.If(member.i.valid & member.i.ready):
+                    m.d.sync += sent.eq(1)
+            else:
+                m.d.comb += member.x.eq(features)
+            with m.If(picked):
+                decided = member.o.payload if isinstance(member, Sequential) else member.y
+                m.d.comb += self.o.payload.eq(decided)
+        with m.If(self.i.ready):
+            m.d.sync += [waited.eq(0), sent.eq(0)]
+        with m.Elif(self.i.valid & ~self.o.valid):
+            m.d.sync += waited.eq(waited + 1)
+        route_configuration(m, self, self.members)
+        return m
+
+
+def route_configuration(m: Module, outer: Any, circuits: Sequence[AnyCircuit]) -> None:
+    """Give each circuit its stretch of the addresses of `outer.config`."""
+    start = 0
+    for circuit in circuits:
+        if circuit.registers:
+            config, end = outer.config, start + len(circuit.registers)
+            inside = (config.address >= start) & (config.address < end)
+            m.d.comb += [
+                circuit.config.address.eq(config.address - start),
+                circuit.config.data.eq(config.data),
+                circuit.config.write.eq(config.write & inside),
+            ]
+            start = end
+
+
+build.register(ClassifierBank, BankCircuit)

@@ -1,0 +1,85 @@
+"""A scheduled graph as hardware: shared units, and flip-flops that values take in turn."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from operator import or_
+
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
+
+from evolith.hw.arithmetic import shape_of, wire
+from evolith.hw.operators import CIRCUITS, Wires
+from evolith.model.operators import Span
+from evolith.model.schedule import Schedule, Unit
+
+During = Callable[[list[int]], Value]
+
+
+def scheduled(
+    m: Module, schedule: Schedule, inputs: Sequence[Value], during: During, moves: Value
+) -> list[Value]:
+    """The graph's outputs, which hold once the frame is in.
+
+    `during(times)` says that one of these samples is on offer, and `moves` that it is taken.
+    """
+    graph, times = schedule.graph, schedule.times
+    store = [Signal(name=f"kept{n}", reset_less=True) for n in range(schedule.flip_flops)]
+    served: dict[Unit, list[int]] = {}
+    for node, unit in enumerate(schedule.units):
+        if unit:
+            served.setdefault(unit, []).append(node)
+
+    def shape(nodes: Sequence[int]) -> Shape:
+        lows, highs = zip(*(graph.spans[node] for node in nodes), strict=True)
+        return shape_of(Span(min(lows), max(highs)).word)
+
+    results = {
+        unit: Signal(shape(nodes), name=f"{unit.operator}{number}")
+        for number, (unit, nodes) in enumerate(served.items())
+    }
+
+    @cache
+    def stored(bits: tuple[int, ...], signed: bool) -> Value:
+        word = Cat(store[bit] for bit in bits)
+        return word.as_signed() if signed else word
+
+    def source(node: int, time: int) -> Value:
+        """The very same object for the same wires, so that their uses can be gathered."""
+        operator, _, parameters = graph.nodes[node]
+        if operator == "constant":
+            return Const(parameters[0], shape([node]))
+        if times[node] < time:
+            return stored(schedule.kept[node], shape([node]).signed)
+        unit = schedule.units[node]
+        return results[unit] if unit else inputs[parameters[0]]
+
+    def steered(reads: Sequence[tuple[Value, int]], into: Shape, name: str) -> Value:
+        """Each value at its time, and else zero, so that an idle unit is still."""
+        when: dict[int, tuple[Value, list[int]]] = {}
+        for value, time in reads:
+            when.setdefault(id(value), (value, []))[1].append(time)
+        gated = [Mux(during(at), wire(m, value, into, name=name), 0) for value, at in when.values()]
+        return wire(m, _any_of(gated), into, name=name)
+
+    for unit, nodes in served.items():
+        name, operands = results[unit].name, []
+        for arguments in zip(*(graph.nodes[node].arguments for node in nodes), strict=True):
+            pairs = zip(arguments, (times[node] for node in nodes), strict=True)
+            reads = [(source(argument, time), time) for argument, time in pairs]
+            operands.append(steered(reads, shape(arguments), f"{name}_operand"))
+        exact = CIRCUITS[unit.operator](Wires(m, name), *operands, *unit.parameters)
+        m.d.comb += results[unit].eq(exact)
+
+    writes: dict[tuple[tuple[int, ...], int], tuple[Value, list[int]]] = {}
+    for node, bits in schedule.kept.items():
+        value = source(node, times[node])
+        writes.setdefault((bits, id(value)), (value, []))[1].append(times[node])
+    for (bits, _), (value, at) in writes.items():
+        with m.If(moves & during(at)):
+            m.d.sync += Cat(store[bit] for bit in bits).eq(value)
+    return [source(output, max(times) + 1) for output in graph.outputs]
+
+
+def _any_of(values: Sequence[Value]) -> Value:
+    if len(values) < 8:
+        return reduce(or_, values)
+    return _any_of(values[: len(values) // 2]) | _any_of(values[len(values) // 2 :])
