@@ -1,5 +1,7 @@
 """Every operator at the widths that CGP and GP use, and the estimate of a graph."""
 
+from statistics import fmean
+
 from amaranth import Module, Value
 
 from evolith.hw.arithmetic import shape_of, wire
@@ -8,12 +10,14 @@ from evolith.model import graph_cost
 from evolith.model.cost import Cost
 from evolith.model.energy_table import EnergyTable
 from evolith.model.graph import Graph, GraphClassifier
+from evolith.model.graph_bits import input_masks
 from evolith.model.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS, Span
 from evolith.model.port import Integers, Word
 from evolith.model.stage import Form
 from evolith.synth.parts import Part, bits_read, estimate
 from evolith.synth.parts.common import vote_cost
 
+_THRESHOLD = 0.15  # what is left of a vote when all scores but one are constant
 _SOME = (3, 4, 6, 8, 12, 16)
 _WIDTHS = dict.fromkeys(CGP_FUNCTIONS, tuple(CGP_BITS)) | {
     "add": (*CGP_BITS, 16, 24, 32),
@@ -63,13 +67,15 @@ def _graph(stage: Graph, form: Form, table: EnergyTable, x: Integers) -> Cost:
 
 @estimate.register
 def _classifier(stage: GraphClassifier, form: Form, table: EnergyTable, x: Integers) -> Cost:
-    graph = stage.graph
-    activities = graph_cost.node_activities(graph, x)
-    bits = sum(word.bits for word in graph.gives.words) / stage.classes
-    busy = sum(activities[output] for output in graph.outputs) / stage.classes
+    activities = graph_cost.node_activities(stage.graph, x)
+    cost, outputs = graph_cost.cost_and_outputs(stage.graph, table, activities, votes=True)
+    scores = [score for score in outputs if score.bits]
+    if not scores:
+        return Cost()
+    bits, busy = fmean(score.bits for score in scores), fmean(score.busy for score in scores)
     vote = vote_cost(stage.classes, bits, busy, table)
-    return graph_cost.graph_cost(graph, table, activities) + vote
+    return cost + vote * (_THRESHOLD if len(scores) == 1 else 1)
 
 
-bits_read.register(Graph, lambda stage, form: graph_cost.bits_read(stage))
-bits_read.register(GraphClassifier, lambda stage, form: graph_cost.bits_read(stage.graph))
+bits_read.register(Graph, lambda stage, form: input_masks(stage, votes=False))
+bits_read.register(GraphClassifier, lambda stage, form: input_masks(stage.graph, votes=True))

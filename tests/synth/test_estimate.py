@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+import evolith
+from evolith.flows.energy_table import energy_table
+from evolith.model.cost import activity
+from evolith.model.graph_bits import input_masks
+from evolith.model.graph_builder import Builder
+from evolith.model.graph_cost import graph_cost, node_activities
+from evolith.model.port import Port, Word
+from evolith.model.stage import Classifier
+from evolith.synth.estimate import design_cost
+from tests.graphs import random_graph
+from tests.support import design_of
+
+PORT = Port(words=(Word(bits=8, signed=True),) * 3)
+RANDOM = PORT.random(500, np.random.default_rng(0))
+
+
+def polynomial(pipeline=0):
+    builder = Builder(PORT)
+    a, b, c = map(builder.input, range(3))
+    product = builder.apply("mul", builder.apply("sub", a, b), builder.apply("add", b, c))
+    return builder.classifier([builder.apply("square", c), product], pipeline=pipeline)
+
+
+def test_activity_is_one_for_random_bits():
+    assert activity(RANDOM[:, 0], 8) == pytest.approx(1, abs=0.05)
+    assert activity(np.array([0, -1, 0, -1]), 8) == 2
+    assert activity(np.array([5]), 8) == 0
+
+
+def test_one_operator_costs_its_row():
+    builder = Builder(PORT)
+    graph = builder.graph([builder.apply("mul", builder.input(0), builder.input(1))])
+    row, cost = energy_table().row("mul", 8), graph_cost(graph, energy_table())
+    assert (cost.data_pj, cost.area_um2) == pytest.approx((row.dynamic_pj, row.area_um2), rel=0.02)
+
+
+def test_only_the_bits_that_are_read_count():
+    builder = Builder(PORT)
+    chosen = builder.apply("select", builder.input(0), builder.apply("quarter", builder.input(1)))
+    masks = input_masks(builder.graph([chosen]), votes=False)
+    assert [mask & 255 for mask in masks] == [0b10000000, 0b11111100, 0]
+
+
+def test_any_graph_has_a_cost():
+    for seed in range(40):
+        rng, port = np.random.default_rng(seed), PORT.replace(samples=seed % 3 or None)
+        graph = random_graph(port, 30, rng).replace(pipeline=seed % 4)
+        cost = graph_cost(graph, energy_table(), node_activities(graph, port.random(20, rng)))
+        assert 0 < cost.energy_pj(1, 1e-8) < 1e4
+
+
+@pytest.mark.parametrize("pipeline", [0, 2])
+def test_a_graphs_estimate_follows_the_gates_and_the_data(pipeline):
+    design = design_of(polynomial(pipeline))
+    busy, quiet = (evolith.energy(design, x.astype(float)) for x in (RANDOM, RANDOM & 7))
+    assert quiet.energy_pj < 0.6 * busy.energy_pj
+    for result in (busy, quiet):
+        assert result.table_energy_pj == pytest.approx(result.energy_pj, rel=0.35)
+
+
+@pytest.mark.parametrize("rate_hz", [None, 2])
+def test_a_fur_arrays_estimate_follows_the_gates(cancer_design, cancer_table, rate_hz):
+    result = evolith.energy(cancer_design, cancer_table, rate_hz=rate_hz)
+    assert result.table_energy_pj == pytest.approx(result.energy_pj, rel=0.2)
+
+
+def test_a_stage_without_an_estimate_gives_none():
+    class Unknown(Classifier):
+        kind: str = "unknown"
+        takes = property(lambda self: PORT)
+        classes = property(lambda self: 2)
+        scores = summary = lambda self, x=None: x[:, :2]
+
+    assert design_cost(design_of(Unknown()), energy_table(), RANDOM) is None
