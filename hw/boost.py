@@ -64,32 +64,34 @@ class Voter(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        terms = self._programmable_terms if self.programmable else self._fixed_terms
-        sums = [
-            wire(m, total(terms(index)), name=f"class{index + 1}_score")
+        scores = [
+            wire(m, self._score(index), name=f"class{index + 1}_score")
             for index in range(len(self.boost.biases))
         ]
-        m.d.comb += self.y.eq(argmax(m, [Const(0), *sums]))
+        m.d.comb += self.y.eq(argmax(m, [Const(0), *scores]))
         return m
 
-    def _programmable_terms(self, index: int) -> list[Value]:
-        """To negate a weight, invert it and add one."""
-        scored, trees = len(self.boost.biases), len(self.votes)
-        against = [~vote for vote in pieces(self.votes, trees)]
-        weights = pieces(self.weights, trees * scored)[index::scored]
-        flipped = (w ^ flip.replicate(len(w)) for w, flip in zip(weights, against, strict=True))
-        signed = [value.as_signed() for value in (*flipped, pieces(self.biases, scored)[index])]
-        return [*signed, total(against)]
+    def _score(self, index: int) -> Value:
+        trees, biases = self.boost.trees, self.boost.biases
+        if not self.programmable:
+            return fixed_sum(self.votes, [tree.weights[index] for tree in trees], biases[index])
+        weights = pieces(self.weights, len(trees) * len(biases))[index :: len(biases)]
+        return signed_sum(self.votes, weights, pieces(self.biases, len(biases))[index])
 
-    def _fixed_terms(self, index: int) -> list[Value]:
-        """From the lowest score upwards, so that no term needs a sign."""
-        weights = [tree.weights[index] for tree in self.boost.trees]
-        gains = [
-            Mux(self.votes[number] == (weight > 0), 2 * abs(weight), 0)
-            for number, weight in enumerate(weights)
-            if weight
-        ]
-        return [total(gains), Const(self.boost.biases[index] - sum(map(abs, weights)))]
+
+def signed_sum(votes: Value, weights: Sequence[Value], bias: Value) -> Value:
+    """To negate a weight, invert it and add one."""
+    against = [~vote for vote in pieces(votes, len(votes))]
+    flipped = (
+        w.as_unsigned() ^ flip.replicate(len(w)) for w, flip in zip(weights, against, strict=True)
+    )
+    return total([*(value.as_signed() for value in (*flipped, bias)), total(against)])
+
+
+def fixed_sum(votes: Value, weights: Sequence[int], bias: int) -> Value:
+    """From the lowest score upwards, so that no term needs a sign."""
+    gains = [Mux(votes[n] == (w > 0), 2 * abs(w), 0) for n, w in enumerate(weights) if w]
+    return total(gains) + (bias - sum(map(abs, weights)))
 
 
 class TreeArray(Combinational[Boost]):

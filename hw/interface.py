@@ -27,6 +27,7 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
             {"lsb": number * word.bits, **column.model_dump()}
             for number, column in enumerate(design.scaling.columns)
         ],
+        "framing": design.framing and design.framing.model_dump(),
         "labels": list(design.labels),
         "register_layout": [s.register_layout() for s in design.stages if design.registers()],
         "registers": [

@@ -20,7 +20,7 @@ from evolith.model.faults import INTERFACE, STATE, FaultNetlist, Faults, Flags
 from evolith.model.netlist import ONE
 from evolith.model.port import Bits, Integers
 from evolith.model.stage import Register
-from evolith.sim.faulty import clock, levels, numbers
+from evolith.sim.faulty import clock, levels, numbers, zeroed_values
 from evolith.sim.gates import ALL, Words, settle
 
 _PATIENCE = 10_000_000  # clocks for two examples
@@ -79,7 +79,7 @@ class Rig:
 
     def fresh_values(self, words: int) -> Words:
         """Every net after reset, with the sink ready."""
-        values = np.zeros((self.netlist.nets, words), np.uint64)
+        values = zeroed_values(self.netlist.nets, words)
         values[[ONE, *self.netlist.inputs["o__ready"]]] = ALL
         values[self.netlist.flops[:, STATE]] = levels(self.netlist.after_reset)
         return values

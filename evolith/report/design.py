@@ -7,12 +7,14 @@ from evolith.data.metrics import Metrics
 from evolith.errors import InputError
 from evolith.flows.baseline import logistic_regression
 from evolith.flows.energy import Energy, energy
+from evolith.flows.energy_table import table_on_demand
 from evolith.flows.fit import training_split
 from evolith.flows.inputs import Data, data_for
 from evolith.flows.score import Score, score
 from evolith.flows.verify import Verification, verify
 from evolith.model.design import Design
-from evolith.report import sections, wording
+from evolith.report import front, sections, wording
+from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
 from evolith.tools.files import AnyPath, write_text
 
@@ -56,6 +58,8 @@ def write_report(
         energy=energy(design, scored, liberty=liberty) if hardware else None,
         verification=verify(design, scored) if hardware else None,
     )
+    if hardware:
+        extra = [energy_by_width(table_on_demand(liberty)), *extra]
     page = render(title, design.summary(), _headlines(findings), _sections(design, findings, extra))
     write_text(path, page)
     return findings
@@ -76,6 +80,7 @@ def _headlines(findings: Findings) -> list[tuple[str, str]]:
 def _sections(design: Design, findings: Findings, extra: Sequence[Section]) -> list[Section]:
     possible = [
         sections.accuracy(findings.score, findings.baseline),
+        front.section(design),
         design.training and sections.learning_curve(design.training.learning),
         sections.rules(design),
         findings.energy and sections.energy_breakdown(findings.energy),

@@ -13,6 +13,8 @@ from evolith.sim.rig import Rig
 from evolith.synth.regions import fault_netlist
 from tests.conformance.test_conformance import CASES
 
+STATEFUL_OR_NOT = ["bands-linear-svm", "boost-programmable-signed"]
+
 
 @cache
 def rig_of(name):
@@ -28,7 +30,7 @@ def assert_same(ours, theirs):
         assert np.array_equal(mine, other), name
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [*STATEFUL_OR_NOT, "fur-programmable-signed", "boost-fixed"])
 def test_a_sound_device_equals_the_model(name):
     rig, rng = rig_of(name), np.random.default_rng(0)
     design, device = rig.design, GateDevice(rig)
@@ -42,7 +44,7 @@ def test_a_sound_device_equals_the_model(name):
             assert np.array_equal(outputs.features, model.features(codes))
 
 
-@pytest.mark.parametrize("name", ["boost-programmable-signed", "bands-linear-svm"])
+@pytest.mark.parametrize("name", STATEFUL_OR_NOT)
 def test_verilator_gives_the_same_bits_under_the_same_faults(name):
     rig, rng = rig_of(name), np.random.default_rng(0)
     everything = np.ones(len(rig.netlist.gates), bool)

@@ -57,17 +57,19 @@ def faults(
     budget = Budget() if low_memory is True else low_memory or None
     _check(rates, instances, stuck or {}, trainers, budget)
     design = design.in_form(form)
+    if budget and not (can_adapt(design) and isinstance(design.classifier, Boost)):
+        raise InputError("--low-memory: only programmable boosted trees have that trainer")
     retrains = can_adapt(design) and bool(set(trainers) - {"unaware"})
     taught, scored, basis = divide(design, data, test, retrains=retrains, seed=seed)
     if estimate_labels:
         taught = taught._replace(y=design.classify(taught.codes))
-    known = trainers_for(design, taught, budget=budget, seed=seed, jobs=jobs)
     subject, listed = Subject.of(design, library, protect, expose), None
     if stuck:
         sites = subject.netlist.sites_named(stuck)
         listed = dict(zip(sites, map(bool, stuck.values()), strict=True))
         subject.exposed[sites] = True
         rates, instances, tmr = [len(sites) / int(subject.exposed.sum())], 1, False
+    known = trainers_for(design, taught, budget=budget, seed=seed, jobs=jobs) if retrains else {}
     subject, copy = subject.on(simulator), None
     subject.check(scored.codes)
     if tmr:

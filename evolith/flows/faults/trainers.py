@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
-from evolith.errors import InputError
 from evolith.evo.boost import adaptive, search
 from evolith.evo.boost.low_memory import Budget, adaboost_in_batches
 from evolith.evo.boost.paper import adaboost
@@ -32,12 +31,8 @@ def can_adapt(design: Design) -> bool:
 def trainers_for(
     design: Design, examples: Examples, *, budget: Budget | None, seed: int, jobs: int
 ) -> dict[str, Trainer]:
-    """By name. With a `budget`, the paper's trainer is its low-memory one."""
+    """By name, for a design that can adapt. A `budget` makes the paper's the low-memory one."""
     stage = design.classifier
-    if budget and not (can_adapt(design) and isinstance(stage, Boost)):
-        raise InputError("--low-memory: only programmable boosted trees have that trainer")
-    if not can_adapt(design):
-        return {}
     if isinstance(stage, Boost):
         ideal = Task(array=stage, x=design.features(examples.codes), y=examples.y, seed=seed)
         recipe = search.validate(ideal, splits_of(examples.data, seed), jobs).recipe
