@@ -18,6 +18,13 @@ def pack(members: NDArray[np.bool_]) -> Words:
 
 
 @njit(cache=True)
+def copy(source: NDArray[Any], target: NDArray[Any]) -> None:
+    """A slice assignment is ten times slower, and takes seconds to compile."""
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@njit(cache=True)
 def splitmix(state: Words, draws: Words) -> None:
     """Fill `draws` from SplitMix64 (Steele, Lea and Flood), advancing the one word of `state`."""
     position = state[0]

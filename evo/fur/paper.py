@@ -7,7 +7,7 @@ from deap import base
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.evo.bits import ALL, Words, count_ones, splitmix
+from evolith.evo.bits import ALL, Words, copy, count_ones, splitmix
 from evolith.evo.fur.problem import GREATER, RUNG, SELECT, Genes, Problem
 from evolith.evo.fur.strategy import OFFSPRING, Individual
 from evolith.model.port import Integers
@@ -67,15 +67,9 @@ def _generations(
             right = _count_right(child, examples, counts, carry)
             if right >= fitness:
                 fitness = right
-                _copy(child.reshape(-1), best.reshape(-1))
-        _copy(best.reshape(-1), parent.reshape(-1))
+                copy(child.reshape(-1), best.reshape(-1))
+        copy(best.reshape(-1), parent.reshape(-1))
     return fitness
-
-
-@njit(cache=True, inline="always")
-def _copy(source: Genes, target: Genes) -> None:
-    for index in range(len(source)):  # a slice assignment is ten times slower
-        target[index] = source[index]
 
 
 @njit(cache=True)
@@ -84,7 +78,7 @@ def _mutate(parent: Genes, child: Genes, draws: NDArray[np.uint64], limits: Inte
 
     A draw's low 24 bits pick the gene among those still unpicked, and its next 24 the value.
     """
-    _copy(parent, child)
+    copy(parent, child)
     genes = len(parent) // len(draws)
     for row in range(len(draws)):
         first = _below(draws[row, 0], 0, genes)

@@ -38,7 +38,7 @@ PARTS = [
 ]
 
 
-def _compared(unit: Unit, word: Word) -> int:
+def compared_bits(unit: Unit, word: Word) -> int:
     """A mask of the bits that a fixed unit reads: those above its constant's trailing ones."""
     limit = unit.constant + 1 - word.low
     return word.encode(-(limit & -limit))
@@ -63,7 +63,7 @@ def _array(fur: Fur, form: Form, table: EnergyTable, x: Integers) -> Cost:
                     cost += table.cost("fur_unit_programmable", fur.word.bits, driven)
                 elif unit[:2] not in built:
                     built.add(unit[:2])
-                    bits = _compared(unit, fur.word).bit_count()
+                    bits = compared_bits(unit, fur.word).bit_count()
                     cost += table.cost("fur_unit_fixed", bits, driven) * (bits > 1)
             if len(holds) > 1:
                 cost += table.cost("fur_row", len(holds), float(np.mean(holds)))
@@ -87,5 +87,5 @@ def _read(fur: Fur, form: Form) -> list[int]:
     for rows in fur.categories:
         for row in rows:
             for unit in fur.conditions(row) or []:
-                masks[unit.select] |= _compared(unit, fur.word)
+                masks[unit.select] |= compared_bits(unit, fur.word)
     return masks

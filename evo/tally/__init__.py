@@ -1,0 +1,1 @@
+"""Distilling a floating-point teacher into a tally under a budget of gates."""

@@ -1,0 +1,51 @@
+"""Tallies of many sizes, each the best found for its gates."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evolith.evo.tally.anneal import Archive, anneal
+from evolith.evo.tally.teacher import Lessons
+from evolith.evo.tally.terms import FIELDS, FULL_ADDER, level_bits, levels_of, stage_of
+from evolith.model.port import Word
+from evolith.model.tally import Tally
+
+_MOST_SLOTS = 64  # of a class
+_SIZES = np.concatenate([np.linspace(0, 0.85, 18), np.linspace(0.9, 1.25, 36)])  # of the budget
+_BINARY_SHARPNESS = (0.15, 0.3, 0.5, 0.8)
+
+
+class Found(NamedTuple):
+    gates: int  # before synthesis
+    loss: float  # against the teacher, for an example
+    stage: Tally
+
+
+def search(lessons: Lessons, word: Word, budget: int, *, sweeps: int, seed: int) -> list[Found]:
+    """The front that annealing around `budget` passes, smallest first."""
+    examples, classes = lessons.chances.shape
+    cards = 1 if classes == 2 else classes
+    slots = min(4 + budget // (FULL_ADDER * cards), _MOST_SLOTS)
+    # The last limit catches a tally that cannot get near a very small budget.
+    limits = np.unique([*np.rint(budget * _SIZES).astype(int), 2**31])
+    best = Archive(
+        limits,
+        np.zeros((len(limits), classes, slots, FIELDS), np.int32),
+        np.zeros((len(limits), classes), np.int64),
+        np.zeros(len(limits), np.int64),
+        np.full(len(limits), np.inf),
+    )
+    levels, chances = levels_of(lessons.x, word), np.ascontiguousarray(lessons.chances.T)
+    rng = np.random.default_rng(seed)
+    # A run cannot change the scale of all its points at once, so each starts from another.
+    for sharpness in _BINARY_SHARPNESS if classes == 2 else (1.0,):
+        anneal(levels, chances, level_bits(word), budget, sharpness, sweeps * cards, rng, best)
+    better = np.flatnonzero(best.loss < np.minimum.accumulate([np.inf, *best.loss[:-1]]))
+    return [
+        Found(
+            int(best.gates[size]),
+            best.loss[size] / examples,
+            stage_of(best.terms[size], best.starts[size], len(levels), word),
+        )
+        for size in better
+    ]

@@ -1,0 +1,94 @@
+"""`--model tally`."""
+
+import numpy as np
+from pydantic import Field
+
+from evolith.errors import InputError
+from evolith.evo.tally.search import Found, search
+from evolith.evo.tally.teacher import lessons
+from evolith.flows.settings import Settings
+from evolith.flows.training import Examples, Inputs, Trained
+from evolith.model.design import Design
+from evolith.model.fur import MAX_INPUTS
+from evolith.model.port import Word
+from evolith.model.training import Checkpoint, Learning
+from evolith.tools import progress
+
+_SYNTHESES = 6  # to find the largest tally within the budget
+
+
+class Options(Settings):
+    size: int | None = Field(default=None, ge=1)
+    generations: int = Field(default=300, ge=1)
+
+
+def usual_size(classes: int) -> int:
+    return 64 if classes == 2 else 64 * classes
+
+
+def largest_size(classes: int) -> int:
+    """Beyond this a tally gains nothing."""
+    return 4 * usual_size(classes)
+
+
+def train(examples: Examples, options: Options) -> Trained:
+    if options.paper:
+        raise InputError("--paper: the tally is our own, and has no published form")
+    inputs = examples.vectors(_word(examples, options))
+    if len(inputs.gives.words) > MAX_INPUTS:
+        raise InputError(f"{examples.data.source}: a tally takes up to {MAX_INPUTS} inputs")
+    classes, x = examples.classes, inputs.run(examples.data.x)
+    budget = None if examples.features else options.max_gates
+    size = min(options.size or budget or usual_size(classes), largest_size(classes))
+    with progress.task("Training a teacher"):
+        taught = lessons(x, examples.y, classes, inputs.word, options.seed)
+    with progress.task("Annealing"):
+        front = search(taught, inputs.word, size, sweeps=options.generations, seed=options.seed)
+    if budget:
+        with progress.task("Fitting the budget by synthesis"):
+            chosen = _largest_within(front, inputs, budget)
+    else:
+        chosen = max([found for found in front if found.gates <= size] or front[:1])
+    curve = [
+        Checkpoint(step=found.gates, training=np.mean(found.stage.run(x)[:, 0] == examples.y))
+        for found in front
+    ]
+    return Trained(
+        scaling=inputs.scaling,
+        stages=(*inputs.stages, chosen.stage),
+        form="fixed",
+        learning=Learning(
+            method="annealing against a floating-point teacher",
+            step="gate count",
+            curve=tuple(curve),
+            stopped_at=chosen.gates,
+        ),
+    )
+
+
+def _word(examples: Examples, options: Options) -> Word:
+    """Small whole numbers get no wider a word than they need: unused bits would cost gates."""
+    x, word = examples.data.x, Word(bits=options.input_bits)
+    whole = np.array_equal(x, np.rint(x).clip(word.low, word.high))
+    narrows = whole and "input_bits" not in options.model_fields_set
+    return Word.holding(0, int(x.max())) if narrows else word
+
+
+def _largest_within(front: list[Found], inputs: Inputs, budget: int) -> Found:
+    """Synthesis finds a few gates more or fewer than we count, so each result corrects the aim."""
+    from evolith.flows.energy import count_gates  # a fit without a budget needs no hardware tools
+    from evolith.hw.verilog import emit
+
+    untried, best, aim = front, front[0], budget
+    for _ in range(_SYNTHESES):
+        found = max([each for each in untried if each.gates <= aim] or untried[:1])
+        labels = tuple(map(str, range(found.stage.classes)))
+        design = Design(labels=labels, positive="0", scaling=inputs.scaling, stages=(found.stage,))
+        spare = budget - count_gates(emit(design))
+        if spare >= 0:
+            best = found
+        untried = [each for each in untried if (each > found if spare >= 0 else each < found)]
+        if not untried:
+            break
+        aim = found.gates + spare
+    return best

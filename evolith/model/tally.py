@@ -1,0 +1,126 @@
+"""The tally: a score card whose every weight is a power of two, so that it needs only adders."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from evolith.model.frozen import Frozen
+from evolith.model.fur import MAX_INPUTS, Unit
+from evolith.model.port import Integers, Port, Word
+from evolith.model.scaling import Column
+from evolith.model.stage import Classifier, comparison_in_words
+
+_TRIALS = 256  # inputs tried for each edge in search of one that the edge decides
+
+
+class Ramp(NamedTuple):
+    """`points` for each 2^`drop` that an input is above its minimum, up to 2^`bits` - 1 times."""
+
+    select: int
+    drop: int
+    bits: int
+    points: int
+
+
+class Rule(NamedTuple):
+    """`points` if all the conditions hold."""
+
+    conditions: tuple[Unit, ...]
+    points: int
+
+
+class Card(Frozen):
+    """One class's score."""
+
+    start: int = Field(default=0, ge=-(2**30), le=2**30)
+    ramps: tuple[Ramp, ...] = ()
+    rules: tuple[Rule, ...] = ()
+
+
+class Tally(Classifier):
+    kind: Literal["tally"] = "tally"
+    inputs: int = Field(ge=1, le=MAX_INPUTS)
+    word: Word
+    cards: tuple[Card, ...] = Field(min_length=2)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for card in self.cards:
+            if any(abs(t.points).bit_count() != 1 or abs(t.points) > 256 for t in _terms(card)):
+                raise ValueError("points must be a power of two up to 256, or its negative")
+            if any(
+                r.drop < 0 or not 0 < r.bits <= min(16, self.word.bits - r.drop) for r in card.ramps
+            ):
+                raise ValueError("a ramp must lie within its input's bits, and have at most 16")
+        for select, constant in self._edges():
+            if not (0 <= select < self.inputs and self.word.low <= constant <= self.word.high):
+                raise ValueError(f"input {select} or the constant {constant} is out of range")
+        return self
+
+    @property
+    def classes(self) -> int:
+        return len(self.cards)
+
+    @property
+    def takes(self) -> Port:
+        return Port(words=(self.word,) * self.inputs)
+
+    def scores(self, x: Integers) -> Integers:
+        scores = np.tile([card.start for card in self.cards], (len(x), 1))
+        for score, card in zip(scores.T, self.cards, strict=True):
+            for select, drop, bits, points in card.ramps:
+                score += points * np.minimum(x[:, select] - self.word.low >> drop, 2**bits - 1)
+            for conditions, points in card.rules:
+                holds = [(x[:, select] > c) == greater for select, c, greater in conditions]
+                score += points * np.all(holds, axis=0)
+        return scores
+
+    def summary(self) -> str:
+        terms = sum(len(_terms(card)) for card in self.cards)
+        return f"tally of {terms} term{'s' * (terms != 1)}, {self.classes} classes"
+
+    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+        lines = []
+        for label, card in zip(labels, self.cards, strict=True):
+            lines.append(f"{label} starts at {card.start}")
+            for select, drop, bits, points in card.ramps:
+                column = inputs[select]
+                step, floor = 2**drop / column.gain, column.boundary_above(self.word.low - 1)
+                lines.append(
+                    f"{label} gets {points:+} for every {step:.4g} of {column.name} "
+                    f"above {floor:.4g}, up to {2**bits - 1} times"
+                )
+            for conditions, points in card.rules:
+                clauses = (comparison_in_words(inputs[s], c, greater=g) for s, c, g in conditions)
+                lines.append(f"{label} gets {points:+} if {' and '.join(clauses)}")
+        return [*lines, f"the highest score wins; ties go in the order {', '.join(labels)}"]
+
+    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
+        """Each threshold and ramp's carry, where crossing it changes the class; and ties."""
+        pool = np.concatenate([typical, self.takes.random(len(typical), rng)])
+        best = np.sort(self.scores(pool), axis=1)
+        close = pool[np.argsort(best[:, -1] - best[:, -2], kind="stable")[:_TRIALS]]
+        found = [close]
+        for select, constant in self._edges():
+            sweep = np.repeat(close[:, None], 3, axis=1)
+            sweep[:, :, select] = np.clip(
+                constant + np.arange(-1, 2), self.word.low, self.word.high
+            )
+            classes = self.run(sweep.reshape(-1, self.inputs)).reshape(-1, 3)
+            found.append(sweep[np.argmax(classes[:, 1] != classes[:, 2])])
+        return np.concatenate(found)
+
+    def _edges(self) -> list[tuple[int, int]]:
+        """Each input and value above which some term changes."""
+        edges = set()
+        for card in self.cards:
+            edges |= {unit[:2] for rule in card.rules for unit in rule.conditions}
+            for select, drop, bits, _ in card.ramps:
+                edges |= {(select, self.word.low + (1 << drop + n) - 1) for n in range(bits + 1)}
+        return sorted(edges)
+
+
+def _terms(card: Card) -> tuple[Ramp | Rule, ...]:
+    return (*card.ramps, *card.rules)

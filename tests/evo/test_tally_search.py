@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn.datasets import load_wine
+
+import evolith
+from evolith.evo.tally.search import search
+from evolith.evo.tally.teacher import Lessons, lessons
+from evolith.flows.energy import count_gates
+from evolith.hw.verilog import emit
+from evolith.model.port import Port, Word
+from tests.support import design_of
+
+
+@pytest.mark.parametrize("word", [Word(bits=4), Word(bits=11, signed=True)], ids=str)
+def test_it_recovers_a_tally_that_it_can_express(word):
+    x = Port(words=[word] * 6).random(3000, np.random.default_rng(0))
+    top = x - word.low >> word.bits - 3
+    score = top[:, 1] - top[:, 4] + 4 * ((top[:, 2] > 3) & (top[:, 5] < 2)) - 0.5
+    chances = softmax(np.column_stack([0 * score, 0.5 * score]), axis=1)
+    front = search(Lessons(x, chances), word, 44, sweeps=100, seed=0)
+    assert np.mean(front[-1].stage.run(x)[:, 0] == (score > 0)) > 0.99
+    assert [found.loss for found in front] == sorted({found.loss for found in front}, reverse=True)
+
+
+def test_its_count_of_gates_is_near_that_of_synthesis():
+    x, y = load_wine(return_X_y=True)
+    word = Word(bits=4)
+    codes = np.rint((x - x.min(axis=0)) / np.ptp(x, axis=0) * 15).astype(int)
+    found = search(lessons(codes, y, 3, word, seed=0), word, 120, sweeps=20, seed=0)[-1]
+    assert count_gates(emit(design_of(found.stage))) == pytest.approx(found.gates, rel=0.2)
+
+
+def test_a_budget_is_kept_and_well_used(cancer_table):
+    design = evolith.fit(cancer_table, model="tally", max_gates=40, generations=60)
+    assert 30 <= count_gates(emit(design)) <= 40
+    assert evolith.score(design, cancer_table).accuracy > 0.92
+
+
+def test_small_whole_numbers_go_in_unchanged_in_a_narrow_word():
+    x = np.random.default_rng(0).integers(6, size=(60, 2))
+    design = evolith.fit(x, x[:, 0] > 2, model="tally", size=8, generations=10)
+    assert design.scaling.word == Word(bits=3)
+    assert np.array_equal(design.scaling.codes(x), x)
+    assert np.array_equal(design.classify(x), x[:, 0] > 2)
