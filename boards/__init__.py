@@ -1,0 +1,1 @@
+"""FPGA boards, the serial link to them, and the microcontroller target."""
