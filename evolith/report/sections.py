@@ -25,7 +25,11 @@ def accuracy(score: Score, baseline: Metrics | None) -> Section:
         [label, *map(str, row)] for label, row in zip(score.labels, score.confusion, strict=True)
     ]
     note = " Both were trained on the same examples." if baseline else ""
-    return Section("Accuracy", [f"On {score.basis()}.{note}", Grid(figures), Grid(confusion)])
+    grids = [Grid(figures), Grid(confusion)]
+    if events := score.events:
+        heading = [f"By event, over {events.hours:.3g} hours", ""]
+        grids.append(Grid([heading, *wording.event_lines(events).items()]))
+    return Section("Accuracy", [f"On {score.basis()}.{note}", *grids])
 
 
 def learning_curve(learning: Learning) -> Section:

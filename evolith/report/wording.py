@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # so that `score` does not load the hardware tools
+    from evolith.data.events import EventMetrics
     from evolith.data.metrics import Metrics
     from evolith.flows.energy import Energy
     from evolith.flows.verify import Verification
@@ -35,6 +36,14 @@ def metric_lines(metrics: "Metrics", positive: str) -> dict[str, str]:
         f"sensitivity ({positive})": percent(metrics.sensitivity),
         "specificity": percent(metrics.specificity),
         "AUC": "–" if metrics.auc is None else f"{metrics.auc:.3f}",
+    }
+
+
+def event_lines(events: "EventMetrics") -> dict[str, str]:
+    return {
+        "detected": f"{events.detected} of {events.events} ({percent(events.sensitivity)})",
+        "latency": "–" if events.latency_s is None else f"{events.latency_s:.2f} s",
+        "false alarms": f"{events.false_alarms}, or {events.false_alarms_per_hour:.2f} an hour",
     }
 
 
