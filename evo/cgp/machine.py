@@ -21,7 +21,7 @@ Kernel = TypeVar("Kernel", bound=Callable[..., None])
 
 # Counting references to the slices of a tile would cost as much as the work on them.
 _uncounted: Callable[[Kernel], Kernel] = cast(Any, njit)(cache=True, _nrt=False)
-_TILE = 2048  # values of each step that are worked on together, so that they stay in the cache
+_TILE = 1024  # values of each step that are worked on together, so that they stay in the cache
 # In the order of `CGP_FUNCTIONS`.
 _CONSTANT, _ADD, _SUB, _AVERAGE, _DISTANCE, _ABS, _MIN, _MAX, _HALF = range(9)
 _QUARTER, _DOUBLE, _AND, _OR, _XOR, _NOT, _COMPARE, _SELECT, _MUL = range(9, 18)
@@ -97,13 +97,13 @@ def _apply(function: int, a: Signal, b: Signal, out: Signal, n: int, bits: int) 
 def _run_tile(
     program: Integers, bits: int, source: Signal, start: int, stride: int, n: int, tiles: Signal
 ) -> None:
-    dropped = FULL_BITS - bits & 15
+    dropped = int16(FULL_BITS - bits & 15)  # unlike `>>`, the ufunc stays in 16 bits
     for step in range(len(program)):
         function, out = program[step, FUNCTION], tiles[step]
         if function == LOAD:
             given = source[start + program[step, VALUE] * stride :]
             for i in range(n):
-                out[i] = given[i] >> dropped
+                out[i] = np.right_shift(given[i], dropped)
         elif function == _CONSTANT:
             value = program[step, VALUE]
             for i in range(n):
@@ -117,12 +117,12 @@ def _run_tile(
 @_uncounted
 def extract(program: Integers, bits: int, x: Signal, signal: Signal, tiles: Signal) -> None:
     """Fill `signal` with the program's output. `x` holds as many values for each input."""
-    result, added = tiles[len(program) - 1], FULL_BITS - bits & 15
+    result, added = tiles[len(program) - 1], int16(FULL_BITS - bits & 15)
     for start in range(0, len(signal), _TILE):
         out = signal[start : start + _TILE]
         _run_tile(program, bits, x, start, len(signal), len(out), tiles)
         for i in range(len(out)):
-            out[i] = result[i] << added
+            out[i] = np.left_shift(result[i], added)
 
 
 @_uncounted
