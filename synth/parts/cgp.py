@@ -2,21 +2,24 @@
 
 from evolith.model.cgp import Accumulate, SlidingWindow
 from evolith.model.cgp_cost import accumulator_cost, counter_cost, flags_cost
-from evolith.model.cost import Cost, activities
+from evolith.model.cost import Cost, activities, activity
 from evolith.model.energy_table import EnergyTable
 from evolith.model.port import Integers
 from evolith.model.stage import Form
 from evolith.synth.parts import Part, estimate
 
 PARTS: list[Part] = []
+_BYTE = 8
 
 
 @estimate.register
 def _window(stage: SlidingWindow, form: Form, table: EnergyTable, x: Integers) -> Cost:
     cost = flags_cost(table) + counter_cost(table, stage.warm_up)
-    chains = zip(stage.takes.words, stage.depths, activities(x, stage.takes), strict=True)
-    for word, depth, busy in chains:
-        cost += table.cost("register", word.bits, busy) * depth
+    for index, (word, depth) in enumerate(zip(stage.takes.words, stage.depths, strict=True)):
+        # Synthesis keeps no register for a bit that is constant, or a copy of another.
+        planes = {(x[:, index] >> bit & 1).tobytes(): bit for bit in range(word.bits)}.values()
+        for busy in filter(None, (activity(x[:, index] >> bit, 1) for bit in planes)):
+            cost += table.cost("register", _BYTE, busy) * (depth / _BYTE)
     return cost.used(x.shape[2])
 
 

@@ -46,6 +46,14 @@ def test_it_learns_recordings_and_streams(design, windows):
     )
 
 
+def test_faults_work_on_an_accelerator(run, design, windows):
+    evolith.save(design_at(design, 2), "d.json")
+    campaign = run("faults", "d.json", windows, "--rates", "0,20%", "--instances", 3, "--json")
+    sound, broken = campaign.json()["rates"]
+    assert sound["unaware"] == [run("score", "d.json", windows, "--json").json()["accuracy"]] * 3
+    assert np.mean(broken["unaware"]) < sound["unaware"][0]
+
+
 def test_the_front_rises_and_each_point_is_a_design_with_those_scores(design, windows):
     front = design.training.front
     assert len(front.points) > 1

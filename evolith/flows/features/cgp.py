@@ -1,6 +1,7 @@
 """`--features cgp`: the sums of the best detectors, for any classifier to combine."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
@@ -23,8 +24,8 @@ def train(examples: Examples, options: Options) -> Inputs:
     inputs = cgp.inputs_of(examples, options)
     each = math.ceil(options.feature_count / (1 if examples.classes == 2 else examples.classes))
     most_pj = _BUDGET_SHARE * (options.max_energy_pj or np.inf) / each
-    restarts = options.restarts and max(options.restarts, math.ceil(each / options.budgets))
-    campaign = cgp.campaign_of(examples, inputs, options.replace(restarts=restarts), most_pj)
+    campaign = cgp.campaign_of(examples, inputs, options, most_pj)
+    campaign = replace(campaign, restarts=max(campaign.restarts, math.ceil(each / options.budgets)))
     rankings = campaign.ranked(campaign.detectors(options.jobs))
     alone = [[detector] for ranking in rankings for detector in ranking[:each]]
     stages = campaign.stages(alone)
