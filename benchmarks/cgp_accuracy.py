@@ -53,7 +53,7 @@ def along_the_fronts(fitted: list[Fold]) -> None:
 def synthesized(name: str, design: Design, patient: Dataset) -> None:
     cost, area = evolith.energy(design, patient), evolith.score(design, patient).auc
     print(
-        f"  {name}: {cost.energy_pj / 1e3:.3g} nJ a decision ({cost.leakage_pj / 1e3:.3g} leakage), "
+        f"  {name}: {cost.energy_pj / 1e3:.3g} nJ ({cost.leakage_pj / 1e3:.3g} leakage), "
         f"{cost.energy_pj / patient.samples:.3g} pJ a sample, {cost.gates} gates, "
         f"{cost.critical_path_ns:.1f} ns, AUC {area:.3f}",
         flush=True,
