@@ -66,7 +66,8 @@ def show_circuit(what: str, design: Design, reference, test: Dataset) -> float:
     show(f"{what}, dynamic energy of the features", features.power.dynamic_pj / 1e3, "nJ")
     show(f"{what}, the clock's part of that", features.power.clock_pj / 1e3, "nJ")
     show(f"{what}, dynamic energy of the whole", whole.dynamic_pj / 1e3, "nJ")
-    show(f"{what}, the whole by the energy table", whole.table_energy_pj / 1e3, "nJ")
+    show(f"{what}, the whole with leakage, in real time", whole.energy_pj / 1e3, "nJ")
+    show(f"{what}, the same by the energy table", whole.table_energy_pj / 1e3, "nJ")
     show(f"{what}, gates of the whole", whole.gates / 1e3, "thousand")
     return features.power.dynamic_pj
 
