@@ -11,6 +11,7 @@ from evolith.model.scaling import Floats
 
 LEVELS = 4
 DEFAULT_COMPONENTS = 20
+MOST_VALUES = 4096  # in a window; memory grows with their square
 
 # Daubechies' wavelet with four vanishing moments (DB-4).
 LOW_PASS = np.array(
@@ -58,6 +59,11 @@ class DwtPca:
     def fit(cls, windows: NDArray[Any], components: int | None = None) -> Self:
         """By default 20 components, or as many as the windows vary in."""
         count, channels, samples = windows.shape
+        if channels * samples > MOST_VALUES:
+            raise InputError(
+                f"dwt-pca takes up to {MOST_VALUES} values a window, not {channels} channels × "
+                f"{samples} samples; use fewer channels, or resample"
+            )
         wavelet, mean = wavelet_matrix(samples), windows.mean(axis=0)
         coefficients = ((windows - mean) @ wavelet).reshape(count, -1)
         variances, axes = np.linalg.eigh(coefficients.T @ coefficients)

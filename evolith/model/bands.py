@@ -5,11 +5,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from evolith.model.fixed_point import MOST_BITS, Narrowing
 from evolith.model.frozen import Frozen
 from evolith.model.functions import log2
-from evolith.model.port import Integers, Port, Word
-from evolith.model.stage import Stage
+from evolith.model.port import Integers, Word
+from evolith.model.window_sums import WindowSums
 
 MOST_POINT, MOST_STATE_BITS = 20, 28
 LOG_FRACTION_BITS = 4
@@ -53,26 +52,20 @@ class Biquad(Frozen):
         return np.asarray(log2(sums, 0, LOG_FRACTION_BITS) if logarithm else sums)
 
 
-class BandSums(Stage):
+class BandSums(WindowSums):
     """Adds each `decimation` samples into one, filters those, and sums magnitudes over `spans`.
 
     The filters run through the whole window. Features go by channel, then span, then band.
     """
 
     kind: Literal["band_sums"] = "band_sums"
-    word: Word
-    channels: int = Field(ge=1)
-    samples: int = Field(ge=1, le=2**18)
     decimation: int = Field(ge=1, le=2**14)
     biquads: tuple[Biquad, ...] = Field(min_length=1)
     spans: Spans = Field(min_length=1)
     logarithm: bool = False  # to the base 2, of each sum
-    outputs: Narrowing
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.word.bits > MOST_BITS:
-            raise ValueError(f"a sample has up to {MOST_BITS} bits")
         if not all(0 <= start < stop <= self.length for start, stop in self.spans):
             raise ValueError(f"every span must lie within the {self.length} decimated samples")
         if len(self.outputs) != self.channels * len(self.spans) * len(self.biquads):
@@ -83,21 +76,10 @@ class BandSums(Stage):
     def length(self) -> int:
         return self.samples // self.decimation
 
-    @property
-    def takes(self) -> Port:
-        return Port(words=(self.word,) * self.channels, samples=self.samples)
-
-    @property
-    def gives(self) -> Port:
-        return Port(words=(self.outputs.word,) * len(self.outputs))
-
     def sums(self, x: Integers) -> Integers:
         d = differences(x, self.decimation)
         sums = [biquad.sums(d, self.spans, logarithm=self.logarithm) for biquad in self.biquads]
         return np.stack(sums, axis=-1).reshape(len(x), len(self.outputs))
-
-    def run(self, x: Integers) -> Integers:
-        return self.outputs(self.sums(x))
 
     def summary(self) -> str:
         return (

@@ -3,37 +3,23 @@
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
-from evolith.model.fixed_point import MOST_BITS, Matrix, Narrowing, require_shape
-from evolith.model.port import Integers, Port, Word
-from evolith.model.stage import Stage
+from evolith.model.fixed_point import Matrix, require_shape
+from evolith.model.port import Integers, Word
+from evolith.model.window_sums import WindowSums
 
 
-class Projection(Stage):
-    """Each feature is a weighted sum of every sample of every channel, narrowed by `outputs`."""
+class Projection(WindowSums):
+    """Each feature is a weighted sum of every sample of every channel."""
 
     kind: Literal["projection"] = "projection"
-    word: Word
-    channels: int = Field(ge=1)
-    samples: int = Field(ge=1)
     weights: tuple[Matrix, ...]  # features × channels × samples
-    outputs: Narrowing
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         require_shape("weights", self.weights, len(self.outputs), self.channels, self.samples)
-        if self.word.bits > MOST_BITS:
-            raise ValueError(f"a sample has up to {MOST_BITS} bits")
         return self
-
-    @property
-    def takes(self) -> Port:
-        return Port(words=(self.word,) * self.channels, samples=self.samples)
-
-    @property
-    def gives(self) -> Port:
-        return Port(words=(self.outputs.word,) * len(self.outputs))
 
     @property
     def weight_bits(self) -> list[int]:
@@ -47,9 +33,6 @@ class Projection(Stage):
         """The lowest and highest that each sum less its offset can be."""
         lowest, highest = (self.sums(x).diagonal() - self.outputs.offsets for x in self._worst())
         return list(zip(lowest.tolist(), highest.tolist(), strict=True))
-
-    def run(self, x: Integers) -> Integers:
-        return self.outputs(self.sums(x))
 
     def summary(self) -> str:
         return (

@@ -40,6 +40,11 @@ def test_components_that_the_windows_lack_are_refused():
         DwtPca.fit(wandering(6, 1, 64), 9)
 
 
+def test_windows_too_large_for_pca_are_refused():
+    with pytest.raises(InputError, match="not 18 channels × 768 samples"):
+        DwtPca.fit(np.zeros((2, 18, 768)))
+
+
 def test_a_projection_keeps_its_quality_on_new_windows_and_spends_bits_only_for_it():
     x, unseen = wandering(600, 2, 48), wandering(300, 2, 48, seed=1)
     reference = DwtPca.fit(x, 6)

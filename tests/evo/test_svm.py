@@ -10,7 +10,9 @@ from evolith.data.split import validation_splits
 from evolith.errors import InputError
 from evolith.evo.reduced_set import most_useful
 from evolith.evo.svm import Task, train_svm, tune_svm
+from evolith.hw.verilog import emit
 from evolith.model.port import Word
+from tests.support import design_of
 
 WORD = Word(bits=12, signed=True)
 
@@ -61,7 +63,9 @@ def test_columns_of_any_scale_and_three_classes(kernel):
 def test_features_that_say_nothing_give_the_commoner_class(kernel):
     y = np.arange(30) % 3 > 0
     task = Task(x=np.full((30, 2), 5), y=1 * y, classes=2, word=WORD, kernel=kernel)
-    assert train_svm(task).run(task.x).all()
+    stage = train_svm(task)
+    assert stage.run(task.x).all()
+    assert emit(design_of(stage)).latency == stage.steps + 2  # no zero weight breaks the circuit
 
 
 def test_tuning_picks_the_best_validated_penalty_whatever_the_jobs():

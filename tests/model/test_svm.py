@@ -4,6 +4,7 @@ from pydantic import ValidationError
 
 from evolith.model.fixed_point import Narrowing
 from evolith.model.port import Word
+from evolith.model.scaling import Column
 from evolith.model.svm import LinearSvm, PolynomialSvm, RbfSvm
 
 NIBBLE = Word(bits=4, signed=True)
@@ -36,6 +37,13 @@ def test_boundary_inputs_are_neighbours_of_different_classes(svm):
     near, far = np.split(svm.boundary_inputs(X, np.random.default_rng(0)), 2)
     assert np.all(svm.run(near) != svm.run(far))
     assert np.abs(near - far).max() == 1
+
+
+def test_linear_weights_are_explained_in_the_columns_units():
+    columns = [Column(name="age", gain=4), Column(name="dose")]
+    assert LINEAR.explain(columns, ["well", "ill"]) == [
+        "the score of ill changes by +6 a unit of age, -2 a unit of dose"
+    ]
 
 
 @pytest.mark.parametrize(
