@@ -19,7 +19,7 @@ class Features(Classifier):
     features: Signal
 
     def __init__(self, design: Design, name: str) -> None:
-        self.design, self.name = design, name
+        self.design, self.name, self.regions = design, name, False
         self.circuits = [circuit_of(stage, design.form) for stage in design.stages[:-1]]
         ports = {
             "i": In(stream.Signature(design.takes.payload_bits)),
