@@ -26,6 +26,7 @@ from evolith.sim.gates import LANES, settle
 from evolith.synth.regions import fault_netlist
 from evolith.tools import programs
 
+_KEEP_APART = "/* verilator no_inline_module */"  # it shortens builds, but costs speed
 # Each clock takes a new example, so that every gate is evaluated once.
 _MAIN = """
 #include "Vtop.h"
@@ -113,7 +114,7 @@ def verilator(netlist: FaultNetlist, faults: dict[int, bool]) -> float:
     )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "top.v").write_text(muxes.verilog("top"))
+        (folder / "top.v").write_text(muxes.verilog("top").replace(_KEEP_APART, ""))
         (folder / "main.cpp").write_text(_MAIN % loads)
         options = ("--cc", "--exe", "--build", "-O3", "-Wno-fatal", "-MAKEFLAGS", "OPT_FAST=-O2")
         tool.run(*options, "top.v", "main.cpp", cwd=folder)

@@ -140,7 +140,7 @@ def faults(
         report.write_campaign(result, output, design.stem)
     if plot:
         report.write_plot(result, plot)
-    return print_json(result.as_dict()) if as_json else _print_campaign(result, output)
+    return print_json(result.as_dict()) if as_json else _print_campaign(result, output, plot)
 
 
 def rate_of(text: str) -> float:
@@ -182,7 +182,7 @@ def _refuse_clashes(modes: dict[str, Any], others: dict[str, Any]) -> None:
         raise InputError(f"{given[0]} does not go with {given[1]}")
 
 
-def _print_campaign(result: "Campaign", output: Path | None) -> None:
+def _print_campaign(result: "Campaign", output: Path | None, plot: Path | None) -> None:
     from evolith.report import faults as report
 
     print(*report.notes(result), sep="\n")
@@ -195,6 +195,8 @@ def _print_campaign(result: "Campaign", output: Path | None) -> None:
         print_lines(lines)
     if output:
         print(f"Wrote {output / 'report.html'}, and each chip's files beside it.")
+    elif not plot:
+        print("For the plot, pass --plot FILE, or -o DIR for a whole report.")
 
 
 def _print_ranking(ranking: "Ranking", as_json: bool) -> None:

@@ -48,6 +48,8 @@ def notes(campaign: Campaign) -> list[str]:
         f"{campaign.class_entropy_bits:.2f} bits.",
         conditions_text(campaign.conditions),
     ]
+    if campaign.conditions.form == "fixed":
+        lines.append("A fixed circuit cannot adapt.")
     if tmr := campaign.redundancy:
         lines.append(
             f"TMR is the protected majority of three copies ({tmr.copy}), which do not retrain and "

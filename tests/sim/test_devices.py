@@ -5,15 +5,34 @@ from functools import cache
 import numpy as np
 import pytest
 
+from evolith.data.dataset import Dataset
+from evolith.evo.boost.paper import adaboost
+from evolith.evo.boost.task import Task, blank_array
+from evolith.flows.faults.campaign import faults
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.faults import draw_faults
+from evolith.model.port import Word
 from evolith.sim import mux_device
 from evolith.sim.gate_device import GateDevice
 from evolith.sim.rig import Rig
 from evolith.synth.regions import fault_netlist
-from tests.conformance.test_conformance import CASES
+from tests.conformance.cases import boost, fur, svm
+from tests.support import design_of
 
-STATEFUL_OR_NOT = ["bands-linear-svm", "boost-programmable-signed"]
+
+def trees_behind(features):
+    words = features.gives.words
+    word = Word.holding(min(w.low for w in words), max(w.high for w in words))
+    x = features.run(features.takes.random(200, np.random.default_rng(0)))
+    y = 1 * (x[:, 0] > np.median(x[:, 0]))
+    array = adaboost(Task(array=blank_array(len(words), word, 2, 2, 1, 4), x=x, y=y, seed=0))
+    return design_of(features, array, form="programmable")
+
+
+CASES = boost.CASES | fur.CASES | svm.CASES
+CASES["bands-boost"] = trees_behind(CASES["bands-linear-svm"].stages[0])
+
+STATEFUL_OR_NOT = ["bands-boost", "boost-programmable-signed"]
 
 
 @cache
@@ -30,7 +49,9 @@ def assert_same(ours, theirs):
         assert np.array_equal(mine, other), name
 
 
-@pytest.mark.parametrize("name", [*STATEFUL_OR_NOT, "fur-programmable-signed", "boost-fixed"])
+@pytest.mark.parametrize(
+    "name", [*STATEFUL_OR_NOT, "bands-linear-svm", "fur-programmable-signed", "boost-fixed"]
+)
 def test_a_sound_device_equals_the_model(name):
     rig, rng = rig_of(name), np.random.default_rng(0)
     design, device = rig.design, GateDevice(rig)
@@ -54,13 +75,23 @@ def test_verilator_gives_the_same_bits_under_the_same_faults(name):
     with mux_device.mux_device(rig, muxes, mux_device.build(muxes)) as verilated:
         for exposed in (rig.netlist.exposed(), everything):
             for rate in (0.002, 0.01, 0.03, 0.1, 0):
-                faults = draw_faults(exposed, rate, rng)
+                stuck = draw_faults(exposed, rate, rng)
                 values = random_values(rig.design, rng)
                 for device in (gates, verilated):
-                    device.inject(faults)
+                    device.inject(stuck)
                 assert_same(gates.run(codes), verilated.run(codes))
                 for device in (gates, verilated):
                     device.program(values)
                 assert_same(outputs := gates.run(codes), verilated.run(codes))
                 behaviours.add(outputs.classes.tobytes())
     assert len(behaviours) > 2
+
+
+def test_trees_retrain_on_the_faulty_features_of_a_stream():
+    design = CASES["bands-boost"]
+    codes = design.takes.random(400, np.random.default_rng(1))
+    data = Dataset.from_arrays(codes, np.array(design.labels)[design.classify(codes)])
+    result = faults(design, data, rates=[0, 0.005], protect=["classifier"], tmr=False)
+    sound, broken = (rate.figures() for rate in result.rates)
+    assert min(sound["adaptive"]) > 0.9
+    assert np.mean(broken["adaptive"]) > np.mean(broken["unaware"])
