@@ -5,12 +5,15 @@ from evolith.errors import CheckError, EvolithError, InputError, ToolError
 from evolith.flows.doctor import diagnose
 from evolith.flows.energy import energy
 from evolith.flows.energy_table import characterize, energy_table
-from evolith.flows.estimator import BoostClassifier, FurClassifier, SvmClassifier
+from evolith.flows.estimator import AutoClassifier, BoostClassifier, FurClassifier, SvmClassifier
 from evolith.flows.export import export
 from evolith.flows.fit import fit
+from evolith.flows.front import design_at
+from evolith.flows.imported import from_sklearn
 from evolith.flows.inputs import TableFile, load, save
 from evolith.flows.public_data import fetch_data, list_data
 from evolith.flows.score import predict, score
+from evolith.flows.stage_energy import feature_energy
 from evolith.flows.verify import verify
 from evolith.flows.windows import windows, write_windows
 from evolith.model.design import Design
@@ -19,6 +22,7 @@ from evolith.report.design import write_report
 from evolith.tools.progress import shown as show_progress
 
 __all__ = [
+    "AutoClassifier",
     "BoostClassifier",
     "CheckError",
     "Dataset",
@@ -31,12 +35,15 @@ __all__ = [
     "ToolError",
     "characterize",
     "demo",
+    "design_at",
     "diagnose",
     "energy",
     "energy_table",
     "export",
+    "feature_energy",
     "fetch_data",
     "fit",
+    "from_sklearn",
     "list_data",
     "load",
     "predict",

@@ -30,7 +30,11 @@ if TYPE_CHECKING:
 def fit(
     data: DataPath,
     output: Annotated[Path, Option("--output", "-o", metavar="DESIGN", help="Where to save it.")],
-    model: Annotated[str, Option(help="The family of circuit: fur, boost, cgp or svm.")] = "fur",
+    model: Annotated[
+        str | None, Option(help="auto, or one family: tally, fur, boost, cgp, svm. [default: auto]")
+    ] = None,
+    effort: Annotated[int | None, Option(help="auto: multiplies the work. [default: 1]")] = None,
+    size: Annotated[int | None, Option(help="Tally: its gates before synthesis.")] = None,
     features: Annotated[
         str | None, Option(help="Features for a recording: gp, cgp, bands or dwt-pca.")
     ] = None,
@@ -63,6 +67,7 @@ def fit(
     columns = (label, group, ignore or (), keep or ())
     file = TableFile(data, *columns, header, decimal, categorical or (), fill_missing)
     dataset, layout = training_data(file)
+    options |= {"effort": effort, "size": size}
     design = fit(dataset, model=model, features=features, seed=seed, jobs=jobs, **options)
     design = design.replace(table=layout)
     save(design, output)

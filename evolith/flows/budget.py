@@ -3,7 +3,7 @@
 from evolith.data.dataset import Dataset
 from evolith.errors import CheckError
 from evolith.flows.energy import count_gates, energy
-from evolith.flows.front import design_at, front_of
+from evolith.flows.front import design_at, front_of, place_of
 from evolith.flows.settings import Settings
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
@@ -45,8 +45,10 @@ def _best_first(design: Design, budget: Settings) -> list[Design]:
     if not design.training or not design.training.front:
         return [design]
     most_pj = _WORTH_TRYING * (budget.max_energy_pj or float("inf"))
-    likely = sum(point.energy_pj <= most_pj for point in front_of(design).points)
-    return [design_at(design, number) for number in range(max(likely, 1), 0, -1)]
+    points, own = front_of(design).points, place_of(design)
+    likely = [n for n, point in enumerate(points, 1) if point.energy_pj <= most_pj] or [1]
+    likely.sort(key=lambda n: (n == own, points[n - 1].validation), reverse=True)
+    return [design_at(design, number) for number in likely]
 
 
 def _synthesized(design: Design, data: Dataset, budget: Settings) -> Confirmation:

@@ -62,6 +62,29 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return indices_of(self.classes_.astype(str), self.design_.labels, "y")
 
 
+class AutoClassifier(CircuitClassifier):
+    """The best circuit of any family within a budget, as `evolith fit` finds it."""
+
+    model = "auto"
+
+    def __init__(
+        self,
+        *,
+        max_gates: int | None = None,
+        max_energy_pj: float | None = None,
+        effort: int = 1,
+        input_bits: int | None = None,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_gates = max_gates
+        self.max_energy_pj = max_energy_pj
+        self.effort = effort
+        self.input_bits = input_bits
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
 class FurClassifier(CircuitClassifier):
     """An evolved FUR array. The parameters are those of `evolith fit --model fur`."""
 

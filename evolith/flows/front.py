@@ -11,7 +11,7 @@ from evolith.data.metrics import measure
 from evolith.errors import InputError
 from evolith.flows.energy import energy
 from evolith.flows.energy_table import TableOptions
-from evolith.flows.training import Merit
+from evolith.flows.training import Trained
 from evolith.hw.circuit import Sequential, circuit_of
 from evolith.model.design import Design
 from evolith.model.energy_table import EnergyTable
@@ -25,30 +25,35 @@ _END_REGISTERS = 2
 
 
 def with_front(
-    candidates: Sequence[tuple[Design, Merit]],
+    candidates: Sequence[tuple[Design, Trained]],
     trained_on: Dataset,
     held_out: Dataset,
     pricing: TableOptions,
 ) -> Design:
-    """The cheapest of the best candidates, with the front of all in its training record.
+    """The first candidate if it is the pick, else the cheapest of the best; with the front of
+    all in its training record.
 
     The held-out examples score the points, and play no part in choosing them.
     """
     table, priced = pricing.energy_table(), []
     with progress.task("Estimating energies", len(candidates)) as advance:
-        for design, merit in candidates:
+        for design, trained in candidates:
             estimate = estimated_energy_pj(design, trained_on, table)
             synthesized = estimate is None
             if estimate is None:
                 estimate = energy(design, trained_on, liberty=pricing.liberty).energy_pj
-            priced.append((estimate, synthesized, design, merit))
+            assert trained.merit
+            point = _point(design, trained, held_out, estimate, synthesized)
+            priced.append((point, trained.merit, trained.is_pick, design))
             advance(1)
-    priced.sort(key=lambda each: (each[0], -each[3].validation, -each[3].training))
-    points, best = list[Point](), candidates[0][1]
-    for energy_pj, synthesized, design, merit in priced:
+    priced.sort(key=lambda each: (each[0].energy_pj, -each[1].validation, -each[1].training))
+    points, best = list[Point](), priced[0][1]
+    for point, merit, is_pick, design in priced:
         if not points or merit > best:
             chosen, best = design, merit
-            points.append(_point(design, merit, held_out, energy_pj, synthesized))
+        if design is chosen or is_pick:
+            points.append(point)
+    chosen = next((design for _, _, is_pick, design in priced if is_pick), chosen)
     front = Front(measure=best.measure, split=best.split, points=tuple(points))
     assert chosen.training
     return chosen.replace(training=chosen.training.replace(front=front))
@@ -67,7 +72,7 @@ def estimated_energy_pj(design: Design, data: Dataset, table: EnergyTable) -> fl
 
 def front_of(design: Design) -> Front:
     if not design.training or not design.training.front:
-        raise InputError("this design has no Pareto front; `--model cgp` gives one")
+        raise InputError("this design has no Pareto front; `--model auto` and `cgp` give one")
     return design.training.front
 
 
@@ -104,9 +109,9 @@ def place_of(design: Design) -> int | None:
 
 
 def _point(
-    design: Design, merit: Merit, held_out: Dataset, energy_pj: float, synthesized: bool
+    design: Design, trained: Trained, held_out: Dataset, energy_pj: float, synthesized: bool
 ) -> Point:
-    assert design.training
+    assert design.training and trained.merit
     metrics = None
     if len(held_out):
         scores = design.scores(design.scaling.codes(held_out.x))
@@ -118,7 +123,8 @@ def _point(
     return Point(
         energy_pj=float(f"{energy_pj:.6g}"),
         synthesized=synthesized,
-        validation=merit.validation,
+        gates=trained.gates,
+        validation=trained.merit.validation,
         held_out_auc=metrics.auc if metrics else None,
         held_out_accuracy=metrics.accuracy if metrics else None,
         form=design.form,

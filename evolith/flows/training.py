@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Floats
 from evolith.errors import InputError
+from evolith.model.design import Design
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Scaling, typical_range
-from evolith.model.stage import Form, Stage
+from evolith.model.stage import Classifier, Form, Stage
 from evolith.model.training import Learning
 
 
@@ -54,6 +55,12 @@ class Examples:
     among: NDArray[np.bool_] | None = None  # which of the examples given these are
     features: Inputs | None = None  # what `--features` trained
 
+    def subset(self, rows: Integers) -> "Examples":
+        among = self.among
+        if among is not None:
+            among = np.isin(np.arange(len(among)), np.flatnonzero(among)[rows])
+        return replace(self, data=self.data.subset(rows), y=self.y[rows], among=among)
+
     def scaled(self, word: Word, *, whole_range: bool = False) -> Inputs:
         x = self.data.x
         axes = (0, *range(2, x.ndim))
@@ -91,9 +98,20 @@ class Trained:
     learning: Learning
     merit: Merit | None = None
     rivals: tuple["Trained", ...] = ()
+    is_pick: bool = False  # the family has chosen this one, whatever its rivals' merit
+    gates: int | None = None  # by synthesis
+
+    def design(self) -> Design:
+        return unlabelled(self.scaling, self.stages).in_form(self.form)
 
     @staticmethod
     def among(candidates: "Sequence[Trained]") -> "Trained":
         """The best of the candidates, with the others as its rivals."""
         best, *others = sorted(candidates, key=lambda each: each.merit or (), reverse=True)
         return replace(best, rivals=tuple(others))
+
+
+def unlabelled(scaling: Scaling, stages: tuple[Stage, ...]) -> Design:
+    """A design to measure during a search, with its classes' indices for labels."""
+    labels = tuple(map(str, range(cast(Classifier, stages[-1]).classes)))
+    return Design(labels=labels, positive=labels[0], scaling=scaling, stages=stages)

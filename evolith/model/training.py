@@ -31,6 +31,7 @@ class Point(Frozen):
 
     energy_pj: float = Field(ge=0)  # for a decision; by the energy table unless `synthesized`
     synthesized: bool = False
+    gates: int | None = None
     validation: float
     held_out_auc: float | None = None
     held_out_accuracy: float | None = None
@@ -41,7 +42,8 @@ class Point(Frozen):
 
 
 class Front(Frozen):
-    """From the cheapest up, the designs that no cheaper one equalled on the validation part."""
+    """From the cheapest up, the designs that no cheaper one equalled on the validation part;
+    and the fit's pick, which a cheaper one may lead by chance."""
 
     measure: str
     split: str

@@ -21,6 +21,8 @@ def rows(design: Design) -> list[list[str]]:
     table = [
         {
             "point": f"{number}{' *' * (number == chosen)}",
+            "family": " → ".join(dict.fromkeys(stage.kind for stage in point.stages)),
+            **({"gates": f"{point.gates:,}"} if point.gates is not None else {}),
             "a decision": joules(point.energy_pj),
             **({"a sample": joules(point.energy_pj / samples)} if samples else {}),
             f"validation {front.measure}": _figure(point.validation, front.measure),

@@ -7,8 +7,7 @@ from evolith.errors import InputError
 from evolith.evo.tally.search import Found, search
 from evolith.evo.tally.teacher import lessons
 from evolith.flows.settings import Settings
-from evolith.flows.training import Examples, Inputs, Trained
-from evolith.model.design import Design
+from evolith.flows.training import Examples, Inputs, Trained, unlabelled
 from evolith.model.fur import MAX_INPUTS
 from evolith.model.port import Word
 from evolith.model.training import Checkpoint, Learning
@@ -34,7 +33,7 @@ def largest_size(classes: int) -> int:
 def train(examples: Examples, options: Options) -> Trained:
     if options.paper:
         raise InputError("--paper: the tally is our own, and has no published form")
-    inputs = examples.vectors(_word(examples, options))
+    inputs = examples.vectors(narrowest_word(examples, options))
     if len(inputs.gives.words) > MAX_INPUTS:
         raise InputError(f"{examples.data.source}: a tally takes up to {MAX_INPUTS} inputs")
     classes, x = examples.classes, inputs.run(examples.data.x)
@@ -66,11 +65,11 @@ def train(examples: Examples, options: Options) -> Trained:
     )
 
 
-def _word(examples: Examples, options: Options) -> Word:
+def narrowest_word(examples: Examples, options: Settings) -> Word:
     """Small whole numbers get no wider a word than they need: unused bits would cost gates."""
     x, word = examples.data.x, Word(bits=options.input_bits)
     whole = np.array_equal(x, np.rint(x).clip(word.low, word.high))
-    narrows = whole and "input_bits" not in options.model_fields_set
+    narrows = whole and x.ndim == 2 and "input_bits" not in options.model_fields_set
     return Word.holding(0, int(x.max())) if narrows else word
 
 
@@ -82,9 +81,7 @@ def _largest_within(front: list[Found], inputs: Inputs, budget: int) -> Found:
     untried, best, aim = front, front[0], budget
     for _ in range(_SYNTHESES):
         found = max([each for each in untried if each.gates <= aim] or untried[:1])
-        labels = tuple(map(str, range(found.stage.classes)))
-        design = Design(labels=labels, positive="0", scaling=inputs.scaling, stages=(found.stage,))
-        spare = budget - count_gates(emit(design))
+        spare = budget - count_gates(emit(unlabelled(inputs.scaling, (found.stage,))))
         if spare >= 0:
             best = found
         untried = [each for each in untried if (each > found if spare >= 0 else each < found)]

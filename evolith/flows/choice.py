@@ -1,0 +1,81 @@
+"""Finding `--model` and `--features` by name, and sharing the options out between them."""
+
+import importlib
+import pkgutil
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Self, cast
+
+from evolith.errors import InputError
+from evolith.flows.energy_table import TableOptions
+from evolith.flows.settings import Settings
+from evolith.flows.training import Examples, Trained
+
+
+@dataclass(frozen=True)
+class Choice:
+    model: str
+    settings: Settings
+    features: str | None = None
+    feature_settings: Settings | None = None
+
+    @classmethod
+    def of(cls, model: str, features: str | None, options: dict[str, Any]) -> Self:
+        """An option of the search that both could take, such as `generations`, goes to the
+        features."""
+        family = _module("families", model).Options
+        if not features:
+            return cls(model, family.of(**options))
+        extractor = _module("features", features).Options
+        taken = {name: options[name] for name in extractor.model_fields if name in options}
+        common = TableOptions.model_fields.keys() & family.model_fields.keys()
+        left = {
+            name: value for name, value in options.items() if name not in taken or name in common
+        }
+        return cls(model, family.of(**left), features, extractor.of(**taken))
+
+    @property
+    def pricing(self) -> TableOptions:
+        """The options that say which energy table to use."""
+        for settings in (self.settings, self.feature_settings):
+            if isinstance(settings, TableOptions):
+                return settings
+        return TableOptions(liberty=self.settings.liberty, jobs=self.settings.jobs)
+
+    def train(self, examples: Examples) -> Trained:
+        def classifier(given: Examples) -> Trained:
+            return cast(Trained, _module("families", self.model).train(given, self.settings))
+
+        if not self.features:
+            return classifier(examples)
+        inputs = _module("features", self.features).train(examples, self.feature_settings)
+        return cast(Trained, inputs.classified(examples, classifier))
+
+
+def default_model(features: str | None, options: dict[str, Any], *, recording: bool) -> str:
+    """`auto`, unless the options belong to one family, or ask for a paper's own."""
+    given = {name for name, value in options.items() if value is not None}
+    given -= _module("families", "auto").Options.model_fields.keys()
+    if features:
+        given -= _module("features", features).Options.model_fields.keys()
+    if given:
+        for name in _names("families"):
+            if given <= _module("families", name).Options.model_fields.keys():
+                return name
+    if features:  # the GP paper's classifier, which a programmable engine needs at every level
+        return "svm" if options.get("paper") or features == "gp" else "auto"
+    if options.get("paper"):
+        return "cgp" if recording else "fur"
+    return "auto"
+
+
+def _names(package: str) -> list[str]:
+    folder = importlib.import_module(f"evolith.flows.{package}")
+    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(folder.__path__)]
+
+
+def _module(package: str, name: str) -> ModuleType:
+    if name not in _names(package):
+        option = "--model" if package == "families" else "--features"
+        raise InputError(f"{option}: {name!r} is not one of {', '.join(_names(package))}")
+    return importlib.import_module(f"evolith.flows.{package}.{name.replace('-', '_')}")

@@ -1,0 +1,207 @@
+"""`--model auto`: a race between families, feature stages and sizes.
+
+Every plan runs on one validation split, and only those still in the race run on more.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from evolith.data.dataset import Floats
+from evolith.data.split import Split, validation_splits
+from evolith.errors import CheckError, InputError
+from evolith.evo.weights import class_weights
+from evolith.flows.choice import Choice
+from evolith.flows.energy import count_gates
+from evolith.flows.energy_table import TableOptions
+from evolith.flows.families.tally import narrowest_word
+from evolith.flows.front import estimated_energy_pj
+from evolith.flows.plans import Plan, plans_for
+from evolith.flows.training import Examples, Merit, Trained
+from evolith.hw.verilog import emit
+from evolith.tools.parallel import parallel_map
+
+_VALIDATED_EXAMPLES = 2500  # at effort 1; more splits than this needs would not change the choice
+_CLEARLY = 2.0  # standard errors
+_ABOUT_AS_ACCURATE = 0.005
+_WORTH_KEEPING = 1.3  # times the energy budget, since the figure is an estimate
+_TRIAL_SWEEPS = 60
+
+
+class Options(TableOptions):
+    effort: int = Field(default=1, ge=1, le=20)
+    generations: int | None = Field(default=None, ge=1)
+
+
+@dataclass
+class _Runner:
+    """A plan's record: for each example, how often it was validated and how often right."""
+
+    plan: Plan
+    energy_pj: float
+    right: Floats
+    seen: Floats
+
+    def accuracy(self, weights: Floats) -> float:
+        return float(np.average(self._shares(), weights=weights[self.seen > 0]))
+
+    def trails(self, rival: "_Runner", weights: Floats, errors: float) -> bool:
+        """By more than so many standard errors of the paired difference."""
+        gaps, counted = rival._shares() - self._shares(), weights[self.seen > 0]
+        gap = np.average(gaps, weights=counted)
+        return bool(gap > errors * np.linalg.norm(counted * (gaps - gap)) / counted.sum())
+
+    def _shares(self) -> Floats:
+        return self.right[self.seen > 0] / self.seen[self.seen > 0]
+
+
+def train(examples: Examples, options: Options) -> Trained:
+    if options.paper:
+        raise InputError("--paper: name the paper's family with --model")
+    plans = [
+        plan
+        for plan in plans_for(examples, options.max_gates, options.effort)
+        if plan.fewest_gates <= (options.max_gates or np.inf)
+        and (options.form != "programmable" or plan.model in ("fur", "boost"))
+    ]
+    if not plans:
+        raise CheckError("no family that was asked for can be made as small as the budget")
+    count = options.effort * int(np.clip(_VALIDATED_EXAMPLES * 5 // len(examples.y), 1, 4))
+    splits = validation_splits(examples.data, count, options.seed)
+    weights = class_weights(examples.y, examples.classes)[examples.y]
+    everything = np.arange(len(examples.y))
+    splits = splits or [Split(everything, everything, "the training examples, too few to split")]
+
+    runners = _qualifiers(examples, options, plans, splits[0])
+    runners = _still_in(runners, weights, options)
+    trials = [(runner.plan, split) for runner in runners for split in splits[1:]]
+    trial, jobs = partial(_trial, examples, options), options.jobs
+    results = iter(parallel_map(trial, trials, jobs=jobs, description="Validating the best"))
+    for runner in runners:
+        for split, result in zip(splits[1:], results, strict=False):
+            if not isinstance(result, InputError):
+                _record(runner, result, examples, split)
+    runners = [
+        runner for runner in runners if runner.seen.sum() == max(r.seen.sum() for r in runners)
+    ]
+
+    pick = _pick(runners, weights, options)
+    front = [pick] + [
+        runner
+        for runner in runners
+        if runner is not pick
+        and not any(
+            other.energy_pj < runner.energy_pj
+            and other.accuracy(weights) >= runner.accuracy(weights)
+            for other in runners
+        )
+    ]
+    finals = parallel_map(
+        partial(_final, examples, options),
+        [runner.plan for runner in front],
+        jobs=options.jobs,
+        description="Training the finalists",
+    )
+    measure = "accuracy" if np.ptp(weights) == 0 else "weighted accuracy"
+    method = f"{len(splits)} × {splits[0].method}"
+    first, *others = (
+        replace(final, merit=Merit(runner.accuracy(weights), 0.0, measure, method), rivals=())
+        for runner, final in zip(front, finals, strict=True)
+    )
+    return replace(first, rivals=tuple(others), is_pick=True)
+
+
+def _qualifiers(
+    examples: Examples, options: Options, plans: list[Plan], split: Split
+) -> list[_Runner]:
+    """The plans that suit the data and the budget; if none fits that, the nearest."""
+    results = parallel_map(
+        partial(_trial, examples, options, counted=True),
+        [(plan, split) for plan in plans],
+        jobs=options.jobs,
+        description="Trying every family",
+    )
+    table, runners, shares = options.energy_table(), [], []
+    for plan, result in zip(plans, results, strict=True):
+        if not isinstance(result, InputError):
+            energy_pj = estimated_energy_pj(result.design(), examples.data, table) or np.inf
+            runners.append(_Runner(plan, energy_pj, *np.zeros((2, len(examples.y)))))
+            _record(runners[-1], result, examples, split)
+            share = (
+                energy_pj / _WORTH_KEEPING / options.max_energy_pj if options.max_energy_pj else 0
+            )
+            shares.append(max(share, (result.gates or 0) / (options.max_gates or 1)))
+    if not runners:
+        raise next(result for result in results if isinstance(result, InputError))
+    return [r for r, share in zip(runners, shares, strict=True) if share <= max(1, min(shares))]
+
+
+def _still_in(runners: list[_Runner], weights: Floats, options: Options) -> list[_Runner]:
+    """A plan stays unless a cheaper one is clearly better, or no worse at half the energy."""
+
+    def beats(rival: _Runner, runner: _Runner) -> bool:
+        no_worse = not rival.trails(runner, weights, 0)
+        return (rival.energy_pj < runner.energy_pj and runner.trails(rival, weights, _CLEARLY)) or (
+            no_worse and 2 * rival.energy_pj < runner.energy_pj and runner is not runners[0]
+        )
+
+    return [runner for runner in runners if not any(beats(rival, runner) for rival in runners)]
+
+
+def _pick(runners: list[_Runner], weights: Floats, options: Options) -> _Runner:
+    """The best of many noisy scores is partly luck, so a small lead decides nothing."""
+    fitting = [r for r in runners if r.energy_pj <= (options.max_energy_pj or np.inf)] or runners
+    best = max(fitting, key=lambda runner: runner.accuracy(weights))
+    if options.has_budget:
+        return next(runner for runner in fitting if not runner.trails(best, weights, _CLEARLY))
+    enough = best.accuracy(weights) - _ABOUT_AS_ACCURATE
+    close = [r for r in fitting if r.accuracy(weights) >= enough and not r.trails(best, weights, 1)]
+    return min(close, key=lambda runner: runner.energy_pj)
+
+
+def _record(runner: _Runner, trained: Trained, examples: Examples, split: Split) -> None:
+    design = trained.design()
+    decided = design.classify(design.scaling.codes(examples.data.x[split.test]))
+    runner.right[split.test] += decided == examples.y[split.test]
+    runner.seen[split.test] += 1
+
+
+def _trial(
+    examples: Examples, options: Options, trial: tuple[Plan, Split], *, counted: bool = False
+) -> Trained | InputError:
+    """An error means that the plan does not suit this data, such as bands on short windows."""
+    plan, split = trial
+    quick = {"generations": _TRIAL_SWEEPS} if plan.model == "tally" and not plan.features else {}
+    try:
+        trained = _trained(examples.subset(split.train), options, plan, quick)
+    except InputError as error:
+        return error
+    # A tally is made to size later; no other family's gates are known before synthesis.
+    return _counted(trained, options) if counted and "size" not in plan.options else trained
+
+
+def _final(examples: Examples, options: Options, plan: Plan) -> Trained:
+    size = plan.options.get("size")
+    sized = {"max_gates": size} if options.max_gates else {}
+    return _counted(_trained(examples, options, plan, sized), options)
+
+
+def _trained(examples: Examples, options: Options, plan: Plan, extra: dict[str, Any]) -> Trained:
+    form = options.form or "fixed"
+    chosen: dict[str, Any] = plan.options | extra | {"seed": options.seed, "form": form}
+    chosen["input_bits"] = narrowest_word(examples, options).bits
+    if plan.model == "cgp":
+        chosen |= options.model_dump(include={"table", "liberty", "max_energy_pj"})
+    if options.generations and (plan.model in ("fur", "cgp") or plan.features in ("gp", "cgp")):
+        chosen["generations"] = options.generations
+    trained = Choice.of(plan.model, plan.features, chosen).train(examples)
+    return replace(trained, form=form, rivals=())
+
+
+def _counted(trained: Trained, options: Options) -> Trained:
+    if not options.max_gates:
+        return trained
+    return replace(trained, gates=count_gates(emit(trained.design())))

@@ -1,0 +1,68 @@
+"""A model trained with scikit-learn, as a design."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+
+from evolith.data.dataset import Dataset, Floats
+from evolith.errors import InputError
+from evolith.flows.imported import linear, trees
+from evolith.model.design import Design
+from evolith.model.port import Word
+
+
+@dataclass(frozen=True)
+class Conversion:
+    design: Design
+    changed: int  # predictions on the examples given that differ from the model's own
+    examples: int
+
+
+def from_sklearn(
+    model: Any, X: ArrayLike, *, input_bits: int = 8, weight_bits: int = 8
+) -> Conversion:
+    """Convert a fitted tree, forest, AdaBoost, gradient-boosting or linear classifier, alone or
+    behind scalers in a pipeline. `X` sets the inputs' ranges, and is best the training data."""
+    if not (1 <= input_bits <= 16 and 2 <= weight_bits <= 24):
+        raise InputError("input_bits must be 1 to 16, and weight_bits 2 to 24")
+    data = Dataset.from_arrays(X)
+    try:
+        predicted = model.predict(X)
+    except (NotFittedError, ValueError) as error:
+        raise InputError(f"the model cannot predict X: {error}") from error
+    if data.x.ndim != 2 or np.isnan(data.x).any():
+        raise InputError("X must be a table without missing values")
+    if np.ndim(predicted) != 1 or not hasattr(model, "classes_"):
+        raise InputError("only a classifier with one output can become a circuit")
+    final, slope, intercept = _behind_scalers(model, X, data.x)
+    family = trees if trees.accepts(final) else linear if hasattr(final, "coef_") else None
+    if family is None:
+        raise InputError(f"{type(final).__name__} is neither a model of trees nor a linear one")
+
+    scaling, stage = family.convert(
+        final, data, slope, intercept, Word(bits=input_bits), weight_bits
+    )
+    labels = tuple(map(str, model.classes_))
+    design = Design(labels=labels, positive=labels[-1], scaling=scaling, stages=(stage,))
+    decided = model.classes_[design.classify(scaling.codes(data.x))]
+    return Conversion(design, int(np.sum(decided != predicted)), len(data))
+
+
+def _behind_scalers(model: Any, X: ArrayLike, x: Floats) -> tuple[Any, Floats, Floats]:
+    """The classifier, and the line by which each column reaches it."""
+    slope, intercept = np.ones(x.shape[1]), np.zeros(x.shape[1])
+    if not isinstance(model, Pipeline):
+        return model, slope, intercept
+    seen = np.asarray(model[:-1].transform(X), float) if len(model) > 1 else x
+    if seen.shape == x.shape:
+        columns, low, high = np.arange(x.shape[1]), x.argmin(axis=0), x.argmax(axis=0)
+        rise, run = (values[high, columns] - values[low, columns] for values in (seen, x))
+        slope = np.divide(rise, run, out=slope, where=run > 0)
+        intercept = seen[low, columns] - slope * x[low, columns]
+        if np.all(slope > 0) and np.allclose(x * slope + intercept, seen, atol=1e-6):
+            return model[-1], slope, intercept
+    raise InputError("only steps that scale and shift each column can come before the classifier")
