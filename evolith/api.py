@@ -5,8 +5,16 @@ from evolith.errors import CheckError, EvolithError, InputError, ToolError
 from evolith.flows.doctor import diagnose
 from evolith.flows.energy import energy
 from evolith.flows.energy_table import characterize, energy_table
-from evolith.flows.estimator import AutoClassifier, BoostClassifier, FurClassifier, SvmClassifier
+from evolith.flows.estimator import (
+    AutoClassifier,
+    BoostClassifier,
+    CgpClassifier,
+    FurClassifier,
+    SvmClassifier,
+)
 from evolith.flows.export import export
+from evolith.flows.faults.campaign import faults
+from evolith.flows.faults.critical import single_faults, upsets
 from evolith.flows.fit import fit
 from evolith.flows.front import design_at
 from evolith.flows.imported import from_sklearn
@@ -19,11 +27,13 @@ from evolith.flows.windows import windows, write_windows
 from evolith.model.design import Design
 from evolith.report.demo import demo
 from evolith.report.design import write_report
+from evolith.report.faults import write_campaign
 from evolith.tools.progress import shown as show_progress
 
 __all__ = [
     "AutoClassifier",
     "BoostClassifier",
+    "CgpClassifier",
     "CheckError",
     "Dataset",
     "Design",
@@ -40,6 +50,7 @@ __all__ = [
     "energy",
     "energy_table",
     "export",
+    "faults",
     "feature_energy",
     "fetch_data",
     "fit",
@@ -50,8 +61,11 @@ __all__ = [
     "save",
     "score",
     "show_progress",
+    "single_faults",
+    "upsets",
     "verify",
     "windows",
+    "write_campaign",
     "write_report",
     "write_windows",
 ]

@@ -162,3 +162,30 @@ class SvmClassifier(CircuitClassifier):
         self.input_bits = input_bits
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+
+class CgpClassifier(CircuitClassifier):
+    """Co-evolved CGP. The parameters are those of `evolith fit --model cgp`."""
+
+    model = "cgp"
+
+    def __init__(
+        self,
+        *,
+        generations: int | None = None,
+        budgets: int = 7,
+        restarts: int | None = None,
+        max_energy_pj: float | None = None,
+        input_bits: int = 8,
+        paper: bool = False,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.generations = generations
+        self.budgets = budgets
+        self.restarts = restarts
+        self.max_energy_pj = max_energy_pj
+        self.input_bits = input_bits
+        self.paper = paper
+        self.random_state = random_state
+        self.n_jobs = n_jobs
