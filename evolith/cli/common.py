@@ -1,6 +1,7 @@
 """Arguments that several commands share, and their output."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ DataPath = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+CORES = min(len(os.sched_getaffinity(0)), 4)  # each process holds its own copy of the data
 Jobs = Annotated[int, Option(min=1, help="Processes to use. The result does not depend on it.")]
 Label = Annotated[
     str | None,

@@ -8,6 +8,7 @@ from typer import Option
 
 from evolith.cli.apply import print_score
 from evolith.cli.common import (
+    CORES,
     Categorical,
     DataPath,
     Decimal,
@@ -53,7 +54,7 @@ def fit(
     categorical: Categorical = None,
     fill_missing: FillMissing = False,
     seed: Seed = 0,
-    jobs: Jobs = 1,
+    jobs: Jobs = CORES,
     as_json: Json = False,
     **options: Any,
 ) -> None:

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from evolith.cli.common import (
+    CORES,
     DataPath,
     DesignPath,
     FormOption,
     Header,
+    Jobs,
     Json,
     Liberty,
     print_json,
@@ -25,12 +27,13 @@ def demo(
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")
     ] = Path("evolith-demo"),
+    jobs: Jobs = CORES,
     as_json: Json = False,
 ) -> None:
     """Run the whole flow on breast cancer data, and write a report."""
     from evolith.report.demo import demo
 
-    _summarise(demo(output), output / "report.html", as_json)
+    _summarise(demo(output, jobs=jobs), output / "report.html", as_json)
 
 
 def report(

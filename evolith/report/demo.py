@@ -21,11 +21,11 @@ _CREDIT = Section(
 )
 
 
-def demo(folder: AnyPath = "evolith-demo") -> Findings:
+def demo(folder: AnyPath = "evolith-demo", *, jobs: int = 1) -> Findings:
     """Write the table, a design, its Verilog and `report.html` into `folder`."""
     table = Path(folder, "breast_cancer.csv")
     write_text(table, breast_cancer_csv())
-    design = fit(table)
+    design = fit(table, max_gates=64, jobs=jobs)
     save(design, Path(folder, "breast_cancer.json"))
     export(design, Path(folder, "rtl"))
     title = "Breast cancer, as a circuit"

@@ -13,7 +13,7 @@ from evolith.flows.inputs import Data, data_for
 from evolith.flows.score import Score, score
 from evolith.flows.verify import Verification, verify
 from evolith.model.design import Design
-from evolith.report import front, sections, wording
+from evolith.report import front, schematic, sections, wording
 from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
 from evolith.tools.files import AnyPath, write_text
@@ -80,8 +80,9 @@ def _headlines(findings: Findings) -> list[tuple[str, str]]:
 def _sections(design: Design, findings: Findings, extra: Sequence[Section]) -> list[Section]:
     possible = [
         sections.accuracy(findings.score, findings.baseline),
-        front.section(design),
+        front.section(design, findings.baseline if findings.score.part == "held-out" else None),
         design.training and sections.learning_curve(design.training.learning),
+        schematic.section(design, findings.energy.gates if findings.energy else None),
         sections.rules(design),
         findings.energy and sections.energy_breakdown(findings.energy),
         findings.verification and sections.verification(findings.verification),

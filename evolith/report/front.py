@@ -3,14 +3,16 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from evolith.data.metrics import Metrics, wilson_interval
 from evolith.errors import InputError
 from evolith.flows.front import front_of, place_of
 from evolith.model.design import Design
 from evolith.report.page import Grid, Section
-from evolith.report.plot import GREY, drawn, plot
+from evolith.report.plot import GREEN, GREY, drawn, plot
 from evolith.report.wording import joules, percent
 from evolith.tools.files import AnyPath, replacing
 
@@ -45,10 +47,11 @@ def caption(design: Design) -> str:
     )
 
 
-def section(design: Design) -> Section | None:
+def section(design: Design, baseline: Metrics | None) -> Section | None:
+    """`baseline` must have been scored on the held-out part."""
     if not design.training or not design.training.front:
         return None
-    picture = plot("The Pareto front", partial(_draw, design))
+    picture = plot("The Pareto front", partial(_draw, design, baseline), height=3.8)
     saving = "Save any point with: evolith front DESIGN --point N -o OTHER"
     return Section(
         "Energy against accuracy", [caption(design), picture, Grid(rows(design)), saving]
@@ -59,12 +62,12 @@ def write_plot(design: Design, path: AnyPath) -> None:
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in ("png", "svg"):
         raise InputError(f"{path}: a plot's name must end in .png or .svg")
-    image = drawn(partial(_draw, design), kind=kind)
+    image = drawn(partial(_draw, design, None), kind=kind)
     with replacing(path) as temporary:
         temporary.write_bytes(image)
 
 
-def _draw(design: Design, axes: Axes) -> None:
+def _draw(design: Design, baseline: Metrics | None, axes: Axes) -> None:
     front = front_of(design)
     energies = [point.energy_pj for point in front.points]
     validation = [point.validation for point in front.points]
@@ -74,7 +77,16 @@ def _draw(design: Design, axes: Axes) -> None:
         for point in front.points
     ]
     if known := [figure for figure in held_out if figure is not None]:
-        axes.plot(energies, known, "s", label="held-out")
+        label, bars = "held-out", None
+        if front.measure != "AUC" and design.training:
+            count = int(design.training.held_out, 16).bit_count()
+            ends = [wilson_interval(round(figure * count), count) for figure in known]
+            label, bars = "held-out, with its 95 % interval", np.abs(np.transpose(ends) - known)
+        axes.errorbar(energies, known, bars, fmt="s", capsize=3, elinewidth=0.8, label=label)
+    if baseline and (level := baseline.auc if front.measure == "AUC" else baseline.accuracy):
+        axes.axhline(level, color=GREEN, linestyle="--", label="logistic regression, held-out")
+        if front.measure != "AUC":
+            axes.axhspan(*baseline.accuracy_interval, color=GREEN, alpha=0.07, linewidth=0)
     for number, place in enumerate(zip(energies, validation, strict=True), 1):
         axes.annotate(str(number), place, (0, 6), textcoords="offset points", ha="center", size=8)
     if chosen := place_of(design):
@@ -83,7 +95,7 @@ def _draw(design: Design, axes: Axes) -> None:
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda picojoules, _: joules(picojoules)))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.legend()
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
 
 
 def _figure(value: float | None, measure: str) -> str:

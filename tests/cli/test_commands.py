@@ -7,7 +7,7 @@ import pytest
 
 import evolith
 
-QUICK = "--model", "fur", "--generations", 300
+QUICK = "--model", "fur", "--generations", 300, "--jobs", 1
 
 
 def write(name, rows, header=None):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 
 def test_the_demo_writes_a_self_contained_report_of_what_it_measured(run):
-    result = run("demo", "-o", "out", "--json").json()
+    result = run("demo", "-o", "out", "--jobs", 1, "--json").json()
     assert result["score"]["accuracy"] > 0.9
     assert result["verification"]["mismatches"] == 0
     page = Path("out/report.html").read_text()

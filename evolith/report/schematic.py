@@ -1,0 +1,91 @@
+"""A drawing of a design: its stages, and its gates if they are few enough to see."""
+
+from collections import defaultdict
+from functools import partial
+from graphlib import TopologicalSorter
+from statistics import fmean
+from textwrap import fill, shorten
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from evolith.hw.verilog import emit
+from evolith.model.design import Design
+from evolith.report.page import Plot, Section
+from evolith.report.plot import BLUE, GREEN, GREY, ORANGE, plot
+from evolith.synth import yosys
+
+_MOST_GATES = 400
+_KINDS = {
+    "AND, NAND": (BLUE, "o", ("$_AND_", "$_NAND_")),
+    "OR, NOR": (GREEN, "s", ("$_OR_", "$_NOR_")),
+    "XOR, XNOR": (ORANGE, "D", ("$_XOR_", "$_XNOR_")),
+    "NOT": (GREY, ">", ("$_NOT_",)),
+}
+
+
+def section(design: Design, gates: int | None) -> Section:
+    """`gates` is what synthesis counted, or None if it did not run."""
+    blocks: list[str | Plot] = [plot("The stages", partial(_draw_stages, design), height=1.3)]
+    if gates and gates <= _MOST_GATES and (rtl := emit(design)).has_core:
+        core = yosys.synthesize(rtl.verilog, f"{rtl.name}_core", yosys.SIMPLE_GATES)
+        blocks.append(f"All {gates} gates, from the input bits that matter to the class:")
+        height = min(3 + gates / 50, 9)
+        blocks.append(plot("The gates", partial(_draw_gates, design, core), height=height))
+    return Section("The circuit", blocks)
+
+
+def _draw_stages(design: Design, axes: Axes) -> None:
+    boxes = [str(design.takes), *(stage.summary() for stage in design.stages), "class"]
+    for place, text in enumerate(boxes):
+        colour = "#eef3f8" if 0 < place < len(boxes) - 1 else "none"
+        box = {"boxstyle": "round,pad=0.5", "facecolor": colour, "edgecolor": GREY}
+        words = fill(text, 80 // len(boxes))
+        axes.text(place, 0, words, ha="center", va="center", size=8, bbox=box)
+        if place:
+            axes.text(place - 0.5, 0, "→", ha="center", va="center", color=GREY)
+    axes.set(xlim=(-0.5, len(boxes) - 0.5), ylim=(-1, 1))
+    axes.set_axis_off()
+
+
+def _draw_gates(design: Design, core: dict[str, Any], axes: Axes) -> None:
+    cells = {c["connections"]["Y"][0]: c for c in core["cells"].values() if "Y" in c["connections"]}
+    sources = {
+        net: [bits[0] for pin, bits in cell["connections"].items() if pin != "Y"]
+        for net, cell in cells.items()
+    }
+    inputs = {net: bit for bit, net in enumerate(core["ports"]["x"]["bits"])}
+    places = _layout(sources, inputs)
+    wires = [(places[source], places[net]) for net in cells for source in sources[net]]
+    axes.add_collection(LineCollection(wires, colors="#b9c2ce", linewidths=0.7, zorder=0))
+    for name, (colour, marker, types) in _KINDS.items():
+        if spots := [places[net] for net, cell in cells.items() if cell["type"] in types]:
+            x, y = zip(*spots, strict=True)
+            axes.scatter(x, y, s=26, color=colour, marker=marker, label=name)
+    for net in sorted(inputs.keys() & places.keys()):
+        column, bit = divmod(inputs[net], design.scaling.word.bits)
+        name = f"{shorten(design.columns[column], 28) or column + 1} [{bit}] "
+        axes.text(*places[net], name, ha="right", va="center", size=7, parse_math=False)
+    for bit, net in enumerate(core["ports"]["y"]["bits"]):
+        if net in places:
+            axes.text(*places[net], f"  y[{bit}]", va="center", size=8)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=len(_KINDS), fontsize=8)
+    axes.set_axis_off()
+
+
+def _layout(
+    sources: dict[int, list[int]], inputs: dict[int, int]
+) -> dict[int, tuple[float, float]]:
+    """A column for each depth of logic, in which a gate sits near what drives it."""
+    depth: dict[int, int] = {}
+    columns = defaultdict(list)
+    for net in TopologicalSorter(sources).static_order():
+        depth[net] = 1 + max((depth[source] for source in sources.get(net, [])), default=-1)
+        columns[depth[net]].append(net)
+    places: dict[int, tuple[float, float]] = {}
+    for level, nets in sorted(columns.items()):
+        heights = [fmean(places[s][1] for s in sources[n]) if level else -inputs[n] for n in nets]
+        for rank, (_, net) in enumerate(sorted(zip(heights, nets, strict=True))):
+            places[net] = (level, (rank - (len(nets) - 1) / 2) / len(nets) ** 0.6)
+    return places

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import evolith
+from evolith.flows.choice import default_model
+from evolith.flows.families.auto import Options, _pick, _Runner
+from evolith.flows.plans import Plan
+
+RNG = np.random.default_rng(0)
+X = RNG.integers(8, size=(150, 3))
+Y = X[:, 0] + X[:, 1] > 7
+
+
+def runner(energy_pj, wrong):
+    right = np.ones(400)
+    right[wrong] = 0
+    return _Runner(Plan("any", {}), energy_pj, right, np.ones(400))
+
+
+def test_a_budget_is_kept_and_the_front_holds_the_pick(run):
+    np.savetxt("t.csv", np.column_stack([X, Y]), fmt="%d", delimiter=",")
+    result = run("fit", "t.csv", "-o", "d.json", "--max-gates", 14, "--jobs", 1, "--json").json()
+    (pick,) = (point for point in result["front"] if point["chosen"])
+    assert result["confirmed"]["gates"] == pick["gates"] <= 14
+    assert run("energy", "d.json", "t.csv", "--json").json()["gates"] == pick["gates"]
+    assert result["holdout"]["accuracy"] > 0.9
+
+
+def test_a_budget_that_nothing_meets_is_an_error():
+    with pytest.raises(evolith.CheckError, match="budget"):
+        evolith.fit(X, Y, max_gates=2, form="programmable")
+
+
+def test_under_a_budget_only_a_clear_lead_displaces_the_first_plan():
+    first, lucky, better = runner(3, range(20)), runner(2, range(10, 27)), runner(2, range(5))
+    budget, weights = Options(max_gates=100), np.ones(400)
+    assert _pick([first, lucky], weights, budget) is first
+    assert _pick([first, lucky, better], weights, budget) is better
+
+
+def test_without_a_budget_the_cheapest_that_is_about_as_accurate_wins():
+    best, close, poor = runner(9, range(20)), runner(2, range(5, 26)), runner(1, range(40))
+    assert _pick([best, close, poor], np.ones(400), Options()) is close
+
+
+@pytest.mark.parametrize(
+    ("features", "options", "recording", "model"),
+    [
+        (None, {"generations": 5, "rows": None}, False, "auto"),
+        (None, {"rows": 3}, False, "fur"),
+        (None, {"trees": 3}, False, "boost"),
+        (None, {"paper": True}, False, "fur"),
+        (None, {"paper": True}, True, "cgp"),
+        ("bands", {"bands": 4}, True, "auto"),
+        ("gp", {"genes": 4}, True, "svm"),
+    ],
+)
+def test_options_can_name_the_model(features, options, recording, model):
+    assert default_model(features, options, recording=recording) == model
