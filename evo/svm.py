@@ -26,7 +26,8 @@ PENALTIES = {"linear": (0.01, 0.1, 1.0), "poly": (0.1, 1.0, 10.0), "rbf": (1.0, 
 _MOST_KERNEL_EXAMPLES = 10_000  # the solver's time grows with their square
 _WEIGHT_BITS = range(3, 17)
 _TOLERANCE = 0.05  # of a score's RMS error from rounding the weights, in margins
-_KERNEL_PEAK, _KERNEL_ENTRIES = 255, 128
+_KERNEL_PEAK = 255
+_KERNEL_ENTRIES = 1024  # weights cancel, so coarse steps near the peak would swamp a score
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.datasets import load_wine, make_moons
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from evolith.data.dataset import Dataset
@@ -43,6 +44,14 @@ def test_a_budget_is_kept_and_costs_little():
     stage = train_svm(moons(400, 0, support_vectors=8))
     assert len(stage.vectors) == 8
     assert accuracy(stage, moons(400, 1)) > 0.97
+
+
+def test_the_kernel_table_is_within_a_hundredth_of_the_exponential():
+    task = moons(200, 0, support_vectors=8)
+    stage = train_svm(task)
+    operands = stage.operands(task.x)
+    exact = rbf_kernel(operands, stage.vectors, gamma=1 / operands.var(axis=0).sum())
+    assert np.abs(stage.similarities(operands) / 255 - exact).max() < 0.01
 
 
 def test_the_reduced_set_finds_the_columns_that_made_the_target():
