@@ -41,6 +41,15 @@ def add_up(m: Module, heap: Heap, constant: int, places: int) -> list[Value]:
     return digits
 
 
+def reaches(m: Module, heap: Heap, threshold: int) -> Value:
+    """Topped up to a power of two, the comparison is just a carry."""
+    if threshold <= 0:
+        return Const(1)
+    places = (threshold - 1).bit_length()
+    add_up(m, heap, (1 << places) - threshold, places)
+    return Cat(bit for place in sorted(heap) for bit in heap[place]).any()
+
+
 def eliminate(m: Module, scores: list[list[Value]]) -> Value:
     """The index of the highest score: from the top bit down, a 0 loses to any 1 still in."""
     alive: list[Value] = [Const(1)] * len(scores)
@@ -71,8 +80,8 @@ class TallyCircuit(Combinational[Tally]):
             for number, value in enumerate(pieces(self.x, self.stage.inputs))
         ]
         heaps, starts = zip(*(self._heap(m, card) for card in self.stage.cards), strict=True)
-        if len(heaps) == 2 and not heaps[0]:
-            m.d.comb += self.y.eq(self._reaches(m, heaps[1], starts[0] - starts[1] + 1))
+        if self.stage.is_threshold:
+            m.d.comb += self.y.eq(reaches(m, heaps[1], starts[0] - starts[1] + 1))
             return m
         offsets = [start - min(starts) for start in starts]
         places = max(_most(heap) + offset for heap, offset in zip(heaps, offsets, strict=True))
@@ -97,15 +106,6 @@ class TallyCircuit(Combinational[Tally]):
         for bit, points in terms:
             heap[points.bit_length() - 1].append(wire(m, bit if points > 0 else ~bit, name="term"))
         return heap, card.start + sum(min(points, 0) for _, points in terms)
-
-    @staticmethod
-    def _reaches(m: Module, heap: Heap, threshold: int) -> Value:
-        """Topped up to a power of two, the comparison is just a carry."""
-        if threshold <= 0:
-            return Const(1)
-        places = (threshold - 1).bit_length()
-        add_up(m, heap, (1 << places) - threshold, places)
-        return Cat(bit for place in sorted(heap) for bit in heap[place]).any()
 
 
 def _most(heap: Heap) -> int:

@@ -67,6 +67,11 @@ class Tally(Classifier):
     def takes(self) -> Port:
         return Port(words=(self.word,) * self.inputs)
 
+    @property
+    def is_threshold(self) -> bool:
+        """Whether the decision is one sum against a constant."""
+        return self.classes == 2 and not _terms(self.cards[0])
+
     def scores(self, x: Integers) -> Integers:
         scores = np.tile([card.start for card in self.cards], (len(x), 1))
         for score, card in zip(scores.T, self.cards, strict=True):

@@ -1,17 +1,45 @@
-"""The estimate of a tally, which is built of the same parts as a fixed FUR array."""
+"""The tally's heaps of adders, and its estimate. Its comparators and conjunctions are FUR's."""
+
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
+from amaranth import Cat, Module, Value
 
+from evolith.hw.tally import Heap, add_up, reaches
 from evolith.model.cost import Cost, activities, activity
 from evolith.model.energy_table import EnergyTable
 from evolith.model.port import Integers
 from evolith.model.stage import Form
 from evolith.model.tally import Tally
 from evolith.synth.parts import Part, bits_read, estimate
-from evolith.synth.parts.common import vote_cost
+from evolith.synth.parts.common import BIT, vote_cost
 from evolith.synth.parts.fur import compared_bits
 
-PARTS: list[Part] = []
+_SIZES = (2, 4, 8, 16, 32)
+
+
+def _heap(bits: Sequence[Value]) -> Heap:
+    """Half the bits are worth one point, and the rest two or four."""
+    half = (len(bits) + 1) // 2
+    return defaultdict(
+        list, {0: list(bits[:half]), 1: list(bits[half::2]), 2: list(bits[half + 1 :: 2])}
+    )
+
+
+def _sum(m: Module, *bits: Value) -> Value:
+    return Cat(add_up(m, _heap(bits), 0, (2 * len(bits)).bit_length()))
+
+
+def _threshold(m: Module, *bits: Value) -> Value:
+    return reaches(m, _heap(bits), len(bits))
+
+
+PARTS = [
+    Part(name, size, [BIT] * size, circuit)
+    for name, circuit in (("tally_sum", _sum), ("tally_threshold", _threshold))
+    for size in _SIZES
+]
 
 
 @estimate.register
@@ -31,9 +59,10 @@ def _tally(tally: Tally, form: Form, table: EnergyTable, x: Integers) -> Cost:
             summed.append(activity(holds.prod(axis=0), 1))
             if len(holds) > 1:
                 cost += table.cost("fur_row", len(holds), activity(holds, 1))
-        if len(summed) > 1:  # a heap of bits costs about what counting as many does
-            cost += table.cost("fur_counter", len(summed), float(np.mean(summed)))
-    if tally.classes == 2 and not (tally.cards[0].ramps or tally.cards[0].rules):
+        if len(summed) > 1:
+            heap = "tally_threshold" if tally.is_threshold else "tally_sum"
+            cost += table.cost(heap, len(summed), float(np.mean(summed)))
+    if tally.is_threshold:
         return cost
     scores = tally.scores(x).T
     bits = int(np.ptp(scores)).bit_length() or 1
