@@ -29,7 +29,7 @@ class GpDatapath(Sequential[GpFeatures]):
         last = self.i.payload[-1] if port.is_stream else Const(1)
         m.d.comb += [self.i.ready.eq(~full), self.o.valid.eq(full)]
         with m.If(moves):
-            m.d.sync += [position.eq(Mux(last, 0, _next_gray(m, position))), full.eq(last)]
+            m.d.sync += [position.eq(Mux(last, 0, next_gray(m, position))), full.eq(last)]
         with m.Elif(self.o.ready):
             m.d.sync += full.eq(0)
 
@@ -47,7 +47,7 @@ class GpDatapath(Sequential[GpFeatures]):
         return m
 
 
-def _next_gray(m: Module, code: Value) -> Value:
+def next_gray(m: Module, code: Value) -> Value:
     """One bit changes a clock, so the decoders neither race nor wake an idle unit."""
     odd = wire(m, code.xor(), name="odd")
     flips = [~odd, *(odd & code[n] & ~code[:n].any() for n in range(len(code) - 1))]

@@ -100,6 +100,14 @@ def unweighted(models: Sequence[Sequence[Term]], frame: Frame) -> GpFeatures:
     return stage.replace(levels=[level], weight_bits=stage.word.bits)
 
 
+def shortened(stage: GpFeatures, count: int) -> GpFeatures:
+    """With only the first `count` genes of each model, whose weights then need fitting again."""
+    genes = [model[:count] for model in stage.genes]
+    nodes = max(int(np.max(genes)) - len(stage.taps), 0)
+    level = stage.active.replace(nodes=nodes, weights=[row[:count] for row in stage.active.weights])
+    return stage.replace(genes=genes, levels=[level], level=0)
+
+
 def _gene_values(stage: GpFeatures, codes: Integers) -> dict[int, Integers]:
     """What each gene gives, by its value's index, for every site of every example."""
     needed = {value for genes in stage.genes for value in genes}

@@ -17,6 +17,8 @@ from evolith.model.scaling import Floats
 
 SQUARE, SQRT, LOG = (PRIMITIVES.index(name) for name in ("square", "sqrt", "log"))
 _ACCUMULATOR_BITS = 14
+_STIRS = 2  # a unit rests at zero, so one use changes its operands twice
+_GLITCHES = 2.9  # of chained units and their decoders; set from synthesized EEG datapaths
 
 
 class Prices(NamedTuple):
@@ -24,6 +26,7 @@ class Prices(NamedTuple):
 
     frame: float  # the input register and the sample counter
     held_bit: float
+    gene: float  # picking its samples out of the stream
     weight: float  # its multiplication by shifts and adds, and its part of the sum
     operations: Floats  # primitives × bits
 
@@ -33,12 +36,12 @@ class Prices(NamedTuple):
         byte = table.cost("register", 8, 0.5)
         operators = [arithmetic.steps(name)[0][0] for name in PRIMITIVES]
         steering = table.array(["mux"], MOST_BITS) * (1 + np.array(ARITIES)[:, None])
-        # An operand rests at zero, so each use stirs a unit twice.
         return cls(
             frame=(inputs.data_bits + clocks.bit_length() + 3) / 8 * byte.energy_pj(1, 0) * clocks,
             held_bit=sites * byte.clock_pj / 8 * clocks,
-            weight=sites * 2 * (table.cost("scale", 6) + table.cost("add", 12)).data_pj,
-            operations=sites * 2 * (table.array(operators, MOST_BITS) + steering),
+            gene=sites * table.cost("mux", arithmetic.sample_bits, 0.25).data_pj * clocks,
+            weight=sites * _STIRS * (table.cost("scale", 6) + table.cost("add", 12)).data_pj,
+            operations=sites * _STIRS * _GLITCHES * (table.array(operators, MOST_BITS) + steering),
         )
 
 
@@ -158,7 +161,7 @@ def _energies(
             finished[footprints.ready[slot]] += (
                 outputs.word_bits[slot] - 1 + footprints.signed[slot]
             )
-            energy += footprints.operations_pj[slot]
+            energy += footprints.operations_pj[slot] + prices.gene
         held = holding = accumulating = 0
         for sample in range(samples):
             held += finished[sample]

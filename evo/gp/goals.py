@@ -12,8 +12,8 @@ from evolith.model.scaling import Floats
 
 _EXACT = 1e-8  # as near to no error as 16-bit targets come
 _ERROR_FLOOR = 0.01  # far below this, less error is worth no energy
-_PATIENCE, _PROGRESS = 100, 0.005
-_PRICE, _PRICE_STEP, _PRICES = 0.2, 1.15, (0.02, 100)
+_PATIENCE, _PROGRESS = 60, 0.01
+_PRICE, _PRICE_STEP, _PRICES = 0.2, 1.15, (0.1, 100)
 _OVERSPENT = 10  # more than any two losses within a budget differ by
 
 

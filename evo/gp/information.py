@@ -30,13 +30,20 @@ class Information:
         self.weights = class_weights(self.y, self.classes)
         self._roots = np.sqrt(self.weights[self.y] / len(self.y)).astype(np.float32)
         self._members = (self.y == np.arange(self.classes)[:, None]) * self._roots
+        self._known: dict[bytes, float] = {}  # offspring often repeat an earlier set of genes
         self._terms = np.empty(((most_terms + 1) * (most_terms + 2) // 2, len(self.y)), np.float32)
 
     def meet(self, slots: Integers) -> None:
         """Nothing is kept of a gene but its outputs."""
 
     def errors(self, slots: Integers, starts: Integers, gains: Floats) -> tuple[Floats, Integers]:
-        errors = [self.error(slots[a:b]) for a, b in pairwise(starts)]
+        errors = []
+        for start, stop in pairwise(starts):
+            genes = np.unique(slots[start:stop])
+            key = self.store.outputs.serials[genes].tobytes()
+            if key not in self._known:
+                self._known[key] = self.error(genes)
+            errors.append(self._known[key])
         return np.array(errors), np.zeros(len(gains), np.int64)
 
     def choices(self, slots: tuple[int, ...], least_gain: float) -> list[list[int]]:

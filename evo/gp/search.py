@@ -1,7 +1,7 @@
 """The generational loop: DEAP's toolbox, trees, tournaments and logbook around the kernels."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -28,6 +28,8 @@ TOURNAMENT = 10
 _MOST_EXAMPLES = 6000  # the final weights are fitted on all
 _MOST_SHARED = 128
 _SPARE_GENERATIONS = 4  # for which the store keeps dead genes, as many come back
+
+MakeFitness = type[Regression | Information]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +74,20 @@ def search_apart(task: Task, jobs: int) -> list[Found]:
     return parallel_map(search, tasks, jobs=jobs, description="Evolving a model a feature")
 
 
-def search(task: Task, make_fitness: type[Regression | Information] = Regression) -> Found:
+def search(task: Task, make_fitness: MakeFitness = Regression) -> Found:
+    """A run that stalls early is followed by another, while the generations suffice for one."""
+    runs, left = list[Found](), task.generations
+    with _seeded(task.seed), progress.task("Evolving genes", task.generations) as advance:
+        while not runs or (task.prices and left >= len(runs[-1].logbook)):
+            runs.append(_run(replace(task, generations=left), make_fitness, advance))
+            left -= len(runs[-1].logbook)
+    best = min(runs, key=lambda run: run.logbook[-1]["loss"])
+    if task.budget_pj and best.energy_pj > task.budget_pj:
+        raise CheckError(f"no genes fit the budget: the cheapest take {best.energy_pj:.3g} pJ")
+    return best
+
+
+def _run(task: Task, make_fitness: MakeFitness, advance: Callable[[int], None]) -> Found:
     """One population, in which each individual holds the genes that all features draw on."""
     _, channels, samples = task.x.shape
     features = task.targets.shape[1]
@@ -105,24 +120,21 @@ def search(task: Task, make_fitness: type[Regression | Information] = Regression
     toolbox.register("mate", variation.mate)
     toolbox.register("mutate", variation.mutate)
     toolbox.register("evaluate", evaluate)
-    with _seeded(task.seed), progress.task("Evolving genes", task.generations) as advance:
-        logbook, alive = tools.Logbook(), 0
-        population = toolbox.evaluate(toolbox.population(task.population))
-        for generation in range(task.generations + 1):
-            best = goal.best(population)
-            logbook.record(generation=generation, loss=goal.loss(best), error=best.error)
-            if generation == task.generations or goal.is_reached(logbook):
-                break
-            if len(store) > alive + _SPARE_GENERATIONS * task.population:
-                store.keep_only(chain.from_iterable(one.genome.slots for one in population))
-                alive = len(store)
-            population = goal.repriced(population)
-            parents = toolbox.select(population, task.population - 1)
-            population = [goal.best(population), *_offspring(parents, toolbox, variation)]
-            advance(1)
+    logbook, alive = tools.Logbook(), 0
+    population = toolbox.evaluate(toolbox.population(task.population))
+    for generation in range(task.generations + 1):
+        best = goal.best(population)
+        logbook.record(generation=generation, loss=goal.loss(best), error=best.error)
+        if generation == task.generations or goal.is_reached(logbook):
+            break
+        if len(store) > alive + _SPARE_GENERATIONS * task.population:
+            store.keep_only(chain.from_iterable(one.genome.slots for one in population))
+            alive = len(store)
+        population = goal.repriced(population)
+        parents = toolbox.select(population, task.population - 1)
+        population = [goal.best(population), *_offspring(parents, toolbox, variation)]
+        advance(1)
 
-    if task.budget_pj and best.energy_pj > task.budget_pj:
-        raise CheckError(f"no genes fit the budget: the cheapest take {best.energy_pj:.3g} pJ")
     models = [
         [Term(*store.genes[slot][:2], int(store.outputs.word_bits[slot])) for slot in slots]
         for slots in fitness.choices(*best.genome)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from evolith.evo.gp.store import Store
-from evolith.evo.gp.trees import Gene, Grammar, Tree, depth, random_subtree, token
+from evolith.evo.gp.trees import ARITIES, Gene, Grammar, Tree, depth, random_subtree, token
 
 _GENE_LEVEL = 0.2  # the share of crossovers, and of mutations, that move whole genes
 _MOTIF_DEPTH = 3
@@ -81,7 +81,7 @@ class Streaming(Published):
             n if n < 0 else grammar.moved(n, anchor - n % grammar.samples + self._distance())
             for n in tree
         )
-        while random.random() < 0.5:
+        while random.random() < 0.6:
             tree = self._echoed(tree)
         return Gene(
             tree, random.randrange(self.store.arithmetic.sample_bits - 2), random.randrange(2)
@@ -141,13 +141,21 @@ class Streaming(Published):
             return tree
         times = [node % self.grammar.samples for node in tree if node >= 0]
         by = self._distance()
-        if random.random() < 0.7:
-            by = (max(times) - min(times) + random.randrange(3) or 1) * (1 if by > 0 else -1)
+        clear = max(times) - min(times) + random.randrange(3) or 1
+        room = [n for n in (clear, -clear) if -min(times) <= n < self.grammar.samples - max(times)]
+        if room and random.random() < 0.7:
+            by = random.choice(room)
         return (token(random.choice(joins)), *tree, *self.grammar.slid(tree, by))
 
     def _doubled(self, gene: Gene) -> Gene:
-        low_cut = min(gene.low_cut + random.randrange(2), _MOST_CUT)
-        return Gene(self._echoed(gene.tree), low_cut, gene.high_cut)
+        """Echoed; often beneath the functions at its root, where its sum lies."""
+        tree, root = gene.tree, 0
+        while tree[root] < 0 and ARITIES[~tree[root]] == 1 and random.random() < 0.7:
+            root += 1
+        longer = tree[:root] + self._echoed(tree[root:])
+        if depth(longer) > self.grammar.most_depth:
+            return gene
+        return Gene(longer, min(gene.low_cut + random.randrange(2), _MOST_CUT), gene.high_cut)
 
     def _reshaped(self, tree: Tree) -> Tree:
         """A subtree shrunk to a part of itself, echoed, wrapped in a primitive, or new."""

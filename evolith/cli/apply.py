@@ -71,6 +71,16 @@ def print_score(result: "Score") -> None:
     note_clipping(result.clipped)
     print(f"On {result.basis()}:")
     print_lines(metric_lines(result, result.positive))
+    if result.unaware:
+        exact = result.reference
+        print("The GP features, beside their reference:")
+        print_lines(
+            {
+                "feature quality": percent(result.feature_quality),
+                "accuracy if unaware of their errors": percent(result.unaware.accuracy),
+                "accuracy on the reference": percent(exact.accuracy if exact else None),
+            }
+        )
     if events := result.events:
         print(f"By event, over {events.hours:.3g} hours:")
         per_hour = f"{events.false_alarms_per_hour:.2f} an hour"

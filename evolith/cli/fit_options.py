@@ -83,7 +83,9 @@ _GP = {
         int, "GP: the most levels of a gene, the root included. [default: 8; with --paper 4]"
     ),
     "primitives": _option(str, "GP: some of add,sub,mul,square,sqrt,log,exp. [default: all]"),
-    "population": _option(int, "GP: individuals in a generation. [default: 500]"),
+    "population": _option(
+        int, "GP: individuals in a generation. [default: 500; by information 100]"
+    ),
     "feature_energy_pj": _energy(
         "--feature-energy", "GP: a budget for the features' estimated dynamic energy, such as 1nJ."
     ),

@@ -12,7 +12,6 @@ from evolith.errors import InputError
 from evolith.flows.gp_reference import Own, named_values, own_values
 from evolith.model.design import Design
 from evolith.model.gp import GpFeatures
-from evolith.model.levels import ClassifierBank
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 from evolith.model.stage import Classifier
@@ -52,14 +51,6 @@ def at_level(design: Design, genes: int) -> Design:
             "`evolith fit --levels` makes more"
         )
     return design.replace(stages=(stage.replace(level=counts.index(genes)), *design.stages[1:]))
-
-
-def level_alone(design: Design) -> Design:
-    """Without the other levels and their classifiers."""
-    stage, bank = gp_stage(design), design.classifier
-    if stage is None or not isinstance(bank, ClassifierBank):
-        return design
-    return design.replace(stages=(stage.only(stage.level), bank.members[stage.level]))
 
 
 def views(

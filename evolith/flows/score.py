@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 from evolith.data.dataset import Floats
 from evolith.data.events import EventMetrics, measure_events
 from evolith.data.metrics import Metrics, measure
+from evolith.flows.approximation import compare
 from evolith.flows.fit import training_split
+from evolith.flows.gp_reference import Own
 from evolith.flows.inputs import Data, data_for
 from evolith.model.design import Design
 
@@ -34,6 +36,10 @@ class Score(Metrics):
     positive: str
     clipped: int
     events: EventMetrics | None = None  # for continuous recordings
+    # For GP features that approximate a reference; `approximation.Comparison` explains them.
+    feature_quality: float | None = None
+    unaware: Metrics | None = None
+    reference: Metrics | None = None
 
     def basis(self) -> str:
         return {
@@ -60,12 +66,17 @@ def predict(design: Design, data: Data, *, with_codes: bool = True) -> Predictio
     )
 
 
-def score(design: Design, data: Data, y: ArrayLike | None = None) -> Score:
-    """Metrics of the integer design. Given the data of the fit, on its held-out part."""
+def score(
+    design: Design, data: Data, y: ArrayLike | None = None, *, reference: Own | None = None
+) -> Score:
+    """Metrics of the integer design. Given the data of the fit, on its held-out part.
+
+    A design does not keep a `reference` of the user's own, so its quality needs it again.
+    """
     dataset = data_for(design, data, y, labelled=True)
-    split = training_split(design, dataset)
+    split, among = training_split(design, dataset), None
     if split and len(split.test):
-        dataset = dataset.subset(split.test)
+        dataset, among = dataset.subset(split.test), np.isin(np.arange(len(dataset)), split.test)
     batches = _batches(dataset.x)
     scores = np.concatenate([design.scores(design.scaling.codes(x)) for x in batches])
     decided, positive = scores.argmax(axis=1), design.labels.index(design.positive)
@@ -73,6 +84,7 @@ def score(design: Design, data: Data, y: ArrayLike | None = None) -> Score:
     metrics = measure(truth, decided, scores, positive)
     return Score(
         **asdict(metrics),
+        **vars(compare(design, dataset, reference, among)),
         part="new" if split is None else "held-out" if len(split.test) else "training",
         split=split.method if split else None,
         labels=design.labels,

@@ -1,13 +1,11 @@
 """`--features gp`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from evolith.data.dataset import numbered_columns
 from evolith.errors import CheckError, InputError
 from evolith.evo.gp.assembly import Frame, assembled, unweighted, weighted
 from evolith.evo.gp.energy import Prices
@@ -15,15 +13,16 @@ from evolith.evo.gp.information import Information
 from evolith.evo.gp.search import Task, sample, search, search_apart
 from evolith.flows import gp_reference
 from evolith.flows.energy_table import TableOptions
+from evolith.flows.retraining import Train, trained_on
 from evolith.flows.training import Examples, Inputs, Trained
 from evolith.model.gp import GpFeatures
 from evolith.model.gp_primitives import PRIMITIVES
 from evolith.model.levels import ClassifierBank
 from evolith.model.port import Integers
-from evolith.model.scaling import Column, Floats, Scaling
-from evolith.model.stage import Stage
+from evolith.model.scaling import Floats, Scaling
 
-Train = Callable[[Examples], Trained]
+# Population and generations. An evaluation by information takes some fifty times as long.
+_EFFORT = {"rmse": (500, 1000), "information": (100, 300)}
 
 
 class Options(gp_reference.Options, TableOptions):
@@ -31,8 +30,8 @@ class Options(gp_reference.Options, TableOptions):
     genes: int = Field(default=10, ge=1, le=64)
     gene_depth: int | None = Field(default=None, ge=1, le=10)
     primitives: tuple[str, ...] = Field(default=PRIMITIVES, min_length=1)
-    population: int = Field(default=500, ge=2, le=5000)
-    generations: int = Field(default=1000, ge=1)
+    population: int | None = Field(default=None, ge=2, le=5000)
+    generations: int | None = Field(default=None, ge=1)
     feature_energy_pj: float | None = Field(default=None, gt=0)
     levels: tuple[int, ...] = ()
     fitness: Literal["rmse", "information"] = "rmse"
@@ -57,7 +56,7 @@ class GpInputs(Inputs):
             for level in range(len(stage.levels))
         ]
         if stage.approximation and self.reference is not None:
-            unaware = _trained_on(self.reference, stage, examples, train)
+            unaware = trained_on(self.reference, stage.word, examples, train).stages
             stage = stage.replace(approximation=stage.approximation.replace(unaware=unaware))
 
         def completed(trained: Trained) -> Trained:
@@ -74,16 +73,6 @@ class GpInputs(Inputs):
             raise InputError("--levels: this model's classifier has several stages")
         bank = ClassifierBank(members=tuple(trained.stages[1] for trained in each))
         return completed(replace(each[-1], stages=(stage, bank), merit=None, rivals=()))
-
-
-def _trained_on(
-    x: Integers, stage: GpFeatures, examples: Examples, train: Train
-) -> tuple[Stage, ...]:
-    """The classifier for other values than those which the stage gives."""
-    names = numbered_columns(stage.features)
-    scaling = Scaling(columns=tuple(Column(name=name) for name in names), word=stage.word)
-    table = replace(examples.data, x=x.astype(np.float64), columns=names, units=())
-    return Inputs(scaling).classified(replace(examples, data=table), train).stages
 
 
 def train(examples: Examples, options: Options) -> Inputs:
@@ -136,6 +125,7 @@ def _task(x: Integers, targets: Floats, frame: Frame, options: Options) -> Task:
     prices = None if options.paper else Prices.of(options.energy_table(), frame.inputs, sites)
     if prices and options.feature_energy_pj and options.feature_energy_pj <= prices.frame:
         raise CheckError(f"--feature-energy: taking in a frame alone costs {prices.frame:.3g} pJ")
+    population, generations = _EFFORT[options.fitness]
     return Task(
         x=x,
         targets=targets,
@@ -143,8 +133,8 @@ def _task(x: Integers, targets: Floats, frame: Frame, options: Options) -> Task:
         primitives=[name for name in PRIMITIVES if name in options.primitives],
         genes=options.genes,
         depth=options.gene_depth or (4 if options.paper else 8),
-        population=options.population,
-        generations=options.generations,
+        population=options.population or population,
+        generations=options.generations or generations,
         prices=prices,
         budget_pj=options.feature_energy_pj,
         seed=options.seed,

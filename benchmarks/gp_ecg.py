@@ -1,0 +1,87 @@
+"""GP features on MIT-BIH, in integers: their quality, and accuracy at a tenth of the energy."""
+
+import time
+
+import evolith
+from benchmarks import signals
+from benchmarks.common import show
+from benchmarks.reference_features import ecg_reference, folds_by_group
+from evolith.data.dataset import Dataset
+from evolith.data.metrics import Metrics
+from evolith.flows.stage_energy import feature_energy
+from evolith.model.design import Design
+
+QUALITY_TARGETS = {5: 65, 10: 85, 20: 97}
+BUDGET_SHARE = 0.097  # of the reference's energy: a tenth, less a margin for the search's estimate
+
+
+def fitted(train: Dataset, **options) -> Design:
+    """With the reference's kind of classifier."""
+    options |= {"kernel": "poly", "positive": "abnormal", "holdout": 0}
+    return evolith.fit(train, features="gp", model="svm", **options)
+
+
+def show_metrics(what: str, metrics: Metrics, least: float | None = None) -> None:
+    show(f"{what}, accuracy", 100 * metrics.accuracy, "%", least=least)
+    show(f"{what}, sensitivity", 100 * metrics.sensitivity, "%")
+    show(f"{what}, specificity", 100 * metrics.specificity, "%")
+
+
+def show_approximation(what: str, design: Design, test: Dataset, quality: float | None = None):
+    score = evolith.score(design, test)
+    print(f"  {what}: {design.summary()}")
+    show(f"{what}, feature quality", 100 * score.feature_quality, "%", least=quality)
+    show_metrics(f"{what}, error-aware", score)
+    show(f"{what}, unaware accuracy", 100 * score.unaware.accuracy, "%")
+
+
+def features_nj(design: Design, test: Dataset) -> float:
+    return feature_energy(design, test).power.dynamic_pj / 1e3
+
+
+def qualities(train: Dataset, test: Dataset) -> None:
+    for genes, target in QUALITY_TARGETS.items():
+        wall, cpu = time.perf_counter(), time.process_time()
+        # Ten genes is the default fit. The others skip the classifier's tuning.
+        design = fitted(train, genes=genes, penalty=None if genes == 10 else 1)
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        show_approximation(f"{genes} genes", design, test, target)
+        show(f"{genes} genes, CPU time of the fit", cpu, "s", most=300 if genes == 10 else None)
+        show(f"{genes} genes, wall time of the fit", wall, "s")
+        if genes == 10:
+            show(f"{genes} genes, energy of the features", features_nj(design, test), "nJ")
+
+
+def at_a_tenth(train: Dataset, test: Dataset) -> float:
+    """Returns the budget."""
+    reference = ecg_reference(train)
+    exact, reference_nj = evolith.score(reference, test), features_nj(reference, test)
+    show_metrics("dwt-pca", exact)
+    show("dwt-pca, energy of the features", reference_nj, "nJ")
+    budget_pj = 1e3 * BUDGET_SHARE * reference_nj
+    informed = fitted(train, fitness="information", genes=14, feature_energy_pj=budget_pj)
+    print(f"  by information: {informed.summary()}")
+    show_metrics("by information", evolith.score(informed, test), 100 * exact.accuracy - 1)
+    show("by information, energy of the features", (nj := features_nj(informed, test)), "nJ")
+    show("by information, the saving", reference_nj / nj, "times", least=10)
+    by_rmse = fitted(train, genes=2, feature_energy_pj=budget_pj, generations=300, penalty=1)
+    show_approximation("by RMSE", by_rmse, test)
+    show("by RMSE, the saving", reference_nj / features_nj(by_rmse, test), "times")
+    for what, design in (("dwt-pca", reference), ("by information", informed)):
+        show(f"{what}, energy of the whole", evolith.energy(design, test).dynamic_pj / 1e3, "nJ")
+    return budget_pj
+
+
+def by_patient(train: Dataset, budget_pj: float) -> None:
+    """One split, with a third of the patients unseen."""
+    seen, unseen = folds_by_group(train, 3)[0]
+    show_metrics("by patient, dwt-pca", evolith.score(ecg_reference(seen, penalty=1), unseen))
+    show_approximation("by patient, 10 genes", fitted(seen, generations=300, penalty=1), unseen)
+    informed = fitted(seen, fitness="information", genes=14, feature_energy_pj=budget_pj, penalty=1)
+    show_metrics("by patient, by information", evolith.score(informed, unseen))
+
+
+def main() -> None:
+    train, test = signals.mitbih()
+    qualities(train, test)
+    by_patient(train, at_a_tenth(train, test))

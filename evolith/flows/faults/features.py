@@ -1,0 +1,49 @@
+"""Data-driven hardware resilience: a protected classifier learns a chip's faulty features.
+
+Such a classifier computes exactly what its model does, so the model stands in for it.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from evolith.flows import training
+from evolith.flows.faults.subject import Examples
+from evolith.flows.faults.trainers import Trainer, can_adapt
+from evolith.flows.retraining import can_retrain, retrained
+from evolith.model.design import Design
+from evolith.model.device import NO_ANSWER, Device, Outputs
+from evolith.model.port import Integers
+from evolith.model.stage import Classifier
+
+REGION = "classifier"
+
+
+def needs_protection(design: Design) -> bool:
+    """Whether the classifier can learn around faulty features, but not around its own faults."""
+    return len(design.stages) > 1 and not can_adapt(design) and can_retrain(design.classifier)
+
+
+def trainers_for(design: Design, examples: Examples) -> dict[str, Trainer]:
+    return {
+        "paper": partial(_retrain, design, examples, False),
+        "adaptive": partial(_retrain, design, examples, True),
+    }
+
+
+def _retrain(
+    design: Design, examples: Examples, tuned: bool, device: Device, seed: int
+) -> Classifier:
+    taught = training.Examples(
+        data=examples.data,
+        y=examples.y,
+        classes=len(design.labels),
+        positive=design.labels.index(design.positive),
+    )
+    features = device.run(examples.codes).features
+    return retrained(design.classifier, features, taught, seed, tuned=tuned)
+
+
+def decisions(classifier: Classifier, outputs: Outputs) -> Integers:
+    """No training mends a broken handshake: a chip that gave no answer still gives none."""
+    return np.where(outputs.classes == NO_ANSWER, NO_ANSWER, classifier.run(outputs.features)[:, 0])

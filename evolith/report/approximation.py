@@ -1,0 +1,125 @@
+"""The pictures of Lu, Jia, Verma and Jha, for a design with GP features."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+from sklearn.decomposition import PCA
+from sklearn.svm import SVC
+
+from evolith.data.dataset import Dataset
+from evolith.flows.approximation import gp_stage, views
+from evolith.flows.energy_table import energy_table
+from evolith.flows.fit import training_split
+from evolith.flows.gp_sweep import Step, sweep
+from evolith.model.design import Design
+from evolith.model.port import Integers
+from evolith.model.scaling import Floats
+from evolith.report.page import Grid, Plot, Section
+from evolith.report.plot import BLUE, GREY, ORANGE, plot
+from evolith.report.wording import joules, percent
+
+_POINTS, _GRID = 1000, 120
+_ENERGY = "dynamic energy of the features (nJ), by the energy table"
+
+
+def sections(design: Design, data: Dataset, scored: Dataset) -> list[Section]:
+    """`data` trains the lower gene counts if it is the data of the fit."""
+    stage = gp_stage(design)
+    if stage is None or stage.approximation is None:
+        return []
+    split, again = training_split(design, data), training_split(design, scored)
+    unseen = scored.subset(again.test) if again and len(again.test) else scored
+    steps = sweep(design, split and data.subset(split.train), unseen, energy_table())
+    found = [_trade_off(steps, stored=len(steps) == len(stage.levels))]
+    shown = unseen.subset(np.random.default_rng(0).permutation(len(unseen))[:_POINTS])
+    features, reference = views(design, shown)
+    positive = shown.class_indices(design.labels) == design.labels.index(design.positive)
+    if reference is not None and stage.features > 1 and 1 < positive.sum() < len(shown) - 1:
+        found.append(_boundaries(reference, features, positive * 1, design.positive))
+    return found
+
+
+def _trade_off(steps: Sequence[Step], *, stored: bool) -> Section:
+    rows = [
+        [
+            str(step.genes),
+            joules(step.energy_pj),
+            percent(step.comparison.feature_quality),
+            percent(step.accuracy),
+            percent(step.comparison.unaware.accuracy if step.comparison.unaware else None),
+        ]
+        for step in steps
+    ]
+    text = (
+        "The error-aware classifier was trained on the circuit's features, and the unaware one on "
+        "the reference. Energies are estimates for the default library."
+    )
+    if not stored:
+        text += " The last row is this design; the others keep its first genes, trained again."
+    pictures: list[Plot] = [plot("Accuracy against energy", partial(_draw_accuracy, steps))]
+    if steps[0].comparison.feature_quality is not None:
+        pictures.insert(0, plot("Feature quality against energy", partial(_draw_quality, steps)))
+    headings = ["genes a feature", "energy", "feature quality", "error-aware", "unaware"]
+    return Section("Genes, energy and accuracy", [text, *pictures, Grid([headings, *rows])])
+
+
+def _curve(axes: Axes, steps: Sequence[Step], values: Sequence[float], label: str) -> None:
+    axes.plot([step.energy_pj / 1e3 for step in steps], values, "o-", label=label)
+    axes.set(xlabel=_ENERGY, ymargin=0.12)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_quality(steps: Sequence[Step], axes: Axes) -> None:
+    qualities = [step.comparison.feature_quality or 0 for step in steps]
+    _curve(axes, steps, qualities, "")
+    axes.set_ylabel("feature quality, by genes a feature")
+    for step, quality in zip(steps, qualities, strict=True):
+        place = step.energy_pj / 1e3, quality
+        axes.annotate(str(step.genes), place, (0, 6), textcoords="offset points", ha="center")
+
+
+def _draw_accuracy(steps: Sequence[Step], axes: Axes) -> None:
+    _curve(axes, steps, [step.accuracy for step in steps], "error-aware")
+    if unaware := [step.comparison.unaware.accuracy for step in steps if step.comparison.unaware]:
+        _curve(axes, steps, unaware, "unaware")
+    if reference := steps[0].comparison.reference:
+        axes.axhline(reference.accuracy, color=GREY, linestyle=":", label="on the reference")
+    axes.set_ylabel("accuracy")
+    axes.legend()
+
+
+def _boundaries(reference: Floats, features: Integers, y: Integers, positive: str) -> Section:
+    spread = np.where(reference.std(axis=0) > 0, reference.std(axis=0), 1)
+    plane = PCA(2, svd_solver="full").fit(reference / spread)
+    before, after = plane.transform(reference / spread), plane.transform(features / spread)
+    unaware, aware = (SVC(C=3, class_weight="balanced").fit(z, y) for z in (before, after))
+    low, high = np.percentile(np.vstack([before, after]), [0.5, 99.5], axis=0)
+    grid = np.meshgrid(*np.linspace(low - 0.1, high + 0.1, _GRID).T)
+
+    def draw(title: str, points: Floats, machines: dict[str, SVC], axes: Axes) -> None:
+        for label, (name, colour) in enumerate([("the rest", BLUE), (positive, ORANGE)]):
+            text = name.replace("$", r"\$")
+            across, up = points[y == label].T
+            axes.scatter(across, up, s=6, color=colour, alpha=0.5, label=text)
+        for (name, machine), style in zip(machines.items(), ("--", "-"), strict=False):
+            side = machine.decision_function(np.reshape(grid, (2, -1)).T).reshape(_GRID, _GRID)
+            if side.min() < 0 < side.max():
+                axes.contour(*grid, side, [0], colors="black", linestyles=style, linewidths=1.2)
+            axes.plot([], [], style, color="black", label=name)
+        axes.set(title=title, xlabel="first component", ylabel="second component")
+        axes.set(xlim=grid[0][0, [0, -1]], ylim=grid[1][[0, -1], 0])
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+    panels = {
+        "The reference": (before, {"unaware": unaware}),
+        "The GP features": (after, {"unaware": unaware, "error-aware": aware}),
+    }
+    text = (
+        "Both sets of features on the reference's first two principal components. The boundaries "
+        "are an illustration: they are of SVMs trained on the points shown, not of the circuit."
+    )
+    pictures = [plot(title, partial(draw, title, *panel)) for title, panel in panels.items()]
+    return Section("How the boundary moves", [text, *pictures])

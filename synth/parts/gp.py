@@ -1,0 +1,127 @@
+"""The parts of the two GP accelerators, and their estimates."""
+
+from functools import partial
+
+import numpy as np
+from amaranth import Module, Mux, Signal, Value
+
+from evolith.hw.gp_datapath import next_gray
+from evolith.hw.gp_engine import arithmetic_unit
+from evolith.model.cost import Cost, activities
+from evolith.model.energy_table import EnergyTable
+from evolith.model.gp import GpFeatures
+from evolith.model.gp_datapath import datapath_of
+from evolith.model.gp_primitives import NARROWING_BITS, OPERATIONS, Arithmetic
+from evolith.model.graph import Graph
+from evolith.model.graph_cost import graph_cost
+from evolith.model.levels import ClassifierBank
+from evolith.model.port import Integers, Word
+from evolith.model.stage import Form
+from evolith.synth.parts import Part, estimate, holding
+from evolith.synth.parts.common import BIT, settings_cost
+from evolith.synth.parts.mac import counter_cost, mac_cost, register_cost
+
+_BYTE = 8
+_STIRS = 2  # a unit rests at zero, so one use changes its operands twice
+
+
+def _position(bits: int, m: Module, moves: Value) -> Value:
+    position = Signal(bits, name="position")
+    with m.If(moves):
+        m.d.sync += position.eq(next_gray(m, position))
+    return position
+
+
+def _unit(bits: int) -> Part:
+    arithmetic = Arithmetic(bits)
+    operation, narrowing = Word.holding(0, len(OPERATIONS) - 1), Word(bits=NARROWING_BITS)
+    words = [operation, arithmetic.word, arithmetic.word, narrowing]
+    return Part("gp_unit", bits, words, lambda m, *values: arithmetic_unit(m, arithmetic, *values))
+
+
+PARTS = [
+    # The datapath's sample counter, and the closed gate between a busy word and an idle unit.
+    *(Part("gp_position", n, [BIT], partial(_position, n), holding({0: 1})) for n in (2, 4, 8)),
+    Part(
+        "gp_gate", _BYTE, [BIT, Word(bits=_BYTE)], lambda m, on, x: Mux(on, x, 0), holding({0: 0})
+    ),
+    # The engine's arithmetic unit for samples of so many bits, with a random operation a clock.
+    *(_unit(bits) for bits in (4, 8, 12)),
+]
+
+
+def features_pj(stage: GpFeatures, form: Form, table: EnergyTable, x: Integers) -> float:
+    """The dynamic energy of the stage and the input register, for one example."""
+    samples, busy = stage.inputs.samples or 1, float(np.mean(activities(x, stage.inputs)))
+    register = register_cost(stage.inputs.payload_bits + 1, busy, table).used(samples)
+    clocks = samples + 1 + (stage.clocks(stage.active) if form == "programmable" else 0)
+    return (_features(stage, form, table, x) + register).energy_pj(clocks, 0)
+
+
+@estimate.register
+def _features(stage: GpFeatures, form: Form, table: EnergyTable, x: Integers) -> Cost:
+    busy = float(np.mean(activities(x, stage.inputs)))
+    return (_datapath if form == "fixed" else _engine)(stage, table, busy)
+
+
+def _datapath(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
+    _, schedule, closing = datapath_of(stage)
+    graph, samples = schedule.graph, stage.inputs.samples or 1
+    cost = table.cost("gp_position", samples.bit_length()).used(samples)
+    cost += register_cost(schedule.flip_flops + 1, 0, table)
+    gates: set[object] = set()  # each of these faces the stream all the time
+    for node, unit in enumerate(schedule.units):
+        for side, argument in enumerate(graph.nodes[node].arguments):
+            cost += _data(table.cost("mux", graph.spans[argument].bits))
+            if _is_streaming(graph, argument) and schedule.times[argument] == schedule.times[node]:
+                gates.add((unit, side))
+    for node, bits in schedule.kept.items():
+        cost += _data(register_cost(len(bits), 1, table) + table.cost("mux", len(bits)))
+        gates |= {bits} if _is_streaming(graph, node) else set()
+    cost += table.cost("gp_gate", stage.inputs.words[0].bits, busy).used(samples) * len(gates)
+    shared = len(set(schedule.units) - {None}) / max(graph.operations, 1)
+    units = (graph_cost(graph, table) * shared).used(_STIRS / (shared or 1))
+    return cost + units + graph_cost(closing, table).used(_STIRS)
+
+
+def _engine(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
+    level, sites, samples = stage.active, len(stage.sites), stage.inputs.samples or 1
+    sample_bits, word_bits = stage.inputs.words[0].bits, stage.arithmetic.word.bits
+    nodes, weights = sites * level.nodes, sites * stage.models * level.genes
+    taps, registers = sites * len(stage.taps), stage.registers()
+    state = taps * sample_bits + len(stage.nodes) * word_bits + stage.features * stage.word.bits
+    cost = settings_cost(registers, table) + register_cost(state, 0, table)
+    cost += counter_cost(samples, table).used(samples)
+    # Every tap sees every sample, and compares its own time with the counter.
+    watching = table.cost("gp_gate", sample_bits, busy) + table.cost("xor", _BYTE, 0.5)
+    cost += watching.used(samples) * taps
+    cost += counter_cost(nodes + weights, table).used(nodes + weights)
+    values = table.cost("selector", 1 + taps + len(stage.nodes)) * (word_bits / _BYTE)
+    cost += values.used(nodes + weights) + values.used(nodes)
+    program = table.cost("selector", sum(register.bits for register in registers) / _BYTE)
+    cost += program.used((nodes + weights) / 4)  # a counter's high bits seldom move
+    cost += table.cost("gp_unit", sample_bits).used(nodes)
+    cost += table.cost("gp_gate", word_bits).used(nodes) * len(stage.nodes)
+    factors = word_bits, stage.weight_bits
+    return cost + mac_cost("mac", factors, sum(factors) + 4, 1, table).used(weights)
+
+
+@estimate.register
+def _bank(bank: ClassifierBank, form: Form, table: EnergyTable, x: Integers) -> Cost | None:
+    level, total = min(int(x[0, -1]), len(bank.members) - 1), Cost()
+    for number, member in enumerate(bank.members):
+        cost = estimate(member, form, table, x[:, :-1])
+        if cost is None:
+            return None
+        if number == level or form == "programmable":
+            total += cost.used(number == level)
+    return total
+
+
+def _data(cost: Cost) -> Cost:
+    """A further use of what is already there."""
+    return Cost(data_pj=cost.data_pj)
+
+
+def _is_streaming(graph: Graph, node: int) -> bool:
+    return graph.nodes[node].operator == "input"

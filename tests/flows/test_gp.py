@@ -1,0 +1,144 @@
+import re
+
+import numpy as np
+import pytest
+from sklearn.metrics import r2_score
+
+import evolith
+from evolith.data.dataset import Dataset
+from evolith.errors import CheckError, InputError
+from evolith.evo.bands import Bands
+from evolith.flows.approximation import at_level
+from evolith.model.design import Design
+from evolith.report import approximation
+from evolith.report.page import render
+
+RNG = np.random.default_rng(0)
+Y = RNG.integers(0, 2, 240)
+X = RNG.normal(size=(240, 1, 32)).cumsum(axis=2) + 1.5 * Y[:, None, None] * np.sin(np.arange(32))
+QUICK = {"features": "gp", "model": "svm", "penalty": 1, "population": 40, "generations": 25}
+
+
+def own(x):
+    return np.column_stack(
+        [x[:, 0, 2] - x[:, 0, 4], x[:, 0, 8] - x[:, 0, 11], x[:, 0].mean(axis=1)]
+    )
+
+
+@pytest.fixture(scope="module")
+def design():
+    options = QUICK | {"generations": 200, "kernel": "linear"}
+    return evolith.fit(X, Y, components=8, genes=4, levels=[1], **options)
+
+
+def test_each_level_has_its_own_classifier_which_beats_the_unaware_one(design):
+    design = Design.from_json(design.to_json())
+    high, low = evolith.score(design, X, Y), evolith.score(at_level(design, 1), X, Y)
+    assert design.form == "programmable"
+    assert len(set(design.classifier.members)) == 2
+    assert high.feature_quality > low.feature_quality > 0
+    assert low.accuracy >= low.unaware.accuracy
+    assert min(high.accuracy, high.reference.accuracy) > 0.85
+    assert low.reference == high.reference
+
+
+def test_a_function_and_its_array_give_the_same_design_and_the_papers_quality():
+    by_function = evolith.fit(X, Y, reference=own, **QUICK)
+    assert by_function == evolith.fit(X, Y, reference=own(X), **QUICK)
+    assert evolith.score(by_function, X, Y).feature_quality is None
+    held_out = [evolith.score(by_function, X, Y, reference=r) for r in (own, own(X))]
+    assert held_out[0] == held_out[1]
+
+    known, new = by_function.stages[0].approximation, X[:100] + 0.01
+    features = by_function.features(by_function.scaling.codes(new)) * known.steps + known.offsets
+    quality = evolith.score(by_function, new, Y[:100], reference=own).feature_quality
+    assert quality == pytest.approx(r2_score(own(new), features))
+    assert quality > 0.8
+
+
+def test_the_equations_compute_the_features():
+    design = evolith.fit(X, Y, reference=own, primitives="add,sub", paper=True, **QUICK)
+    codes = design.scaling.codes(X)
+    names = {"x": codes[:, 0].T}
+    for line in design.stages[0].explain(design.scaling.columns, design.labels):
+        python = line.replace(design.columns[0], "x").replace("−", "-").replace("·", "*")
+        exec(re.sub("^feature ", "f", python), names)
+    printed = np.column_stack([names[f"f{n}"] for n in range(3)]).clip(-128, 127)
+    assert np.abs(printed - design.features(codes)).max() < 1.01
+
+
+def test_one_set_of_models_serves_every_channel_and_epoch():
+    x = RNG.normal(size=(120, 2, 256)) * RNG.uniform(1, 9, (120, 2, 1))
+    data = Dataset.from_arrays(x, x[:, 1].std(axis=1) > 5, rate_hz=64)
+    design = evolith.fit(data, bands=2, **QUICK)
+    stage = design.stages[0]
+    assert (stage.models, stage.sites) == (2, ((0, 0), (0, 64), (1, 0), (1, 64)))
+    codes = design.scaling.codes(x)
+    reference, features = Bands.fit(x, 64, bands=2)(codes), design.features(codes)
+    assert all(np.corrcoef(r, f)[0, 1] > 0.6 for r, f in zip(reference.T, features.T, strict=True))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"model": "fur", "rows": 3},
+        {"model": "boost", "trees": 6},
+        {"model": "cgp", "budgets": 2, "restarts": 1},
+    ],
+    ids=lambda options: options["model"],
+)
+def test_other_classifiers_work_behind_the_features(model):
+    design = evolith.fit(X, Y, reference=own, **QUICK | {"penalty": None} | model)
+    score = evolith.score(design, X, Y)
+    assert min(score.accuracy, score.unaware.accuracy) > 0.75
+
+
+def test_information_needs_no_reference_even_on_a_table(cancer_table):
+    design = evolith.fit(cancer_table, fitness="information", genes=3, **QUICK)
+    score = evolith.score(design, cancer_table)
+    assert score.accuracy > 0.9
+    assert score.feature_quality is score.unaware is None
+
+
+def test_the_commands(run, design):
+    np.savez("set.npz", X=X, y=Y)
+    quick = "--features gp --model svm --penalty 1 --population 20 --generations 3 --genes 2"
+    assert "feature quality" in run("fit", "set.npz", "-o", "new.json", *quick.split()).out
+    evolith.save(design, "high.json")
+    assert run("level", "high.json", "--genes", 1, "-o", "low.json").status == 0
+    low, high = (run("score", f"{n}.json", "set.npz", "--json").json() for n in ("low", "high"))
+    assert low["feature_quality"] < high["feature_quality"]
+    assert "only of 1, " in run("level", "high.json", "--genes", 9, "-o", "no.json").err
+
+
+def test_the_report_has_the_papers_pictures():
+    design, data = evolith.fit(X, Y, components=4, genes=3, **QUICK), Dataset.from_arrays(X, Y)
+    trade_off, _ = sections = approximation.sections(design, data, data)
+    assert [row[0] for row in trade_off.blocks[-1].rows[1:]] == ["1", "2", "3"]
+    assert render("", "", [], sections).count("<img") == 4
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"primitives": "add,tan"}, "'tan' is not one of"),
+        ({"reference": "fft"}, "'fft' is not one of"),
+        ({"reference": "bands"}, "sampling rate"),
+        ({"bands": 3}, "--bands applies to --reference bands"),
+        ({"reference": np.zeros((7, 2))}, "a row for each of 240"),
+        ({"reference": np.full(240, np.nan)}, "not a usable number"),
+        ({"reference": lambda x: "words"}, "numbers only"),
+        ({"levels": "2,11"}, "from 1 to 10"),
+        ({"levels": "few"}, "--levels"),
+        ({"fitness": "information", "reference": own}, "needs none"),
+        ({"paper": True, "feature_energy_pj": 900}, "does not weigh energy"),
+    ],
+)
+def test_bad_options_are_named(options, cause):
+    with pytest.raises(InputError, match=cause):
+        evolith.fit(X, Y, **QUICK | options)
+
+
+def test_a_budget_below_the_frames_own_cost_fails_at_once():
+    with pytest.raises(CheckError, match="frame alone"):
+        evolith.fit(X, Y, feature_energy_pj=1, **QUICK)

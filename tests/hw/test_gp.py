@@ -1,0 +1,77 @@
+"""Both accelerators' features, bit for bit, in the gates that Yosys makes of their Verilog."""
+
+import numpy as np
+import pytest
+
+from evolith.flows.stage_energy import feature_energy
+from evolith.model.fixed_point import Narrowing
+from evolith.model.gp_datapath import datapath_of
+from evolith.model.port import Port
+from evolith.model.svm import LinearSvm
+from tests.conformance.cases.gp import BANK, FEATURES, WORD
+from tests.support import design_of
+
+
+def scrambled(stage, seed):
+    """Random values in a third of the engine's memory."""
+    rng = np.random.default_rng(seed)
+    return stage.configured(
+        [
+            int(rng.integers(1 << bits)) if rng.random() < 0.3 else v
+            for _, bits, v in stage.registers()
+        ]
+    )
+
+
+def measured(stage, form):
+    """`feature_energy` fails unless the netlist's features are the model's."""
+    count = stage.features
+    operands = Narrowing(word=WORD, offsets=(0,) * count, shifts=(0,) * count)
+    plain = LinearSvm(word=WORD, operands=operands, biases=(0,), weights=[(1,) * count])
+    design = design_of(stage, BANK if len(stage.levels) > 1 else plain, form=form)
+    x = stage.inputs.random(128, np.random.default_rng(0))
+    assert len(np.unique(stage.run(x), axis=0)) > 4
+    return feature_energy(design, x, glitches=False)
+
+
+def many_genes_one_feature():
+    weights = [(3, -2, 5, 1, -4, 2)]
+    level = FEATURES.active.replace(weights=weights, biases=[5], shifts=[2])
+    return FEATURES.replace(genes=[(1, 2, 3, 5, 7, 11)], levels=[level], level=0)
+
+
+def on_a_table():
+    inputs = Port(words=FEATURES.inputs.words[:1] * 3)
+    return FEATURES.only(1).replace(inputs=inputs, sites=[(0, 0)], taps=[(0, 0), (1, 0), (2, 0)])
+
+
+def test_the_schedule_equals_the_model_on_any_program():
+    x = np.concatenate(
+        [FEATURES.inputs.extremes(), FEATURES.inputs.random(60, np.random.default_rng(0))]
+    )
+    for stage in (scrambled(FEATURES, seed) for seed in range(150)):
+        places, schedule, closing = datapath_of(stage)
+        taps = np.column_stack([x[:, channel, sample] for channel, sample in places])
+        assert np.array_equal(closing.run(schedule.graph.run(taps)), stage.run(x))
+
+
+@pytest.mark.parametrize(
+    "stage", [FEATURES, scrambled(FEATURES, 3), many_genes_one_feature(), on_a_table()]
+)
+def test_the_datapath_gives_the_models_features(stage):
+    assert measured(stage, "fixed").cycles == (stage.inputs.samples or 1) + 1
+
+
+def test_the_datapath_keeps_a_sum_in_place_of_many_genes():
+    stage = many_genes_one_feature()
+    assert len(datapath_of(stage).schedule.graph.outputs) == stage.features
+
+
+def test_the_engine_gives_the_models_features_and_saves_energy_when_turned_down():
+    high, low = (measured(FEATURES.replace(level=n), "programmable") for n in (1, 0))
+    assert high.cycles - low.cycles == 2 * (4 + 2)  # nodes and weights fewer, at two sites
+    assert low.power.dynamic_pj < 0.8 * high.power.dynamic_pj
+
+
+def test_the_engine_takes_a_table():
+    assert measured(on_a_table(), "programmable").cycles == 1 + 8 + 4 + 1
