@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from evolith.hw.testbench import TEMPLATES
+from evolith.hw.verilog import with_waivers
 from evolith.model.faults import GATES, STATE, FaultNetlist, Faults, Flags
 from evolith.model.netlist import ONE
 
@@ -71,13 +72,13 @@ class FaultMuxes:
             addresses = (self.places[site][0] for site in sites if self.muxed[site])
             instances.append(
                 {
-                    "module": bodies.setdefault(body, f"{name}_region{len(bodies)}"),
+                    "module": bodies.setdefault(body, f"{name}__region{len(bodies)}"),
                     "name": region.replace(".", "_").replace("-", "_") + "_gates",
                     "base": next(addresses, 0),
                     "nets": needs[number] + gives,
                 }
             )
-        return template.render(
+        text = template.render(
             name=name,
             gates=GATES[netlist.library].replace(",", ", "),
             address_bits=address_bits,
@@ -87,6 +88,7 @@ class FaultMuxes:
             instances=instances,
             bodies=bodies,
         )
+        return with_waivers(text)
 
     @cached_property
     def _sites(self) -> list[list[int]]:

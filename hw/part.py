@@ -36,7 +36,7 @@ class Modules:
             self._ports[name] |= {"clk": True, "rst": True}
 
     def instance(self, part: "Part") -> Instance:
-        name = f"{self.top}_{part.kind}"
+        name = f"{self.top}__{part.kind}"  # no user's name has two underscores in a row
         if name not in self.rtlil:
             self.define(name, part.make())
         values = {"clk": ClockSignal(), "rst": ResetSignal(), **part.connections}

@@ -20,6 +20,9 @@ def export(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
     name: Annotated[str, Option(help="The top module's name, and its files'.")] = "classifier",
     form: FormOption = None,
+    axi: Annotated[
+        bool, Option("--axi", help="Add an AXI4-Stream and AXI4-Lite wrapper, and a C header.")
+    ] = False,
     fault_muxes: Annotated[
         bool, Option("--fault-muxes", help="Add the gate netlist, with a fault multiplexer a net.")
     ] = False,
@@ -36,7 +39,7 @@ def export(
 
     loaded = load(design).in_form(form)
     files = export(
-        loaded, output, name=name, fault_muxes=fault_nets or fault_muxes, library=library, seed=seed
+        loaded, output, name=name, axi=axi, fault_muxes=fault_nets or fault_muxes, library=library, seed=seed
     )
     if as_json:
         print_json({"files": files, "form": loaded.form})

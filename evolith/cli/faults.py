@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
+from evolith.cli.build import Port
 from evolith.cli.common import (
     DataPath,
     DesignPath,
@@ -68,6 +69,7 @@ def faults(
     simulator: Annotated[
         Literal["gates", "verilator"], Option(help="Ours, or cocotb on the multiplexer netlist.")
     ] = "gates",
+    port: Port = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="DIR", help="For a report and the adapted designs."),
@@ -87,6 +89,8 @@ def faults(
     retraining = {"--trainers": trainers, "--low-memory": low_memory, "--plot": plot}
     _refuse_clashes(modes, retraining | {"--estimate-labels": estimate_labels})
     _refuse_clashes({"--upsets": upsets}, {"--simulator verilator": simulator == "verilator"})
+    simulated = {"--simulator verilator": simulator == "verilator", "--upsets": upsets}
+    _refuse_clashes({"--port": port}, simulated | {"--list-nets": list_nets})
     given = {
         "rates": None if rates is None else [rate_of(text) for text in rates.split(",")],
         "instances": instances,
@@ -117,7 +121,7 @@ def faults(
         "jobs": jobs or os.cpu_count(),
     }
     if not upsets:
-        common |= {"expose": _split(expose), "simulator": simulator}
+        common |= {"expose": _split(expose), "simulator": simulator, "port": port}
     if single or upsets:
         if single:
             ranking = critical.single_faults(loaded, table, **common)

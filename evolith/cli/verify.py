@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from evolith.cli.build import Port
 from evolith.cli.common import (
     DesignPath,
     FormOption,
@@ -24,17 +25,18 @@ def verify(
         Path | None, Option(metavar="DIR", help="Check these exported files, not fresh Verilog.")
     ] = None,
     name: Annotated[str | None, Option(help="The top module, if DIR holds several.")] = None,
+    port: Port = None,
     form: FormOption = None,
     header: Header = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Check the Verilog against the model, by cocotb on Verilator."""
+    """Check the Verilog against the model, by cocotb on Verilator, or on a board."""
     from evolith.flows.inputs import TableFile, load
     from evolith.flows.verify import verify
 
     table = TableFile(data, header=header) if data else None
-    check = verify(load(design), table, rtl=rtl, name=name, form=form, seed=seed)
+    check = verify(load(design), table, rtl=rtl, name=name, port=port, form=form, seed=seed)
     if as_json:
         print_json(check)
     else:

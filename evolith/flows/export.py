@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from evolith.boards.protocol import Layout
 from evolith.errors import InputError
 from evolith.flows.faults.subject import Subject
 from evolith.flows.vectors import boundary_vectors, random_vectors
+from evolith.hw.axi import AxiWrapper
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.hw.interface import interface, interface_markdown
 from evolith.hw.testbench import testbench
@@ -24,6 +26,7 @@ def export(
     *,
     name: str = DEFAULT_NAME,
     form: Form | None = None,
+    axi: bool = False,
     fault_muxes: bool | int = False,
     library: GateLibrary = "simple",
     seed: int = 0,
@@ -42,6 +45,9 @@ def export(
         f"{name}.md": interface_markdown(description),
         f"{name}_interface.json": json.dumps(description, indent=1, ensure_ascii=False) + "\n",
     }
+    if axi:
+        wrapper = AxiWrapper(design, name, int.from_bytes(Layout(design).circuit[:4]))
+        texts |= {f"{name}_axi.v": wrapper.verilog(), f"{name}_axi.h": wrapper.header()}
     if fault_muxes is not False:
         texts |= _fault_files(design, f"{name}_faults", fault_muxes, library, seed)
     files = {Path(folder, file): text for file, text in texts.items()}

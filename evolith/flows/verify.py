@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evolith.errors import InputError
+from evolith.flows import board
 from evolith.flows.inputs import Data, data_for
 from evolith.flows.vectors import boundary_vectors, random_vectors
 from evolith.hw.testbench import port_widths
-from evolith.hw.verilog import DEFAULT_NAME, emit
+from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
 from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.model.stage import Form
@@ -21,6 +22,7 @@ from evolith.tools import programs, progress
 from evolith.tools.files import AnyPath, read_bytes
 
 MAX_BEATS = 200_000  # of the user's data; beyond it, a seeded sample
+_ON_A_BOARD = ("data", "boundary", "random", "reprogrammed")  # there the link drives the streams
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +32,8 @@ class Verification:
     first_mismatch: str | None
     vectors_by_kind: dict[str, int]
     form: Form
-    simulator: str
+    simulator: str | None
+    port: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -49,10 +52,14 @@ def verify(
     *,
     rtl: AnyPath | None = None,
     name: str | None = None,
+    port: str | None = None,
     form: Form | None = None,
     seed: int = 0,
 ) -> Verification:
-    """Check freshly emitted Verilog, or the exported files in the folder `rtl`."""
+    """Check freshly emitted Verilog, the exported files in the folder `rtl`, or the board on the
+    serial port `port`."""
+    if port and (rtl or name):
+        raise InputError("--port does not go with --rtl or --name")
     codes = None if data is None else design.scaling.codes(data_for(design, data).x)
     if rtl is not None:
         name, exported_form = _exported(Path(rtl), name)
@@ -64,17 +71,11 @@ def verify(
         circuit = replace(circuit, verilog=source.decode(errors="replace"))
 
     checks = _plan(design, codes, circuit.latency, np.random.default_rng(seed))
-    programs.require("verilator")
-    with progress.task("Building with Verilator"):
-        simulator = verilator.build(circuit.verilog, circuit.name)
-    with progress.task("Simulating with cocotb"):
-        observed = play(
-            simulator,
-            circuit.name,
-            [check.phase for check in checks],
-            latency=circuit.latency,
-            ports={port: bits for port, (_, bits) in port_widths(design).items()},
-        )
+    if port:
+        checks = [check for check in checks if check.kind in _ON_A_BOARD]
+        observed = board.play(port, design, [check.phase for check in checks])
+    else:
+        observed = _simulate(design, circuit, [check.phase for check in checks])
 
     problems: list[str] = []
     counts: dict[str, int] = {}
@@ -89,8 +90,18 @@ def verify(
         first_mismatch=problems[0] if problems else None,
         vectors_by_kind=counts,
         form=design.form,
-        simulator=f"Verilator {programs.require('verilator').version}",
+        simulator=None if port else f"Verilator {programs.require('verilator').version}",
+        port=port,
     )
+
+
+def _simulate(design: Design, circuit: Rtl, phases: list[Phase]) -> list[Observed]:
+    programs.require("verilator")
+    with progress.task("Building with Verilator"):
+        simulator = verilator.build(circuit.verilog, circuit.name)
+    ports = {port: bits for port, (_, bits) in port_widths(design).items()}
+    with progress.task("Simulating with cocotb"):
+        return play(simulator, circuit.name, phases, latency=circuit.latency, ports=ports)
 
 
 def _plan(

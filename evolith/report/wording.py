@@ -85,12 +85,13 @@ def energy_conditions(energy: "Energy") -> str:
 
 
 def verdict(check: "Verification") -> str:
+    circuit = f"The board on {check.port}" if check.port else "The Verilog"
     if check.passed:
+        how = f", by cocotb on {check.simulator}" if check.simulator else ""
         return (
-            f"The Verilog ({check.form} form) equals the model on all {check.vectors:,} vectors, "
-            f"by cocotb on {check.simulator}."
+            f"{circuit} ({check.form} form) equals the model on all {check.vectors:,} vectors{how}."
         )
     return (
-        f"The Verilog differs from the model: {check.mismatches:,} mismatches in "
+        f"{circuit} differs from the model: {check.mismatches:,} mismatches in "
         f"{check.vectors:,} vectors. The first: {check.first_mismatch}."
     )

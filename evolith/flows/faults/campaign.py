@@ -8,6 +8,7 @@ import numpy as np
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
 from evolith.evo.boost.task import accuracy_by_round
+from evolith.flows.board import on_board
 from evolith.flows.faults import redundancy
 from evolith.flows.faults.results import (
     ArrayFigures,
@@ -48,6 +49,7 @@ def faults(
     protect: Collection[str] = (),
     expose: Collection[str] = (),
     simulator: Simulator = "gates",
+    port: str | None = None,
     form: Form | None = None,
     seed: int = 0,
     jobs: int = 1,
@@ -69,17 +71,17 @@ def faults(
         listed = dict(zip(sites, map(bool, stuck.values()), strict=True))
         subject.exposed[sites] = True
         rates, instances, tmr = [len(sites) / int(subject.exposed.sum())], 1, False
+    subject, copy = on_board(subject, port) if port else subject.on(simulator), None
     known = trainers_for(design, taught, budget=budget, seed=seed, jobs=jobs) if retrains else {}
-    subject, copy = subject.on(simulator), None
     subject.check(scored.codes)
-    if tmr:
+    if tmr and not port:
         third = redundancy.third_of(design, taught, seed, jobs)
         copy = subject if third is design else _like(subject, third).on(simulator)
 
     chosen = {name: trainer for name, trainer in known.items() if name in trainers}
     plan = _Plan(subject, copy, chosen, taught, scored, listed, seed)
     chips = [(rate, number) for rate in rates for number in range(instances)]
-    done = parallel_map(plan.run, chips, jobs=jobs, description="Injecting faults")
+    done = parallel_map(plan.run, chips, jobs=1 if port else jobs, description="Injecting faults")
     results = [
         RateResult(rate, done[n * instances : (n + 1) * instances]) for n, rate in enumerate(rates)
     ]

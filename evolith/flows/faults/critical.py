@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from evolith.errors import InputError
+from evolith.flows.board import on_board
 from evolith.flows.faults.subject import Conditions, Examples, Simulator, Subject, divide
 from evolith.flows.inputs import Data
 from evolith.model.design import Design
@@ -51,16 +52,18 @@ def single_faults(
     protect: Collection[str] = (),
     expose: Collection[str] = (),
     simulator: Simulator = "gates",
+    port: str | None = None,
     form: Form | None = None,
     jobs: int = 1,
 ) -> Ranking:
     """Every exposed net stuck at 0, and at 1, with no retraining."""
     design = design.in_form(form)
     _, scored, basis = divide(design, data, test, retrains=False, seed=0)
-    subject = Subject.of(design, library, protect, expose).on(simulator)
+    subject = Subject.of(design, library, protect, expose)
+    subject = on_board(subject, port) if port else subject.on(simulator)
     trials = partial(_stuck_nets, subject, scored.codes)
     sites = np.flatnonzero(subject.exposed)
-    return _rank("stuck nets", subject, trials, sites, scored, basis, jobs)
+    return _rank("stuck nets", subject, trials, sites, scored, basis, 1 if port else jobs)
 
 
 def upsets(

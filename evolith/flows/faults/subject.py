@@ -42,7 +42,7 @@ class Conditions:
     protected_share: float
     protected: list[str]  # kinds of region
     registers_exposed: bool  # the outputs of configuration registers
-    simulator: Simulator
+    simulator: Simulator | Literal["board"]
     yosys: str
 
 

@@ -1,0 +1,137 @@
+"""A board on a serial port, as a device."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from evolith.boards.connection import Connection, connect
+from evolith.boards.protocol import (
+    FAULT_ADDRESS_BITS,
+    FAULT_DATA_BITS,
+    IDENTITY,
+    Command,
+    Identity,
+    Layout,
+    whole_bytes,
+)
+from evolith.errors import InputError
+from evolith.hw.fault_muxes import FaultMuxes
+from evolith.model.design import Design
+from evolith.model.device import NO_ANSWER, Outputs
+from evolith.model.faults import Faults
+from evolith.model.port import Integers
+from evolith.sim.rig import Rig, SimulatedDevice
+
+
+class BoardDevice:
+    """Made by `open_board`. A programmable circuit serves every design of its shape."""
+
+    def __init__(self, connection: Connection, design: Design) -> None:
+        self.connection, self.design, self.layout = connection, design, Layout(design)
+        self._registers = design.registers()
+        self.identity = self._identify()
+        self.reset()
+
+    def reset(self) -> None:
+        """Become a chip without faults that holds the design's own configuration."""
+        self.connection.ask(Command.RESET, [b""])
+        self._held: dict[int, int] = {}
+        self.program([register.value for register in self._registers])
+
+    def program(self, configuration: Sequence[int]) -> None:
+        if len(configuration) != len(self._registers):
+            raise InputError(f"{len(configuration)} values for {len(self._registers)} registers")
+        self.write(enumerate(configuration))
+
+    def write(self, values: Iterable[tuple[int, int]]) -> None:
+        """Set some registers, by address."""
+        changes = {address: int(v) for address, v in values if self._held.get(address) != v}
+        for address, value in changes.items():
+            if value >> self._registers[address].bits:
+                raise InputError(f"{value} does not fit {self._registers[address].name}")
+        for address in changes:  # unknown from here on, should the link fail
+            self._held.pop(address, None)
+        data_bits = self.layout.ports.get("config__data", 0)
+        self._send_words(Command.CONFIGURE, changes, data_bits, self.layout.write_bits)
+        self._held |= changes
+
+    def stick(self, control_words: Mapping[int, int]) -> None:
+        bits = FAULT_ADDRESS_BITS + FAULT_DATA_BITS
+        self._send_words(Command.STICK, control_words, FAULT_DATA_BITS, bits)
+
+    def run(self, codes: Integers) -> Outputs:
+        return self.run_payloads(self.design.takes.to_hex(codes))
+
+    def run_payloads(self, examples: Sequence[Sequence[str]]) -> Outputs:
+        """Each example is its beats, in hex."""
+        ports, taps = self.layout.ports, self.layout.taps
+        digits = 2 * whole_bytes(ports["i__payload"])
+        bodies = [bytes.fromhex("".join(b.zfill(digits) for b in beats)) for beats in examples]
+        if self.identity.frames == 2:
+            bodies = [bodies[number - 1] + body for number, body in enumerate(bodies)]
+        answers = np.array(
+            [int.from_bytes(reply) for reply in self.connection.ask(Command.RUN, bodies)], object
+        )
+        is_valid, answers = answers & 1, answers >> 1
+        classes, answers = answers % (1 << ports["o__payload"]), answers >> ports["o__payload"]
+        votes = answers[:, None] >> np.arange(taps.get("votes", 0), dtype=object) & 1
+        answers >>= votes.shape[1]
+        words = self.design.classifier.takes.words if "features" in taps else ()
+        features = np.zeros((len(answers), len(words)), np.int64)
+        for column, word in enumerate(words):
+            features[:, column] = [word.decode(answer) for answer in answers]
+            answers >>= word.bits
+        classes = np.where(is_valid, classes, NO_ANSWER).astype(np.int64)
+        return Outputs(classes, votes.astype(bool), features)
+
+    def _send_words(
+        self, command: Command, words: Mapping[int, int], data_bits: int, bits: int
+    ) -> None:
+        joined = (address << data_bits | value for address, value in words.items())
+        self.connection.ask(command, [word.to_bytes(whole_bytes(bits)) for word in joined])
+
+    def _identify(self) -> Identity:
+        (reply,) = self.connection.ask(Command.IDENTIFY, [b""])
+        if len(reply) == IDENTITY.size and reply.startswith(self.layout.circuit):
+            return Identity(*IDENTITY.unpack(reply))
+        port, design = self.connection.port, self.design
+        if any(stage.registers() for stage in design.stages):
+            other = design.in_form("programmable" if design.form == "fixed" else "fixed")
+            if reply.startswith(Layout(other).circuit):
+                raise InputError(
+                    f"{port}: the board holds this design's {other.form} form, not the "
+                    f"{design.form} one; see --form"
+                )
+        raise InputError(
+            f"{port}: the board holds another design (circuit {reply[:8].hex()}, not "
+            f"{self.layout.circuit.hex()}); load this one with `evolith build --program`"
+        )
+
+
+@contextmanager
+def open_board(port: str, design: Design) -> Iterator[BoardDevice]:
+    with connect(port) as connection:
+        yield BoardDevice(connection, design)
+
+
+class FaultyBoard(SimulatedDevice):
+    """A board whose bitstream has these fault multiplexers. It gives the simulators' bits."""
+
+    def __init__(self, board: BoardDevice, rig: Rig, muxes: FaultMuxes) -> None:
+        super().__init__(rig)
+        self._board, self._muxes = board, muxes
+
+    def run(self, codes: Integers) -> Outputs:
+        return self._board.run(codes)
+
+    def _renew(self, faults: Faults) -> None:
+        for site in faults:
+            if site not in self._muxes.places:
+                name = self.rig.netlist.name(site)
+                raise InputError(f"the board has no fault multiplexer on the net {name!r}")
+        self._board.reset()
+        self._board.stick(self._muxes.words(faults))
+
+    def _write(self, writes: list[tuple[int, int]]) -> None:
+        self._board.write(writes)

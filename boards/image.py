@@ -1,0 +1,80 @@
+"""What a bitstream holds behind the link: a classifier, with or without fault multiplexers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
+
+from amaranth import Fragment, Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import Out
+
+from evolith.boards.protocol import Identity, Layout, digest
+from evolith.hw.classifier import Classifier
+from evolith.hw.fault_muxes import FaultMuxes
+from evolith.hw.verilog import DEFAULT_NAME, convert, emit
+from evolith.model.design import Design
+from evolith.sim.rig import Rig
+
+
+@dataclass(frozen=True)
+class Image:
+    """`seed` is the one that chose the multiplexed nets."""
+
+    design: Design
+    muxes: FaultMuxes | None = None
+    seed: int = 0
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.design)
+
+    @cached_property
+    def rig(self) -> Rig | None:
+        return self.muxes and Rig(self.design, self.muxes.netlist)
+
+    @cached_property
+    def verilog(self) -> str:
+        """The module `classifier`."""
+        if self.muxes:
+            return self.muxes.verilog(DEFAULT_NAME)
+        if self.layout.taps:
+            return convert(Tapped(self.layout), DEFAULT_NAME)
+        return emit(self.design).verilog
+
+    @cached_property
+    def identity(self) -> Identity:
+        if not (self.muxes and self.rig):
+            return Identity(self.layout.circuit)
+        return Identity(
+            circuit=self.layout.circuit,
+            frames=self.rig.frames,
+            library=self.muxes.netlist.library.encode(),
+            fault_nets=len(self.muxes.places),
+            seed=self.seed,
+            netlist=digest(self.verilog),
+        )
+
+
+class Tapped(wiring.Component):
+    """A programmable array whose taps are ports, named as in the multiplexer netlist."""
+
+    tap__votes: Signal
+    tap__features: Signal
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.inner = layout, Classifier(layout.design, DEFAULT_NAME)
+        taps = {f"tap__{name}": Out(bits) for name, bits in layout.taps.items()}
+        super().__init__(dict(self.inner.signature.members) | taps)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        inner, array = self.inner, cast(Any, self.inner.circuits[-1])
+        m.submodules.inner = fragment = cast(Any, Fragment.get(inner, platform))
+        for name in inner.signature.members:
+            wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(inner, name))
+        stage = fragment.find_subfragment(f"{array.stage.kind}{len(inner.circuits) - 1}")
+        votes, _ = stage.find_subfragment("voter").ports["votes"]
+        m.d.comb += self.tap__votes.eq(votes)
+        if "features" in self.layout.taps:
+            m.d.comb += self.tap__features.eq(array.x)
+        return m

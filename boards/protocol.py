@@ -1,0 +1,125 @@
+"""What goes over the serial line. The gateware and the host both take it from here.
+
+A frame is a command, a sequence number, a body and a CRC-32, between flags and with HDLC's
+escapes. Every request stands alone and may be repeated, so any loss is cured by sending it again.
+"""
+
+import hashlib
+import struct
+import zlib
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from evolith.hw.testbench import port_widths
+from evolith.model.boost import Boost
+from evolith.model.design import Design
+from evolith.model.fur import Fur
+
+VERSION = 1
+BAUD = 1_000_000  # divides the usual board clocks, and USB bridges make it exactly
+BUFFER_BYTES = 1024  # of requests that may wait on the board
+FLAG, ESCAPE, FLIP = 0x7E, 0x7D, 0x20
+HEADER = struct.Struct(">BH")
+CRC_BYTES = 4
+FAULT_ADDRESS_BITS, FAULT_DATA_BITS = 16, 32
+
+
+class Command(IntEnum):
+    IDENTIFY = 1
+    RESET = 2
+    CONFIGURE = 3
+    STICK = 4
+    RUN = 5
+    REFUSED = 6  # the reply to any of the last three, from power-up to the first RESET
+
+
+class Frame(NamedTuple):
+    command: int
+    sequence: int
+    body: bytes
+
+    def encode(self) -> bytes:
+        content = HEADER.pack(self.command, self.sequence) + self.body
+        content += zlib.crc32(content).to_bytes(CRC_BYTES, "little")
+        for special in (ESCAPE, FLAG):
+            content = content.replace(bytes([special]), bytes([ESCAPE, special ^ FLIP]))
+        return bytes([FLAG, *content, FLAG])
+
+    @classmethod
+    def decode(cls, between_flags: bytes) -> Self | None:
+        """None for a damaged frame."""
+        plain = between_flags
+        for special in (FLAG, ESCAPE):
+            plain = plain.replace(bytes([ESCAPE, special ^ FLIP]), bytes([special]))
+        content, crc = plain[:-CRC_BYTES], plain[-CRC_BYTES:]
+        if len(content) < HEADER.size or zlib.crc32(content) != int.from_bytes(crc, "little"):
+            return None
+        command, sequence = HEADER.unpack_from(content)
+        return cls(command, sequence, content[HEADER.size :])
+
+
+class Identity(NamedTuple):
+    """What a board holds. The fields after `frames` let a host find the same multiplexers."""
+
+    circuit: bytes
+    frames: int = 1  # examples in one RUN; see `Rig`
+    library: bytes = b""
+    fault_nets: int = 0
+    seed: int = 0
+    netlist: bytes = b""
+
+
+IDENTITY = struct.Struct(">8sB8pIQ8s")
+
+
+def digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()[:8]
+
+
+def whole_bytes(bits: int) -> int:
+    return -(-bits // 8)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The widths of a design's words on the link."""
+
+    design: Design
+
+    @cached_property
+    def ports(self) -> dict[str, int]:
+        return {name: bits for name, (_, bits) in port_widths(self.design).items()}
+
+    @cached_property
+    def taps(self) -> dict[str, int]:
+        """Only an array that can be retrained has any."""
+        stage = self.design.classifier
+        if self.design.form == "fixed" or not isinstance(stage, Boost | Fur):
+            return {}
+        votes = len(stage.trees) if isinstance(stage, Boost) else stage.classes * stage.rows
+        features = {"features": stage.takes.data_bits} if len(self.design.stages) > 1 else {}
+        return {"votes": votes} | features
+
+    @property
+    def beats(self) -> int:
+        return self.design.takes.samples or 1
+
+    @property
+    def write_bits(self) -> int:
+        """The address lies above the data."""
+        return self.ports.get("config__address", 0) + self.ports.get("config__data", 0)
+
+    @property
+    def answer_bits(self) -> int:
+        """From the lowest: whether there is a result, the class, and the taps."""
+        return 1 + self.ports["o__payload"] + sum(self.taps.values())
+
+    @cached_property
+    def circuit(self) -> bytes:
+        """Programmable designs that differ only in their registers' values share a circuit."""
+        design, widths = self.design, [register.bits for register in self.design.registers()]
+        blank = design.configured([0] * len(widths)) if widths else design
+        parts = [part.model_dump_json() for part in (blank.takes, *blank.stages)]
+        return digest(repr((VERSION, widths, parts)))

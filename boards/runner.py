@@ -1,0 +1,143 @@
+"""The gateware that carries out a request on the classifier."""
+
+from itertools import groupby
+from typing import Any
+
+from amaranth import Cat, ClockSignal, Instance, Module, Mux, ResetSignal, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from evolith.boards.image import Image
+from evolith.boards.protocol import FAULT_ADDRESS_BITS, FAULT_DATA_BITS, Command
+from evolith.hw.verilog import DEFAULT_NAME
+
+
+class Runner(wiring.Component):
+    """`start` begins `command`, whose last word is `word`; `done` ends it, beside the `answer`.
+
+    The beats of a RUN are first kept, each by a pulse of `store`, after one of `rewind`. So the
+    classifier never sees part of an example, and gets the whole at its own speed.
+    """
+
+    command: Signal
+    word: Signal
+    rewind: Signal
+    store: Signal
+    start: Signal
+    done: Signal
+    answer: Signal
+
+    def __init__(self, image: Image) -> None:
+        self.image, layout = image, image.layout
+        self.depth = image.identity.frames * layout.beats
+        stick_bits = FAULT_ADDRESS_BITS + FAULT_DATA_BITS if image.muxes else 0
+        word_bits = max(layout.ports["i__payload"], layout.write_bits, stick_bits)
+        pulses = dict.fromkeys(("rewind", "store", "start"), In(1))
+        results = {"done": Out(1), "answer": Out(layout.answer_bits)}
+        super().__init__({"command": In(8), "word": In(word_bits), **pulses, **results})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        image, layout = self.image, self.image.layout
+        widths = layout.ports | {f"tap__{tap}": bits for tap, bits in layout.taps.items()}
+        if image.muxes:
+            widths |= {"fault__restart": 1, "fault__write": 1, "fault__data": FAULT_DATA_BITS}
+            last_word, _ = max(image.muxes.places.values())
+            widths["fault__address"] = max(1, last_word.bit_length())
+        pins = {name: Signal(bits, name=f"pin_{name}") for name, bits in widths.items()}
+        outputs = ("i__ready", "o__valid", "o__payload", "tap__votes", "tap__features")
+        m.submodules.classifier = Instance(
+            DEFAULT_NAME, *(("o" if n in outputs else "i", n, pin) for n, pin in pins.items())
+        )
+        m.d.comb += [pins["clk"].eq(ClockSignal()), pins["o__ready"].eq(1)]
+
+        if layout.write_bits:
+            m.d.comb += [
+                Cat(pins["config__data"], pins["config__address"]).eq(self.word),
+                pins["config__write"].eq(self._starts(Command.CONFIGURE)),
+            ]
+        resets = self._control_faults(m, pins) if image.muxes else self._starts(Command.RESET)
+        m.d.comb += pins["rst"].eq(ResetSignal() | resets)
+        beat, ends = self._by_schedule(m, pins) if image.muxes else self._by_handshake(m, pins)
+        m.d.comb += pins["i__payload"].eq(self._stored(m, beat))
+
+        # The taps lie a register before the result.
+        taps = Signal(sum(layout.taps.values()))
+        m.d.sync += taps.eq(Cat(pins[f"tap__{tap}"] for tap in layout.taps))
+        with m.If(ends):
+            m.d.sync += self.answer.eq(Cat(pins["o__valid"], pins["o__payload"], taps))
+        at_once = self.start & ~self.command.matches(Command.RESET, Command.RUN)
+        m.d.sync += self.done.eq(at_once | resets | ends)
+        return m
+
+    def _starts(self, command: Command) -> Value:
+        return self.start & (self.command == command)
+
+    def _stored(self, m: Module, beat: Value) -> Value:
+        """That beat, a clock later."""
+        if self.depth == 1:
+            return self.word
+        bits = self.image.layout.ports["i__payload"]
+        m.submodules.beats = memory = Memory(shape=bits, depth=self.depth, init=[])
+        write, read = memory.write_port(), memory.read_port()
+        m.d.comb += [write.data.eq(self.word), write.en.eq(self.store), read.addr.eq(beat)]
+        m.d.sync += write.addr.eq(Mux(self.rewind, 0, write.addr + self.store))
+        return read.data
+
+    def _by_handshake(self, m: Module, pins: dict[str, Signal]) -> tuple[Value, Value]:
+        """The beat to offer in the next clock, and whether the result is there."""
+        beat, valid = Signal(range(self.depth)), pins["i__valid"]
+        moves, is_last = valid & pins["i__ready"], beat == self.depth - 1
+        following = Mux(moves, Mux(is_last, 0, beat + 1), beat)
+        m.d.sync += [
+            beat.eq(following),
+            valid.eq(self._starts(Command.RUN) | valid & ~(moves & is_last)),
+        ]
+        return following, pins["o__valid"]
+
+    def _by_schedule(self, m: Module, pins: dict[str, Signal]) -> tuple[Value, Value]:
+        """The same at the simulators' clocks, since a fault may break the handshake."""
+        assert self.image.rig
+        runs = [(beat, len(list(run))) for beat, run in groupby(self.image.rig.schedule.beats)]
+        steps = [
+            {"beat": beat if beat >= 0 else runs[n - 1][0], "offers": beat >= 0, "more": clocks - 1}
+            for n, (beat, clocks) in enumerate(runs)
+        ]
+        longest = max(clocks for _, clocks in runs)
+        shape = data.StructLayout({"beat": range(self.depth), "offers": 1, "more": range(longest)})
+        m.submodules.schedule = memory = Memory(shape=shape, depth=len(steps), init=steps)
+        read: Any = memory.read_port()
+        number, elapsed = Signal(range(len(steps))), Signal(range(longest))
+        running, ends = Signal(), Signal()
+        turns = running & (elapsed == read.data.more)
+        finishes = turns & (number == len(steps) - 1)
+        m.d.comb += [
+            read.addr.eq(Mux(finishes, 0, number + turns)),
+            pins["fault__restart"].eq(running & (number == 0) & (elapsed == 0)),
+        ]
+        m.d.sync += [
+            number.eq(read.addr),
+            elapsed.eq(Mux(turns, 0, elapsed + running)),
+            running.eq(self._starts(Command.RUN) | running & ~finishes),
+            pins["i__valid"].eq(running & read.data.offers),
+            ends.eq(finishes),
+        ]
+        return read.data.beat, ends
+
+    def _control_faults(self, m: Module, pins: dict[str, Signal]) -> Value:
+        """RESET first clears every control word. Returns the clock in which that is over."""
+        address, write = pins["fault__address"], pins["fault__write"]
+        clearing, cleared = Signal(), Signal()
+        m.d.sync += cleared.eq(clearing & address.all())
+        with m.If(self._starts(Command.RESET)):
+            m.d.sync += [Cat(pins["fault__data"], address).eq(0), write.eq(1), clearing.eq(1)]
+        with m.Elif(clearing & ~address.all()):
+            m.d.sync += address.eq(address + 1)
+        with m.Else():
+            m.d.sync += [
+                Cat(pins["fault__data"], address).eq(self.word),
+                write.eq(self._starts(Command.STICK)),
+                clearing.eq(0),
+            ]
+        return cleared

@@ -1,0 +1,86 @@
+"""A board on a serial port, in the place of a simulator."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from evolith.boards.device import FaultyBoard, open_board
+from evolith.boards.image import Image
+from evolith.errors import InputError
+from evolith.flows.faults.subject import Conditions, Subject
+from evolith.hw.fault_muxes import FaultMuxes
+from evolith.model.design import Design
+from evolith.model.faults import GateLibrary
+from evolith.sim.rig import SimulatedDevice
+from evolith.sim.script import Observed, Phase
+from evolith.tools import progress
+
+
+def image_with_muxes(design: Design, library: GateLibrary, nets: int | None, seed: int) -> Image:
+    """On every net that is exposed by default, or on that many of them."""
+    subject = Subject.of(design, library)
+    exposed = np.flatnonzero(subject.exposed)
+    count = len(exposed) if nets is None else nets
+    if not 1 <= count <= len(exposed):
+        raise InputError(f"--fault-nets: {count} is not from 1 to the {len(exposed):,} exposed nets")
+    muxed = np.zeros_like(subject.exposed)
+    muxed[np.random.default_rng(seed).choice(exposed, count, replace=False)] = True
+    return Image(design, FaultMuxes(subject.netlist, muxed), seed)
+
+
+def play(port: str, design: Design, phases: Sequence[Phase]) -> list[Observed]:
+    """The phases' writes and frames. The link decides when beats move."""
+    observed = []
+    total = sum(len(phase.frames) for phase in phases)
+    with open_board(port, design) as board, progress.task("Running on the board", total) as advance:
+        for phase in phases:
+            board.write(phase.writes)
+            observed.append(Observed(outputs=board.run_payloads(phase.frames).classes.tolist()))
+            advance(len(phase.frames))
+        board.reset()
+    return observed
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoardSubject(Subject):
+    port: str
+    muxes: FaultMuxes
+
+    @contextmanager
+    def device(self) -> Iterator[SimulatedDevice]:
+        with open_board(self.port, self.design) as board:
+            yield FaultyBoard(board, self.rig, self.muxes)
+
+    def conditions(self) -> Conditions:
+        return replace(super().conditions(), simulator="board")
+
+
+def on_board(subject: Subject, port: str) -> Subject:
+    """Only the nets that have a multiplexer on the board stay exposed."""
+    with open_board(port, subject.design) as board:
+        held = board.identity
+    if not held.fault_nets:
+        raise InputError(f"{port}: the board has no fault multiplexers; build with --fault-muxes")
+    library = cast(GateLibrary, held.library.decode())
+    if library != subject.netlist.library:
+        raise InputError(f"{port}: the board was built with --library {library}")
+    nets = min(held.fault_nets, int(subject.netlist.exposed().sum()))
+    image = image_with_muxes(subject.design, library, nets, held.seed)
+    if image.identity != held:
+        raise InputError(
+            f"{port}: the board's gates come from other register values or another Yosys; "
+            "build it again from this design"
+        )
+    assert image.muxes
+    exposed = subject.exposed & image.muxes.muxed
+    if not exposed.any():
+        raise InputError(f"{port}: every net that has a multiplexer on the board is protected")
+    if exposed.sum() < subject.exposed.sum():
+        progress.announce(
+            f"The board has multiplexers on {exposed.sum():,} of the {subject.exposed.sum():,} "
+            "exposed nets. Only those can be stuck, and rates are shares of them."
+        )
+    return BoardSubject(subject.rig, exposed, port=port, muxes=image.muxes)

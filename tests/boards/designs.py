@@ -1,0 +1,52 @@
+"""The few circuits that these tests share, since each costs a Verilator build."""
+
+from functools import cache
+
+import numpy as np
+
+from evolith.boards.image import Image
+from evolith.flows.board import image_with_muxes
+from evolith.model.boost import Boost
+from evolith.model.port import Word
+from tests.boards.virtual import simulator_of
+from tests.conformance.cases.boost import random_boost
+from tests.conformance.cases.cgp import accelerator
+from tests.conformance.cases.fur import random_fur
+from tests.support import design_of
+
+ROWS = design_of(random_fur(2, 3, 2, 3, Word(bits=5)), form="programmable")
+
+
+def _trees_behind_a_stream():
+    features = accelerator().stages[:-1]
+    word = max(features[-1].gives.words, key=lambda word: word.bits)
+    array: Boost = random_boost(2, 3, 2, 2, word, weight_bits=3)
+    typical = features[0].takes.random(64, np.random.default_rng(0))
+    for stage in features:
+        typical = stage.run(typical)
+    quantiles = np.quantile(typical, [0.3, 0.5, 0.7], axis=0).astype(int).tolist()
+    trees = [t._replace(thresholds=q) for t, q in zip(array.trees, quantiles, strict=True)]
+    return design_of(*features, array.replace(trees=trees), form="programmable")
+
+
+STREAM = _trees_behind_a_stream()
+FAULT_NETS = 200
+
+
+@cache
+def rows_board():
+    return simulator_of(Image(ROWS))
+
+
+@cache
+def faulty_image():
+    return image_with_muxes(STREAM, "simple", FAULT_NETS, seed=3)
+
+
+@cache
+def faulty_board():
+    return simulator_of(faulty_image())
+
+
+def examples(design, count):
+    return design.takes.random(count, np.random.default_rng(1))

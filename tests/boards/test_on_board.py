@@ -1,0 +1,78 @@
+"""Fault multiplexers on the board, and the commands that take --port."""
+
+import numpy as np
+import pytest
+
+import evolith
+from evolith.flows.board import on_board
+from evolith.flows.faults.subject import Subject
+from evolith.model.faults import draw_faults
+from tests.boards.designs import FAULT_NETS, ROWS, STREAM, examples, faulty_board, rows_board
+from tests.boards.virtual import VirtualBoard
+
+
+@pytest.fixture
+def faulty():
+    with VirtualBoard(faulty_board()) as virtual:
+        yield virtual.port
+
+
+@pytest.fixture
+def rows():
+    with VirtualBoard(rows_board()) as virtual:
+        yield virtual.port
+
+
+def test_a_faulty_board_gives_the_gate_simulators_bits(faulty):
+    simulated, x = Subject.of(STREAM), examples(STREAM, 12)
+    subject, rng, seen = on_board(simulated, faulty), np.random.default_rng(0), set()
+    assert subject.exposed.sum() == FAULT_NETS
+    with subject.device() as board, simulated.device() as gates:
+        for rate in (0.01, 0.02, 0.02, 0.02, 0.05, 0.3):
+            stuck = draw_faults(subject.exposed, rate, rng)
+            for device in (board, gates):
+                device.inject(stuck)
+            given = board.run(x)
+            for ours, theirs in zip(given, gates.run(x), strict=True):
+                assert np.array_equal(ours, theirs)
+            seen.add(given.features.tobytes())
+    assert len(seen) > 3
+    with subject.device() as board:  # no fault outlives the session that loaded it
+        assert np.array_equal(board.run(x).features, STREAM.features(x))
+
+
+def test_boosting_runs_against_the_board(run, faulty):
+    x = examples(STREAM, 24)
+    y = STREAM.features(x)[:, 1] > np.median(STREAM.features(x)[:, 1])
+    np.savez("data.npz", X=x, y=np.array(STREAM.labels)[y.astype(int)])
+    evolith.save(STREAM, "design.json")
+    subject = on_board(Subject.of(STREAM), faulty)
+    names = [subject.netlist.name(site) for site in np.flatnonzero(subject.exposed)]
+    stuck = ",".join(f"{name}=1" for name in names if ".tree0." in name)
+    command = "faults", "design.json", "data.npz", "--trainers", "paper", "--jobs", 1, "--json"
+    on_it = run(*command, "--stuck", stuck, "--port", faulty).json()
+    (simulated,) = run(*command, "--stuck", stuck).json()["rates"]
+    assert on_it["simulator"] == "board"
+    assert [on_it["rates"][0][key] for key in ("unaware", "paper")] == [
+        simulated["unaware"],
+        simulated["paper"],
+    ]
+    bare = subject.netlist.name(np.flatnonzero(~subject.exposed)[0])
+    refused = run(*command, "--stuck", f"{bare}=1,{stuck}", "--port", faulty)
+    assert refused.status == 2
+    assert "no fault multiplexer on the net" in refused.err
+    assert "--library simple" in run(*command, "--library", "nand", "--port", faulty).refusal()
+
+
+def test_verify_checks_the_board(run, rows):
+    evolith.save(ROWS, "rows.json")
+    check = run("verify", "rows.json", "--port", rows, "--json").json()
+    assert (check["mismatches"], check["port"]) == (0, rows)
+    assert set(check["vectors_by_kind"]) == {"boundary", "random", "reprogrammed"}
+    evolith.save(STREAM, "other.json")
+    assert "another design" in run("verify", "other.json", "--port", rows).refusal()
+
+
+def test_faults_need_multiplexers(rows):
+    with pytest.raises(evolith.InputError, match="build with --fault-muxes"):
+        on_board(Subject.of(ROWS), rows)
