@@ -1,0 +1,61 @@
+"""A design's C files."""
+
+import math
+import re
+from typing import Any
+
+import jinja2
+
+from evolith.boards.c.function import Function, function_of
+from evolith.boards.c.value import span_of, storage
+from evolith.errors import InputError
+from evolith.model.design import Design
+from evolith.model.port import Integers
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("evolith.boards.c", "."),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def render(template: str, texts: list[str], **values: Any) -> str:
+    """`texts` are the stages' functions, whose helpers the template may include."""
+    code = "\n".join(texts)
+    helpers = re.findall(r"\b(clip|magnitude|narrow|root|log2|exp2)_(\d+)\(", code)
+    dots = re.findall(r"\bdot_(\d+)_(\w+?)_(\w+)\(", code)
+    return _TEMPLATES.get_template(f"{template}.jinja").render(
+        texts=texts,
+        helpers=sorted(set(helpers)),
+        dots=sorted(set(dots)),
+        multiplies=bool(dots) or "product(" in code,
+        **values,
+    )
+
+
+class Source:
+    """The user's names of columns and classes enter it only as quoted text in comments."""
+
+    def __init__(self, design: Design, name: str = "classifier") -> None:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", name):
+            raise InputError(
+                f"the name {name!r} must be a letter, then letters, digits and underscores"
+            )
+        self.design, self.name = design, name
+        self.functions: list[Function] = []
+        given, c_type = design.takes, storage(span_of(design.scaling.word))
+        for number, stage in enumerate(design.stages, 1):
+            self.functions.append(function_of(f"stage{number}", stage, given, c_type))
+            given, c_type = stage.gives, self.functions[-1].y_type
+
+    def files(self) -> dict[str, str]:
+        texts = [function.text("EVOLITH_STAGE") for function in self.functions]
+        values = vars(self) | {"inputs": math.prod(self.design.takes.shape)}
+        return {f"{self.name}.{end}": render(f"classifier.{end}", texts, **values) for end in "hc"}
+
+    def test(self, codes: Integers) -> str:
+        """A program that checks these examples against the model's classes."""
+        rows = codes.reshape(len(codes), -1).tolist()
+        vectors = list(zip(self.design.classify(codes).tolist(), rows, strict=True))
+        return render("test.c", [], name=self.name, vectors=vectors)

@@ -1,0 +1,59 @@
+"""The low-memory trainer of boosted trees in C. `evo/boost/low_memory.py` is its Python twin."""
+
+import math
+
+import numpy as np
+
+from evolith.boards.c.function import function_of
+from evolith.boards.c.source import render
+from evolith.boards.c.value import span_of, storage, width
+from evolith.errors import InputError
+from evolith.evo.boost.low_memory import Budget, ranked_columns
+from evolith.evo.boost.paper import LARGEST_ALPHA
+from evolith.model.boost import TABLE_WORD_BITS, Boost
+from evolith.model.design import Design
+from evolith.model.operators import Span
+
+_OCTAVE = 256
+_MEASURED_BATCHES = 4
+_MOST_EXAMPLES = 4096  # their weights must sum to under 2^15
+
+
+def has_trainer(design: Design) -> bool:
+    return design.form == "programmable" and isinstance(design.classifier, Boost)
+
+
+class TrainerSource:
+    def __init__(self, design: Design, budget: Budget | None = None) -> None:
+        array, budget = design.classifier, budget or Budget()
+        if not (has_trainer(design) and isinstance(array, Boost)):
+            raise InputError("only programmable boosted trees have a trainer in C")
+        if not (1 <= budget.examples <= _MOST_EXAMPLES and budget.columns >= 1):
+            raise InputError(f"the C trainer holds 1 to {_MOST_EXAMPLES} examples, and a column")
+        self.design, self.array, self.budget = design, array, budget
+        self.measured = _MEASURED_BATCHES * budget.examples
+        self.offline = function_of("offline", array, array.takes, storage(span_of(array.word)))
+
+    def files(self, name: str = "classifier") -> dict[str, str]:
+        array, registers = self.array, len(self.design.registers())
+        values = {
+            "name": name,
+            "array": array,
+            "offline": self.offline,
+            "examples": self.budget.examples,
+            "measured": self.measured,
+            "columns": sorted(ranked_columns(array)[: self.budget.columns]),
+            "first_address": registers - len(array.registers()),
+            "table_word_bits": min(1 << array.nodes, TABLE_WORD_BITS),
+            "address_type": _unsigned(registers.bit_length()),
+            "value_type": _unsigned(array.word.bits),
+            "sum_type": f"int{width(Span(2 * array.word.low - 1, 2 * array.word.high))}_t",
+            "strongest": round(LARGEST_ALPHA / math.log(2) * _OCTAVE),
+            "powers": np.rint(2 ** (15 - np.arange(_OCTAVE) / _OCTAVE)).astype(int).tolist(),
+        }
+        texts = [self.offline.text("static")]
+        return {f"{name}_trainer.{end}": render(f"trainer.{end}", texts, **values) for end in "hc"}
+
+
+def _unsigned(bits: int) -> str:
+    return f"uint{next(size for size in (16, 32, 64) if bits <= size)}_t"

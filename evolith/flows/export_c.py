@@ -1,0 +1,12 @@
+"""A design's C, with a self-checking program, and for a tree array its trainer."""
+
+from evolith.boards.c.source import Source
+from evolith.boards.c.trainer import TrainerSource, has_trainer
+from evolith.model.design import Design
+from evolith.model.port import Integers
+
+
+def c_files(design: Design, name: str, vectors: Integers) -> dict[str, str]:
+    source = Source(design, name)
+    texts = source.files() | {f"{name}_test.c": source.test(vectors)}
+    return texts | TrainerSource(design).files(name) if has_trainer(design) else texts
