@@ -38,12 +38,17 @@ def paper_toolbox(problem: Problem, rows: int, units: int, seed: int) -> base.To
         return Individual(rng.integers(limits, size=(classes, rows, units, 3)).astype(np.int32))
 
     def evolve(genes: Genes, generations: int) -> float:
-        right = _generations(genes, generations, state, limits, examples, *scratch)
+        right, _ = _generations(genes, generations, False, state, limits, examples, *scratch)
         return float(right / problem.sizes.sum())
+
+    def improve(genes: Genes, generations: int) -> int:
+        """Evolve only until the fitness rises, and return the generations that it took."""
+        return _generations(genes, generations, True, state, limits, examples, *scratch)[1]
 
     toolbox = base.Toolbox()
     toolbox.register("individual", individual)
     toolbox.register("evolve", evolve)
+    toolbox.register("improve", improve)
     return toolbox
 
 
@@ -51,16 +56,18 @@ def paper_toolbox(problem: Problem, rows: int, units: int, seed: int) -> base.To
 def _generations(
     parent: Genes,
     generations: int,
+    until_better: bool,
     state: Words,
     limits: Integers,
     examples: _Examples,
     counts: Words,
     carry: Words,
-) -> int:
+) -> tuple[int, int]:
+    """The examples decided right, and the generations run."""
     best, child = parent.copy(), parent.copy()
     draws = np.empty((parent.shape[0] * parent.shape[1], MUTATIONS), np.uint64)
-    fitness = _count_right(parent, examples, counts, carry)
-    for _ in range(generations):
+    fitness = first = _count_right(parent, examples, counts, carry)
+    for generation in range(generations):
         for _ in range(OFFSPRING):
             splitmix(state, draws.reshape(-1))
             _mutate(parent.reshape(-1), child.reshape(-1), draws, limits)
@@ -69,7 +76,9 @@ def _generations(
                 fitness = right
                 copy(child.reshape(-1), best.reshape(-1))
         copy(best.reshape(-1), parent.reshape(-1))
-    return fitness
+        if until_better and fitness > first:
+            return fitness, generation + 1
+    return fitness, generations
 
 
 @njit(cache=True)

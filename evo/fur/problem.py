@@ -27,18 +27,32 @@ class Ladders:
     constants: Integers  # columns × rungs
 
     @classmethod
-    def of(cls, x: Integers, word: Word) -> Self:
+    def of(cls, x: Integers, word: Word, start: Fur | None = None) -> Self:
+        """The constants of `start` get rungs of their own, so that it can evolve on."""
         if 1 << word.bits <= MAX_RUNGS:
             return cls(word, np.tile(np.arange(word.low, word.high + 1), (x.shape[1], 1)))
-        ranks = np.arange(MAX_RUNGS) * (len(x) - 1) // (MAX_RUNGS - 1)
-        constants = np.sort(x, axis=0)[ranks].T.copy()
-        constants[:, -1] = word.high
-        return cls(word, constants)
+        units = np.array(start.categories if start else (), np.int64).reshape(-1, 3)
+        ladders = []
+        for column, values in enumerate(np.sort(x, axis=0).T):
+            used = units[np.minimum(units[:, SELECT], x.shape[1] - 1) == column, RUNG]
+            own = np.unique(used[used < word.high])[: MAX_RUNGS - 1]
+            free = MAX_RUNGS - len(own)
+            quantiles = values[np.arange(free - 1) * (len(x) - 1) // max(free - 1, 1)]
+            ladders.append(np.sort([*own, *quantiles, word.high]))
+        return cls(word, np.array(ladders))
 
     def rungs(self, x: Integers) -> NDArray[np.uint8]:
         """Columns × examples: a value exceeds a constant just when its rung exceeds that one's."""
         pairs = zip(self.constants, x.T, strict=True)
         return np.array([np.searchsorted(ladder, column) for ladder, column in pairs], np.uint8)
+
+    def genes(self, fur: Fur) -> Genes:
+        """The inverse of `stage`."""
+        fields = np.array(fur.categories, np.int64)
+        for unit in fields.reshape(-1, 3):
+            ladder = self.constants[min(unit[SELECT], fur.inputs - 1)]
+            unit[RUNG] = np.searchsorted(ladder, unit[RUNG], "right") - 1
+        return fields.astype(np.int32)
 
     def stage(self, genes: Genes) -> Fur:
         inputs = len(self.constants)

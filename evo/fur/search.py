@@ -1,11 +1,11 @@
 """Training a FUR array: the paper's way, and the default way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from deap import tools
+from deap import base, tools
 
 from evolith.data.split import Split
 from evolith.evo.fur import paper
@@ -44,6 +44,7 @@ class Task:
     rows: int
     units: int
     seed: int
+    start: Fur | None = None  # an array of this size to evolve on from
 
 
 class Result(NamedTuple):
@@ -54,10 +55,10 @@ class Result(NamedTuple):
 
 def search_as_published(task: Task, generations: int | None) -> Result:
     generations = generations or paper.GENERATIONS
-    ladders = Ladders.of(task.x, task.word)
+    ladders = Ladders.of(task.x, task.word, task.start)
     problem = Problem.of(task.x, task.y, task.classes, ladders)
     toolbox = paper.paper_toolbox(problem, task.rows, task.units, task.seed)
-    parent = toolbox.individual()
+    parent = _first_parent(task, ladders, toolbox)
     with progress.task("Evolving", generations) as advance:
         logbook = evolve(toolbox, parent, spaced_checkpoints(generations), advance=advance)
     curve = [Checkpoint(step=entry["generation"], training=entry["fitness"]) for entry in logbook]
@@ -65,13 +66,16 @@ def search_as_published(task: Task, generations: int | None) -> Result:
 
 
 def search(task: Task, generations: int | None, splits: list[Split], jobs: int) -> Result:
-    """Choose the recipe and the stopping point on validation parts, then train on everything."""
+    """Choose the recipe and the stopping point on validation parts, then train on everything.
+
+    The trials start afresh even if the task has a start, since that has seen their examples.
+    """
     checkpoints = spaced_checkpoints(generations or GENERATIONS_PER_ROW * task.classes * task.rows)
     recipe, curve = RECIPES[0], []
     if splits:
         trials = [(recipe, split) for recipe in RECIPES for split in splits]
         logs = parallel_map(
-            partial(_trial, task, checkpoints),
+            partial(_trial, replace(task, start=None), checkpoints),
             trials,
             jobs=jobs,
             description="Evolving, to validate",
@@ -86,7 +90,8 @@ def search(task: Task, generations: int | None, splits: list[Split], jobs: int) 
         recipe, checkpoints = RECIPES[best], checkpoints[: stop + 2]
     everything = np.arange(len(task.y))
     stage, logbook = _run(task, recipe, checkpoints, everything, everything[:0])
-    curve = curve or [Checkpoint(step=e["generation"], training=e["training"]) for e in logbook]
+    if task.start or not curve:
+        curve = [Checkpoint(step=e["generation"], training=e["training"]) for e in logbook]
     return Result(stage, curve, checkpoints[-1])
 
 
@@ -102,7 +107,7 @@ def _run(
     x, y = _jittered(task, train, recipe.jitter)
     weights = class_weights(task.y[train], task.classes) * len(train) / len(y)
     loss = Loss(weights, recipe.sharpness, recipe.unit_cost)
-    ladders = Ladders.of(x, task.word)
+    ladders = Ladders.of(x, task.word, task.start)
     problem = Problem.of(x, y, task.classes, ladders)
     toolbox = smooth_toolbox(problem, task.rows, task.units, loss, task.seed)
 
@@ -115,10 +120,14 @@ def _run(
             seen["validation_loss"] = loss.mean(votes[validate], task.y[validate])
         return seen
 
-    parent = toolbox.individual()
+    parent = _first_parent(task, ladders, toolbox)
     with progress.task("Evolving", checkpoints[-1]) as advance:
         logbook = evolve(toolbox, parent, checkpoints, observe, advance)
     return ladders.stage(parent.genes), logbook
+
+
+def _first_parent(task: Task, ladders: Ladders, toolbox: base.Toolbox) -> Individual:
+    return Individual(ladders.genes(task.start)) if task.start else toolbox.individual()
 
 
 def _jittered(task: Task, rows: Integers, jitter: float) -> tuple[Integers, Integers]:

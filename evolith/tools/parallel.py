@@ -1,27 +1,110 @@
-"""The one way to run independent work."""
+"""The one way to run independent work: joblib on this machine, or Dask inside `cluster`."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import islice
+from typing import Any, TypeVar
+from warnings import catch_warnings, filterwarnings
 
 from joblib import Parallel, delayed
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 
+from evolith.errors import InputError, ToolError
 from evolith.tools import progress
+from evolith.tools.extras import require
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CONNECT_S = 10
+_client: ContextVar[Any] = ContextVar("client", default=None)
+_one_at_a_time = threading.Lock()
 
 
 def parallel_map(
     function: Callable[[Item], Result], items: Sequence[Item], *, jobs: int, description: str
 ) -> list[Result]:
-    """Results in the order of `items`. Each item must carry its own seed.
+    """Results in the order of `items`. Each item must carry its own seed."""
+    results = {}
+    with progress.task(description, len(items)) as advance:
+        for number, result in as_finished(function, enumerate(items), jobs=min(jobs, len(items))):
+            results[number] = result
+            advance(1)
+    return [results[number] for number in range(len(items))]
+
+
+def as_finished(
+    function: Callable[[Item], Result], numbered: Iterable[tuple[int, Item]], *, jobs: int
+) -> Iterator[tuple[int, Result]]:
+    """Each item's number and result, as it ends. Only a few items are drawn ahead.
 
     Workers are processes, because DEAP draws from the global `random`.
     """
-    results = []
-    with progress.task(description, len(items)) as advance:
-        workers = Parallel(n_jobs=min(jobs, max(len(items), 1)), return_as="generator")
-        for result in workers(delayed(function)(item) for item in items):
-            results.append(result)
-            advance(1)
-    return results
+    if client := _client.get():
+        yield from _on_cluster(client, function, iter(numbered))
+        return
+    workers = Parallel(n_jobs=max(jobs, 1), return_as="generator_unordered", batch_size=1)
+    try:
+        yield from workers(delayed(_numbered)(function, *each) for each in numbered)
+    except TerminatedWorkerError as error:
+        raise ToolError("a worker was killed; if memory ran out, use fewer --jobs") from error
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Inside, independent work goes to the Dask scheduler at `address`, if there is one."""
+    if address is None:
+        yield
+        return
+    distributed = require("distributed", "cluster", "dask[distributed]")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--cluster: no Dask scheduler answers at {address} ({error})") from error
+    token = _client.set(client)
+    try:
+        if not client.nthreads():
+            progress.announce(f"Waiting for a worker to join {address} ...")
+        yield
+    finally:
+        _client.reset(token)
+        client.close()
+
+
+def _numbered(function: Callable[[Item], Result], number: int, item: Item) -> tuple[int, Result]:
+    return number, function(item)
+
+
+class _Call:
+    """Opaque to Dask, which would otherwise look into the item's lists and tuples."""
+
+    def __init__(self, function: Callable[[Any], Any], number: int, item: Any) -> None:
+        self.arguments = function, number, item
+
+    def __call__(self) -> tuple[int, Any]:
+        with _one_at_a_time:  # a worker's threads would share the global `random`
+            return _numbered(*self.arguments)
+
+
+def _on_cluster(
+    client: Any, function: Callable[[Item], Result], numbered: Iterator[tuple[int, Item]]
+) -> Iterator[tuple[int, Result]]:
+    """Each task carries its data, so the scheduler can repeat it when a worker is lost."""
+    distributed = require("distributed", "cluster")
+    pending = distributed.as_completed(loop=client.loop)
+    try:
+        while True:
+            room = 2 * max(len(client.nthreads()), 2) - pending.count()
+            with catch_warnings():
+                filterwarnings("ignore", "Sending large graph")
+                for each in islice(numbered, max(room, 0)):
+                    pending.add(client.submit(_Call(function, *each), pure=False))
+            if pending.is_empty():
+                return
+            yield next(pending).result()
+    except distributed.KilledWorker as error:
+        raise ToolError("one task killed several workers; they may need more memory") from error
+    except (distributed.CancelledError, distributed.comm.CommClosedError) as error:
+        raise ToolError("the connection to the Dask scheduler was lost") from error

@@ -2,12 +2,13 @@
 
 from pydantic import Field
 
+from evolith.data.dataset import Dataset
 from evolith.data.split import validation_splits
 from evolith.errors import InputError
 from evolith.evo.fur.search import Task, search, search_as_published
 from evolith.flows.settings import Settings
 from evolith.flows.training import Examples, Trained
-from evolith.model.fur import MAX_INPUTS
+from evolith.model.fur import MAX_INPUTS, Fur
 from evolith.model.port import Word
 from evolith.model.training import Learning
 
@@ -34,15 +35,24 @@ def train(examples: Examples, options: Options) -> Trained:
         units=options.units,
         seed=options.seed,
     )
-    if options.paper:
-        result = search_as_published(task, options.generations)
-    else:
-        splits = validation_splits(data, min(5, 1 + _VALIDATED_EXAMPLES // len(data)), options.seed)
-        result = search(task, options.generations, splits, options.jobs)
-    method = "1+4 evolution, as published" if options.paper else "1+4 evolution on a smooth loss"
+    stage, learning = evolved(task, data, options.generations, options.paper, options.jobs)
     return Trained(
         scaling=inputs.scaling,
-        stages=(*inputs.stages, result.stage),
+        stages=(*inputs.stages, stage),
         form="programmable" if options.paper else "fixed",
-        learning=Learning(method=method, curve=tuple(result.curve), stopped_at=result.generations),
+        learning=learning,
     )
+
+
+def evolved(
+    task: Task, data: Dataset, generations: int | None, paper: bool, jobs: int
+) -> tuple[Fur, Learning]:
+    """`data` holds the task's examples, and says how they may be split."""
+    if paper:
+        result = search_as_published(task, generations)
+    else:
+        splits = validation_splits(data, min(5, 1 + _VALIDATED_EXAMPLES // len(data)), task.seed)
+        result = search(task, generations, splits, jobs)
+    method = "1+4 evolution, as published" if paper else "1+4 evolution on a smooth loss"
+    curve = tuple(result.curve)
+    return result.stage, Learning(method=method, curve=curve, stopped_at=result.generations)

@@ -1,0 +1,63 @@
+"""`evolith resize`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from evolith.cli.common import DataPath, DesignPath, Jobs, Json, Seed, print_json, print_lines
+
+
+def resize(
+    design: DesignPath,
+    data: DataPath,
+    rows: Annotated[int, Option(metavar="N", help="Rows for each class.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DESIGN", help="Where to save it.")],
+    scheme: Annotated[
+        Literal["joint", "random", "best", "worst"],
+        Option(help="Which rows go or come. All but joint are the paper's."),
+    ] = "joint",
+    generations: Annotated[
+        int | None, Option(help="The most to recover in; 0 for none. With --paper, exactly.")
+    ] = None,
+    capacity: Annotated[
+        int | None, Option(metavar="N", help="Build this many rows a class, each with a switch.")
+    ] = None,
+    paper: Annotated[bool, Option("--paper", help="Recover by the published search.")] = False,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    as_json: Json = False,
+) -> None:
+    """Grow or shrink a FUR array, and let it recover."""
+    from evolith.flows.inputs import load, save
+    from evolith.flows.resize import resize
+    from evolith.tools.files import check_output
+
+    check_output(output, data)
+    done = resize(
+        load(design),
+        data,
+        rows,
+        scheme=scheme,
+        generations=generations,
+        capacity=capacity,
+        paper=paper,
+        seed=seed,
+        jobs=jobs,
+    )
+    save(done.design, output)
+    if as_json:
+        print_json(vars(done) | {"design": output, "summary": done.design.summary()})
+        return
+    print(f"Saved {output}: {done.design.summary()}.")
+    print(f"Accuracy on {done.after.basis()}:")
+    scores = {"Before": done.before, "At once": done.at_once, "Recovered": done.after}
+    if generations == 0:
+        del scores["Recovered"]
+    print_lines({when: f"{100 * score.accuracy:.1f} %" for when, score in scores.items()})
+    if done.writes is not None:
+        how = "while it runs" if done.while_running else "with its input paused"
+        print(f"Writes that update the circuit {how}: {len(done.writes)}; --json lists them.")
+
+
+COMMANDS = (resize,)

@@ -1,0 +1,122 @@
+"""Growing or shrinking a saved FUR array, and letting it recover."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from evolith.data.dataset import Dataset
+from evolith.errors import InputError
+from evolith.evo.fur.resize import Scheme, resized
+from evolith.evo.fur.search import Task
+from evolith.evo.weights import class_weights
+from evolith.flows.families import fur as family
+from evolith.flows.fit import training_split
+from evolith.flows.inputs import Data, data_for
+from evolith.flows.score import Score, score
+from evolith.flows.settings import Settings
+from evolith.model.design import Design
+from evolith.model.fur import Fur
+from evolith.model.fur_switched import SwitchedFur, Write
+from evolith.model.training import Checkpoint, Learning, Training
+
+
+class _Options(Settings):
+    rows: int = Field(ge=1, le=256)
+    capacity: int | None = Field(default=None, ge=1, le=256)
+    scheme: Scheme = "joint"
+    generations: int | None = Field(default=None, ge=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resizing:
+    design: Design
+    before: Score
+    at_once: Score  # with the new rows, before any evolution
+    after: Score
+    writes: list[Write] | None  # from the old circuit to the new, if it is the same hardware
+    while_running: bool  # whether inputs may flow during those writes
+
+
+def resize(
+    design: Design,
+    data: Data,
+    rows: int,
+    *,
+    scheme: str = "joint",
+    generations: int | None = None,
+    capacity: int | None = None,
+    paper: bool = False,
+    seed: int = 0,
+    jobs: int = 1,
+) -> Resizing:
+    """Remove or add rows, and evolve on from there. `generations=0` only removes or adds.
+
+    Given the data of the fit, its held-out part stays held out. Other data is all trained on.
+    With `capacity` the result is hardware of that many rows a class, of which `rows` are on.
+    """
+    asked = {"rows": rows, "scheme": scheme, "generations": generations, "capacity": capacity}
+    options = _Options.of(**asked, paper=paper, seed=seed, jobs=jobs)
+    old = design.classifier
+    if not isinstance(old, Fur | SwitchedFur):
+        raise InputError(f"only a FUR array can be resized, and this is {old.summary()}")
+    fur = old.running() if isinstance(old, SwitchedFur) else old
+    built = old if isinstance(old, SwitchedFur) and capacity in (None, old.array.rows) else None
+    capacity = built.array.rows if built else capacity
+    if capacity and rows > capacity:
+        raise InputError(f"--rows: the hardware has {capacity}; a larger --capacity makes new")
+
+    dataset = data_for(design, data, labelled=True)
+    split = training_split(design, dataset)
+    train = dataset.subset(split.train) if split else dataset
+    x, y = design.features(design.scaling.codes(train.x)), train.class_indices(design.labels)
+    if len(missing := np.setdiff1d(np.arange(fur.classes), y)):
+        raise InputError(f"{train.source}: it has no example of {design.labels[missing[0]]!r}")
+    weights = None if paper else class_weights(y, fur.classes)
+    start = resized(fur, rows, options.scheme, x, y, np.random.default_rng(seed), weights)
+
+    curve = (Checkpoint(step=0, training=np.mean(start.run(x)[:, 0] == y)),)
+    stage, learning = start, Learning(method="no evolution", curve=curve, stopped_at=0)
+    if generations != 0:
+        shape = {"classes": fur.classes, "rows": rows, "units": fur.units}
+        task = Task(x=x, y=y, word=fur.word, seed=seed, start=start, **shape)
+        stage, learning = family.evolved(task, train, generations, paper=paper, jobs=jobs)
+    method = f"{fur.rows} to {rows} rows by the {scheme} scheme, then {learning.method}"
+    earlier = design.training if split else None
+    record = _record(earlier, dataset, learning.replace(method=method), seed)
+
+    def design_of(array: Fur) -> Design:
+        last: Fur | SwitchedFur = array
+        if capacity:
+            last = built.loaded(array) if built else SwitchedFur.holding(array, capacity)
+        form = "programmable" if capacity else design.form
+        return design.replace(stages=(*design.stages[:-1], last), form=form, training=record)
+
+    new = design_of(stage)
+    writes, while_running = None, False
+    if built and design.form == "programmable":
+        own, while_running = built.writes_to(built.loaded(stage))
+        first = len(design.registers()) - len(built.registers())
+        writes = [(first + address, value) for address, value in own]
+    return Resizing(
+        design=new,
+        before=score(design, dataset),
+        at_once=score(design_of(start), dataset),
+        after=score(new, dataset),
+        writes=writes,
+        while_running=while_running,
+    )
+
+
+def _record(earlier: Training | None, data: Dataset, learning: Learning, seed: int) -> Training:
+    """A front and a confirmed budget were the old array's, so they go."""
+    if earlier:
+        return earlier.replace(learning=learning, front=None, confirmed=None)
+    return Training(
+        seed=seed,
+        examples=len(data),
+        fingerprint=data.fingerprint(),
+        split="no held-out part",
+        held_out="",
+        learning=learning,
+    )

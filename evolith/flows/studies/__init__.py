@@ -1,0 +1,1 @@
+"""The experiments of `evolith study`. Each module is a `flows.study.Experiment`."""

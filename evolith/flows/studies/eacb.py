@@ -1,0 +1,87 @@
+"""Boosted trees with stuck nets: Figs. 5 and 6 of the EACB paper."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from typing import Annotated
+
+from pydantic import Field
+
+from evolith.data.dataset import Dataset, numbered_columns
+from evolith.evo.bands import Bands
+from evolith.flows.faults.campaign import TRAINERS, faults
+from evolith.flows.faults.results import Campaign
+from evolith.flows.fit import fit
+from evolith.flows.study_folder import Row
+from evolith.flows.study_inputs import Count, Seeded, Several, tables
+from evolith.flows.study_signals import bonn
+from evolith.model.boost import MAX_NODES
+
+LOW_MEMORY = "paper, low memory"  # and with estimated labels, as on the paper's chip
+
+
+class Size(Seeded):
+    data: Several[str] = ("bonn",)
+    nodes: Several[Annotated[Count, Field(le=MAX_NODES)]] = (1, 4, 7)
+    rates: Several[Annotated[float, Field(ge=0, le=1)]] = (0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2)
+    instances: Count = 5
+
+
+QUICK = {"nodes": 4, "rates": (0, 0.03, 0.2), "instances": 2}
+
+
+def datasets(size: Size) -> dict[str, Dataset]:
+    return {
+        name: _band_energies() if name == "bonn" else tables([name])[name] for name in size.data
+    }
+
+
+def _band_energies() -> Dataset:
+    """42 features, as in the paper: three 2 s epochs, but 14 bands of Bonn's one channel."""
+    data = bonn(6)
+    x = Bands.fit(data.x, data.rate_hz, bands=14, band_hz=2, epoch_seconds=2, epoch_hop=2)(data.x)
+    columns = numbered_columns(x.shape[1])
+    return Dataset(x=x, labels=data.labels, columns=columns, groups=data.groups, source="bonn")
+
+
+def points(size: Size, data: str) -> Iterator[Row]:
+    for nodes, rate in product(size.nodes, size.rates):
+        yield {"nodes": nodes, "rate": rate}
+
+
+def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+    """Both campaigns see the same chips."""
+    design = fit(data, model="boost", nodes=point["nodes"], paper=True, seed=size.seed)
+    campaign = partial(
+        faults,
+        design,
+        data,
+        rates=[point["rate"]],
+        instances=size.instances,
+        tmr=False,
+        seed=size.seed,
+    )
+    full = campaign()
+    frugal = campaign(trainers=["paper"], low_memory=True, estimate_labels=True)
+    return [
+        *({"trainer": name} | row for name in TRAINERS for row in _chips(full, name)),
+        *({"trainer": LOW_MEMORY} | row for row in _chips(frugal, "paper")),
+    ]
+
+
+def _chips(campaign: Campaign, trainer: str) -> Iterator[Row]:
+    array = campaign.array
+    assert array
+    for number, chip in enumerate(campaign.rates[0].instances):
+        outcome = chip.outcomes[trainer]
+        yield {
+            "instance": number,
+            "accuracy": outcome.accuracy,
+            "balanced_accuracy": outcome.balanced_accuracy,
+            "fault_free_balanced_accuracy": campaign.fault_free.balanced_accuracy,
+            "rounds": outcome.rounds,
+            "nand_per_tree": array.nand_per_tree,
+            "nand_total": array.nand_total,
+            "may_be_faulty": array.may_be_faulty,
+            "trainer_bytes": array.trainer_memory_bytes if trainer == "paper" else None,
+        }

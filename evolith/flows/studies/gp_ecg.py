@@ -1,0 +1,89 @@
+"""GP features for arrhythmia, record by record: Fig. 11 and Table 5 of the GP paper."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.data.dataset import Dataset
+from evolith.data.split import Split
+from evolith.data.timeline import Timeline
+from evolith.errors import InputError
+from evolith.flows.study_folder import Row
+from evolith.flows.study_genes import GeneGrid, Primitives, fitted
+from evolith.flows.study_genes import points as points
+from evolith.flows.study_inputs import Listed
+from evolith.flows.study_signals import mitbih
+from evolith.model.port import Integers
+
+_POSITIVE, _FEWEST_BEATS = "abnormal", 5
+
+
+class Size(GeneGrid):
+    records: Listed[str] = ()  # none stands for all that have both classes in both halves
+    primitives: Primitives = "mul"
+
+
+QUICK = {
+    "records": ("106", "200", "213"),
+    "sets": ("mul", "sqrt+log"),
+    "set_genes": 5,
+    "set_depth": 3,
+    "genes": (1, 10),
+    "depths": 2,
+    "repeats": 1,
+    "population": 30,
+    "generations": 10,
+}
+
+
+def datasets(size: Size) -> dict[str, Dataset]:
+    usable = {name: beats for name, beats in mitbih(size.records).items() if _has_both(beats)}
+    if lacking := [name for name in size.records if name not in usable]:
+        raise InputError(f"record {lacking[0]} lacks {_FEWEST_BEATS} beats of a class in one half")
+    return usable
+
+
+def _halves(beats: Dataset) -> Split:
+    later = np.arange(len(beats)) >= len(beats) // 2
+    return Split(
+        np.flatnonzero(Timeline.of(beats).clear_of(later)), np.flatnonzero(later), "halves"
+    )
+
+
+def _has_both(beats: Dataset) -> bool:
+    is_positive, (first, second, _) = beats.required_labels() == _POSITIVE, _halves(beats)
+    counts = [np.bincount(is_positive[half], minlength=2) for half in (first, second)]
+    return bool(np.min(counts) >= _FEWEST_BEATS)
+
+
+def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+    """Train on the first half of the record, and test on the second."""
+    train, test = map(data.subset, _halves(data)[:2])
+    found = fitted(size, train, test, point, reference="dwt-pca", kernel="poly", positive=_POSITIVE)
+    is_positive = test.required_labels() == _POSITIVE
+    detected = int(np.sum(found.alarms["baseline"] & is_positive))
+    rows = []
+    for name, margins in found.margins.items():
+        alarms = (
+            found.alarms[name] if name == "baseline" else matched(margins, is_positive, detected)
+        )
+        rows.append(
+            {
+                "classifier": name,
+                "feature_quality": found.quality,
+                "sensitivity": float(alarms[is_positive].mean()),
+                "specificity": float(1 - alarms[~is_positive].mean()),
+                "accuracy": float(np.mean(alarms == is_positive)),
+                "unmatched_accuracy": float(np.mean(found.alarms[name] == is_positive)),
+            }
+        )
+    return rows
+
+
+def matched(margins: Integers, is_positive: NDArray[np.bool_], detected: int) -> NDArray[Any]:
+    """The alarms at the highest threshold that finds at least `detected` positives."""
+    if not detected:
+        return np.zeros(len(margins), bool)
+    alarms: NDArray[np.bool_] = margins >= np.sort(margins[is_positive])[-detected]
+    return alarms

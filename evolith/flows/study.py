@@ -1,0 +1,136 @@
+"""Running an experiment as many independent runs, each stored as it ends."""
+
+import hashlib
+import importlib
+import pkgutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Protocol, cast
+
+import numpy as np
+from pydantic import ValidationError
+from threadpoolctl import threadpool_limits
+
+from evolith.data.dataset import Dataset
+from evolith.errors import InputError
+from evolith.flows import studies, sweep
+from evolith.flows.study_folder import Results, Row, claimed
+from evolith.model.frozen import Frozen, first_problem
+from evolith.tools import parallel, progress
+from evolith.tools.files import AnyPath
+
+
+class Experiment(Protocol):
+    """A module. The defaults of its `Size` are the paper's, and `QUICK` replaces some."""
+
+    @property
+    def Size(self) -> type[Frozen]: ...  # noqa: N802
+
+    @property
+    def QUICK(self) -> Mapping[str, Any]: ...  # noqa: N802
+
+    def datasets(self, size: Any) -> dict[str, Dataset]: ...
+
+    def points(self, size: Any, data: str) -> Iterator[Row]:
+        """The runs on one data set. A point's fields are the first columns of its rows."""
+
+    def run(self, size: Any, data: Dataset, point: Row) -> list[Row]:
+        """It may depend on nothing else, since it may run on any machine."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    size: Any
+    data: dict[str, str]  # each set's shape, in words
+    results: Results
+    resumed: int  # runs that were already stored
+
+
+def names() -> list[str]:
+    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(studies.__path__)]
+
+
+def study(
+    name: AnyPath,
+    folder: AnyPath,
+    *,
+    quick: bool = False,
+    jobs: int = 1,
+    cluster: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Study:
+    """Run, or go on with, a paper's experiment or the sweep in a TOML file.
+
+    `settings` replace fields of the experiment's `Size`.
+    """
+    name, experiment, given = _look_up(str(name))
+    size = _size(experiment, {**given, **(experiment.QUICK if quick else {}), **(settings or {})})
+    data = experiment.datasets(size)
+
+    def plan() -> Iterator[tuple[Dataset, Row]]:
+        for key, dataset in data.items():
+            for point in experiment.points(size, key):
+                yield dataset, {"data": key, **point}
+
+    results = Results(Path(folder), sum(1 for _ in plan()))
+    identity = {
+        "study": name,
+        "evolith": version("evolith"),
+        **size.model_dump(mode="json"),
+        "digests": {key: _digest(dataset) for key, dataset in data.items()},
+    }
+    with parallel.cluster(cluster), claimed(results.folder, identity):
+        stored = sum(results.stored(number) is not None for number in range(results.runs))
+        if stored:
+            progress.announce(f"{stored:,} of {results.runs:,} runs are stored already.")
+        waiting = (each for each in enumerate(plan()) if results.stored(each[0]) is None)
+        work = partial(_run, experiment.run, size)
+        with progress.task(f"Running {name}", results.runs) as advance:
+            advance(stored)
+            for number, rows in parallel.as_finished(work, waiting, jobs=jobs):
+                results.store(number, rows)
+                advance(1)
+        results.write_csv()
+    shapes = {key: " × ".join(f"{n:,}" for n in each.x.shape) for key, each in data.items()}
+    return Study(name=name, size=size, data=shapes, results=results, resumed=stored)
+
+
+def _look_up(name: str) -> tuple[str, Experiment, dict[str, Any]]:
+    if name.lower().endswith(".toml"):
+        return "sweep", sweep, sweep.read(Path(name))
+    if name not in names():
+        raise InputError(f"there is no study {name!r}; name a .toml file or {', '.join(names())}")
+    module = importlib.import_module(f"{studies.__name__}.{name.replace('-', '_')}")
+    return name, cast(Experiment, module), {}
+
+
+def _size(experiment: Experiment, given: Mapping[str, Any]) -> Frozen:
+    known = experiment.Size.model_fields
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(f"there is no setting {unknown[0]!r}; there are {', '.join(known)}")
+    try:
+        return experiment.Size(**given)
+    except ValidationError as error:
+        raise InputError(f"the setting {first_problem(error)}") from error
+
+
+def _run(run: Any, size: Frozen, task: tuple[Dataset, Row]) -> list[Row]:
+    data, point = task
+    with threadpool_limits(1):  # the order of a sum would depend on the number of threads
+        return [point | row for row in run(size, data, point)]
+
+
+def _digest(data: Dataset) -> str:
+    """Unlike a fingerprint, it depends on the order and the groups, as splits do."""
+    digest = hashlib.sha256()
+    for field in fields(data):
+        value = getattr(data, field.name)
+        if isinstance(value, np.ndarray):
+            digest.update(np.ascontiguousarray(value).view(np.uint8).data)
+        elif field.name != "source":
+            digest.update(repr(value).encode())
+    return digest.hexdigest()

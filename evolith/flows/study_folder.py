@@ -1,0 +1,121 @@
+"""A study's folder: its settings, a file for each finished run, and results.csv."""
+
+import csv
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from filelock import FileLock, Timeout
+
+from evolith.errors import InputError
+from evolith.tools.files import replacing, write_text
+
+Row: TypeAlias = dict[str, Any]  # of text, numbers and None
+_DIGITS = 8
+
+
+@dataclass(frozen=True)
+class Results:
+    """The rows of all runs, in the plan's order. They stay on disk, so any number fits."""
+
+    folder: Path
+    runs: int
+
+    def __iter__(self) -> Iterator[Row]:
+        for number in range(self.runs):
+            rows = self.stored(number)
+            if rows is None:
+                raise InputError(f"{self._path(number)} went missing; run the study again")
+            yield from rows
+
+    def stored(self, number: int) -> list[Row] | None:
+        """None if the run has not finished, or its file is damaged."""
+        try:
+            rows = json.loads(self._path(number).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        return rows if isinstance(rows, list) else None
+
+    def store(self, number: int, rows: Iterable[Row]) -> None:
+        rounded = [{name: _rounded(value) for name, value in row.items()} for row in rows]
+        write_text(self._path(number), json.dumps(rounded))
+
+    def where(self, **wanted: Any) -> Iterator[Row]:
+        return (row for row in self if all(row.get(name) == v for name, v in wanted.items()))
+
+    def write_csv(self) -> None:
+        columns = list(dict.fromkeys(name for row in self for name in row))
+        with replacing(self.folder / "results.csv") as scratch:
+            with scratch.open("w", encoding="utf-8", newline="") as file:
+                writer = csv.writer(file, lineterminator="\n")
+                writer.writerow(columns)
+                writer.writerows([_cell(row.get(c)) for c in columns] for row in self)
+
+    def _path(self, number: int) -> Path:
+        return self.folder / "runs" / str(number // 1000) / f"{number}.json"
+
+
+def means(rows: Iterable[Row], by: Iterable[str], *columns: str) -> dict[tuple[Any, ...], Row]:
+    """For each combination of the columns `by`, the mean of each other one that has values."""
+    keys = tuple(by)
+    sums: dict[tuple[Any, ...], dict[str, tuple[float, int]]] = defaultdict(dict)
+    for row in rows:
+        own = sums[tuple(row.get(name) for name in keys)]
+        for name in columns:
+            if row.get(name) is not None:
+                total, count = own.get(name, (0.0, 0))
+                own[name] = total + row[name], count + 1
+    return {
+        key: dict.fromkeys(columns) | {name: total / count for name, (total, count) in own.items()}
+        for key, own in sums.items()
+    }
+
+
+@contextmanager
+def claimed(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
+    """Hold a folder that is new, or that a study with the same settings began."""
+    record = folder / "study.json"
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; name a folder")
+    if not record.exists() and any(folder.glob("[!.]*")):
+        raise InputError(f"{folder} holds files that are no study's; name another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(f"{folder} is in use by a study that is still running") from error
+    with lock:
+        if record.exists():
+            _check_same(record, json.loads(json.dumps(settings)))
+        else:
+            write_text(record, json.dumps(settings, indent=1) + "\n")
+        yield
+
+
+def _check_same(record: Path, settings: Mapping[str, Any]) -> None:
+    try:
+        held = dict(json.loads(record.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{record} is damaged; name another folder") from error
+    for name in {**settings, **held}:
+        # As text, since the order of a sweep's axes numbers its runs.
+        was, now = (json.dumps(each.get(name)) for each in (held, settings))
+        if was != now:
+            difference = "other data" if name == "digests" else f"{name} = {was}, not {now}"
+            raise InputError(
+                f"{record.parent} holds a study with {difference}; name another folder"
+            )
+
+
+def _cell(value: Any) -> Any:
+    """A user's text must not become a formula in a spreadsheet."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
+def _rounded(value: Any) -> Any:
+    """The last bits of a float vary between processors."""
+    return float(f"{value:.{_DIGITS}g}") if isinstance(value, float) else value

@@ -1,0 +1,97 @@
+"""What gp-ecg and gp-eeg share: their grid, and one fit of the published GP."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, Field
+
+from evolith.data.dataset import Dataset
+from evolith.flows.approximation import gp_stage, paper_quality, unaware_scores, views
+from evolith.flows.fit import fit
+from evolith.flows.study_folder import Row
+from evolith.flows.study_inputs import Count, Listed, Seeded, Several
+from evolith.model.gp_primitives import PRIMITIVES
+from evolith.model.port import Integers
+
+PRIMITIVE_SETS, SHAPES = "primitives", "genes and depth"
+CLASSIFIERS = ("baseline", "aware", "unaware")
+
+
+def _known(primitives: str) -> str:
+    if not set(primitives.split("+")) <= set(PRIMITIVES):
+        raise ValueError(f"join some of {', '.join(PRIMITIVES)} with +")
+    return primitives
+
+
+Primitives = Annotated[str, AfterValidator(_known)]
+Genes, Depth = Annotated[Count, Field(le=64)], Annotated[Count, Field(le=10)]
+
+
+class GeneGrid(Seeded):
+    """Our copy of the paper does not say which ten pairs of primitives it tried, so all are."""
+
+    sets: Listed[Primitives] = (*PRIMITIVES, *map("+".join, combinations(PRIMITIVES, 2)))
+    set_genes: Genes = 20
+    set_depth: Depth = 7
+    primitives: Primitives  # of the grid of genes and depths
+    genes: Several[Genes] = (1, 5, 10, 20)
+    depths: Several[Depth] = (2, 3, 4, 5, 6, 7)
+    repeats: Count = 5
+    population: int = Field(default=500, ge=2, le=5000)
+    generations: Count = 1000
+
+
+def points(size: GeneGrid, data: str) -> Iterator[Row]:
+    for primitives in size.sets:
+        shape = {"genes": size.set_genes, "depth": size.set_depth, "repeat": 0}
+        yield {"experiment": PRIMITIVE_SETS, "primitives": primitives, **shape}
+    for genes, depth, repeat in product(size.genes, size.depths, range(size.repeats)):
+        shape = {"genes": genes, "depth": depth, "repeat": repeat}
+        yield {"experiment": SHAPES, "primitives": size.primitives, **shape}
+
+
+class Fitted(NamedTuple):
+    """On the test part. A margin is the positive class's score less the other's."""
+
+    quality: float
+    margins: dict[str, Integers]  # by classifier
+    alarms: dict[str, Any]
+    positive: str
+
+
+def fitted(size: GeneGrid, train: Dataset, test: Dataset, point: Row, **options: Any) -> Fitted:
+    """`baseline` is trained and run on the reference, and `unaware` is that one run on the genes.
+    `aware` is trained on the genes."""
+    design = fit(
+        train,
+        features="gp",
+        model="svm",
+        paper=True,
+        holdout=0,
+        primitives=point["primitives"].split("+"),
+        genes=point["genes"],
+        gene_depth=point["depth"],
+        population=size.population,
+        generations=size.generations,
+        seed=size.seed_for(point["repeat"]),
+        **options,
+    )
+    stage, (features, reference) = gp_stage(design), views(design, test)
+    assert stage and reference is not None
+    rounded = reference.round().clip(stage.word.low, stage.word.high).astype(features.dtype)
+    scores = (
+        unaware_scores(stage, rounded),
+        design.scores(design.scaling.codes(test.x)),
+        unaware_scores(stage, features),
+    )
+    positive, margins, alarms = design.labels.index(design.positive), {}, {}
+    for name, own in zip(CLASSIFIERS, scores, strict=True):
+        assert own is not None
+        margins[name], alarms[name] = (
+            own[:, positive] - own[:, 1 - positive],
+            own.argmax(1) == positive,
+        )
+    return Fitted(
+        float(paper_quality(reference, features).mean()), margins, alarms, design.positive
+    )

@@ -1,0 +1,105 @@
+"""A user's own experiment: `fit` over a grid of options, on their data, from a TOML file."""
+
+import tomllib
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from evolith.data.dataset import Dataset
+from evolith.data.numerals import DecimalMark
+from evolith.errors import CheckError, InputError
+from evolith.flows.choice import Choice, default_model
+from evolith.flows.energy import count_gates
+from evolith.flows.fit import fit
+from evolith.flows.inputs import TableFile, training_data
+from evolith.flows.score import score
+from evolith.flows.study_folder import Row
+from evolith.flows.study_inputs import Count, Listed, Seeded, Several
+from evolith.hw.verilog import emit
+from evolith.model.frozen import Frozen
+from evolith.tools.files import read_bytes
+
+MEASURES = ("accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity")
+_NOT_OPTIONS = {
+    "seed": "set it at the top of the file",
+    "jobs": "pass --jobs",
+    "liberty": "workers share no files, so a sweep uses the default library",
+    "table": "workers share no files, so a sweep uses the default energy table",
+}
+
+
+class Source(Frozen):
+    """As the options of `evolith fit` that say how to read a table."""
+
+    path: Path = Field(exclude=True)  # the data's digest identifies it, wherever it lies
+    label: str | None = None
+    group: str | None = None
+    ignore: Listed[str] = ()
+    keep: Listed[str] = ()
+    header: bool | None = None
+    decimal: DecimalMark | None = None
+    categorical: Listed[str] = ()
+    fill_missing: bool = False
+
+
+class Size(Seeded):
+    data: Source
+    repeats: Count = 5  # each with its own seed, and so its own held-out part
+    gates: bool = False  # whether to count them, by synthesis
+    fit: dict[str, Any] = Field(default_factory=dict)
+    sweep: dict[str, Several[Any]] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name in (*self.fit, *self.sweep):
+            if name in _NOT_OPTIONS:
+                raise ValueError(f"{name}: {_NOT_OPTIONS[name]}")
+            if name in self.fit and name in self.sweep:
+                raise ValueError(f"{name} is under both [fit] and [sweep]")
+        if 0 in (self.fit.get("holdout"), *self.sweep.get("holdout", ())):
+            raise ValueError("holdout: a sweep needs a held-out part to score on")
+        return self
+
+
+QUICK = {"repeats": 1}
+
+
+def read(path: Path) -> dict[str, Any]:
+    """The file's settings. Its data lies relative to it."""
+    try:
+        settings = tomllib.loads(read_bytes(path, limit_mb=1).decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not TOML in UTF-8 ({error})") from error
+    source = settings.get("data")
+    source = source if isinstance(source, dict) else {"path": source}
+    if not isinstance(source.get("path"), str):
+        raise InputError(f'{path}: it names no data; add a line such as data = "table.csv"')
+    return settings | {"data": source | {"path": path.parent / source["path"]}}
+
+
+def datasets(size: Size) -> dict[str, Dataset]:
+    data, _ = training_data(TableFile(**dict(size.data)))
+    for values in product(*size.sweep.values()):  # refuse a bad option now, not hours from now
+        options = size.fit | dict(zip(size.sweep, values, strict=True))
+        model, features = options.pop("model", None), options.pop("features", None)
+        model = model or default_model(features, options, recording=data.x.ndim == 3)
+        Choice.of(model, features, options)
+    return {size.data.path.name: data}
+
+
+def points(size: Size, data: str) -> Iterator[Row]:
+    for *values, repeat in product(*size.sweep.values(), range(size.repeats)):
+        yield {**dict(zip(size.sweep, values, strict=True)), "seed": size.seed + repeat}
+
+
+def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+    try:
+        design = fit(data, **size.fit, **{name: point[name] for name in (*size.sweep, "seed")})
+    except CheckError as error:  # a budget that cannot be met is a result too
+        return [{"failure": str(error)}]
+    held_out = score(design, data)
+    row = {name: getattr(held_out, name) for name in MEASURES}
+    return [row | ({"gates": count_gates(emit(design))} if size.gates else {})]

@@ -1,0 +1,1 @@
+"""Each study's report. A module is named like its experiment, and gives `sections(study)`."""

@@ -1,0 +1,45 @@
+"""A sweep: the mean held-out figures of each combination of options."""
+
+from collections import defaultdict
+
+from matplotlib.axes import Axes
+
+from evolith.flows.study import Study
+from evolith.flows.study_folder import means
+from evolith.flows.sweep import MEASURES
+from evolith.report.page import Grid, Section
+from evolith.report.plot import plot
+from evolith.report.study import points
+
+
+def sections(study: Study) -> list[Section]:
+    axes, columns = list(study.size.sweep), (*MEASURES, "gates", "failed")
+    rows = (
+        row | {name: str(row[name]) for name in axes} | {"failed": "failure" in row}
+        for row in study.results
+    )
+    found = means(rows, axes, *columns)
+    table = [[*axes, *(f"{name.replace('_', ' ')}, %" for name in MEASURES), "gates", "failed, %"]]
+    for values, mean in found.items():
+        gates = "–" if mean["gates"] is None else f"{mean['gates']:,.0f}"
+        figures = (points(mean[name], 1) for name in MEASURES)
+        table.append([*values, *figures, gates, points(mean["failed"], 0)])
+
+    def draw(chart: Axes) -> None:
+        lines: dict[str, dict[str, float]] = defaultdict(dict)
+        for (first, *others), mean in found.items():
+            label = ", ".join(f"{n} = {value}" for n, value in zip(axes[1:], others, strict=True))
+            if mean["balanced_accuracy"] is not None:
+                lines[label][first] = 100 * mean["balanced_accuracy"]
+        for label, line in lines.items():
+            chart.plot(list(line), list(line.values()), "o-", label=label)
+        chart.set(xlabel=axes[0], ylabel="balanced accuracy, %")
+        if len(lines) > 1:
+            chart.legend()
+
+    note = (
+        "Each repeat holds out another part. The best row was picked by these figures, so they "
+        "flatter it: score the options that you choose on other data."
+    )
+    title = f"Held-out means; repeats: {study.size.repeats}"
+    return [Section(title, [Grid(table), note, plot("Balanced accuracy", draw)])]

@@ -1,0 +1,66 @@
+"""A study's report: a page, its plots as files, and its tables for the terminal."""
+
+import base64
+import importlib
+import re
+from collections.abc import Sequence
+
+from evolith.flows.study import Study
+from evolith.report.page import Grid, Items, Plot, Section, render
+from evolith.tools.files import write_files
+
+
+def write_report(study: Study) -> list[Section]:
+    module = importlib.import_module(f"evolith.report.studies.{study.name.replace('-', '_')}")
+    sections: list[Section] = module.sections(study)
+    settings = study.size.model_dump(mode="json")
+    size = [f"{name}: {value}" for name, value in settings.items() if name != "data"]
+    size += [f"data: {name} ({shape})" for name, shape in study.data.items()]
+    folder, title = study.results.folder, f"evolith study {study.name}"
+    headlines = [(f"{study.results.runs:,}", "runs")]
+    page = render(title, _size(study), headlines, [*sections, Section("Settings", [Items(size)])])
+    plots = {
+        folder / f"{_slug(block.description)}.svg": _svg(block)
+        for section in sections
+        for block in section.blocks
+        if isinstance(block, Plot)
+    }
+    write_files({folder / "report.html": page, **plots})
+    return [Section(_size(study), []), *sections]
+
+
+def as_text(sections: Sequence[Section]) -> str:
+    """The titles and the tables."""
+    lines = []
+    for section in sections:
+        lines.append(section.title)
+        for grid in (block for block in section.blocks if isinstance(block, Grid)):
+            widths = [max(map(len, column)) for column in zip(*grid.rows, strict=True)]
+            lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in grid.rows]
+            lines.append("")
+    return "\n".join(lines)
+
+
+def points(fraction: float | None, digits: int = 2) -> str:
+    """A fraction in per cent, for a table whose heading names the unit."""
+    return "–" if fraction is None else f"{round(100 * fraction, digits) + 0.0:.{digits}f}"
+
+
+def beside(ours: str, published: float | None) -> str:
+    return ours if published is None else f"{ours} ({published:.2f})"
+
+
+def _size(study: Study) -> str:
+    if study.name == "sweep":
+        return "A sweep of your own."
+    fields = type(study.size).model_fields
+    changed = [n for n, value in study.size if value != fields[n].default and n != "seed"]
+    return f"Not the full size: {', '.join(changed)} changed." if changed else "The full size."
+
+
+def _slug(description: str) -> str:
+    return re.sub(r"\W+", "-", description.lower()).strip("-")[-100:]
+
+
+def _svg(plot: Plot) -> str:
+    return base64.b64decode(plot.data_uri.partition(",")[2]).decode()

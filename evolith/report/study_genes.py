@@ -1,0 +1,66 @@
+"""What the reports of gp-ecg and gp-eeg share: feature quality by primitives and by shape."""
+
+from collections.abc import Mapping
+
+from matplotlib.axes import Axes
+
+from evolith.flows.study import Study
+from evolith.flows.study_folder import Row, means
+from evolith.flows.study_genes import PRIMITIVE_SETS, SHAPES
+from evolith.report.page import Grid, Plot, Section
+from evolith.report.plot import plot
+from evolith.report.study import beside, points
+
+Shape = tuple[int, int]  # genes and depth
+
+
+def by_shape(table: str) -> dict[Shape, list[float]]:
+    """A paper's table, typed as a line of figures for each shape: genes, depth and the rest."""
+    lines = (line.split() for line in table.strip().splitlines())
+    return {(int(genes), int(depth)): list(map(float, rest)) for genes, depth, *rest in lines}
+
+
+def primitive_sets(study: Study, figure: int, published: Mapping[str, float]) -> list[Section]:
+    found = means(study.results.where(experiment=PRIMITIVE_SETS), ["primitives"], "feature_quality")
+    qualities = {name: row["feature_quality"] for (name,), row in found.items()}
+    if not qualities:
+        return []
+    table = [["Primitives", "Feature quality, %"]]
+    for name in sorted(qualities, key=lambda name: -qualities[name]):
+        known = published.get("+".join(sorted(name.split("+"))))
+        table.append([name, beside(points(qualities[name]), known)])
+
+    def draw(axes: Axes) -> None:
+        axes.bar(list(qualities), [100 * quality for quality in qualities.values()])
+        axes.tick_params("x", rotation=90)
+        axes.set(ylabel="feature quality, %")
+
+    size = study.size
+    title = f"Primitive sets, {size.set_genes} genes of depth {size.set_depth} (Fig. {figure})"
+    note = (
+        "In brackets are the paper's figures, for 20 genes of depth 7. Our copy lacks the plot, so "
+        "only those that its text states are here."
+    )
+    return [Section(title, [note, Grid(table), plot("Quality by primitives", draw)])]
+
+
+def shape_means(study: Study, *columns: str) -> dict[Shape, dict[str, Row]]:
+    """For each shape and classifier, the means over data sets and repeats."""
+    rows, by = study.results.where(experiment=SHAPES), ["genes", "depth", "classifier"]
+    shapes: dict[Shape, dict[str, Row]] = {}
+    for (genes, depth, name), row in means(rows, by, "feature_quality", *columns).items():
+        shapes.setdefault((genes, depth), {})[name] = row
+    return shapes
+
+
+def quality_plot(shapes: Mapping[Shape, Mapping[str, Row]]) -> Plot:
+    def draw(axes: Axes) -> None:
+        for genes in dict.fromkeys(genes for genes, _ in shapes):
+            depths = sorted(depth for count, depth in shapes if count == genes)
+            qualities = [100 * shapes[genes, d]["aware"]["feature_quality"] for d in depths]
+            axes.plot(depths, qualities, "o-", label=f"genes: {genes}")
+            axes.set_xticks(depths)
+        axes.set(xlabel="gene depth", ylabel="feature quality, %")
+        axes.legend()
+
+    return plot("Quality by genes and depth", draw)
