@@ -108,7 +108,11 @@ class Function:
         lines = _live(self._lines)
         used = set(re.findall(r"\w+", " ".join(lines)))
         x = f"const {self.x_type} *{'const *' * self.given.is_stream}restrict x"
-        y = f"const {self.y_type} **y" if self.stage.gives.is_stream else f"{self.y_type} *restrict y"
+        y = (
+            f"const {self.y_type} **y"
+            if self.stage.gives.is_stream
+            else f"{self.y_type} *restrict y"
+        )
         body = [f"{linkage} void {self.name}({x}, {y}) {{", *["(void)x;"] * ("x" not in used)]
         definitions = [text for name, text in self._definitions.items() if name in used]
         comment = ascii(self.stage.summary().replace("×", "x"))[1:-1]

@@ -18,5 +18,7 @@ def _projection(stage: Projection, f: Function) -> None:
     with f.loop("k", len(stage.outputs)):
         total = f.variable(Span(-largest, largest))
         with f.block(f"for (size_t c = 0; c < {stage.channels}; c++, weights += {stage.samples})"):
-            f.add(f"{total} += {dot(row, replace(weights, name='weights'), stage.samples, largest)};")
+            f.add(
+                f"{total} += {dot(row, replace(weights, name='weights'), stage.samples, largest)};"
+            )
         f.add(f"y[k] = {narrowed(f, stage.outputs, total, 'k')};")

@@ -39,7 +39,13 @@ def export(
 
     loaded = load(design).in_form(form)
     files = export(
-        loaded, output, name=name, axi=axi, fault_muxes=fault_nets or fault_muxes, library=library, seed=seed
+        loaded,
+        output,
+        name=name,
+        axi=axi,
+        fault_muxes=fault_nets or fault_muxes,
+        library=library,
+        seed=seed,
     )
     if as_json:
         print_json({"files": files, "form": loaded.form})

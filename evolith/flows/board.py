@@ -25,7 +25,9 @@ def image_with_muxes(design: Design, library: GateLibrary, nets: int | None, see
     exposed = np.flatnonzero(subject.exposed)
     count = len(exposed) if nets is None else nets
     if not 1 <= count <= len(exposed):
-        raise InputError(f"--fault-nets: {count} is not from 1 to the {len(exposed):,} exposed nets")
+        raise InputError(
+            f"--fault-nets: {count} is not from 1 to the {len(exposed):,} exposed nets"
+        )
     muxed = np.zeros_like(subject.exposed)
     muxed[np.random.default_rng(seed).choice(exposed, count, replace=False)] = True
     return Image(design, FaultMuxes(subject.netlist, muxed), seed)

@@ -70,7 +70,9 @@ def test_it_recovers_as_much_as_its_python_twin(trained):
 
 def test_it_writes_each_register_of_the_array_once(trained):
     source, exchange, _ = trained
-    assert [write.address for write in exchange.writes] == list(range(len(source.array.registers())))
+    assert [write.address for write in exchange.writes] == list(
+        range(len(source.array.registers()))
+    )
 
 
 def test_the_msp430_makes_the_same_decisions(trained):
