@@ -30,7 +30,7 @@ class Image:
 
     @cached_property
     def rig(self) -> Rig | None:
-        return self.muxes and Rig(self.design, self.muxes.netlist)
+        return Rig(self.design, self.muxes.netlist) if self.muxes else None
 
     @cached_property
     def verilog(self) -> str:
@@ -69,7 +69,7 @@ class Tapped(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         inner, array = self.inner, cast(Any, self.inner.circuits[-1])
-        m.submodules.inner = fragment = cast(Any, Fragment.get(inner, platform))
+        m.submodules.inner = fragment = cast(Any, Fragment).get(inner, platform)
         for name in inner.signature.members:
             wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(inner, name))
         stage = fragment.find_subfragment(f"{array.stage.kind}{len(inner.circuits) - 1}")

@@ -109,7 +109,7 @@ class Link(wiring.Component):
                     within_beat.eq(Mux(is_whole, 0, within_beat + 1)),
                     runner.store.eq(is_whole),
                 ]
-        return (raw == FLAG) & (count == frame_end) & self.crc.match_detected
+        return Cat(raw == FLAG, count == frame_end, self.crc.match_detected).all()
 
     @staticmethod
     def _ends(body_bytes: int, bits: int) -> Value:
@@ -150,4 +150,4 @@ class Link(wiring.Component):
                     m.d.sync += place.eq(Mux(runner.command == Command.RUN, at_answer, at_crc))
                 with m.If(place == at_answer - 1):
                     m.d.sync += place.eq(at_crc)
-        return out.ready & (place == last)
+        return Cat(out.ready, place == last).all()

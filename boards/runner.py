@@ -79,11 +79,12 @@ class Runner(wiring.Component):
         if self.depth == 1:
             return self.word
         bits = self.image.layout.ports["i__payload"]
-        m.submodules.beats = memory = Memory(shape=bits, depth=self.depth, init=[])
+        memory: Memory = Memory(shape=bits, depth=self.depth, init=[])
+        m.submodules.beats = memory
         write, read = memory.write_port(), memory.read_port()
         m.d.comb += [write.data.eq(self.word), write.en.eq(self.store), read.addr.eq(beat)]
         m.d.sync += write.addr.eq(Mux(self.rewind, 0, write.addr + self.store))
-        return read.data
+        return Value.cast(read.data)
 
     def _by_handshake(self, m: Module, pins: dict[str, Signal]) -> tuple[Value, Value]:
         """The beat to offer in the next clock, and whether the result is there."""
@@ -106,7 +107,8 @@ class Runner(wiring.Component):
         ]
         longest = max(clocks for _, clocks in runs)
         shape = data.StructLayout({"beat": range(self.depth), "offers": 1, "more": range(longest)})
-        m.submodules.schedule = memory = Memory(shape=shape, depth=len(steps), init=steps)
+        memory: Memory = Memory(shape=shape, depth=len(steps), init=steps)
+        m.submodules.schedule = memory
         read: Any = memory.read_port()
         number, elapsed = Signal(range(len(steps))), Signal(range(longest))
         running, ends = Signal(), Signal()

@@ -38,8 +38,8 @@ class Top(Elaboratable):
         if clocks_per_bit < 8 or abs(round(clocks_per_bit) / clocks_per_bit - 1) > _BAUD_TOLERANCE:
             raise InputError(f"the board's clock cannot make {BAUD:,} baud")
         uart = platform.request("uart", 0, dir="-")
-        m.submodules.rx = rx = io.Buffer("i", uart.rx)
-        m.submodules.tx = tx = io.Buffer("o", uart.tx)
+        m.submodules.rx = rx = io.Buffer(io.Direction.Input, uart.rx)
+        m.submodules.tx = tx = io.Buffer(io.Direction.Output, uart.tx)
         m.submodules.link = link = Link(self.image, round(clocks_per_bit))
         m.d.comb += [link.rx.eq(rx.i), tx.o.eq(link.tx)]
         return m
