@@ -1,6 +1,6 @@
 """The board's end of the serial link: it checks a request, has it carried out, and replies."""
 
-from typing import Any
+from typing import Any, cast
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
@@ -109,7 +109,7 @@ class Link(wiring.Component):
                     within_beat.eq(Mux(is_whole, 0, within_beat + 1)),
                     runner.store.eq(is_whole),
                 ]
-        return Cat(raw == FLAG, count == frame_end, self.crc.match_detected).all()
+        return cast(Value, (raw == FLAG) & (count == frame_end) & self.crc.match_detected)
 
     @staticmethod
     def _ends(body_bytes: int, bits: int) -> Value:
@@ -150,4 +150,4 @@ class Link(wiring.Component):
                     m.d.sync += place.eq(Mux(runner.command == Command.RUN, at_answer, at_crc))
                 with m.If(place == at_answer - 1):
                     m.d.sync += place.eq(at_crc)
-        return Cat(out.ready, place == last).all()
+        return cast(Value, out.ready & (place == last))
