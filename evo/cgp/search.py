@@ -1,6 +1,7 @@
 """One run: two populations that take turns, each scored beside the other's best."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 from deap import base, tools
@@ -8,7 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from evolith.evo.cgp import kernel
-from evolith.evo.cgp.grid import Genes, alleles
+from evolith.evo.cgp.grid import FEWEST_BITS, WIDTH, Genes, alleles
 from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, Prices
 from evolith.evo.cgp.machine import Signal, auc
 from evolith.evo.cgp.predictors import Predictors
@@ -41,6 +42,8 @@ class Run:
     seed: tuple[int, ...]
     predictors: bool = True
     either_sign: bool = True
+    start_bits: int | None = None  # of both grids; random if None
+    evolves_bits: bool = True
 
     def batch(self, rows: Integers) -> Batch:
         """`rows` must list the positive examples first."""
@@ -80,6 +83,11 @@ def coevolve(run: Run) -> Result:
     toolbox = base.Toolbox()
     toolbox.register("individual", lambda part: Individual(rng.integers(counts[part])))
     populations = [[toolbox.individual(part) for _ in range(1 + OFFSPRING)] for part in (0, 1)]
+    if run.start_bits:
+        for individual in chain(*populations):
+            individual.genes[WIDTH] = run.start_bits - FEWEST_BITS
+    if not run.evolves_bits:
+        counts[:, WIDTH] = 1  # mutation skips a gene that has no other value
     parts = (CLASSIFIER, EXTRACTOR) if run.window else (CLASSIFIER,)
     best, logbook = tools.HallOfFame(1, lambda a, b: False), tools.Logbook()
     evaluations, previous = 0, -np.inf

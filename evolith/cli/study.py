@@ -34,8 +34,8 @@ def study(
     as_json: Json = False,
 ) -> None:
     """Run a paper's experiment, or a sweep of your own. The same command resumes it."""
-    from evolith.flows.study import study
-    from evolith.report.study import as_text, write_report
+    from evolith.flows.studies.runner import study
+    from evolith.report.studies.output import as_text, write_report
 
     settings = dict(map(_setting, changes or ()))
     done = study(name, output, quick=quick, jobs=jobs, cluster=cluster, settings=settings)

@@ -175,3 +175,12 @@ def test_the_threshold_separates_neighbouring_sums(positive):
     y = np.where(sums[:, 0] > -3, positive, 1 - positive)
     classifier = thresholded(Port(words=(Word(bits=4, signed=True),)), sums, y, positive)
     assert np.array_equal(classifier.run(sums)[:, 0], y)
+
+
+def test_a_width_can_start_at_8_bits_and_stay_there():
+    def widths(**options):
+        runs = (replace(wobbles(100), generations=400, seed=(n,), **options) for n in range(4))
+        return {grid.width(genes) for run in runs for genes in coevolve(run).pair}
+
+    assert widths(start_bits=8, evolves_bits=False) == {8}
+    assert len(widths(start_bits=8)) > 1

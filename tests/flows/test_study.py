@@ -17,8 +17,8 @@ from distributed import Client
 
 import evolith
 from evolith.errors import InputError
-from evolith.flows.study import study
-from evolith.flows.study_folder import claimed
+from evolith.flows.studies.folder import claimed
+from evolith.flows.studies.runner import study
 from evolith.tools import files, parallel
 
 SWEEP = """
@@ -193,4 +193,4 @@ def test_a_bad_sweep_is_refused_before_any_run(run, sweep, old, new, cause):
 
 
 def test_an_unknown_study_is_refused_with_the_known_ones(run):
-    assert "cgp-front, eacb, fur-grid" in run("study", "fur", "-o", "out").refusal()
+    assert "fur-grid, fur-resize, eacb" in run("study", "fur", "-o", "out").refusal()

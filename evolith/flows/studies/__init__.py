@@ -1,1 +1,1 @@
-"""The experiments of `evolith study`. Each module is a `flows.study.Experiment`."""
+"""`evolith study`. A module named after a study is a `runner.Experiment`; the rest serve them."""

@@ -14,9 +14,9 @@ from evolith.evo.cgp.prices import budgets_pj, prices_of
 from evolith.evo.cgp.search import Run, coevolve
 from evolith.evo.cgp.views import View
 from evolith.flows.families.cgp import Options, inputs_of
-from evolith.flows.study_folder import Row
-from evolith.flows.study_inputs import Count, Seeded, Several, class_indices, examples_of
-from evolith.flows.study_signals import daphnet, own_windows
+from evolith.flows.studies.folder import Row
+from evolith.flows.studies.inputs import Count, Seeded, Several, class_indices, examples_of
+from evolith.flows.studies.signals import daphnet, own_windows
 from evolith.model.cgp import MAX_WINDOW
 
 BUDGETED, FREE, FIXED, FROM_8 = "budgeted", "unconstrained", "fixed 8 bits", "evolved from 8 bits"

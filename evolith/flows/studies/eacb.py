@@ -12,9 +12,9 @@ from evolith.evo.bands import Bands
 from evolith.flows.faults.campaign import TRAINERS, faults
 from evolith.flows.faults.results import Campaign
 from evolith.flows.fit import fit
-from evolith.flows.study_folder import Row
-from evolith.flows.study_inputs import Count, Seeded, Several, tables
-from evolith.flows.study_signals import bonn
+from evolith.flows.studies.folder import Row
+from evolith.flows.studies.inputs import Count, Seeded, Several, tables
+from evolith.flows.studies.signals import bonn
 from evolith.model.boost import MAX_NODES
 
 LOW_MEMORY = "paper, low memory"  # and with estimated labels, as on the paper's chip

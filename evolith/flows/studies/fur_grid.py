@@ -24,9 +24,9 @@ from evolith.data.dataset import Dataset, Indices
 from evolith.data.split import Split, hold_out
 from evolith.flows.fit import fit
 from evolith.flows.score import score
-from evolith.flows.study_arrays import Arena
-from evolith.flows.study_folder import Row
-from evolith.flows.study_inputs import Count, Seeded, Several, class_indices, fold, tables
+from evolith.flows.studies.arrays import Arena
+from evolith.flows.studies.folder import Row
+from evolith.flows.studies.inputs import Count, Seeded, Several, class_indices, fold, tables
 
 PUBLISHED, DEFAULT = "FUR", "FUR, evolith's default"
 _PEERS: dict[str, tuple[Callable[[], Any], str, tuple[Any, ...]]] = {
@@ -68,7 +68,9 @@ def datasets(size: Size) -> dict[str, Dataset]:
 
 def points(size: Size, data: str) -> Iterator[Row]:
     shapes = product(size.rows, size.units)
-    models = [{"model": PUBLISHED, "rows": rows, "units": units} for rows, units in shapes]
+    models: list[Row] = [
+        {"model": PUBLISHED, "rows": rows, "units": units} for rows, units in shapes
+    ]
     models += [{"model": name, "setting": v} for name, peer in _PEERS.items() for v in peer[2]]
     for model, number in product([*models, {"model": DEFAULT}], range(size.folds)):
         yield model | {"fold": number}

@@ -10,9 +10,9 @@ from pydantic import Field
 from evolith.data.dataset import Dataset
 from evolith.evo.fur.resize import SCHEMES, Scheme, resized
 from evolith.evo.fur.strategy import Individual, evolve
-from evolith.flows.study_arrays import Arena
-from evolith.flows.study_folder import Row
-from evolith.flows.study_inputs import Count, Seeded, Several, fold, tables
+from evolith.flows.studies.arrays import Arena
+from evolith.flows.studies.folder import Row
+from evolith.flows.studies.inputs import Count, Seeded, Several, fold, tables
 
 SEQUENCES = {"gradual": (*range(10, 0, -1), *range(2, 11)), "radical": (10, 4, 2, 5, 10)}
 

@@ -9,11 +9,11 @@ from evolith.data.dataset import Dataset
 from evolith.data.split import Split
 from evolith.data.timeline import Timeline
 from evolith.errors import InputError
-from evolith.flows.study_folder import Row
-from evolith.flows.study_genes import GeneGrid, Primitives, fitted
-from evolith.flows.study_genes import points as points
-from evolith.flows.study_inputs import Listed
-from evolith.flows.study_signals import mitbih
+from evolith.flows.studies.folder import Row
+from evolith.flows.studies.genes import GeneGrid, Primitives, fitted
+from evolith.flows.studies.genes import points as points
+from evolith.flows.studies.inputs import Listed
+from evolith.flows.studies.signals import mitbih
 from evolith.model.port import Integers
 
 _POSITIVE, _FEWEST_BEATS = "abnormal", 5

@@ -3,11 +3,11 @@
 from evolith.data.dataset import Dataset
 from evolith.data.events import measure_events
 from evolith.data.split import hold_out
-from evolith.flows.study_folder import Row
-from evolith.flows.study_genes import GeneGrid, Primitives, fitted
-from evolith.flows.study_genes import points as points
-from evolith.flows.study_inputs import Several
-from evolith.flows.study_signals import bonn, own_windows
+from evolith.flows.studies.folder import Row
+from evolith.flows.studies.genes import GeneGrid, Primitives, fitted
+from evolith.flows.studies.genes import points as points
+from evolith.flows.studies.inputs import Several
+from evolith.flows.studies.signals import bonn, own_windows
 
 _HELD_OUT = 0.3
 
@@ -36,9 +36,9 @@ def datasets(size: Size) -> dict[str, Dataset]:
 def run(size: Size, data: Dataset, point: Row) -> list[Row]:
     train, test = map(data.subset, hold_out(data, _HELD_OUT, size.seed)[:2])
     found = fitted(size, train, test, point, reference="bands", kernel="rbf")
-    is_positive, rows = test.required_labels() == found.positive, []
+    is_positive, rows = test.required_labels() == found.design.positive, []
     for name, alarms in found.alarms.items():
-        events = measure_events(test, alarms, found.positive)
+        events = measure_events(test, alarms, found.design.positive)
         rows.append(
             {
                 "classifier": name,

@@ -8,10 +8,10 @@ from scipy.stats import mannwhitneyu
 
 from evolith.data.dataset import Floats
 from evolith.flows.studies.cgp_front import BUDGETED, FIXED, FREE, FROM_8
-from evolith.flows.study import Study
+from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.plot import plot
-from evolith.report.study import points
+from evolith.report.studies.output import points
 from evolith.report.wording import joules
 
 _CHANCE = 0.5
@@ -67,8 +67,8 @@ def _section(study: Study, data: str) -> Section:
     note = (
         "The paper's clinical data is not public, so this repeats its method and not its result. "
         "Its text gives no hypervolume and no p-value. As in its Fig. 2, the fronts are drawn on "
-        "the held-out subjects, which flatters both. Energy is the table's estimate for a decision. "
-        "The Mann-Whitney test is two-sided, on the held-out AUC."
+        "the held-out subjects, which flatters both. Energy is the table's estimate for a "
+        "decision. The Mann-Whitney test is two-sided, on the held-out AUC."
     )
     chart = plot(f"{data} fronts", partial(_draw, runs))
     return Section(data, [note, Grid(fronts), chart, Grid(widths)])
@@ -77,6 +77,6 @@ def _section(study: Study, data: str) -> Section:
 def _draw(runs: dict[str, Floats], axes: Axes) -> None:
     for variant, own in runs.items():
         (line,) = axes.step(*front(own).T, "o-", where="post", label=variant)
-        axes.scatter(*own.T, s=10, color=line.get_color(), alpha=0.4)
+        axes.scatter(own[:, 0], own[:, 1], s=10, color=line.get_color(), alpha=0.4)
     axes.set(xscale="log", xlabel="energy of a decision, pJ", ylabel="held-out AUC")
     axes.legend()

@@ -1,16 +1,17 @@
 """eacb: accuracy against the share of stuck nets, and what each array costs."""
 
 from functools import partial
+from statistics import mean
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from evolith.flows.studies.eacb import LOW_MEMORY
-from evolith.flows.study import Study
-from evolith.flows.study_folder import means
+from evolith.flows.studies.folder import means
+from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.plot import plot
-from evolith.report.study import points
+from evolith.report.studies.output import points
 
 Chips = dict[str, dict[float, list[float]]]  # balanced accuracies, by trainer and rate
 _TOLERATED_LOSS = 0.02
@@ -37,7 +38,7 @@ def _section(study: Study, data: str, nodes: int) -> Section:
     rates = sorted(study.size.rates)
     accuracies = [["Balanced accuracy, %", *(f"{100 * rate:g} % stuck" for rate in rates)]]
     for trainer, by_rate in chips.items():
-        cells = (f"{points(np.mean(by_rate[r]), 1)} ({points(min(by_rate[r]), 1)})" for r in rates)
+        cells = (f"{points(mean(by_rate[r]), 1)} ({points(min(by_rate[r]), 1)})" for r in rates)
         accuracies.append([trainer, *cells])
 
     columns = "fault_free_balanced_accuracy", "nand_per_tree", "nand_total", "may_be_faulty"
@@ -46,7 +47,7 @@ def _section(study: Study, data: str, nodes: int) -> Section:
     sound, per_tree, total, exposed, rounds, _ = found["paper", rates[0]].values()
 
     def tolerated(trainer: str) -> str:
-        kept = [np.mean(chips[trainer][rate]) >= sound - _TOLERATED_LOSS for rate in rates]
+        kept = [mean(chips[trainer][rate]) >= sound - _TOLERATED_LOSS for rate in rates]
         count = [*kept, False].index(False)
         return f"{100 * rates[count - 1]:g}" if count else "none"
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
+from evolith.flows.studies.folder import Row, means
 from evolith.flows.studies.fur_resize import SEQUENCES
-from evolith.flows.study import Study
-from evolith.flows.study_folder import Row, means
+from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.plot import plot
-from evolith.report.study import beside, points
+from evolith.report.studies.output import beside, points
 
 Curve = list[dict[int, Row]]  # for each step, the mean accuracies by generation
 _RECOVERED_WITHIN = 0.01

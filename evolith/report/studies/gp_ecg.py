@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.stats import ttest_rel
 
-from evolith.flows.study import Study
-from evolith.flows.study_folder import means
-from evolith.flows.study_genes import CLASSIFIERS, SHAPES
+from evolith.flows.studies.folder import means
+from evolith.flows.studies.genes import CLASSIFIERS, SHAPES
+from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
-from evolith.report.study import beside, points
-from evolith.report.study_genes import by_shape, primitive_sets, quality_plot, shape_means
+from evolith.report.studies.genes import by_shape, primitive_sets, quality_plot, shape_means
+from evolith.report.studies.output import beside, points
 
 _SETS = {"log+sqrt": 98.14, "exp": 97.37, "mul": 95.95}
 _BASELINE = {"sensitivity": 82.05, "specificity": 88.12, "accuracy": 87.92}

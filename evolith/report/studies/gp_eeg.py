@@ -1,11 +1,11 @@
 """gp-eeg: what error-aware training wins back, as the features get coarser."""
 
-from evolith.flows.study import Study
-from evolith.flows.study_folder import Row, means
-from evolith.flows.study_genes import CLASSIFIERS
+from evolith.flows.studies.folder import Row, means
+from evolith.flows.studies.genes import CLASSIFIERS
+from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
-from evolith.report.study import beside, points
-from evolith.report.study_genes import by_shape, primitive_sets, quality_plot, shape_means
+from evolith.report.studies.genes import by_shape, primitive_sets, quality_plot, shape_means
+from evolith.report.studies.output import beside, points
 
 _SETS = {"sqrt+sub": 75.09}
 _MEASURES = "sensitivity", "specificity", "false_alarms_per_hour"
@@ -37,8 +37,8 @@ _TABLE_4 = by_shape("""
 20 7 74.71 0.10 0.17
 """)
 _NOTE = (
-    "The paper's figures, in brackets, are for 18 channels of CHB-MIT, patient by patient. On other "
-    "data only the trends compare. Sensitivity and specificity are by window, in per cent; "
+    "The paper's figures, in brackets, are for 18 channels of CHB-MIT, patient by patient. On "
+    "other data only the trends compare. Sensitivity and specificity are by window, in per cent; "
     "results.csv also has the sensitivity by event, and the latency."
 )
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 
 from matplotlib.axes import Axes
 
-from evolith.flows.study import Study
-from evolith.flows.study_folder import means
-from evolith.flows.sweep import MEASURES
+from evolith.flows.studies.folder import means
+from evolith.flows.studies.runner import Study
+from evolith.flows.studies.sweep import MEASURES
 from evolith.report.page import Grid, Section
 from evolith.report.plot import plot
-from evolith.report.study import points
+from evolith.report.studies.output import points
 
 
 def sections(study: Study) -> list[Section]:

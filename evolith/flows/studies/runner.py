@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib
-import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
@@ -16,11 +15,13 @@ from threadpoolctl import threadpool_limits
 
 from evolith.data.dataset import Dataset
 from evolith.errors import InputError
-from evolith.flows import studies, sweep
-from evolith.flows.study_folder import Results, Row, claimed
+from evolith.flows.studies import sweep
+from evolith.flows.studies.folder import Results, Row, claimed
 from evolith.model.frozen import Frozen, first_problem
 from evolith.tools import parallel, progress
 from evolith.tools.files import AnyPath
+
+NAMES = ("fur-grid", "fur-resize", "eacb", "cgp-front", "gp-ecg", "gp-eeg")
 
 
 class Experiment(Protocol):
@@ -48,10 +49,6 @@ class Study:
     data: dict[str, str]  # each set's shape, in words
     results: Results
     resumed: int  # runs that were already stored
-
-
-def names() -> list[str]:
-    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(studies.__path__)]
 
 
 def study(
@@ -102,9 +99,9 @@ def study(
 def _look_up(name: str) -> tuple[str, Experiment, dict[str, Any]]:
     if name.lower().endswith(".toml"):
         return "sweep", sweep, sweep.read(Path(name))
-    if name not in names():
-        raise InputError(f"there is no study {name!r}; name a .toml file or {', '.join(names())}")
-    module = importlib.import_module(f"{studies.__name__}.{name.replace('-', '_')}")
+    if name not in NAMES:
+        raise InputError(f"there is no study {name!r}; name a .toml file or {', '.join(NAMES)}")
+    module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
     return name, cast(Experiment, module), {}
 
 

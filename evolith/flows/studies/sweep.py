@@ -16,8 +16,8 @@ from evolith.flows.energy import count_gates
 from evolith.flows.fit import fit
 from evolith.flows.inputs import TableFile, training_data
 from evolith.flows.score import score
-from evolith.flows.study_folder import Row
-from evolith.flows.study_inputs import Count, Listed, Seeded, Several
+from evolith.flows.studies.folder import Row
+from evolith.flows.studies.inputs import Count, Listed, Seeded, Several
 from evolith.hw.verilog import emit
 from evolith.model.frozen import Frozen
 from evolith.tools.files import read_bytes

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import AfterValidator, Field
 
 from evolith.data.dataset import Dataset
 from evolith.flows.approximation import gp_stage, paper_quality, unaware_scores, views
 from evolith.flows.fit import fit
-from evolith.flows.study_folder import Row
-from evolith.flows.study_inputs import Count, Listed, Seeded, Several
+from evolith.flows.studies.folder import Row
+from evolith.flows.studies.inputs import Count, Listed, Seeded, Several
+from evolith.model.design import Design
 from evolith.model.gp_primitives import PRIMITIVES
 from evolith.model.port import Integers
 
@@ -25,7 +28,8 @@ def _known(primitives: str) -> str:
 
 
 Primitives = Annotated[str, AfterValidator(_known)]
-Genes, Depth = Annotated[Count, Field(le=64)], Annotated[Count, Field(le=10)]
+Genes = Annotated[Count, Field(le=64)]
+Depth = Annotated[Count, Field(le=10)]
 
 
 class GeneGrid(Seeded):
@@ -54,10 +58,10 @@ def points(size: GeneGrid, data: str) -> Iterator[Row]:
 class Fitted(NamedTuple):
     """On the test part. A margin is the positive class's score less the other's."""
 
+    design: Design
     quality: float
     margins: dict[str, Integers]  # by classifier
-    alarms: dict[str, Any]
-    positive: str
+    alarms: dict[str, NDArray[np.bool_]]
 
 
 def fitted(size: GeneGrid, train: Dataset, test: Dataset, point: Row, **options: Any) -> Fitted:
@@ -88,10 +92,6 @@ def fitted(size: GeneGrid, train: Dataset, test: Dataset, point: Row, **options:
     positive, margins, alarms = design.labels.index(design.positive), {}, {}
     for name, own in zip(CLASSIFIERS, scores, strict=True):
         assert own is not None
-        margins[name], alarms[name] = (
-            own[:, positive] - own[:, 1 - positive],
-            own.argmax(1) == positive,
-        )
-    return Fitted(
-        float(paper_quality(reference, features).mean()), margins, alarms, design.positive
-    )
+        margins[name] = own[:, positive] - own[:, 1 - positive]
+        alarms[name] = own.argmax(axis=1) == positive
+    return Fitted(design, float(paper_quality(reference, features).mean()), margins, alarms)

@@ -7,7 +7,7 @@ from evolith.data.dataset import Dataset, Indices
 from evolith.data.split import Split
 from evolith.evo.fur.paper import paper_toolbox
 from evolith.evo.fur.problem import Genes, Ladders, Problem
-from evolith.flows.study_inputs import class_indices, examples_of
+from evolith.flows.studies.inputs import class_indices, examples_of
 from evolith.model.port import Word
 
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from matplotlib.axes import Axes
 
-from evolith.flows.study import Study
-from evolith.flows.study_folder import Row, means
-from evolith.flows.study_genes import PRIMITIVE_SETS, SHAPES
+from evolith.flows.studies.folder import Row, means
+from evolith.flows.studies.genes import PRIMITIVE_SETS, SHAPES
+from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Plot, Section
 from evolith.report.plot import plot
-from evolith.report.study import beside, points
+from evolith.report.studies.output import beside, points
 
 Shape = tuple[int, int]  # genes and depth
 

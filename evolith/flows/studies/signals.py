@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evolith.data.dataset import Dataset
 from evolith.errors import InputError
 from evolith.flows.public_data import fetch_data
-from evolith.flows.study_inputs import own_file
+from evolith.flows.studies.inputs import own_file
 from evolith.flows.windows import windows
 
 
@@ -43,4 +43,5 @@ def mitbih(records: Sequence[str]) -> dict[str, Dataset]:
     beats = windows(
         [headers[name] for name in records or headers], beats=True, channels=["MLII|V5"], map=labels
     )
+    assert beats.recordings is not None
     return {name: beats.subset(beats.recordings == name) for name in records or headers}

@@ -5,7 +5,7 @@ import importlib
 import re
 from collections.abc import Sequence
 
-from evolith.flows.study import Study
+from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Items, Plot, Section, render
 from evolith.tools.files import write_files
 
