@@ -3,7 +3,6 @@
 from evolith.boards.c import scores
 from evolith.boards.c.function import Function, write
 from evolith.model.fur import Fur
-from evolith.model.fur_switched import SwitchedFur
 from evolith.model.operators import Span
 
 
@@ -15,8 +14,3 @@ def _fur(stage: Fur, f: Function) -> None:
             if units is not None:
                 scores.add_if(f, units, f"scores[{category}]++;")
     scores.decide(f, stage.classes)
-
-
-@write.register
-def _switched(stage: SwitchedFur, f: Function) -> None:
-    _fur(stage.running(), f)
