@@ -2,6 +2,7 @@
 
 from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, EvolithError, InputError, ToolError
+from evolith.flows.approximation import at_level
 from evolith.flows.doctor import diagnose
 from evolith.flows.energy import energy
 from evolith.flows.energy_table import characterize, energy_table
@@ -43,6 +44,7 @@ __all__ = [
     "SvmClassifier",
     "TableFile",
     "ToolError",
+    "at_level",
     "characterize",
     "demo",
     "design_at",

@@ -67,7 +67,7 @@ def _trainer(stage: Classifier, seed: int, tuned: bool) -> Train:
     kernel: Kernel = "rbf" if is_rbf else "linear" if is_linear else "poly"
     machine = svm.Options(
         kernel=kernel,
-        support_vectors=stage.steps if is_rbf else None,
+        support_vectors=len(stage.vectors) if isinstance(stage, RbfSvm) else None,
         penalty=None if tuned else PENALTIES[kernel][1],
         operand_bits=stage.operands.word.bits,
         seed=seed,

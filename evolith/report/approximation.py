@@ -12,7 +12,6 @@ from sklearn.svm import SVC
 from evolith.data.dataset import Dataset
 from evolith.flows.approximation import gp_stage, views
 from evolith.flows.energy_table import energy_table
-from evolith.flows.fit import training_split
 from evolith.flows.gp_sweep import Step, sweep
 from evolith.model.design import Design
 from evolith.model.port import Integers
@@ -25,14 +24,12 @@ _POINTS, _GRID = 1000, 120
 _ENERGY = "dynamic energy of the features (nJ), by the energy table"
 
 
-def sections(design: Design, data: Dataset, scored: Dataset) -> list[Section]:
-    """`data` trains the lower gene counts if it is the data of the fit."""
+def sections(design: Design, taught: Dataset | None, unseen: Dataset) -> list[Section]:
+    """`taught`, the training part of the fit, trains the lower gene counts."""
     stage = gp_stage(design)
     if stage is None or stage.approximation is None:
         return []
-    split, again = training_split(design, data), training_split(design, scored)
-    unseen = scored.subset(again.test) if again and len(again.test) else scored
-    steps = sweep(design, split and data.subset(split.train), unseen, energy_table())
+    steps = sweep(design, taught, unseen, energy_table())
     found = [_trade_off(steps, stored=len(steps) == len(stage.levels))]
     shown = unseen.subset(np.random.default_rng(0).permutation(len(unseen))[:_POINTS])
     features, reference = views(design, shown)

@@ -13,7 +13,7 @@ from evolith.flows.inputs import Data, data_for
 from evolith.flows.score import Score, score
 from evolith.flows.verify import Verification, verify
 from evolith.model.design import Design
-from evolith.report import front, schematic, sections, wording
+from evolith.report import approximation, front, schematic, sections, wording
 from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
 from evolith.tools.files import AnyPath, write_text
@@ -47,11 +47,10 @@ def write_report(
     split = training_split(design, dataset)
     if test is not None and split is None:
         raise InputError(f"{dataset.source}: with --test, this must be the data of the fit")
-    baseline = None
-    if split:
-        again = training_split(design, scored)
-        unseen = scored.subset(again.test) if again and len(again.test) else scored
-        baseline = logistic_regression(design, dataset.subset(split.train), unseen)
+    again = training_split(design, scored)
+    unseen = scored.subset(again.test) if again and len(again.test) else scored
+    taught = dataset.subset(split.train) if split else None
+    baseline = logistic_regression(design, taught, unseen) if taught else None
     findings = Findings(
         score=score(design, scored),
         baseline=baseline,
@@ -60,6 +59,7 @@ def write_report(
     )
     if hardware:
         extra = [energy_by_width(table_on_demand(liberty)), *extra]
+    extra = [*approximation.sections(design, taught, unseen), *extra]
     page = render(title, design.summary(), _headlines(findings), _sections(design, findings, extra))
     write_text(path, page)
     return findings

@@ -48,7 +48,12 @@ def notes(campaign: Campaign) -> list[str]:
         f"{campaign.class_entropy_bits:.2f} bits.",
         conditions_text(campaign.conditions),
     ]
-    if campaign.conditions.form == "fixed":
+    if campaign.retrained_off_chip:
+        lines.append(
+            "The protected classifier is retrained on each chip's faulty features, and its integer "
+            "model decides. To do the same, a chip needs a classifier that can be rewritten."
+        )
+    elif campaign.conditions.form == "fixed":
         lines.append("A fixed circuit cannot adapt.")
     if tmr := campaign.redundancy:
         lines.append(

@@ -1,5 +1,8 @@
 import re
+import shutil
+from pathlib import Path
 
+import edfio
 import numpy as np
 import pytest
 from sklearn.metrics import r2_score
@@ -8,10 +11,10 @@ import evolith
 from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, InputError
 from evolith.evo.bands import Bands
-from evolith.flows.approximation import at_level
+from evolith.flows.retraining import retrained
+from evolith.flows.training import Examples
 from evolith.model.design import Design
-from evolith.report import approximation
-from evolith.report.page import render
+from evolith.report.wording import percent
 
 RNG = np.random.default_rng(0)
 Y = RNG.integers(0, 2, 240)
@@ -33,7 +36,7 @@ def design():
 
 def test_each_level_has_its_own_classifier_which_beats_the_unaware_one(design):
     design = Design.from_json(design.to_json())
-    high, low = evolith.score(design, X, Y), evolith.score(at_level(design, 1), X, Y)
+    high, low = evolith.score(design, X, Y), evolith.score(evolith.at_level(design, 1), X, Y)
     assert design.form == "programmable"
     assert len(set(design.classifier.members)) == 2
     assert high.feature_quality > low.feature_quality > 0
@@ -108,14 +111,94 @@ def test_the_commands(run, design):
     assert run("level", "high.json", "--genes", 1, "-o", "low.json").status == 0
     low, high = (run("score", f"{n}.json", "set.npz", "--json").json() for n in ("low", "high"))
     assert low["feature_quality"] < high["feature_quality"]
+    assert run("explain", "low.json").out.splitlines() == evolith.load("low.json").explain()
     assert "only of 1, " in run("level", "high.json", "--genes", 9, "-o", "no.json").err
 
 
-def test_the_report_has_the_papers_pictures():
+def test_the_report_has_the_papers_pictures(tmp_path):
     design, data = evolith.fit(X, Y, components=4, genes=3, **QUICK), Dataset.from_arrays(X, Y)
-    trade_off, _ = sections = approximation.sections(design, data, data)
-    assert [row[0] for row in trade_off.blocks[-1].rows[1:]] == ["1", "2", "3"]
-    assert render("", "", [], sections).count("<img") == 4
+    score = evolith.write_report(design, data, tmp_path / "page.html", hardware=False).score
+    page = (tmp_path / "page.html").read_text()
+    for picture in ("quality against energy", "Accuracy against energy", "The GP features"):
+        assert re.search(f'<img[^>]* alt="[^"]*{picture}', page)
+    section = page.split("Genes, energy and accuracy")[-1].split("</table>")[0]
+    rows = [re.findall("<t[dh][^>]*>(.*?)</t", row) for row in section.split("<tr")[2:]]
+    assert [row[0] for row in rows] == ["1", "2", "3"]
+    figures = score.feature_quality, score.accuracy, score.unaware.accuracy
+    assert rows[-1][2:] == list(map(percent, figures))
+
+
+@pytest.fixture(scope="module")
+def small():
+    options = {"reference": own, "genes": 2, "input_bits": 5, "operand_bits": 4}
+    return evolith.fit(X, Y, kernel="linear", **QUICK | options)
+
+
+def test_a_protected_classifier_retrains_on_faulty_features(small):
+    data = Dataset.from_arrays(X, Y)
+    result = evolith.faults(small, data, rates=[0, 0.01], instances=5, tmr=False)
+    sound, broken = (rate.figures() for rate in result.rates)
+    assert result.retrained_off_chip
+    assert "classifier" in result.conditions.protected
+    assert set(sound["unaware"]) == {evolith.score(small, data).accuracy}
+    assert np.mean(broken["adaptive"]) > np.mean(broken["unaware"]) + 0.05
+
+    # A chip that is listed by name is mended to the same figure.
+    again = evolith.faults(small, data, stuck=result.rates[1].instances[0].faults)
+    assert again.rates[0].figures()["adaptive"] == broken["adaptive"][:1]
+
+
+def test_a_classifier_with_faults_of_its_own_does_not_retrain(small):
+    data = Dataset.from_arrays(X, Y)
+    exposed = evolith.faults(small, data, rates=[0.05], instances=1, expose=["classifier"])
+    chip = exposed.rates[0].instances[0]
+    assert any(net.startswith("linear_svm") for net in chip.faults)
+    for result in (exposed, evolith.faults(small, data, stuck=chip.faults)):
+        assert (list(result.rates[0].figures()), result.retrained_off_chip) == (["unaware"], False)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+def test_retraining_keeps_the_shape_even_if_every_feature_is_stuck(kernel):
+    data, budget = (
+        Dataset.from_arrays(X[:, 0, :3], Y),
+        {"support_vectors": 4} if kernel == "rbf" else {},
+    )
+    design = evolith.fit(data, model="svm", kernel=kernel, penalty=1, **budget)
+    examples = Examples(data=data, y=Y, classes=2, positive=1)
+    codes = design.scaling.codes(data.x)
+    again, stuck = (retrained(design.classifier, x, examples, 0) for x in (codes, 0 * codes + 7))
+    assert again.summary() == design.classifier.summary()
+    assert (stuck.kind, stuck.takes) == (again.kind, again.takes)
+
+
+def test_a_chb_mit_download_goes_from_windows_to_events(run, real_data):
+    """The excerpts fill two files at the summary's own times. It tests the path, not a result."""
+    folder, source = Path("chb01"), real_data / "chbmit"
+    folder.mkdir()
+    shutil.copyfile(source / "chb01/chb01-summary.txt", folder / "chb01-summary.txt")
+    calm, seizure = (
+        edfio.read_edf(source / f"excerpts/chb01_03_{name}.edf").signals[8:10]
+        for name in ("NonSeizure", "Seizure")
+    )
+    for name, start_s, seconds in (("chb01_03", 2995, 41), ("chb01_04", 1466, 28)):
+        signals = [
+            edfio.EdfSignal(
+                np.r_[np.resize(a.data, 256 * start_s), b.data[: 256 * seconds], a.data],
+                256,
+                label=a.label,
+            )
+            for a, b in zip(calm, seizure, strict=True)
+        ]
+        edfio.Edf(signals).write(folder / f"{name}.edf")
+    cut = "--window", "5s", "--hop", "1s"
+    for name, thin in (("chb01_03", ["--thin", "background=20"]), ("chb01_04", [])):
+        assert run("windows", folder / f"{name}.edf", *cut, *thin, "-o", f"{name}.npz").status == 0
+    search = "--features gp --primitives sqrt,sub --population 40 --generations 20 --penalty 1"
+    fitted = run("fit", "chb01_03.npz", *search.split(), "--holdout", 0, "-o", "eeg.json", "--json")
+    assert fitted.json()["summary"].startswith(f"{2 * 3 * 8} GP features")
+    score = run("score", "eeg.json", "chb01_04.npz", "--json").json()
+    assert (score["events"]["events"], score["events"]["detected"]) == (1, 1)
+    assert score["specificity"] > 0.9
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
 from evolith.evo.boost.task import accuracy_by_round
 from evolith.flows.board import on_board
-from evolith.flows.faults import redundancy
+from evolith.flows.faults import features, redundancy
 from evolith.flows.faults.results import (
     ArrayFigures,
     Campaign,
@@ -61,7 +61,9 @@ def faults(
     design = design.in_form(form)
     if budget and not (can_adapt(design) and isinstance(design.classifier, Boost)):
         raise InputError("--low-memory: only programmable boosted trees have that trainer")
-    retrains = can_adapt(design) and bool(set(trainers) - {"unaware"})
+    shields = features.needs_protection(design) and features.REGION not in expose
+    protect = [*protect, features.REGION] if shields else protect
+    retrains = (shields or can_adapt(design)) and bool(set(trainers) - {"unaware"})
     taught, scored, basis = divide(design, data, test, retrains=retrains, seed=seed)
     if estimate_labels:
         taught = taught._replace(y=design.classify(taught.codes))
@@ -72,7 +74,11 @@ def faults(
         subject.exposed[sites] = True
         rates, instances, tmr = [len(sites) / int(subject.exposed.sum())], 1, False
     subject, copy = on_board(subject, port) if port else subject.on(simulator), None
-    known = trainers_for(design, taught, budget=budget, seed=seed, jobs=jobs) if retrains else {}
+    known: Mapping[str, Trainer] = {}
+    if retrains and can_adapt(design):
+        known = trainers_for(design, taught, budget=budget, seed=seed, jobs=jobs)
+    elif retrains and features.is_protected(subject):
+        known = features.trainers_for(design, taught)
     subject.check(scored.codes)
     if tmr and not port:
         third = redundancy.third_of(design, taught, seed, jobs)
@@ -90,6 +96,7 @@ def faults(
         basis=basis,
         estimated_labels=estimate_labels,
         low_memory=budget is not None,
+        retrained_off_chip=bool(chosen) and not can_adapt(design),
         fault_free=Outcome.of(design.classify(scored.codes), scored.y),
         class_entropy_bits=Outcome.of(scored.y, scored.y).information_bits,
         rates=results,
@@ -131,6 +138,9 @@ class _Plan:
     def _retrained(self, device: Device, name: str, trainer: Trainer, seed: int) -> Outcome:
         stage, rounds = trainer(device, seed), None
         design = self.subject.design.replace(stages=(*self.subject.design.stages[:-1], stage))
+        if not can_adapt(design):
+            classes = features.decisions(stage, device.run(self.scored.codes))
+            return replace(Outcome.of(classes, self.scored.y), design=design)
         device.program([register.value for register in design.registers()])
         if name == "paper" and isinstance(stage, Boost):
             curve = accuracy_by_round(stage, device.run(self.taught.codes).votes, self.taught.y)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from evolith.flows import training
-from evolith.flows.faults.subject import Examples
+from evolith.flows.faults.subject import Examples, Subject
 from evolith.flows.faults.trainers import Trainer, can_adapt
 from evolith.flows.retraining import can_retrain, retrained
 from evolith.model.design import Design
@@ -22,6 +22,11 @@ REGION = "classifier"
 def needs_protection(design: Design) -> bool:
     """Whether the classifier can learn around faulty features, but not around its own faults."""
     return len(design.stages) > 1 and not can_adapt(design) and can_retrain(design.classifier)
+
+
+def is_protected(subject: Subject) -> bool:
+    """A fault that is listed by name can still lie in the classifier."""
+    return not subject.exposed[subject.netlist.within([REGION])].any()
 
 
 def trainers_for(design: Design, examples: Examples) -> dict[str, Trainer]:

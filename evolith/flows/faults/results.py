@@ -77,6 +77,7 @@ class Campaign:
     basis: str  # what was scored
     estimated_labels: bool
     low_memory: bool
+    retrained_off_chip: bool  # a protected classifier, behind faulty features
     fault_free: Outcome
     class_entropy_bits: float
     rates: Sequence[RateResult]
@@ -104,6 +105,7 @@ class Campaign:
             "basis": self.basis,
             "estimated_labels": self.estimated_labels,
             "low_memory": self.low_memory,
+            "retrained_off_chip": self.retrained_off_chip,
             "fault_free": {name: getattr(self.fault_free, name) for name in measures},
             "class_entropy_bits": self.class_entropy_bits,
             "rates": rates,
