@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import Any
 
-from amaranth import Cat, ClockSignal, Instance, Module, Mux, ResetSignal, Signal, Value
+from amaranth import Cat, ClockSignal, Instance, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -58,7 +58,7 @@ class Runner(wiring.Component):
                 pins["config__write"].eq(self._starts(Command.CONFIGURE)),
             ]
         resets = self._control_faults(m, pins) if image.muxes else self._starts(Command.RESET)
-        m.d.comb += pins["rst"].eq(ResetSignal() | resets)
+        m.d.comb += pins["rst"].eq(resets)  # no request reaches it before the first RESET
         beat, ends = self._by_schedule(m, pins) if image.muxes else self._by_handshake(m, pins)
         m.d.comb += pins["i__payload"].eq(self._stored(m, beat))
 
