@@ -14,7 +14,9 @@ uint16_t saved_stack;
 
 // Loading resets the chip, so the simulator resumes at `reloading` with every register lost.
 __attribute__((noinline)) static void reload(void) {
-    __asm__ volatile("mov r1, &saved_stack\n.global reloading\nreloading: mov &saved_stack, r1" ::
+    __asm__ volatile("mov r1, &saved_stack\n"
+                     ".type reloading, @function\n"
+                     "reloading: mov &saved_stack, r1" ::
                          : "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
                            "r15", "memory");
     next = (const call_t *)TAPE;

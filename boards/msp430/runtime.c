@@ -20,7 +20,8 @@ typedef union {
 
 // The simulator loads the data and clears the rest, so only the stack is left to set up.
 __asm__(".section .text.start,\"ax\",@progbits\n"
-        ".global start, finished\n"
+        ".global start\n"
+        ".type finished, @function\n" // the simulator knows no symbol without a type
         "start: mov #stack_top, r1\n"
         "       call #main\n"
         "finished: jmp finished\n"
