@@ -2,6 +2,7 @@
 
 from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, EvolithError, InputError, ToolError
+from evolith.evo.boost.low_memory import Budget as TrainerBudget
 from evolith.flows.approximation import at_level
 from evolith.flows.doctor import diagnose
 from evolith.flows.energy import energy
@@ -20,6 +21,7 @@ from evolith.flows.fit import fit
 from evolith.flows.front import design_at
 from evolith.flows.imported import from_sklearn
 from evolith.flows.inputs import TableFile, load, save
+from evolith.flows.msp430 import msp430_energy, msp430_training
 from evolith.flows.public_data import fetch_data, list_data
 from evolith.flows.score import predict, score
 from evolith.flows.stage_energy import feature_energy
@@ -44,6 +46,7 @@ __all__ = [
     "SvmClassifier",
     "TableFile",
     "ToolError",
+    "TrainerBudget",
     "at_level",
     "characterize",
     "demo",
@@ -59,6 +62,8 @@ __all__ = [
     "from_sklearn",
     "list_data",
     "load",
+    "msp430_energy",
+    "msp430_training",
     "predict",
     "save",
     "score",

@@ -75,12 +75,17 @@ def train(
     return Exchange(used, writes, design.configured(configuration))
 
 
+def compiler() -> str:
+    if path := shutil.which("cc"):
+        return path
+    raise ToolError(
+        "running the C trainer needs cc; on Debian or Ubuntu: sudo apt install gcc libc6-dev"
+    )
+
+
 def _built(source: TrainerSource, flags: Sequence[str]) -> Path:
-    compiler = shutil.which("cc")
-    if compiler is None:
-        raise ToolError("the C trainer needs cc; on Debian or Ubuntu: sudo apt install gcc")
     texts = source.files() | {"bridge.c": files(__package__).joinpath("bridge.c").read_text()}
-    command = [compiler, "-O1", f"-DAHEAD={source.measured}", *flags, "-o", "trainer"]
+    command = [compiler(), "-O1", f"-DAHEAD={source.measured}", *flags, "-o", "trainer"]
 
     def build(folder: Path) -> None:
         for name, text in texts.items():

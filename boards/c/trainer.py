@@ -6,7 +6,7 @@ import numpy as np
 
 from evolith.boards.c.function import function_of
 from evolith.boards.c.source import render
-from evolith.boards.c.value import span_of, storage, width
+from evolith.boards.c.value import bits_of, span_of, storage, width
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget, ranked_columns
 from evolith.evo.boost.paper import LARGEST_ALPHA
@@ -33,6 +33,13 @@ class TrainerSource:
         self.design, self.array, self.budget = design, array, budget
         self.measured = _MEASURED_BATCHES * budget.examples
         self.offline = function_of("offline", array, array.takes, storage(span_of(array.word)))
+
+    @property
+    def batch_bytes(self) -> int:
+        """The RAM of the examples' values and their order, their weights and their leaves."""
+        examples, columns = self.budget.examples, min(self.budget.columns, self.array.inputs)
+        entry = bits_of(self.offline.x_type) // 8 + (1 if examples <= 256 else 2)
+        return examples * (columns * entry + 7)
 
     def files(self, name: str = "classifier") -> dict[str, str]:
         array, registers = self.array, len(self.design.registers())

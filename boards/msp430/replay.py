@@ -1,5 +1,7 @@
 """The C trainer on the simulated chip, against a recorded exchange with a device."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +13,7 @@ from evolith.boards.c.trainer import TrainerSource
 from evolith.boards.msp430 import chip
 from evolith.errors import CheckError
 
-_TAPE = chip.FLASH[-16384:]
+_TAPE = chip.FLASH[-8192:]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,14 +26,26 @@ class TrainerCost:
     examples: int
 
 
+def require_room(source: TrainerSource) -> None:
+    with _built(source, 1):
+        pass
+
+
+@contextmanager
+def _built(source: TrainerSource, tape_calls: int) -> Iterator[chip.Program]:
+    """The tape counts as code."""
+    chip.require_fit(source.offline.table_bytes + len(_TAPE), source.batch_bytes)
+    sources = source.files() | {"replay.c": chip.own_text("replay.c")}
+    with chip.built(sources, f"-DTAPE={_TAPE.start}u", f"-DTAPE_CALLS={tape_calls}") as program:
+        chip.require_fit(program.code_bytes + len(_TAPE), program.static_bytes)
+        yield program
+
+
 def replay(source: TrainerSource, exchange: Exchange) -> TrainerCost:
     """`CheckError` unless the chip writes every register as the recording does."""
     calls = _calls(exchange)
     each = len(_TAPE) // calls.itemsize
-    chip.require_fit(source.offline.table_bytes + max(len(_TAPE), calls.itemsize), 0)
-    sources = source.files() | {"replay.c": chip.own_text("replay.c")}
-    with chip.built(sources, f"-DTAPE={_TAPE.start}u", f"-DTAPE_CALLS={each}") as program:
-        chip.require_fit(program.code_bytes + len(_TAPE), program.static_bytes)
+    with _built(source, each) as program:
         script = ["reset", "run"]
         for start in range(0, len(calls), each):
             (program.folder / f"tape{start}").write_bytes(calls[start : start + each].tobytes())

@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
+from evolith.errors import InputError
+
 DesignPath = Annotated[Path, Argument(metavar="DESIGN", help="A design file from `evolith fit`.")]
 DataPath = Annotated[
     Path, Argument(metavar="DATA", help="A table with one example a row, or an .npz of windows.")
@@ -62,6 +64,17 @@ def with_unit(unit: str, example: str, text: str) -> float:
 
 def hertz(text: str) -> float:
     return with_unit("Hz", "12MHz", text)
+
+
+def picojoules(text: str) -> float:
+    return float(f"{with_unit('J', '5pJ', text) * 1e12:.12g}")
+
+
+def refuse_given(options: Mapping[str, object], reason: str) -> None:
+    """An option that is not given is None or False."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise InputError(f"{name} {reason}")
 
 
 def print_json(result: Any) -> None:

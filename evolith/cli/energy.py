@@ -1,10 +1,11 @@
 """`evolith energy`."""
 
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Literal
 
 from typer import Option
 
-from evolith.cli.characterize import Clock, TableOption
+from evolith.cli.characterize import TableOption
 from evolith.cli.common import (
     DataPath,
     DesignPath,
@@ -14,18 +15,26 @@ from evolith.cli.common import (
     Liberty,
     Seed,
     hertz,
+    picojoules,
     print_json,
     print_lines,
+    refuse_given,
 )
+from evolith.cli.msp430 import TrainerColumns, TrainerExamples, print_cycles, trainer_budget
 from evolith.report import wording
 
 
 def energy(
     design: DesignPath,
     data: DataPath,
+    target: Annotated[
+        Literal["asic", "msp430"], Option(help="The circuit, or its C on a simulated MSP430.")
+    ] = "asic",
     liberty: Liberty = None,
     table: TableOption = None,
-    clock: Clock = "100MHz",  # type: ignore[assignment]
+    clock: Annotated[
+        float | None, Option(parser=hertz, metavar="HZ", help="The clock. [default: 100MHz]")
+    ] = None,
     rate: Annotated[
         float | None,
         Option(
@@ -35,22 +44,48 @@ def energy(
         ),
     ] = None,
     glitches: Annotated[bool, Option(help="Simulate with gate delays.")] = True,
+    cycle_energy: Annotated[
+        float | None,
+        Option(parser=picojoules, metavar="ENERGY", help="MSP430: your chip's, for one cycle."),
+    ] = None,
+    trainer: Annotated[
+        bool, Option("--trainer", help="MSP430: measure a tree array's training instead.")
+    ] = False,
+    trainer_examples: TrainerExamples = None,
+    trainer_columns: TrainerColumns = None,
     form: FormOption = None,
     header: Header = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Synthesize, and measure the energy of a decision."""
-    from evolith.flows.energy import energy
+    """Measure the energy of a decision: by synthesis, or in an MSP430's cycles."""
     from evolith.flows.inputs import TableFile, load
 
+    if not trainer:
+        sizes = {"--trainer-examples": trainer_examples, "--trainer-columns": trainer_columns}
+        refuse_given(sizes, "applies only with --trainer")
+    loaded, examples = load(design), TableFile(data, header=header)
+    if target == "msp430":
+        from evolith.flows.msp430 import msp430_energy, msp430_training
+
+        circuit = {"--liberty": liberty, "--table": table, "--clock": clock, "--rate": rate}
+        refuse_given(circuit | {"--no-glitches": not glitches}, "does not apply to the MSP430")
+        loaded, budget = loaded.in_form(form), trainer_budget(trainer_examples, trainer_columns)
+        measure = partial(msp430_training, budget=budget) if trainer else msp430_energy
+        print_cycles(measure(loaded, examples, cycle_energy_pj=cycle_energy, seed=seed), as_json)
+        return
+    refuse_given({"--cycle-energy": cycle_energy, "--trainer": trainer}, "needs --target msp430")
+
+    from evolith.flows.energy import energy
+    from evolith.flows.energy_table import DEFAULT_CLOCK_HZ
+
     result = energy(
-        load(design),
-        TableFile(data, header=header),
+        loaded,
+        examples,
         liberty=liberty,
         table=table,
         form=form,
-        clock_hz=clock,
+        clock_hz=DEFAULT_CLOCK_HZ if clock is None else clock,
         rate_hz=rate,
         glitches=glitches,
         seed=seed,

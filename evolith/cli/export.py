@@ -13,6 +13,7 @@ from evolith.cli.common import (
     print_json,
 )
 from evolith.cli.faults import Library
+from evolith.cli.msp430 import TrainerColumns, TrainerExamples, trainer_budget
 
 
 def export(
@@ -23,6 +24,11 @@ def export(
     axi: Annotated[
         bool, Option("--axi", help="Add an AXI4-Stream and AXI4-Lite wrapper, and a C header.")
     ] = False,
+    c: Annotated[
+        bool, Option("--c", help="Add the design in C99, and a tree array's trainer.")
+    ] = False,
+    trainer_examples: TrainerExamples = None,
+    trainer_columns: TrainerColumns = None,
     fault_muxes: Annotated[
         bool, Option("--fault-muxes", help="Add the gate netlist, with a fault multiplexer a net.")
     ] = False,
@@ -43,6 +49,8 @@ def export(
         output,
         name=name,
         axi=axi,
+        c=c,
+        trainer=trainer_budget(trainer_examples, trainer_columns),
         fault_muxes=fault_nets or fault_muxes,
         library=library,
         seed=seed,

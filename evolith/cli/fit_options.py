@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from evolith.cli.characterize import TableOption
-from evolith.cli.common import FormOption, Liberty, with_unit
+from evolith.cli.common import FormOption, Liberty, picojoules
 
 
 def _option(kind: type, help: str, *names: str, **details: Any) -> Any:
@@ -16,9 +16,6 @@ def _option(kind: type, help: str, *names: str, **details: Any) -> Any:
 
 
 def _energy(name: str, help: str) -> Any:
-    def picojoules(text: str) -> float:
-        return float(f"{with_unit('J', '5pJ', text) * 1e12:.12g}")
-
     return _option(float, help, name, metavar="ENERGY", parser=picojoules)
 
 

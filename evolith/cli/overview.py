@@ -77,8 +77,9 @@ def doctor(as_json: Json = False) -> None:
     if as_json:
         print_json({finding.name: finding for finding in findings})
     else:
-        print_lines({f.name: f.detail if f.usable else f"PROBLEM: {f.detail}" for f in findings})
-    raise Exit(0 if all(finding.usable for finding in findings) else 1)
+        lacks = {f.name: "optional: " if f.optional else "PROBLEM: " for f in findings}
+        print_lines({f.name: f.detail if f.usable else lacks[f.name] + f.detail for f in findings})
+    raise Exit(0 if all(finding.usable or finding.optional for finding in findings) else 1)
 
 
 def _summarise(findings: "Findings", page: Path, as_json: bool) -> None:

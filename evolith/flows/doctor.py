@@ -2,10 +2,13 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from find_libpython import find_libpython
 
+from evolith.boards.c import host
+from evolith.boards.msp430 import chip
 from evolith.errors import ToolError
 from evolith.tools import cache, install, programs
 
@@ -15,6 +18,7 @@ class Finding:
     name: str
     usable: bool
     detail: str
+    optional: bool = False  # only one feature needs it
 
 
 def diagnose() -> list[Finding]:
@@ -28,7 +32,20 @@ def diagnose() -> list[Finding]:
         Finding(
             "cache", writable, f"{root}" + ("" if writable else " is read-only; set EVOLITH_CACHE")
         ),
+        _optional("msp430", _msp430),
+        _optional("cc", host.compiler),
     ]
+
+
+def _optional(name: str, describe: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, True, describe(), optional=True)
+    except ToolError as error:
+        return Finding(name, False, str(error), optional=True)
+
+
+def _msp430() -> str:
+    return ", ".join(f"{name} {version}" for name, version in chip.versions().items())
 
 
 def _program(name: str) -> Finding:

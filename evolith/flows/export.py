@@ -7,6 +7,8 @@ import numpy as np
 
 from evolith.boards.protocol import Layout
 from evolith.errors import InputError
+from evolith.evo.boost.low_memory import Budget
+from evolith.flows.export_c import c_files
 from evolith.flows.faults.subject import Subject
 from evolith.flows.vectors import boundary_vectors, random_vectors
 from evolith.hw.axi import AxiWrapper
@@ -27,12 +29,19 @@ def export(
     name: str = DEFAULT_NAME,
     form: Form | None = None,
     axi: bool = False,
+    c: bool = False,
+    trainer: Budget | None = None,
     fault_muxes: bool | int = False,
     library: GateLibrary = "simple",
     seed: int = 0,
 ) -> list[Path]:
     """The files hold none of the user's rows. Only `fault_muxes` needs a native tool: it adds
-    the gate netlist, with a multiplexer on every net, or on that many of the exposed ones."""
+    the gate netlist, with a multiplexer on every net, or on that many of the exposed ones.
+
+    `c` adds the design in C, and for programmable boosted trees their trainer, whose size
+    `trainer` sets."""
+    if trainer and not c:
+        raise InputError("the trainer's size applies only with --c")
     design = design.in_form(form)
     rtl = emit(design, name)
     rng = np.random.default_rng(0)
@@ -48,6 +57,8 @@ def export(
     if axi:
         wrapper = AxiWrapper(design, name, int.from_bytes(Layout(design).circuit[:4]))
         texts |= {f"{name}_axi.v": wrapper.verilog(), f"{name}_axi.h": wrapper.header()}
+    if c:
+        texts |= c_files(design, name, vectors, trainer)
     if fault_muxes is not False:
         texts |= _fault_files(design, f"{name}_faults", fault_muxes, library, seed)
     files = {Path(folder, file): text for file, text in texts.items()}

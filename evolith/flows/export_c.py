@@ -2,11 +2,14 @@
 
 from evolith.boards.c.source import Source
 from evolith.boards.c.trainer import TrainerSource, has_trainer
+from evolith.evo.boost.low_memory import Budget
 from evolith.model.design import Design
 from evolith.model.port import Integers
 
 
-def c_files(design: Design, name: str, vectors: Integers) -> dict[str, str]:
+def c_files(design: Design, name: str, vectors: Integers, budget: Budget | None) -> dict[str, str]:
     source = Source(design, name)
     texts = source.files() | {f"{name}_test.c": source.test(vectors)}
-    return texts | TrainerSource(design).files(name) if has_trainer(design) else texts
+    if budget or has_trainer(design):
+        texts |= TrainerSource(design, budget).files(name)
+    return texts
