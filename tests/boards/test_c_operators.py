@@ -11,11 +11,8 @@ from evolith.model.port import Port, Word
 from tests.c_programs import check_on_host, require_msp430
 from tests.support import design_of
 
-WORDS = [
-    Word(bits=bits, signed=signed)
-    for bits, signed in [(1, False), (8, True), (8, False), (16, True), (16, False), (31, True)]
-    + [(32, True), (40, False), (61, True)]
-]
+SIGNED, UNSIGNED = (8, 16, 31, 32, 61), (1, 8, 16, 40)
+WORDS = [*(Word(bits=n, signed=True) for n in SIGNED), *(Word(bits=n) for n in UNSIGNED)]
 SETTINGS = {
     "value": [(5,)],
     "bits": [(2,), (8,), (16,), (32,)],
@@ -49,7 +46,7 @@ def every_operator(word):
 
 
 def test_the_designs_use_every_operator():
-    used = {node.operator for node in every_operator(WORDS[1])[0].stages[0].nodes}
+    used = {node.operator for node in every_operator(WORDS[0])[0].stages[0].nodes}
     assert used >= set(OPERATORS) - {"register"}
 
 
@@ -65,7 +62,7 @@ def test_on_the_msp430(word):
 
 
 def test_a_register_starts_each_window_at_zero(tmp_path):
-    builder = Builder(Port(words=(WORDS[1],), samples=5))
+    builder = Builder(Port(words=(WORDS[0],), samples=5))
     once = builder.apply("register", builder.input(0))
     graph = builder.graph([once, builder.apply("register", once)])
     sums = Accumulate(inputs=graph.gives)
