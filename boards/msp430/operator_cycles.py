@@ -1,6 +1,5 @@
 """What each of GP's operators costs on the chip: the cycles that it adds to a stage of genes."""
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -8,67 +7,67 @@ import numpy as np
 from evolith.boards.msp430.profile import profile
 from evolith.model.design import Design
 from evolith.model.gp import GeneNode, GpFeatures, Level, Place
-from evolith.model.gp_primitives import ARITY, OPERATIONS, Operation, narrowing
+from evolith.model.gp_primitives import ARITY, MOST_BITS, OPERATIONS, Operation, narrowing
 from evolith.model.graph_builder import Builder
-from evolith.model.port import Port, Word
+from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column, Scaling
 
-_GENES, _FEATURES, _EXAMPLES = 24, 6, 8
+_GENES, _EXAMPLES = 12, 8
+_FEW_TERMS, _MANY_TERMS, _LARGEST_WEIGHT = 2, 10, 24  # as searches give them
 
 
 @cache
 def operator_cycles(sample_bits: int) -> dict[str, float]:
     """For each operation, for a `term` of a feature's weighted sum, and for the rest of a
     `feature`. An operator with two arguments includes fetching one sample."""
-    cycles = _measuring(sample_bits)
-    plain = cycles(None, _GENES)
-    table = {name: max((cycles(name, _GENES) - plain) / _GENES, 1) for name in OPERATIONS}
-    term = (plain - cycles(None, _GENES // 2)) / (_FEATURES * _GENES // 2)
-    rest = cycles(None, 1) / _FEATURES - term
-    return {**{str(name): cost for name, cost in table.items()}, "term": term, "feature": rest}
+
+    def alone(operation: Operation | None) -> float:
+        """Each gene is a feature as it is, or the width of its result would change the sums."""
+        return _cycles(sample_bits, operation, np.eye(_GENES, dtype=np.int64), 0, MOST_BITS)
+
+    def summed(terms: int) -> float:
+        kept = [np.roll(np.arange(_GENES) < terms, first) for first in range(_GENES)]
+        drawn = np.random.default_rng(0).integers(-_LARGEST_WEIGHT, _LARGEST_WEIGHT, np.shape(kept))
+        return _cycles(sample_bits, None, (drawn + (drawn >= 0)) * kept, 4, max(sample_bits, 8))
+
+    plain, few = alone(None), summed(_FEW_TERMS)
+    term = (summed(_MANY_TERMS) - few) / (_MANY_TERMS - _FEW_TERMS)
+    table = {str(name): max(alone(name) - plain, 1) for name in OPERATIONS}
+    return table | {"term": term, "feature": max(few - plain - _FEW_TERMS * term, 1)}
 
 
-def _measuring(sample_bits: int) -> Callable[[Operation | None, int], float]:
-    sample = Word(bits=sample_bits, signed=True)
-    port, rng = Port(words=(sample,), samples=3 * _GENES), np.random.default_rng(0)
-    codes = port.random(_EXAMPLES, rng) >> 1
-    weights = rng.integers(-60, 60, (_FEATURES, _GENES))
-    scaling = Scaling(columns=(Column(name="x"),), word=sample, samples=port.samples)
-
-    def cycles(operation: Operation | None, terms: int) -> float:
-        """Each gene is the difference of two samples, to which `operation` is applied."""
-        nodes: list[GeneNode] = []
-        genes = []
-        for tap in range(1, 3 * _GENES, 3):
-            nodes.append(GeneNode("sub", tap, tap + 1))
-            if operation == "narrow":
-                operand = narrowing(2, max(sample_bits - 2, 1))
-            else:
-                operand = tap + 2 if operation and ARITY[operation] == 2 else 0
-            if operation:
-                nodes.append(GeneNode(operation, 3 * _GENES + len(nodes), operand))
-            genes.append(3 * _GENES + len(nodes))
-        # Each feature starts at another gene, so that fewer terms still need every gene.
-        kept = np.array([np.roll(np.arange(_GENES) < terms, 4 * n) for n in range(_FEATURES)])
-        level = Level(
-            nodes=len(nodes),
-            weights=((weights | 1) * kept).tolist(),
-            biases=(100,) * _FEATURES,
-            shifts=(5,) * _FEATURES,
-        )
-        stage = GpFeatures(
-            inputs=port,
-            taps=tuple(Place(0, n) for n in range(3 * _GENES)),
-            nodes=tuple(nodes),
-            genes=(tuple(genes),) * _FEATURES,
-            levels=(level,),
-            word=Word(bits=max(sample_bits, 8), signed=True),
-            weight_bits=8,
-            bias_bits=8,
-        )
-        last = Builder(stage.gives)
-        stages = (stage, last.classifier([last.input(0), last.input(1)]))
-        design = Design(labels=("a", "b"), positive="a", scaling=scaling, stages=stages)
-        return float(profile(design, codes).cycles[:, 0].mean())
-
-    return cycles
+def _cycles(
+    sample_bits: int, operation: Operation | None, weights: Integers, shift: int, feature_bits: int
+) -> float:
+    """For each gene, which is the difference of two samples with `operation` applied to it."""
+    sample, samples = Word(bits=sample_bits, signed=True), 3 * _GENES
+    nodes: list[GeneNode] = []
+    genes = []
+    for tap in range(1, samples, 3):
+        nodes.append(GeneNode("sub", tap, tap + 1))
+        if operation == "narrow":
+            nodes.append(GeneNode(operation, samples + len(nodes), narrowing(1, sample_bits - 1)))
+        elif operation:
+            other = tap + 2 if ARITY[operation] == 2 else 0
+            nodes.append(GeneNode(operation, samples + len(nodes), other))
+        genes.append(samples + len(nodes))
+    shifts = (shift,) * _GENES
+    stage = GpFeatures(
+        inputs=Port(words=(sample,), samples=samples),
+        taps=tuple(Place(0, n) for n in range(samples)),
+        nodes=tuple(nodes),
+        genes=(tuple(genes),) * _GENES,
+        levels=(Level(nodes=len(nodes), weights=weights.tolist(), biases=shifts, shifts=shifts),),
+        word=Word(bits=feature_bits, signed=True),
+        weight_bits=8,
+        bias_bits=8,
+    )
+    last = Builder(stage.gives)
+    design = Design(
+        labels=("a", "b"),
+        positive="a",
+        scaling=Scaling(columns=(Column(name="x"),), word=sample, samples=samples),
+        stages=(stage, last.classifier([last.input(0), last.input(1)])),
+    )
+    codes = stage.inputs.random(_EXAMPLES, np.random.default_rng(0)) >> 1
+    return float(profile(design, codes).cycles[:, 0].mean()) / _GENES

@@ -23,12 +23,14 @@ class CycleMeter:
         self._genes = np.zeros(store.capacity)
 
     def meet(self, slots: Integers, tokens: Integers, starts: Integers) -> None:
-        """Take note of new genes."""
+        """Take note of new genes. To fetch the first sample and keep the result costs an `add`."""
         nodes = np.where(tokens < 0, self._operators[np.maximum(~tokens, 0)], 0)
         narrowed = np.array([self.store.genes[slot][1:] != (0, None) for slot in slots])
-        self._genes[slots] = _sums(nodes, starts) + narrowed * self.prices.cycles["narrow"]
+        ends = self.prices.cycles["add"] + narrowed * self.prices.cycles["narrow"]
+        self._genes[slots] = _sums(nodes, starts) + ends
 
-    def costs(self, slots: Integers, starts: Integers, terms: Integers) -> Floats:
+    def energies_pj(self, slots: Integers, starts: Integers, terms: Integers) -> Floats:
+        """In cycles: to the search a cycle is the unit of energy."""
         cycles, sites = self.prices
         sums = terms * cycles["term"] + self.features * cycles["feature"]
         return sites * (_sums(self._genes[slots], starts) + sums)

@@ -11,6 +11,7 @@ import numpy as np
 from deap import base, tools
 
 from evolith.errors import CheckError
+from evolith.evo.gp.cycles import CycleMeter, CyclePrices
 from evolith.evo.gp.energy import Meter, Prices
 from evolith.evo.gp.goals import Budgeted, Goal, Individual, Thrifty
 from evolith.evo.gp.information import Information
@@ -42,8 +43,8 @@ class Task:
     depth: int = 4
     population: int = 500
     generations: int = 1000
-    prices: Prices | None = None  # without them, the search is the published one
-    budget_pj: float | None = None
+    prices: Prices | CyclePrices | None = None  # without them, the search is the published one
+    budget_pj: float | None = None  # with `CyclePrices`, this and every energy is in cycles
     seed: int = 0
 
 
@@ -83,7 +84,8 @@ def search(task: Task, make_fitness: MakeFitness = Regression) -> Found:
             left -= len(runs[-1].logbook)
     best = min(runs, key=lambda run: run.logbook[-1]["loss"])
     if task.budget_pj and best.energy_pj > task.budget_pj:
-        raise CheckError(f"no genes fit the budget: the cheapest take {best.energy_pj:.3g} pJ")
+        unit = "cycles" if isinstance(task.prices, CyclePrices) else "pJ"
+        raise CheckError(f"no genes fit the budget: the cheapest take {best.energy_pj:.3g} {unit}")
     return best
 
 
@@ -96,7 +98,11 @@ def _run(task: Task, make_fitness: MakeFitness, advance: Callable[[int], None]) 
     store = Store(task.x.reshape(len(task.x), -1), Arithmetic(task.sample_bits), capacity)
     fitness = make_fitness(store, task.targets, task.genes)
     sums = task.genes if make_fitness is Information else features
-    meter = task.prices and Meter(store, task.prices, samples, sums)
+    meter: Meter | CycleMeter | None
+    if isinstance(task.prices, CyclePrices):
+        meter = CycleMeter(store, task.prices, sums)
+    else:
+        meter = task.prices and Meter(store, task.prices, samples, sums)
     grammar = Grammar(task.primitives, channels, samples, task.depth)
     variation = (Streaming if meter else Published)(store, grammar, most_genes)
     goal = (Thrifty if meter else Goal)()

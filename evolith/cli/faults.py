@@ -65,6 +65,9 @@ def faults(
     estimate_labels: Annotated[
         bool, Option("--estimate-labels", help="Retrain on the fault-free classifier's labels.")
     ] = False,
+    c_trainer: Annotated[
+        bool, Option("--c-trainer", help="Both of those, by the C that `export --c` writes.")
+    ] = False,
     tmr: Annotated[bool, Option(help="Compare with triple modular redundancy.")] = True,
     simulator: Annotated[
         Literal["gates", "verilator"], Option(help="Ours, or cocotb on the multiplexer netlist.")
@@ -87,7 +90,9 @@ def faults(
     _refuse_clashes(modes, {"--rates": rates, "--instances": instances})
     del modes["--stuck"]
     retraining = {"--trainers": trainers, "--low-memory": low_memory, "--plot": plot}
-    _refuse_clashes(modes, retraining | {"--estimate-labels": estimate_labels})
+    _refuse_clashes(
+        modes, retraining | {"--estimate-labels": estimate_labels, "--c-trainer": c_trainer}
+    )
     _refuse_clashes({"--upsets": upsets}, {"--simulator verilator": simulator == "verilator"})
     simulated = {"--simulator verilator": simulator == "verilator", "--upsets": upsets}
     _refuse_clashes({"--port": port}, simulated | {"--list-nets": list_nets})
@@ -136,6 +141,7 @@ def faults(
         table,
         low_memory=low_memory,
         estimate_labels=estimate_labels,
+        c_trainer=c_trainer,
         tmr=tmr,
         seed=seed,
         **common,

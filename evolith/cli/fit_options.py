@@ -86,6 +86,8 @@ _GP = {
     "feature_energy_pj": _energy(
         "--feature-energy", "GP: a budget for the features' estimated dynamic energy, such as 1nJ."
     ),
+    "feature_cost": _option(str, "GP: what to save: energy, or an MSP430's cycles."),
+    "feature_cycles": _option(int, "GP: a budget for the features' estimated MSP430 cycles."),
     "levels": _option(
         str, "GP: lower gene counts that the engine can be turned down to, such as 2,5."
     ),

@@ -61,7 +61,7 @@ def notes(campaign: Campaign) -> list[str]:
             f"take {tmr.area_ratio:.2f} times the area."
         )
     if campaign.low_memory:
-        lines.append("The paper's trainer is the low-memory one.")
+        lines.append(f"The paper's trainer is the low-memory one{', in C' * campaign.c_trainer}.")
     if campaign.estimated_labels:
         lines.append("Retraining used the fault-free classifier's labels, not the true ones.")
     return lines

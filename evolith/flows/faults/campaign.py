@@ -44,6 +44,7 @@ def faults(
     trainers: Collection[str] = TRAINERS,
     low_memory: Budget | bool = False,
     estimate_labels: bool = False,
+    c_trainer: bool = False,
     tmr: bool = True,
     library: GateLibrary = "simple",
     protect: Collection[str] = (),
@@ -56,11 +57,13 @@ def faults(
 ) -> Campaign:
     """`rates` are fractions of the exposed nets. `stuck` instead gives one chip's faults, as a
     level for each net's name. The other options are those of `evolith faults`."""
+    low_memory, estimate_labels = low_memory or c_trainer, estimate_labels or c_trainer
     budget = Budget() if low_memory is True else low_memory or None
     _check(rates, instances, stuck or {}, trainers, budget)
     design = design.in_form(form)
     if budget and not (can_adapt(design) and isinstance(design.classifier, Boost)):
-        raise InputError("--low-memory: only programmable boosted trees have that trainer")
+        option = "--c-trainer" if c_trainer else "--low-memory"
+        raise InputError(f"{option}: only programmable boosted trees have that trainer")
     shields = features.needs_protection(design) and features.REGION not in expose
     protect = [*protect, features.REGION] if shields else protect
     retrains = (shields or can_adapt(design)) and bool(set(trainers) - {"unaware"})
@@ -76,7 +79,7 @@ def faults(
     subject, copy = on_board(subject, port) if port else subject.on(simulator), None
     known: Mapping[str, Trainer] = {}
     if retrains and can_adapt(design):
-        known = trainers_for(design, taught, budget=budget, seed=seed, jobs=jobs)
+        known = trainers_for(design, taught, budget=budget, in_c=c_trainer, seed=seed, jobs=jobs)
     elif retrains and features.is_protected(subject):
         known = features.trainers_for(design, taught)
     subject.check(scored.codes)
@@ -96,6 +99,7 @@ def faults(
         basis=basis,
         estimated_labels=estimate_labels,
         low_memory=budget is not None,
+        c_trainer=c_trainer,
         retrained_off_chip=bool(chosen) and not can_adapt(design),
         fault_free=Outcome.of(design.classify(scored.codes), scored.y),
         class_entropy_bits=Outcome.of(scored.y, scored.y).information_bits,

@@ -77,6 +77,7 @@ class Campaign:
     basis: str  # what was scored
     estimated_labels: bool
     low_memory: bool
+    c_trainer: bool
     retrained_off_chip: bool  # a protected classifier, behind faulty features
     fault_free: Outcome
     class_entropy_bits: float
@@ -105,6 +106,7 @@ class Campaign:
             "basis": self.basis,
             "estimated_labels": self.estimated_labels,
             "low_memory": self.low_memory,
+            "c_trainer": self.c_trainer,
             "retrained_off_chip": self.retrained_off_chip,
             "fault_free": {name: getattr(self.fault_free, name) for name in measures},
             "class_entropy_bits": self.class_entropy_bits,

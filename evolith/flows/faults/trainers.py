@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
+from evolith.boards.c import host
+from evolith.boards.c.trainer import TrainerSource
 from evolith.evo.boost import adaptive, search
 from evolith.evo.boost.low_memory import Budget, adaboost_in_batches
 from evolith.evo.boost.paper import adaboost
@@ -29,7 +31,13 @@ def can_adapt(design: Design) -> bool:
 
 
 def trainers_for(
-    design: Design, examples: Examples, *, budget: Budget | None, seed: int, jobs: int
+    design: Design,
+    examples: Examples,
+    *,
+    budget: Budget | None,
+    in_c: bool = False,
+    seed: int,
+    jobs: int,
 ) -> dict[str, Trainer]:
     """By name, for a design that can adapt. A `budget` makes the paper's the low-memory one."""
     stage = design.classifier
@@ -37,8 +45,9 @@ def trainers_for(
         ideal = Task(array=stage, x=design.features(examples.codes), y=examples.y, seed=seed)
         recipe = search.validate(ideal, splits_of(examples.data, seed), jobs).recipe
         boosting = _Boosting(design, stage, examples)
+        embedded = boosting.in_c if in_c else boosting.in_batches
         return {
-            "paper": partial(boosting.in_batches, budget) if budget else boosting.as_published,
+            "paper": partial(embedded, budget) if budget else boosting.as_published,
             "adaptive": partial(boosting.adaptive, recipe),
         }
     return {
@@ -59,6 +68,10 @@ class _Boosting:
 
     def in_batches(self, budget: Budget, device: Device, seed: int) -> Boost:
         return adaboost_in_batches(*self._start(device, seed), self.examples.codes, budget)
+
+    def in_c(self, budget: Budget, device: Device, seed: int) -> Classifier:
+        source = TrainerSource(self.design, budget)
+        return host.train(source, device, self.examples.codes, seed).design.classifier
 
     def adaptive(self, recipe: search.Recipe, device: Device, seed: int) -> Boost:
         return adaptive.adapt(*self._start(device, seed), self.examples.codes, recipe)

@@ -11,7 +11,7 @@ from evolith.evo.gp.assembly import Frame, assembled, unweighted, weighted
 from evolith.evo.gp.energy import Prices
 from evolith.evo.gp.information import Information
 from evolith.evo.gp.search import Task, sample, search, search_apart
-from evolith.flows import gp_reference
+from evolith.flows import gp_cycles, gp_reference
 from evolith.flows.energy_table import TableOptions
 from evolith.flows.retraining import Train, trained_on
 from evolith.flows.training import Examples, Inputs, Trained
@@ -25,7 +25,7 @@ from evolith.model.scaling import Floats, Scaling
 _EFFORT = {"rmse": (500, 1000), "information": (100, 300)}
 
 
-class Options(gp_reference.Options, TableOptions):
+class Options(gp_reference.Options, gp_cycles.Options, TableOptions):
     input_bits: int = Field(default=8, ge=3, le=16)
     genes: int = Field(default=10, ge=1, le=64)
     gene_depth: int | None = Field(default=None, ge=1, le=10)
@@ -77,6 +77,7 @@ class GpInputs(Inputs):
 
 def train(examples: Examples, options: Options) -> Inputs:
     _check(options)
+    gp_cycles.check(options, options.feature_energy_pj)
     evolve = _informative if options.fitness == "information" else _approximating
     scaling, stage, reference = evolve(examples, options)
     programmable = options.paper or bool(options.levels)
@@ -122,7 +123,10 @@ def _check(options: Options) -> None:
 
 def _task(x: Integers, targets: Floats, frame: Frame, options: Options) -> Task:
     sites = len(frame.sites)
-    prices = None if options.paper else Prices.of(options.energy_table(), frame.inputs, sites)
+    cycles = gp_cycles.prices(options, sites)
+    prices = (
+        None if options.paper or cycles else Prices.of(options.energy_table(), frame.inputs, sites)
+    )
     if prices and options.feature_energy_pj and options.feature_energy_pj <= prices.frame:
         raise CheckError(f"--feature-energy: taking in a frame alone costs {prices.frame:.3g} pJ")
     population, generations = _EFFORT[options.fitness]
@@ -135,7 +139,7 @@ def _task(x: Integers, targets: Floats, frame: Frame, options: Options) -> Task:
         depth=options.gene_depth or (4 if options.paper else 8),
         population=options.population or population,
         generations=options.generations or generations,
-        prices=prices,
-        budget_pj=options.feature_energy_pj,
+        prices=cycles or prices,
+        budget_pj=options.feature_cycles or options.feature_energy_pj,
         seed=options.seed,
     )
