@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import evolith
 from evolith.boards.c import host
 from evolith.boards.c.trainer import TrainerSource
 from evolith.boards.msp430.replay import replay
@@ -15,6 +16,7 @@ from evolith.flows.faults.subject import Subject
 from evolith.model.faults import draw_faults
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
+from evolith.report import msp430 as report
 from tests.c_programs import SANITIZED, require_msp430
 from tests.support import design_of, require_program
 
@@ -90,6 +92,23 @@ def test_another_decision_is_noticed(trained):
     writes = [*exchange.writes[:-1], exchange.writes[-1]._replace(value=1)]
     with pytest.raises(CheckError, match="1 of the trainer's"):
         replay(source, exchange._replace(writes=writes))
+
+
+def test_a_campaign_and_the_msp430_run_it_from_data():
+    require_msp430()
+    require_program("cc")
+    design, codes = problem(2, 1, Word(bits=5), features=False)
+    data = evolith.Dataset.from_arrays(codes, np.array(design.labels)[design.classify(codes)])
+    chips = {"rates": [0.03], "instances": 4, "trainers": ["paper"], "tmr": False}
+    campaign = evolith.faults(design, data, low_memory=BUDGET, c_trainer=True, **chips)
+    accuracies = campaign.rates[0].figures()
+    assert campaign.estimated_labels
+    assert np.mean(accuracies["paper"]) > np.mean(accuracies["unaware"])
+    cost = evolith.msp430_training(design, codes, budget=BUDGET, cycle_energy_pj=2)
+    assert (cost.writes, cost.energy_pj) == (len(design.registers()), 2 * cost.cycles)
+    assert "a training" in report.headline(cost)
+    assert "3 % of its nets" in report.conditions(cost)
+    assert report.lines(cost)["examples taken"] == "4,900"
 
 
 def test_only_a_programmable_array_has_one():
