@@ -17,7 +17,7 @@ from evolith.flows.estimator import (
 from evolith.flows.export import export
 from evolith.flows.faults.campaign import faults
 from evolith.flows.faults.critical import single_faults, upsets
-from evolith.flows.fit import fit
+from evolith.flows.fit import Interrupted, fit
 from evolith.flows.front import design_at
 from evolith.flows.imported import from_sklearn
 from evolith.flows.inputs import TableFile, load, save
@@ -43,6 +43,7 @@ __all__ = [
     "EvolithError",
     "FurClassifier",
     "InputError",
+    "Interrupted",
     "SvmClassifier",
     "TableFile",
     "ToolError",

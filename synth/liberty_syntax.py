@@ -7,9 +7,11 @@ import re
 import tempfile
 from typing import Any
 
+import numpy as np
 from libparse import LibertyParser
 
-LIMIT_MB = 1024
+LIMIT_MB, MAX_NESTING = 1024, 64
+_NOT_BRACES = bytes(set(range(256)) - set(b"{}"))
 
 
 class Group:
@@ -51,6 +53,9 @@ def parse_library(content: bytes) -> Group:
         raise ValueError("not a Liberty file: it has no `library` group")
     if content.count(b"{") > content.count(b"}") or content.count(b'"') % 2:
         raise ValueError("the Liberty file is truncated: a closing brace or quote is missing")
+    braces = np.frombuffer(content.translate(None, _NOT_BRACES), np.uint8)
+    if np.where(braces == ord("{"), 1, -1).cumsum().max(initial=0) > MAX_NESTING:  # it recurses
+        raise ValueError(f"groups are nested deeper than the limit of {MAX_NESTING}")
     with tempfile.TemporaryFile() as file:
         file.write(content)
         file.seek(0)

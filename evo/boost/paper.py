@@ -22,7 +22,7 @@ def adaboost(task: Task, realise: Realise | None = None) -> Boost:
     importance = class_weights(task.y, array.classes)[task.y]
     scores = np.zeros((len(task.y), array.classes), np.int64)
     trees = []
-    for slot in range(len(array.trees)):
+    for slot in task.slots():
         target = class_of_round(array, slot)
         residual = sample_weights(array, scores, task.y, importance, target)
         tree = decision_tree(task, residual, np.ones(array.inputs, bool))

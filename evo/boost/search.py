@@ -53,7 +53,7 @@ def rounds(task: Task, recipe: Recipe) -> Iterator[Committee]:
     committee = committee_for(task, recipe)
     task = committee.task
     anything = np.ones((task.array.nodes, task.array.inputs), bool)
-    for slot in range(len(task.array.trees)):
+    for slot in task.slots():
         residuals = committee.residuals()
         trees = [full_tree(task, residual, anything) for residual in most_wrong(residuals)]
         best = max(trees, key=lambda tree: gain(tree.votes(task.x), residuals))
@@ -81,7 +81,8 @@ def validate(task: Task, splits: Sequence[Split], jobs: int) -> Validation:
     logs = parallel_map(
         partial(_trial, task), trials, jobs=jobs, description="Boosting, to validate"
     )
-    means = np.reshape(logs, (len(RECIPES), len(splits), -1, 3)).mean(axis=1)
+    shared = min(map(len, logs))  # Ctrl-C leaves some shorter
+    means = np.reshape([log[:shared] for log in logs], (len(RECIPES), len(splits), -1, 3)).mean(1)
     best = int(means[:, -1, 2].argmin())
     curve = [
         Checkpoint(step=step, training=training, validation=validation)

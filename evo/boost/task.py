@@ -1,5 +1,6 @@
 """What every trainer of a tree array starts from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from evolith.evo.fur.problem import Ladders
 from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers, Word
+from evolith.tools import interrupt
 
 Floats = NDArray[np.float64]
 
@@ -42,6 +44,10 @@ class Task:
     def blank(self) -> Boost:
         a = self.array
         return blank_array(a.inputs, a.word, a.classes, len(a.trees), a.nodes, a.weight_bits)
+
+    def slots(self) -> Iterator[int]:
+        """The place of each round's tree."""
+        return interrupt.cut_short(range(len(self.array.trees)), least=8 * self.array.classes)
 
     def subset(self, rows: Integers) -> Self:
         return replace(self, x=self.x[rows], y=self.y[rows])

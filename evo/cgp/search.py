@@ -14,6 +14,7 @@ from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, Pric
 from evolith.evo.cgp.machine import Signal, auc
 from evolith.evo.cgp.predictors import Predictors
 from evolith.model.port import Integers
+from evolith.tools import interrupt
 
 EPOCH = 100  # generations
 
@@ -92,7 +93,7 @@ def coevolve(run: Run) -> Result:
     best, logbook = tools.HallOfFame(1, lambda a, b: False), tools.Logbook()
     evaluations, previous = 0, -np.inf
 
-    for epoch, done in enumerate(range(0, run.generations, EPOCH)):
+    for epoch, done in interrupt.cut_short(enumerate(range(0, run.generations, EPOCH)), least=2):
         part, generations = parts[epoch % len(parts)], min(EPOCH, run.generations - done)
         batch = run.batch(order[predictors.rows()]) if predictors else everything
         pair = np.stack([population[0].genes for population in populations])

@@ -16,7 +16,7 @@ from evolith.evo.weights import class_weights
 from evolith.model.fur import Fur
 from evolith.model.port import Integers, Word
 from evolith.model.training import Checkpoint
-from evolith.tools import progress
+from evolith.tools import interrupt, progress
 from evolith.tools.parallel import parallel_map
 
 GENERATIONS_PER_ROW = 1000
@@ -62,7 +62,7 @@ def search_as_published(task: Task, generations: int | None) -> Result:
     with progress.task("Evolving", generations) as advance:
         logbook = evolve(toolbox, parent, spaced_checkpoints(generations), advance=advance)
     curve = [Checkpoint(step=entry["generation"], training=entry["fitness"]) for entry in logbook]
-    return Result(ladders.stage(parent.genes), curve, generations)
+    return Result(ladders.stage(parent.genes), curve, curve[-1].step)
 
 
 def search(task: Task, generations: int | None, splits: list[Split], jobs: int) -> Result:
@@ -71,15 +71,18 @@ def search(task: Task, generations: int | None, splits: list[Split], jobs: int) 
     The trials start afresh even if the task has a start, since that has seen their examples.
     """
     checkpoints = spaced_checkpoints(generations or GENERATIONS_PER_ROW * task.classes * task.rows)
-    recipe, curve = RECIPES[0], []
+    recipe, curve, runs = RECIPES[0], [], []
     if splits:
         trials = [(recipe, split) for recipe in RECIPES for split in splits]
-        logs = parallel_map(
+        runs = parallel_map(
             partial(_trial, replace(task, start=None), checkpoints),
             trials,
             jobs=jobs,
             description="Evolving, to validate",
         )
+        if interrupt.requested():
+            return _best_trial(runs)
+        logs = [log.select("training", "validation", "validation_loss") for _, log in runs]
         means = np.reshape(logs, (len(RECIPES), len(splits), 3, -1)).mean(axis=1)
         loss = means[:, 2, 1:]  # generation 0 is no classifier yet
         best, stop = np.unravel_index(loss.argmin(), loss.shape)
@@ -90,15 +93,29 @@ def search(task: Task, generations: int | None, splits: list[Split], jobs: int) 
         recipe, checkpoints = RECIPES[best], checkpoints[: stop + 2]
     everything = np.arange(len(task.y))
     stage, logbook = _run(task, recipe, checkpoints, everything, everything[:0])
+    reached = logbook[-1]["generation"]
+    if runs and reached < checkpoints[-1]:
+        return _best_trial(runs)
     if task.start or not curve:
         curve = [Checkpoint(step=e["generation"], training=e["training"]) for e in logbook]
-    return Result(stage, curve, checkpoints[-1])
+    return Result(stage, curve, reached)
 
 
-def _trial(task: Task, checkpoints: list[int], trial: tuple[Recipe, Split]) -> list[list[float]]:
+def _best_trial(runs: list[tuple[Fur, tools.Logbook]]) -> Result:
+    """What there is to keep after Ctrl-C."""
+    stage, logbook = min(runs, key=lambda run: run[1][-1]["validation_loss"])
+    curve = [
+        Checkpoint(step=e["generation"], training=e["training"], validation=e["validation"])
+        for e in logbook
+    ]
+    return Result(stage, curve, curve[-1].step)
+
+
+def _trial(
+    task: Task, checkpoints: list[int], trial: tuple[Recipe, Split]
+) -> tuple[Fur, tools.Logbook]:
     recipe, split = trial
-    _, logbook = _run(task, recipe, checkpoints, split.train, split.test)
-    return list(logbook.select("training", "validation", "validation_loss"))
+    return _run(task, recipe, checkpoints, split.train, split.test)
 
 
 def _run(

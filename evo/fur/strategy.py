@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from deap import base, tools
 
 from evolith.evo.fur.problem import Genes
+from evolith.tools import interrupt
 
 OFFSPRING = 4
+_CHUNK = 20_000  # generations between two looks for Ctrl-C
+_USABLE = 1000  # generations that run even after it
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
@@ -32,11 +36,15 @@ def evolve(
     `toolbox.evolve(genes, generations)` changes the genes and returns their fitness.
     """
     logbook, done = tools.Logbook(), 0
-    for generation in checkpoints:
-        parent.fitness.values = (toolbox.evolve(parent.genes, generation - done),)
-        logbook.record(generation=generation, fitness=parent.fitness.values[0], **observe(parent))
-        advance(generation - done)
-        done = generation
+    for checkpoint in checkpoints:
+        chunks = chain(range(done + _CHUNK, checkpoint, _CHUNK), [checkpoint])
+        for generation in interrupt.cut_short(chunks, least=1):
+            parent.fitness.values = (toolbox.evolve(parent.genes, generation - done),)
+            advance(generation - done)
+            done = generation
+        logbook.record(generation=done, fitness=parent.fitness.values[0], **observe(parent))
+        if done >= _USABLE and interrupt.requested():
+            break
     return logbook
 
 

@@ -22,7 +22,7 @@ from evolith.evo.gp.variation import Genome, Published, Streaming
 from evolith.model.gp_primitives import PRIMITIVES, Arithmetic
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
-from evolith.tools import progress
+from evolith.tools import interrupt, progress
 from evolith.tools.parallel import parallel_map
 
 TOURNAMENT = 10
@@ -82,6 +82,8 @@ def search(task: Task, make_fitness: MakeFitness = Regression) -> Found:
         while not runs or (task.prices and left >= len(runs[-1].logbook)):
             runs.append(_run(replace(task, generations=left), make_fitness, advance))
             left -= len(runs[-1].logbook)
+            if interrupt.requested():
+                break
     best = min(runs, key=lambda run: run.logbook[-1]["loss"])
     if task.budget_pj and best.energy_pj > task.budget_pj:
         unit = "cycles" if isinstance(task.prices, CyclePrices) else "pJ"
@@ -128,7 +130,7 @@ def _run(task: Task, make_fitness: MakeFitness, advance: Callable[[int], None]) 
     toolbox.register("evaluate", evaluate)
     logbook, alive = tools.Logbook(), 0
     population = toolbox.evaluate(toolbox.population(task.population))
-    for generation in range(task.generations + 1):
+    for generation in interrupt.cut_short(range(task.generations + 1), least=10):
         best = goal.best(population)
         logbook.record(generation=generation, loss=goal.loss(best), error=best.error)
         if generation == task.generations or goal.is_reached(logbook):

@@ -30,32 +30,47 @@ class Archive(NamedTuple):
     loss: Floats
 
 
+class State(NamedTuple):
+    """The tally that is being annealed."""
+
+    terms: Terms
+    starts: Integers
+    scores: Scores  # classes × examples
+    tuning: Floats  # the price of a gate, and the sharpness: the log-odds of a point
+
+    @staticmethod
+    def empty(best: Archive, examples: int, budget: int, sharpness: float) -> "State":
+        scores = np.zeros((best.starts.shape[1], examples), np.int32)
+        tuning = np.array([0.1 * examples / budget, sharpness])
+        return State(np.zeros_like(best.terms[0]), np.zeros_like(best.starts[0]), scores, tuning)
+
+
 @njit(cache=True)
-def anneal(
+def sweep(
     x: Levels,
     chances: Floats,
     bits: int,
     budget: int,
-    sharpness: float,
-    visits: int,
+    state: State,
+    number: int,
+    sweeps: int,
     rng: np.random.Generator,
     best: Archive,
 ) -> None:
-    """Record in `best` any tally with a lower loss than the one of its size there.
+    """Visit each class, and record in `best` any tally that beats the one of its size there.
 
-    `chances` is classes × examples, and `sharpness` the log-odds of a point to begin with.
-    With two classes the first keeps a score of zero.
+    `chances` is classes × examples. With two classes the first keeps a score of zero.
     """
     classes, examples = chances.shape
-    terms, starts = np.zeros_like(best.terms[0]), np.zeros(classes, np.int64)
-    scores = np.zeros((classes, examples), np.int32)
+    terms, starts, scores, tuning = state
+    price, sharpness, cards = tuning[0], tuning[1], 1 if classes == 2 else classes
     old, new = np.empty(examples, np.int32), np.empty(examples, np.int32)
     slopes, rivals, odds = np.empty((examples, 2)), np.empty(examples), np.empty(2 * _REACH + 1)
     compared = np.zeros((len(x), 1 << bits), np.bool_)
-    gates, price = count_gates(terms, starts, bits, compared), 0.1 * examples / budget
+    gates = count_gates(terms, starts, bits, compared)
 
-    for visit in range(visits):
-        progress = visit / visits
+    for visit in range(number * cards, (number + 1) * cards):
+        progress = visit / (sweeps * cards)
         card = 1 if classes == 2 else visit % classes
         reach = min(int(_MOST_LOG_ODDS / sharpness), _REACH)
         for points in range(-_REACH, _REACH + 1):
@@ -101,6 +116,7 @@ def anneal(
                 starts -= drift
             if progress > 0.2:
                 sharpness = _sharpened(scores, chances, sharpness, odds)
+    tuning[0], tuning[1] = price, sharpness
 
 
 @njit(cache=True)

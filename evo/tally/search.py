@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolith.evo.tally.anneal import Archive, anneal
+from evolith.evo.tally.anneal import Archive, State, sweep
 from evolith.evo.tally.teacher import Lessons
 from evolith.evo.tally.terms import FIELDS, FULL_ADDER, level_bits, levels_of, stage_of
 from evolith.model.port import Word
 from evolith.model.tally import Tally
+from evolith.tools import interrupt, progress
 
 _MOST_SLOTS = 64  # of a class
 _SIZES = np.concatenate([np.linspace(0, 0.85, 18), np.linspace(0.9, 1.25, 36)])  # of the budget
@@ -38,8 +39,13 @@ def search(lessons: Lessons, word: Word, budget: int, *, sweeps: int, seed: int)
     levels, chances = levels_of(lessons.x, word), np.ascontiguousarray(lessons.chances.T)
     rng = np.random.default_rng(seed)
     # A run cannot change the scale of all its points at once, so each starts from another.
-    for sharpness in _BINARY_SHARPNESS if classes == 2 else (1.0,):
-        anneal(levels, chances, level_bits(word), budget, sharpness, sweeps * cards, rng, best)
+    starts = _BINARY_SHARPNESS if classes == 2 else (1.0,)
+    with progress.task("Annealing", len(starts) * sweeps) as advance:
+        for sharpness in starts:
+            state = State.empty(best, examples, budget, sharpness)
+            for number in interrupt.cut_short(range(sweeps), least=20):
+                sweep(levels, chances, level_bits(word), budget, state, number, sweeps, rng, best)
+                advance(1)
     better = np.flatnonzero(best.loss < np.minimum.accumulate([np.inf, *best.loss[:-1]]))
     return [
         Found(

@@ -4,6 +4,7 @@ run, so that `--help` is instant."""
 import importlib
 import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -49,4 +50,5 @@ def _fail(message: str, status: int) -> int:
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that scratch files are removed
     sys.exit(run(sys.argv[1:]))

@@ -1,10 +1,11 @@
 """`evolith fit`."""
 
+import sys
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 from evolith.cli.apply import print_score
 from evolith.cli.common import (
@@ -25,6 +26,8 @@ from evolith.cli.front import front_json, print_front
 from evolith.report.wording import joules
 
 if TYPE_CHECKING:
+    from evolith.flows.score import Score
+    from evolith.model.design import Design
     from evolith.model.training import Confirmation
 
 
@@ -59,22 +62,27 @@ def fit(
     **options: Any,
 ) -> None:
     """Search for a circuit, and score it on held-out examples."""
-    from evolith.flows.fit import fit
+    from evolith.flows.fit import Interrupted, fit
     from evolith.flows.inputs import TableFile, save, training_data
     from evolith.flows.score import score
-    from evolith.tools.files import check_output
+    from evolith.tools.files import check_output, unused_name
 
     check_output(output, data, options["table"], options["liberty"])
     columns = (label, group, ignore or (), keep or ())
     file = TableFile(data, *columns, header, decimal, categorical or (), fill_missing)
     dataset, layout = training_data(file)
     options |= {"effort": effort, "size": size}
-    design = fit(dataset, model=model, features=features, seed=seed, jobs=jobs, **options)
+    try:
+        design = fit(dataset, model=model, features=features, seed=seed, jobs=jobs, **options)
+    except Interrupted as stop:
+        design, output = stop.design, unused_name(output)  # a finished design may be there
     design = design.replace(table=layout)
     save(design, output)
     training = design.training
     assert training
     held_out = score(design, dataset) if training.held_out else None
+    if training.interrupted:
+        print(f"Interrupted: kept the best design so far, as {output}.", file=sys.stderr)
     if as_json:
         print_json(
             {
@@ -83,9 +91,17 @@ def fit(
                 "holdout": held_out,
                 "front": training.front and front_json(design),
                 "confirmed": training.confirmed and training.confirmed.model_dump(),
+                "interrupted": training.interrupted,
             }
         )
-        return
+    else:
+        _describe(design, output, held_out)
+    raise Exit(130 if training.interrupted else 0)
+
+
+def _describe(design: "Design", output: Path, held_out: "Score | None") -> None:
+    training = design.training
+    assert training
     if training.front:
         print_front(design)
     print(f"Saved {output}: {design.summary()}.")

@@ -77,10 +77,7 @@ def _filled(found: Iterable[_Row], path: AnyPath) -> tuple[list[int], list[list[
     for line, row in found:
         count += len(row)
         if len(row) > MAX_COLUMNS or line > MAX_ROWS or count > MAX_CELLS:
-            raise InputError(
-                f"{path}: row {line} passes the limit of {MAX_ROWS:,} rows, "
-                f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
-            )
+            _check_size(path, line, len(row), count)
         if any(cells := list(map(str.strip, row))):
             lines.append(line)
             rows.append(cells)
@@ -89,10 +86,20 @@ def _filled(found: Iterable[_Row], path: AnyPath) -> tuple[list[int], list[list[
     return lines, rows
 
 
+def _check_size(path: AnyPath, rows: int, columns: int, cells: int) -> None:
+    limits = {"rows": MAX_ROWS, "columns": MAX_COLUMNS, "cells": MAX_CELLS}
+    for (name, limit), count in zip(limits.items(), (rows, columns, cells), strict=True):
+        if count > limit:
+            raise InputError(f"{path}: more than the limit of {limit:,} {name}")
+
+
 def _text_rows(path: AnyPath) -> Iterator[_Row]:
     text = read_text_file(path)
+    delimiter = _delimiter(text)
+    # Before anything is parsed. Runs of spaces say nothing of the number of cells.
+    _check_size(path, text.count("\n"), 0, text.count(delimiter) * (delimiter != " "))
     lines = (line[0].strip(" \n") + "\n" for line in re.finditer(r".*\n|.+", text))
-    reader = csv.reader(lines, delimiter=_delimiter(text), skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
             yield reader.line_num, row

@@ -1,7 +1,5 @@
 """Energy tables as files: building, writing, reading, and choosing one for a search."""
 
-import csv
-import io
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -18,6 +16,7 @@ from evolith.errors import InputError
 from evolith.flows.settings import Settings
 from evolith.model.energy_table import CALM, Conditions, EnergyTable, Row
 from evolith.tools.files import AnyPath, check_output, write_text
+from evolith.tools.spreadsheet import csv_text
 
 DEFAULT_CLOCK_HZ = Conditions().clock_hz
 DEFAULT_TABLE = Path(evolith.synth.__file__).with_name("sky130_compact.csv")
@@ -77,14 +76,12 @@ def _default_table() -> EnergyTable:
 def table_text(table: EnergyTable) -> str:
     """Plain CSV. Every row repeats the conditions, so that any reader and any extract has them."""
     conditions = asdict(table.conditions)
-    # A library's name is the user's text, which a spreadsheet must not take for a formula.
-    texts = [f"'{v}" if str(v).startswith(tuple("=+-@\t\r")) else v for v in conditions.values()]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["component", "bits", *Row._fields, *conditions])
-    for component, rows in table.rows.items():
-        writer.writerows([component, bits, *row, *texts] for bits, row in rows.items())
-    return text.getvalue()
+    rows = (
+        [component, bits, *row, *conditions.values()]
+        for component, sizes in table.rows.items()
+        for bits, row in sizes.items()
+    )
+    return csv_text([["component", "bits", *Row._fields, *conditions], *rows])
 
 
 def read_table(path: AnyPath) -> EnergyTable:

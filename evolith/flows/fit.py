@@ -9,11 +9,22 @@ from numpy.typing import ArrayLike
 from evolith.data.dataset import Dataset, Indices
 from evolith.data.labels import classes_of, indices_of
 from evolith.data.split import Split, hold_out
+from evolith.errors import InputError
 from evolith.flows.choice import Choice, default_model
 from evolith.flows.inputs import Data, framing_of, training_data
 from evolith.flows.training import Examples, Trained
 from evolith.model.design import Design
-from evolith.model.training import Training
+from evolith.model.port import MAX_SAMPLES
+from evolith.model.training import TableLayout, Training
+from evolith.tools import interrupt
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C ended a fit, whose best design so far is `design`."""
+
+    def __init__(self, design: Design) -> None:
+        super().__init__("the fit was interrupted; its best design so far is this error's `design`")
+        self.design = design
 
 
 def fit(
@@ -27,10 +38,21 @@ def fit(
     """Search for a design. `options` are those of `evolith fit`, with underscores.
 
     With `max_energy_pj` or `max_gates`, synthesis confirms the design, or `CheckError` is raised.
+    After Ctrl-C, `Interrupted` holds the best design so far.
     """
     dataset, layout = training_data(data, y)
+    if dataset.samples > MAX_SAMPLES:
+        raise InputError(f"{dataset.source}: a window may have up to {MAX_SAMPLES:,} samples")
     model = model or default_model(features, options, recording=dataset.x.ndim == 3)
     choice = Choice.of(model, features, options)
+    with interrupt.deferred():
+        design = _search(choice, dataset, layout)
+        if interrupt.requested() and design.training:
+            raise Interrupted(design.replace(training=design.training.replace(interrupted=True)))
+    return design
+
+
+def _search(choice: Choice, dataset: Dataset, layout: TableLayout | None) -> Design:
     settings = choice.settings
     labels = classes_of(dataset.required_labels(), dataset.source)
     split = hold_out(dataset, settings.holdout, settings.seed)

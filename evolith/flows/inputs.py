@@ -35,7 +35,10 @@ def load(path: AnyPath) -> Design:
 
 
 def save(design: Design, path: AnyPath) -> None:
-    write_text(path, design.to_json())
+    text = design.to_json()
+    if len(text.encode()) > DESIGN_LIMIT_MB * 2**20:  # it could never be opened
+        raise InputError(f"{path}: the design is larger than the limit of {DESIGN_LIMIT_MB} MB")
+    write_text(path, text)
 
 
 def training_data(data: Data, y: ArrayLike | None = None) -> tuple[Dataset, TableLayout | None]:

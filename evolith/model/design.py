@@ -14,6 +14,7 @@ from evolith.model.stage import Classifier, Form, Register, Stage, parse_stage
 from evolith.model.training import Framing, TableLayout, Training
 
 FORMAT_VERSION = 1
+MAX_STAGES = 64
 
 
 class Design(Frozen):
@@ -24,7 +25,7 @@ class Design(Frozen):
     form: Form = "fixed"
     scaling: Scaling
     stages: tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(parse_stage)], ...] = Field(
-        min_length=1
+        min_length=1, max_length=MAX_STAGES
     )
     table: TableLayout | None = None
     framing: Framing | None = None

@@ -12,6 +12,7 @@ from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column
 from evolith.model.stage import Classifier, Stage
 
+MAX_NODES = 200_000
 _EDGE_EXAMPLES = 256
 
 
@@ -50,7 +51,7 @@ class Graph(Stage):
 
     kind: Literal["graph"] = "graph"
     inputs: Port
-    nodes: tuple[Node, ...]
+    nodes: tuple[Node, ...] = Field(max_length=MAX_NODES)
     outputs: tuple[int, ...] = Field(min_length=1)
     pipeline: int = Field(default=0, ge=0, le=64)
 

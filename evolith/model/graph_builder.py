@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from evolith.model.graph import Graph, GraphClassifier, Node, span_of
+from evolith.errors import InputError
+from evolith.model.graph import MAX_NODES, Graph, GraphClassifier, Node, span_of
 from evolith.model.operators import OPERATORS, Span
 from evolith.model.port import Port
 
@@ -81,6 +82,8 @@ class Builder:
             number = self._simpler(node, span) if node.arguments else None
             if number is None:
                 number = len(self.nodes)
+                if number == MAX_NODES:
+                    raise InputError(f"the graph grows past the limit of {MAX_NODES:,} nodes")
                 self.nodes.append(node)
                 self.spans.append(span)
             self._known[node] = number

@@ -10,6 +10,7 @@ from evolith.model.frozen import Frozen
 
 Integers = NDArray[np.int64]
 Bits = NDArray[np.uint8]
+MAX_SAMPLES = 2**16  # of a frame
 
 
 class Word(Frozen):
@@ -48,7 +49,7 @@ class Port(Frozen):
     """
 
     words: tuple[Word, ...] = Field(min_length=1)
-    samples: int | None = Field(default=None, ge=1)
+    samples: int | None = Field(default=None, ge=1, le=MAX_SAMPLES)
 
     @property
     def is_stream(self) -> bool:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from evolith.errors import InputError
 from evolith.model.frozen import Frozen
-from evolith.model.port import Integers, Port, Word
+from evolith.model.port import MAX_SAMPLES, Integers, Port, Word
 
 Floats = NDArray[np.float64]
 
@@ -33,7 +33,7 @@ class Scaling(Frozen):
 
     columns: tuple[Column, ...] = Field(min_length=1)
     word: Word
-    samples: int | None = Field(default=None, ge=1)
+    samples: int | None = Field(default=None, ge=1, le=MAX_SAMPLES)
 
     @classmethod
     def spanning(

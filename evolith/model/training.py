@@ -68,6 +68,7 @@ class Training(Frozen):
     learning: Learning
     front: Front | None = None
     confirmed: Confirmation | None = None
+    interrupted: bool = False  # so the seed does not repeat it
 
 
 class Framing(Frozen):

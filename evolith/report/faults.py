@@ -1,9 +1,7 @@
 """A fault campaign in words, tables, plots and files."""
 
-import csv
-import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple
 from functools import partial
 from pathlib import Path
@@ -20,6 +18,7 @@ from evolith.report.page import Grid, Section, render
 from evolith.report.plot import BLUE, GREEN, GREY, ORANGE, drawn, plot
 from evolith.report.wording import percent
 from evolith.tools.files import AnyPath, replacing, write_files
+from evolith.tools.spreadsheet import csv_text
 
 _COLOURS = {"unaware": GREY, "paper": ORANGE, "adaptive": BLUE, "TMR": GREEN}
 _MEASURES = {
@@ -165,12 +164,6 @@ def write_ranking(ranking: Ranking, folder: AnyPath) -> None:
             ): f"On {ranking.basis}. {conditions_text(ranking.conditions)}\n",
         }
     )
-
-
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
 
 
 def _curves(result: RateResult, measure: str) -> dict[str, list[float]]:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from itertools import chain, count
 from os import PathLike, fsync
 from pathlib import Path
 
@@ -49,6 +50,12 @@ def write_files(texts: Mapping[Path, str]) -> None:
 
 def write_text(path: AnyPath, text: str) -> None:
     write_files({Path(path): text})
+
+
+def unused_name(path: Path) -> Path:
+    """`path`, or if that is taken, the first free one of `NAME-2.EXT`, `NAME-3.EXT` and so on."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in chain([path], numbered) if not name.exists())
 
 
 def check_output(path: AnyPath, *inputs: AnyPath | None) -> None:

@@ -1,10 +1,14 @@
 """The one way to run independent work: joblib on this machine, or Dask inside `cluster`."""
 
+import os
+import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 from warnings import catch_warnings, filterwarnings
 
@@ -12,7 +16,7 @@ from joblib import Parallel, delayed
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from evolith.errors import InputError, ToolError
-from evolith.tools import progress
+from evolith.tools import interrupt, progress
 from evolith.tools.extras import require
 
 Item = TypeVar("Item")
@@ -45,10 +49,19 @@ def as_finished(
     if client := _client.get():
         yield from _on_cluster(client, function, iter(numbered))
         return
-    workers = Parallel(n_jobs=max(jobs, 1), return_as="generator_unordered", batch_size=1)
+    workers = Parallel(
+        n_jobs=max(jobs, 1),
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=_serve,
+        initargs=(os.getpid(),),
+    )
+    flag = interrupt.flag.get()
     try:
-        yield from workers(delayed(_numbered)(function, *each) for each in numbered)
+        yield from workers(delayed(_numbered)(function, *each, flag) for each in numbered)
     except TerminatedWorkerError as error:
+        if interrupt.requested():  # it came while a worker was starting
+            raise KeyboardInterrupt from error
         raise ToolError("a worker was killed; if memory ran out, use fewer --jobs") from error
 
 
@@ -73,7 +86,22 @@ def cluster(address: str | None) -> Iterator[None]:
         client.close()
 
 
-def _numbered(function: Callable[[Item], Result], number: int, item: Item) -> tuple[int, Result]:
+def _serve(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and ends with it, even if that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _numbered(
+    function: Callable[[Item], Result], number: int, item: Item, flag: Path | None = None
+) -> tuple[int, Result]:
+    interrupt.flag.set(flag)
     return number, function(item)
 
 

@@ -5,7 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache as memoize
 from pathlib import Path
@@ -66,16 +67,18 @@ def run(command: Sequence[str | Path], *, cwd: Path, environment: Mapping[str, s
     """Run a command to its end and return all that it printed."""
     name = Path(command[0]).name
     try:
-        done = subprocess.run(
-            command,
-            cwd=cwd,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-        )
+        with process_group() as group:
+            done = subprocess.run(
+                command,
+                cwd=cwd,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+                process_group=group,
+            )
     except OSError as error:
         raise ToolError(f"cannot run {name}: {error.strerror}") from error
     if done.returncode:
@@ -83,6 +86,17 @@ def run(command: Sequence[str | Path], *, cwd: Path, environment: Mapping[str, s
         cause = next((line for line in lines if re.search(r"(?i)\berror\b", line)), lines[-1])
         raise ToolError(f"{name} failed: {cause.strip()}")
     return done.stdout
+
+
+@contextmanager
+def process_group() -> Iterator[int]:
+    """A group in which no process outlives the block, even if we are killed.
+
+    Its leader waits for our end of a pipe to close, and then kills them all.
+    """
+    leader = ["/bin/sh", "-c", "read _; kill -KILL 0"]
+    with subprocess.Popen(leader, stdin=subprocess.PIPE, process_group=0) as guard:
+        yield guard.pid
 
 
 @memoize

@@ -87,7 +87,7 @@ def test_columns_are_chosen_by_name_or_number(tmp_path):
         (CLEAN.replace("-3", "?"), "pass --fill-missing"),
         ("".join(f"{500 + n * 7 % 30},1.5,{n % 2}\n" for n in range(30)), "looks like a row"),
         ("".join(f"{1.7e9 + n**1.5},1.5,{n % 2}\n" for n in range(30)), "or timestamp"),
-        ("1," * 10_001, "passes the limit"),
+        ("1," * 10_001, "limit of 10,000 columns"),
         (b"\x00\x01\x02\xff" * 9, "not a text table"),
     ],
     ids=range(23),

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import evolith
 from evolith.errors import InputError
 from evolith.model.design import Design
+from evolith.model.stage import stage_kinds
 from tests.conformance.cases.fur import CASES
 
 TEXT = CASES["fur-fixed"].to_json()
@@ -41,6 +42,36 @@ def test_any_damage_gives_our_error_or_a_design_that_runs(at, cut, inserted):
     except InputError:
         return
     assert design.classify(design.takes.extremes()).shape == (2,)
+
+
+def places(node):
+    """Each container with each of its keys; of a list, just the ends."""
+    if isinstance(node, dict | list):
+        for key in (
+            list(node) if isinstance(node, dict) else sorted({0, len(node) - 1})[: len(node)]
+        ):
+            yield node, key
+            yield from places(node[key])
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.name)
+def test_any_field_with_a_wild_value_gives_our_error_or_a_design_that_runs(path):
+    fields = json.loads(path.read_text())
+    for container, key in places({"": fields["stages"], "scaling": fields["scaling"]}):
+        original = container[key]
+        for container[key] in (-1, 0, 99, 10**9, 10**30, "x", [], None):
+            try:
+                design = Design.from_json(json.dumps(fields))
+            except InputError:
+                continue
+            assert design.classify(design.takes.extremes()).shape == (2,)
+            assert design.summary() and design.explain()
+        container[key] = original
+
+
+def test_every_kind_of_stage_has_a_saved_design():
+    saved = {stage.kind for path in FIXTURES for stage in evolith.load(path).stages}
+    assert saved == set(stage_kinds())
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.name)

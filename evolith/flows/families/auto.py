@@ -22,6 +22,7 @@ from evolith.flows.front import estimated_energy_pj
 from evolith.flows.plans import Plan, plans_for
 from evolith.flows.training import Examples, Merit, Trained
 from evolith.hw.verilog import emit
+from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
 _VALIDATED_EXAMPLES = 2500  # at effort 1; more splits than this needs would not change the choice
@@ -41,6 +42,7 @@ class _Runner:
     """A plan's record: for each example, how often it was validated and how often right."""
 
     plan: Plan
+    first_trial: Trained
     energy_pj: float
     right: Floats
     seen: Floats
@@ -78,8 +80,10 @@ def train(examples: Examples, options: Options) -> Trained:
     runners = _qualifiers(examples, options, plans, splits[0])
     runners = _still_in(runners, weights, options)
     trials = [(runner.plan, split) for runner in runners for split in splits[1:]]
-    trial, jobs = partial(_trial, examples, options), options.jobs
+    trial, jobs = partial(_trial, examples, options, None), options.jobs
     results = iter(parallel_map(trial, trials, jobs=jobs, description="Validating the best"))
+    if interrupt.requested():  # trials that were cut short would mislead
+        splits = splits[:1]
     for runner in runners:
         for split, result in zip(splits[1:], results, strict=False):
             if not isinstance(result, InputError):
@@ -100,10 +104,7 @@ def train(examples: Examples, options: Options) -> Trained:
         )
     ]
     finals = parallel_map(
-        partial(_final, examples, options),
-        [runner.plan for runner in front],
-        jobs=options.jobs,
-        description="Training the finalists",
+        partial(_final, examples, options), front, jobs=jobs, description="Training the finalists"
     )
     measure = "accuracy" if np.ptp(weights) == 0 else "weighted accuracy"
     method = f"{len(splits)} × {splits[0].method}"
@@ -119,7 +120,7 @@ def _qualifiers(
 ) -> list[_Runner]:
     """The plans that suit the data and the budget; if none fits that, the nearest."""
     results = parallel_map(
-        partial(_trial, examples, options, counted=True),
+        partial(_trial, examples, options, plans[0], counted=True),
         [(plan, split) for plan in plans],
         jobs=options.jobs,
         description="Trying every family",
@@ -128,7 +129,7 @@ def _qualifiers(
     for plan, result in zip(plans, results, strict=True):
         if not isinstance(result, InputError):
             energy_pj = estimated_energy_pj(result.design(), examples.data, table) or np.inf
-            runners.append(_Runner(plan, energy_pj, *np.zeros((2, len(examples.y)))))
+            runners.append(_Runner(plan, result, energy_pj, *np.zeros((2, len(examples.y)))))
             _record(runners[-1], result, examples, split)
             share = (
                 energy_pj / _WORTH_KEEPING / options.max_energy_pj if options.max_energy_pj else 0
@@ -170,10 +171,20 @@ def _record(runner: _Runner, trained: Trained, examples: Examples, split: Split)
 
 
 def _trial(
-    examples: Examples, options: Options, trial: tuple[Plan, Split], *, counted: bool = False
+    examples: Examples,
+    options: Options,
+    needed: Plan | None,
+    trial: tuple[Plan, Split],
+    *,
+    counted: bool = False,
 ) -> Trained | InputError:
-    """An error means that the plan does not suit this data, such as bands on short windows."""
+    """An error means that the plan does not suit this data, such as bands on short windows.
+
+    After Ctrl-C only the `needed` plan still starts.
+    """
     plan, split = trial
+    if interrupt.requested() and plan != needed:
+        return InputError("interrupted before any design was found")
     quick = {"generations": _TRIAL_SWEEPS} if plan.model == "tally" and not plan.features else {}
     try:
         trained = _trained(examples.subset(split.train), options, plan, quick)
@@ -183,10 +194,14 @@ def _trial(
     return _counted(trained, options) if counted and "size" not in plan.options else trained
 
 
-def _final(examples: Examples, options: Options, plan: Plan) -> Trained:
-    size = plan.options.get("size")
-    sized = {"max_gates": size} if options.max_gates else {}
-    return _counted(_trained(examples, options, plan, sized), options)
+def _final(examples: Examples, options: Options, runner: _Runner) -> Trained:
+    """After Ctrl-C a finished trial is better than half a run, unless it must be made to size."""
+    size = runner.plan.options.get("size") if options.max_gates else None
+    if size or not interrupt.requested():
+        trained = _trained(examples, options, runner.plan, {"max_gates": size})
+        if size or not interrupt.requested():
+            return _counted(trained, options)
+    return runner.first_trial
 
 
 def _trained(examples: Examples, options: Options, plan: Plan, extra: dict[str, Any]) -> Trained:

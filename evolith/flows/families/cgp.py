@@ -107,12 +107,16 @@ def _candidate(
 
 def _learning(detectors: list[Detector], campaign: Campaign) -> Learning:
     logbooks = [detector.result.logbook for detector in detectors]
-    fitness = np.mean([logbook.select("fitness") for logbook in logbooks], axis=0)
-    steps = zip(logbooks[0].select("generation"), fitness.tolist(), strict=True)
+    generations = max(logbooks, key=len).select("generation")  # Ctrl-C leaves some shorter
+    padded = [
+        np.pad(logbook.select("fitness"), (0, len(generations) - len(logbook)), "edge")
+        for logbook in logbooks
+    ]
+    steps = zip(generations, np.mean(padded, axis=0).tolist(), strict=True)
     method = "co-evolved CGP" if campaign.window else "CGP"
     return Learning(
         method=method + ", as published" * campaign.paper,
         measure="AUC" if len(detectors) == 1 else f"mean AUC of {len(detectors)} runs",
         curve=tuple(Checkpoint(step=n, training=round(auc, 5)) for n, auc in steps if auc >= 0),
-        stopped_at=campaign.generations,
+        stopped_at=generations[-1],
     )

@@ -41,8 +41,7 @@ def train(examples: Examples, options: Options) -> Trained:
     size = min(options.size or budget or usual_size(classes), largest_size(classes))
     with progress.task("Training a teacher"):
         taught = lessons(x, examples.y, classes, inputs.word, options.seed)
-    with progress.task("Annealing"):
-        front = search(taught, inputs.word, size, sweeps=options.generations, seed=options.seed)
+    front = search(taught, inputs.word, size, sweeps=options.generations, seed=options.seed)
     if budget:
         with progress.task("Fitting the budget by synthesis"):
             chosen = _largest_within(front, inputs, budget)

@@ -1,0 +1,66 @@
+"""Ctrl-C during a search: the first winds it up with what it has, and the second abandons it.
+
+The request is a file, so that workers see it too.
+"""
+
+import secrets
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TypeVar
+
+Step = TypeVar("Step")
+
+flag: ContextVar[Path | None] = ContextVar("flag", default=None)
+
+
+def requested() -> bool:
+    path = flag.get()
+    return path is not None and path.exists()
+
+
+def cut_short(steps: Iterable[Step], *, least: int) -> Iterator[Step]:
+    """All the steps, or after Ctrl-C just the `least` that give something to go on with."""
+    for done, step in enumerate(steps, 1):
+        yield step
+        if done >= least and requested():
+            return
+
+
+@contextmanager
+def deferred() -> Iterator[None]:
+    """Inside, the first Ctrl-C only sets `requested`, unless the caller handles it already."""
+    in_main = threading.current_thread() is threading.main_thread()
+    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    path = Path(tempfile.gettempdir(), f"evolith-{secrets.token_hex(8)}")
+
+    def request(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        path.touch()
+        print("\nWinding up with the best so far. Ctrl-C again abandons it.", file=sys.stderr)
+
+    token = flag.set(path)
+    signal.signal(signal.SIGINT, request)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        flag.reset(token)
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def shielded() -> Iterator[None]:
+    """A process that a library starts inside does not hear the terminal's Ctrl-C."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
