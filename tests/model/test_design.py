@@ -46,10 +46,8 @@ def test_any_damage_gives_our_error_or_a_design_that_runs(at, cut, inserted):
 
 def places(node):
     """Each container with each of its keys; of a list, just the ends."""
-    if isinstance(node, dict | list):
-        for key in (
-            list(node) if isinstance(node, dict) else sorted({0, len(node) - 1})[: len(node)]
-        ):
+    if node and isinstance(node, dict | list):
+        for key in list(node) if isinstance(node, dict) else sorted({0, len(node) - 1}):
             yield node, key
             yield from places(node[key])
 
