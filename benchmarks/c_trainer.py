@@ -7,12 +7,18 @@ from benchmarks.common import show, thyroid
 
 # By nodes: the kB and the billions of cycles in Fig. 6 of the EACB paper.
 PUBLISHED = {1: (7.2, 0.33), 4: (10.4, 2.8), 7: (13.6, 2.6)}
-CHIPS = 20
+CHIPS, SEED = 40, 2  # no choice was made on these chips
 
 
 def compare(design: evolith.Design, data: evolith.Dataset) -> None:
     """Both trainers meet the same chips, and the examples in the same order."""
-    common = {"rates": [0.03], "instances": CHIPS, "trainers": ["paper"], "tmr": False}
+    common = {
+        "rates": [0.03],
+        "instances": CHIPS,
+        "trainers": ["paper"],
+        "tmr": False,
+        "seed": SEED,
+    }
     python = evolith.faults(design, data, low_memory=True, estimate_labels=True, **common).rates[0]
     c = evolith.faults(design, data, c_trainer=True, **common).rates[0]
     for measure in ("accuracy", "balanced_accuracy"):
@@ -24,6 +30,8 @@ def compare(design: evolith.Design, data: evolith.Dataset) -> None:
         losses = 100 * np.subtract(twin["paper"], own["paper"])
         show(f"{what}, C's loss", losses.mean(), "points", most=1)
         show(f"{what}, its standard error", losses.std(ddof=1) / CHIPS**0.5, "points")
+        show(f"{what}, Python's worst chip", 100 * min(twin["paper"]), "%")
+        show(f"{what}, C's worst chip", 100 * min(own["paper"]), "%")
 
 
 def measure(nodes: int) -> None:
