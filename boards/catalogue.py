@@ -56,15 +56,17 @@ XC7 = Fabric(cells=("LUT[1-6]|INV|SRL.*", "FD.*", "RAMB.*", "DSP48E1"), luts_in=
 
 
 class Board(NamedTuple):
-    platform: str  # a class of amaranth-boards with a default clock and a `uart`
+    platform: str  # the full name of an Amaranth platform with a default clock and a `uart`
     fabric: OpenFabric
     loader: str  # the command that loads a bitstream, whose path comes last
 
 
 BOARDS = {
-    "icebreaker": Board("icebreaker.ICEBreakerPlatform", ICE40, "iceprog"),
+    "icebreaker": Board("amaranth_boards.icebreaker.ICEBreakerPlatform", ICE40, "iceprog"),
     **{
-        f"ulx3s-{size}f": Board(f"ulx3s.ULX3S_{size}F_Platform", ECP5, "openFPGALoader -b ulx3s -m")
+        f"ulx3s-{size}f": Board(
+            f"amaranth_boards.ulx3s.ULX3S_{size}F_Platform", ECP5, "openFPGALoader -b ulx3s -m"
+        )
         for size in (12, 25, 45, 85)
     },
 }

@@ -15,7 +15,7 @@ from evolith.tools import extras
 if TYPE_CHECKING:
     from serial import Serial
 
-PATIENCE_S = 1.0  # for a batch's replies, beyond its time on the wire
+PATIENCE_S = 1.0  # for each reply, beyond the batch's time on the wire
 ATTEMPTS = 5  # batches in a row with no reply, before giving up
 _POLL_S = 0.05
 _SEQUENCES = 1 << 16
@@ -67,12 +67,15 @@ class Connection:
             self._serial.write(sent)
             while last not in answered and time.monotonic() < deadline:
                 for reply in self._read():
-                    if reply.sequence in frames and reply.command == Command.REFUSED:
+                    if reply.sequence not in frames or reply.sequence in answered:
+                        continue
+                    if reply.command == Command.REFUSED:
                         raise ToolError(
                             f"{self.port}: the board was restarted or reloaded while in use"
                         )
-                    if reply.sequence in frames and reply.command == command:
+                    if reply.command == command:
                         answered[reply.sequence] = reply.body
+                        deadline = time.monotonic() + allowed_s
         except OSError as error:
             raise ToolError(f"{self.port}: lost the board; is it unplugged? ({error})") from error
         return answered

@@ -15,7 +15,7 @@ from evolith.boards.protocol import (
     Layout,
     whole_bytes,
 )
-from evolith.errors import InputError
+from evolith.errors import InputError, ToolError
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.design import Design
 from evolith.model.device import NO_ANSWER, Outputs
@@ -27,15 +27,18 @@ from evolith.sim.rig import Rig, SimulatedDevice
 class BoardDevice:
     """Made by `open_board`. A programmable circuit serves every design of its shape."""
 
-    def __init__(self, connection: Connection, design: Design) -> None:
+    def __init__(self, connection: Connection, design: Design, identity: Identity | None) -> None:
         self.connection, self.design, self.layout = connection, design, Layout(design)
         self._registers = design.registers()
-        self.identity = self._identify()
+        self.identity = identity or self._identify()
         self.reset()
 
     def reset(self) -> None:
         """Become a chip without faults that holds the design's own configuration."""
         self.connection.ask(Command.RESET, [b""])
+        # Only now, since from here on a board that is reloaded refuses every request.
+        if self._identify() != self.identity:
+            raise ToolError(f"{self.connection.port}: the board was reloaded while in use")
         self._held: dict[int, int] = {}
         self.program([register.value for register in self._registers])
 
@@ -46,8 +49,10 @@ class BoardDevice:
 
     def write(self, values: Iterable[tuple[int, int]]) -> None:
         """Set some registers, by address."""
-        changes = {address: int(v) for address, v in values if self._held.get(address) != v}
+        changes = {a: int(v) for a, v in dict(values).items() if self._held.get(a) != v}
         for address, value in changes.items():
+            if not 0 <= address < len(self._registers):
+                raise InputError(f"the circuit has no register {address}")
             if value >> self._registers[address].bits:
                 raise InputError(f"{value} does not fit {self._registers[address].name}")
         for address in changes:  # unknown from here on, should the link fail
@@ -61,7 +66,11 @@ class BoardDevice:
         self._send_words(Command.STICK, control_words, FAULT_DATA_BITS, bits)
 
     def run(self, codes: Integers) -> Outputs:
-        return self.run_payloads(self.design.takes.to_hex(codes))
+        takes, codes = self.design.takes, np.asarray(codes)
+        is_shaped = codes.dtype.kind in "iu" and codes.size and codes.shape[1:] == takes.shape
+        if not is_shaped or (codes != codes.clip(*takes.extremes())).any():
+            raise InputError(f"the board takes examples of {takes}; see `design.scaling.codes`")
+        return self.run_payloads(takes.to_hex(codes))
 
     def run_payloads(self, examples: Sequence[Sequence[str]]) -> Outputs:
         """Each example is its beats, in hex."""
@@ -110,9 +119,12 @@ class BoardDevice:
 
 
 @contextmanager
-def open_board(port: str, design: Design) -> Iterator[BoardDevice]:
+def open_board(
+    port: str, design: Design, *, identity: Identity | None = None
+) -> Iterator[BoardDevice]:
+    """The board, without faults and holding `design`. `identity` is what it held last time."""
     with connect(port) as connection:
-        yield BoardDevice(connection, design)
+        yield BoardDevice(connection, design, identity)
 
 
 class FaultyBoard(SimulatedDevice):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pkgutil
 import re
 import shutil
 import tempfile
@@ -37,6 +38,8 @@ class Top(Elaboratable):
         clocks_per_bit = platform.default_clk_frequency / BAUD
         if clocks_per_bit < 8 or abs(round(clocks_per_bit) / clocks_per_bit - 1) > _BAUD_TOLERANCE:
             raise InputError(f"the board's clock cannot make {BAUD:,} baud")
+        if ("uart", 0) not in platform.resources:
+            raise InputError("the board's platform has no `uart` resource")
         uart = platform.request("uart", 0, dir="-")
         m.submodules.rx = rx = io.Buffer(io.Direction.Input, uart.rx)
         m.submodules.tx = tx = io.Buffer(io.Direction.Output, uart.tx)
@@ -57,9 +60,8 @@ class Project:
     """One build, step by step, in an empty folder."""
 
     def __init__(self, image: Image, board: Board, folder: Path) -> None:
-        module, _, name = board.platform.partition(".")
-        boards = extras.require(f"amaranth_boards.{module}", "fpga", "amaranth-boards")
-        platform = getattr(boards, name)()
+        extras.require("amaranth_boards", "fpga", "amaranth-boards")
+        platform = pkgutil.resolve_name(board.platform)()
         self.board, self.folder = board, folder
         self.clock_mhz: float = platform.default_clk_frequency / 1e6
         platform.add_file(f"{DEFAULT_NAME}.v", image.verilog)

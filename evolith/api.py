@@ -1,9 +1,11 @@
 """The Python API. Each name is also an attribute of `evolith`."""
 
+from evolith.boards.device import open_board
 from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, EvolithError, InputError, ToolError
 from evolith.evo.boost.low_memory import Budget as TrainerBudget
 from evolith.flows.approximation import at_level
+from evolith.flows.build import build
 from evolith.flows.doctor import diagnose
 from evolith.flows.energy import energy
 from evolith.flows.energy_table import characterize, energy_table
@@ -49,6 +51,7 @@ __all__ = [
     "ToolError",
     "TrainerBudget",
     "at_level",
+    "build",
     "characterize",
     "demo",
     "design_at",
@@ -65,6 +68,7 @@ __all__ = [
     "load",
     "msp430_energy",
     "msp430_training",
+    "open_board",
     "predict",
     "save",
     "score",

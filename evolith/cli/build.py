@@ -1,17 +1,22 @@
 """`evolith build`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
 from evolith.boards.catalogue import BOARDS, ESTIMATE_ONLY
-from evolith.cli.common import DesignPath, FormOption, Json, Seed, print_json, print_lines
+from evolith.cli.common import (
+    DesignPath,
+    FaultNets,
+    FormOption,
+    Json,
+    Library,
+    Seed,
+    print_json,
+    print_lines,
+)
 
-Port = Annotated[
-    str | None,
-    Option(metavar="DEVICE", help="The serial port of a board loaded by `evolith build`."),
-]
 _BOARDS = f"{', '.join(BOARDS)}; or {ESTIMATE_ONLY} for a Xilinx 7-series estimate."
 
 
@@ -26,12 +31,8 @@ def build(
     fault_muxes: Annotated[
         bool, Option("--fault-muxes", help="Put a fault multiplexer on every exposed net.")
     ] = False,
-    fault_nets: Annotated[
-        int | None, Option(min=1, metavar="N", help="The same, on N nets drawn by --seed.")
-    ] = None,
-    library: Annotated[
-        Literal["simple", "nand"], Option(help="The multiplexed gates, as in `evolith faults`.")
-    ] = "simple",
+    fault_nets: FaultNets = None,
+    library: Library = "simple",
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:

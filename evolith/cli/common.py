@@ -45,6 +45,17 @@ FormOption = Annotated[
     Literal["fixed", "programmable"] | None,
     Option("--form", help="Configuration folded in, or held in registers. [default: the design's]"),
 ]
+Port = Annotated[
+    str | None,
+    Option(metavar="DEVICE", help="The serial port of a board loaded by `evolith build`."),
+]
+Library = Annotated[
+    Literal["simple", "nand"],
+    Option(help="Gates: AND, NAND, OR, NOR, XOR, XNOR and NOT; or NAND and NOT."),
+]
+FaultNets = Annotated[
+    int | None, Option(min=1, metavar="N", help="The same, on N nets drawn by --seed.")
+]
 Liberty = Annotated[
     Path | None,
     Option(metavar="FILE", help="A Liberty library, gzipped or not. [default: compact sky130]"),

@@ -7,12 +7,13 @@ from typer import Option
 
 from evolith.cli.common import (
     DesignPath,
+    FaultNets,
     FormOption,
     Json,
+    Library,
     Seed,
     print_json,
 )
-from evolith.cli.faults import Library
 from evolith.cli.msp430 import TrainerColumns, TrainerExamples, trainer_budget
 
 
@@ -32,9 +33,7 @@ def export(
     fault_muxes: Annotated[
         bool, Option("--fault-muxes", help="Add the gate netlist, with a fault multiplexer a net.")
     ] = False,
-    fault_nets: Annotated[
-        int | None, Option(min=1, metavar="N", help="The same, on N nets drawn by --seed.")
-    ] = None,
+    fault_nets: FaultNets = None,
     library: Library = "simple",
     seed: Seed = 0,
     as_json: Json = False,

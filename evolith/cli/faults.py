@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from evolith.cli.build import Port
 from evolith.cli.common import (
     DataPath,
     DesignPath,
@@ -18,6 +17,8 @@ from evolith.cli.common import (
     Header,
     Json,
     Label,
+    Library,
+    Port,
     Seed,
     print_json,
     print_lines,
@@ -28,10 +29,6 @@ if TYPE_CHECKING:
     from evolith.flows.faults.critical import Ranking
     from evolith.flows.faults.results import Campaign
 
-Library = Annotated[
-    Literal["simple", "nand"],
-    Option(help="Gates: AND, NAND, OR, NOR, XOR, XNOR and NOT; or NAND and NOT."),
-]
 _SHOWN = 20  # of a ranking
 
 

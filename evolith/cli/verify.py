@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from evolith.cli.build import Port
 from evolith.cli.common import (
     DesignPath,
     FormOption,
     Header,
     Json,
+    Port,
     Seed,
     print_json,
     print_lines,

@@ -9,11 +9,13 @@ import numpy as np
 
 from evolith.boards.device import FaultyBoard, open_board
 from evolith.boards.image import Image
-from evolith.errors import InputError
+from evolith.boards.protocol import Identity
+from evolith.errors import CheckError, InputError
 from evolith.flows.faults.subject import Conditions, Subject
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.design import Design
 from evolith.model.faults import GateLibrary
+from evolith.model.port import Integers
 from evolith.sim.rig import SimulatedDevice
 from evolith.sim.script import Observed, Phase
 from evolith.tools import progress
@@ -22,14 +24,7 @@ from evolith.tools import progress
 def image_with_muxes(design: Design, library: GateLibrary, nets: int | None, seed: int) -> Image:
     """On every net that is exposed by default, or on that many of them."""
     subject = Subject.of(design, library)
-    exposed = np.flatnonzero(subject.exposed)
-    count = len(exposed) if nets is None else nets
-    if not 1 <= count <= len(exposed):
-        raise InputError(
-            f"--fault-nets: {count} is not from 1 to the {len(exposed):,} exposed nets"
-        )
-    muxed = np.zeros_like(subject.exposed)
-    muxed[np.random.default_rng(seed).choice(exposed, count, replace=False)] = True
+    muxed = subject.exposed if nets is None else subject.drawn(nets, seed)
     return Image(design, FaultMuxes(subject.netlist, muxed), seed)
 
 
@@ -46,14 +41,25 @@ def play(port: str, design: Design, phases: Sequence[Phase]) -> list[Observed]:
     return observed
 
 
+def load(port: str, design: Design, codes: Integers) -> None:
+    """Leave `design` in the board's registers, and check its decision on each example."""
+    with open_board(port, design) as board, progress.task("Running on the board"):
+        wrong = np.count_nonzero(board.run(codes).classes != design.classify(codes))
+    if wrong:
+        raise CheckError(
+            f"{port}: the board differs from the model on {wrong:,} of {len(codes):,} examples"
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class BoardSubject(Subject):
     port: str
+    identity: Identity
     muxes: FaultMuxes
 
     @contextmanager
     def device(self) -> Iterator[SimulatedDevice]:
-        with open_board(self.port, self.design) as board:
+        with open_board(self.port, self.design, identity=self.identity) as board:
             yield FaultyBoard(board, self.rig, self.muxes)
 
     def conditions(self) -> Conditions:
@@ -85,4 +91,4 @@ def on_board(subject: Subject, port: str) -> Subject:
             f"The board has multiplexers on {exposed.sum():,} of the {subject.exposed.sum():,} "
             "exposed nets. Only those can be stuck, and rates are shares of them."
         )
-    return BoardSubject(subject.rig, exposed, port=port, muxes=image.muxes)
+    return BoardSubject(subject.rig, exposed, port=port, identity=held, muxes=image.muxes)

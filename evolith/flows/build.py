@@ -19,7 +19,7 @@ from evolith.model.faults import GateLibrary
 from evolith.model.stage import Form
 from evolith.synth import yosys
 from evolith.tools import programs, progress
-from evolith.tools.files import AnyPath, replacing
+from evolith.tools.files import AnyPath, check_output, replacing
 
 _SITES = {
     "ICESTORM_LC": "logic cells",
@@ -77,6 +77,7 @@ def build(
     if folder is None or (Path(folder).exists() and not Path(folder).is_dir()):
         raise InputError("-o: name a folder for the bitstream")
     bitstream = Path(folder, DEFAULT_NAME + target.fabric.suffix)
+    check_output(bitstream)
     loader = _loader(target) if program else None
     toolchain.locate(f"nextpnr-{target.fabric.name}", target)
     image = _image(design, fault_muxes, library, seed)

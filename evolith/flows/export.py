@@ -70,14 +70,8 @@ def _fault_files(
     design: Design, name: str, count: bool | int, library: GateLibrary, seed: int
 ) -> dict[str, str]:
     subject = Subject.of(design, library)
-    netlist, exposed = subject.netlist, np.flatnonzero(subject.exposed)
-    muxed = np.full(len(netlist.gates), count is True)
-    if count is not True:
-        if not 1 <= count <= len(exposed):
-            raise InputError(
-                f"--fault-nets: {count} is not from 1 to the {len(exposed):,} exposed nets"
-            )
-        muxed[np.random.default_rng(seed).choice(exposed, count, replace=False)] = True
+    netlist = subject.netlist
+    muxed = np.ones_like(subject.exposed) if count is True else subject.drawn(count, seed)
     muxes = FaultMuxes(netlist, muxed)
     rows = (
         f"{netlist.name(site)},{address},{bit},{subject.exposed[site]:d}\n"

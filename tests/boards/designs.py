@@ -1,12 +1,15 @@
 """The few circuits that these tests share, since each costs a Verilator build."""
 
+import os
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 
 from evolith.boards.image import Image
 from evolith.flows.board import image_with_muxes
 from evolith.model.boost import Boost
+from evolith.model.fur_switched import SwitchedFur
 from evolith.model.port import Word
 from tests.boards.virtual import simulator_of
 from tests.conformance.cases.boost import random_boost
@@ -30,12 +33,20 @@ def _trees_behind_a_stream():
 
 
 STREAM = _trees_behind_a_stream()
+SWITCHED = design_of(SwitchedFur.holding(ROWS.classifier, 4), form="programmable")
 FAULT_NETS = 200
 
 
 @cache
 def rows_board():
     return simulator_of(Image(ROWS))
+
+
+@cache
+def switched_board():
+    """The ECP5's netlist, without block memories, since Yosys's model of those is empty."""
+    with patch.dict(os.environ, AMARANTH_synth_opts="-nobram"):
+        return simulator_of(Image(SWITCHED), "ulx3s-85f", synthesized=True)
 
 
 @cache

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from evolith.boards import connection
 from evolith.boards.device import open_board
-from evolith.boards.protocol import Command, Frame, Layout
+from evolith.boards.protocol import Command, Frame, Layout, whole_bytes
 from evolith.errors import InputError, ToolError
-from tests.boards.designs import ROWS, STREAM, examples, rows_board
+from tests.boards.designs import ROWS, STREAM, examples, faulty_board, rows_board
 from tests.boards.virtual import VirtualBoard
 from tests.conformance.cases.fur import random_fur
 
@@ -45,6 +45,44 @@ def test_escapes_are_undone(body, sequence):
     assert Frame.decode(frame.encode()[1:-1]) == frame
 
 
+@given(st.binary(max_size=40), st.integers(0), st.integers(0, 4), st.binary(max_size=4))
+def test_a_damaged_frame_is_never_taken_for_another(body, place, lost, added):
+    frame = Frame(Command.RUN, 0x7D7E, body)
+    sent = frame.encode()
+    place %= len(sent)
+    pieces = (sent[:place] + added + sent[place + lost :] + sent).split(b"\x7e")
+    *damaged, following = (Frame.decode(piece) for piece in pieces[:-1])
+    assert set(damaged) <= {None, frame}
+    assert following == frame
+
+
+@given(st.binary())
+def test_noise_is_no_frame(noise):
+    assert Frame.decode(noise) is None
+
+
+def test_the_board_ignores_damaged_and_misshapen_requests(wire):
+    rng, size = np.random.default_rng(0), whole_bytes(Layout(ROWS).write_bits)
+    noise = [rng.bytes(300), Frame(Command.RESET, 0, b"\0").encode()]
+    for _ in range(20):
+        sound = Frame(Command.CONFIGURE, 0, rng.bytes(size)).encode()
+        place = rng.integers(1, len(sound) - 1)
+        noise.append(
+            sound[:place] + bytes([sound[place] ^ rng.integers(1, 256)]) + sound[place + 1 :]
+        )
+    # Sound checksums on wrong lengths, among them those at which a counter might wrap.
+    for extra in (-1, 1, 16, 32, 64):
+        noise.append(Frame(Command.CONFIGURE, 0, bytes(size + extra)).encode())
+    heard = []
+    with open_board(wire.port, OTHER) as board:
+        wire.to_host = lambda run: heard.append(run) or run
+        wire.to_board = lambda run: b"".join(noise.pop() for _ in noise[:]) + run
+        board.connection.ask(Command.IDENTIFY, [b""])
+        replies = filter(None, map(Frame.decode, b"".join(heard).split(b"\x7e")))
+        assert {reply.command for reply in replies} == {Command.IDENTIFY}
+        assert np.array_equal(board.run(X).classes, OTHER.classify(X))
+
+
 def test_the_board_gives_the_models_classes_and_votes(wire):
     assert not np.array_equal(ROWS.classify(X), OTHER.classify(X))
     with open_board(wire.port, ROWS) as board:
@@ -55,6 +93,9 @@ def test_the_board_gives_the_models_classes_and_votes(wire):
             assert np.array_equal(votes.reshape(len(X), 2, 3).sum(axis=2), design.scores(X))
         with pytest.raises(InputError, match="does not fit class0_row0_unit0"):
             board.write([(0, -1)])
+        for codes in (X + 32, X - 32, X / 2, X[:, :2], X[:0]):
+            with pytest.raises(InputError, match="takes examples of"):
+                board.run(codes)
 
 
 def test_a_circuit_serves_other_register_values_but_no_other_design(wire):
@@ -117,6 +158,13 @@ def test_a_board_that_lost_its_configuration_gives_no_class(wire):
         wire.load(rows_board())
         with pytest.raises(ToolError, match="restarted or reloaded"):
             board.run(X)
+
+
+def test_a_board_that_was_given_another_design_gives_no_class(wire):
+    with open_board(wire.port, ROWS) as board:
+        wire.load(faulty_board())
+        with pytest.raises(InputError, match="another design"):
+            board.reset()
 
 
 def test_a_port_that_cannot_be_used_is_named(wire, tmp_path):

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import evolith
+from evolith.evo.chip import Chip
+from evolith.evo.fur import adapt
 from evolith.flows.board import on_board
 from evolith.flows.faults.subject import Subject
 from evolith.model.faults import draw_faults
@@ -62,6 +64,18 @@ def test_boosting_runs_against_the_board(run, faulty):
     assert refused.status == 2
     assert "no fault multiplexer on the net" in refused.err
     assert "--library simple" in run(*command, "--library", "nand", "--port", faulty).refusal()
+
+
+def test_evolution_runs_against_the_board(rows, monkeypatch):
+    monkeypatch.setattr(adapt, "RUNS", 12)
+    x = examples(ROWS, 30)
+    y = (x[:, 0] > 15).astype(np.int64)
+    with evolith.open_board(rows, ROWS) as board, Subject.of(ROWS).device() as gates:
+        on_it, simulated = (
+            adapt.adapt_as_published(Chip(device, ROWS), ROWS.classifier, x, y, seed=0)
+            for device in (board, gates)
+        )
+    assert on_it == simulated != ROWS.classifier
 
 
 def test_verify_checks_the_board(run, rows):

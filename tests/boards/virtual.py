@@ -21,6 +21,8 @@ module board(input clk, input rx, output tx);
   wire clk_pin = clk, rx_pin = rx;
   top top(.{clock}(clk_pin), .uart_0__rx__io(rx_pin), .uart_0__tx__io(tx));
 endmodule
+module SGSR(input CLK, input GSR);  // Yosys has no model; flip-flops start at their initial values
+endmodule
 """
 
 
@@ -58,7 +60,7 @@ def _compiled(text, models):
             shutil.copy(BRIDGE, work)
             verilator.run(
                 *("--cc", "--exe", "--Mdir", ".", "--top-module", "board", "--no-timing"),
-                *("-Wno-fatal", "-Wno-lint", "-DNO_ICE40_DEFAULT_ASSIGNMENTS"),
+                *("-Wno-fatal", "-Wno-lint", "-Wno-ASSIGNIN", "-DNO_ICE40_DEFAULT_ASSIGNMENTS"),
                 *("--output-split", "0", f"-I{models.parent}", "-v", "cells.v"),
                 *("board.v", BRIDGE.name),
                 cwd=work,

@@ -77,6 +77,17 @@ class Subject:
     def netlist(self) -> FaultNetlist:
         return self.rig.netlist
 
+    def drawn(self, count: int, seed: int) -> Flags:
+        """That many of the exposed nets."""
+        exposed = np.flatnonzero(self.exposed)
+        if not 1 <= count <= len(exposed):
+            raise InputError(
+                f"--fault-nets: {count} is not from 1 to the {len(exposed):,} exposed nets"
+            )
+        chosen = np.zeros_like(self.exposed)
+        chosen[np.random.default_rng(seed).choice(exposed, count, replace=False)] = True
+        return chosen
+
     def on(self, simulator: Simulator) -> Self:
         if simulator not in get_args(Simulator):
             raise InputError(f"--simulator: {simulator!r} is not gates or verilator")

@@ -1,0 +1,55 @@
+"""cocotbext-axi's drivers on the AXI wrapper. The script says what to do, and what to expect."""
+
+import json
+import random
+from pathlib import Path
+
+import cocotb
+from cocotb.clock import Clock
+from cocotb.triggers import ClockCycles
+from cocotbext import axi
+
+
+def pauses(seed):
+    rng = random.Random(seed)
+    while True:
+        yield rng.random() < 0.3
+
+
+async def reset(dut):
+    dut.aresetn.value = 0
+    await ClockCycles(dut.aclk, 2)
+    dut.aresetn.value = 1
+
+
+@cocotb.test(timeout_time=1, timeout_unit="ms")
+async def follow_the_script(dut):
+    Clock(dut.aclk, 2, "ns").start()
+    timing = dut.aclk, dut.aresetn, False
+    source = axi.AxiStreamSource(axi.AxiStreamBus.from_prefix(dut, "s_axis"), *timing)
+    sink = axi.AxiStreamSink(axi.AxiStreamBus.from_prefix(dut, "m_axis"), *timing)
+    lite = axi.AxiLiteMaster(axi.AxiLiteBus.from_prefix(dut, "s_axil"), *timing)
+    writer, reader = lite.write_if, lite.read_if
+    channels = writer.aw_channel, writer.w_channel, writer.b_channel, reader.r_channel
+    for seed, channel in enumerate((source, sink, reader.ar_channel, *channels)):
+        channel.set_pause_generator(pauses(seed))
+    await reset(dut)
+
+    for action, given, expected in json.loads(Path("script.json").read_text()):
+        seen = None
+        if action == "reset":
+            await reset(dut)
+        elif action == "stream":
+            for packet in given:
+                await source.send(bytes.fromhex(packet))
+            seen = [int.from_bytes((await sink.recv()).tdata, "little") for _ in given]
+        elif action == "write":  # all at once, so that one may start before another is answered
+            writes = [cocotb.start_soon(lite.write(at, bytes.fromhex(data))) for at, data in given]
+            seen = [(await write).resp.name for write in writes]
+        elif action == "read":
+            reads = [cocotb.start_soon(lite.read(at, 4)) for at in given]
+            replies = [await read for read in reads]
+            seen = [[reply.resp.name, int.from_bytes(reply.data, "little")] for reply in replies]
+        assert seen == expected, f"{action} gave {seen}, not {expected}"
+    await ClockCycles(dut.aclk, 100)
+    assert sink.empty(), "a result too many"
