@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from evolith.cli.common import DataPath, DesignPath, Jobs, Json, Seed, print_json, print_lines
+from evolith.cli.common import DataPath, DesignPath, Jobs, Json, Port, Seed, print_json, print_lines
 
 
 def resize(
@@ -24,6 +24,7 @@ def resize(
         int | None, Option(metavar="N", help="Build this many rows a class, each with a switch.")
     ] = None,
     paper: Annotated[bool, Option("--paper", help="Recover by the published search.")] = False,
+    port: Port = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
     as_json: Json = False,
@@ -42,6 +43,7 @@ def resize(
         generations=generations,
         capacity=capacity,
         paper=paper,
+        port=port,
         seed=seed,
         jobs=jobs,
     )
@@ -55,7 +57,9 @@ def resize(
     if generations == 0:
         del scores["Recovered"]
     print_lines({when: f"{100 * score.accuracy:.1f} %" for when, score in scores.items()})
-    if done.writes is not None:
+    if port:
+        print(f"The board on {port} now runs it, and equals the model on every example.")
+    elif done.writes is not None:
         how = "while it runs" if done.while_running else "with its input paused"
         print(f"Writes that update the circuit {how}: {len(done.writes)}; --json lists them.")
 

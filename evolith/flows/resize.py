@@ -10,6 +10,7 @@ from evolith.errors import InputError
 from evolith.evo.fur.resize import Scheme, resized
 from evolith.evo.fur.search import Task
 from evolith.evo.weights import class_weights
+from evolith.flows import board
 from evolith.flows.families import fur as family
 from evolith.flows.fit import training_split
 from evolith.flows.inputs import Data, data_for
@@ -47,6 +48,7 @@ def resize(
     generations: int | None = None,
     capacity: int | None = None,
     paper: bool = False,
+    port: str | None = None,
     seed: int = 0,
     jobs: int = 1,
 ) -> Resizing:
@@ -54,6 +56,7 @@ def resize(
 
     Given the data of the fit, its held-out part stays held out. Other data is all trained on.
     With `capacity` the result is hardware of that many rows a class, of which `rows` are on.
+    A board on the serial port `port` that holds such hardware is left running the result.
     """
     asked = {"rows": rows, "scheme": scheme, "generations": generations, "capacity": capacity}
     options = _Options.of(**asked, paper=paper, seed=seed, jobs=jobs)
@@ -65,6 +68,11 @@ def resize(
     capacity = built.array.rows if built else capacity
     if capacity and rows > capacity:
         raise InputError(f"--rows: the hardware has {capacity}; a larger --capacity makes new")
+    if port and not (built and design.form == "programmable"):
+        raise InputError(
+            "--port: only an array with row switches can be resized on a board, within its "
+            "capacity; make one with --capacity, and build that"
+        )
 
     dataset = data_for(design, data, labelled=True)
     split = training_split(design, dataset)
@@ -72,6 +80,8 @@ def resize(
     x, y = design.features(design.scaling.codes(train.x)), train.class_indices(design.labels)
     if len(missing := np.setdiff1d(np.arange(fur.classes), y)):
         raise InputError(f"{train.source}: it has no example of {design.labels[missing[0]]!r}")
+    if port:  # before the search, so that a wrong board costs no time
+        board.load(port, design, design.scaling.codes(dataset.x))
     weights = None if paper else class_weights(y, fur.classes)
     start = resized(fur, rows, options.scheme, x, y, np.random.default_rng(seed), weights)
 
@@ -93,6 +103,8 @@ def resize(
         return design.replace(stages=(*design.stages[:-1], last), form=form, training=record)
 
     new = design_of(stage)
+    if port:
+        board.load(port, new, design.scaling.codes(dataset.x))
     writes, while_running = None, False
     if built and design.form == "programmable":
         own, while_running = built.writes_to(built.loaded(stage))

@@ -1,8 +1,6 @@
 """The few circuits that these tests share, since each costs a Verilator build."""
 
-import os
 from functools import cache
-from unittest.mock import patch
 
 import numpy as np
 
@@ -40,13 +38,6 @@ FAULT_NETS = 200
 @cache
 def rows_board():
     return simulator_of(Image(ROWS))
-
-
-@cache
-def switched_board():
-    """The ECP5's netlist, without block memories, since Yosys's model of those is empty."""
-    with patch.dict(os.environ, AMARANTH_synth_opts="-nobram"):
-        return simulator_of(Image(SWITCHED), "ulx3s-85f", synthesized=True)
 
 
 @cache

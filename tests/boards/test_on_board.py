@@ -4,12 +4,22 @@ import numpy as np
 import pytest
 
 import evolith
+from evolith.boards.connection import connect
+from evolith.boards.protocol import Command, Frame
 from evolith.evo.chip import Chip
 from evolith.evo.fur import adapt
-from evolith.flows.board import on_board
+from evolith.flows.board import load, on_board
 from evolith.flows.faults.subject import Subject
 from evolith.model.faults import draw_faults
-from tests.boards.designs import FAULT_NETS, ROWS, STREAM, examples, faulty_board, rows_board
+from tests.boards.designs import (
+    FAULT_NETS,
+    ROWS,
+    STREAM,
+    SWITCHED,
+    examples,
+    faulty_board,
+    rows_board,
+)
 from tests.boards.virtual import VirtualBoard
 
 
@@ -85,6 +95,39 @@ def test_verify_checks_the_board(run, rows):
     assert set(check["vectors_by_kind"]) == {"boundary", "random", "reprogrammed"}
     evolith.save(STREAM, "other.json")
     assert "another design" in run("verify", "other.json", "--port", rows).refusal()
+
+
+def test_resize_leaves_the_board_running_the_new_array(run, rows, ecp5):
+    x = examples(SWITCHED, 40)
+    labels = np.array(SWITCHED.labels)[(x[:, 0] > 15).astype(int)]
+    np.savetxt("data.csv", np.c_[x, labels], "%s", ",", header="x0,x1,x2,y", comments="")
+    evolith.save(SWITCHED, "old.json")
+    command = "resize", "old.json", "data.csv", "--rows", 4, "--generations", 50, "--paper"
+    command += "-o", "new.json", "--port"
+    assert "another design" in run(*command, rows).refusal()
+    assert "--capacity" in run(*command, ecp5, "--capacity", 5).refusal()
+    assert "now runs it" in run(*command, ecp5).out
+    with connect(ecp5) as link:  # opening the device would load its registers anew
+        bodies = [bytes.fromhex(beat.zfill(4)) for (beat,) in SWITCHED.takes.to_hex(x)]
+        classes = [reply[0] >> 1 for reply in link.ask(Command.RUN, bodies)]
+    assert classes == evolith.load("new.json").classify(x).tolist() != SWITCHED.classify(x).tolist()
+
+
+def test_a_board_that_differs_from_the_model_fails_the_checks():
+    """Its register writes are swapped for sound frames that clear the first register."""
+
+    def zeroed(run):
+        frames = filter(None, map(Frame.decode, run.split(b"\x7e")))
+        return b"".join(
+            (f._replace(body=bytes(len(f.body))) if f.command == Command.CONFIGURE else f).encode()
+            for f in frames
+        )
+
+    with VirtualBoard(rows_board()) as virtual:
+        virtual.to_board = zeroed
+        assert evolith.verify(ROWS, port=virtual.port).mismatches > 0
+        with pytest.raises(evolith.CheckError, match="differs from the model"):
+            load(virtual.port, ROWS.configured([0] * len(ROWS.registers())), examples(ROWS, 40))
 
 
 def test_faults_need_multiplexers(rows):

@@ -4,16 +4,16 @@ import numpy as np
 
 import evolith
 from evolith.boards.image import Image
-from tests.boards.designs import STREAM, SWITCHED, examples, switched_board
+from tests.boards.designs import STREAM, SWITCHED, examples
 from tests.boards.virtual import VirtualBoard, simulator_of
 
 
-def check(design, simulator):
+def check(design, port):
     x, rng = examples(design, 30), np.random.default_rng(0)
     other = design.configured([int(rng.integers(1 << r.bits)) for r in design.registers()])
     assert len(set(design.classify(x))) > 1
     assert not np.array_equal(design.classify(x), other.classify(x))
-    with VirtualBoard(simulator) as virtual, evolith.open_board(virtual.port, design) as board:
+    with evolith.open_board(port, design) as board:
         for model in (design, other):
             board.program([register.value for register in model.registers()])
             classes, _, features = board.run(x)
@@ -22,8 +22,9 @@ def check(design, simulator):
 
 
 def test_the_ice40_netlist_equals_the_model():
-    check(STREAM, simulator_of(Image(STREAM), "icebreaker", synthesized=True))
+    with VirtualBoard(simulator_of(Image(STREAM), "icebreaker", synthesized=True)) as virtual:
+        check(STREAM, virtual.port)
 
 
-def test_the_ecp5_netlist_equals_the_model():
-    check(SWITCHED, switched_board())
+def test_the_ecp5_netlist_equals_the_model(ecp5):
+    check(SWITCHED, ecp5)

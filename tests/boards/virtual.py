@@ -21,8 +21,10 @@ module board(input clk, input rx, output tx);
   wire clk_pin = clk, rx_pin = rx;
   top top(.{clock}(clk_pin), .uart_0__rx__io(rx_pin), .uart_0__tx__io(tx));
 endmodule
-module SGSR(input CLK, input GSR);  // Yosys has no model; flip-flops start at their initial values
-endmodule
+// The ECP5's pads, whose models are tristate, and its power-on reset, which has none.
+module INPUT #(DIR = "") (input B, output O); assign O = B; endmodule
+module OUTPUT #(DIR = "") (output B, input I, input T); assign B = I | T; endmodule
+module SGSR(input CLK, input GSR); endmodule
 """
 
 
@@ -36,6 +38,8 @@ def simulator_of(image, board="icebreaker", *, synthesized=False):
             project.synthesize()
         # Single wires spare Verilator the false loops through a netlist's vectors.
         read = "read_json top.json; splitnets" if synthesized else "read_rtlil top.il"
+        for pad in ("INPUT", "OUTPUT"):
+            read += f"; chtype -set {pad} t:TRELLIS_IO r:DIR={pad} %i"
         yosys.run("-q", "-p", f"{read}; write_verilog -noattr whole.v", cwd=work)
         text = (work / "whole.v").read_text() + ("" if synthesized else image.verilog)
     text += WRAPPER.format(clock=re.search(r"clk\d+_0__io", text)[0])
@@ -60,7 +64,7 @@ def _compiled(text, models):
             shutil.copy(BRIDGE, work)
             verilator.run(
                 *("--cc", "--exe", "--Mdir", ".", "--top-module", "board", "--no-timing"),
-                *("-Wno-fatal", "-Wno-lint", "-Wno-ASSIGNIN", "-DNO_ICE40_DEFAULT_ASSIGNMENTS"),
+                *("-Wno-fatal", "-Wno-lint", "-DNO_ICE40_DEFAULT_ASSIGNMENTS"),
                 *("--output-split", "0", f"-I{models.parent}", "-v", "cells.v"),
                 *("board.v", BRIDGE.name),
                 cwd=work,
