@@ -23,9 +23,13 @@ GRAPHS, FUR_ARRAYS, EXAMPLES = 100, 30, 1024
 def judge(name: str, cases: Iterable[tuple[Design, Floats]]) -> None:
     """Any family's designs, each with its data."""
     results = [evolith.energy(design, x) for design, x in cases]
-    estimated, measured = np.array([(r.table_energy_pj, r.energy_pj) for r in results], float).T
+    show_agreement(name, [(r.table_energy_pj, r.energy_pj) for r in results])
+
+
+def show_agreement(name: str, pairs: list[tuple[float, float]]) -> None:
+    estimated, measured = np.array(pairs, float).T
     errors = 100 * np.abs(estimated / measured - 1)
-    print(f"  {len(results)} {name}, from {measured.min():.3g} to {measured.max():.3g} pJ")
+    print(f"  {len(pairs)} {name}, from {measured.min():.3g} to {measured.max():.3g} pJ")
     show(f"{name}, rank correlation", spearmanr(estimated, measured).statistic, least=0.95)
     show(f"{name}, median error", np.median(errors), "%", most=15)
     show(f"{name}, 90th percentile of the error", np.percentile(errors, 90), "%")

@@ -1,5 +1,6 @@
 """The parts of the two GP accelerators, and their estimates."""
 
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -12,10 +13,10 @@ from evolith.model.energy_table import EnergyTable
 from evolith.model.gp import GpFeatures
 from evolith.model.gp_datapath import datapath_of
 from evolith.model.gp_primitives import NARROWING_BITS, OPERATIONS, Arithmetic
-from evolith.model.graph import Graph
 from evolith.model.graph_cost import graph_cost
 from evolith.model.levels import ClassifierBank
 from evolith.model.port import Integers, Word
+from evolith.model.schedule import Schedule
 from evolith.model.stage import Form
 from evolith.synth.parts import Part, estimate, holding
 from evolith.synth.parts.common import BIT, settings_cost
@@ -23,6 +24,9 @@ from evolith.synth.parts.mac import counter_cost, mac_cost, register_cost
 
 _BYTE = 8
 _STIRS = 2  # a unit rests at zero, so one use changes its operands twice
+_GLITCHES = 4  # at a unit's output, for each change; set from eleven synthesized datapaths
+
+_Wire = tuple[object, int]  # a bit of a unit, an operand or the store; None is the stream
 
 
 def _position(bits: int, m: Module, moves: Value) -> Value:
@@ -69,19 +73,39 @@ def _datapath(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
     graph, samples = schedule.graph, stage.inputs.samples or 1
     cost = table.cost("gp_position", samples.bit_length()).used(samples)
     cost += register_cost(schedule.flip_flops + 1, 0, table)
-    gates: set[object] = set()  # each of these faces the stream all the time
-    for node, unit in enumerate(schedule.units):
-        for side, argument in enumerate(graph.nodes[node].arguments):
+    for node in graph.nodes:
+        for argument in node.arguments:
             cost += _data(table.cost("mux", graph.spans[argument].bits))
-            if _is_streaming(graph, argument) and schedule.times[argument] == schedule.times[node]:
-                gates.add((unit, side))
-    for node, bits in schedule.kept.items():
+    for bits in schedule.kept.values():
         cost += _data(register_cost(len(bits), 1, table) + table.cost("mux", len(bits)))
-        gates |= {bits} if _is_streaming(graph, node) else set()
-    cost += table.cost("gp_gate", stage.inputs.words[0].bits, busy).used(samples) * len(gates)
+    # A closed gate still loads its source: the stream at every clock, and a unit at every use.
+    uses, reached = Counter(schedule.units), set()
+    streamed, closed = (table.cost("gp_gate", _BYTE, n) * (1 / _BYTE) for n in (busy, 1))
+    for source, target in _routes(schedule):
+        changes = _STIRS * (_GLITCHES * uses[source[0]] or 1)
+        gate = streamed.used(samples) if source[0] is None else closed.used(changes)
+        cost += gate if target in reached else _data(gate)  # the first merges into its target
+        reached.add(target)
     shared = len(set(schedule.units) - {None}) / max(graph.operations, 1)
     units = (graph_cost(graph, table) * shared).used(_STIRS / (shared or 1))
     return cost + units + graph_cost(closing, table).used(_STIRS)
+
+
+def _routes(schedule: Schedule) -> list[tuple[_Wire, _Wire]]:
+    """Each gate from a bit of the stream, a unit or a flip-flop, to an operand or a flip-flop."""
+    graph, routes = schedule.graph, list[tuple[_Wire, _Wire]]()
+
+    def wires(node: int, *, stored: bool) -> list[_Wire]:
+        if stored:
+            return [("kept", flip_flop) for flip_flop in schedule.kept.get(node, ())]
+        return [(schedule.units[node], bit) for bit in range(graph.spans[node].bits)]
+
+    for node, unit in enumerate(schedule.units):
+        for side, argument in enumerate(graph.nodes[node].arguments):
+            word = wires(argument, stored=schedule.times[argument] < schedule.times[node])
+            routes += [(wire, ((unit, side), bit)) for bit, wire in enumerate(word)]
+        routes += zip(wires(node, stored=False), wires(node, stored=True), strict=False)
+    return list(dict.fromkeys(routes))
 
 
 def _engine(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
@@ -121,7 +145,3 @@ def _bank(bank: ClassifierBank, form: Form, table: EnergyTable, x: Integers) -> 
 def _data(cost: Cost) -> Cost:
     """A further use of what is already there."""
     return Cost(data_pj=cost.data_pj)
-
-
-def _is_streaming(graph: Graph, node: int) -> bool:
-    return graph.nodes[node].operator == "input"

@@ -3,11 +3,16 @@
 import numpy as np
 import pytest
 
+from evolith.evo.gp.assembly import Frame, unweighted
+from evolith.evo.gp.search import Term
+from evolith.evo.gp.trees import token
+from evolith.flows.energy_table import energy_table
 from evolith.flows.stage_energy import feature_energy
 from evolith.model.fixed_point import Narrowing
 from evolith.model.gp_datapath import datapath_of
 from evolith.model.port import Port
 from evolith.model.svm import LinearSvm
+from evolith.synth.parts.gp import features_pj
 from tests.conformance.cases.gp import BANK, FEATURES, WORD
 from tests.support import design_of
 
@@ -23,7 +28,7 @@ def scrambled(stage, seed):
     )
 
 
-def measured(stage, form):
+def measured(stage, form, glitches=False):
     """`feature_energy` fails unless the netlist's features are the model's."""
     count = stage.features
     operands = Narrowing(word=WORD, offsets=(0,) * count, shifts=(0,) * count)
@@ -31,7 +36,7 @@ def measured(stage, form):
     design = design_of(stage, BANK if len(stage.levels) > 1 else plain, form=form)
     x = stage.inputs.random(128, np.random.default_rng(0))
     assert len(np.unique(stage.run(x), axis=0)) > 4
-    return feature_energy(design, x, glitches=False)
+    return feature_energy(design, x, glitches=glitches)
 
 
 def many_genes_one_feature():
@@ -65,6 +70,18 @@ def test_the_datapath_gives_the_models_features(stage):
 def test_the_datapath_keeps_a_sum_in_place_of_many_genes():
     stage = many_genes_one_feature()
     assert len(datapath_of(stage).schedule.graph.outputs) == stage.features
+
+
+def test_the_tables_estimate_is_near_the_datapaths_energy():
+    """Interleaved sums pass through one adder, whose every result reaches all their registers."""
+    port, add = Port(words=(WORD,), samples=64), (token("add"),) * 7
+    taps = np.random.default_rng(1).permutation(64).reshape(8, 8).tolist()
+    sums = [[Term((*add, *samples), 3, 6)] for samples in taps]
+    stage = unweighted(sums, Frame.whole(port)).replace(word=WORD)
+    stage = stage.replace(levels=[stage.active.replace(weights=[(1,)] * 8)])
+    x = port.random(128, np.random.default_rng(0))
+    real = measured(stage, "fixed", glitches=True).power.dynamic_pj
+    assert features_pj(stage, "fixed", energy_table(), x) == pytest.approx(real, rel=0.3)
 
 
 def test_the_engine_gives_the_models_features_and_saves_energy_when_turned_down():
