@@ -79,7 +79,7 @@ def _datapath(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
     for bits in schedule.kept.values():
         cost += _data(register_cost(len(bits), 1, table) + table.cost("mux", len(bits)))
     # A closed gate still loads its source: the stream at every clock, and a unit at every use.
-    uses, reached = Counter(schedule.units), set()
+    uses, reached = Counter[object](schedule.units), set()
     streamed, closed = (table.cost("gp_gate", _BYTE, n) * (1 / _BYTE) for n in (busy, 1))
     for source, target in _routes(schedule):
         changes = _STIRS * (_GLITCHES * uses[source[0]] or 1)
