@@ -16,7 +16,7 @@ from evolith.data.dataset import Dataset
 from evolith.model.design import Design
 from evolith.tools import programs
 
-BUDGET_SHARE = 0.09  # of the reference's cycles: a tenth, less a margin for the search's estimate
+BUDGET_SHARE = 0.099  # of the reference's cycles: a tenth, less a margin for other examples
 
 
 def surplus_cycles(design: Design, data: Dataset, steps: int) -> int:

@@ -27,8 +27,16 @@ _COMPILE = (
 )
 
 
+class TooLargeError(InputError):
+    """The program does not fit the chip."""
+
+
+def missing_tools() -> list[str]:
+    return [package for name, package in PACKAGES.items() if not shutil.which(name)]
+
+
 def require_tools() -> None:
-    if missing := [package for name, package in PACKAGES.items() if not shutil.which(name)]:
+    if missing := missing_tools():
         raise ToolError(
             f"the MSP430 target needs {', '.join(missing)}; "
             f"on Debian or Ubuntu: sudo apt install {' '.join(missing)}"
@@ -43,7 +51,7 @@ def versions() -> dict[str, str]:
 
 def require_fit(code_bytes: int, ram_bytes: int) -> None:
     if code_bytes > len(FLASH) or ram_bytes > len(RAM):
-        raise InputError(
+        raise TooLargeError(
             f"too large for the MSP430: it needs at least {code_bytes:,} bytes of code and "
             f"constants and {ram_bytes:,} of RAM, and the chip has {len(FLASH):,} and {len(RAM):,}"
         )

@@ -4,11 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from evolith.boards.msp430.profile import profile
-from evolith.model.design import Design
+from evolith.boards.msp430.profile import stage_cycles
 from evolith.model.gp import GeneNode, GpFeatures, Level, Place
 from evolith.model.gp_primitives import ARITY, MOST_BITS, OPERATIONS, Operation, narrowing
-from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column, Scaling
 
@@ -62,12 +60,6 @@ def _cycles(
         weight_bits=8,
         bias_bits=8,
     )
-    last = Builder(stage.gives)
-    design = Design(
-        labels=("a", "b"),
-        positive="a",
-        scaling=Scaling(columns=(Column(name="x"),), word=sample, samples=samples),
-        stages=(stage, last.classifier([last.input(0), last.input(1)])),
-    )
+    scaling = Scaling(columns=(Column(name="x"),), word=sample, samples=samples)
     codes = stage.inputs.random(_EXAMPLES, np.random.default_rng(0)) >> 1
-    return float(profile(design, codes).cycles[:, 0].mean()) / _GENES
+    return stage_cycles(scaling, stage, codes) / _GENES

@@ -10,13 +10,24 @@ from evolith.boards.c.value import bits_of, dtype_of
 from evolith.boards.msp430 import chip
 from evolith.errors import CheckError
 from evolith.model.design import Design
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers
+from evolith.model.scaling import Scaling
+from evolith.model.stage import Stage
 
 
 class Profile(NamedTuple):
     cycles: Integers  # examples × stages; the first stage also counts the call of the whole
     code_bytes: int
     ram_bytes: int  # the input, the buffers and the deepest stack
+
+
+def stage_cycles(scaling: Scaling, stage: Stage, codes: Integers) -> float:
+    """The mean for a feature stage that has no classifier yet."""
+    last = Builder(stage.gives)
+    stages = (stage, last.classifier([last.constant(0), last.input(0)]))
+    design = Design(labels=("a", "b"), positive="a", scaling=scaling, stages=stages)
+    return float(profile(design, codes).cycles[:, 0].mean())
 
 
 def profile(design: Design, codes: Integers) -> Profile:

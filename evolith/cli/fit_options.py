@@ -87,7 +87,7 @@ _GP = {
         "--feature-energy", "GP: a budget for the features' estimated dynamic energy, such as 1nJ."
     ),
     "feature_cost": _option(str, "GP: what to save: energy, or an MSP430's cycles."),
-    "feature_cycles": _option(int, "GP: a budget for the features' estimated MSP430 cycles."),
+    "feature_cycles": _option(int, "GP: the most MSP430 cycles for the features, on average."),
     "levels": _option(
         str, "GP: lower gene counts that the engine can be turned down to, such as 2,5."
     ),

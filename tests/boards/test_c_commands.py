@@ -10,6 +10,7 @@ from evolith.boards.msp430 import chip
 from evolith.boards.msp430.operator_cycles import operator_cycles
 from evolith.boards.msp430.profile import profile
 from evolith.errors import CheckError, InputError
+from evolith.flows import gp_cycles
 from evolith.model.cgp import Accumulate
 from evolith.model.fur import Fur
 from evolith.model.graph_builder import Builder
@@ -131,17 +132,27 @@ def test_operators_cost_what_their_instructions_suggest():
     assert all(3 < each < 250 for each in cycles.values())
 
 
-def test_a_search_keeps_near_its_budget_of_cycles():
+WALKS = np.random.default_rng(0).normal(size=(200, 1, 32)).cumsum(axis=2)
+FALLS = WALKS[:, 0, 5] > WALKS[:, 0, 20]
+SEARCH = {"features": "gp", "model": "svm", "kernel": "linear", "penalty": 1, "components": 8}
+SEARCH |= {"population": 60, "generations": 60}
+
+
+def test_a_budget_holds_even_if_the_estimate_is_too_low(monkeypatch):
     require_msp430()
-    x = np.random.default_rng(0).normal(size=(200, 1, 32)).cumsum(axis=2)
-    y = x[:, 0, 5] > x[:, 0, 20]
-    options = {"features": "gp", "model": "svm", "kernel": "linear", "penalty": 1, "components": 8}
-    options |= {"population": 60, "generations": 60}
+    cheap = {name: cycles / 3 for name, cycles in operator_cycles(8).items()}
+    monkeypatch.setattr(gp_cycles, "operator_cycles", lambda bits: cheap)
+    design = evolith.fit(WALKS, FALLS, feature_cycles=400, **SEARCH)
+    assert evolith.msp430_energy(design, WALKS).feature_cycles < 1.02 * 400
+
+
+def test_a_search_keeps_within_its_budget_of_cycles():
+    require_msp430()
     for budget in (400, 1200):
-        design = evolith.fit(x, y, feature_cycles=budget, **options)
-        cycles = evolith.msp430_energy(design, x).feature_cycles
-        assert 0.6 * budget < cycles < 1.25 * budget
+        design = evolith.fit(WALKS, FALLS, feature_cycles=budget, **SEARCH)
+        cycles = evolith.msp430_energy(design, WALKS).feature_cycles
+        assert 0.5 * budget < cycles < 1.02 * budget
     with pytest.raises(CheckError, match=r"the cheapest take .* cycles"):
-        evolith.fit(x, y, feature_cycles=10, **options)
+        evolith.fit(WALKS, FALLS, feature_cycles=10, **SEARCH)
     with pytest.raises(InputError, match="not both"):
-        evolith.fit(x, y, feature_cycles=400, feature_energy_pj=1e3, **options)
+        evolith.fit(WALKS, FALLS, feature_cycles=400, feature_energy_pj=1e3, **SEARCH)

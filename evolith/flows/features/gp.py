@@ -79,7 +79,7 @@ def train(examples: Examples, options: Options) -> Inputs:
     _check(options)
     gp_cycles.check(options, options.feature_energy_pj)
     evolve = _informative if options.fitness == "information" else _approximating
-    scaling, stage, reference = evolve(examples, options)
+    scaling, stage, reference = gp_cycles.within_budget(evolve, examples, options)
     programmable = options.paper or bool(options.levels)
     return GpInputs(scaling, (stage,), stage=stage, reference=reference, programmable=programmable)
 
