@@ -25,14 +25,18 @@ from evolith.flows.imported import from_sklearn
 from evolith.flows.inputs import TableFile, load, save
 from evolith.flows.msp430 import msp430_energy, msp430_training
 from evolith.flows.public_data import fetch_data, list_data
+from evolith.flows.resize import resize
 from evolith.flows.score import predict, score
 from evolith.flows.stage_energy import feature_energy
+from evolith.flows.studies.runner import study
 from evolith.flows.verify import verify
 from evolith.flows.windows import windows, write_windows
 from evolith.model.design import Design
 from evolith.report.demo import demo
 from evolith.report.design import write_report
 from evolith.report.faults import write_campaign
+from evolith.report.studies.output import write_study
+from evolith.tools.parallel import cluster
 from evolith.tools.progress import shown as show_progress
 
 __all__ = [
@@ -53,6 +57,7 @@ __all__ = [
     "at_level",
     "build",
     "characterize",
+    "cluster",
     "demo",
     "design_at",
     "diagnose",
@@ -70,14 +75,17 @@ __all__ = [
     "msp430_training",
     "open_board",
     "predict",
+    "resize",
     "save",
     "score",
     "show_progress",
     "single_faults",
+    "study",
     "upsets",
     "verify",
     "windows",
     "write_campaign",
     "write_report",
+    "write_study",
     "write_windows",
 ]

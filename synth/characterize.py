@@ -35,7 +35,8 @@ def characterize(library_path: AnyPath | None, clock_hz: float, *, jobs: int) ->
     conditions = _conditions(liberty.read_liberty(library_path), clock_hz)
     keys = [(name, bits) for name, sizes in all_parts().items() for bits in sizes]
     work = partial(measure_part, library_path=library_path, clock_hz=clock_hz)
-    rows = parallel_map(work, keys, jobs=jobs, description=f"Measuring {len(keys)} components")
+    description = f"Measuring {len(keys)} components"
+    rows = parallel_map(work, keys, jobs=jobs, description=description, local=True)
     table: dict[str, dict[int, Row]] = {}
     for (name, bits), row in zip(keys, rows, strict=True):
         table.setdefault(name, {})[bits] = row

@@ -21,6 +21,10 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 CORES = min(len(os.sched_getaffinity(0)), 4)  # each process holds its own copy of the data
 Jobs = Annotated[int, Option(min=1, help="Processes to use. The result does not depend on it.")]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="A Dask scheduler to run on, such as tcp://node1:8786."),
+]
 Label = Annotated[
     str | None,
     Option(

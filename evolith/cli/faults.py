@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from evolith.cli.common import (
+    Cluster,
     DataPath,
     DesignPath,
     FormOption,
@@ -80,6 +81,7 @@ def faults(
     header: Header = None,
     seed: Seed = 0,
     jobs: Annotated[int | None, Option(min=1, help="Processes. [default: one a core]")] = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Break gates, retrain around them, and measure what is left."""
@@ -104,6 +106,7 @@ def faults(
     from evolith.flows.faults.subject import Subject
     from evolith.flows.inputs import TableFile, load
     from evolith.report import faults as report
+    from evolith.tools import parallel
     from evolith.tools.files import check_output
 
     if plot:
@@ -125,24 +128,26 @@ def faults(
     if not upsets:
         common |= {"expose": _split(expose), "simulator": simulator, "port": port}
     if single or upsets:
-        if single:
-            ranking = critical.single_faults(loaded, table, **common)
-        else:
-            ranking = critical.upsets(loaded, table, seed=seed, **common)
+        with parallel.cluster(cluster):
+            if single:
+                ranking = critical.single_faults(loaded, table, **common)
+            else:
+                ranking = critical.upsets(loaded, table, seed=seed, **common)
         if output:
             report.write_ranking(ranking, output)
         return _print_ranking(ranking, as_json)
     common |= {name: value for name, value in given.items() if value}
-    result = campaign.faults(
-        loaded,
-        table,
-        low_memory=low_memory,
-        estimate_labels=estimate_labels,
-        c_trainer=c_trainer,
-        tmr=tmr,
-        seed=seed,
-        **common,
-    )
+    with parallel.cluster(cluster):
+        result = campaign.faults(
+            loaded,
+            table,
+            low_memory=low_memory,
+            estimate_labels=estimate_labels,
+            c_trainer=c_trainer,
+            tmr=tmr,
+            seed=seed,
+            **common,
+        )
     if output:
         report.write_campaign(result, output, design.stem)
     if plot:

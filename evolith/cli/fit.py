@@ -11,6 +11,7 @@ from evolith.cli.apply import print_score
 from evolith.cli.common import (
     CORES,
     Categorical,
+    Cluster,
     DataPath,
     Decimal,
     FillMissing,
@@ -58,6 +59,7 @@ def fit(
     fill_missing: FillMissing = False,
     seed: Seed = 0,
     jobs: Jobs = CORES,
+    cluster: Cluster = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -65,6 +67,7 @@ def fit(
     from evolith.flows.fit import Interrupted, fit
     from evolith.flows.inputs import TableFile, save, training_data
     from evolith.flows.score import score
+    from evolith.tools import parallel
     from evolith.tools.files import check_output, unused_name
 
     check_output(output, data, options["table"], options["liberty"])
@@ -73,7 +76,8 @@ def fit(
     dataset, layout = training_data(file)
     options |= {"effort": effort, "size": size}
     try:
-        design = fit(dataset, model=model, features=features, seed=seed, jobs=jobs, **options)
+        with parallel.cluster(cluster):
+            design = fit(dataset, model=model, features=features, seed=seed, jobs=jobs, **options)
     except Interrupted as stop:
         design, output = stop.design, unused_name(output)  # a finished design may be there
     design = design.replace(table=layout)

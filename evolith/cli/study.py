@@ -6,13 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from evolith.cli.common import Jobs, Json, print_json
+from evolith.cli.common import CORES, Cluster, Jobs, Json, print_json
 from evolith.errors import InputError
-
-Cluster = Annotated[
-    str | None,
-    Option(metavar="ADDRESS", help="A Dask scheduler to run on, such as tcp://node1:8786."),
-]
 
 
 def study(
@@ -29,17 +24,19 @@ def study(
         list[str] | None,
         Option("--set", metavar="NAME=VALUE", help="Change a setting, as in rows=2,4. Repeatable."),
     ] = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = CORES,
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Run a paper's experiment, or a sweep of your own. The same command resumes it."""
     from evolith.flows.studies.runner import study
-    from evolith.report.studies.output import as_text, write_report
+    from evolith.report.studies.output import as_text, write_study
+    from evolith.tools import parallel
 
     settings = dict(map(_setting, changes or ()))
-    done = study(name, output, quick=quick, jobs=jobs, cluster=cluster, settings=settings)
-    sections = write_report(done)
+    with parallel.cluster(cluster):
+        done = study(name, output, quick=quick, jobs=jobs, settings=settings)
+    sections = write_study(done)
     files = {"results": output / "results.csv", "report": output / "report.html"}
     if as_json:
         print_json(files | {"runs": done.results.runs, "resumed": done.resumed})
@@ -55,7 +52,7 @@ def _setting(text: str) -> tuple[str, Any]:
     if value.startswith(("[", "{")):
         try:
             return name, tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError as error:
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"--set {name}: {error}") from error
     values = value.split(",") if value else []  # the study's settings convert the text
     return name, values[0] if len(values) == 1 else values

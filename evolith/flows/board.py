@@ -57,6 +57,10 @@ class BoardSubject(Subject):
     identity: Identity
     muxes: FaultMuxes
 
+    @property
+    def is_local(self) -> bool:
+        return True
+
     @contextmanager
     def device(self) -> Iterator[SimulatedDevice]:
         with open_board(self.port, self.design, identity=self.identity) as board:

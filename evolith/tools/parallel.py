@@ -5,8 +5,11 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
+from functools import partial
+from importlib.metadata import PackageNotFoundError, version
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,11 +31,21 @@ _one_at_a_time = threading.Lock()
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Sequence[Item], *, jobs: int, description: str
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    jobs: int,
+    description: str,
+    local: bool = False,
 ) -> list[Result]:
-    """Results in the order of `items`. Each item must carry its own seed."""
-    results = {}
-    with progress.task(description, len(items)) as advance:
+    """Results in the order of `items`. Each item must carry its own seed.
+
+    Work that is `local` needs this machine's files or devices, so no cluster gets it.
+    """
+    results, client = {}, _client.get()
+    if client and local:
+        progress.announce(f"{description} needs this machine's files, so it stays here.")
+    with progress.task(description, len(items)) as advance, _using(None if local else client):
         for number, result in as_finished(function, enumerate(items), jobs=min(jobs, len(items))):
             results[number] = result
             advance(1)
@@ -76,14 +89,29 @@ def cluster(address: str | None) -> Iterator[None]:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--cluster: no Dask scheduler answers at {address} ({error})") from error
-    token = _client.set(client)
-    try:
+    with closing(client), _using(client):
+        try:
+            _check_version(client.run_on_scheduler(partial(version, "evolith")), "the scheduler")
+        except PackageNotFoundError as error:
+            raise ToolError("--cluster: the scheduler needs evolith installed too") from error
         if not client.nthreads():
             progress.announce(f"Waiting for a worker to join {address} ...")
         yield
+
+
+@contextmanager
+def _using(client: Any) -> Iterator[None]:
+    token = _client.set(client)
+    try:
+        yield
     finally:
         _client.reset(token)
-        client.close()
+
+
+def _check_version(found: str, where: str) -> None:
+    """Another release could give other results, and nothing else would show it."""
+    if found != (own := version("evolith")):
+        raise ToolError(f"--cluster: {where} has evolith {found}, and this is {own}")
 
 
 def _serve(parent: int) -> None:
@@ -111,9 +139,9 @@ class _Call:
     def __init__(self, function: Callable[[Any], Any], number: int, item: Any) -> None:
         self.arguments = function, number, item
 
-    def __call__(self) -> tuple[int, Any]:
+    def __call__(self) -> tuple[str, tuple[int, Any]]:
         with _one_at_a_time:  # a worker's threads would share the global `random`
-            return _numbered(*self.arguments)
+            return version("evolith"), _numbered(*self.arguments)
 
 
 def _on_cluster(
@@ -131,8 +159,10 @@ def _on_cluster(
                     pending.add(client.submit(_Call(function, *each), pure=False))
             if pending.is_empty():
                 return
-            yield next(pending).result()
+            found, result = next(pending).result()
+            _check_version(found, "a worker")
+            yield result
     except distributed.KilledWorker as error:
         raise ToolError("one task killed several workers; they may need more memory") from error
-    except (distributed.CancelledError, distributed.comm.CommClosedError) as error:
+    except (CancelledError, distributed.comm.CommClosedError) as error:
         raise ToolError("the connection to the Dask scheduler was lost") from error

@@ -1,5 +1,7 @@
 """FUR's unit, row and counter, and the estimate of an array. Its vote is the common one."""
 
+from dataclasses import replace
+
 import numpy as np
 from amaranth import Cat
 
@@ -8,6 +10,7 @@ from evolith.hw.fur import programmable_unit
 from evolith.model.cost import Cost, activities, activity
 from evolith.model.energy_table import EnergyTable
 from evolith.model.fur import Fur, Unit
+from evolith.model.fur_switched import SwitchedFur
 from evolith.model.port import Integers, Word
 from evolith.model.stage import Form
 from evolith.synth.parts import Part, bits_read, estimate, holding
@@ -79,6 +82,24 @@ def _array(fur: Fur, form: Form, table: EnergyTable, x: Integers) -> Cost:
         selector = table.cost("selector", fur.inputs, float(np.mean(busy)))
         cost += selector * (len(fur.registers()) * fur.word.bits / 8)
     return cost + settings_cost(fur.registers(), table)
+
+
+@estimate.register
+def _switched(stage: SwitchedFur, form: Form, table: EnergyTable, x: Integers) -> Cost:
+    """Every row is built and clocked, and only those that are on toggle."""
+    running = _array(stage.running(), form, table, x)
+    if form == "fixed":
+        return running
+    gates = Cost()
+    for busy in activities(x, stage.takes):
+        gates += table.cost("and", stage.array.word.bits, busy / 2) * np.size(stage.on)
+    built = _array(stage.array, form, table, x) + settings_cost(stage.registers()[-1:], table)
+    return replace(built, data_pj=running.data_pj) + gates.used(float(np.mean(stage.on)))
+
+
+@bits_read.register
+def _read_switched(stage: SwitchedFur, form: Form) -> list[int]:
+    return _read(stage.running(), form)
 
 
 @bits_read.register

@@ -36,6 +36,11 @@ class Options(TableOptions):
     effort: int = Field(default=1, ge=1, le=20)
     generations: int | None = Field(default=None, ge=1)
 
+    @property
+    def workers(self) -> dict[str, Any]:
+        """For `parallel_map`. A plan may read the user's table or library."""
+        return {"jobs": self.jobs, "local": bool(self.table or self.liberty)}
+
 
 @dataclass
 class _Runner:
@@ -80,8 +85,8 @@ def train(examples: Examples, options: Options) -> Trained:
     runners = _qualifiers(examples, options, plans, splits[0])
     runners = _still_in(runners, weights, options)
     trials = [(runner.plan, split) for runner in runners for split in splits[1:]]
-    trial, jobs = partial(_trial, examples, options, None), options.jobs
-    results = iter(parallel_map(trial, trials, jobs=jobs, description="Validating the best"))
+    trial, workers = partial(_trial, examples, options, None), options.workers
+    results = iter(parallel_map(trial, trials, description="Validating the best", **workers))
     if interrupt.requested():  # trials that were cut short would mislead
         splits = splits[:1]
     for runner in runners:
@@ -104,7 +109,7 @@ def train(examples: Examples, options: Options) -> Trained:
         )
     ]
     finals = parallel_map(
-        partial(_final, examples, options), front, jobs=jobs, description="Training the finalists"
+        partial(_final, examples, options), front, description="Training the finalists", **workers
     )
     measure = "accuracy" if np.ptp(weights) == 0 else "weighted accuracy"
     method = f"{len(splits)} × {splits[0].method}"
@@ -122,8 +127,8 @@ def _qualifiers(
     results = parallel_map(
         partial(_trial, examples, options, plans[0], counted=True),
         [(plan, split) for plan in plans],
-        jobs=options.jobs,
         description="Trying every family",
+        **options.workers,
     )
     table, runners, shares = options.energy_table(), [], []
     for plan, result in zip(plans, results, strict=True):

@@ -90,7 +90,8 @@ def faults(
     chosen = {name: trainer for name, trainer in known.items() if name in trainers}
     plan = _Plan(subject, copy, chosen, taught, scored, listed, seed)
     chips = [(rate, number) for rate in rates for number in range(instances)]
-    done = parallel_map(plan.run, chips, jobs=1 if port else jobs, description="Injecting faults")
+    jobs, local = 1 if port else jobs, subject.is_local
+    done = parallel_map(plan.run, chips, jobs=jobs, description="Injecting faults", local=local)
     results = [
         RateResult(rate, done[n * instances : (n + 1) * instances]) for n, rate in enumerate(rates)
     ]

@@ -139,7 +139,9 @@ def _rank(
         ]
 
     chunks = [chunk.tolist() for chunk in np.array_split(targets, min(_CHUNKS, len(targets)))]
-    found = parallel_map(measure, chunks, jobs=jobs, description="Trying each fault")
+    found = parallel_map(
+        measure, chunks, jobs=jobs, description="Trying each fault", local=subject.is_local
+    )
     harms = [harm for chunk in found for harm in chunk]
     return Ranking(
         kind=kind,

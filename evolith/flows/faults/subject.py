@@ -88,6 +88,11 @@ class Subject:
         chosen[np.random.default_rng(seed).choice(exposed, count, replace=False)] = True
         return chosen
 
+    @property
+    def is_local(self) -> bool:
+        """Whether its device needs a program or a board that only this machine has."""
+        return self.verilated is not None
+
     def on(self, simulator: Simulator) -> Self:
         if simulator not in get_args(Simulator):
             raise InputError(f"--simulator: {simulator!r} is not gates or verilator")

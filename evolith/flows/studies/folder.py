@@ -11,10 +11,11 @@ from typing import Any, TypeAlias
 
 from filelock import FileLock, Timeout
 
-from evolith.errors import InputError
+from evolith.errors import EvolithError, InputError
 from evolith.tools.files import replacing, write_text
 
 Row: TypeAlias = dict[str, Any]  # of text, numbers and None
+FORMAT = 1  # of the folder: its record, and the files of its runs
 _DIGITS = 8
 
 
@@ -36,9 +37,10 @@ class Results:
         """None if the run has not finished, or its file is damaged."""
         try:
             rows = json.loads(self._path(number).read_bytes())
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, ValueError, RecursionError):
             return None
-        return rows if isinstance(rows, list) else None
+        is_whole = isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)
+        return rows if is_whole else None
 
     def store(self, number: int, rows: Iterable[Row]) -> None:
         rounded = [{name: _rounded(value) for name, value in row.items()} for row in rows]
@@ -78,7 +80,7 @@ def means(rows: Iterable[Row], by: Iterable[str], *columns: str) -> dict[tuple[A
 @contextmanager
 def claimed(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
     """Hold a folder that is new, or that a study with the same settings began."""
-    record = folder / "study.json"
+    record, settings = folder / "study.json", {"format": FORMAT, **settings}
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder")
     if not record.exists() and any(folder.glob("[!.]*")):
@@ -93,13 +95,18 @@ def claimed(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
             _check_same(record, json.loads(json.dumps(settings)))
         else:
             write_text(record, json.dumps(settings, indent=1) + "\n")
-        yield
+        try:
+            yield
+        except EvolithError:
+            if not (folder / "runs").exists():  # nothing is held, so corrected settings may follow
+                record.unlink()
+            raise
 
 
 def _check_same(record: Path, settings: Mapping[str, Any]) -> None:
     try:
         held = dict(json.loads(record.read_bytes()))
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{record} is damaged; name another folder") from error
     for name in {**settings, **held}:
         # As text, since the order of a sweep's axes numbers its runs.

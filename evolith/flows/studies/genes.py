@@ -10,15 +10,19 @@ from pydantic import AfterValidator, Field
 
 from evolith.data.dataset import Dataset
 from evolith.flows.approximation import gp_stage, paper_quality, unaware_scores, views
+from evolith.flows.energy_table import energy_table
 from evolith.flows.fit import fit
 from evolith.flows.studies.folder import Row
 from evolith.flows.studies.inputs import Count, Listed, Seeded, Several
 from evolith.model.design import Design
 from evolith.model.gp_primitives import PRIMITIVES
 from evolith.model.port import Integers
+from evolith.synth.parts.gp import features_pj
 
 PRIMITIVE_SETS, SHAPES = "primitives", "genes and depth"
 CLASSIFIERS = ("baseline", "aware", "unaware")
+_PAIRS = tuple(map("+".join, combinations(PRIMITIVES, 2)))
+_ESTIMATED = 128  # examples, from which an estimate takes its activities
 
 
 def _known(primitives: str) -> str:
@@ -35,7 +39,7 @@ Depth = Annotated[Count, Field(le=10)]
 class GeneGrid(Seeded):
     """Our copy of the paper does not say which ten pairs of primitives it tried, so all are."""
 
-    sets: Listed[Primitives] = (*PRIMITIVES, *map("+".join, combinations(PRIMITIVES, 2)))
+    sets: Listed[Primitives] = (*PRIMITIVES, *_PAIRS, "+".join(PRIMITIVES))
     set_genes: Genes = 20
     set_depth: Depth = 7
     primitives: Primitives  # of the grid of genes and depths
@@ -59,7 +63,7 @@ class Fitted(NamedTuple):
     """On the test part. A margin is the positive class's score less the other's."""
 
     design: Design
-    quality: float
+    features: Row  # their quality, and their circuit's dynamic energy by the table
     margins: dict[str, Integers]  # by classifier
     alarms: dict[str, NDArray[np.bool_]]
 
@@ -84,9 +88,10 @@ def fitted(size: GeneGrid, train: Dataset, test: Dataset, point: Row, **options:
     stage, (features, reference) = gp_stage(design), views(design, test)
     assert stage and reference is not None
     rounded = reference.round().clip(stage.word.low, stage.word.high).astype(features.dtype)
+    codes = design.scaling.codes(test.x)
     scores = (
         unaware_scores(stage, rounded),
-        design.scores(design.scaling.codes(test.x)),
+        design.scores(codes),
         unaware_scores(stage, features),
     )
     positive, margins, alarms = design.labels.index(design.positive), {}, {}
@@ -94,4 +99,8 @@ def fitted(size: GeneGrid, train: Dataset, test: Dataset, point: Row, **options:
         assert own is not None
         margins[name] = own[:, positive] - own[:, 1 - positive]
         alarms[name] = own.argmax(axis=1) == positive
-    return Fitted(design, float(paper_quality(reference, features).mean()), margins, alarms)
+    figures = {
+        "feature_quality": float(paper_quality(reference, features).mean()),
+        "features_pj": features_pj(stage, design.form, energy_table(), codes[:_ESTIMATED]),
+    }
+    return Fitted(design, figures, margins, alarms)

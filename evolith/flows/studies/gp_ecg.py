@@ -1,7 +1,5 @@
 """GP features for arrhythmia, record by record: Fig. 11 and Table 5 of the GP paper."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -65,13 +63,12 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
     detected = int(np.sum(found.alarms["baseline"] & is_positive))
     rows = []
     for name, margins in found.margins.items():
-        alarms = (
-            found.alarms[name] if name == "baseline" else matched(margins, is_positive, detected)
-        )
+        # The baseline's threshold moves too, or only the others would gain from the test labels.
+        alarms = matched(margins, is_positive, detected)
         rows.append(
             {
                 "classifier": name,
-                "feature_quality": found.quality,
+                **found.features,
                 "sensitivity": float(alarms[is_positive].mean()),
                 "specificity": float(1 - alarms[~is_positive].mean()),
                 "accuracy": float(np.mean(alarms == is_positive)),
@@ -81,7 +78,7 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
     return rows
 
 
-def matched(margins: Integers, is_positive: NDArray[np.bool_], detected: int) -> NDArray[Any]:
+def matched(margins: Integers, is_positive: NDArray[np.bool_], detected: int) -> NDArray[np.bool_]:
     """The alarms at the highest threshold that finds at least `detected` positives."""
     if not detected:
         return np.zeros(len(margins), bool)

@@ -42,7 +42,7 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
         rows.append(
             {
                 "classifier": name,
-                "feature_quality": found.quality,
+                **found.features,
                 "sensitivity": float(alarms[is_positive].mean()),
                 "specificity": float(1 - alarms[~is_positive].mean()),
                 "event_sensitivity": events and events.sensitivity,

@@ -57,7 +57,6 @@ def study(
     *,
     quick: bool = False,
     jobs: int = 1,
-    cluster: str | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Study:
     """Run, or go on with, a paper's experiment or the sweep in a TOML file.
@@ -80,7 +79,7 @@ def study(
         **size.model_dump(mode="json"),
         "digests": {key: _digest(dataset) for key, dataset in data.items()},
     }
-    with parallel.cluster(cluster), claimed(results.folder, identity):
+    with claimed(results.folder, identity):
         stored = sum(results.stored(number) is not None for number in range(results.runs))
         if stored:
             progress.announce(f"{stored:,} of {results.runs:,} runs are stored already.")

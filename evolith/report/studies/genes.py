@@ -10,8 +10,11 @@ from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Plot, Section
 from evolith.report.plot import plot
 from evolith.report.studies.output import beside, points
+from evolith.report.wording import joules
 
 Shape = tuple[int, int]  # genes and depth
+SHAPE_HEADINGS = "Genes × depth", "Circuit's energy", "The paper's MSP430", "Quality"
+_PUBLISHED_SHAPE = 20, 7  # of the primitive sets
 
 
 def by_shape(table: str) -> dict[Shape, list[float]]:
@@ -25,6 +28,8 @@ def primitive_sets(study: Study, figure: int, published: Mapping[str, float]) ->
     qualities = {name: row["feature_quality"] for (name,), row in found.items()}
     if not qualities:
         return []
+    size = study.size
+    published = published if (size.set_genes, size.set_depth) == _PUBLISHED_SHAPE else {}
     table = [["Primitives", "Feature quality, %"]]
     for name in sorted(qualities, key=lambda name: -qualities[name]):
         known = published.get("+".join(sorted(name.split("+"))))
@@ -35,7 +40,6 @@ def primitive_sets(study: Study, figure: int, published: Mapping[str, float]) ->
         axes.tick_params("x", rotation=90)
         axes.set(ylabel="feature quality, %")
 
-    size = study.size
     title = f"Primitive sets, {size.set_genes} genes of depth {size.set_depth} (Fig. {figure})"
     note = (
         "In brackets are the paper's figures, for 20 genes of depth 7. Our copy lacks the plot, so "
@@ -48,9 +52,23 @@ def shape_means(study: Study, *columns: str) -> dict[Shape, dict[str, Row]]:
     """For each shape and classifier, the means over data sets and repeats."""
     rows, by = study.results.where(experiment=SHAPES), ["genes", "depth", "classifier"]
     shapes: dict[Shape, dict[str, Row]] = {}
-    for (genes, depth, name), row in means(rows, by, "feature_quality", *columns).items():
+    for (genes, depth, name), row in means(
+        rows, by, "feature_quality", "features_pj", *columns
+    ).items():
         shapes.setdefault((genes, depth), {})[name] = row
     return shapes
+
+
+def shape_cells(
+    shape: Shape, mean: Row, quality: float | None, energy: float | None, unit: str
+) -> list[str]:
+    """Under `SHAPE_HEADINGS`. The last three arguments are the paper's, if it has that shape."""
+    return [
+        "{} × {}".format(*shape),
+        joules(mean["features_pj"]),
+        "–" if energy is None else f"{energy:.2f} {unit}",
+        beside(points(mean["feature_quality"]), quality),
+    ]
 
 
 def quality_plot(shapes: Mapping[Shape, Mapping[str, Row]]) -> Plot:

@@ -10,7 +10,8 @@ from evolith.report.page import Grid, Items, Plot, Section, render
 from evolith.tools.files import write_files
 
 
-def write_report(study: Study) -> list[Section]:
+def write_study(study: Study) -> list[Section]:
+    """Write report.html and the plots into the study's folder."""
     module = importlib.import_module(f"evolith.report.studies.{study.name.replace('-', '_')}")
     sections: list[Section] = module.sections(study)
     settings = study.size.model_dump(mode="json")
