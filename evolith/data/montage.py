@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import resample_poly
+from scipy.signal import firwin, resample_poly
 
 from evolith.data.dataset import Floats, numbered_columns
 from evolith.data.names import chosen, find, listed
@@ -109,5 +110,14 @@ def _resampled(values: Floats, factor: float) -> Floats:
         return values
     # The filter's gain ripples slightly from sample to sample, which a large offset would show.
     offset = values[valid].mean() if valid.any() else 0.0
-    centred: Floats = resample_poly(values - offset, *ratio.as_integer_ratio(), padtype="edge")
+    up, down = ratio.as_integer_ratio()
+    low_pass = _low_pass(max(up, down))
+    centred: Floats = resample_poly(values - offset, up, down, window=low_pass, padtype="edge")
     return centred + offset
+
+
+@lru_cache(maxsize=4)
+def _low_pass(factor: int) -> Floats:
+    """SciPy's default. For an odd ratio, designing it takes longer than filtering a file."""
+    taps: Floats = firwin(20 * factor + 1, 1 / factor, window=("kaiser", 5.0))
+    return taps

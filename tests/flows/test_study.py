@@ -9,16 +9,18 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
 from distributed import Client
+from hypothesis import given
+from hypothesis import strategies as st
 
 import evolith
-from evolith.errors import InputError
-from evolith.flows.studies.folder import claimed
-from evolith.flows.studies.runner import study
+from evolith.errors import InputError, ToolError
+from evolith.flows.studies.folder import Results, claimed
+from evolith.flows.studies.runner import Plan, study
 from evolith.tools import files, parallel
 
 SWEEP = """
@@ -91,7 +93,7 @@ def test_two_jobs_give_the_same_bytes_and_a_report(run, sweep, expected):
 
 
 def test_it_goes_on_after_a_kill(sweep, expected, tmp_path):
-    with process("evolith", "study", sweep, "-o", tmp_path) as child:
+    with process("evolith", "study", sweep, "-o", tmp_path, "--jobs", 1) as child:
         wait_for(lambda: len(stored(tmp_path)) >= 3)
         child.send_signal(signal.SIGKILL)
     damaged, *whole = stored(tmp_path)
@@ -112,47 +114,84 @@ def test_it_goes_on_after_a_full_disk_or_ctrl_c(run, sweep, expected, monkeypatc
 
     with monkeypatch.context() as patch:
         patch.setattr(files, "fsync", fsync)
-        assert run("study", sweep, "-o", "out").status == status
+        assert run("study", sweep, "-o", "out", "--jobs", 1).status == status
     assert study(sweep, "out").resumed == 5
     assert results("out") == expected
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(sweep, expected, tmp_path):
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    """A scheduler and two workers on loopback. They run in a folder that holds no data."""
+    home = tmp_path_factory.mktemp("dask")
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-    found, out = tmp_path / "scheduler.json", tmp_path / "out"
+    found = home / "scheduler.json"
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    with ThreadPoolExecutor() as beside, ExitStack() as running:
+    with ExitStack() as running:
 
         def start(*arguments):
             arguments = "dask", *arguments, *local, "--scheduler-file", found
-            return running.enter_context(process(*arguments, cwd=tmp_path, env=environment))
+            return running.enter_context(process(*arguments, cwd=home, env=environment))
 
         start("scheduler", "--port", 0)
-        workers = [start("worker", "--no-nanny", "--nthreads", 2, "--name", n) for n in "ab"]
+        for name in "ab":
+            start("worker", "--no-nanny", "--nthreads", 2, "--name", name)
         wait_for(lambda: found.exists() and found.read_text().endswith("}"))
-        address = json.loads(found.read_text())["address"]
-        client = running.enter_context(Client(address, set_as_default=False))
-        client.wait_for_workers(2, timeout=300)
-        pids = client.run(os.getpid)
+        client = Client(json.loads(found.read_text())["address"], set_as_default=False)
+        running.enter_context(client).wait_for_workers(2, timeout=300)
+        yield client
 
-        def kill_a_busy_worker():
-            wait_for(lambda: stored(out))
-            busy = wait_for(lambda: [name for name, tasks in client.processing().items() if tasks])
-            next(worker for worker in workers if worker.pid == pids[busy[0]]).kill()
-            return len(stored(out))
 
+def tasks_done(client):
+    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(run, dask, sweep, expected):
+    pids = dask.run(os.getpid)
+
+    def kill_a_busy_worker():
+        wait_for(lambda: stored("out"))
+        busy = wait_for(lambda: [name for name, tasks in dask.processing().items() if tasks])
+        os.kill(pids[busy[0]], signal.SIGKILL)
+        return len(stored("out"))
+
+    with ThreadPoolExecutor() as beside:
         killing = beside.submit(kill_a_busy_worker)
-        study(sweep, out, cluster=address)
-        assert killing.result() < RUNS and len(client.nthreads()) == 1
-        assert results(out) == expected
+        assert run("study", sweep, "-o", "out", "--cluster", dask.scheduler.address).status == 0
+    assert killing.result() < RUNS and len(dask.nthreads()) == 1
+    assert results("out") == expected
 
-        with parallel.cluster(address):  # any other independent work goes there too
-            items = [(len, "a task to Dask"), [1]]
-            assert parallel.parallel_map(list, items, jobs=1, description="") == [
-                list(item) for item in items
-            ]
-            (pid,) = parallel.parallel_map(lambda _: os.getpid(), [0], jobs=1, description="")
-            assert pid in pids.values()
+
+def test_fronts_and_campaigns_are_the_same_on_a_cluster(
+    run, dask, sweep, cancer_design, cancer_table
+):
+    evolith.save(cancer_design, "array.json")
+    search = "--model", "cgp", "--budgets", 2, "--restarts", 2, "--generations", 100
+    for command in (
+        ("fit", sweep.with_name("=table.csv"), *search, "-o", "front.json"),
+        ("faults", "array.json", cancer_table, "--rates", "0,5%", "--instances", 2, "--no-tmr"),
+    ):
+        here, before = run(*command, "--jobs", 1, "--json").json(), tasks_done(dask)
+        assert run(*command, "--cluster", dask.scheduler.address, "--json").json() == here
+        assert tasks_done(dask) == before + 4
+
+
+def test_only_local_work_stays_here_and_an_item_is_never_taken_for_a_task(dask):
+    def mapped(function, *items, **options):
+        return parallel.parallel_map(function, items, jobs=1, description="", **options)
+
+    with evolith.cluster(dask.scheduler.address):
+        assert mapped(list, (len, "a task to Dask")) == [[len, "a task to Dask"]]
+        assert mapped(lambda _: os.getpid(), 0)[0] in dask.run(os.getpid).values()
+        assert mapped(lambda _: os.getpid(), 0, local=True) == [os.getpid()]
+        with pytest.raises(InputError, match="no study"):
+            mapped(lambda name: evolith.study(name, "out"), "unknown")
+
+
+def test_a_cluster_with_another_release_is_refused(dask, monkeypatch):
+    with evolith.cluster(dask.scheduler.address):
+        monkeypatch.setattr(parallel, "version", lambda _: "0.0")
+        with pytest.raises(ToolError, match=r"a worker has evolith .* this is 0\.0"):
+            parallel.parallel_map(str, [0], jobs=1, description="")
 
 
 def test_a_folder_with_other_settings_or_data_or_files_is_refused(run, sweep, expected):
@@ -194,3 +233,68 @@ def test_a_bad_sweep_is_refused_before_any_run(run, sweep, old, new, cause):
 
 def test_an_unknown_study_is_refused_with_the_known_ones(run):
     assert "fur-grid, fur-resize, eacb" in run("study", "fur", "-o", "out").refusal()
+
+
+def test_a_folder_in_another_format_is_refused(run, sweep, expected):
+    record = json.loads((sweep.parent / "one-job/study.json").read_text())
+    Path("out").mkdir()
+    Path("out/study.json").write_text(json.dumps(record | {"format": record["format"] + 1}))
+    assert "format = 2, not 1" in run("study", sweep, "-o", "out").refusal()
+
+
+def test_a_study_that_stored_nothing_leaves_its_folder_free(run, sweep):
+    bad = "--set", "fit={model='fur', positive='nobody'}", "--jobs", 1
+    assert "nobody" in run("study", sweep, "-o", "out", *bad).refusal()
+    assert run("study", sweep, "-o", "out", "--quick", "--jobs", 1, "--json").json()["runs"] == 4
+
+
+def test_a_budget_that_cannot_be_met_is_a_result(run, sweep):
+    changes = "--set", "sweep={max_gates=[1, 100000], rows=2}", "--set", "gates=true"
+    assert run("study", sweep, "-o", "out", "--quick", "--jobs", 1, *changes).status == 0
+    failed, met = csv.DictReader(results("out").decode().splitlines())
+    assert failed["failure"] and not failed["accuracy"] and 1 < int(met["gates"]) < 100_000
+
+
+PIECES = [
+    "",
+    "[",
+    "]",
+    "{",
+    "}",
+    '"',
+    "\n",
+    "=",
+    ".",
+    ",",
+    "-1",
+    "nan",
+    "1979-05-27",
+    "true",
+    "\\u0000",
+]
+
+
+@given(st.lists(st.tuples(st.integers(0, len(SWEEP)), st.sampled_from(PIECES)), max_size=3))
+def test_a_damaged_sweep_gives_our_own_error_or_a_plan(sweep, damage):
+    text = SWEEP
+    for place, piece in damage:
+        text = text[:place] + piece + text[place + 1 :]
+    sweep.with_name("damaged.toml").write_text(text)
+    try:
+        plan = Plan.of(str(sweep.with_name("damaged.toml")), quick=False, settings={})
+        assert json.dumps([plan.identity(), next(plan.tasks())[1]])
+    except InputError as error:
+        assert damage, error
+
+
+@given(st.integers(0, 400), st.binary(max_size=3))
+def test_a_damaged_folder_is_refused_or_its_run_is_repeated(sweep, expected, place, noise):
+    whole, folder = sweep.parent / "one-job", sweep.parent / "damaged"
+    (folder / "runs/0").mkdir(parents=True, exist_ok=True)
+    for name in ("study.json", "runs/0/0.json"):
+        content = (whole / name).read_bytes()
+        (folder / name).write_bytes(content[:place] + noise + content[place + 1 :])
+    assert Results(folder, 1).stored(0) in (None, Results(whole, 1).stored(0))
+    settings = json.loads((whole / "study.json").read_text())
+    with suppress(InputError), claimed(folder, settings):
+        assert json.loads((folder / "study.json").read_bytes()) == settings

@@ -1,7 +1,6 @@
 """Boosted trees with stuck nets: Figs. 5 and 6 of the EACB paper."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import product
 from typing import Annotated
 
@@ -10,7 +9,6 @@ from pydantic import Field
 from evolith.data.dataset import Dataset, numbered_columns
 from evolith.evo.bands import Bands
 from evolith.flows.faults.campaign import TRAINERS, faults
-from evolith.flows.faults.results import Campaign
 from evolith.flows.fit import fit
 from evolith.flows.studies.folder import Row
 from evolith.flows.studies.inputs import Count, Seeded, Several, tables
@@ -45,43 +43,43 @@ def _band_energies() -> Dataset:
 
 
 def points(size: Size, data: str) -> Iterator[Row]:
-    for nodes, rate in product(size.nodes, size.rates):
-        yield {"nodes": nodes, "rate": rate}
+    """A run is a whole campaign, since its netlist costs more than several chips do."""
+    for nodes, memory in product(size.nodes, ("ample", "low")):
+        yield {"nodes": nodes, "memory": memory}
 
 
 def run(size: Size, data: Dataset, point: Row) -> list[Row]:
-    """Both campaigns see the same chips."""
+    """The campaigns of one array see the same chips."""
     design = fit(data, model="boost", nodes=point["nodes"], paper=True, seed=size.seed)
-    campaign = partial(
-        faults,
+    is_low = point["memory"] == "low"
+    campaign = faults(
         design,
         data,
-        rates=[point["rate"]],
+        rates=size.rates,
         instances=size.instances,
+        trainers=["paper"] if is_low else TRAINERS,
+        low_memory=is_low,
+        estimate_labels=is_low,
         tmr=False,
         seed=size.seed,
     )
-    full = campaign()
-    frugal = campaign(trainers=["paper"], low_memory=True, estimate_labels=True)
-    return [
-        *({"trainer": name} | row for name in TRAINERS for row in _chips(full, name)),
-        *({"trainer": LOW_MEMORY} | row for row in _chips(frugal, "paper")),
-    ]
-
-
-def _chips(campaign: Campaign, trainer: str) -> Iterator[Row]:
-    array = campaign.array
+    array, names = campaign.array, {"paper": LOW_MEMORY} if is_low else {n: n for n in TRAINERS}
     assert array
-    for number, chip in enumerate(campaign.rates[0].instances):
-        outcome = chip.outcomes[trainer]
-        yield {
+    return [
+        {
+            "rate": result.rate,
             "instance": number,
-            "accuracy": outcome.accuracy,
-            "balanced_accuracy": outcome.balanced_accuracy,
+            "trainer": name,
+            "accuracy": chip.outcomes[trainer].accuracy,
+            "balanced_accuracy": chip.outcomes[trainer].balanced_accuracy,
             "fault_free_balanced_accuracy": campaign.fault_free.balanced_accuracy,
-            "rounds": outcome.rounds,
+            "rounds": chip.outcomes[trainer].rounds,
             "nand_per_tree": array.nand_per_tree,
             "nand_total": array.nand_total,
             "may_be_faulty": array.may_be_faulty,
             "trainer_bytes": array.trainer_memory_bytes if trainer == "paper" else None,
         }
+        for result in campaign.rates
+        for number, chip in enumerate(result.instances)
+        for trainer, name in names.items()
+    ]

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -36,15 +37,15 @@ class Results:
     def stored(self, number: int) -> list[Row] | None:
         """None if the run has not finished, or its file is damaged."""
         try:
-            rows = json.loads(self._path(number).read_bytes())
-        except (FileNotFoundError, ValueError, RecursionError):
+            held = json.loads(self._path(number).read_bytes())
+            rows: list[Row] = held["rows"]
+            return rows if held["crc"] == _checksum(rows) else None
+        except (FileNotFoundError, ValueError, TypeError, KeyError, RecursionError):
             return None
-        is_whole = isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)
-        return rows if is_whole else None
 
     def store(self, number: int, rows: Iterable[Row]) -> None:
         rounded = [{name: _rounded(value) for name, value in row.items()} for row in rows]
-        write_text(self._path(number), json.dumps(rounded))
+        write_text(self._path(number), json.dumps({"crc": _checksum(rounded), "rows": rounded}))
 
     def where(self, **wanted: Any) -> Iterator[Row]:
         return (row for row in self if all(row.get(name) == v for name, v in wanted.items()))
@@ -116,6 +117,10 @@ def _check_same(record: Path, settings: Mapping[str, Any]) -> None:
             raise InputError(
                 f"{record.parent} holds a study with {difference}; name another folder"
             )
+
+
+def _checksum(rows: list[Row]) -> int:
+    return zlib.crc32(json.dumps(rows).encode())
 
 
 def _cell(value: Any) -> Any:

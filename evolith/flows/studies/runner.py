@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
 from pydantic import ValidationError
@@ -51,48 +51,60 @@ class Study:
     resumed: int  # runs that were already stored
 
 
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    experiment: Experiment
+    size: Frozen
+    data: dict[str, Dataset]
+
+    @classmethod
+    def of(cls, name: str, *, quick: bool, settings: Mapping[str, Any]) -> Self:
+        name, experiment, given = _look_up(name)
+        size = _size(experiment, {**given, **(experiment.QUICK if quick else {}), **settings})
+        return cls(name, experiment, size, experiment.datasets(size))
+
+    def tasks(self) -> Iterator[tuple[Dataset, Row]]:
+        for key, dataset in self.data.items():
+            for point in self.experiment.points(self.size, key):
+                yield dataset, {"data": key, **point}
+
+    def identity(self) -> dict[str, Any]:
+        """All that the results depend on."""
+        return {
+            "study": self.name,
+            "evolith": version("evolith"),
+            **self.size.model_dump(mode="json"),
+            "digests": {key: _digest(dataset) for key, dataset in self.data.items()},
+        }
+
+
 def study(
-    name: AnyPath,
-    folder: AnyPath,
-    *,
-    quick: bool = False,
-    jobs: int = 1,
-    settings: Mapping[str, Any] | None = None,
+    name: AnyPath, folder: AnyPath, *, quick: bool = False, jobs: int = 1, **settings: Any
 ) -> Study:
     """Run, or go on with, a paper's experiment or the sweep in a TOML file.
 
     `settings` replace fields of the experiment's `Size`.
     """
-    name, experiment, given = _look_up(str(name))
-    size = _size(experiment, {**given, **(experiment.QUICK if quick else {}), **(settings or {})})
-    data = experiment.datasets(size)
+    return carry_out(Plan.of(str(name), quick=quick, settings=settings), Path(folder), jobs)
 
-    def plan() -> Iterator[tuple[Dataset, Row]]:
-        for key, dataset in data.items():
-            for point in experiment.points(size, key):
-                yield dataset, {"data": key, **point}
 
-    results = Results(Path(folder), sum(1 for _ in plan()))
-    identity = {
-        "study": name,
-        "evolith": version("evolith"),
-        **size.model_dump(mode="json"),
-        "digests": {key: _digest(dataset) for key, dataset in data.items()},
-    }
-    with claimed(results.folder, identity):
+def carry_out(plan: Plan, folder: Path, jobs: int) -> Study:
+    results = Results(folder, sum(1 for _ in plan.tasks()))
+    with claimed(folder, plan.identity()):
         stored = sum(results.stored(number) is not None for number in range(results.runs))
         if stored:
             progress.announce(f"{stored:,} of {results.runs:,} runs are stored already.")
-        waiting = (each for each in enumerate(plan()) if results.stored(each[0]) is None)
-        work = partial(_run, experiment.run, size)
-        with progress.task(f"Running {name}", results.runs) as advance:
+        waiting = (each for each in enumerate(plan.tasks()) if results.stored(each[0]) is None)
+        work = partial(_run, plan.experiment.run, plan.size)
+        with progress.task(f"Running {plan.name}", results.runs) as advance:
             advance(stored)
             for number, rows in parallel.as_finished(work, waiting, jobs=jobs):
                 results.store(number, rows)
                 advance(1)
         results.write_csv()
-    shapes = {key: " × ".join(f"{n:,}" for n in each.x.shape) for key, each in data.items()}
-    return Study(name=name, size=size, data=shapes, results=results, resumed=stored)
+    shapes = {key: " × ".join(f"{n:,}" for n in each.x.shape) for key, each in plan.data.items()}
+    return Study(name=plan.name, size=plan.size, data=shapes, results=results, resumed=stored)
 
 
 def _look_up(name: str) -> tuple[str, Experiment, dict[str, Any]]:

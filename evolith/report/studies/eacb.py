@@ -22,7 +22,7 @@ _PUBLISHED = {
 }
 _NOTE = (
     "The paper's data is CHB-MIT, so this repeats its method and not its result. Our copy of its "
-    "text lacks the plots of Fig. 5. The figures are the mean and, in brackets, the worst chip."
+    "text lacks the plots of Fig. 5. Each pair of figures is the mean and the worst chip."
 )
 
 
@@ -35,10 +35,12 @@ def _section(study: Study, data: str, nodes: int) -> Section:
     for row in study.results.where(data=data, nodes=nodes):
         own = chips.setdefault(row["trainer"], {}).setdefault(row["rate"], [])
         own.append(row["balanced_accuracy"])
-    rates = sorted(study.size.rates)
-    accuracies = [["Balanced accuracy, %", *(f"{100 * rate:g} % stuck" for rate in rates)]]
+    rates = sorted(chips["paper"])
+    accuracies = [
+        ["Balanced accuracy, %: mean / worst", *(f"{100 * rate:g} % stuck" for rate in rates)]
+    ]
     for trainer, by_rate in chips.items():
-        cells = (f"{points(mean(by_rate[r]), 1)} ({points(min(by_rate[r]), 1)})" for r in rates)
+        cells = (f"{points(mean(by_rate[r]), 1)} / {points(min(by_rate[r]), 1)}" for r in rates)
         accuracies.append([trainer, *cells])
 
     columns = "fault_free_balanced_accuracy", "nand_per_tree", "nand_total", "may_be_faulty"

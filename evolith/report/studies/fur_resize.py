@@ -14,6 +14,7 @@ from evolith.report.plot import plot
 from evolith.report.studies.output import beside, points
 
 Curve = list[dict[int, Row]]  # for each step, the mean accuracies by generation
+_PARTS = "training", "test"
 _RECOVERED_WITHIN = 0.01
 _CHANGES = {
     "gradual": {"10→…→1": range(1, 10), "1→…→10": range(10, 19)},
@@ -39,10 +40,14 @@ class Change(NamedTuple):
     recovery: float  # in generations; infinite if the test accuracy did not come back
 
 
+def evolved(curve: Curve, step: int) -> Row:
+    return curve[step][max(curve[step])]
+
+
 def change_at(curve: Curve, step: int) -> Change:
-    before, after = curve[step - 1][max(curve[step - 1])], curve[step]
+    before, after = evolved(curve, step - 1), curve[step]
     back = (n for n, seen in after.items() if seen["test"] >= before["test"] - _RECOVERED_WITHIN)
-    training, test = (before[part] - after[0][part] for part in ("training", "test"))
+    training, test = (before[part] - after[0][part] for part in _PARTS)
     return Change(training, test, min(back, default=float("inf")))
 
 
@@ -58,18 +63,21 @@ def sections(study: Study) -> list[Section]:
 
 def _section(data: str, sequence: str, schemes: dict[str, Curve]) -> Section:
     changes = _CHANGES[sequence]
-    drops = [["Drop, points", *(f"{c} {part}" for c in changes for part in ("training", "test"))]]
+    drops = [["Drop, points", *(f"{c} {part}" for c in changes for part in _PARTS)]]
     recoveries = [["Generations to recover", *changes]]
+    ends = [["Evolved, %", *drops[0][1:]]]
     for scheme, curve in schemes.items():
         found = [[change_at(curve, step) for step in steps] for steps in changes.values()]
         ours = [points(mean(change[part] for change in own)) for own in found for part in (0, 1)]
         published = _PUBLISHED.get((data, sequence, scheme), (None,) * len(ours))
         drops.append([scheme, *map(beside, ours, published)])
+        lasts = [[evolved(curve, step) for step in steps] for steps in changes.values()]
+        reached = (mean(last[part] for last in own) for own in lasts for part in _PARTS)
+        ends.append([scheme, *map(points, reached)])
         times = (median(change.recovery for change in own) for own in found)
         recoveries.append([scheme, *("never" if t == float("inf") else f"{t:,}" for t in times)])
-    evolved = next(iter(schemes.values()))[0]
     silent = [["Before the first change, %", "Training", "Test", "Rows that never fire"]]
-    silent.append(["10 rows", *map(points, evolved[max(evolved)].values())])
+    silent.append(["10 rows", *map(points, evolved(next(iter(schemes.values())), 0).values())])
     return Section(
         f"{data}, {sequence} changes (the paper's Table {3 if sequence == 'gradual' else 4})",
         [
@@ -80,6 +88,9 @@ def _section(data: str, sequence: str, schemes: dict[str, Curve]) -> Section:
             "of where it was before the change; over several changes, the median. The paper gives "
             "no number for it.",
             Grid(recoveries),
+            "A small drop is worth little if evolution then stalls, so this is the mean accuracy "
+            "just before the next change.",
+            Grid(ends),
             Grid(silent),
             plot(f"{data} {sequence} test accuracy", partial(_draw, sequence, schemes)),
         ],

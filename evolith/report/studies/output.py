@@ -56,7 +56,8 @@ def _size(study: Study) -> str:
         return "A sweep of your own."
     fields = type(study.size).model_fields
     changed = [n for n, value in study.size if value != fields[n].default and n != "seed"]
-    return f"Not the full size: {', '.join(changed)} changed." if changed else "The full size."
+    size = f"Not the full size: {', '.join(changed)} changed." if changed else "The full size."
+    return f"{size} A paper's figure is in brackets, unless it has a column."
 
 
 def _slug(description: str) -> str:

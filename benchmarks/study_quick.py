@@ -1,0 +1,13 @@
+"""The wall time of every study with --quick, on one job."""
+
+from tempfile import TemporaryDirectory
+
+from benchmarks.common import run_evolith, show
+from evolith.flows.studies.runner import NAMES
+
+
+def main() -> None:
+    for name in NAMES:
+        with TemporaryDirectory() as scratch:
+            wall, _ = run_evolith("study", name, "--quick", "--jobs", "1", "-o", scratch)
+        show(name, wall, "s", most=120)
