@@ -84,6 +84,8 @@ def cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
+    if not address.strip():  # as from a shell variable that is not set
+        raise InputError("--cluster: the address is empty")
     distributed = require("distributed", "cluster", "dask[distributed]")
     try:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)

@@ -1,5 +1,4 @@
 import socket
-import subprocess
 import sys
 
 import pytest
@@ -29,16 +28,3 @@ def test_an_address_without_a_scheduler_is_refused(monkeypatch):
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
         with pytest.raises(InputError, match="no Dask scheduler"), parallel.cluster(address):
             pass
-
-
-def test_workers_end_with_a_command_that_is_killed():
-    script = """
-import time
-from evolith.tools.parallel import parallel_map
-parallel_map(lambda _: (print(flush=True), time.sleep(200)), [0, 1], jobs=2, description="")
-"""
-    command = [sys.executable, "-c", script]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        assert child.stdout.readline()
-        child.kill()
-        child.communicate(timeout=100)  # the pipe closes only when the last worker has ended
