@@ -1,5 +1,6 @@
 """The one way to run independent work: joblib on this machine, or Dask inside `cluster`."""
 
+import logging
 import os
 import signal
 import threading
@@ -91,7 +92,7 @@ def cluster(address: str | None) -> Iterator[None]:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--cluster: no Dask scheduler answers at {address} ({error})") from error
-    with closing(client), _using(client):
+    with _silenced("distributed.client"), closing(client), _using(client):
         try:
             _check_version(client.run_on_scheduler(partial(version, "evolith")), "the scheduler")
         except PackageNotFoundError as error:
@@ -108,6 +109,17 @@ def _using(client: Any) -> Iterator[None]:
         yield
     finally:
         _client.reset(token)
+
+
+@contextmanager
+def _silenced(name: str) -> Iterator[None]:
+    """Dask logs a traceback for a failure that we report in a line."""
+    logger, errors_out = logging.getLogger(name), lambda record: record.levelno < logging.ERROR
+    logger.addFilter(errors_out)
+    try:
+        yield
+    finally:
+        logger.removeFilter(errors_out)
 
 
 def _check_version(found: str, where: str) -> None:

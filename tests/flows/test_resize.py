@@ -18,7 +18,8 @@ def test_it_shrinks_and_recovers_without_seeing_the_held_out_part(command, cance
     done = command("old.json", "-o", "new.json", *options).json()
     new = load("new.json")
     assert new.classifier.rows == 1 and new.training.held_out == cancer_design.training.held_out
-    assert done["after"]["part"] == "held-out" and done["after"]["accuracy"] > 0.88
+    before, at_once, after = (done[when]["accuracy"] for when in ("before", "at_once", "after"))
+    assert done["after"]["part"] == "held-out" and after > (before + at_once) / 2 > at_once
     curve = new.training.learning.curve
     assert curve[-1].training > curve[0].training
 

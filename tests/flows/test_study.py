@@ -194,6 +194,16 @@ def test_a_cluster_with_another_release_is_refused(dask, monkeypatch):
             parallel.parallel_map(str, [0], jobs=1, description="")
 
 
+def test_a_lost_scheduler_is_one_line_and_the_study_goes_on_without_it(run, dask, sweep, expected):
+    """The last to use the cluster."""
+    pid = dask.run_on_scheduler(os.getpid)
+    with ThreadPoolExecutor() as beside:
+        beside.submit(lambda: wait_for(lambda: stored("out")) and os.kill(pid, signal.SIGKILL))
+        lost = run("study", sweep, "-o", "out", "--cluster", dask.scheduler.address)
+    assert "scheduler was lost" in lost.refusal()
+    assert 0 < study(sweep, "out").resumed < RUNS and results("out") == expected
+
+
 def test_a_folder_with_other_settings_or_data_or_files_is_refused(run, sweep, expected):
     folder = sweep.parent / "one-job"
     assert "repeats = 3, not 4" in run("study", sweep, "-o", folder, "--set", "repeats=4").refusal()
