@@ -14,6 +14,7 @@ from evolith.report.studies.cgp_front import hypervolume
 from evolith.report.studies.fur_grid import Overfitting, clean_choices
 from evolith.report.studies.fur_resize import change_at
 from evolith.report.studies.output import as_text
+from tests.c_programs import require_msp430
 
 GENES = {"sets": "mul", "set_genes": 2, "set_depth": 2, "genes": 1, "depths": 2, "repeats": 1}
 GENES |= {"population": 4, "generations": 1}
@@ -95,10 +96,19 @@ def test_gp_eeg_has_one_baseline_whatever_the_genes(study, rhythms):
 
 
 def test_gp_ecg_compares_each_record_at_its_baselines_sensitivity(study, real_data):
-    results, _ = study("gp-ecg", records=("106", "119"), **GENES | {"sets": ()})
+    results, _ = study("gp-ecg", records=("106", "119"), cycles=False, **GENES | {"sets": ()})
     for record in ("106", "119"):
         baseline, *others = (row["sensitivity"] for row in results.where(data=record))
         assert min(others) >= baseline > 0.5
+
+
+def test_gp_ecg_sets_the_genes_cycles_beside_the_references(study, real_data):
+    require_msp430()
+    results, text = study("gp-ecg", records="106", **GENES | {"sets": ()})
+    published, reference, searched = (r["feature_cycles"] for r in results if "feature_cycles" in r)
+    assert reference > 9 * 20 * 200  # two writes to the multiplier for each product
+    assert 100 < min(published, searched) <= max(published, searched) < reference / 10
+    assert f"{reference:,.0f}" in text
 
 
 def test_a_study_refuses_the_wrong_kind_of_data(tmp_path, table, rhythms):

@@ -1,5 +1,7 @@
 """GP features for arrhythmia, record by record: Fig. 11 and Table 5 of the GP paper."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,9 +9,9 @@ from evolith.data.dataset import Dataset
 from evolith.data.split import Split
 from evolith.data.timeline import Timeline
 from evolith.errors import InputError
+from evolith.flows.studies import genes, gp_cycles
 from evolith.flows.studies.folder import Row
-from evolith.flows.studies.genes import GeneGrid, Primitives, fitted
-from evolith.flows.studies.genes import points as points
+from evolith.flows.studies.genes import SHAPES, Primitives, fitted
 from evolith.flows.studies.inputs import Listed
 from evolith.flows.studies.signals import mitbih
 from evolith.model.port import Integers
@@ -17,7 +19,7 @@ from evolith.model.port import Integers
 _POSITIVE, _FEWEST_BEATS = "abnormal", 5
 
 
-class Size(GeneGrid):
+class Size(gp_cycles.CycleGrid):
     records: Listed[str] = ()  # none stands for all that have both classes in both halves
     primitives: Primitives = "mul"
 
@@ -55,12 +57,20 @@ def _has_both(beats: Dataset) -> bool:
     return bool(np.min(counts) >= _FEWEST_BEATS)
 
 
+def points(size: Size, data: str) -> Iterator[Row]:
+    yield from genes.points(size, data)
+    yield from gp_cycles.points(size)
+
+
 def run(size: Size, data: Dataset, point: Row) -> list[Row]:
     """Train on the first half of the record, and test on the second."""
     train, test = map(data.subset, _halves(data)[:2])
+    if point["experiment"] == gp_cycles.CYCLES:
+        return [gp_cycles.run(size, train, test, point, kernel="poly", positive=_POSITIVE)]
     found = fitted(size, train, test, point, reference="dwt-pca", kernel="poly", positive=_POSITIVE)
     is_positive = test.required_labels() == _POSITIVE
     detected = int(np.sum(found.alarms["baseline"] & is_positive))
+    is_timed = size.cycles and (point["experiment"], point["repeat"]) == (SHAPES, 0)
     rows = []
     for name, margins in found.margins.items():
         # The baseline's threshold moves too, or only the others would gain from the test labels.
@@ -69,6 +79,7 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
             {
                 "classifier": name,
                 **found.features,
+                **(gp_cycles.measured(found.design, test) if is_timed and name == "aware" else {}),
                 "sensitivity": float(alarms[is_positive].mean()),
                 "specificity": float(1 - alarms[~is_positive].mean()),
                 "accuracy": float(np.mean(alarms == is_positive)),

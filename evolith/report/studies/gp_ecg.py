@@ -7,6 +7,7 @@ from evolith.flows.studies.folder import means
 from evolith.flows.studies.genes import CLASSIFIERS, SHAPES
 from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
+from evolith.report.studies import gp_cycles
 from evolith.report.studies.genes import (
     SHAPE_HEADINGS,
     by_shape,
@@ -84,4 +85,5 @@ def sections(study: Study) -> list[Section]:
         *primitive_sets(study, 11, _SETS),
         Section("The baseline: wavelet and principal components", [Grid(baseline)]),
         Section("Genes and depth (Table 5)", [_NOTE, Grid(table), quality_plot(shapes)]),
+        gp_cycles.section(study),
     ]

@@ -1,0 +1,45 @@
+"""gp-ecg: the reference's features against GP's, in MSP430 cycles."""
+
+from evolith.boards.msp430 import chip
+from evolith.flows.studies.folder import Row, means
+from evolith.flows.studies.genes import SHAPES
+from evolith.flows.studies.gp_cycles import CYCLES, REFERENCE, SEARCHED
+from evolith.flows.studies.runner import Study
+from evolith.report.page import Grid, Section
+from evolith.report.studies.output import points
+
+_TITLE = "Feature extraction on an MSP430"
+_NOTE = (
+    f"Means over the records whose design fits the chip, simulated with {chip.MULTIPLIER}. "
+    "The reference is one folded matrix. The published search is shown by its first repeat. "
+    "Accuracy is in per cent, at each classifier's own threshold."
+)
+
+
+def section(study: Study) -> Section:
+    if not study.size.cycles:
+        packages = " ".join(chip.PACKAGES.values())
+        return Section(f"{_TITLE}: not measured. It needs the packages {packages}.", [])
+    results = study.results
+    groups = {
+        "Wavelet and principal components": [*results.where(experiment=CYCLES, features=REFERENCE)],
+        "GP by information, with cycles as its cost": [
+            *results.where(experiment=CYCLES, features=SEARCHED)
+        ],
+    }
+    reference = _mean(next(iter(groups.values())))["feature_cycles"]
+    for row in results.where(experiment=SHAPES, classifier="aware", repeat=0):
+        groups.setdefault(f"GP as published, {row['genes']} × {row['depth']}", []).append(row)
+    table = [["Features", "Records", "Cycles", "Of the reference's, %", "Accuracy"]]
+    for name, rows in groups.items():
+        fitting = [row for row in rows if row["feature_cycles"] is not None]
+        figures = ["–"] * 3
+        if fitting and reference:
+            cycles, accuracy = _mean(fitting).values()
+            figures = [f"{cycles:,.0f}", points(cycles / reference), points(accuracy)]
+        table.append([name, str(len(fitting)), *figures])
+    return Section(_TITLE, [_NOTE, Grid(table)])
+
+
+def _mean(rows: list[Row]) -> Row:
+    return means(rows, [], "feature_cycles", "unmatched_accuracy")[()]
