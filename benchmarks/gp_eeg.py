@@ -5,12 +5,20 @@ import numpy as np
 import evolith
 from benchmarks import signals
 from benchmarks.common import show
-from benchmarks.gp_ecg import BUDGET_SHARE, features_nj, show_approximation
+from benchmarks.gp_ecg import features_nj, show_approximation
 from benchmarks.reference_features import decisions, eeg_reference, folds_by_group, show_decisions
+
+BUDGET_SHARE = 0.102  # of the energy of `bands`: the search's estimate runs a little high
 
 
 def main() -> None:
-    folds = folds_by_group(signals.bonn())
+    # Both sides train on windows that hop by 1 s, as in the paper, so that genes cannot learn
+    # where in a window the training set's spikes happen to fall.
+    dense = signals.bonn(hop="1s")
+    folds = [
+        (dense.subset(np.isin(dense.groups, train.groups)), test)
+        for train, test in folds_by_group(signals.bonn())
+    ]
     truth = np.concatenate([test.labels for _, test in folds])
     references = [eeg_reference(train) for train, _ in folds]
     train, test = folds[0]

@@ -13,7 +13,7 @@ from evolith.flows.energy_table import energy_table
 from evolith.model.design import Design
 from evolith.synth.estimate import design_cost
 
-DATAPATHS, ENGINES, EXAMPLES = 15, 3, 600
+DATAPATHS, ENGINES, EXAMPLES = 12, 3, 600
 SHORT = {"features": "gp", "holdout": 0, "population": 60, "generations": 80, "penalty": 1}
 
 
