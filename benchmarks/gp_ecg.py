@@ -12,7 +12,8 @@ from evolith.flows.stage_energy import feature_energy
 from evolith.model.design import Design
 
 QUALITY_TARGETS = {5: 65, 10: 85, 20: 97}
-BUDGET_SHARE = 0.097  # of the reference's energy: a tenth, less a margin for the search's estimate
+BUDGET_PJ = 0.105 * 9259  # of the reference's energy: the search's estimate runs a little high
+BY_INFORMATION = {"fitness": "information", "genes": 14, "feature_energy_pj": BUDGET_PJ}
 
 
 def fitted(train: Dataset, **options) -> Design:
@@ -52,36 +53,35 @@ def qualities(train: Dataset, test: Dataset) -> None:
             show(f"{genes} genes, energy of the features", features_nj(design, test), "nJ")
 
 
-def at_a_tenth(train: Dataset, test: Dataset) -> float:
-    """Returns the budget."""
+def at_a_tenth(train: Dataset, test: Dataset) -> None:
     reference = ecg_reference(train)
     exact, reference_nj = evolith.score(reference, test), features_nj(reference, test)
     show_metrics("dwt-pca", exact)
     show("dwt-pca, energy of the features", reference_nj, "nJ")
-    budget_pj = 1e3 * BUDGET_SHARE * reference_nj
-    informed = fitted(train, fitness="information", genes=14, feature_energy_pj=budget_pj)
+    # The effort and the penalty were chosen on further beats from the records' first halves.
+    informed = fitted(train, population=200, generations=500, penalty=10, **BY_INFORMATION)
     print(f"  by information: {informed.summary()}")
     show_metrics("by information", evolith.score(informed, test), 100 * exact.accuracy - 1)
     show("by information, energy of the features", (nj := features_nj(informed, test)), "nJ")
     show("by information, the saving", reference_nj / nj, "times", least=10)
-    by_rmse = fitted(train, genes=2, feature_energy_pj=budget_pj, generations=300, penalty=1)
+    by_rmse = fitted(train, genes=2, feature_energy_pj=BUDGET_PJ, generations=300, penalty=1)
     show_approximation("by RMSE", by_rmse, test)
     show("by RMSE, the saving", reference_nj / features_nj(by_rmse, test), "times")
     for what, design in (("dwt-pca", reference), ("by information", informed)):
         show(f"{what}, energy of the whole", evolith.energy(design, test).dynamic_pj / 1e3, "nJ")
-    return budget_pj
 
 
-def by_patient(train: Dataset, budget_pj: float) -> None:
+def by_patient(train: Dataset) -> None:
     """One split, with a third of the patients unseen."""
     seen, unseen = folds_by_group(train, 3)[0]
     show_metrics("by patient, dwt-pca", evolith.score(ecg_reference(seen, penalty=1), unseen))
     show_approximation("by patient, 10 genes", fitted(seen, generations=300, penalty=1), unseen)
-    informed = fitted(seen, fitness="information", genes=14, feature_energy_pj=budget_pj, penalty=1)
+    informed = fitted(seen, penalty=1, **BY_INFORMATION)
     show_metrics("by patient, by information", evolith.score(informed, unseen))
 
 
 def main() -> None:
     train, test = signals.mitbih()
     qualities(train, test)
-    by_patient(train, at_a_tenth(train, test))
+    at_a_tenth(train, test)
+    by_patient(train)
