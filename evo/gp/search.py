@@ -1,10 +1,10 @@
-"""The generational loop: DEAP's toolbox, trees, tournaments and logbook around the kernels."""
+"""The generational loop: DEAP's toolbox, trees and logbook around the kernels."""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -124,7 +124,7 @@ def _run(task: Task, make_fitness: MakeFitness, advance: Callable[[int], None]) 
 
     toolbox = base.Toolbox()
     toolbox.register("population", tools.initRepeat, list, variation.create)
-    toolbox.register("select", tools.selTournament, tournsize=TOURNAMENT)
+    toolbox.register("select", tournaments)
     toolbox.register("mate", variation.mate)
     toolbox.register("mutate", variation.mutate)
     toolbox.register("evaluate", evaluate)
@@ -148,6 +148,14 @@ def _run(task: Task, make_fitness: MakeFitness, advance: Callable[[int], None]) 
         for slots in fitness.choices(*best.genome)
     ]
     return Found(models, best.error, best.energy_pj, logbook)
+
+
+def tournaments(people: list[Individual], count: int) -> list[Individual]:
+    """The very winners of DEAP's `selTournament`, which would take a third of a generation."""
+    draws = filter(len(people).__gt__, map(random.getrandbits, repeat(len(people).bit_length())))
+    entrants = np.fromiter(draws, np.int64, count * TOURNAMENT).reshape(count, TOURNAMENT)
+    best = np.array([one.fitness for one in people])[entrants].argmax(axis=1)
+    return [people[winner] for winner in entrants[np.arange(count), best].tolist()]
 
 
 def _offspring(

@@ -3,15 +3,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from deap import tools
 from sklearn.metrics import mutual_info_score
 
 from benchmarks.gp_plain import output, unexplained
 from evolith.errors import CheckError
 from evolith.evo.gp.assembly import Frame, assembled, weighted
 from evolith.evo.gp.energy import Meter, Prices
+from evolith.evo.gp.goals import Individual
 from evolith.evo.gp.information import Information, uncertainty
 from evolith.evo.gp.regression import Regression
-from evolith.evo.gp.search import Task, Term, search, search_apart
+from evolith.evo.gp.search import Task, Term, search, search_apart, tournaments
 from evolith.evo.gp.store import Store, packed
 from evolith.evo.gp.trees import Gene, Grammar, depth, subtree_end, token
 from evolith.evo.gp.variation import Published, Streaming
@@ -101,6 +103,15 @@ def test_variation_keeps_the_limits(kind, primitives, most):
     assert max(map(depth, trees)) == most
     assert all(subtree_end(tree, 0) == len(tree) for tree in trees)
     assert {n for tree in trees for n in tree} <= {*range(24), *map(token, primitives)}
+
+
+@pytest.mark.parametrize("size", [2, 64, 100])
+def test_tournaments_are_deaps(size):
+    people = [Individual(n * 7 % 13, (n,), 0, 0) for n in range(size)]
+    random.seed(size)
+    ours = tournaments(people, 50), random.random()
+    random.seed(size)
+    assert ours == (tools.selTournament(people, 50, 10), random.random())
 
 
 def test_the_published_search_stops_at_a_perfect_model():
