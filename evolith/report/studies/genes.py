@@ -13,7 +13,6 @@ from evolith.report.studies.output import beside, points
 from evolith.report.wording import joules
 
 Shape = tuple[int, int]  # genes and depth
-SHAPE_HEADINGS = "Genes × depth", "Circuit's energy", "The paper's MSP430", "Quality"
 _PUBLISHED_SHAPE = 20, 7  # of the primitive sets
 
 
@@ -36,16 +35,17 @@ def primitive_sets(study: Study, figure: int, published: Mapping[str, float]) ->
         table.append([name, beside(points(qualities[name]), known)])
 
     def draw(axes: Axes) -> None:
-        axes.bar(list(qualities), [100 * quality for quality in qualities.values()])
-        axes.tick_params("x", rotation=90)
-        axes.set(ylabel="feature quality, %")
+        axes.barh(list(qualities), [100 * quality for quality in qualities.values()])
+        axes.invert_yaxis()
+        axes.set(xlabel="feature quality, %")
 
     title = f"Primitive sets, {size.set_genes} genes of depth {size.set_depth} (Fig. {figure})"
     note = (
         "In brackets are the paper's figures, for 20 genes of depth 7. Our copy lacks the plot, so "
         "only those that its text states are here."
     )
-    return [Section(title, [note, Grid(table), plot("Quality by primitives", draw)])]
+    bars = plot("Quality by primitives", draw, height=1 + len(qualities) / 5)
+    return [Section(title, [note, Grid(table), bars])]
 
 
 def shape_means(study: Study, *columns: str) -> dict[Shape, dict[str, Row]]:
@@ -59,16 +59,21 @@ def shape_means(study: Study, *columns: str) -> dict[Shape, dict[str, Row]]:
     return shapes
 
 
-def shape_cells(
-    shape: Shape, mean: Row, quality: float | None, energy: float | None, unit: str
-) -> list[str]:
-    """Under `SHAPE_HEADINGS`. The last three arguments are the paper's, if it has that shape."""
-    return [
-        "{} × {}".format(*shape),
-        joules(mean["features_pj"]),
-        "–" if energy is None else f"{energy:.2f} {unit}",
-        beside(points(mean["feature_quality"]), quality),
-    ]
+def features_table(
+    shapes: Mapping[Shape, Mapping[str, Row]], published: Mapping[Shape, list[float]], unit: str
+) -> Grid:
+    """The paper's lines begin with the energy, in `unit`, and the feature quality."""
+    table = [["Genes × depth", "Quality, %", "Our circuit, estimated", "The paper's MSP430"]]
+    for shape, found in shapes.items():
+        energy, quality = published.get(shape, [None] * 2)[:2]
+        ours = beside(points(found["aware"]["feature_quality"]), quality)
+        theirs = "–" if energy is None else f"{energy:.2f} {unit}"
+        table.append([name_of(shape), ours, joules(found["aware"]["features_pj"]), theirs])
+    return Grid(table)
+
+
+def name_of(shape: Shape) -> str:
+    return "{} × {}".format(*shape)
 
 
 def quality_plot(shapes: Mapping[Shape, Mapping[str, Row]]) -> Plot:

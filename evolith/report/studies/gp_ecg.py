@@ -9,11 +9,11 @@ from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.studies import gp_cycles
 from evolith.report.studies.genes import (
-    SHAPE_HEADINGS,
     by_shape,
+    features_table,
+    name_of,
     primitive_sets,
     quality_plot,
-    shape_cells,
     shape_means,
 )
 from evolith.report.studies.output import beside, points
@@ -65,12 +65,11 @@ def sections(study: Study) -> list[Section]:
         ["Records", *_BASELINE],
         [f"{len(study.data)} (38)", *(beside(points(mean[n]), v) for n, v in _BASELINE.items())],
     ]
-    table = [[*SHAPE_HEADINGS]]
+    table = [["Genes × depth"]]
     for name in CLASSIFIERS[1:]:
         table[0] += [f"{name} sens.", "spec.", "accuracy", "p"]
     for shape, found in shapes.items():
-        energy, quality, *accuracies = _TABLE_5.get(shape, [None] * 4)
-        line = shape_cells(shape, found["aware"], quality, energy, "µJ")
+        line, accuracies = [name_of(shape)], _TABLE_5.get(shape, [None] * 4)[2:]
         each = {
             name: np.array([records[*shape, name, record]["accuracy"] for record in study.data])
             for name in CLASSIFIERS
@@ -78,12 +77,13 @@ def sections(study: Study) -> list[Section]:
         for name, published in zip(CLASSIFIERS[1:], accuracies, strict=True):
             sensitivity, specificity, accuracy = (points(found[name][n]) for n in _BASELINE)
             varies = np.ptp(each[name] - each["baseline"]) > 0
-            p = f"{ttest_rel(each[name], each['baseline']).pvalue:.3f}" if varies else "–"
+            p = f"{ttest_rel(each[name], each['baseline']).pvalue:.2g}" if varies else "–"
             line += [sensitivity, specificity, beside(accuracy, published), p]
         table.append(line)
+    features = features_table(shapes, _TABLE_5, "µJ"), quality_plot(shapes)
     return [
         *primitive_sets(study, 11, _SETS),
         Section("The baseline: wavelet and principal components", [Grid(baseline)]),
-        Section("Genes and depth (Table 5)", [_NOTE, Grid(table), quality_plot(shapes)]),
+        Section("Genes and depth (Table 5)", [*features, _NOTE, Grid(table)]),
         gp_cycles.section(study),
     ]

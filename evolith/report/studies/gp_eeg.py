@@ -5,11 +5,11 @@ from evolith.flows.studies.genes import CLASSIFIERS
 from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.studies.genes import (
-    SHAPE_HEADINGS,
     by_shape,
+    features_table,
+    name_of,
     primitive_sets,
     quality_plot,
-    shape_cells,
     shape_means,
 )
 from evolith.report.studies.output import beside, points
@@ -54,19 +54,19 @@ def sections(study: Study) -> list[Section]:
     shapes = shape_means(study, *_MEASURES)
     (mean,) = means(study.results.where(classifier="baseline"), [], *_MEASURES).values()
     baseline = [["Sensitivity", "Specificity", "False alarms an hour"], _cells(mean, 0.06)]
-    table = [[*SHAPE_HEADINGS]]
+    table = [["Genes × depth"]]
     for name in CLASSIFIERS[1:]:
         table[0] += [f"{name} sens.", "spec.", "false alarms an hour"]
     for shape, found in shapes.items():
-        energy, quality, *alarms = _TABLE_4.get(shape, [None] * 4)
-        line = shape_cells(shape, found["aware"], quality, energy, "mJ")
+        line, alarms = [name_of(shape)], _TABLE_4.get(shape, [None] * 4)[2:]
         for name, published in zip(CLASSIFIERS[1:], alarms, strict=True):
             line += _cells(found[name], published)
         table.append(line)
+    features = features_table(shapes, _TABLE_4, "mJ"), quality_plot(shapes)
     return [
         *primitive_sets(study, 7, _SETS),
         Section("The baseline: band energies", [Grid(baseline)]),
-        Section("Genes and depth (Table 4)", [_NOTE, Grid(table), quality_plot(shapes)]),
+        Section("Genes and depth (Table 4)", [*features, _NOTE, Grid(table)]),
     ]
 
 

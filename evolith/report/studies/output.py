@@ -54,8 +54,8 @@ def beside(ours: str, published: float | None) -> str:
 def _size(study: Study) -> str:
     if study.name == "sweep":
         return "A sweep of your own."
-    fields = type(study.size).model_fields
-    changed = [n for n, value in study.size if value != fields[n].default and n != "seed"]
+    full = type(study.size)(seed=study.size.seed)
+    changed = [name for name, value in study.size if value != getattr(full, name)]
     size = f"Not the full size: {', '.join(changed)} changed." if changed else "The full size."
     return f"{size} A paper's figure is in brackets, unless it has a column."
 
