@@ -31,7 +31,7 @@ def gp_engine() -> Design:
 
 
 def fault_array() -> Design:
-    return on_pima(model="boost", trees=6, nodes=3, input_bits=6, weight_bits=5)
+    return on_pima(model="boost", trees=8)
 
 
 DESIGNS: dict[str, Callable[[], Design]] = {
@@ -39,6 +39,7 @@ DESIGNS: dict[str, Callable[[], Design]] = {
     "boosted trees": lambda: on_pima(model="boost").in_form("fixed"),
     "CGP": cgp,
     "GP engine": gp_engine,
+    "tally": lambda: on_pima(model="tally"),
     "SVM": lambda: on_pima(model="svm", support_vectors=16, penalty=1),
 }
 

@@ -145,9 +145,9 @@ def _advice(image: Image, usage: dict[str, tuple[int, int]]) -> str:
     design, (used, available) = image.design, usage.get("block memories", (0, 0))
     if used > available:
         return f"The link keeps a whole example ({design.takes}): use shorter or narrower windows"
-    ways = [f"fit it again with fewer --input-bits, or a smaller model than {design.summary()}"]
+    ways = ["fit it again with fewer --input-bits or a smaller model"]
     if image.muxes:
         ways.insert(0, f"use fewer --fault-nets than {image.identity.fault_nets:,}")
     elif design.form == "programmable":
         ways.insert(0, "use --form fixed")
-    return f"To shrink it, {', or '.join(ways)}"
+    return f"To shrink it, {', or '.join(ways)}. It is: {design.summary()}"
