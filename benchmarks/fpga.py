@@ -31,7 +31,7 @@ def gp_engine() -> Design:
 
 
 def fault_array() -> Design:
-    return on_pima(model="boost", trees=8)
+    return on_pima(model="boost", trees=3, nodes=3, input_bits=6, weight_bits=5)
 
 
 DESIGNS: dict[str, Callable[[], Design]] = {
