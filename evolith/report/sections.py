@@ -55,8 +55,9 @@ def learning_curve(learning: Learning) -> Section:
     return Section("Learning", [text, plot("The learning curve", draw)])
 
 
-def rules(design: Design) -> Section:
-    return Section("What the circuit computes", [Items(design.explain())])
+def rules(design: Design) -> Section | None:
+    lines = design.explain()
+    return Section("What the circuit computes", [Items(lines)]) if lines else None
 
 
 def verification(check: Verification) -> Section:

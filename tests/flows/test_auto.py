@@ -14,7 +14,7 @@ Y = X[:, 0] + X[:, 1] > 7
 def runner(energy_pj, wrong):
     right = np.ones(400)
     right[wrong] = 0
-    return _Runner(Plan("any", {}), energy_pj, right, np.ones(400))
+    return _Runner(Plan("any", {}), None, energy_pj, right, np.ones(400))
 
 
 def test_a_budget_is_kept_and_the_front_holds_the_pick(run):

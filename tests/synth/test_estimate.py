@@ -55,7 +55,9 @@ def test_any_graph_has_a_cost():
 @pytest.mark.parametrize("pipeline", [0, 2])
 def test_a_graphs_estimate_follows_the_gates_and_the_data(pipeline):
     design = design_of(polynomial(pipeline))
-    busy, quiet = (evolith.energy(design, x.astype(float)) for x in (RANDOM, RANDOM & 7))
+    mostly_still = RANDOM * (np.arange(len(RANDOM)) % 8 == 0)[:, None]
+    busy, quiet, small = (evolith.energy(design, x) for x in (RANDOM, mostly_still, RANDOM & 7))
+    assert small.energy_pj < small.table_energy_pj < busy.table_energy_pj  # it errs high here
     assert quiet.energy_pj < 0.6 * busy.energy_pj
     assert quiet.table_energy_pj < 0.6 * busy.table_energy_pj
     for result in (busy, quiet):  # one design may be far out; the benchmark judges a hundred

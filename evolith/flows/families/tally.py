@@ -5,15 +5,18 @@ from pydantic import Field
 
 from evolith.errors import InputError
 from evolith.evo.tally.search import Found, search
-from evolith.evo.tally.teacher import lessons
+from evolith.evo.tally.teacher import Teacher
 from evolith.flows.settings import Settings
 from evolith.flows.training import Examples, Inputs, Trained, unlabelled
 from evolith.model.fur import MAX_INPUTS
 from evolith.model.port import Word
+from evolith.model.stage import Classifier
 from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
 _SYNTHESES = 6  # to find the largest tally within the budget
+_OVERSIZE = 1.3  # of a tally whose netlist is then shrunk
+_MOST_GATES, _MOST_INPUTS = 2500, 256  # to shrink; the work grows with their square
 
 
 class Options(Settings):
@@ -40,23 +43,32 @@ def train(examples: Examples, options: Options) -> Trained:
     budget = None if examples.features else options.max_gates
     size = min(options.size or budget or usual_size(classes), largest_size(classes))
     with progress.task("Training a teacher"):
-        taught = lessons(x, examples.y, classes, inputs.word, options.seed)
+        teacher = Teacher(x, examples.y, classes, inputs.word, options.seed)
+        taught = teacher.lessons(6000 if classes == 2 else 12_000)
+    # Two classes keep their score, which sets the operating point, and have no arg-max to shrink.
+    shrinks = classes > 2 and size == budget and size <= _MOST_GATES and x.shape[1] <= _MOST_INPUTS
+    size = round(size * _OVERSIZE) if shrinks else size
     front = search(taught, inputs.word, size, sweeps=options.generations, seed=options.seed)
-    if budget:
+    if budget and not shrinks:
         with progress.task("Fitting the budget by synthesis"):
             chosen = _largest_within(front, inputs, budget)
     else:
         chosen = max([found for found in front if found.gates <= size] or front[:1])
+    stage: Classifier = chosen.stage
+    if budget and shrinks:
+        from evolith.flows.shrinking import shrunk  # only a budget needs hardware tools
+
+        stage = shrunk(stage, inputs.scaling, teacher, budget, options.seed)
     curve = [
         Checkpoint(step=found.gates, training=np.mean(found.stage.run(x)[:, 0] == examples.y))
         for found in front
     ]
     return Trained(
         scaling=inputs.scaling,
-        stages=(*inputs.stages, chosen.stage),
+        stages=(*inputs.stages, stage),
         form="fixed",
         learning=Learning(
-            method="annealing against a floating-point teacher",
+            method="annealing against a floating-point teacher" + ", then shrunk" * shrinks,
             step="gate count",
             curve=tuple(curve),
             stopped_at=chosen.gates,

@@ -1,0 +1,1 @@
+"""Shrinking a netlist gate by gate, against a teacher."""

@@ -1,0 +1,28 @@
+"""The estimate of evolved logic, from the table's bitwise operators."""
+
+from evolith.model.cost import Cost, activity
+from evolith.model.energy_table import EnergyTable
+from evolith.model.logic import FIRST_INPUT, Logic
+from evolith.model.port import Integers
+from evolith.model.stage import Form
+from evolith.synth.parts import Part, bits_read, estimate
+
+PARTS: list[Part] = []
+
+
+@estimate.register
+def _logic(logic: Logic, form: Form, table: EnergyTable, x: Integers) -> Cost:
+    busy, cost = [activity(net.astype(int), 1) for net in logic.levels(x)], Cost()
+    for op, a, b in logic.gates:
+        cost += table.cost(("and", "or", "xor")[op >> 1], 1, (busy[a] + busy[b]) / 2)
+    return cost
+
+
+@bits_read.register
+def _read(logic: Logic, form: Form) -> list[int]:
+    masks = [0] * logic.inputs
+    for net in {*logic.outputs, *(net for gate in logic.gates for net in gate[1:])}:
+        if FIRST_INPUT <= net < logic.first_gate:
+            word, place = divmod(net - FIRST_INPUT, logic.word.bits)
+            masks[word] |= 1 << place
+    return masks
