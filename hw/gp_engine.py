@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from evolith.hw.arithmetic import multiplexer, shape_of, unpack, wire
 from evolith.hw.circuit import Sequential
@@ -58,22 +58,31 @@ class GpEngine(Sequential[GpFeatures]):
         site, node = Signal(range(len(stage.sites))), Signal(range(len(stage.nodes) + 1))
         model, gene = Signal(range(stage.models)), Signal(range(most))
 
+        # Operands are looked up from the coming state, to keep that out of the arithmetic's clock.
+        state = running, node, model, gene
+        will_run, next_node, next_model, next_gene = coming = [Signal.like(s) for s in state]
+        m.d.comb += Cat(coming).eq(Cat(state))
+        m.d.sync += Cat(state).eq(Cat(coming))
+
         def pick(index: Value, choices: Sequence[Value]) -> Value:
             return wire(m, multiplexer(index, choices), choices[0].shape(), name="picked")
 
         def of_model(*key: Any, field: int = 0) -> Value:
             return pick(model, [tables[*key, number][field] for number in models])
 
-        def of_gene(*key: Any, genes: int) -> Value:
+        def of_gene(*key: Any, genes: int, model: Value = model, gene: Value = gene) -> Value:
             rows = [[tables[*key, number, n][0] for n in range(genes)] for number in models]
             return pick(gene, [pick(model, column) for column in zip(*rows, strict=True)])
 
         length = pick(level, [tables["length", k][0] for k in levels])
-        evaluating = wire(m, node < _at_most(m, length, len(stage.nodes)), name="evaluating")
+        will_evaluate = wire(m, next_node < _at_most(m, length, len(stage.nodes)), name="more")
+        evaluating = Signal(reset_less=True)
+        m.d.sync += evaluating.eq(will_evaluate)
         program = [tables["node", n] for n in range(len(stage.nodes))] or [[Const(0, 8)] * 3]
-        operation, a, b = (pick(node, column) for column in zip(*program, strict=True))
+        operations, firsts, seconds = zip(*program, strict=True)
+        operation, b = pick(node, operations), pick(node, seconds)
         result = Signal(shape_of(stage.arithmetic.word))
-        taps = [pick(site, copies) for copies in self._taps(m, tables, running, done)]
+        taps = [pick(site, copies) for copies in self._taps(m, tables, running | done, will_run)]
         computed = ram(
             m, result.shape(), len(stage.nodes), address=node, data=result,
             write=running & evaluating, name="value",
@@ -81,11 +90,14 @@ class GpEngine(Sequential[GpFeatures]):
         values = [Const(0, result.shape()), *taps, *computed]
 
         def read(index: Value) -> Value:
-            known = Mux(running & (index <= len(taps) + node), index, 0)
-            return pick(wire(m, known, Shape.cast(range(len(values))), name="index"), values)
+            known = Signal(range(len(values)), name="index")
+            m.d.sync += known.eq(Mux(will_run & (index <= len(taps) + next_node), index, 0))
+            return pick(known, values)
 
-        first = read(Mux(evaluating, a, of_gene("gene", genes=most)))
-        operands = Mux(evaluating, first, 0), read(Mux(evaluating, b, 0))
+        weighed = of_gene("gene", genes=most, model=next_model, gene=next_gene)
+        first = read(Mux(will_evaluate, pick(next_node, firsts), weighed))
+        second = read(Mux(will_evaluate, pick(next_node, seconds), 0))
+        operands = Mux(evaluating, first, 0), second
         m.d.comb += result.eq(arithmetic_unit(m, stage.arithmetic, operation, *operands, b))
 
         weight = pick(level, [of_gene("weight", k, genes=stage.levels[k].genes) for k in levels])
@@ -103,15 +115,18 @@ class GpEngine(Sequential[GpFeatures]):
         )  # fmt: skip
 
         with m.If(running & evaluating):
-            m.d.sync += node.eq(node + 1)
+            m.d.comb += next_node.eq(node + 1)
         with m.Elif(running & ~finishes):
-            m.d.sync += [gene.eq(gene + 1), running_sum.eq(total)]
+            m.d.comb += next_gene.eq(gene + 1)
+            m.d.sync += running_sum.eq(total)
         with m.Elif(running & (model != stage.models - 1)):
-            m.d.sync += [gene.eq(0), model.eq(model + 1)]
+            m.d.comb += [next_gene.eq(0), next_model.eq(model + 1)]
         with m.Elif(running):
-            m.d.sync += [gene.eq(0), model.eq(0), node.eq(0), site.eq(site + 1)]
+            m.d.comb += Cat(next_gene, next_model, next_node).eq(0)
+            m.d.sync += site.eq(site + 1)
             with m.If(site == len(stage.sites) - 1):
-                m.d.sync += [site.eq(0), running.eq(0), done.eq(1)]
+                m.d.comb += will_run.eq(0)
+                m.d.sync += [site.eq(0), done.eq(1)]
         with m.If(done & self.o.ready):
             m.d.sync += done.eq(0)
         m.d.comb += [self.o.valid.eq(done), self.o.payload.eq(Cat(*features, level))]
@@ -124,16 +139,17 @@ class GpEngine(Sequential[GpFeatures]):
             for entry, register in entries
         }
 
-    def _taps(self, m: Module, tables: Tables, running: Signal, done: Value) -> list[list[Value]]:
+    def _taps(self, m: Module, tables: Tables, busy: Value, will_run: Signal) -> list[list[Value]]:
         """Each tap's sample at each site. The last beat starts the engine."""
         stage, port = self.stage, self.stage.takes
         channels, extent = unpack(self.i.payload, port), stage.extent
         position = Signal(range(port.samples or 1))
         moves = wire(m, self.i.valid & self.i.ready, name="moves")
         last = self.i.payload[-1] if port.is_stream else Const(1)
-        m.d.comb += self.i.ready.eq(~running & ~done)
+        m.d.comb += self.i.ready.eq(~busy)
         with m.If(moves):
-            m.d.sync += [position.eq(Mux(last, 0, position + 1)), running.eq(last)]
+            m.d.comb += will_run.eq(last)
+            m.d.sync += position.eq(Mux(last, 0, position + 1))
         starts = dict.fromkeys(site.sample for site in stage.sites)
         elapsed = {start: wire(m, position - start, name="elapsed") for start in starts}
         taps: list[list[Value]] = []
