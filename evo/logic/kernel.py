@@ -122,6 +122,7 @@ def best_moves(
     at_stake: Words,
     span: tuple[int, int],
     price: float,
+    most_saved: int,
     rng: np.random.Generator,
 ) -> Nets:
     """For each kind of move, the operation and source that look best on the words of `span`."""
@@ -171,7 +172,7 @@ def best_moves(
                     bad += counted * spoilt[situation]
                 if kind == ITSELF and not good:
                     continue
-                merit = good - bad + price * saved[kind, source] + luck
+                merit = good - bad + price * min(saved[kind, source], most_saved) + luck
                 if merit > merits[kind] and merit - np.sqrt(good + bad) > merits[kind]:
                     merits[kind] = merit - np.sqrt(good + bad)  # less its standard error
                     moves[kind, 0], moves[kind, 1] = op, source

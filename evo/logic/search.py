@@ -18,7 +18,7 @@ from evolith.model.port import Integers
 LESSONS = 2**17
 _BLOCKS = 8
 _SPARE_GATES = 64
-_REPRICED = 20  # visits
+_LEAST_VISITS = 300  # in a sweep
 
 
 class Circuit:
@@ -51,8 +51,15 @@ class Circuit:
         gates = np.column_stack([self.gates[self.order, 0], place[self.gates[self.order, 1:]]])
         return self.stage.replace(gates=gates.tolist(), outputs=place[self.outputs].tolist())
 
-    def visit(self, net: int, price: float, rng: np.random.Generator) -> None:
-        """Make the best change to one gate, unless it loses. `price` is in errors a gate."""
+    def visit(self, price: float, free: int, rng: np.random.Generator) -> None:
+        """Make the best change to a random gate, unless it loses.
+
+        `price` is in errors, for each gate beyond the `free` ones: without those, a high price
+        would make it pay to remove the whole circuit.
+        """
+        if not len(self.order):
+            return
+        net, paid = int(rng.choice(self.order)), max(len(self.order) - free, 0)
         netlist, values, scratch = (self.gates, self.order, self.outputs), self.values, self.scratch
         at_stake, after = kernel.stakes(*netlist, net, values, self.wanted, scratch)
         words = values.shape[1] // _BLOCKS
@@ -60,7 +67,7 @@ class Circuit:
         block = (start, start + words)
         sources = np.concatenate([self.sources, self.order[~after[self.order]]])
         moves = kernel.best_moves(
-            *netlist, net, sources, values, at_stake, block, price / _BLOCKS, rng
+            *netlist, net, sources, values, at_stake, block, price / _BLOCKS, paid, rng
         )
         best, chosen = 0.0, None
         for kind, (op, source) in enumerate(moves.tolist()):
@@ -69,7 +76,9 @@ class Circuit:
             mended = kernel.gain(values[net], scratch[net], at_stake, *block)
             if changed := self._changed(net, kind, (op, base, source)):
                 order = kernel.live(*changed, self.first)
-                merit = mended * _BLOCKS / (_BLOCKS - 1) + price * (len(self.order) - len(order))
+                merit = mended * _BLOCKS / (_BLOCKS - 1) + price * (
+                    paid - max(len(order) - free, 0)
+                )
                 if merit >= best:  # a neutral change is taken too, as in CGP
                     best, chosen = merit, (*changed, order)
         if chosen:
@@ -96,15 +105,13 @@ class Circuit:
 def shrink(circuit: Circuit, budget: int, sweeps: int, rng: np.random.Generator) -> Iterator[None]:
     """Steer the price so that the gates fall to `budget` and stay near. Yields after each sweep."""
     start, price = len(circuit.order), 0.3 * (1 + circuit.errors()) / budget
+    visits, slack = max(budget, _LEAST_VISITS), 2 + budget // 40
     for sweep in range(sweeps):
-        for visit in range(budget if len(circuit.order) else 0):
-            circuit.visit(int(rng.choice(circuit.order)), price, rng)
-            if not len(circuit.order):
-                break
-            if visit % _REPRICED == 0:
-                left = max(0.0, 1 - (sweep + visit / budget) / sweeps / 0.6)
-                excess = (len(circuit.order) - budget - (start - budget) * left) / budget
-                price *= np.exp(np.clip(2000 * excess / budget, -20 / budget, 20 / budget))
+        for visit in range(visits):
+            left = max(0.0, 1 - (sweep + visit / visits) / sweeps / 0.6)
+            aim = budget + round((start - budget) * left)
+            circuit.visit(price, aim - slack, rng)
+            price *= 1 + min(max((len(circuit.order) - aim) / slack, -1), 1) / visits
         yield
 
 
@@ -112,7 +119,7 @@ def trim(circuit: Circuit, budget: int, rng: np.random.Generator) -> None:
     """Raise the price until just `budget` gates are left."""
     price = 1.0
     while len(circuit.order) > budget:
-        circuit.visit(int(rng.choice(circuit.order)), price, rng)
+        circuit.visit(price, budget, rng)
         price *= 1 + 2 / len(circuit.gates)
 
 

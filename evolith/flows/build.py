@@ -19,7 +19,7 @@ from evolith.model.faults import GateLibrary
 from evolith.model.stage import Form
 from evolith.synth import yosys
 from evolith.tools import programs, progress
-from evolith.tools.files import AnyPath, check_output, replacing
+from evolith.tools.files import AnyPath, check_output, replacing, unused_name
 
 _SITES = {
     "ICESTORM_LC": "logic cells",
@@ -87,8 +87,11 @@ def build(
         resources, placement = project.synthesize(), project.place()
         usage = {_SITES.get(kind, kind): pair for kind, pair in placement.usage.items()}
         if problem := _problem(usage, placement.fmax_mhz, project.clock_mhz):
-            bitstream.unlink(missing_ok=True)  # or an earlier one would pass for this design's
-            raise CheckError(f"on {board}, the design {problem}. {_advice(image, usage)}")
+            message = f"on {board}, the design {problem}. {_advice(image, usage)}"
+            if bitstream.exists():  # it would pass for this design's
+                kept = bitstream.rename(unused_name(Path(f"{bitstream}.earlier")))
+                message += f" The earlier bitstream is now {kept}."
+            raise CheckError(message)
         with replacing(bitstream) as scratch:
             scratch.write_bytes(project.pack())
     if loader:

@@ -34,7 +34,9 @@ def failure(build, monkeypatch):
         Path("out").mkdir()
         Path("out/classifier.bin").write_text("of another design")
         outcome = build("added", "-o", "out", design=design)
-        assert (outcome.status, outcome.out, list(Path("out").iterdir())) == (1, "", [])
+        left = {path.name: path.read_text() for path in Path("out").iterdir()}
+        assert left == {"classifier.bin.earlier": "of another design"}
+        assert (outcome.status, outcome.out) == (1, "")
         return outcome.err.splitlines()[-1]
 
     return failure

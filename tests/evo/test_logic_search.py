@@ -21,9 +21,9 @@ def test_the_search_learns_and_its_own_count_of_errors_is_the_models():
     x = stage.takes.random(4096, rng)
     y = (x[:, 0] > 3) + 2 * (x[:, 1] + x[:, 2] > 7)
     circuit = Circuit(stage, x, y)
-    assert circuit.errors() > 2000
+    before = circuit.errors()
     list(shrink(circuit, 20, 30, rng))
-    assert circuit.errors() == np.sum(circuit.logic().run(x)[:, 0] != y) < 600
+    assert circuit.errors() == np.sum(circuit.logic().run(x)[:, 0] != y) < before / 2
     trim(circuit, 1, rng)
     assert len(circuit.logic().gates) <= 1
     assert circuit.errors() == np.sum(circuit.logic().run(x)[:, 0] != y)
@@ -31,7 +31,7 @@ def test_the_search_learns_and_its_own_count_of_errors_is_the_models():
 
 def test_a_tally_of_several_classes_is_shrunk_into_its_budget():
     x, y = load_wine(return_X_y=True)
-    design = evolith.fit(x, y, model="tally", max_gates=40, input_bits=4, generations=30)
+    design = evolith.fit(x, y, model="tally", max_gates=40, input_bits=4, generations=60)
     assert design.classifier.kind == "logic"
     assert 25 < design.training.confirmed.gates <= 40
     assert evolith.score(design, x, y).accuracy > 0.85

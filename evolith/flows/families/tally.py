@@ -16,6 +16,7 @@ from evolith.tools import progress
 
 _SYNTHESES = 6  # to find the largest tally within the budget
 _OVERSIZE = 1.3  # of a tally whose netlist is then shrunk
+_JUDGED, _WORTH_THE_RULES = 16_384, 0.003  # lessons, and the accuracy that logic must gain on them
 _MOST_GATES, _MOST_INPUTS = 2500, 256  # to shrink; the work grows with their square
 
 
@@ -45,20 +46,23 @@ def train(examples: Examples, options: Options) -> Trained:
     with progress.task("Training a teacher"):
         teacher = Teacher(x, examples.y, classes, inputs.word, options.seed)
         taught = teacher.lessons(6000 if classes == 2 else 12_000)
-    # Two classes keep their score, which sets the operating point, and have no arg-max to shrink.
-    shrinks = classes > 2 and size == budget and size <= _MOST_GATES and x.shape[1] <= _MOST_INPUTS
-    size = round(size * _OVERSIZE) if shrinks else size
     front = search(taught, inputs.word, size, sweeps=options.generations, seed=options.seed)
-    if budget and not shrinks:
+    if budget:
         with progress.task("Fitting the budget by synthesis"):
             chosen = _largest_within(front, inputs, budget)
     else:
-        chosen = max([found for found in front if found.gates <= size] or front[:1])
+        chosen = _within(front, size)
     stage: Classifier = chosen.stage
-    if budget and shrinks:
+    # Two classes keep their score, which sets the operating point, and have no arg-max to shrink.
+    if classes > 2 and size == budget and size <= _MOST_GATES and x.shape[1] <= _MOST_INPUTS:
         from evolith.flows.shrinking import shrunk  # only a budget needs hardware tools
 
-        stage = shrunk(stage, inputs.scaling, teacher, budget, options.seed)
+        larger = round(size * _OVERSIZE)
+        start = search(taught, inputs.word, larger, sweeps=options.generations, seed=options.seed)
+        logic = shrunk(_within(start, larger).stage, inputs.scaling, teacher, size, options.seed)
+        unseen, wanted = teacher.lessons(_JUDGED)
+        gain = wanted[np.arange(_JUDGED), [each.run(unseen)[:, 0] for each in (stage, logic)]]
+        stage = logic if np.diff(gain.mean(axis=1)) > _WORTH_THE_RULES else stage
     curve = [
         Checkpoint(step=found.gates, training=np.mean(found.stage.run(x)[:, 0] == examples.y))
         for found in front
@@ -68,7 +72,8 @@ def train(examples: Examples, options: Options) -> Trained:
         stages=(*inputs.stages, stage),
         form="fixed",
         learning=Learning(
-            method="annealing against a floating-point teacher" + ", then shrunk" * shrinks,
+            method="annealing against a floating-point teacher"
+            + ", then CGP on gates" * (stage is not chosen.stage),
             step="gate count",
             curve=tuple(curve),
             stopped_at=chosen.gates,
@@ -84,6 +89,11 @@ def narrowest_word(examples: Examples, options: Settings) -> Word:
     return Word.holding(0, int(x.max())) if narrows else word
 
 
+def _within(front: list[Found], gates: int) -> Found:
+    """The largest that we count within `gates`, or else the smallest."""
+    return max([found for found in front if found.gates <= gates] or front[:1])
+
+
 def _largest_within(front: list[Found], inputs: Inputs, budget: int) -> Found:
     """Synthesis finds a few gates more or fewer than we count, so each result corrects the aim."""
     from evolith.flows.energy import count_gates  # a fit without a budget needs no hardware tools
@@ -91,7 +101,7 @@ def _largest_within(front: list[Found], inputs: Inputs, budget: int) -> Found:
 
     untried, best, aim = front, front[0], budget
     for _ in range(_SYNTHESES):
-        found = max([each for each in untried if each.gates <= aim] or untried[:1])
+        found = _within(untried, aim)
         spare = budget - count_gates(emit(unlabelled(inputs.scaling, (found.stage,))))
         if spare >= 0:
             best = found
