@@ -13,7 +13,7 @@ from evolith.data.metrics import auc
 from evolith.evo.cgp.grid import FEWEST_BITS, FULL_BITS, GENES, OUTPUT, VALUE, WIDTH, Genes
 from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, Prices
 from evolith.evo.cgp.machine import Signal
-from evolith.evo.cgp.search import Fitness, Individual
+from evolith.evo.individual import Fitness, Individual
 from evolith.model.operators import CGP_FUNCTIONS, OPERATORS
 
 

@@ -8,7 +8,7 @@ from deap import base, tools
 from numpy.typing import NDArray
 
 from evolith.evo.bits import splitmix
-from evolith.evo.fur.strategy import Individual
+from evolith.evo.individual import Individual
 
 
 def plain_search(

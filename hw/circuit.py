@@ -92,6 +92,21 @@ class Sequential(Circuit[StageType]):
 AnyCircuit: TypeAlias = Combinational[Any] | Sequential[Any]
 
 
+def route_configuration(m: Module, outer: Any, circuits: Sequence[AnyCircuit]) -> None:
+    """Give each circuit its stretch of the addresses of `outer.config`."""
+    start = 0
+    for circuit in circuits:
+        if circuit.registers:
+            config, end = outer.config, start + len(circuit.registers)
+            inside = (config.address >= start) & (config.address < end)
+            m.d.comb += [
+                circuit.config.address.eq(config.address - start),
+                circuit.config.data.eq(config.data),
+                circuit.config.write.eq(config.write & inside),
+            ]
+            start = end
+
+
 @singledispatch
 def build(stage: Stage, form: Form) -> AnyCircuit:
     """Each family registers its circuit here, in the module of `hw` named like its model's."""

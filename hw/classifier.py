@@ -7,7 +7,14 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from evolith.hw.arithmetic import repack
-from evolith.hw.circuit import AnyCircuit, Combinational, Sequential, circuit_of, config_ports
+from evolith.hw.circuit import (
+    AnyCircuit,
+    Combinational,
+    Sequential,
+    circuit_of,
+    config_ports,
+    route_configuration,
+)
 from evolith.hw.part import Part
 from evolith.model.design import Design
 
@@ -95,7 +102,7 @@ class Classifier(wiring.Component):
             link = _mapped(m, link, decision, "decided")
         else:
             link = self._through_stages(m, link)
-            self._route_configuration(m)
+            route_configuration(m, self, self.circuits)
         wiring.connect(m, registered(m, link, "result"), wiring.flipped(self.o))
         return m
 
@@ -113,17 +120,3 @@ class Classifier(wiring.Component):
                 link = _mapped(m, link, Cat(circuit.y, payload[len(circuit.x) :]), f"{name}_out")
             port = circuit.stage.gives
         return link
-
-    def _route_configuration(self, m: Module) -> None:
-        start = 0
-        for circuit in self.circuits:
-            if circuit.registers:
-                address, end = self.config.address, start + len(circuit.registers)
-                m.d.comb += [
-                    circuit.config.address.eq(address - start),
-                    circuit.config.data.eq(self.config.data),
-                    circuit.config.write.eq(
-                        self.config.write & (address >= start) & (address < end)
-                    ),
-                ]
-                start = end

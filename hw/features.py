@@ -6,7 +6,7 @@ from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from evolith.hw.circuit import circuit_of, config_ports
+from evolith.hw.circuit import circuit_of, config_ports, route_configuration
 from evolith.hw.classifier import Classifier, registered
 from evolith.model.design import Design
 
@@ -31,7 +31,7 @@ class Features(Classifier):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         link = self._through_stages(m, registered(m, self.i, "sample"))
-        self._route_configuration(m)
+        route_configuration(m, self, self.circuits)
         m.d.comb += [
             self.features.eq(link.payload),
             self.o.payload.eq(link.payload),

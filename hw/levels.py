@@ -1,12 +1,11 @@
 """A bank of classifiers, of which only the chosen one sees the features."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Module, Mux, Signal
 
 from evolith.hw.arithmetic import unpack, wire
-from evolith.hw.circuit import AnyCircuit, Sequential, build, circuit_of
+from evolith.hw.circuit import Sequential, build, circuit_of, route_configuration
 from evolith.model.levels import ClassifierBank
 from evolith.model.stage import Form
 
@@ -54,21 +53,6 @@ class BankCircuit(Sequential[ClassifierBank]):
             m.d.sync += waited.eq(waited + 1)
         route_configuration(m, self, self.members)
         return m
-
-
-def route_configuration(m: Module, outer: Any, circuits: Sequence[AnyCircuit]) -> None:
-    """Give each circuit its stretch of the addresses of `outer.config`."""
-    start = 0
-    for circuit in circuits:
-        if circuit.registers:
-            config, end = outer.config, start + len(circuit.registers)
-            inside = (config.address >= start) & (config.address < end)
-            m.d.comb += [
-                circuit.config.address.eq(config.address - start),
-                circuit.config.data.eq(config.data),
-                circuit.config.write.eq(config.write & inside),
-            ]
-            start = end
 
 
 build.register(ClassifierBank, BankCircuit)

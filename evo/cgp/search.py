@@ -1,6 +1,6 @@
 """One run: two populations that take turns, each scored beside the other's best."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -13,20 +13,11 @@ from evolith.evo.cgp.grid import FEWEST_BITS, WIDTH, Genes, alleles
 from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, Prices
 from evolith.evo.cgp.machine import Signal, auc
 from evolith.evo.cgp.predictors import Predictors
+from evolith.evo.individual import Fitness, Individual
 from evolith.model.port import Integers
 from evolith.tools import interrupt
 
 EPOCH = 100  # generations
-
-
-class Fitness(base.Fitness):  # type: ignore[misc]
-    weights = (1.0,)
-
-
-@dataclass
-class Individual:
-    genes: Genes
-    fitness: Fitness = field(default_factory=Fitness)
 
 
 @dataclass(frozen=True, kw_only=True)

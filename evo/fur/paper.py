@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from evolith.evo.bits import ALL, Words, copy, count_ones, splitmix
 from evolith.evo.fur.problem import GREATER, RUNG, SELECT, Genes, Problem
-from evolith.evo.fur.strategy import OFFSPRING, Individual
+from evolith.evo.fur.strategy import OFFSPRING
+from evolith.evo.individual import Individual
 from evolith.model.port import Integers
 
 GENERATIONS = 100_000

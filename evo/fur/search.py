@@ -11,7 +11,8 @@ from evolith.data.split import Split
 from evolith.evo.fur import paper
 from evolith.evo.fur.problem import Ladders, Problem
 from evolith.evo.fur.smooth import Loss, smooth_toolbox
-from evolith.evo.fur.strategy import Individual, evolve, spaced_checkpoints
+from evolith.evo.fur.strategy import evolve, spaced_checkpoints
+from evolith.evo.individual import Individual
 from evolith.evo.weights import class_weights
 from evolith.model.fur import Fur
 from evolith.model.port import Integers, Word

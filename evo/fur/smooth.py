@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from evolith.evo.bits import ALL, Words, count_ones
 from evolith.evo.fur.problem import GREATER, RUNG, SELECT, Genes, Problem
-from evolith.evo.fur.strategy import OFFSPRING, Individual
+from evolith.evo.fur.strategy import OFFSPRING
+from evolith.evo.individual import Individual
 from evolith.model.port import Integers
 
 Floats = NDArray[np.float64]

@@ -1,27 +1,16 @@
 """The 1+4 evolution strategy: DEAP's loop around a kernel that runs many generations a call."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
 
 from deap import base, tools
 
-from evolith.evo.fur.problem import Genes
+from evolith.evo.individual import Individual
 from evolith.tools import interrupt
 
 OFFSPRING = 4
 _CHUNK = 20_000  # generations between two looks for Ctrl-C
 _USABLE = 1000  # generations that run even after it
-
-
-class Fitness(base.Fitness):  # type: ignore[misc]
-    weights = (1.0,)
-
-
-@dataclass
-class Individual:
-    genes: Genes
-    fitness: Fitness = field(default_factory=Fitness)
 
 
 def evolve(

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from evolith.data.dataset import Dataset
 from evolith.evo.fur.resize import SCHEMES, Scheme, resized
-from evolith.evo.fur.strategy import Individual, evolve
+from evolith.evo.fur.strategy import evolve
+from evolith.evo.individual import Individual
 from evolith.flows.studies.arrays import Arena
 from evolith.flows.studies.folder import Row
 from evolith.flows.studies.inputs import Count, Seeded, Several, fold, tables
