@@ -47,7 +47,7 @@ def train(
     writes: list[Write] = []
 
     def answer(taken: int) -> bytes:
-        given = codes[ring.take(taken + np.arange(source.measured), mode="wrap")]
+        given = codes[ring.take(taken + np.arange(source.budget.measured), mode="wrap")]
         device.program(configuration)
         outputs, readings = device.run(given), np.zeros(len(given), reading)
         readings["features"] = outputs.features if len(design.stages) > 1 else given
@@ -85,7 +85,7 @@ def compiler() -> str:
 
 def _built(source: TrainerSource, flags: Sequence[str]) -> Path:
     texts = source.files() | {"bridge.c": files(__package__).joinpath("bridge.c").read_text()}
-    command = [compiler(), "-O1", f"-DAHEAD={source.measured}", *flags, "-o", "trainer"]
+    command = [compiler(), "-O1", f"-DAHEAD={source.budget.measured}", *flags, "-o", "trainer"]
 
     def build(folder: Path) -> None:
         for name, text in texts.items():

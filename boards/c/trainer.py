@@ -8,14 +8,14 @@ from evolith.boards.c.function import function_of
 from evolith.boards.c.source import render
 from evolith.boards.c.value import bits_of, span_of, storage, width
 from evolith.errors import InputError
-from evolith.evo.boost.low_memory import Budget, ranked_columns
+from evolith.evo.boost.low_memory import CANDIDATES, Budget, ranked_columns
 from evolith.evo.boost.paper import LARGEST_ALPHA
 from evolith.model.boost import TABLE_WORD_BITS, Boost
 from evolith.model.design import Design
 from evolith.model.operators import Span
 
 _OCTAVE = 256
-_MEASURED_BATCHES = 4
+_GAP_STEP = 16  # of the table that adds logarithms
 _MOST_EXAMPLES = 4096  # their weights must sum to under 2^15
 
 
@@ -31,7 +31,6 @@ class TrainerSource:
         if not (1 <= budget.examples <= _MOST_EXAMPLES and budget.columns >= 1):
             raise InputError(f"the C trainer holds 1 to {_MOST_EXAMPLES} examples, and a column")
         self.design, self.array, self.budget = design, array, budget
-        self.measured = _MEASURED_BATCHES * budget.examples
         self.offline = function_of("offline", array, array.takes, storage(span_of(array.word)))
 
     @property
@@ -39,16 +38,18 @@ class TrainerSource:
         """The RAM of the examples' values and their order, their weights and their leaves."""
         examples, columns = self.budget.examples, min(self.budget.columns, self.array.inputs)
         entry = bits_of(self.offline.x_type) // 8 + (1 if examples <= 256 else 2)
-        return examples * (columns * entry + 7)
+        return examples * (columns * entry + 5)
 
     def files(self, name: str = "classifier") -> dict[str, str]:
         array, registers = self.array, len(self.design.registers())
+        gaps = np.arange(_GAP_STEP // 2, 9 * _OCTAVE, _GAP_STEP) / _OCTAVE
         values = {
             "name": name,
             "array": array,
             "offline": self.offline,
             "examples": self.budget.examples,
-            "measured": self.measured,
+            "candidates": CANDIDATES,
+            "measured": self.budget.measured,
             "columns": sorted(ranked_columns(array)[: self.budget.columns]),
             "first_address": registers - len(array.registers()),
             "table_word_bits": min(1 << array.nodes, TABLE_WORD_BITS),
@@ -57,6 +58,8 @@ class TrainerSource:
             "sum_type": f"int{width(Span(2 * array.word.low - 1, 2 * array.word.high))}_t",
             "strongest": round(LARGEST_ALPHA / math.log(2) * _OCTAVE),
             "powers": np.rint(2 ** (15 - np.arange(_OCTAVE) / _OCTAVE)).astype(int).tolist(),
+            "gap_step": _GAP_STEP,
+            "rises": np.rint(np.log2(1 + 2**-gaps) * _OCTAVE).astype(int).tolist(),
         }
         texts = [self.offline.text("static")]
         return {f"{name}_trainer.{end}": render(f"trainer.{end}", texts, **values) for end in "hc"}

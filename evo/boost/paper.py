@@ -39,16 +39,24 @@ def class_of_round(array: Boost, slot: int) -> int:
 
 
 def sample_weights(
-    array: Boost, scores: Integers, y: Integers, importance: Floats, target: int
+    array: Boost,
+    scores: Integers,
+    y: Integers,
+    importance: Floats,
+    target: int,
+    *,
+    capped: bool = False,
 ) -> Residual:
     """The terms of the loss, the sum of exp(rival's score - own score), that `target` moves.
 
-    With two classes these are AdaBoost's weights.
+    With two classes these are AdaBoost's weights. If `capped`, an example that is decided
+    wrongly weighs no more than a tie.
     """
     own = y == target
     leads = (scores - scores[np.arange(len(y)), y, None]) * LARGEST_ALPHA / array.weight_word.high
     leads[np.arange(len(y)), y] = -np.inf
     logs = np.where(own, np.logaddexp.reduce(leads, axis=1), leads[:, target])
+    logs = np.minimum(logs, 0) if capped else logs
     weights = importance * np.exp(logs - logs.max())
     return Residual(np.where(own, weights, -weights), weights)
 

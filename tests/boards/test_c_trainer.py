@@ -81,7 +81,7 @@ def test_the_msp430_makes_the_same_decisions(trained):
     require_msp430()
     source, exchange, _ = trained
     cost = replay(source, exchange)
-    assert cost.examples == 400 + 9 * 500
+    assert cost.examples == 200 + 9 * (800 + 200)
     assert cost.cycles > 100 * cost.examples
     assert 100 * 3 < cost.ram_bytes < 3000
 
@@ -108,7 +108,7 @@ def test_a_campaign_and_the_msp430_run_it_from_data():
     assert (cost.writes, cost.energy_pj) == (len(design.registers()), 2 * cost.cycles)
     assert "a training" in report.headline(cost)
     assert "3 % of its nets" in report.conditions(cost)
-    assert report.lines(cost)["examples taken"] == "4,900"
+    assert report.lines(cost)["examples taken"] == "9,200"
 
 
 def test_only_a_programmable_array_has_one():

@@ -8,9 +8,10 @@ from sklearn.ensemble import AdaBoostClassifier
 import evolith
 from evolith.evo.boost import search
 from evolith.evo.boost.committee import Committee
-from evolith.evo.boost.low_memory import ranked_columns
-from evolith.evo.boost.paper import LARGEST_ALPHA, adaboost
+from evolith.evo.boost.low_memory import CANDIDATES, guarded_error, ranked_columns, thinned
+from evolith.evo.boost.paper import LARGEST_ALPHA, adaboost, sample_weights
 from evolith.evo.boost.task import Task, blank_array
+from evolith.evo.boost.trees import Residual
 from evolith.model.port import Word
 
 
@@ -72,3 +73,28 @@ def test_a_fit_is_accurate_programmable_and_repeatable(cancer_table):
     assert design.form == "programmable"
     assert evolith.score(design, cancer_table).accuracy > 0.92
     assert design == evolith.fit(cancer_table, model="boost", trees=8)
+
+
+def test_a_thinned_batch_keeps_every_examples_weight_on_average():
+    rng = np.random.default_rng(0)
+    pull = rng.normal(size=2 * CANDIDATES) ** 3
+    pull[0] = 0
+    draws = 20_000
+    drawn, batch = thinned(Residual(np.tile(pull, draws), np.tile(abs(pull), draws)), rng)
+    assert (drawn // CANDIDATES == np.arange(2 * draws)).all()
+    means = np.bincount(drawn % len(pull), batch.pull, len(pull)) / draws
+    assert means[0] == 0
+    assert means == pytest.approx(pull, abs=0.01 * abs(pull).sum())
+
+
+def test_one_heavy_example_cannot_make_a_useless_tree_look_perfect():
+    mass = np.array([1000.0, 1, 1, 1, 1])
+    votes = np.array([True, True, False, True, False])
+    assert guarded_error(Residual(mass, mass), votes) == pytest.approx(1002 / 3004)
+
+
+def test_a_capped_weight_stops_at_a_ties(cancer):
+    array = task_of(*cancer, trees=1, nodes=1).blank
+    scores, y = np.array([[0, -127], [0, 0], [0, 127]]), np.ones(3, np.int64)
+    mass = sample_weights(array, scores, y, np.ones(3), 1, capped=True).mass
+    assert mass == pytest.approx([1, 1, np.exp(-LARGEST_ALPHA)])
