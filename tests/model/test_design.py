@@ -63,7 +63,7 @@ def test_any_field_with_a_wild_value_gives_our_error_or_a_design_that_runs(path)
             except InputError:
                 continue
             assert design.classify(design.takes.extremes()).shape == (2,)
-            assert design.summary() and design.explain()
+            assert all([design.summary(), *design.explain()])
         container[key] = original
 
 

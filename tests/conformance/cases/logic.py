@@ -13,4 +13,4 @@ def random_logic(classes, word, gates, seed, inputs=3):
     return Logic(inputs=inputs, word=word, class_count=classes, gates=drawn, outputs=outputs)
 
 
-CASES = {"logic": design_of(random_logic(11, Word(bits=4, signed=True), 40, seed=0))}
+CASES = {"logic-signed": design_of(random_logic(11, Word(bits=4, signed=True), 40, seed=0))}
