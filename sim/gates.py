@@ -27,7 +27,8 @@ def unpack_lanes(words: Words) -> NDArray[np.int64]:
 @njit(cache=True)
 def settle(gates: Nets, values: Words) -> None:
     for gate in range(len(gates)):
-        op, out, a, b = gates[gate]
+        op = gates[gate, 0]  # the nets are unsigned, which spares the checks for negative indices
+        out, a, b = np.uint32(gates[gate, 1]), np.uint32(gates[gate, 2]), np.uint32(gates[gate, 3])
         invert = ALL if op & 1 else np.uint64(0)
         if op & ~1 == Op.XOR.value:
             for word in range(values.shape[1]):

@@ -18,7 +18,7 @@ from evolith.model.port import Integers, Port
 from evolith.model.stage import Stage
 from evolith.tools.parallel import parallel_map
 
-_COMMITTEES = (3, 6)
+_COMMITTEES = (3, 6, 12)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,7 +46,7 @@ _BOOSTING = {
 }
 _CGP = {
     "budgets": _option(int, "CGP: log-spaced energy budgets to search under. [default: 7]"),
-    "restarts": _option(int, "CGP: runs at each budget. [default: 8; fewer with many classes]"),
+    "restarts": _option(int, "CGP: runs at each budget. [default: 16; fewer with many classes]"),
     "window_registers": _option(int, "CGP: the longest sliding window. [default: 32]"),
     "predictors": _option(
         bool,

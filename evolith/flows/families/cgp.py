@@ -16,7 +16,7 @@ from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
 _PUBLISHED_GENERATIONS, _GENERATIONS = 10_000, 5000
-_RESTARTS = 8  # at each budget, shared among the classes
+_RESTARTS = 16  # at each budget, shared among the classes
 _SPLITS_SEEN = 8
 
 
