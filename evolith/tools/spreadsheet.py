@@ -3,11 +3,16 @@
 import csv
 import io
 from collections.abc import Iterable
+from typing import IO
+
+
+def write_rows(file: IO[str], rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(file, lineterminator="\n").writerows(map(_no_formula, row) for row in rows)
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_no_formula, row) for row in rows)
+    write_rows(text, rows)
     return text.getvalue()
 
 

@@ -1,6 +1,5 @@
 """A study's folder: its settings, a file for each finished run, and results.csv."""
 
-import csv
 import json
 import zlib
 from collections import defaultdict
@@ -14,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from evolith.errors import EvolithError, InputError
 from evolith.tools.files import replacing, write_text
+from evolith.tools.spreadsheet import write_rows
 
 Row: TypeAlias = dict[str, Any]  # of text, numbers and None
 FORMAT = 1  # of the folder: its record, and the files of its runs
@@ -54,9 +54,8 @@ class Results:
         columns = list(dict.fromkeys(name for row in self for name in row))
         with replacing(self.folder / "results.csv") as scratch:
             with scratch.open("w", encoding="utf-8", newline="") as file:
-                writer = csv.writer(file, lineterminator="\n")
-                writer.writerow(columns)
-                writer.writerows([_cell(row.get(c)) for c in columns] for row in self)
+                write_rows(file, [columns])
+                write_rows(file, (map(row.get, columns) for row in self))
 
     def _path(self, number: int) -> Path:
         return self.folder / "runs" / str(number // 1000) / f"{number}.json"
@@ -121,11 +120,6 @@ def _check_same(record: Path, settings: Mapping[str, Any]) -> None:
 
 def _checksum(rows: list[Row]) -> int:
     return zlib.crc32(json.dumps(rows).encode())
-
-
-def _cell(value: Any) -> Any:
-    """A user's text must not become a formula in a spreadsheet."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
 
 
 def _rounded(value: Any) -> Any:
