@@ -56,7 +56,8 @@ def test_a_tree_array_comes_with_its_trainer_at_the_size_asked(cancer_table, run
     require_msp430()
     large = ("--trainer", "--trainer-examples", 4000)
     refusal = run("energy", "d.json", cancer_table, "--target", "msp430", *large).refusal()
-    assert "124,000 of RAM, and the chip has 48,608 and 16,384" in refusal
+    # An example has a value and a 16-bit rank in each of 8 columns, two 16-bit weights and a leaf.
+    assert f"{4000 * (8 * 3 + 5):,} of RAM, and the chip has 48,608 and 16,384" in refusal
 
 
 def test_cycles_by_stage_and_an_energy_only_if_given(saved, cancer_table, run):
