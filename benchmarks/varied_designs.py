@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.random import Generator
 
+from benchmarks.fixed import Fixed
 from evolith.data.dataset import Floats
 from evolith.model.design import Design
-from evolith.model.fixed import Fixed
 from evolith.model.graph_builder import Builder
 from evolith.model.operators import CGP_FUNCTIONS
 from evolith.model.port import Word

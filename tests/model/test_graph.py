@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evolith.model.fixed import Fixed
+from benchmarks.fixed import Fixed
 from evolith.model.graph import Graph
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word

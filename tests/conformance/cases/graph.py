@@ -1,4 +1,4 @@
-from evolith.model.fixed import Fixed
+from benchmarks.fixed import Fixed
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
 from tests.support import design_of
