@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 from sklearn import ensemble
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, Normalizer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import evolith
 from evolith.errors import InputError
@@ -35,18 +36,49 @@ def decisions(conversion, x):
     return np.array(evolith.predict(conversion.design, x).labels)
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("model", TREES, ids=named)
-def test_trees_decide_alike_on_integers_even_at_their_thresholds(model, classes):
+@pytest.mark.parametrize(("classes", "lowest"), [(2, 0), (3, 0), (2, -7), (3, 1990)])
+@pytest.mark.parametrize(
+    "model", [*TREES, make_pipeline(MinMaxScaler(), clone(TREES[0]))], ids=named
+)
+def test_trees_decide_alike_on_integers_even_at_their_thresholds(model, classes, lowest):
     rng = np.random.default_rng(0)
     x = 2 * rng.integers(8, size=(200, 3))  # so that every threshold is a whole number
     y = np.array(["b", "a", "10"])[
         (x[:, 0] + rng.integers(12, size=200)) // 16 % 2 + (x[:, 1] > 9) * (classes - 2)
     ]
+    x, unseen = x + lowest, rng.integers(16, size=(500, 3)) + lowest
     conversion = evolith.from_sklearn(model.fit(x, y), x, weight_bits=20)
-    unseen = rng.integers(16, size=(2000, 3))
     assert conversion.changed == 0
     assert np.array_equal(decisions(conversion, unseen), model.predict(unseen))
+
+
+def test_a_threshold_that_is_one_of_the_values_survives_a_scaler():
+    x = np.repeat(np.arange(0.0, 120), 7)[:, None] * np.ones(6) + 37 * np.arange(6)
+    x = np.random.default_rng(0).permuted(x, axis=0)
+    boosting = ensemble.HistGradientBoostingClassifier(max_iter=5, max_bins=16)
+    model = make_pipeline(StandardScaler(), boosting).fit(x, x.sum(axis=1) % 2)
+    assert evolith.from_sklearn(model, x, input_bits=9, weight_bits=20).changed == 0
+
+
+def test_values_beyond_single_precision_round_as_in_the_model():
+    x = 2.0**24 + np.arange(40)[:, None]  # every other one lies midway between two floats
+    model = DecisionTreeClassifier().fit(x, x[:, 0].astype(np.float32) // 2 % 2)
+    assert evolith.from_sklearn(model, x).changed == 0
+
+
+@pytest.mark.parametrize("bits", [{}, {"input_bits": 16, "weight_bits": 24}], ids=str)
+def test_columns_of_0_and_1_leave_the_other_weights_their_precision(bits):
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.normal(size=(1000, 3)), rng.integers(2, size=(1000, 150))])
+    y = x[:, :5] @ [1, 0.7, -0.4, 3, -2] + rng.normal(size=1000) > 0.5
+    model = LogisticRegression().fit(x, y)
+    assert evolith.from_sklearn(model, x, **bits).changed <= (0 if bits else 5)
+
+
+def test_a_scaler_may_work_in_single_precision():
+    x, y = load_wine(return_X_y=True)
+    x = (x + 300).astype(np.float32)
+    assert evolith.from_sklearn(LINEAR[1].fit(x, y), x).changed <= 1
 
 
 @pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
@@ -69,10 +101,12 @@ def test_a_value_equal_to_a_scaled_threshold_goes_left():
     assert decisions(conversion, [[0.5], [0.5001]]).tolist() == ["0", "1"]
 
 
-@pytest.mark.parametrize("y", [[0, 1, 1, 1], [0, 0, 1, 1]], ids=["majority", "tie"])
+@pytest.mark.parametrize(
+    "counts", [(1, 3), (2, 2), (7, 23), (23, 7), (7, 15, 8), (9, 9, 9)], ids=str
+)
 @pytest.mark.parametrize("model", [TREES[0], TREES[4], TREES[5]], ids=named)
-def test_a_single_leaf_decides_as_the_model_does(model, y):
-    x = np.ones((4, 1))
+def test_a_single_leaf_decides_as_the_model_does(model, counts):
+    x, y = np.ones((sum(counts), 1)), np.repeat(range(len(counts)), counts)
     assert evolith.from_sklearn(model.fit(x, y), x).changed == 0
 
 
@@ -90,15 +124,23 @@ def test_a_converted_model_passes_verify():
         (KNeighborsClassifier(), "neither a model of trees nor a linear one"),
         (SVC(kernel="linear", max_iter=10**5), "pairs of classes"),
         (make_pipeline(Normalizer(), RidgeClassifier()), "scale and shift"),
-        (
-            ensemble.GradientBoostingClassifier(n_estimators=1, init=KNeighborsClassifier()),
-            "a constant",
-        ),
+        (make_pipeline(OneHotEncoder(), RidgeClassifier()), "scale and shift"),
+        (ensemble.GradientBoostingClassifier(n_estimators=1, init=TREES[0]), "a constant"),
+        (StandardScaler(), "must be a scikit-learn classifier"),
+        (DecisionTreeRegressor(), "only a classifier"),
     ],
-    ids=range(4),
+    ids=range(7),
 )
 def test_what_cannot_be_converted_is_refused(model, cause):
     x, y = load_wine(return_X_y=True)
     x = x / x.max(axis=0) + np.random.default_rng(0).random(x.shape)
     with pytest.raises(InputError, match=cause):
         evolith.from_sklearn(model.fit(x, y), x)
+
+
+def test_a_model_must_be_fitted_to_two_classes():
+    x, model = [[0], [1]], DecisionTreeClassifier()
+    with pytest.raises(InputError, match="not fitted"):
+        evolith.from_sklearn(model, x)
+    with pytest.raises(InputError, match="only one class"):
+        evolith.from_sklearn(model.fit(x, [1, 1]), x)

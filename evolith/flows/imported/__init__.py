@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 
@@ -13,6 +15,8 @@ from evolith.errors import InputError
 from evolith.flows.imported import linear, trees
 from evolith.model.design import Design
 from evolith.model.port import Word
+
+_OFF_THE_LINE = 1e-3  # of a column's range, since a scaler may round to single precision
 
 
 @dataclass(frozen=True)
@@ -27,17 +31,21 @@ def from_sklearn(
 ) -> Conversion:
     """Convert a fitted tree, forest, AdaBoost, gradient-boosting or linear classifier, alone or
     behind scalers in a pipeline. `X` sets the inputs' ranges, and is best the training data."""
-    if not (1 <= input_bits <= 16 and 2 <= weight_bits <= 24):
+    if input_bits not in range(1, 17) or weight_bits not in range(2, 25):
         raise InputError("input_bits must be 1 to 16, and weight_bits 2 to 24")
+    if not (isinstance(model, BaseEstimator) and hasattr(model, "predict")):
+        raise InputError(f"the model must be a scikit-learn classifier, not {type(model).__name__}")
     data = Dataset.from_arrays(X)
     try:
         predicted = model.predict(X)
     except (NotFittedError, ValueError) as error:
         raise InputError(f"the model cannot predict X: {error}") from error
-    if data.x.ndim != 2 or np.isnan(data.x).any():
-        raise InputError("X must be a table without missing values")
+    if data.x.ndim != 2:
+        raise InputError("X must be a table")
     if np.ndim(predicted) != 1 or not hasattr(model, "classes_"):
         raise InputError("only a classifier with one output can become a circuit")
+    if len(model.classes_) < 2:
+        raise InputError("the model knows only one class; at least two are needed")
     final, slope, intercept = _behind_scalers(model, X, data.x)
     family = trees if trees.accepts(final) else linear if hasattr(final, "coef_") else None
     if family is None:
@@ -57,12 +65,14 @@ def _behind_scalers(model: Any, X: ArrayLike, x: Floats) -> tuple[Any, Floats, F
     slope, intercept = np.ones(x.shape[1]), np.zeros(x.shape[1])
     if not isinstance(model, Pipeline):
         return model, slope, intercept
-    seen = np.asarray(model[:-1].transform(X), float) if len(model) > 1 else x
-    if seen.shape == x.shape:
+    given = model[:-1].transform(X) if len(model) > 1 else x
+    if not issparse(given) and np.shape(given) == x.shape:
+        seen = np.asarray(given, float)
         columns, low, high = np.arange(x.shape[1]), x.argmin(axis=0), x.argmax(axis=0)
         rise, run = (values[high, columns] - values[low, columns] for values in (seen, x))
         slope = np.divide(rise, run, out=slope, where=run > 0)
         intercept = seen[low, columns] - slope * x[low, columns]
-        if np.all(slope > 0) and np.allclose(x * slope + intercept, seen, atol=1e-6):
+        allowed = _OFF_THE_LINE * np.where(run > 0, rise, 1)
+        if np.all(slope > 0) and np.all(np.abs(x * slope + intercept - seen) <= allowed):
             return model[-1], slope, intercept
     raise InputError("only steps that scale and shift each column can come before the classifier")

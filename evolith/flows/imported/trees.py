@@ -1,10 +1,13 @@
 """Trees and their ensembles as a graph of comparators, multiplexers and adders."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn import ensemble
+from sklearn.dummy import DummyClassifier
 from sklearn.tree import BaseDecisionTree
 
 from evolith.data.dataset import Dataset, Floats
@@ -16,7 +19,9 @@ from evolith.model.scaling import Column, Scaling
 
 _FORESTS = (ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier)
 _GRADIENT = (ensemble.GradientBoostingClassifier, ensemble.HistGradientBoostingClassifier)
-_MARGIN = 1e-9  # so that a value equal to a threshold stays on its left after scaling
+_MARGIN = 1e-9  # so that the lowest threshold lies at the very top of its code
+_ROUNDING = 1e-13  # so that a value equal to a threshold stays left when a scaler is undone
+_NOISE = 1e-9  # a boosted tree that never split has a leaf of about zero, which sets no scale
 
 
 class Tree(NamedTuple):
@@ -32,9 +37,8 @@ class Tree(NamedTuple):
     def scores(self, row: Floats) -> Floats:
         node = 0
         while not self.is_leaf[node]:
-            node = (self.left if row[self.column[node]] <= self.threshold[node] else self.right)[
-                node
-            ]
+            goes_left = row[self.column[node]] <= self.threshold[node]
+            node = self.left[node] if goes_left else self.right[node]
         return self.values[node]  # type: ignore[no-any-return]
 
 
@@ -47,22 +51,23 @@ def convert(
 ) -> tuple[Scaling, GraphClassifier]:
     trees, base = _trees(model), np.zeros(len(model.classes_))
     if isinstance(model, _GRADIENT):
-        base = _base_scores(model, trees, data.x[:8] * slope + intercept)
-    trees = [
-        tree._replace(threshold=(tree.threshold - intercept[tree.column]) / slope[tree.column])
-        for tree in trees
-    ]
+        base = _base_scores(model, trees, data.x[0] * slope + intercept)
+    is_whole = np.all(data.x == np.rint(data.x), axis=0)
+    trees = [_unscaled(tree, slope, intercept, is_whole) for tree in trees]
     if len(base) == 2:  # only the difference counts
         trees, base = [t._replace(values=t.values - t.values[:, :1]) for t in trees], base - base[0]
     scaling = _scaling(trees, data, word)
-    largest = max(np.abs(tree.values[tree.is_leaf == 1]).max() for tree in trees)
-    unit = largest / 2 ** (weight_bits - 1) or 1.0  # a power of two, so that halves stay exact
+    largest = max(_NOISE, *(np.abs(tree.values[tree.is_leaf == 1]).max() for tree in trees))
+    unit = largest / 2 ** (weight_bits - 1)  # a power of two, so that halves stay exact
     starts = np.rint(base / unit).astype(np.int64)
     # Only this model gives a score of exactly zero to its second class.
     starts[-1] += len(base) == 2 and isinstance(model, ensemble.GradientBoostingClassifier)
 
     builder = Builder(scaling.gives)
-    roots = [_lowered(builder, tree, scaling, unit, alone=len(trees) == 1) for tree in trees]
+    roots = [
+        _lowered(builder, tree, unit, alone=len(trees) == 1)
+        for tree in _in_codes(trees, scaling, data.x)
+    ]
     terms = [[builder.constant(start), *own] for start, *own in zip(starts, *roots, strict=True)]
     return scaling, builder.classifier([builder.total(score) for score in terms])
 
@@ -101,19 +106,31 @@ def _of(estimator: Any, values: Floats) -> Tree:
     rounded = tree.threshold.astype(np.float32)
     below = np.where(rounded > tree.threshold, np.nextafter(rounded, -np.inf), rounded)
     threshold = (below.astype(np.float64) + np.nextafter(below, np.inf)) / 2
+    tie_goes_up = threshold.astype(np.float32) > below
+    threshold = np.where(tie_goes_up, np.nextafter(threshold, -np.inf), threshold)
     is_leaf, column = tree.children_left < 0, np.maximum(tree.feature, 0)
     return Tree(is_leaf, column, threshold, tree.children_left, tree.children_right, values)
 
 
-def _base_scores(model: Any, trees: list[Tree], x: Floats) -> Floats:
+def _base_scores(model: Any, trees: list[Tree], row: Floats) -> Floats:
     """What the model adds to its trees."""
-    with warnings.catch_warnings(action="ignore"):  # that `x` has no column names
-        raw = model.decision_function(x)
-    raw = np.column_stack([0 * raw, raw]) if raw.ndim == 1 else raw
-    bases: Floats = raw - [sum(tree.scores(row) for tree in trees) for row in x]
-    if not np.allclose(bases, bases[0], atol=1e-6):
+    start = getattr(model, "init_", "zero")
+    is_fixed = isinstance(start, DummyClassifier) and start.strategy != "stratified"
+    if not (is_fixed or start == "zero"):
         raise InputError("gradient boosting must start from a constant, not from another model")
-    return bases[:1].ravel()
+    with warnings.catch_warnings(action="ignore"):  # that the row has no column names
+        raw = model.decision_function([row])[0]
+    scores: Floats = raw if raw.ndim else np.array([0, raw])
+    return scores - sum(tree.scores(row) for tree in trees)
+
+
+def _unscaled(tree: Tree, slope: Floats, intercept: Floats, is_whole: NDArray[np.bool_]) -> Tree:
+    """In the user's units. Between whole numbers, a threshold is the last that goes left."""
+    slope, intercept = slope[tree.column], intercept[tree.column]
+    is_scaled = (slope != 1) | (intercept != 0)
+    slack = np.where(is_scaled, _ROUNDING * (np.abs(tree.threshold) + np.abs(intercept)), 0)
+    threshold = (tree.threshold + slack - intercept) / slope
+    return tree._replace(threshold=np.where(is_whole[tree.column], np.floor(threshold), threshold))
 
 
 def _scaling(trees: list[Tree], data: Dataset, word: Word) -> Scaling:
@@ -131,9 +148,25 @@ def _scaling(trees: list[Tree], data: Dataset, word: Word) -> Scaling:
     return plain.replace(columns=columns)
 
 
-def _lowered(
-    builder: Builder, tree: Tree, scaling: Scaling, unit: float, *, alone: bool
-) -> list[int]:
+def _in_codes(trees: list[Tree], scaling: Scaling, x: Floats) -> Iterator[Tree]:
+    """A threshold's own code goes left, unless most of the values in `x` that share it do not."""
+    values = np.sort(x, axis=0).T.copy()
+    codes = scaling.codes(values.T).T.copy()
+
+    def last_on_the_left(index: int, threshold: float) -> int:
+        column = scaling.columns[index]
+        place = np.floor((threshold - column.offset) * column.gain + 0.5)
+        code = int(np.clip(place, -1, scaling.word.high))
+        first, end = codes[index].searchsorted([code, code + 1])
+        above = values[index].searchsorted(threshold, "right")
+        return code - int(end - above > above - first)
+
+    for tree in trees:
+        limits = list(map(last_on_the_left, tree.column, tree.threshold))
+        yield tree._replace(threshold=np.array(limits))
+
+
+def _lowered(builder: Builder, tree: Tree, unit: float, *, alone: bool) -> list[int]:
     """The node of each score."""
     nodes: dict[int, list[int]] = {}
     for node in reversed(range(len(tree.values))):
@@ -143,10 +176,7 @@ def _lowered(
             points[winner] += alone and points.argmax() != winner  # rounding must make no tie
             nodes[node] = list(map(builder.constant, points))
             continue
-        column = scaling.columns[tree.column[node]]
-        # The highest code that stands for a value on the left.
-        place = (tree.threshold[node] - column.offset) * column.gain
-        limit = builder.constant(int(np.clip(np.floor(place), -1, scaling.word.high)))
+        limit = builder.constant(tree.threshold[node])
         test = builder.apply("greater", builder.input(tree.column[node]), limit)
         sides = zip(nodes.pop(tree.right[node]), nodes.pop(tree.left[node]), strict=True)
         nodes[node] = [builder.apply("mux", test, right, left) for right, left in sides]
