@@ -99,8 +99,11 @@ def fitted(size: GeneGrid, train: Dataset, test: Dataset, point: Row, **options:
         assert own is not None
         margins[name] = own[:, positive] - own[:, 1 - positive]
         alarms[name] = own.argmax(axis=1) == positive
+    learnt, wanted = views(design, train)
+    assert wanted is not None
     figures = {
         "feature_quality": float(paper_quality(reference, features).mean()),
+        "training_quality": float(paper_quality(wanted, learnt).mean()),
         "features_pj": features_pj(stage, design.form, energy_table(), codes[:_ESTIMATED]),
     }
     return Fitted(design, figures, margins, alarms)

@@ -54,16 +54,20 @@ def _section(study: Study, data: str) -> Section:
         extremes = joules(own[:, 0].min()), f"{own[:, 1].max():.3f}"
         fronts.append([variant, str(len(own)), volume, *extremes, _PUBLISHED[variant]])
 
-    fixed = found(FIXED)
-    widths = [["Widths", "Runs", "Median AUC", "Median energy", "p against fixed", "The paper"]]
+    rivals = found(FIXED), found(FROM_8)
+    tests = "p against fixed", "against from 8"
+    widths = [["Widths", "Runs", "Median AUC", "Median energy", *tests, "The paper"]]
     for name, own, claim in (
-        (FIXED, fixed, "–"),
-        (FROM_8, found(FROM_8), _PUBLISHED[FROM_8]),
+        (FIXED, rivals[0], "–"),
+        (FROM_8, rivals[1], _PUBLISHED[FROM_8]),
         ("evolved from random", runs[FREE], "better again in most test groups"),
     ):
-        p = "–" if own is fixed else f"{mannwhitneyu(own[:, 1], fixed[:, 1]).pvalue:.3f}"
+        p = (
+            "–" if own is rival else f"{mannwhitneyu(own[:, 1], rival[:, 1]).pvalue:.2g}"
+            for rival in rivals
+        )
         energy, area = np.median(own, axis=0)
-        widths.append([name, str(len(own)), f"{area:.3f}", joules(energy), p, claim])
+        widths.append([name, str(len(own)), f"{area:.3f}", joules(energy), *p, claim])
     note = (
         "The paper's clinical data is not public, so this repeats its method and not its result. "
         "Its text gives no hypervolume and no p-value. As in its Fig. 2, the fronts are drawn on "

@@ -1,6 +1,7 @@
 """fur-resize: the drop at each change of size, and the time to recover from it."""
 
 from functools import partial
+from itertools import starmap, zip_longest
 from statistics import mean, median
 from typing import NamedTuple
 
@@ -22,15 +23,15 @@ _CHANGES = {
 }
 # Training and test drops, change by change. Our copy of Table 4 lacks the other rows.
 _PUBLISHED = {
-    ("pima", "gradual", "random"): (10.87, 5.70, 8.33, 5.70),
-    ("pima", "gradual", "best"): (13.57, 7.90, 7.18, 5.15),
-    ("pima", "gradual", "worst"): (9.39, 4.23, 8.90, 6.11),
-    ("thyroid", "gradual", "random"): (23.94, 23.77, 15.91, 15.74),
-    ("thyroid", "gradual", "best"): (40.87, 40.73, 16.13, 16.03),
-    ("thyroid", "gradual", "worst"): (12.21, 12.00, 20.60, 20.53),
-    ("pima", "radical", "random"): (21.90, 13.76, 17.75, 9.91, 13.46, 11.86, 18.27, 15.42),
-    ("thyroid", "radical", "random"): (60.00, 59.37, 45.96, 45.55, 30.29, 30.27, 44.13, 44.00),
-    ("thyroid", "radical", "worst"): (34.27, 33.91, 35.71, 35.89, 18.65, 18.30, 71.84, 72.16),
+    ("pima", "gradual", "random"): "10.87 5.70 8.33 5.70",
+    ("pima", "gradual", "best"): "13.57 7.90 7.18 5.15",
+    ("pima", "gradual", "worst"): "9.39 4.23 8.90 6.11",
+    ("thyroid", "gradual", "random"): "23.94 23.77 15.91 15.74",
+    ("thyroid", "gradual", "best"): "40.87 40.73 16.13 16.03",
+    ("thyroid", "gradual", "worst"): "12.21 12.00 20.60 20.53",
+    ("pima", "radical", "random"): "21.90 13.76 17.75 9.91 13.46 11.86 18.27 15.42",
+    ("thyroid", "radical", "random"): "60.00 59.37 45.96 45.55 30.29 30.27 44.13 44.00",
+    ("thyroid", "radical", "worst"): "34.27 33.91 35.71 35.89 18.65 18.30 71.84 72.16",
 }
 
 
@@ -69,8 +70,8 @@ def _section(data: str, sequence: str, schemes: dict[str, Curve]) -> Section:
     for scheme, curve in schemes.items():
         found = [[change_at(curve, step) for step in steps] for steps in changes.values()]
         ours = [points(mean(change[part] for change in own)) for own in found for part in (0, 1)]
-        published = _PUBLISHED.get((data, sequence, scheme), (None,) * len(ours))
-        drops.append([scheme, *map(beside, ours, published)])
+        published = _PUBLISHED.get((data, sequence, scheme), "").split()
+        drops.append([scheme, *starmap(beside, zip_longest(ours, published))])
         lasts = [[evolved(curve, step) for step in steps] for steps in changes.values()]
         reached = (mean(last[part] for last in own) for own in lasts for part in _PARTS)
         ends.append([scheme, *map(points, reached)])

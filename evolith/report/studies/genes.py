@@ -1,11 +1,13 @@
-"""What the reports of gp-ecg and gp-eeg share: feature quality by primitives and by shape."""
+"""What the reports of gp-ecg and gp-eeg share: figures by primitives, and by genes and depth."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
 
 from matplotlib.axes import Axes
 
 from evolith.flows.studies.folder import Row, means
-from evolith.flows.studies.genes import PRIMITIVE_SETS, SHAPES
+from evolith.flows.studies.genes import CLASSIFIERS, PRIMITIVE_SETS, SHAPES
 from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Plot, Section
 from evolith.report.plot import plot
@@ -13,77 +15,124 @@ from evolith.report.studies.output import beside, points
 from evolith.report.wording import joules
 
 Shape = tuple[int, int]  # genes and depth
+Tests = Callable[[Shape, str], dict[str, str]]  # more cells for a classifier, by their headings
 _PUBLISHED_SHAPE = 20, 7  # of the primitive sets
+_PUBLISHED_MEASURES = 3
+_QUALITIES = "feature_quality", "training_quality"
 
 
-def by_shape(table: str) -> dict[Shape, list[float]]:
-    """A paper's table, typed as a line of figures for each shape: genes, depth and the rest."""
-    lines = (line.split() for line in table.strip().splitlines())
-    return {(int(genes), int(depth)): list(map(float, rest)) for genes, depth, *rest in lines}
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """One of the paper's two case studies, with its figures as it prints them."""
+
+    figure: int
+    sets: Mapping[str, str]  # feature qualities, by primitives in alphabetical order
+    table: int
+    # A line for each shape: genes, depth, energy, quality, and the measures aware and unaware.
+    lines: str
+    energy_unit: str
+    measures: Mapping[str, str]  # columns of the results, and their headings; the paper's first
+    reference: str
+    baseline: str  # its measures
+    note: str
+
+    def published(self, shape: Shape) -> list[str]:
+        lines = (line.split() for line in self.lines.strip().splitlines())
+        return next((rest for g, d, *rest in lines if (int(g), int(d)) == shape), [])
+
+    def cells(self, mean: Row, published: list[str]) -> list[str]:
+        ours = (_figure(mean[name], heading) for name, heading in self.measures.items())
+        return [beside(*pair) for pair in zip_longest(ours, published[:_PUBLISHED_MEASURES])]
 
 
-def primitive_sets(study: Study, figure: int, published: Mapping[str, float]) -> list[Section]:
-    found = means(study.results.where(experiment=PRIMITIVE_SETS), ["primitives"], "feature_quality")
-    qualities = {name: row["feature_quality"] for (name,), row in found.items()}
-    if not qualities:
+def case_sections(study: Study, case: Case, tests: Tests = lambda *_: {}) -> list[Section]:
+    rows, by = study.results.where(experiment=SHAPES), ("genes", "depth", "classifier")
+    found = means(rows, by, *_QUALITIES, "features_pj", *case.measures)
+    shapes = {key[:2]: mean for key, mean in found.items() if key[2] == "aware"}
+    baseline = case.cells(found[*next(iter(shapes)), "baseline"], case.baseline.split())
+    headings = list(case.measures.values())
+
+    def inference(number: int, name: str) -> Section:
+        table = [["Genes × depth", *headings, *tests(next(iter(shapes)), name)]]
+        for shape in shapes:
+            published = case.published(shape)[2 + _PUBLISHED_MEASURES * number :]
+            cells = case.cells(found[*shape, name], published)
+            table.append([_name(shape), *cells, *tests(shape, name).values()])
+        return Section(
+            f"Inference that is {name} of the errors (Table {case.table})", [Grid(table)]
+        )
+
+    return [
+        *_primitive_sets(study, case),
+        Section(
+            f"Features by genes and depth (Table {case.table})",
+            [_features(shapes, case), _quality_plot(shapes)],
+        ),
+        Section(
+            f"Inference on the baseline: {case.reference}",
+            [case.note, Grid([["Data sets", *headings], [str(len(study.data)), *baseline]])],
+        ),
+        *(inference(*each) for each in enumerate(CLASSIFIERS[1:])),
+    ]
+
+
+def _primitive_sets(study: Study, case: Case) -> list[Section]:
+    found = means(study.results.where(experiment=PRIMITIVE_SETS), ["primitives"], *_QUALITIES)
+    if not found:
         return []
-    size = study.size
-    published = published if (size.set_genes, size.set_depth) == _PUBLISHED_SHAPE else {}
-    table = [["Primitives", "Feature quality, %"]]
-    for name in sorted(qualities, key=lambda name: -qualities[name]):
-        known = published.get("+".join(sorted(name.split("+"))))
-        table.append([name, beside(points(qualities[name]), known)])
+    ranked = sorted(found.items(), key=lambda each: -each[1]["feature_quality"])
+    shape = study.size.set_genes, study.size.set_depth
+    published = case.sets if shape == _PUBLISHED_SHAPE else {}
+    table = [["Primitives", "Quality, %", "In training"]]
+    for (name,), mean in ranked:
+        table.append([name, *_qualities(mean, published.get("+".join(sorted(name.split("+")))))])
 
     def draw(axes: Axes) -> None:
-        axes.barh(list(qualities), [100 * quality for quality in qualities.values()])
+        axes.barh([row[0] for row in table[1:]], [100 * m["feature_quality"] for _, m in ranked])
         axes.invert_yaxis()
+        axes.margins(y=0.01)
         axes.set(xlabel="feature quality, %")
 
-    title = f"Primitive sets, {size.set_genes} genes of depth {size.set_depth} (Fig. {figure})"
+    title = f"Primitive sets, {shape[0]} genes of depth {shape[1]} (Fig. {case.figure})"
     note = (
         "In brackets are the paper's figures, for 20 genes of depth 7. Our copy lacks the plot, so "
         "only those that its text states are here."
     )
-    bars = plot("Quality by primitives", draw, height=1 + len(qualities) / 5)
+    bars = plot("Quality by primitives", draw, height=1 + len(ranked) / 5)
     return [Section(title, [note, Grid(table), bars])]
 
 
-def shape_means(study: Study, *columns: str) -> dict[Shape, dict[str, Row]]:
-    """For each shape and classifier, the means over data sets and repeats."""
-    rows, by = study.results.where(experiment=SHAPES), ["genes", "depth", "classifier"]
-    shapes: dict[Shape, dict[str, Row]] = {}
-    for (genes, depth, name), row in means(
-        rows, by, "feature_quality", "features_pj", *columns
-    ).items():
-        shapes.setdefault((genes, depth), {})[name] = row
-    return shapes
-
-
-def features_table(
-    shapes: Mapping[Shape, Mapping[str, Row]], published: Mapping[Shape, list[float]], unit: str
-) -> Grid:
-    """The paper's lines begin with the energy, in `unit`, and the feature quality."""
-    table = [["Genes × depth", "Quality, %", "Our circuit, estimated", "The paper's MSP430"]]
-    for shape, found in shapes.items():
-        energy, quality = published.get(shape, [None] * 2)[:2]
-        ours = beside(points(found["aware"]["feature_quality"]), quality)
-        theirs = "–" if energy is None else f"{energy:.2f} {unit}"
-        table.append([name_of(shape), ours, joules(found["aware"]["features_pj"]), theirs])
+def _features(shapes: Mapping[Shape, Row], case: Case) -> Grid:
+    table = [["Genes × depth", "Quality, %", "In training", "Our engine", "The paper's MSP430"]]
+    for shape, mean in shapes.items():
+        energy, quality = case.published(shape)[:2] or (None, None)
+        theirs = f"{energy} {case.energy_unit}" if energy else "–"
+        table.append(
+            [_name(shape), *_qualities(mean, quality), joules(mean["features_pj"]), theirs]
+        )
     return Grid(table)
 
 
-def name_of(shape: Shape) -> str:
-    return "{} × {}".format(*shape)
-
-
-def quality_plot(shapes: Mapping[Shape, Mapping[str, Row]]) -> Plot:
+def _quality_plot(shapes: Mapping[Shape, Row]) -> Plot:
     def draw(axes: Axes) -> None:
         for genes in dict.fromkeys(genes for genes, _ in shapes):
             depths = sorted(depth for count, depth in shapes if count == genes)
-            qualities = [100 * shapes[genes, d]["aware"]["feature_quality"] for d in depths]
+            qualities = [100 * shapes[genes, depth]["feature_quality"] for depth in depths]
             axes.plot(depths, qualities, "o-", label=f"genes: {genes}")
             axes.set_xticks(depths)
         axes.set(xlabel="gene depth", ylabel="feature quality, %")
         axes.legend()
 
     return plot("Quality by genes and depth", draw)
+
+
+def _qualities(mean: Row, published: str | None) -> list[str]:
+    return [beside(points(mean["feature_quality"]), published), points(mean["training_quality"])]
+
+
+def _figure(value: float | None, heading: str) -> str:
+    return points(value) if value is None or heading.endswith("%") else f"{value:.2f}"
+
+
+def _name(shape: Shape) -> str:
+    return "{} × {}".format(*shape)

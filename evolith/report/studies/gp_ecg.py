@@ -1,89 +1,74 @@
 """gp-ecg: accuracy at the baseline's sensitivity, with t-tests over the records."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy.stats import ttest_rel
+from scipy.stats import ttest_ind, ttest_rel
 
 from evolith.flows.studies.folder import means
-from evolith.flows.studies.genes import CLASSIFIERS, SHAPES
+from evolith.flows.studies.genes import SHAPES
 from evolith.flows.studies.runner import Study
-from evolith.report.page import Grid, Section
+from evolith.report.page import Section
 from evolith.report.studies import gp_cycles
-from evolith.report.studies.genes import (
-    by_shape,
-    features_table,
-    name_of,
-    primitive_sets,
-    quality_plot,
-    shape_means,
-)
-from evolith.report.studies.output import beside, points
+from evolith.report.studies.genes import Case, Shape, case_sections
 
-_SETS = {"log+sqrt": 98.14, "exp": 97.37, "mul": 95.95}
-_BASELINE = {"sensitivity": 82.05, "specificity": 88.12, "accuracy": 87.92}
-# Energy in µJ, feature quality, and accuracy with and without error-aware training.
-_TABLE_5 = by_shape("""
-1 2 1.13 20.13 81.86 68.17
-1 3 1.37 20.23 81.82 68.19
-1 4 1.74 20.19 81.45 68.16
-1 5 1.55 20.12 81.46 68.17
-1 6 1.60 20.23 81.37 68.17
-1 7 1.85 20.23 81.58 68.17
-5 2 3.52 68.72 81.69 81.56
-5 3 3.91 69.43 82.09 79.94
-5 4 3.51 68.55 82.44 79.81
-5 5 3.67 69.08 82.16 81.18
-5 6 4.11 68.92 82.40 80.88
-5 7 3.63 68.42 81.01 80.32
-10 2 6.49 89.93 85.08 83.09
-10 3 6.93 89.85 85.16 84.04
-10 4 6.60 89.98 84.63 83.78
-10 5 6.88 90.08 85.58 83.18
-10 6 6.83 90.01 85.01 83.50
-10 7 6.54 89.62 85.25 83.82
-20 2 12.34 99.04 87.15 84.78
-20 3 13.43 98.94 87.16 85.19
-20 4 12.91 98.98 87.54 84.82
-20 5 12.78 98.97 87.24 85.10
-20 6 12.87 98.78 87.21 84.37
-20 7 12.47 98.87 87.92 85.17
-""")
-_NOTE = (
-    "In per cent, with the paper's figures in brackets. Each record trains on its first half and "
-    "is tested on its second. As in the paper, each threshold is moved until the sensitivity is "
-    "the baseline's. That uses the test labels, so the baseline's threshold is raised as far too, "
-    "and results.csv also has the unmatched accuracy. "
-    "Each p is of a two-tailed t-test against the baseline's accuracy, paired by record."
+_CASE = Case(
+    figure=11,
+    sets={"log+sqrt": "98.14", "exp": "97.37", "mul": "95.95"},
+    table=5,
+    lines="""
+1 2 1.13 20.13 81.17 80.63 81.86 81.05 64.73 68.17***
+1 3 1.37 20.23 80.71 80.71 81.82 81.20 64.55 68.19***
+1 4 1.74 20.19 81.15 80.33 81.45* 81.24 64.50 68.16***
+1 5 1.55 20.12 81.35 80.21 81.46* 81.41 64.51 68.17***
+1 6 1.60 20.23 80.91 80.47 81.37* 81.23 64.52 68.17***
+1 7 1.85 20.23 81.46 80.39 81.58* 81.23 64.52 68.17***
+5 2 3.52 68.72 80.76 81.01 81.69 81.32 81.52 81.56*
+5 3 3.91 69.43 81.41 81.37 82.09 81.50 79.53 79.94*
+5 4 3.51 68.55 80.96 81.80 82.44* 81.38 79.28 79.81**
+5 5 3.67 69.08 80.70 81.64 82.16 81.14 81.05 81.18
+5 6 4.11 68.92 80.90 81.84 82.40 81.18 80.93 80.88**
+5 7 3.63 68.42 80.50 80.57 81.01* 80.52 80.19 80.32*
+10 2 6.49 89.93 81.00 84.85 85.08 81.59 83.20 83.09
+10 3 6.93 89.85 81.68 84.92 85.16 81.72 84.27 84.04
+10 4 6.60 89.98 81.61 84.27 84.63 81.39 84.23 83.78
+10 5 6.88 90.08 81.33 85.48 85.58 81.88 83.29 83.18
+10 6 6.83 90.01 81.25 84.75 85.01 81.28 83.52 83.50
+10 7 6.54 89.62 80.85 85.14 85.25 81.95 83.98 83.82
+20 2 12.34 99.04 81.45 87.41 87.15 82.33 84.87 84.78
+20 3 13.43 98.94 82.11 87.30 87.16 82.36 85.43 85.19
+20 4 12.91 98.98 81.44 87.74 87.54 81.81 85.14 84.82
+20 5 12.78 98.97 82.13 87.50 87.24 82.13 85.42 85.10
+20 6 12.87 98.78 81.63 87.46 87.21 82.37 84.57 84.37
+20 7 12.47 98.87 81.90 88.11 87.92 82.07 85.47 85.17
+""",
+    energy_unit="µJ",
+    measures={name: f"{name.title()}, %" for name in ("sensitivity", "specificity", "accuracy")},
+    reference="wavelet and principal components",
+    baseline="82.05 88.12 87.92",
+    note="The paper's figures, in brackets, are over 38 records. Each record trains on its first "
+    "half and is tested on its second. As in the paper, each threshold is moved until the "
+    "sensitivity is the baseline's. That uses the test labels, so the baseline's threshold is "
+    "raised as far too, and results.csv also has the unmatched accuracy. Each p is of a two-tailed "
+    "t-test over the records, against the baseline's accuracy. The paper does not say whether it "
+    "pairs them; its stars stand for p below 0.05, 0.01 and 0.001.",
 )
+
+
+def t_tests(ours: Sequence[float], baseline: Sequence[float]) -> dict[str, str]:
+    varies = np.ptp(np.subtract(ours, baseline)) > 0
+    tests = {"p, paired": ttest_rel, "unpaired": ttest_ind}
+    return {name: f"{t(ours, baseline).pvalue:.2g}" if varies else "–" for name, t in tests.items()}
 
 
 def sections(study: Study) -> list[Section]:
-    shapes = shape_means(study, *_BASELINE)
     by = "genes", "depth", "classifier", "data"
-    records = means(study.results.where(experiment=SHAPES), by, "accuracy")
-    (mean,) = means(study.results.where(classifier="baseline"), [], *_BASELINE).values()
-    baseline = [
-        ["Records", *_BASELINE],
-        [f"{len(study.data)} (38)", *(beside(points(mean[n]), v) for n, v in _BASELINE.items())],
-    ]
-    table = [["Genes × depth"]]
-    for name in CLASSIFIERS[1:]:
-        table[0] += [f"{name} sens.", "spec.", "accuracy", "p"]
-    for shape, found in shapes.items():
-        line, accuracies = [name_of(shape)], _TABLE_5.get(shape, [None] * 4)[2:]
-        each = {
-            name: np.array([records[*shape, name, record]["accuracy"] for record in study.data])
-            for name in CLASSIFIERS
-        }
-        for name, published in zip(CLASSIFIERS[1:], accuracies, strict=True):
-            sensitivity, specificity, accuracy = (points(found[name][n]) for n in _BASELINE)
-            varies = np.ptp(each[name] - each["baseline"]) > 0
-            p = f"{ttest_rel(each[name], each['baseline']).pvalue:.2g}" if varies else "–"
-            line += [sensitivity, specificity, beside(accuracy, published), p]
-        table.append(line)
-    features = features_table(shapes, _TABLE_5, "µJ"), quality_plot(shapes)
-    return [
-        *primitive_sets(study, 11, _SETS),
-        Section("The baseline: wavelet and principal components", [Grid(baseline)]),
-        Section("Genes and depth (Table 5)", [*features, _NOTE, Grid(table)]),
-        gp_cycles.section(study),
-    ]
+    found = means(study.results.where(experiment=SHAPES), by, "accuracy")
+
+    def accuracies(shape: Shape, classifier: str) -> list[float]:
+        return [found[*shape, classifier, record]["accuracy"] for record in study.data]
+
+    def tests(shape: Shape, classifier: str) -> dict[str, str]:
+        return t_tests(accuracies(shape, classifier), accuracies(shape, "baseline"))
+
+    return [*case_sections(study, _CASE, tests), gp_cycles.section(study)]

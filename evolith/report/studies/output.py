@@ -47,8 +47,8 @@ def points(fraction: float | None, digits: int = 2) -> str:
     return "–" if fraction is None else f"{round(100 * fraction, digits) + 0.0:.{digits}f}"
 
 
-def beside(ours: str, published: float | None) -> str:
-    return ours if published is None else f"{ours} ({published:.2f})"
+def beside(ours: str, published: str | None) -> str:
+    return ours if published is None else f"{ours} ({published})"
 
 
 def _size(study: Study) -> str:
