@@ -67,7 +67,9 @@ def resize(
     built = old if isinstance(old, SwitchedFur) and capacity in (None, old.array.rows) else None
     capacity = built.array.rows if built else capacity
     if capacity and rows > capacity:
-        raise InputError(f"--rows: the hardware has {capacity}; a larger --capacity makes new")
+        raise InputError(
+            f"--rows: the hardware has {capacity} a class; build new with --capacity {rows} or more"
+        )
     if port and not (built and design.form == "programmable"):
         raise InputError(
             "--port: only an array with row switches can be resized on a board, within its "

@@ -1,5 +1,7 @@
 """Each paper's experiment at a tiny size, and the statistics of the reports."""
 
+import re
+
 import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -13,6 +15,7 @@ from evolith.flows.studies.inputs import own_file
 from evolith.report.studies.cgp_front import hypervolume
 from evolith.report.studies.fur_grid import Overfitting, clean_choices
 from evolith.report.studies.fur_resize import change_at
+from evolith.report.studies.gp_ecg import t_tests
 from evolith.report.studies.output import as_text
 from tests.c_programs import require_msp430
 
@@ -88,7 +91,8 @@ def test_cgp_front_keeps_its_budgets_and_its_fixed_width(study, rhythms):
 
 
 def test_gp_eeg_has_one_baseline_whatever_the_genes(study, rhythms):
-    results, _ = study("gp-eeg", data=rhythms, **GENES)
+    results, text = study("gp-eeg", data=rhythms, **GENES)
+    assert re.search(r"1 × 2 +– \(91.67\) +– \(21.54\) +– \(4.27\)", text)  # Table 4, unaware
     baselines = results.where(classifier="baseline")
     assert [(row["sensitivity"], row["specificity"]) for row in baselines] == [(1, 1)] * 2
     two, one = (row["features_pj"] for row in results.where(classifier="aware"))
@@ -96,7 +100,9 @@ def test_gp_eeg_has_one_baseline_whatever_the_genes(study, rhythms):
 
 
 def test_gp_ecg_compares_each_record_at_its_baselines_sensitivity(study, real_data):
-    results, _ = study("gp-ecg", records=("106", "119"), cycles=False, **GENES | {"sets": ()})
+    results, text = study("gp-ecg", records=("106", "119"), cycles=False, **GENES | {"sets": ()})
+    accuracy = np.mean([row["accuracy"] for row in results.where(classifier="unaware")])
+    assert f"{100 * accuracy:.2f} (68.17***)" in text
     for record in ("106", "119"):
         baseline, *others = (row["sensitivity"] for row in results.where(data=record))
         assert min(others) >= baseline > 0.5
@@ -127,6 +133,12 @@ def test_a_matched_threshold_is_the_first_point_of_the_roc_curve_that_finds_enou
         point = np.flatnonzero(np.rint(50 * true) >= detected)[0]
         assert alarms[is_positive].mean() == true[point]
         assert alarms[~is_positive].mean() == false[point]
+
+
+def test_only_a_paired_test_sees_a_small_steady_loss():
+    # With one degree of freedom p is 2 atan(1/t) / π, and with two it is 1 - t / √(2 + t²).
+    assert t_tests([0.69, 0.87], [0.7, 0.9]) == {"p, paired": "0.3", "unpaired": "0.9"}
+    assert set(t_tests([0.7], [0.9]).values()) == {"–"}
 
 
 def test_a_hypervolume_by_hand():

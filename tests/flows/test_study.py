@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 
 import evolith
 from evolith.errors import InputError, ToolError
+from evolith.flows.families import fur
 from evolith.flows.studies.folder import Results, claimed
 from evolith.flows.studies.runner import Plan, study
 from evolith.tools import files, parallel
@@ -227,7 +228,9 @@ def test_a_folder_serves_one_study_at_a_time(sweep, tmp_path):
         ("[2, 4]", "[2, 2]", "twice"),
         ("[2, 4]", "[]", "sweep.rows"),
         ("[2, 4]", "[2, ", "not TOML"),
-        ("rows", "rose", "--rose"),
+        ("rows", "rose", "no option 'rose'; it has form, generations, holdout, input_bits"),
+        ("paper = true", "label = 'x'", "under [data]"),
+        ("paper = true", "holdout = '0'", "held-out"),
         ("repeats", "repeat", "no setting 'repeat'"),
         ("paper = true", "holdout = 0", "held-out"),
         ("paper = true", "rows = 3", "both"),
@@ -239,6 +242,21 @@ def test_a_bad_sweep_is_refused_before_any_run(run, sweep, old, new, cause):
     sweep.with_name("bad.toml").write_text(SWEEP.replace(old, new))
     assert cause in run("study", sweep.with_name("bad.toml"), "-o", "out").refusal()
     assert not Path("out").exists()
+
+
+def test_other_data_for_a_sweep_is_read_as_its_own_is(sweep, cancer_table):
+    first = cancer_table.read_text().partition("\n")[0].split(",")[-2]
+    source = f"data = {{path = 'gone.csv', ignore = '{first}'}}"
+    sweep.with_name("other.toml").write_text(SWEEP.replace('data = "=table.csv"', source))
+    changes = {"data": str(sweep.with_name("=table.csv"))}
+    plan = Plan.of(str(sweep.with_name("other.toml")), quick=False, settings=changes)
+    assert plan.data["=table.csv"].x.shape[1] == 2
+
+
+def test_ctrl_c_abandons_a_run_and_does_not_wind_it_up(run, sweep, monkeypatch):
+    monkeypatch.setattr(fur, "search_as_published", lambda *_: signal.raise_signal(signal.SIGINT))
+    assert run("study", sweep, "-o", "out", "--jobs", 1).status == 130
+    assert not stored("out") and signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def test_an_unknown_study_is_refused_with_the_known_ones(run):
@@ -265,23 +283,7 @@ def test_a_budget_that_cannot_be_met_is_a_result(run, sweep):
     assert failed["failure"] and not failed["accuracy"] and 1 < int(met["gates"]) < 100_000
 
 
-PIECES = [
-    "",
-    "[",
-    "]",
-    "{",
-    "}",
-    '"',
-    "\n",
-    "=",
-    ".",
-    ",",
-    "-1",
-    "nan",
-    "1979-05-27",
-    "true",
-    "\\u0000",
-]
+PIECES = ["", *'[]{}"\n=.,', "-1", "nan", "1979-05-27", "true", "\\u0000"]
 
 
 @given(st.lists(st.tuples(st.integers(0, len(SWEEP)), st.sampled_from(PIECES)), max_size=3))

@@ -2,7 +2,10 @@
 
 import hashlib
 import importlib
+import signal
+import threading
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import partial
 from importlib.metadata import version
@@ -60,9 +63,11 @@ class Plan:
 
     @classmethod
     def of(cls, name: str, *, quick: bool, settings: Mapping[str, Any]) -> Self:
-        name, experiment, given = _look_up(name)
-        size = _size(experiment, {**given, **(experiment.QUICK if quick else {}), **settings})
-        return cls(name, experiment, size, experiment.datasets(size))
+        is_sweep = name.lower().endswith(".toml")
+        experiment: Experiment = sweep if is_sweep else _look_up(name)
+        given = {**(experiment.QUICK if quick else {}), **settings}
+        size = _size(experiment, sweep.read(Path(name), given) if is_sweep else given)
+        return cls("sweep" if is_sweep else name, experiment, size, experiment.datasets(size))
 
     def tasks(self) -> Iterator[tuple[Dataset, Row]]:
         for key, dataset in self.data.items():
@@ -107,13 +112,10 @@ def carry_out(plan: Plan, folder: Path, jobs: int) -> Study:
     return Study(name=plan.name, size=plan.size, data=shapes, results=results, resumed=stored)
 
 
-def _look_up(name: str) -> tuple[str, Experiment, dict[str, Any]]:
-    if name.lower().endswith(".toml"):
-        return "sweep", sweep, sweep.read(Path(name))
+def _look_up(name: str) -> Experiment:
     if name not in NAMES:
         raise InputError(f"there is no study {name!r}; name a .toml file or {', '.join(NAMES)}")
-    module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
-    return name, cast(Experiment, module), {}
+    return cast(Experiment, importlib.import_module(f"{__package__}.{name.replace('-', '_')}"))
 
 
 def _size(experiment: Experiment, given: Mapping[str, Any]) -> Frozen:
@@ -128,8 +130,23 @@ def _size(experiment: Experiment, given: Mapping[str, Any]) -> Frozen:
 
 def _run(run: Any, size: Frozen, task: tuple[Dataset, Row]) -> list[Row]:
     data, point = task
-    with threadpool_limits(1):  # the order of a sum would depend on the number of threads
+    # The order of a sum would depend on the number of threads.
+    with threadpool_limits(1), _abandoned_at_ctrl_c():
         return [point | row for row in run(size, data, point)]
+
+
+@contextmanager
+def _abandoned_at_ctrl_c() -> Iterator[None]:
+    """A fit winds up only if nobody else handles Ctrl-C, and half a run is of no use."""
+    in_main = threading.current_thread() is threading.main_thread()
+    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, partial(signal.default_int_handler))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _digest(data: Dataset) -> str:

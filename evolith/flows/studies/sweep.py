@@ -1,7 +1,7 @@
 """A user's own experiment: `fit` over a grid of options, on their data, from a TOML file."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any, Self
@@ -59,16 +59,14 @@ class Size(Seeded):
                 raise ValueError(f"{name}: {_NOT_OPTIONS[name]}")
             if name in self.fit and name in self.sweep:
                 raise ValueError(f"{name} is under both [fit] and [sweep]")
-        if 0 in (self.fit.get("holdout"), *self.sweep.get("holdout", ())):
-            raise ValueError("holdout: a sweep needs a held-out part to score on")
         return self
 
 
 QUICK = {"repeats": 1}
 
 
-def read(path: Path) -> dict[str, Any]:
-    """The file's settings. Its data lies relative to it."""
+def read(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's settings, changed. Its data lies relative to it; other data is read alike."""
     try:
         settings = tomllib.loads(read_bytes(path, limit_mb=1).decode("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -77,17 +75,29 @@ def read(path: Path) -> dict[str, Any]:
     source = source if isinstance(source, dict) else {"path": source}
     if not isinstance(source.get("path"), str):
         raise InputError(f'{path}: it names no data; add a line such as data = "table.csv"')
-    return settings | {"data": source | {"path": path.parent / source["path"]}}
+    table = changes.get("data", path.parent / source["path"])
+    return {**settings, **changes, "data": source | {"path": table}}
 
 
 def datasets(size: Size) -> dict[str, Dataset]:
     data, _ = training_data(TableFile(**dict(size.data)))
     for values in product(*size.sweep.values()):  # refuse a bad option now, not hours from now
-        options = size.fit | dict(zip(size.sweep, values, strict=True))
-        model, features = options.pop("model", None), options.pop("features", None)
-        model = model or default_model(features, options, recording=data.x.ndim == 3)
-        Choice.of(model, features, options)
+        _check_options(size.fit | dict(zip(size.sweep, values, strict=True)), data)
     return {size.data.path.name: data}
+
+
+def _check_options(options: dict[str, Any], data: Dataset) -> None:
+    model, features = options.pop("model", None), options.pop("features", None)
+    model = model or default_model(features, options, recording=data.x.ndim == 3)
+    bare = Choice.of(model, features, {})
+    known = {**dict(bare.settings), **dict(bare.feature_settings or {})}.keys() - _NOT_OPTIONS
+    if unknown := [name for name in options if name not in known]:
+        if unknown[0] in Source.model_fields:
+            raise InputError(f"{unknown[0]}: put it under [data], beside the table's path")
+        listed = ", ".join(sorted(known))
+        raise InputError(f"the model {model} has no option {unknown[0]!r}; it has {listed}")
+    if not Choice.of(model, features, options).settings.holdout:
+        raise InputError("holdout: a sweep needs a held-out part to score on")
 
 
 def points(size: Size, data: str) -> Iterator[Row]:

@@ -19,11 +19,13 @@ def sections(study: Study) -> list[Section]:
         for row in study.results
     )
     found = means(rows, axes, *columns)
-    table = [[*axes, *(f"{name.replace('_', ' ')}, %" for name in MEASURES), "gates", "failed, %"]]
+    headings = ("AUC" if name == "auc" else name.replace("_", " ") for name in MEASURES)
+    table = [[*axes, *(f"{name}, %" for name in headings), "gates", "failed, %"]]
     for values, mean in found.items():
         gates = "–" if mean["gates"] is None else f"{mean['gates']:,.0f}"
         figures = (points(mean[name], 1) for name in MEASURES)
-        table.append([*values, *figures, gates, points(mean["failed"], 0)])
+        table.append([*values, *figures, gates, points(mean["failed"] or None, 0)])
+    filled = (column for column in zip(*table, strict=True) if set(column[1:]) != {"–"})
 
     def draw(chart: Axes) -> None:
         lines: dict[str, dict[str, float]] = defaultdict(dict)
@@ -42,4 +44,8 @@ def sections(study: Study) -> list[Section]:
         "flatter it: score the options that you choose on other data."
     )
     title = f"Held-out means; repeats: {study.size.repeats}"
-    return [Section(title, [Grid(table), note, plot("Balanced accuracy", draw)])]
+    return [
+        Section(
+            title, [Grid(list(zip(*filled, strict=True))), note, plot("Balanced accuracy", draw)]
+        )
+    ]
