@@ -17,11 +17,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-for module in pkgutil.iter_modules(__path__, f"{__name__}."):
-    for command in getattr(importlib.import_module(module.name), "COMMANDS", ()):
-        app.command()(command)
+_MAIN_JOB = ("demo", "fit", "score", "predict", "export", "verify", "energy", "faults", "report")
+_commands = {
+    command.__name__: command
+    for module in pkgutil.iter_modules(__path__, f"{__name__}.")
+    for command in getattr(importlib.import_module(module.name), "COMMANDS", ())
+}
+for name in dict.fromkeys([*_MAIN_JOB, *sorted(_commands)]):
+    app.command(short_help=_commands[name].__doc__.splitlines()[0])(_commands[name])
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -39,6 +44,8 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:  # as in `evolith predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except MemoryError:
+        return _fail("out of memory; use fewer examples, a smaller design or --jobs 1", 2)
     except OSError as error:
         return _fail(str(error), 2)
     return status or 0

@@ -14,7 +14,7 @@ from evolith.cli.common import (
     print_json,
     print_lines,
 )
-from evolith.report.wording import metric_lines, percent
+from evolith.report.wording import event_lines, metric_lines, percent
 
 if TYPE_CHECKING:
     from evolith.flows.score import Score
@@ -83,14 +83,7 @@ def print_score(result: "Score") -> None:
         )
     if events := result.events:
         print(f"By event, over {events.hours:.3g} hours:")
-        per_hour = f"{events.false_alarms_per_hour:.2f} an hour"
-        print_lines(
-            {
-                "detected": f"{events.detected} of {events.events} ({percent(events.sensitivity)})",
-                "latency": "–" if events.latency_s is None else f"{events.latency_s:.2f} s",
-                "false alarms": f"{events.false_alarms}, or {per_hour}",
-            }
-        )
+        print_lines(event_lines(events))
 
 
 COMMANDS = (predict, score)

@@ -108,6 +108,11 @@ def _describe(design: "Design", output: Path, held_out: "Score | None") -> None:
     assert training
     if training.front:
         print_front(design)
+    if table := design.table:  # so that a wrong guess at the label or the header shows
+        print(
+            f"Read {training.examples:,} rows: {len(design.columns):,} inputs, "
+            f"and {len(design.labels)} classes in {table.label!r}."
+        )
     print(f"Saved {output}: {design.summary()}.")
     if training.confirmed:
         print(_confirmation(training.confirmed, design.takes.samples))

@@ -8,6 +8,7 @@ from typer import Exit, Option
 from evolith.cli.common import (
     CORES,
     DataPath,
+    Decimal,
     DesignPath,
     FormOption,
     Header,
@@ -49,6 +50,7 @@ def report(
     liberty: Liberty = None,
     form: FormOption = None,
     header: Header = None,
+    decimal: Decimal = None,
     as_json: Json = False,
 ) -> None:
     """Write one self-contained HTML page about a design."""
@@ -59,9 +61,9 @@ def report(
     check_output(output, design, data, test, liberty)
     findings = write_report(
         load(design).in_form(form),
-        TableFile(data, header=header),
+        TableFile(data, header=header, decimal=decimal),
         output,
-        test=TableFile(test, header=header) if test else None,
+        test=TableFile(test, header=header, decimal=decimal) if test else None,
         hardware=hardware,
         liberty=liberty,
         title=design.stem,

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from evolith.cli.common import (
+    Decimal,
     DesignPath,
     FormOption,
     Header,
@@ -28,6 +29,7 @@ def verify(
     port: Port = None,
     form: FormOption = None,
     header: Header = None,
+    decimal: Decimal = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -35,7 +37,7 @@ def verify(
     from evolith.flows.inputs import TableFile, load
     from evolith.flows.verify import verify
 
-    table = TableFile(data, header=header) if data else None
+    table = TableFile(data, header=header, decimal=decimal) if data else None
     check = verify(load(design), table, rtl=rtl, name=name, port=port, form=form, seed=seed)
     if as_json:
         print_json(check)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 import zipfile
 from collections import Counter
@@ -13,9 +12,9 @@ from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 
-from evolith.data.numerals import DecimalMark, number, with_decimal_points
+from evolith.data.numerals import DecimalMark, Stored, is_number, with_decimal_points
 from evolith.errors import InputError
-from evolith.tools.files import AnyPath, read_bytes
+from evolith.tools.files import AnyPath, file_and_sheet, read_bytes
 
 LIMIT_MB = 1024
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 10_000, 50_000_000
@@ -45,11 +44,15 @@ def read_text_file(path: AnyPath) -> str:
 
 def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
     """A workbook's sheet is named after a colon, as in `book.xlsx:Sheet2`."""
-    book, colon, sheet = str(path).rpartition(":")
-    if not (colon and book.lower().endswith(".xlsx")):
-        book, sheet = str(path), ""
-    is_book = book.lower().endswith(".xlsx")
-    lines, rows = _filled(_sheet_rows(Path(book), sheet) if is_book else _text_rows(path), path)
+    file, sheet = file_and_sheet(path)
+    if is_book := file.suffix.lower() == ".xlsx":
+        delimiter, found = "", _sheet_rows(file, sheet)
+    else:
+        text = read_text_file(path)
+        delimiter = _delimiter(text, decimal)
+        found = _text_rows(text, delimiter, path)
+        del text  # the rows need the memory
+    lines, rows = _filled(found, path)
     # Separators at the end of every line make no column.
     filled = [[index for index, cell in enumerate(row) if cell] for row in rows[:1000]]
     width = max(places[-1] for places in filled) + 1
@@ -67,9 +70,9 @@ def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
             )
     kept = [index for index in range(len(rows[0])) if any(row[index] for row in rows)]
     # Without a header, an empty column may be missing values, and the others go by position.
-    if len(kept) < len(rows[0]) and all(math.isnan(number(cell)) for cell in rows[0]):
+    if len(kept) < len(rows[0]) and not any(map(is_number, rows[0])):
         rows = [[row[index] for index in kept] for row in rows]
-    return Cells(str(path), with_decimal_points(rows, lines, decimal, str(path)), lines)
+    return Cells(str(path), with_decimal_points(rows, lines, decimal, str(path), delimiter), lines)
 
 
 def _filled(found: Iterable[_Row], path: AnyPath) -> tuple[list[int], list[list[str]]]:
@@ -78,9 +81,9 @@ def _filled(found: Iterable[_Row], path: AnyPath) -> tuple[list[int], list[list[
         count += len(row)
         if len(row) > MAX_COLUMNS or line > MAX_ROWS or count > MAX_CELLS:
             _check_size(path, line, len(row), count)
-        if any(cells := list(map(str.strip, row))):
+        if any(row):
             lines.append(line)
-            rows.append(cells)
+            rows.append(row)
     if not rows:
         raise InputError(f"{path}: the file is empty")
     return lines, rows
@@ -93,30 +96,38 @@ def _check_size(path: AnyPath, rows: int, columns: int, cells: int) -> None:
             raise InputError(f"{path}: more than the limit of {limit:,} {name}")
 
 
-def _text_rows(path: AnyPath) -> Iterator[_Row]:
-    text = read_text_file(path)
-    delimiter = _delimiter(text)
+def _text_rows(text: str, delimiter: str, path: AnyPath) -> Iterator[_Row]:
     # Before anything is parsed. Runs of spaces say nothing of the number of cells.
     _check_size(path, text.count("\n"), 0, text.count(delimiter) * (delimiter != " "))
     lines = (line[0].strip(" \n") + "\n" for line in re.finditer(r".*\n|.+", text))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
-            yield reader.line_num, row
+            yield reader.line_num, list(map(str.strip, row))
     except csv.Error as error:
         raise InputError(f"{path}: row {reader.line_num}: {error}") from error
 
 
-def _delimiter(text: str) -> str:
+def _delimiter(text: str, decimal: DecimalMark | None) -> str:
     """Judged by the last lines, since a title has its own punctuation."""
     tail = text.rstrip()[-_SNIFFED_CHARACTERS:].split("\n")[-_SNIFFED_LINES:]
     sample = "\n".join(filter(str.strip, tail))
+    if _is_one_column(text[:_SNIFFED_CHARACTERS].lstrip().split("\n")[0], tail, decimal):
+        return ";"
     sniffer = csv.Sniffer()
     sniffer.preferred = marks = [mark for mark in _DELIMITERS if mark in sample]
     try:
         return sniffer.sniff(sample, "".join(marks)).delimiter if marks else " "
     except csv.Error:  # ragged rows defeat the sniffer; reading on lets the error name the row
         return max(marks, key=lambda mark: sum(mark in line for line in tail))
+
+
+def _is_one_column(first: str, tail: list[str], decimal: DecimalMark | None) -> bool:
+    """With decimal commas, one column looks like two. Its lone name gives it away."""
+    cells = [line.strip() for line in tail if line.strip() and line != first]
+    if decimal == "point" or not ("," in "".join(cells) and all(map(is_number, cells))):
+        return False
+    return "," not in first or (decimal == "comma" and is_number(first.strip()))
 
 
 def _sheet_rows(path: Path, name: str) -> Iterator[_Row]:
@@ -135,11 +146,17 @@ def _sheet_rows(path: Path, name: str) -> Iterator[_Row]:
             titles = ", ".join(repr(sheet.title) for sheet in tables)
             raise InputError(f"{path}: name one of the sheets {titles}, as in {path.name}:SHEET")
         for line, row in enumerate(chosen[0].values, start=1):
-            yield line, ["" if cell is None else normalize("NFC", str(cell)) for cell in row]
+            yield line, list(map(_sheet_cell, row))
     except InputError:
         raise
     except Exception as error:  # openpyxl meets damage with errors of every type
         raise InputError(f"{path}: not an xlsx file, or a damaged one ({error})") from error
+
+
+def _sheet_cell(value: object) -> str:
+    if isinstance(value, float):
+        return Stored(value)
+    return "" if value is None else normalize("NFC", str(value)).strip()
 
 
 def _title_rows(rows: list[list[str]]) -> int:
@@ -149,7 +166,7 @@ def _title_rows(rows: list[list[str]]) -> int:
     lone = 0
     for index, row in enumerate(rows[: min(_TITLE_ROWS, len(rows) - 1)]):
         cells = list(filter(None, row))
-        is_text = [math.isnan(number(cell.replace(",", "."))) for cell in cells]
+        is_text = [not is_number(cell) for cell in cells]
         if len(cells) >= width - 1 and len(cells) > 1 and len(row) == len(rows[-1]):
             return index if all(is_text) else lone
         if not is_text[0]:

@@ -17,6 +17,7 @@ Indices = NDArray[np.int64]
 Texts = NDArray[np.str_]
 
 LARGEST_VALUE = 1e150  # sums of squares stay finite
+_WITNESSES = 32
 _PER_EXAMPLE = ("labels", "groups", "recordings", "times_s")
 
 
@@ -144,6 +145,19 @@ class Dataset:
         """The same for the same examples, in any order and however they were saved."""
         return hashlib.sha256(np.sort(self._hashes).tobytes()).hexdigest()
 
+    def witnesses(self, rows: Indices) -> tuple[str, ...]:
+        """Short hashes of a few of `rows`, by which to notice them among other examples."""
+        return tuple(map(_witness, np.unique(self._hashes[rows])[:_WITNESSES]))
+
+    def share_of(self, witnesses: Sequence[str]) -> float:
+        """About what share of the rows that gave the `witnesses` is among these examples."""
+        found = set(witnesses).intersection(map(_witness, self._hashes)) if witnesses else ()
+        return len(found) / max(len(witnesses), 1)
+
+
+def _witness(digest: bytes) -> str:
+    return digest[4:10].hex()  # the first bytes chose it, and so are nearly zero
+
 
 def numbered_columns(count: int) -> tuple[str, ...]:
     return tuple(f"column {number}" for number in range(1, count + 1))
@@ -154,4 +168,10 @@ def has_names(columns: tuple[str, ...]) -> bool:
 
 
 def _texts(values: ArrayLike | None) -> Texts | None:
-    return None if values is None else np.asarray(values).astype(str)
+    """None is a missing value, not a word."""
+    if values is None:
+        return None
+    array = np.asarray(values).reshape(-1)
+    if array.dtype == object:
+        return np.array(["" if value is None else str(value) for value in array], str)
+    return array.astype(str)

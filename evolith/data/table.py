@@ -1,7 +1,5 @@
 """Tables: an example a row, with or without a header."""
 
-import math
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,20 +7,17 @@ from itertools import compress
 
 import numpy as np
 
+from evolith.data.bookkeeping import counts_like_bookkeeping, is_named_as_bookkeeping
 from evolith.data.cells import Cells
 from evolith.data.dataset import Dataset, Floats, Texts, numbered_columns
 from evolith.data.labels import label_key, lookalikes
 from evolith.data.names import chosen, find, listed
-from evolith.data.numerals import number
+from evolith.data.numerals import is_number, number
 from evolith.errors import InputError
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null"})
 MAX_CATEGORIES = 64
-_BOOKKEEPING = re.compile(
-    r"(?i:unnamed: \d+|#|nr\.?|no\.|index|idx|(.*[ _.-])?id|date([ _]?time)?|time[ _]?stamp"
-    r"|(row|record|case|sample|serial|patient|subject)([ _.-]?(no\.?|nr\.?|num|number|id))"
-    r"|row|patient|subject)|.*[a-z](Id|ID)"
-)
+_FILL = "; `fit --fill-missing` would accept it"
 
 
 @dataclass(frozen=True)
@@ -70,18 +65,14 @@ class Table:
         """Annotations, where case matters. A missing one is blank."""
         return np.array(["" if c.casefold() in MISSING else c for c in self._cells(column)])
 
-    def numbers(self, column: str, missing: float | None = None, advise: bool = False) -> Floats:
-        """`missing` stands in for missing cells, which are otherwise refused."""
+    def numbers(self, column: str, missing: float | None = None, advice: str = "") -> Floats:
+        """`missing` stands in for missing cells, which are otherwise refused with the `advice`."""
         cells = self._cells(column)
         values = np.fromiter(map(number, cells), float, len(cells))
         for row in np.flatnonzero(~np.isfinite(values)):
             is_missing = cells[row].casefold() in MISSING
             if missing is None or not is_missing:
-                cause = _why_not_a_number(cells[row])
-                if advise and is_missing:
-                    cause += "; pass --fill-missing to use the training median"
-                elif advise and np.isnan(values).all():
-                    cause += f"; pass --categorical {column!r}, or name it in --label or --ignore"
+                cause = _why_not_a_number(cells[row]) + advice * is_missing
                 raise self._error(self.lines[row], column, cause)
             values[row] = missing
         return values
@@ -108,13 +99,14 @@ class Table:
     ) -> Dataset:
         if not features:
             raise InputError(f"{self.source}: there is no input column beside the label")
+        self._refuse_remarks([column for column in features if column not in categories])
         inputs: list[tuple[str, Floats]] = []
         for column in features:
             if column in categories:
                 inputs += self._indicators(column, categories[column], fill_missing)
             else:
                 inputs.append(
-                    (column, self.numbers(column, np.nan if fill_missing else None, True))
+                    (column, self.numbers(column, np.nan if fill_missing else None, _FILL))
                 )
         return Dataset(
             x=np.column_stack([values for _, values in inputs]),
@@ -126,14 +118,42 @@ class Table:
         )
 
     def refuse_bookkeeping(self, columns: Sequence[str]) -> None:
-        """An id or row number predicts a sorted table perfectly, and new data not at all."""
-        for column in columns:
-            values = np.fromiter(map(number, self._cells(column)), float)
-            if _BOOKKEEPING.fullmatch(column) or _counts(values):
-                raise InputError(
-                    f"{self.source}: column {column!r} looks like a row number, id or timestamp; "
-                    f"pass --ignore {column!r}, or --keep {column!r} if it is a measurement"
-                )
+        if found := [
+            column
+            for column in columns
+            if is_named_as_bookkeeping(column)
+            or counts_like_bookkeeping(np.fromiter(map(number, self._cells(column)), float))
+        ]:
+            raise InputError(
+                f"{self.source}: {listed(found)} look{'s' * (len(found) == 1)} like a row number, "
+                f"id or timestamp; pass {_each('--ignore', found)}, or instead --group for "
+                "subjects, or --keep for a measurement"
+            )
+
+    def refuse_texts(self, columns: Sequence[str]) -> None:
+        """Columns without a number are named all at once."""
+        texts = {
+            column: text
+            for column in columns
+            if not any(map(is_number, cells := self._cells(column)))
+            and (text := next((cell for cell in cells if cell.casefold() not in MISSING), ""))
+        }
+        if texts:
+            shown = ", ".join(f"{column!r} ({text[:20]!r})" for column, text in texts.items())
+            raise InputError(
+                f"{self.source}: there is text, not numbers, in {shown}; "
+                f"pass {_each('--categorical', list(texts))}, or instead --ignore or --label"
+            )
+
+    def _refuse_remarks(self, numeric: Sequence[str]) -> None:
+        places = [self.header.index(column) for column in numeric]
+        for row, line in zip(self.rows, self.lines, strict=True) if len(places) > 1 else ():
+            if not any(is_number(row[place]) for place in places):
+                for place in places:
+                    if row[place].casefold() not in MISSING:
+                        cause = "is not a number, nor is any input of this row; delete a row of "
+                        cause = f"{row[place][:40]!r} {cause}units, names or notes"
+                        raise self._error(line, self.header[place], cause)
 
     def _indicators(
         self, column: str, names: Sequence[str], fill_missing: bool
@@ -143,7 +163,7 @@ class Table:
         known = [label_key(name).casefold() for name in names]
         for key, cell, line in zip(keys, self._cells(column), self.lines, strict=True):
             if not key and not fill_missing:
-                raise self._error(line, column, f"{_why_not_a_number(cell)}; pass --fill-missing")
+                raise self._error(line, column, _why_not_a_number(cell) + _FILL)
             if key and key not in known:
                 raise self._error(line, column, f"{cell[:40]!r} is not one of {listed(names)}")
         found = np.array(keys)
@@ -160,38 +180,35 @@ class Table:
 
 def has_header(cells: Cells, known_labels: Sequence[str] = ()) -> bool:
     """Whether the first row holds names. Where it could be either, the user must say."""
-    first, *rest = cells.rows
+    first = cells.rows[0]
+    rest = [row for row in cells.rows if row != first]  # joined files repeat their header
     # Words that stand only in the first row of their column.
-    words = [
-        cell
+    words = {
+        index: cell
         for index, cell in enumerate(first)
-        if math.isnan(number(cell))
+        if not is_number(cell)
         and cell.casefold() not in MISSING
         and cell not in known_labels
         and all(row[index] != cell for row in rest)
-    ]
-    numbers = [cell for cell in first if not math.isnan(number(cell))]
-    if words and (not numbers or len(words) > len(numbers)):
+    }
+    numbers = list(filter(is_number, first))
+    # An id or a date is such a word too, but heads no column of numbers.
+    headings = [index for index in words if any(is_number(row[index]) for row in rest[:100])]
+    if words and (not numbers or len(headings) > len(numbers)):
         return True
     advice = "pass --header if this row holds the column names, or --no-header if it is data"
     if words:
         raise InputError(
-            f"{cells.source}: row {cells.lines[0]}, column {first.index(words[0]) + 1}: "
-            f"{words[0]!r} is text among numbers; {advice}"
+            f"{cells.source}: row {cells.lines[0]}, column {min(words) + 1}: "
+            f"{words[min(words)][:40]!r} is text among numbers; {advice}"
         )
-    if len(first) > 2 and first == [str(place) for place in range(len(first))]:
+    if len(numbers) > 2 and list(filter(None, first)) == list(map(str, range(len(numbers)))):
         raise InputError(f"{cells.source}: row {cells.lines[0]} counts 0, 1, 2, ...; {advice}")
     return False
 
 
-def _counts(values: Floats) -> bool:
-    """Whether the values number the rows, in any order, or only rise, as ids and times do."""
-    if len(values) < 20 or not np.isfinite(values).all():
-        return False
-    steps = np.diff(values)
-    is_whole = np.all(values == np.rint(values))
-    is_clock = is_whole or values[0] > 1e9 or np.allclose(steps, steps[0], rtol=1e-3, atol=0)
-    return bool(np.all(np.diff(np.sort(values)) == 1) or (is_clock and np.all(steps > 0)))
+def _each(option: str, columns: Sequence[str]) -> str:
+    return " ".join(f"{option} {column!r}" for column in columns)
 
 
 def _why_not_a_number(cell: str) -> str:

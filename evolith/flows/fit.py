@@ -68,6 +68,7 @@ def _search(choice: Choice, dataset: Dataset, layout: TableLayout | None) -> Des
         seed=settings.seed,
         examples=len(dataset),
         fingerprint=dataset.fingerprint(),
+        witnesses=dataset.witnesses(split.train),
         split=split.method,
         held_out=_packed(dataset, split.test),
         gap=_packed(dataset, gap),

@@ -15,6 +15,7 @@ from evolith.flows.gp_reference import Own
 from evolith.flows.inputs import Data, data_for
 from evolith.model.design import Design
 
+Part = Literal["held-out", "new", "partly seen", "training"]
 _BATCH_VALUES = 2**22
 
 
@@ -28,9 +29,10 @@ class Prediction:
 
 @dataclass(frozen=True, kw_only=True)
 class Score(Metrics):
-    """`part` says what was scored. Only "training" figures come from examples the fit saw."""
+    """`part` says what was scored. Only "held-out" and "new" are examples the fit never saw."""
 
-    part: Literal["held-out", "new", "training"]
+    part: Part
+    overlap: float = 0  # if partly seen, about what share of the training examples was given
     split: str | None
     labels: tuple[str, ...]
     positive: str
@@ -45,6 +47,8 @@ class Score(Metrics):
         return {
             "held-out": f"{self.examples} held-out examples ({self.split})",
             "new": f"all {self.examples} examples given (not the data set of the fit)",
+            "partly seen": f"all {self.examples} examples given; they include about "
+            f"{100 * self.overlap:.0f} % of the training examples, so these figures may flatter",
             "training": f"the {self.examples} training examples; there is no held-out part, "
             "so these figures flatter",
         }[self.part]
@@ -75,8 +79,11 @@ def score(
     """
     dataset = data_for(design, data, y, labelled=True)
     split, among = training_split(design, dataset), None
+    overlap = dataset.share_of(design.training.witnesses) if design.training and not split else 0
+    part: Part = "training" if split else "partly seen" if overlap else "new"
     if split and len(split.test):
-        dataset, among = dataset.subset(split.test), np.isin(np.arange(len(dataset)), split.test)
+        part, among = "held-out", np.isin(np.arange(len(dataset)), split.test)
+        dataset = dataset.subset(split.test)
     batches = _batches(dataset.x)
     scores = np.concatenate([design.scores(design.scaling.codes(x)) for x in batches])
     decided, positive = scores.argmax(axis=1), design.labels.index(design.positive)
@@ -85,7 +92,8 @@ def score(
     return Score(
         **asdict(metrics),
         **vars(compare(design, dataset, reference, among)),
-        part="new" if split is None else "held-out" if len(split.test) else "training",
+        part=part,
+        overlap=overlap,
         split=split.method if split else None,
         labels=design.labels,
         positive=design.positive,

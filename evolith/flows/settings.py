@@ -12,7 +12,7 @@ from evolith.model.stage import Form
 
 class Settings(Frozen):
     holdout: float = Field(default=0.25, ge=0, lt=1)
-    positive: str | None = None
+    positive: str | None = Field(default=None, coerce_numbers_to_str=True)
     input_bits: int = Field(default=8, ge=1, le=16)
     form: Form | None = None
     max_energy_pj: float | None = Field(default=None, gt=0)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from evolith.data.cells import read_cells
+from evolith.data.cells import Cells, read_cells
 from evolith.data.dataset import Dataset, has_names
+from evolith.data.labels import label_key
+from evolith.data.names import listed
 from evolith.data.numerals import DecimalMark
 from evolith.data.table import Table, has_header
 from evolith.errors import InputError
@@ -34,12 +36,19 @@ class TableFile:
 def training_table(file: TableFile) -> tuple[Dataset, TableLayout]:
     cells = read_cells(file.path, file.decimal)
     table = Table.of(cells, named=has_header(cells) if file.header is None else file.header)
-    label = table.column(file.label) if file.label else table.header[-1]
     group = table.column(file.group) if file.group else None
-    other = {label, group, *map(table.column, file.ignore)}
-    features = [column for column in table.header if column not in other]
-    kept, categorical = (set(map(table.column, names)) for names in (file.keep, file.categorical))
+    ignored, kept, categorical = (
+        {table.column(str(name)) for name in ([names] if isinstance(names, str) else names)}
+        for names in (file.ignore, file.keep, file.categorical)
+    )
+    features = [column for column in table.header if column != group and column not in ignored]
+    last = (features or table.header)[-1]
+    label = table.column(file.label) if file.label else last
+    if label not in features:
+        raise InputError(f"{table.source}: the label {label!r} is also in --ignore or --group")
+    features.remove(label)
     table.refuse_bookkeeping([column for column in features if column not in kept])
+    table.refuse_texts([column for column in features if column not in categorical])
     categories = {column: table.categories(column) for column in features if column in categorical}
     layout = TableLayout(
         named=table.named,
@@ -59,13 +68,9 @@ def table_for(design: Design, file: TableFile, labelled: bool) -> Dataset:
     )
     sources = layout.sources(design.columns)
     cells = read_cells(file.path, file.decimal or layout.decimal)
-    named = file.header
-    if named is None:
-        first = {cell.casefold() for cell in cells.rows[0]}
-        known = [*design.labels, *(name for names in layout.categories.values() for name in names)]
-        named = layout.named and {column.casefold() for column in sources} <= first
-        named = named or has_header(cells, known)
+    named = _is_named(cells, design, layout) if file.header is None else file.header
     table = Table.of(cells, named=named)
+    label = table.column(file.label) if file.label else None
     if named and layout.named:
         for column in sources:
             if not table.find(column):
@@ -75,8 +80,8 @@ def table_for(design: Design, file: TableFile, labelled: bool) -> Dataset:
         if not layout.label and len(others) == 1:
             places[layout.label] = others.pop()
     else:
-        places = dict(zip(_by_width(sources, layout, table), table.header, strict=True))
-    label = table.column(file.label) if file.label else places.get(layout.label)
+        places = _by_position(table, design, layout, label)
+    label = label or places.get(layout.label)
     if labelled and label is None:
         raise InputError(f"{table.source}: there is no label column; name it with --label")
     group = places.get(layout.group) if layout.group else None
@@ -90,13 +95,53 @@ def table_for(design: Design, file: TableFile, labelled: bool) -> Dataset:
     return replace(dataset, columns=design.columns)
 
 
-def _by_width(sources: Sequence[str], layout: TableLayout, table: Table) -> Sequence[str]:
-    """Without names to go by, a table is the training table, perhaps less its label or extras."""
-    unlabelled = [column for column in layout.header if column != layout.label]
-    for columns in (layout.header, unlabelled, sources):
-        if len(columns) == len(table.header):
-            return columns
-    raise InputError(
-        f"{table.source}: {len(table.header)} columns, but the design takes "
-        f"{len(unlabelled)}, or {len(layout.header)} with the label"
-    )
+def _is_named(cells: Cells, design: Design, layout: TableLayout) -> bool:
+    first, sources = cells.rows[0], layout.sources(design.columns)
+    if layout.named and {name.casefold() for name in sources} <= set(map(str.casefold, first)):
+        return True
+    known = [*design.labels, *(name for names in layout.categories.values() for name in names)]
+    if not layout.named and len(first) == len(layout.header):  # its ids are no names either
+        read = {*sources, layout.label}
+        known += [cell for cell, name in zip(first, layout.header, strict=True) if name not in read]
+    return has_header(cells, known)
+
+
+def _by_position(
+    table: Table, design: Design, layout: TableLayout, label: str | None
+) -> dict[str, str | None]:
+    """Without names to go by, a table is the training table, perhaps less its label or extras.
+
+    Width alone would take an id in front for the first input, so the labels must be labels too.
+    """
+    sources = layout.sources(design.columns)
+    unlabelled = tuple(column for column in layout.header if column != layout.label)
+    orders = [unlabelled, tuple(sources)]
+    if label is None:
+        read = {*sources, layout.label}
+        orders += [layout.header, tuple(column for column in layout.header if column in read)]
+    given = [column for column in table.header if column != label]
+    fitting: list[dict[str, str | None]] = [
+        dict(zip(order, given, strict=True)) for order in set(orders) if len(order) == len(given)
+    ]
+    if not fitting:
+        raise InputError(
+            f"{table.source}: {len(table.header)} columns, but the design takes "
+            f"{len(unlabelled)}, or {len(layout.header)} with the label"
+        )
+    strange = [_strange_labels(table, places.get(layout.label), design) for places in fitting]
+    if strange.count([]) == 1:
+        return fitting[strange.index([])]
+    cause = "it may lack the label or another column"
+    if all(strange):
+        cause = f"the label {strange[0][0][:40]!r} is not one of {listed(design.labels)}"
+    remedy = "add a header" if layout.named else "give it the columns of the training table"
+    raise InputError(f"{table.source}: its columns go by position, and {cause}; {remedy}")
+
+
+def _strange_labels(table: Table, column: str | None, design: Design) -> list[str]:
+    """One mark throughout, such as `unknown`, only holds the column's place."""
+    marks = dict.fromkeys(table.marks(column).tolist() if column else ())
+    if len(marks) == 1 < len(table.rows):
+        return []
+    known = {"", *map(label_key, design.labels)}
+    return [mark for mark in marks if label_key(mark) not in known]

@@ -61,6 +61,7 @@ class Training(Frozen):
     seed: int
     examples: int = Field(ge=1)
     fingerprint: str
+    witnesses: tuple[str, ...] = ()  # hashes of a few training examples
     split: str
     # Hex bits, one an example in the order of their hashes, so that it survives sorting the file.
     held_out: str = Field(pattern="^([0-9a-f]{2})*$")

@@ -1,15 +1,15 @@
 """Reading users' files and writing results without losing any."""
 
+import os
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from itertools import chain, count
-from os import PathLike, fsync
 from pathlib import Path
 
 from evolith.errors import InputError
 
-AnyPath = str | PathLike[str]
+AnyPath = str | os.PathLike[str]
 
 
 def read_bytes(path: AnyPath, *, limit_mb: int) -> bytes:
@@ -19,6 +19,12 @@ def read_bytes(path: AnyPath, *, limit_mb: int) -> bytes:
         return Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+
+
+def file_and_sheet(path: AnyPath) -> tuple[Path, str]:
+    """`book.xlsx:Sheet2` names one sheet of a workbook."""
+    book, _, sheet = str(path).rpartition(":")
+    return (Path(book), sheet) if book.lower().endswith(".xlsx") else (Path(path), "")
 
 
 @contextmanager
@@ -33,7 +39,7 @@ def replacing(path: AnyPath) -> Iterator[Path]:
         try:
             yield scratch
             with scratch.open("rb") as file:
-                fsync(file.fileno())
+                os.fsync(file.fileno())
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
@@ -59,10 +65,13 @@ def unused_name(path: Path) -> Path:
 
 
 def check_output(path: AnyPath, *inputs: AnyPath | None) -> None:
-    """Refuse, before long work starts, an output file that is a folder or one of the inputs."""
+    """Refuse, before long work starts, an output file that cannot be written or is an input."""
     target = Path(path)
     if target.is_dir():
         raise InputError(f"cannot write {path}: it is a folder; name a file")
-    for source in filter(None, inputs):
-        if target.exists() and Path(source).exists() and target.samefile(source):
+    folder = next(parent for parent in target.resolve().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"cannot write {path}: {folder} is not a writable folder")
+    for source, _ in map(file_and_sheet, filter(None, inputs)):
+        if target.exists() and source.exists() and target.samefile(source):
             raise InputError(f"cannot write {path}: it is an input of this command")

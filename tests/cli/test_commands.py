@@ -40,6 +40,16 @@ def test_score_finds_the_held_out_part_even_in_a_reordered_file(run, fitted):
     assert run("score", "d.json", "other.csv", "--json").json()["examples"] == 40
 
 
+def test_score_notices_training_rows_in_a_corrected_file(run, fitted):
+    rows = separable()
+    rows[0][0] += 0.001
+    score = run("score", "d.json", write("corrected.csv", rows), "--json").json()
+    assert score["part"] == "partly seen" and score["overlap"] > 0.9
+    assert "may flatter" in run("score", "d.json", "corrected.csv").out
+    write("new.csv", separable(count=200)[90:])
+    assert run("score", "d.json", "new.csv", "--json").json()["part"] == "new"
+
+
 def test_the_held_out_rows_play_no_part_in_the_fit(run, fitted):
     from evolith.flows.fit import training_split
     from evolith.flows.inputs import training_data
@@ -127,6 +137,7 @@ def test_awkward_names_stay_text(run):
         ("fit absent.csv -o x.json", "absent.csv: No such file"),
         ("fit one.csv -o x.json", "one.csv: only one class"),
         ("fit t.csv -o t.csv", "it is an input"),
+        ("fit t.csv -o one.csv/x.json", "one.csv is not a writable folder"),
         ("fit t.csv -o x.json --label nope", "no column 'nope'"),
         ("fit t.csv -o x.json --positive maybe", "--positive: the label 'maybe'"),
         ("fit t.csv -o x.json --holdout 1", "--holdout"),

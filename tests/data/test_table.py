@@ -5,9 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evolith
+from evolith.data.bookkeeping import counts_like_bookkeeping, is_named_as_bookkeeping
+from evolith.data.cells import read_cells
 from evolith.errors import InputError
 from evolith.flows.fit import training_split
-from evolith.flows.inputs import TableFile, training_data
+from evolith.flows.inputs import TableFile, data_for, training_data
+from evolith.model.fur import Fur
+from evolith.model.port import Word
+from evolith.model.training import TableLayout
+from tests.support import design_of
 
 CLEAN = "größe,b,kind\n1.5,2,yes\n-3,4e1,no\n5,6,yes\n"
 VALUES = [[1.5, 2], [-3, 40], [5, 6]]
@@ -77,20 +83,28 @@ def test_columns_are_chosen_by_name_or_number(tmp_path):
         (CLEAN.replace(",no", ",yes."), "'yes.' and 'yes' differ only in case or form"),
         (CLEAN.replace("4e1,", ""), "row 3 has 2 columns, but row 1 has 3"),
         (CLEAN.replace("größe", "b"), "2 columns are named 'b'"),
-        (CLEAN.replace("größe", "patient_id"), "looks like a row number, id"),
+        (CLEAN.replace("größe", "patient_id"), "'patient_id' looks like a row number, id"),
         ("oops,2,1\n3,4,0\n5,6,1\n", "row 1, column 1: 'oops' is text among numbers"),
         ("0,1,2\n3.5,4,0\n5,6,1\n", "--header"),
         ("".join(f"{n},1.5,{n % 2}\n" for n in range(30)), "looks like a row number"),
         ("a;b\n1,234;x\n2,500;y\n", "row 2: '1,234' could have .* --decimal comma"),
         ("a;b\n1,5;x\n2.5;y\n", "row 2 has '1,5' and row 3 has '2.5'"),
         ("sex,y\nF,0\nM,1\n", "pass --categorical 'sex'"),
-        (CLEAN.replace("-3", "?"), "pass --fill-missing"),
+        (CLEAN.replace("-3", "?"), "--fill-missing"),
         ("".join(f"{500 + n * 7 % 30},1.5,{n % 2}\n" for n in range(30)), "looks like a row"),
         ("".join(f"{1.7e9 + n**1.5},1.5,{n % 2}\n" for n in range(30)), "or timestamp"),
+        ("sex,a,ward,y\nF,1,A,0\nM,2,B,1\n", "--categorical 'sex' --categorical 'ward'"),
+        ("MRN,a,Visit date,y\n7,1,45300,0\n", "--ignore 'MRN' --ignore 'Visit date', or .*--group"),
+        (CLEAN.replace("kind\n", "kind\nm,kg,\n"), "row 2, column 'größe': 'm' .* row of units"),
+        (CLEAN + CLEAN, "row 5, column 'größe': 'größe' .* row of units, names"),
+        ("P1,2024-01-01,5.5,yes\nP2,2024-01-02,6,no\nP3,2024-01-03,6,yes\n", "--no-header"),
+        (",0,1,2\n0,3.5,4,0\n1,5,6,1\n", "--header"),
+        ("a;b\n987;x\n1.234;y\n", "row 3: '1.234' could have .* --decimal comma"),
+        ("a\tb\n987\tx\n1.234.567\ty\n", "row 3: '1.234.567' could have"),
         ("1," * 10_001, "limit of 10,000 columns"),
         (b"\x00\x01\x02\xff" * 9, "not a text table"),
     ],
-    ids=range(23),
+    ids=range(31),
 )
 def test_a_bad_table_is_refused_with_its_place_and_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
@@ -107,11 +121,99 @@ def test_a_bad_table_is_refused_with_its_place_and_cause(tmp_path, content, caus
         (["1,234.5", "2,500"], None, [1234.5, 2500]),
         (["1.234", "2.5"], "comma", [1.234, 2.5]),
         (["1.234", "2,5"], "comma", [1234, 2.5]),
+        (["1.234", "987"], "comma", [1234, 987]),
+        (["1.234", "987"], "point", [1.234, 987]),
+        (["1.234", "987", "0.5"], None, [1.234, 987, 0.5]),
+        (["1.234", "2.500"], None, [1.234, 2.5]),
+        (["1\u00a0234", "−2 500.5", "1'234'567"], None, [1234, -2500.5, 1234567]),
     ],
 )
 def test_decimal_and_thousands_marks(tmp_path, cells, decimal, values):
     content = "a;b\n" + "".join(f"{cell};x\n" for cell in cells)
     assert read(tmp_path, content, decimal=decimal).x[:, 0].tolist() == values
+
+
+def test_a_decimal_comma_leaves_alone_the_numbers_of_a_workbook_or_between_commas(tmp_path):
+    assert read(tmp_path, "a,b\n1.234,x\n2,y\n", decimal="comma").x.tolist() == [[1.234], [2]]
+    pd.DataFrame({"a": [1.234, "2,5"], "b": ["x", "y"]}).to_excel(tmp_path / "b.xlsx", index=False)
+    for decimal in ("comma", None):
+        data, _ = training_data(TableFile(tmp_path / "b.xlsx", decimal=decimal))
+        assert data.x.tolist() == [[1.234], [2.5]]
+
+
+def test_the_default_label_is_the_last_column_without_another_role(tmp_path):
+    content = "a,y,who,site\n1,u,p,7\n2,v,q,8\n"
+    data = read(tmp_path, content, group="who", ignore="site")
+    assert (data.columns, data.labels.tolist()) == (("a",), ["u", "v"])
+    with pytest.raises(InputError, match="the label 'y' is also in --ignore"):
+        read(tmp_path, content, label="y", ignore=["y"])
+
+
+def test_ids_and_times_are_known_by_name():
+    ids = "Time (ms)|t_date|No.|S.No|N°|#|PatientID|subjid|Participant|ID number|Unnamed: 0|uuid"
+    measured = "reaction time|uric acid|COVID|body mass index|NO2|T|update rate|lipid|pH|casein"
+    assert all(map(is_named_as_bookkeeping, ids.split("|")))
+    assert not any(map(is_named_as_bookkeeping, measured.split("|")))
+
+
+def test_ids_and_times_are_known_by_their_values():
+    rng = np.random.default_rng(0)
+    elapsed = rng.exponential(size=300).cumsum()
+    ids = {
+        "with jitter": elapsed,
+        "newest first": elapsed[::-1],
+        "two sessions": np.tile(elapsed, 2),
+        "repeated": np.arange(300.0) // 3,
+        "with a hole": np.append(np.arange(50.0), np.nan),
+        "a shuffled sample": rng.permutation(900.0 + np.arange(1000))[:300],
+        "unix ms": rng.uniform(1.6e12, 1.7e12, 300),
+        "yyyymmdd": 20240100.0 + rng.integers(1, 29, 300),
+    }
+    measured = {
+        "age": rng.integers(18, 90, 300) * 1.0,
+        "24 bits": rng.integers(2**24, size=300) * 1.0,
+        "wave": np.sin(np.arange(300) / 9),
+        "sorted grades": np.arange(300.0) // 60,
+    }
+    found = [name for name, values in (ids | measured).items() if counts_like_bookkeeping(values)]
+    assert found == list(ids)
+
+
+def later(tmp_path, header, content, **options):
+    """A later file, as read by a design that takes x0 and x1 from a table with this header."""
+    design = design_of(Fur(inputs=2, word=Word(bits=8), categories=[[[(0, 0, True)]]] * 2))
+    layout = TableLayout(named=True, header=header, label="y")
+    design = design.replace(labels=("0", "1"), positive="1", table=layout)
+    (path := tmp_path / "later.csv").write_text(content)
+    return data_for(design, TableFile(path, **options)).x.tolist()
+
+
+def test_columns_that_go_by_position_are_never_shifted(tmp_path):
+    plain, with_id = ("x0", "x1", "y"), ("id", "x0", "x1", "y")
+    for header, content, options in (
+        (plain, "5,6,0\n7,8,?\n", {}),
+        (plain, "5,6,unknown\n7,8,unknown\n", {}),
+        (plain, "0,5,6\n1,7,8\n", {"label": "1"}),
+        (with_id, "1,5,6\n2,7,8\n", {}),
+    ):
+        assert later(tmp_path, header, content, **options) == [[5, 6], [7, 8]]
+    with pytest.raises(InputError, match="by position, and the label '6' is not one of"):
+        later(tmp_path, plain, "101,5,6\n102,7,8\n")
+    with pytest.raises(InputError, match="may lack the label or another column; add a header"):
+        later(tmp_path, with_id, "5,6,0\n7,8,1\n")
+
+
+def test_one_column_with_decimal_commas_is_not_two(tmp_path):
+    (path := tmp_path / "one.csv").write_text("glucose\n5,1\n6,0\n")
+    assert read_cells(path).rows == [["glucose"], ["5.1"], ["6.0"]]
+    path.write_text("5,1\n6,0\n")
+    assert read_cells(path, "comma").rows == [["5.1"], ["6.0"]]
+    assert read_cells(path).rows == [["5", "1"], ["6", "0"]]
+
+
+def test_none_is_no_class():
+    with pytest.raises(InputError, match="example 2 has no label"):
+        evolith.fit([[1], [2], [3]], ["a", None, "b"])
 
 
 def test_a_workbook_reads_like_its_text_and_a_second_sheet_must_be_chosen(tmp_path):

@@ -1,0 +1,42 @@
+"""Ids, row numbers and times, which predict a sorted table perfectly and new data not at all."""
+
+import re
+
+import numpy as np
+
+from evolith.data.dataset import Floats
+
+_ANY_WORD = {"id", "uid", "uuid", "guid", "mrn", "date", "datetime", "timestamp", "dob"}
+_WHOLE_NAME = re.compile(
+    r"unnamed \d+|#|(s |sr |sl )?n[or°]|index|idx|time( ?stamp| [mnuµ]?s| sec)?|seq(uence)?"
+    r"|(row|record|case|sample|serial|pt|pat(ient)?|subj(ect)?|participant|user)"
+    r" ?(#|no|nr|num|number|id)"
+    r"|row|patient|subject|participant"
+)
+_FEWEST_VALUES = 20
+# Unix times since 2001, from seconds to nanoseconds; and dates as YYYYMMDD, with or without a time.
+_CLOCKS = [(1e9 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
+_CLOCKS += [(1900e4 * unit, 2100e4 * unit) for unit in (1, 1e4, 1e6)]
+
+
+def is_named_as_bookkeeping(name: str) -> bool:
+    words = re.findall(r"(?:[^\W_]|°)+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return bool(_ANY_WORD.intersection(words) or _WHOLE_NAME.fullmatch(" ".join(words)))
+
+
+def counts_like_bookkeeping(values: Floats) -> bool:
+    """Whether the values follow the order of the rows, number them in any order, or are dates."""
+    values = values[np.isfinite(values)]
+    distinct = np.unique(values)
+    if len(distinct) < _FEWEST_VALUES:
+        return False
+    # A few steps back are where one session's clock ends and the next starts.
+    rarer, usual = sorted([np.sum(values[1:] > values[:-1]), np.sum(values[1:] < values[:-1])])
+    # In so narrow a range, measurements would repeat some twenty times.
+    count, low, high = len(values), distinct[0], distinct[-1]
+    is_dense = len(distinct) == count and high < low + max(count, count**2 / 40)
+    return bool(
+        rarer <= usual / 20
+        or (is_dense and np.all(distinct == np.rint(distinct)))
+        or any(start <= low and high <= stop for start, stop in _CLOCKS)
+    )
