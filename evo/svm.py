@@ -1,11 +1,14 @@
 """Training an SVM with scikit-learn on integer features, and quantising it."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
+from threading import Thread
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.svm import SVC, LinearSVC
 
 from evolith.data.split import Split
@@ -17,6 +20,7 @@ from evolith.model.port import Integers, Word
 from evolith.model.scaling import Floats
 from evolith.model.svm import MOST_POLYNOMIAL_INPUTS, LinearSvm, PolynomialSvm, RbfSvm, Svm
 from evolith.model.training import Checkpoint
+from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
 Kernel = Literal["linear", "poly", "rbf"]
@@ -24,6 +28,8 @@ Kernel = Literal["linear", "poly", "rbf"]
 DEFAULT_SUPPORT_VECTORS = 64
 PENALTIES = {"linear": (0.01, 0.1, 1.0), "poly": (0.1, 1.0, 10.0), "rbf": (1.0, 10.0, 100.0)}
 _MOST_KERNEL_EXAMPLES = 10_000  # the solver's time grows with their square
+_HURRIED_EXAMPLES = 500  # after Ctrl-C
+_POLL_S = 0.1
 _WEIGHT_BITS = range(3, 17)
 _TOLERANCE = 0.05  # of a score's RMS error from rounding the weights, in margins
 _KERNEL_PEAK = 255
@@ -74,6 +80,8 @@ def tune_svm(task: Task, splits: Sequence[Split], jobs: int = 1) -> Tuned:
     penalties = PENALTIES[task.kernel]
     trials = [(penalty, split) for penalty in penalties for split in splits]
     found = parallel_map(partial(_trial, task), trials, jobs=jobs, description="Tuning the SVM")
+    if interrupt.requested():
+        return tune_svm(task, ())
     means = np.reshape(found, (len(penalties), len(splits), 2)).mean(axis=1)
     best = int(means[:, 1].argmax())
     curve = tuple(
@@ -85,6 +93,8 @@ def tune_svm(task: Task, splits: Sequence[Split], jobs: int = 1) -> Tuned:
 
 
 def _trial(task: Task, trial: tuple[float, Split]) -> tuple[float, float]:
+    if interrupt.requested():
+        return np.nan, np.nan
     penalty, split = trial
     stage = train_svm(replace(task.subset(split.train), penalty=penalty))
     return _accuracy(stage, task.subset(split.train)), _accuracy(stage, task.subset(split.test))
@@ -93,6 +103,25 @@ def _trial(task: Task, trial: tuple[float, Split]) -> tuple[float, float]:
 def _accuracy(stage: Svm, task: Task) -> float:
     weights = class_weights(task.y, task.classes)[task.y]
     return float(np.average(stage.run(task.x)[:, 0] == task.y, weights=weights))
+
+
+def _completes(work: Callable[[], object]) -> bool:
+    """False after Ctrl-C. A solver cannot be stopped, so its thread is left behind."""
+    result = Future[object]()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+    if not interrupt.requested():
+        Thread(target=run, daemon=True).start()
+    while not interrupt.requested():
+        if wait([result], _POLL_S).done:
+            result.result()
+            return True
+    return False
 
 
 def standardising(x: Integers, bits: int) -> Narrowing:
@@ -202,21 +231,32 @@ class _Problem:
 
     def _duals(self, **kernel: Any) -> list[tuple[Integers, Floats, float]]:
         """For each machine: its support vectors' rows, their signed weights, and the bias."""
-        rows, duals = self._sample(_MOST_KERNEL_EXAMPLES), []
+        sample, duals = self._sample(_MOST_KERNEL_EXAMPLES), []
         for target in self.targets:
-            machine = SVC(C=self.penalty, gamma=self.gamma, **kernel)
-            machine.fit(self.z[rows], target[rows], sample_weight=self.importance[rows])
+            untrained = SVC(C=self.penalty, gamma=self.gamma, **kernel)
+            machine, rows = self._solved(untrained, self.z, target, sample)
             duals.append((rows[machine.support_], machine.dual_coef_[0], machine.intercept_[0]))
         return duals
 
     def _hyperplanes(self, z: Floats) -> tuple[Floats, Floats]:
         centre = z.mean(axis=0)  # liblinear penalises the bias too, so keep that small
-        machines = [
-            LinearSVC(C=self.penalty, dual=False).fit(z - centre, target, self.importance)
-            for target in self.targets
-        ]
+        untrained, every = LinearSVC(C=self.penalty, dual=False), np.arange(len(z))
+        machines = [self._solved(untrained, z - centre, t, every)[0] for t in self.targets]
         weights = np.vstack([machine.coef_ for machine in machines])
         return weights, np.hstack([machine.intercept_ for machine in machines]) - weights @ centre
+
+    def _solved(
+        self, untrained: Any, z: Floats, target: Any, rows: Integers
+    ) -> tuple[Any, Integers]:
+        """A trained machine, and the rows that it learnt from: after Ctrl-C, only a few."""
+
+        def fit(machine: Any, rows: Integers) -> Any:
+            return machine.fit(z[rows], target[rows], sample_weight=self.importance[rows])
+
+        if _completes(partial(fit, machine := clone(untrained), rows)):
+            return machine, rows
+        few = self._sample(_HURRIED_EXAMPLES)
+        return fit(clone(untrained), few), few
 
     def _quantised(self, scaled: Callable[[float], Svm], weights: Floats, exact: Floats) -> Svm:
         """The fewest bits a weight that keep the scores near the boundary as they were."""

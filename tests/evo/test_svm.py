@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from evolith.evo.reduced_set import most_useful
 from evolith.evo.svm import Task, train_svm, tune_svm
 from evolith.hw.verilog import emit
 from evolith.model.port import Word
+from evolith.tools import interrupt
 from tests.support import design_of
 
 WORD = Word(bits=12, signed=True)
@@ -90,3 +92,23 @@ def test_the_matrix_form_refuses_too_many_inputs():
     task = Task(x=np.eye(200, dtype=int), y=np.arange(200) % 2, classes=2, word=WORD, kernel="poly")
     with pytest.raises(InputError, match="up to 128 inputs, not 200"):
         train_svm(task)
+
+
+@pytest.mark.parametrize("kernel", ["poly", "rbf"])
+def test_ctrl_c_does_not_wait_for_the_solver(kernel, monkeypatch):
+    pressed, released, sizes, solve = threading.Event(), threading.Event(), [], SVC.fit
+
+    def endless_at_first(machine, x, *rest, **weights):
+        sizes.append(len(x))
+        if not pressed.is_set():
+            pressed.set()
+            return released.wait()
+        return solve(machine, x, *rest, **weights)
+
+    monkeypatch.setattr(SVC, "fit", endless_at_first)
+    monkeypatch.setattr(interrupt, "requested", pressed.is_set)
+    task = moons(2000, 0, kernel=kernel)
+    tuned = tune_svm(task, validation_splits(Dataset.from_arrays(task.x, task.y), 3, 0))
+    released.set()
+    assert sizes[0] == 1600 and len(sizes) == 3 and max(sizes[1:]) <= 502
+    assert len(tuned.curve) == 1 and accuracy(tuned.stage, moons(400, 1)) > 0.8
