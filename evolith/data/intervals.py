@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 import numpy as np
 
 from evolith.data import recording_edf
 from evolith.data.cells import read_cells, read_text_file
 from evolith.data.numerals import DecimalMark
-from evolith.data.recording import Span
+from evolith.data.recording import Recording, Span
+from evolith.data.subjects import name_key
 from evolith.data.table import Table, has_header
 from evolith.errors import InputError
 
@@ -35,36 +37,66 @@ class Intervals:
         names = [name for name in self.spans if _names(name, recording)]
         uneventful = not self.lists_all and (
             # A summary that lists only the files with seizures still covers only its own case.
-            not self.source.name.endswith(SUMMARY_ENDING)
+            not _is_summary(self.source)
             or re.fullmatch(rf"{re.escape(self.source.name[:5])}_\d\d", recording.stem)
         )
         if not names and not uneventful:
             raise InputError(f"{self.source}: it does not list {recording.name}")
         return [span for name in names for span in self.spans[name]]
 
+    def within(self, recording: Recording) -> list[Span]:
+        """Its spans, counted from its first sample.
+
+        They are given on its own clock, unless that shows the time of day, far beyond them all.
+        """
+        spans, length_s = self.of(recording.path), recording.duration_s
+        far_off = all(span.start_s <= length_s < recording.start_s for span in spans)
+        first_s = 0.0 if far_off else recording.start_s
+        # Hypnograms run on after their recordings by custom.
+        for span in spans if self.source.suffix.lower() not in recording_edf.SUFFIXES else ():
+            if span.stop_s < first_s or span.start_s > first_s + length_s:
+                raise InputError(
+                    f"{self.source}: {span.label!r} starts at {span.start_s:.12g} s, but "
+                    f"{recording.path.name} runs from {first_s:.12g} to {first_s + length_s:.12g} s"
+                )
+        return [Span(label, start - first_s, stop - first_s) for label, start, stop in spans]
+
     def check_covers(self, recordings: list[Path]) -> None:
         if "" in self.spans and len(recordings) > 1:
             raise InputError(f"{self.source}: for several recordings it needs a column 'recording'")
-        if not any(_names(name, path) for name in self.spans for path in recordings):
+        if len(self.unmatched(recordings)) == len(self.spans):
             raise InputError(f"{self.source}: it does not list {recordings[0].name}")
+        for name in self.spans:
+            if len(both := [path for path in recordings if _names(name, path)]) > 1:
+                raise InputError(
+                    f"{self.source}: {name!r} could be {both[0]} or {both[1]}; give its folder too"
+                )
+
+    def unmatched(self, recordings: list[Path]) -> list[str]:
+        """The names that are none of these recordings'."""
+        return [name for name in self.spans if not any(_names(name, path) for path in recordings)]
 
 
 def read_intervals(path: Path, decimal: DecimalMark | None = None) -> Intervals:
     if path.suffix.lower() in recording_edf.SUFFIXES:
         return Intervals(path, {"": recording_edf.read_edf_annotations(path)})
-    return _summary(path) if path.name.endswith(SUMMARY_ENDING) else _table(path, decimal)
+    return _summary(path) if _is_summary(path) else _table(path, decimal)
+
+
+def _is_summary(path: Path) -> bool:
+    return path.name.lower().endswith(SUMMARY_ENDING)
 
 
 def _names(name: str, recording: Path) -> bool:
     """Whether `name` is the end of the recording's path, with or without its suffix."""
-    parts = PureWindowsPath(name.casefold()).parts  # takes either kind of slash
-    whole = Path(str(recording.absolute()).casefold())
+    parts = PureWindowsPath(name_key(name)).parts  # takes either kind of slash
+    whole = Path(name_key(str(recording.absolute())))
     return not name or any(p.parts[-len(parts) :] == parts for p in (whole, whole.with_suffix("")))
 
 
 def _summary(path: Path) -> Intervals:
     spans = {}
-    for block in read_text_file(path).split("File Name:")[1:]:
+    for block in normalize("NFKC", read_text_file(path)).split("File Name:")[1:]:
         name = block.strip().partition("\n")[0].strip()
         count = re.findall(r"Number of Seizures in File: *(\d{1,9})\b", block)
         starts, stops = (
@@ -86,10 +118,11 @@ def _table(path: Path, decimal: DecimalMark | None) -> Intervals:
     has_names = any(re.fullmatch(_COLUMNS["start"], cell.lower()) for cell in cells.rows[0])
     table = Table.of(cells, named=has_names or has_header(cells, known_labels=cells.rows[0][-1:]))
     if table.named:
+        columns = sorted(table.header, key=lambda name: name.lower() not in _COLUMNS)
         found = {
             role: column
             for role, pattern in _COLUMNS.items()
-            for column in reversed(table.header)
+            for column in reversed(columns)  # the role's own name wins, or else the first
             if re.fullmatch(pattern, column.lower())
         }
     else:

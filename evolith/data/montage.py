@@ -81,7 +81,8 @@ def _common(recordings: Sequence[Recording]) -> tuple[tuple[str, ...], tuple[str
     for recording, names in zip(recordings, lists, strict=True):
         if not names:
             raise InputError(f"{recording.path}: there is no channel")
-        if names != lists[0] and set(names) <= set(numbered_columns(len(recording.channels))):
+        unnamed = set(names) <= set(numbered_columns(len(recording.channels)))
+        if unnamed and len(recording.channels) != len(recordings[0].channels):
             raise InputError(f"{recording.path}: its columns differ from {recordings[0].path}'s")
         if not (shared := [name for name in common if find(name, names) is not None]):
             raise InputError(

@@ -39,6 +39,7 @@ class Recording:
     path: Path
     channels: tuple[Channel, ...]
     duration_s: float
+    start_s: float = 0.0  # what its own clock shows at the first sample
     spans: Sequence[Span] | None = None  # None if the file has no labels of its own
     subject: str | None = None  # if the file says
     part: str = ""  # what tells it from other recordings in the same file

@@ -15,7 +15,7 @@ from evolith.tools.files import AnyPath
 
 _BINARY, _TEXT = (".hea", *recording_edf.SUFFIXES), (".csv", ".tsv", ".txt")
 _PAPERWORK = re.compile(
-    rf"(?i)(\..*|readme.*|licen[cs]e.*|sha256sums.*|records.*|annotators|.*{SUMMARY_ENDING}"
+    rf"(?i)(\..*|readme.*|licen[cs]e.*|sha256sums.*|records[-a-z]*|annotators|.*{SUMMARY_ENDING}"
     r"|.*\.(html?|md|seizures))"
 )
 
@@ -25,7 +25,7 @@ def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[Pa
     files = []
     for path in map(Path, paths):
         if path.is_dir():
-            inside = [file for file in path.rglob("*") if not _PAPERWORK.fullmatch(file.name)]
+            inside = [file for file in path.rglob("*") if _may_hold_signals(file.relative_to(path))]
             binary = [file for file in inside if file.suffix.lower() in _BINARY]
             files += binary or [file for file in inside if file.suffix.lower() in _TEXT]
         elif header := _header_of(path):
@@ -72,15 +72,13 @@ def read_recordings(
         return recordings
     if len(recordings) > 1:
         raise InputError(f"{path}: it holds several recordings, which intervals cannot tell apart")
-    (recording,), spans = recordings, intervals.of(path)
-    late = [span for span in spans if span.start_s > recording.duration_s]
-    # Hypnograms run on after their recordings by custom.
-    if late and intervals.source.suffix.lower() not in recording_edf.SUFFIXES:
-        raise InputError(
-            f"{intervals.source}: {late[0].label!r} starts at {late[0].start_s:g} s, "
-            f"but {path.name} lasts {recording.duration_s:g} s"
-        )
-    return [replace(recording, spans=spans)]
+    return [replace(recordings[0], spans=intervals.within(recordings[0]))]
+
+
+def _may_hold_signals(path: Path) -> bool:
+    """Hidden folders, such as Jupyter's, hold copies that would count as other subjects."""
+    hidden = any(folder.startswith(".") for folder in path.parts[:-1])
+    return not hidden and not _PAPERWORK.fullmatch(path.name)
 
 
 def _header_of(path: Path) -> Path | None:

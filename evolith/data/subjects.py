@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 from evolith.data.recording import Recording, WindowOptions
 from evolith.errors import InputError
@@ -17,7 +18,9 @@ _SPELLED_OUT = (
     r"(?i)(?<![a-z])(sub-[a-z0-9]+|(?:subject|subj|sub|patient|participant|user)[-_ ]?\d+)"
 )
 _ABBREVIATED = r"(?i)([sp]\d+)[-_ ]"
-_BEFORE_A_RUN = r"(?i)(.+?)[-_ ](run|ses|session|trial|day|night|visit)[-_ ]?\d"
+_RUN = r"(run|ses|session|trial|day|night|visit)[-_ ]?\d"
+_BEFORE_A_RUN = rf"(?i)(.+?)[-_ ]{_RUN}"
+_NO_SUBJECT = rf"(?i){_RUN}+|\d{{4}}-\d\d-\d\d|train(ing)?|test(ing)?|val(id(ation)?)?"
 _UNSURE = "; if that is wrong, pass --subject"
 
 
@@ -37,9 +40,19 @@ def subject_of(recording: Recording, options: WindowOptions, root: Path) -> tupl
         return recording.subject, "the patient codes"
     if found := re.match(_ABBREVIATED, path.stem) or re.match(_BEFORE_A_RUN, path.stem):
         return found[1].lower(), f"the start of each file's name{_UNSURE}"
-    if path.parent != root and not recording.in_class_folder:
-        return path.relative_to(root).parts[0], f"their folders{_UNSURE}"
-    return path.stem, f"taking each file for another{_UNSURE}"
+    folders = path.relative_to(root).parts[: -1 - recording.in_class_folder]
+    if folder := next((name for name in folders if not re.fullmatch(_NO_SUBJECT, name)), None):
+        return folder, f"their folders{_UNSURE}"
+    name = path.stem
+    if recording.in_class_folder:  # as in walk/ann_walk.csv
+        label = re.escape(path.parent.name)
+        name = re.sub(rf"(?i)^{label}[-_ ](?=\D)|[-_ ]{label}$", "", name)
+    return name, f"the files' names{_UNSURE}"
+
+
+def name_key(name: str) -> str:
+    """The same for `Ann` and `ann`, and for `007`, `7` and `7.0`, as spreadsheets leave them."""
+    return re.sub(r"(?<!\d)0+(?=\d)|(?<=\d)\.0$", "", normalize("NFKC", name).casefold())
 
 
 def _by_pattern(path: Path, pattern: str) -> str:

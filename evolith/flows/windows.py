@@ -19,7 +19,7 @@ from evolith.data.montage import Montage, Samples
 from evolith.data.names import listed
 from evolith.data.recording import Recording, WindowOptions
 from evolith.data.recording_files import find_recordings, read_recordings
-from evolith.data.subjects import subject_of
+from evolith.data.subjects import name_key, subject_of
 from evolith.data.window_file import write_window_file
 from evolith.errors import InputError
 from evolith.tools import progress
@@ -96,10 +96,11 @@ class _Job:
         cutter = Cutter.of(self.options, montage.rate_hz)
         root = Path(os.path.commonpath([file.absolute().parent for file in self.files]))
         names = _distinct_names(self.files, root)
-        parts = []
+        parts, spellings = [], dict[str, str]()
         for recording in self._recordings("Cutting windows"):
             cuts = _cut(recording, montage, cutter, keep)
             subject, clue = subject_of(recording, self.options, root)
+            subject = spellings.setdefault(name_key(subject), subject)
             labels = {span.label for span in recording.spans or ()}
             parts.append(_Part(names[recording.path] + recording.part, subject, clue, labels, cuts))
         dropped = sum((part.cuts.dropped for part in parts), Counter[str]())
@@ -133,7 +134,10 @@ class _Job:
         found = {options.background, "*", *options.map.values()}.union(*(p.labels for p in parts))
         keys = {label_key(str(label)) for label in found}
         named = map(str, (*options.map, *options.ignore, *options.thin))
+        unmatched = self.intervals.unmatched(self.files) if self.intervals else []
+        unlisted = [p.name for p in parts if not p.labels] if unmatched else []
         lists = {
+            f"All {options.background}, since the intervals name other recordings": unlisted,
             "Left out, since some recordings lack them": montage.left_out,
             "Resampled from": [f"{rate:g} Hz" for rate in montage.resampled_from_hz],
             "No recording has these labels": [n for n in named if label_key(n) not in keys],

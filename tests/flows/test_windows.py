@@ -123,6 +123,60 @@ def test_no_window_spans_lost_rows_or_an_empty_cell(tmp_path):
     assert (data.times_s.tolist(), data.x[1, 0].tolist()) == ([1, 4], ZIGZAG[25:35].tolist())
 
 
+def test_a_repeated_time_hides_no_gap(tmp_path):
+    seconds = np.repeat([0, 1, 5, 6], 10)
+    data = windows(table(tmp_path / "a.csv", "t_s,a", seconds, ZIGZAG), window="1s", rate_hz=10)
+    assert data.times_s.tolist() == [0, 1, 5, 6]
+    assert data.x.ravel().tolist() == ZIGZAG.tolist()
+
+
+def test_times_in_different_zones_follow_one_another(tmp_path):
+    hours = ["01:59:58.{}+01:00", "01:59:59.{}+01:00", "03:00:00.{}+02:00", "01:00:01.{}Z"]
+    stamps = [f"2024-03-31T{hour.format(tenth)}" for hour in hours for tenth in range(10)]
+    data = windows(table(tmp_path / "a.csv", "timestamp,a", stamps, ZIGZAG), window="1s")
+    assert (data.rate_hz, data.times_s.tolist()) == (10, [0, 1, 2, 3])
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\r\n"])
+def test_an_empty_row_is_a_lost_sample(tmp_path, newline):
+    (tmp_path / "a.csv").write_text(newline.join(map(str, ["a", *ZIGZAG[:15], "", *ZIGZAG[16:]])))
+    data = windows(tmp_path, window="1s", rate_hz=10)
+    assert (data.times_s.tolist(), data.x[:, 0, 0].tolist()) == ([0, 2, 3], [0, 20, 30])
+
+
+def test_no_column_that_gives_the_class_away_is_a_channel(tmp_path):
+    columns = ["rest"] * 20 + ["walk"] * 20, [0] * 20 + [1] * 20, np.arange(40) // 10
+    path = table(tmp_path / "a.csv", "label,target,activity_id,T_skin", *columns, ZIGZAG)
+    assert windows(path, window="1s", rate_hz=10).columns == ("T_skin",)
+    assert windows(path, window="1s", rate_hz=10, channels=["target"]).columns == ("target",)
+
+
+def test_a_folder_gives_its_recordings_and_no_hidden_copy(tmp_path):
+    for name in ("ann.csv", "records_bob.csv", ".ipynb_checkpoints/ann-checkpoint.csv"):
+        table(tmp_path / name, "a", ZIGZAG)
+    assert windows(tmp_path, window="4s", rate_hz=10).groups.tolist() == ["ann", "records_bob"]
+
+
+@pytest.mark.parametrize(("first_s", "start_s"), [(0, 2), (1, 3), (100, 102), (1.7e9, 2)])
+@pytest.mark.parametrize("column", ["time_s", "time"])
+def test_intervals_follow_the_clock_of_their_recording(tmp_path, column, first_s, start_s):
+    path = table(tmp_path / "a.csv", f"{column},a", first_s + np.arange(40) / 10, ZIGZAG)
+    fits = table(tmp_path / "fits.csv", "start,duration", [start_s], [1])
+    data = windows(path, window="1s", rate_hz=10, intervals=fits)
+    assert data.times_s[data.labels == "event"].tolist() == [2]
+
+
+def test_a_misspelt_recording_in_the_intervals_is_pointed_out(tmp_path, run):
+    for name in ("007", "night two"):
+        table(tmp_path / "in" / f"{name}.csv", "a", ZIGZAG)
+    rows = [7, "night 2"], [1, 1], [2, 2], ["expert"] * 2, ["fit"] * 2
+    table(tmp_path / "fits.csv", "recording,start,stop,type,label", *rows)
+    printed = run(
+        "windows", "in", "--window=1s", "--rate=10", "--intervals=fits.csv", "-oa.npz"
+    ).out
+    assert "background 7, fit 1" in printed and "other recordings: 'night two'." in printed
+
+
 def test_a_subject_column_parts_one_file(tmp_path):
     path = table(tmp_path / "a.csv", "subject,a", ["ann"] * 15 + ["bob"] * 25, ZIGZAG)
     data = windows(path, window="10samples", rate_hz=10)
@@ -146,6 +200,19 @@ def test_a_subject_column_parts_one_file(tmp_path):
         (["ann_run1.csv", "ann_run2.csv", "bob_run1.csv"], {}, ["ann", "ann", "bob"]),
         (["user1/in/ann.csv", "user1/in/bob.csv", "user1/in/cy.csv"], {}, ["ann", "bob", "cy"]),
         (["p1_a.csv", "p1_b.csv", "p2_a.csv"], {}, ["p1", "p1", "p2"]),
+        (["P01.csv", "p1_b.csv", "p20_a.csv"], {}, ["P01", "P01", "p20"]),
+        (["day1/Ann.csv", "day1/bob.csv", "day2/ann.csv"], {}, ["Ann", "bob", "Ann"]),
+        (["test/ann/1.csv", "train/ann/2.csv", "train/bob/1.csv"], {}, ["ann", "ann", "bob"]),
+        (
+            ["ann/run/1.csv", "ann/sit/2.csv", "bob/run/1.csv"],
+            {"folder_labels": True},
+            ["ann", "ann", "bob"],
+        ),
+        (
+            ["run/ann_run.csv", "run/bob_run.csv", "sit/sit_ann.csv"],
+            {"folder_labels": True},
+            ["ann", "bob", "ann"],
+        ),
         (["ann1.csv", "ann2.csv", "bob1.csv"], {"subject": r"(\w+)\d\.csv"}, ["ann", "ann", "bob"]),
     ],
 )
@@ -201,7 +268,9 @@ def test_the_command_and_its_twin_agree_and_repeat(walk, run, tmp_path):
         ("walk.csv --window 1s --channels b", "there is no channel 'b'"),
         ("walk.csv --window 1s --map walk", "needs a label, = and a value"),
         ("walk.csv --window 1s --subject (", "not a regular expression"),
-        ("walk.csv --window 1s --intervals late.csv", "starts at 900 s, but walk.csv lasts 4 s"),
+        ("walk.csv --window 1s --intervals late.csv", "900 s, but walk.csv runs from 0 to 4 s"),
+        ("a/x.csv b/x.csv --window 1s --intervals x.csv", "'x' could be a/x.csv or b/x.csv"),
+        ("dated.csv --window 1s", "row 2, column 'time': write '01/03/2024 10:00:00' as"),
         ("walk.csv --window 1s --intervals odd.csv", "no column 'label'; is it 'kind'?"),
         ("walk.csv bare.csv --window 1s --rate 10", "some recordings have labels, but not 'bare'"),
         ("walk.csv --window 1s --map rest=Walk", "'walk', 'Walk' may be one"),
@@ -221,6 +290,10 @@ def test_what_cannot_be_reconciled_is_refused(walk, run, tmp_path, arguments, ca
     table(tmp_path / "counted.csv", "n,a", range(40), ZIGZAG)
     table(tmp_path / "back.csv", "time_s,a", [*range(20)] * 2, ZIGZAG)
     table(tmp_path / "late.csv", "start,stop", [900], [950])
+    table(tmp_path / "x.csv", "recording,start,stop", ["x"], [1], [2])
+    for folder in "ab":
+        table(tmp_path / folder / "x.csv", "time_s,a", np.arange(40) / 10, ZIGZAG)
+    table(tmp_path / "dated.csv", "time,a", ["01/03/2024 10:00:00"], [1])
     table(tmp_path / "odd.csv", "start,stop,kind", [1], [2], ["x"])
     edf(tmp_path / "heat.edf", ("a", wave(10), 10, "degC"))
     whole = edf(tmp_path / "volts.edf", ("a", wave(10), 10, "uV")).read_bytes()
