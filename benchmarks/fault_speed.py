@@ -21,7 +21,7 @@ from evolith.data.builtin import breast_cancer_csv
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.faults import FaultNetlist, draw_faults
 from evolith.model.netlist import Op
-from evolith.sim.faulty import with_faults, zeroed_values
+from evolith.sim.faulty import Wiring, zeroed_values
 from evolith.sim.gates import LANES, settle
 from evolith.synth.regions import fault_netlist
 from evolith.tools import programs
@@ -64,11 +64,13 @@ def random_values(netlist: FaultNetlist, words: int) -> np.ndarray:
 
 
 def ours(netlist: FaultNetlist, faults: dict[int, bool], words: int) -> float:
-    gates, values = with_faults(netlist, faults), random_values(netlist, words)
-    return passes_per_second(lambda: settle(gates, values), LANES * words, 200_000 // words)
+    """The rows and the kernel that a campaign's device uses."""
+    wiring, values = Wiring(netlist), random_values(netlist, words)
+    wiring.stick(faults)
+    return passes_per_second(lambda: settle(wiring.gates, values), LANES * words, 200_000 // words)
 
 
-def kyupy(netlist: FaultNetlist, words: int) -> float:
+def kyupy(netlist: FaultNetlist, words: int, reuse: bool) -> float:
     """Without faults or the buffers that stand for sites, which favours it. Its outputs are
     checked against ours."""
     circuit, forks, same = Circuit(), {}, {}
@@ -94,7 +96,7 @@ def kyupy(netlist: FaultNetlist, words: int) -> float:
         circuit.io_nodes.append(port := Node(circuit, f"o{net}", "output"))
         Line(circuit, forks[same.get(net, net)], port)
 
-    simulator = LogicSim(circuit, LANES * words, m=2, c_reuse=False, strip_forks=True)
+    simulator = LogicSim(circuit, LANES * words, m=2, c_reuse=reuse, strip_forks=True)
     values, inputs = random_values(netlist, words), len(read - driven)
     simulator.s[0, :, 0] = values[ports].view(np.uint8)
     simulator.s_to_c()
@@ -128,9 +130,11 @@ def simulators() -> None:
     faults = draw_faults(netlist.exposed(), 0.03, np.random.default_rng(0))
     gates = netlist.gate_count()
     print(f"  One tree and its voter: {gates} gates. Each simulator runs at its best batch size.")
-    mine = max(ours(netlist, faults, words) for words in (16, 32, 64))
+    mine = max(ours(netlist, faults, words) for words in (32, 64, 128))
     show("evolith", gates * mine, "gate evaluations a CPU second")
-    theirs = max(kyupy(netlist, words) for words in (64, 512, 4096))
+    theirs = max(
+        kyupy(netlist, words, reuse) for words in (64, 512, 4096, 16384) for reuse in (False, True)
+    )
     show("KyuPy", gates * theirs, "gate evaluations a CPU second")
     show("evolith over KyuPy", mine / theirs, "times", least=10)
     theirs = verilator(netlist, faults)

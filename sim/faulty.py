@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from evolith.model.faults import (
     DATA,
@@ -19,12 +20,74 @@ from evolith.model.netlist import Nets, Op
 from evolith.model.port import Integers
 from evolith.sim.gates import ALL, Words, settle
 
+_SOUND = -1  # the level of a site that is not stuck
 
-def with_faults(netlist: FaultNetlist, faults: Faults) -> Nets:
-    gates, sites = netlist.gates.copy(), list(faults)
-    gates[sites, 0] = Op.BUF
-    gates[sites, 2:] = np.array(list(faults.values()), np.int32)[:, None]
-    return gates
+
+class Wiring:
+    """The rows that `settle` and `clock` evaluate under some faults: every gate, with no folding.
+
+    Memory bounds their speed. So the rows go in the order of their nets, as far as they can, and
+    a buffer that only stands for a site has none: its readers are wired to its source, or to a
+    constant if it is stuck.
+    """
+
+    def __init__(self, netlist: FaultNetlist) -> None:
+        self._flops = netlist.flops
+        section = np.digitize(np.arange(len(netlist.gates)), [netlist.write_gates, netlist.late])
+        order = np.lexsort((_highest_net_needed(netlist.gates, netlist.nets), section))
+        self._sites, self._has_row = netlist.gates[order], _needs_row(netlist)[order]
+        self.gates: Nets = self._sites[self._has_row]
+        self.flops: Nets = netlist.flops.copy()
+        early, late = np.searchsorted(section[self._has_row], [1, 2])
+        self.write_port, self.early, self.late = self.gates[:early], *np.split(self.gates, [late])
+        self._place = np.argsort(order)
+        self.changed = np.zeros(netlist.nets, bool)  # for `resettle`
+        self.stick({})
+
+    def stick(self, faults: Faults) -> None:
+        """Rewire in place for just these faults, and mark the gates that change."""
+        stuck = np.full(len(self._sites), _SOUND, np.int8)
+        stuck[self._place[list(faults)]] = list(faults.values())
+        source = _rewire(self._sites, self._has_row, stuck, self.gates, self.changed)
+        source.take(self._flops, out=self.flops)
+
+
+def _needs_row(netlist: FaultNetlist) -> Flags:
+    """Ports and taps are read by their nets, and no flip-flop may read another's state itself."""
+    op, out, source, _ = netlist.gates.T
+    watched = np.isin(out, np.concatenate([*netlist.outputs.values(), *netlist.taps.values()]))
+    maybe_state = np.isin(source, np.concatenate([netlist.flops[:, STATE], out[op == Op.BUF]]))
+    needed: Flags = (op != Op.BUF) | watched | maybe_state & np.isin(out, netlist.flops)
+    return needed
+
+
+@njit(cache=True)
+def _highest_net_needed(gates: Nets, nets: int) -> Nets:
+    """Of each gate and those before it in its cone. Sorting by this keeps gates after drivers."""
+    highest = np.zeros(nets, np.int32)
+    for op, out, a, b in gates:
+        highest[out] = max(highest[a], highest[b], 0 if op == Op.BUF.value else out)
+    return highest[gates[:, 1]]
+
+
+@njit(cache=True)
+def _rewire(
+    sites: Nets, has_row: Flags, stuck: NDArray[np.int8], gates: Nets, changed: Flags
+) -> Nets:
+    """Returns the net to read in the place of each net."""
+    source, row = np.arange(len(changed), dtype=np.int32), 0
+    for site in range(len(sites)):
+        op, out = sites[site, 0], sites[site, 1]
+        a, b = source[sites[site, 2]], source[sites[site, 3]]
+        if stuck[site] != _SOUND:
+            op, a, b = Op.BUF.value, stuck[site], stuck[site]
+        if not has_row[site]:
+            source[out] = a
+            continue
+        if (gates[row, 0], gates[row, 2], gates[row, 3]) != (op, a, b):
+            gates[row, 0], gates[row, 2], gates[row, 3], changed[out] = op, a, b, True
+        row += 1
+    return source
 
 
 def zeroed_values(nets: int, words: int) -> Words:
@@ -62,15 +125,24 @@ def clock(flops: Nets, values: Words) -> None:
 
 
 @njit(cache=True)
-def drive_writes(gates: Nets, flops: Nets, values: Words, port: Nets, bits: Flags) -> None:
-    """Clock the configuration once for each row of `bits`, with those levels on `port`."""
-    for row in bits:
-        for index in range(len(port)):
-            values[port[index], 0] = ALL * np.uint64(row[index])
+def drive_writes(
+    gates: Nets, flops: Nets, values: Words, port: Nets, writes: Words, state: Flags
+) -> None:
+    """Clock the configuration `state` once for each lane of `writes`, which is `port` × words.
+
+    The write port has no state, so 64 clocks settle at once, and the last to load a bit sets it.
+    """
+    for word in range(writes.shape[1]):
+        for index, net in enumerate(port):
+            values[net, 0] = writes[index, word]
         settle(gates, values)
         for flop in range(len(flops)):
-            if values[flops[flop, ENABLE], 0] | values[flops[flop, RESET], 0]:
-                clock(flops[flop : flop + 1], values)
+            reset = values[flops[flop, RESET], 0]
+            loads = reset | values[flops[flop, ENABLE], 0]
+            if loads:
+                data, level = values[flops[flop, DATA], 0], values[flops[flop, RESET_LEVEL], 0]
+                ones = loads & (data ^ (data ^ level) & reset)
+                state[flop] = ones > loads ^ ones
 
 
 @njit(cache=True)

@@ -8,7 +8,7 @@ from evolith.model.device import Outputs
 from evolith.model.faults import INTERFACE, STATE, Faults, Flags
 from evolith.model.netlist import Nets
 from evolith.model.port import Integers
-from evolith.sim.faulty import clock, drive_writes, lane_bits, levels, resettle, with_faults
+from evolith.sim.faulty import Wiring, clock, drive_writes, lane_bits, levels, resettle
 from evolith.sim.gates import ALL, LANES, Words, pack_lanes, settle
 from evolith.sim.rig import Rig, SimulatedDevice
 
@@ -28,15 +28,15 @@ class GateDevice(SimulatedDevice):
         super().__init__(rig)
         netlist = self._netlist = rig.netlist
         held = netlist.configuration_flops
-        self._configuration, self._working = netlist.flops[:held], netlist.flops[held:]
+        self._wiring = Wiring(netlist)
+        self._configuration, self._working = np.split(self._wiring.flops, [held])
         self._held = self._configuration[:, STATE].copy()
         self._read_early = netlist.flop_sites[:held] < netlist.late
         self._in_interface = netlist.within([INTERFACE])
         self._write_port = [
             netlist.inputs.get(f"config__{n}", _NO_NETS) for n in ("address", "data", "write")
         ]
-        self._writer = rig.fresh_values(1)  # one lane is enough for the write port
-        self._changed = np.zeros(netlist.nets, bool)
+        self._writer = rig.fresh_values(1)
         self._codes: Integers = np.zeros(0, np.int64)
         self._shown = netlist.after_reset[:held]  # the configuration that the lanes hold
         self._faults: Faults = {}
@@ -46,42 +46,43 @@ class GateDevice(SimulatedDevice):
     def run(self, codes: Integers, upset: Upset | None = None) -> Outputs:
         if not np.array_equal(codes, self._codes):
             self._load(codes)
-        self._show(self._writer[self._held, 0] != 0)
-        taps = self._netlist.taps
+        self._show()
+        taps, wiring = self._netlist.taps, self._wiring
         if upset or "decision" not in taps or self._interface_is_faulty:
             self._paused = False
-            self._play(self._gates, upset)
+            self._play(wiring.gates, upset)
             return self.rig.outputs(self._valid, self._payload, self._votes, self._features)
-        early, late = np.split(self._gates, [self._netlist.late])
         if not self._paused:
-            self._values[self._working[:, STATE]] = self._play(early, None)
-            settle(self._gates, self._values)
-            self._changed[:], self._paused = False, True
-        resettle(late, self._values, self._changed)
+            self._values[self._working[:, STATE]] = self._play(wiring.early, None)
+            settle(wiring.gates, self._values)
+            wiring.changed[:], self._paused = False, True
+        resettle(wiring.late, self._values, wiring.changed)
         decision, votes = self._read(taps["decision"]), self._read(taps.get("votes", _NO_NETS))
         return self.rig.outputs(self._valid, decision, votes, self._features)
 
     def flip_configuration(self, flop: int) -> None:
         """An upset that lasts until the register is written, or the flop is flipped again."""
-        self._writer[self._held[flop]] ^= ALL
+        self._written[flop] ^= True
 
     def _renew(self, faults: Faults) -> None:
         netlist, touched = self._netlist, [*self._faults, *faults]
-        self._gates, self._faults = with_faults(netlist, faults), faults
+        self._wiring.stick(faults)
+        self._faults = faults
         self._interface_is_faulty = bool(self._in_interface[list(faults)].any())
-        self._changed[netlist.gates[touched, 1]] = True
         self._paused &= min(touched, default=netlist.late) >= netlist.late
-        self._writer[self._held] = levels(netlist.after_reset[: len(self._held)])
+        self._written = netlist.after_reset[: len(self._held)].copy()
         self._write([])
 
     def _write(self, writes: list[tuple[int, int]]) -> None:
         address, data, _ = map(len, self._write_port)
         size = (address + data) // 8 + 1
         words = [at | (value | 1 << data) << address for at, value in writes]
-        packed = b"".join(word.to_bytes(size, "little") for word in (*words, 0))
-        bits = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").view(bool)
-        gates, port = self._gates[: self._netlist.write_gates], np.concatenate(self._write_port)
-        drive_writes(gates, self._configuration, self._writer, port, bits.reshape(-1, 8 * size))
+        words += [0] * (LANES - len(words) % LANES)  # a second idle clock changes nothing more
+        packed = np.frombuffer(b"".join(word.to_bytes(size, "little") for word in words), np.uint8)
+        port = np.concatenate(self._write_port)
+        bits = np.unpackbits(packed.reshape(-1, size), axis=1, count=len(port), bitorder="little")
+        gates, flops = self._wiring.write_port, self._configuration
+        drive_writes(gates, flops, self._writer, port, pack_lanes(bits), self._written)
 
     def _load(self, codes: Integers) -> None:
         payloads = self.rig.payloads(codes)
@@ -90,12 +91,12 @@ class GateDevice(SimulatedDevice):
         self._shown = self._netlist.after_reset[: len(self._held)]
         self._codes, self._paused = codes.copy(), False
 
-    def _show(self, configuration: Flags) -> None:
-        differs = np.flatnonzero(configuration != self._shown)
-        self._values[self._held[differs]] = levels(configuration[differs])
-        self._changed[self._held[differs]] = True
+    def _show(self) -> None:
+        differs = np.flatnonzero(self._written != self._shown)
+        self._values[self._held[differs]] = levels(self._written[differs])
+        self._wiring.changed[self._held[differs]] = True
         self._paused &= not self._read_early[differs].any()
-        self._shown = configuration
+        self._shown = self._written.copy()
 
     def _play(self, gates: Nets, upset: Upset | None) -> Words:
         """Run the schedule and note the outputs. Returns the state at the decision's clock."""
