@@ -6,6 +6,7 @@ from amaranth import Module, Mux, Signal
 
 from evolith.hw.arithmetic import unpack, wire
 from evolith.hw.circuit import Sequential, build, circuit_of, route_configuration
+from evolith.hw.part import Scope
 from evolith.model.levels import ClassifierBank
 from evolith.model.stage import Form
 
@@ -30,7 +31,7 @@ class BankCircuit(Sequential[ClassifierBank]):
             self.i.ready.eq(self.o.valid & self.o.ready),
         ]
         for number, member in enumerate(self.members):
-            m.submodules[f"level{number}"] = member
+            m.submodules[f"level{number}"] = Scope(f"level{number}", member)
             picked = level >= number if member is self.members[-1] else level == number
             chosen = wire(m, self.i.valid & picked, name=f"chosen{number}")
             features = Mux(chosen, self.i.payload[: -len(level)], 0)

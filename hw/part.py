@@ -5,9 +5,10 @@ Each instance is also a region of the fault netlist, under its submodule's name.
 
 import re
 from collections.abc import Callable
+from copy import copy
 from typing import Any, Self
 
-from amaranth import ClockSignal, Elaboratable, Instance, Module, ResetSignal, Value
+from amaranth import ClockSignal, Elaboratable, Fragment, Instance, Module, ResetSignal, Value
 from amaranth.back import rtlil  # type: ignore[attr-defined]
 from amaranth.lib import wiring
 
@@ -47,7 +48,7 @@ class Modules:
 class Part(Elaboratable):
     """An instance of the component that `make` gives, with a value for each of its ports.
 
-    Within one design, all parts of a `kind` must be the same circuit.
+    Within one design or `Scope`, all parts of a `kind` must be the same circuit.
     """
 
     def __init__(
@@ -70,3 +71,16 @@ class Part(Elaboratable):
             outer = self.connections[name]
             m.d.comb += port.eq(outer) if is_input else outer.eq(port)
         return m
+
+
+class Scope(Elaboratable):
+    """A component whose parts are its own, though others in the design are of the same kinds."""
+
+    def __init__(self, name: str, component: Elaboratable) -> None:
+        self.name, self.component = name, component
+
+    def elaborate(self, platform: Any) -> Any:
+        if isinstance(platform, Modules):
+            platform = copy(platform)  # it still collects into the same tables
+            platform.top += f"__{self.name}"
+        return Fragment.get(self.component, platform)  # type: ignore[no-untyped-call]

@@ -4,6 +4,7 @@ from evolith.model.gp_primitives import narrowing
 from evolith.model.levels import ClassifierBank
 from evolith.model.port import Port, Word
 from evolith.model.svm import LinearSvm
+from tests.conformance.cases.boost import random_boost
 from tests.support import design_of
 
 WORD = Word(bits=6, signed=True)
@@ -41,8 +42,10 @@ def machine(*weights):
 
 
 BANK = ClassifierBank(members=[machine(1, 2, -1, 1), machine(-2, 1, 2, 3)])
+# Each has a voter, with its own weights folded in.
+TREES = ClassifierBank(members=[random_boost(2, 2, 2, 4, WORD, seed=seed) for seed in (0, 1)])
 
 CASES = {
-    "gp-datapath": design_of(FEATURES, BANK),
+    "gp-datapath": design_of(FEATURES, TREES),
     "gp-engine": design_of(FEATURES, BANK, form="programmable"),
 }
