@@ -5,7 +5,18 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from evolith.cli.common import DataPath, DesignPath, Jobs, Json, Port, Seed, print_json, print_lines
+from evolith.cli.common import (
+    DataPath,
+    Decimal,
+    DesignPath,
+    Header,
+    Jobs,
+    Json,
+    Port,
+    Seed,
+    print_json,
+    print_lines,
+)
 
 
 def resize(
@@ -24,20 +35,22 @@ def resize(
         int | None, Option(metavar="N", help="Build this many rows a class, each with a switch.")
     ] = None,
     paper: Annotated[bool, Option("--paper", help="Recover by the published search.")] = False,
+    header: Header = None,
+    decimal: Decimal = None,
     port: Port = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
     as_json: Json = False,
 ) -> None:
     """Grow or shrink a FUR array, and let it recover."""
-    from evolith.flows.inputs import load, save
+    from evolith.flows.inputs import TableFile, load, save
     from evolith.flows.resize import resize
     from evolith.tools.files import check_output
 
     check_output(output, data)
     done = resize(
         load(design),
-        data,
+        TableFile(data, header=header, decimal=decimal),
         rows,
         scheme=scheme,
         generations=generations,

@@ -94,8 +94,7 @@ def resize(
         task = Task(x=x, y=y, word=fur.word, seed=seed, start=start, **shape)
         stage, learning = family.evolved(task, train, generations, paper=paper, jobs=jobs)
     method = f"{fur.rows} to {rows} rows by the {scheme} scheme, then {learning.method}"
-    earlier = design.training if split else None
-    record = _record(earlier, dataset, learning.replace(method=method), seed)
+    record = _record(design, dataset, learning.replace(method=method), seed)
 
     def design_of(array: Fur) -> Design:
         last: Fur | SwitchedFur = array
@@ -122,14 +121,17 @@ def resize(
     )
 
 
-def _record(earlier: Training | None, data: Dataset, learning: Learning, seed: int) -> Training:
+def _record(design: Design, data: Dataset, learning: Learning, seed: int) -> Training:
     """A front and a confirmed budget were the old array's, so they go."""
-    if earlier:
+    earlier = design.training
+    if earlier and training_split(design, data):
         return earlier.replace(learning=learning, front=None, confirmed=None)
     return Training(
         seed=seed,
         examples=len(data),
         fingerprint=data.fingerprint(),
+        # What it kept of the old array has seen the old examples.
+        witnesses=(*data.witnesses(np.arange(len(data))), *(earlier.witnesses if earlier else ())),
         split="no held-out part",
         held_out="",
         learning=learning,

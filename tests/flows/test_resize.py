@@ -52,6 +52,10 @@ def test_other_data_is_all_trained_on_and_is_said_to_be(cancer_design, cancer_ta
     part.write_text("".join(cancer_table.read_text().splitlines(keepends=True)[:200]))
     done = resize(cancer_design, part, 2, generations=0)
     assert done.after.part == evolith.score(done.design, part).part == "training"
+    header, *lines = cancer_table.read_text().splitlines(keepends=True)
+    for seen in lines[:150], lines[200:]:  # by the resizing, and by the fit alone
+        part.write_text("".join([header, *seen]))
+        assert evolith.score(done.design, part).part == "partly seen"
 
 
 def test_refusals(command):
