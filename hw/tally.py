@@ -9,6 +9,7 @@ from amaranth import Cat, Const, Module, Mux, Value
 
 from evolith.hw.arithmetic import pieces, wire
 from evolith.hw.circuit import Combinational, build
+from evolith.model.fur import Unit
 from evolith.model.tally import Card, Tally
 
 Heap = dict[int, list[Value]]  # bits by their place
@@ -96,16 +97,17 @@ class TallyCircuit(Combinational[Tally]):
             value = self._inputs[select][drop:]
             beyond = value[bits:].any()
             terms += [(value[place] | beyond, points << place) for place in range(bits)]
-        for conditions, points in card.rules:
-            tests = [
-                exceeds(self._inputs[select], constant - self.stage.word.low) == greater
-                for select, constant, greater in conditions
-            ]
-            terms.append((Cat(tests).all(), points))
+        for clauses, points in card.rules:
+            met = Cat(Cat(map(self._holds, clause)).any() for clause in clauses)
+            terms.append((met.all(), points))
         heap: Heap = defaultdict(list)
         for bit, points in terms:
             heap[points.bit_length() - 1].append(wire(m, bit if points > 0 else ~bit, name="term"))
         return heap, card.start + sum(min(points, 0) for _, points in terms)
+
+    def _holds(self, unit: Unit) -> Value:
+        level = unit.constant - self.stage.word.low
+        return exceeds(self._inputs[unit.select], level) == unit.greater
 
 
 def _most(heap: Heap) -> int:

@@ -12,5 +12,5 @@ def _fur(stage: Fur, f: Function) -> None:
     for category, rows in enumerate(stage.categories):
         for units in map(stage.conditions, rows):
             if units is not None:
-                scores.add_if(f, units, f"scores[{category}]++;")
+                scores.add_if(f, [[unit] for unit in units], f"scores[{category}]++;")
     scores.decide(f, stage.classes)

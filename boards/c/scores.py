@@ -20,19 +20,40 @@ def decide(f: Function, classes: int) -> None:
     f.add(f"y[0] = ({f.y_type})best;")
 
 
-def add_if(f: Function, units: Sequence[Unit], statement: str) -> None:
-    """With the fewest comparisons that say that all the units hold."""
+def add_if(f: Function, clauses: Sequence[Sequence[Unit]], statement: str) -> None:
+    """If some unit of every clause holds. Compilers warn of a comparison that decides nothing."""
+    needed = _fewest(f, [clause[0] for clause in clauses if len(clause) == 1])
+    failures = [_fewest(f, _negated(clause)) for clause in clauses if len(clause) > 1]
+    if needed is None or [] in failures:
+        return
+    tests = [_test(f, unit) for unit in needed]
+    for failure in filter(None, failures):
+        either = " || ".join(_test(f, unit) for unit in _negated(failure))
+        tests.append(f"({either})" if len(clauses) > 1 else either)
+    f.add(f"if ({' && '.join(tests)}) {statement}" if tests else statement)
+
+
+def _fewest(f: Function, units: Sequence[Unit]) -> list[Unit] | None:
+    """The fewest units that say that all of these hold; None if they never do."""
     ranges = {unit.select: f.input(unit.select).span for unit in units}
     for select, constant, greater in units:
         low, high = ranges[select]
         ranges[select] = (
             Span(max(low, constant + 1), high) if greater else Span(low, min(high, constant))
         )
-    tests = []
+    fewest = []
     for select, (low, high) in ranges.items():
-        x = f.input(select)
+        whole = f.input(select).span
         if low > high:
-            return
-        tests += [f"{x} > {low - 1}"] * (low > x.span.low)
-        tests += [f"{x} <= {high}"] * (high < x.span.high)
-    f.add(f"if ({' && '.join(tests)}) {statement}" if tests else statement)
+            return None
+        fewest += [Unit(select, low - 1, True)] * (low > whole.low)
+        fewest += [Unit(select, high, False)] * (high < whole.high)
+    return fewest
+
+
+def _negated(units: Sequence[Unit]) -> list[Unit]:
+    return [unit._replace(greater=not unit.greater) for unit in units]
+
+
+def _test(f: Function, unit: Unit) -> str:
+    return f"{f.input(unit.select)} {'>' if unit.greater else '<='} {unit.constant}"

@@ -19,6 +19,6 @@ def _tally(stage: Tally, f: Function) -> None:
         for select, drop, bits, points in card.ramps:
             steps = f.let((f.input(select) - stage.word.low >> drop).clipped(0, 2**bits - 1))
             f.add(f"scores[{label}] {'+-'[points < 0]}= {steps << abs(points).bit_length() - 1};")
-        for conditions, points in card.rules:
-            scores.add_if(f, conditions, f"scores[{label}] += {points};")
+        for clauses, points in card.rules:
+            scores.add_if(f, clauses, f"scores[{label}] += {points};")
     scores.decide(f, stage.classes)

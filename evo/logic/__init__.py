@@ -1,1 +1,1 @@
-"""Shrinking a netlist gate by gate, against a teacher."""
+"""Rewiring a netlist gate by gate, against a teacher."""

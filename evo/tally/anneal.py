@@ -17,7 +17,7 @@ from evolith.model.port import Integers
 Scores = NDArray[np.int32]
 _REACH, _MOST_LOG_ODDS = 1023, 100  # how far from zero a score may lie
 _MOVES_A_VISIT = 8
-_HOT, _COLD = 1.0, 0.1  # in gates
+_HOT, _COLD = 0.8, 0.05  # in gates
 
 
 class Archive(NamedTuple):

@@ -3,6 +3,8 @@
 The kernel sees each input as a level of up to 8 bits, counted from the word's minimum.
 """
 
+from collections import defaultdict
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -14,11 +16,12 @@ from evolith.model.tally import Card, Ramp, Rule, Tally
 Levels = NDArray[np.uint8]  # columns × examples
 Terms = NDArray[np.int32]  # classes × slots × the fields below
 
-# A term with no POINTS is empty. A ramp has BITS; a rule has CONDITIONS, each of three fields
-# from FIRST on: the column, the level to exceed, and whether it must be exceeded.
+# A term with no POINTS is empty. A ramp has BITS, and its column at FIRST. A rule has CONDITIONS
+# from FIRST on, each with its column, a LEVEL, whether the input must be GREATER, and its CLAUSE.
 POINTS, BITS, DROP, CONDITIONS, FIRST = range(5)
-MOST_CONDITIONS = 3
-FIELDS = FIRST + 3 * MOST_CONDITIONS
+COLUMN, LEVEL, GREATER, CLAUSE, CONDITION_FIELDS = range(5)
+MOST_CONDITIONS = 7  # a byte has a bit for each one's clause
+FIELDS = FIRST + CONDITION_FIELDS * MOST_CONDITIONS
 FULL_ADDER, HALF_ADDER, ARGMAX_BIT = 5, 2, 4  # gates
 _PLACES = 20
 
@@ -40,13 +43,35 @@ def stage_of(terms: Terms, starts: Integers, inputs: int, word: Word) -> Tally:
             if term[BITS]:
                 ramps.append(Ramp(term[FIRST], term[DROP] + unseen, term[BITS], term[POINTS]))
                 continue
-            tests = (term[FIRST + 3 * n :][:3] for n in range(term[CONDITIONS]))
-            units = (
-                Unit(c, word.low + (level + 1 << unseen) - 1, bool(g)) for c, level, g in tests
-            )
-            rules.append(Rule(tuple(units), term[POINTS]))
+            clauses = defaultdict(list)
+            for column, level, greater, clause in conditions(np.array(term, np.int32)).tolist():
+                constant = word.low + (level + 1 << unseen) - 1
+                clauses[clause].append(Unit(column, constant, bool(greater)))
+            rules.append(Rule(tuple(map(tuple, clauses.values())), term[POINTS]))
         cards.append(Card(start=start, ramps=tuple(ramps), rules=tuple(rules)))
     return Tally(inputs=inputs, word=word, cards=tuple(cards))
+
+
+@njit(cache=True)
+def conditions(term: Terms) -> Terms:
+    """A view of a rule's conditions, one a row."""
+    return term[FIRST:].reshape(MOST_CONDITIONS, CONDITION_FIELDS)[: term[CONDITIONS]]
+
+
+@njit(cache=True)
+def unmet_clauses(term: Terms, x: Levels) -> Levels:
+    """For each example, a bit for each of a rule's clauses that it fails."""
+    every = 0
+    for clause in conditions(term)[:, CLAUSE]:
+        every |= 1 << clause
+    unmet = np.full(x.shape[1], every, np.uint8)
+    for condition in conditions(term):
+        column, level = x[condition[COLUMN]], np.uint8(condition[LEVEL])
+        met, unchanged = np.uint8(~(1 << condition[CLAUSE])), np.uint8(255)
+        above, below = (met, unchanged) if condition[GREATER] else (unchanged, met)
+        for example in range(len(unmet)):
+            unmet[example] &= above if column[example] > level else below
+    return unmet
 
 
 @njit(cache=True)
@@ -58,12 +83,9 @@ def evaluate(term: Terms, x: Levels, values: NDArray[np.int32]) -> None:
         for example in range(len(values)):
             values[example] = points * min(column[example] >> drop, top)
         return
+    unmet = unmet_clauses(term, x)
     for example in range(len(values)):
-        values[example] = points
-    for field in range(FIRST, FIRST + 3 * term[CONDITIONS], 3):
-        column, level, greater = x[term[field]], term[field + 1], term[field + 2] == 1
-        for example in range(len(values)):
-            values[example] *= (column[example] > level) == greater
+        values[example] = 0 if unmet[example] else points
 
 
 @njit(cache=True)
@@ -86,7 +108,8 @@ def count_gates(terms: Terms, starts: Integers, bits: int, compared: NDArray[np.
     compared.fill(False)
     heaps, lowest, gates = np.zeros((len(terms), _PLACES), np.int64), starts.copy(), 0
     for card in range(len(terms)):
-        for term in terms[card]:
+        for slot in range(terms.shape[1]):
+            term = terms[card, slot]
             if not term[POINTS]:
                 continue
             place, width = _length(abs(term[POINTS])) - 1, max(term[BITS], 1)
@@ -94,10 +117,10 @@ def count_gates(terms: Terms, starts: Integers, bits: int, compared: NDArray[np.
                 heaps[card, bit] += 1
             lowest[card] += min(term[POINTS], 0) * ((1 << width) - 1)
             gates += ramp_gates(term[DROP], width, bits) if term[BITS] else term[CONDITIONS] - 1
-            for field in range(FIRST, FIRST + 3 * term[CONDITIONS], 3):
-                if not compared[term[field], term[field + 1]]:
-                    compared[term[field], term[field + 1]] = True
-                    gates += comparator_gates(term[field + 1], bits)
+            for column, level, _, _ in conditions(term):
+                if not compared[column, level]:
+                    compared[column, level] = True
+                    gates += comparator_gates(level, bits)
     if len(terms) == 2:
         threshold = max(1 - lowest[1], 1)
         places = min(_length(threshold - 1), _PLACES - 1)

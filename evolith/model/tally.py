@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from evolith.model.frozen import Frozen
@@ -25,10 +26,30 @@ class Ramp(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """`points` if all the conditions hold."""
+    """`points` if some condition of every clause holds."""
 
-    conditions: tuple[Unit, ...]
+    clauses: tuple[tuple[Unit, ...], ...]
     points: int
+
+    @property
+    def conditions(self) -> list[Unit]:
+        return [unit for clause in self.clauses for unit in clause]
+
+    def holds(self, x: Integers) -> NDArray[np.bool_]:
+        holds = np.ones(len(x), bool)
+        for clause in self.clauses:
+            holds &= np.any([(x[:, select] > c) == greater for select, c, greater in clause], 0)
+        return holds
+
+    def in_words(self, inputs: Sequence[Column]) -> str:
+        clauses = (
+            " or ".join(comparison_in_words(inputs[s], c, greater=g) for s, c, g in clause)
+            for clause in self.clauses
+        )
+        return " and ".join(
+            f"({words})" if len(clause) > 1 and len(self.clauses) > 1 else words
+            for clause, words in zip(self.clauses, clauses, strict=True)
+        )
 
 
 class Card(Frozen):
@@ -54,6 +75,8 @@ class Tally(Classifier):
                 r.drop < 0 or not 0 < r.bits <= min(16, self.word.bits - r.drop) for r in card.ramps
             ):
                 raise ValueError("a ramp must lie within its input's bits, and have at most 16")
+            if not all(rule.clauses and all(rule.clauses) for rule in card.rules):
+                raise ValueError("a rule must have a clause, and a clause a condition")
         for select, constant in self._edges():
             if not (0 <= select < self.inputs and self.word.low <= constant <= self.word.high):
                 raise ValueError(f"input {select} or the constant {constant} is out of range")
@@ -77,9 +100,8 @@ class Tally(Classifier):
         for score, card in zip(scores.T, self.cards, strict=True):
             for select, drop, bits, points in card.ramps:
                 score += points * np.minimum(x[:, select] - self.word.low >> drop, 2**bits - 1)
-            for conditions, points in card.rules:
-                holds = [(x[:, select] > c) == greater for select, c, greater in conditions]
-                score += points * np.all(holds, axis=0)
+            for rule in card.rules:
+                score += rule.points * rule.holds(x)
         return scores
 
     def summary(self) -> str:
@@ -97,9 +119,7 @@ class Tally(Classifier):
                     f"{label} gets {points:+} for every {step:.4g} of {column.name} "
                     f"above {floor:.4g}, up to {2**bits - 1} times"
                 )
-            for conditions, points in card.rules:
-                clauses = (comparison_in_words(inputs[s], c, greater=g) for s, c, g in conditions)
-                lines.append(f"{label} gets {points:+} if {' and '.join(clauses)}")
+            lines += [f"{label} gets {r.points:+} if {r.in_words(inputs)}" for r in card.rules]
         return [*lines, f"the highest score wins; ties go in the order {', '.join(labels)}"]
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:

@@ -54,9 +54,9 @@ def _tally(tally: Tally, form: Form, table: EnergyTable, x: Integers) -> Cost:
         for select, drop, bits, _ in card.ramps:
             steps = np.minimum(x[:, select] - tally.word.low >> drop, 2**bits - 1)
             summed += [activity(steps, bits)] * bits
-        for conditions, _ in card.rules:
-            holds = np.array([(x[:, s] > c) == greater for s, c, greater in conditions], np.int64)
-            summed.append(activity(holds.prod(axis=0), 1))
+        for rule in card.rules:
+            holds = np.array([(x[:, s] > c) == g for s, c, g in rule.conditions], np.int64)
+            summed.append(activity(rule.holds(x).astype(np.int64), 1))
             if len(holds) > 1:
                 cost += table.cost("fur_row", len(holds), activity(holds, 1))
         if len(summed) > 1:

@@ -3,7 +3,7 @@ from sklearn.datasets import load_wine
 
 import evolith
 from evolith.evo.logic.search import Circuit, shrink, trim
-from evolith.flows.shrinking import as_logic
+from evolith.flows.rewiring import as_logic
 from evolith.model.port import Word
 from tests.conformance.cases.logic import random_logic
 from tests.conformance.cases.tally import CASES

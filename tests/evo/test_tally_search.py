@@ -8,7 +8,10 @@ from evolith.evo.tally.search import search
 from evolith.evo.tally.teacher import Lessons, Teacher
 from evolith.flows.energy import count_gates
 from evolith.hw.verilog import emit
+from evolith.model.fur import Unit
 from evolith.model.port import Port, Word
+from evolith.model.scaling import Column
+from evolith.model.tally import Rule
 from tests.support import design_of
 
 
@@ -21,6 +24,23 @@ def test_it_recovers_a_tally_that_it_can_express(word):
     front = search(Lessons(x, chances), word, 44, sweeps=100, seed=0)
     assert np.mean(front[-1].stage.run(x)[:, 0] == (score > 0)) > 0.99
     assert [found.loss for found in front] == sorted({found.loss for found in front}, reverse=True)
+
+
+def test_it_finds_a_rule_with_alternatives():
+    word = Word(bits=3)
+    x = Port(words=[word] * 6).random(3000, np.random.default_rng(0))
+    holds = ((x[:, 0] > 3) | (x[:, 1] <= 3)) & ((x[:, 2] > 3) | (x[:, 3] > 3)) & (x[:, 4] > 1)
+    lessons = Lessons(x, np.where(np.column_stack([~holds, holds]), 0.95, 0.05))
+    stage = search(lessons, word, 5, sweeps=100, seed=0)[-1].stage
+    assert np.array_equal(stage.run(x)[:, 0], holds)
+    assert any(len(clause) > 1 for rule in stage.cards[1].rules for clause in rule.clauses)
+
+
+def test_a_rule_in_words_brackets_its_alternatives():
+    a, b, c = Unit(0, 3, True), Unit(1, 0, False), Unit(2, 5, True)
+    columns = [Column(name=name) for name in "abc"]
+    assert Rule(((a, b), (c,)), 1).in_words(columns) == "(a ≥ 3.5 or b < 0.5) and c ≥ 5.5"
+    assert Rule(((a, b),), 1).in_words(columns) == "a ≥ 3.5 or b < 0.5"
 
 
 def test_its_count_of_gates_is_near_that_of_synthesis():

@@ -15,14 +15,12 @@ from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
 _SYNTHESES = 6  # to find the largest tally within the budget
-_OVERSIZE = 1.3  # of a tally whose netlist is then shrunk
-_JUDGED, _WORTH_THE_RULES = 16_384, 0.003  # lessons, and the accuracy that logic must gain on them
-_MOST_GATES, _MOST_INPUTS = 2500, 256  # to shrink; the work grows with their square
+_LEAST_SWEEPS, _SWEEPS_A_GATE = 300, 10  # for each gate of a class
 
 
 class Options(Settings):
     size: int | None = Field(default=None, ge=1)
-    generations: int = Field(default=300, ge=1)
+    generations: int | None = Field(default=None, ge=1)
 
 
 def usual_size(classes: int) -> int:
@@ -45,8 +43,9 @@ def train(examples: Examples, options: Options) -> Trained:
     size = min(options.size or budget or usual_size(classes), largest_size(classes))
     with progress.task("Training a teacher"):
         teacher = Teacher(x, examples.y, classes, inputs.word, options.seed)
-        taught = teacher.lessons(6000 if classes == 2 else 12_000)
-    front = search(taught, inputs.word, size, sweeps=options.generations, seed=options.seed)
+        taught = teacher.lessons(6000 if classes == 2 else 20_000)
+    sweeps = options.generations or max(_LEAST_SWEEPS, _SWEEPS_A_GATE * size // classes)
+    front = search(taught, inputs.word, size, sweeps=sweeps, seed=options.seed)
     if budget:
         with progress.task("Fitting the budget by synthesis"):
             chosen = _largest_within(front, inputs, budget)
@@ -54,15 +53,10 @@ def train(examples: Examples, options: Options) -> Trained:
         chosen = _within(front, size)
     stage: Classifier = chosen.stage
     # Two classes keep their score, which sets the operating point, and have no arg-max to shrink.
-    if classes > 2 and size == budget and size <= _MOST_GATES and x.shape[1] <= _MOST_INPUTS:
-        from evolith.flows.shrinking import shrunk  # only a budget needs hardware tools
+    if classes > 2 and size == budget:
+        from evolith.flows.rewiring import best_form  # only a budget needs hardware tools
 
-        larger = round(size * _OVERSIZE)
-        start = search(taught, inputs.word, larger, sweeps=options.generations, seed=options.seed)
-        logic = shrunk(_within(start, larger).stage, inputs.scaling, teacher, size, options.seed)
-        unseen, wanted = teacher.lessons(_JUDGED)
-        gain = wanted[np.arange(_JUDGED), [each.run(unseen)[:, 0] for each in (stage, logic)]]
-        stage = logic if np.diff(gain.mean(axis=1)) > _WORTH_THE_RULES else stage
+        stage = best_form(stage, inputs.scaling, teacher, size, options.seed)
     curve = [
         Checkpoint(step=found.gates, training=np.mean(found.stage.run(x)[:, 0] == examples.y))
         for found in front

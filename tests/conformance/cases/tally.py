@@ -19,11 +19,11 @@ def random_tally(classes, word, seed, terms=4, inputs=3):
         drop = draw(0, word.bits - 1)
         return draw(0, inputs - 1), drop, draw(1, min(3, word.bits - drop)), points()
 
+    def condition():
+        return draw(0, inputs - 1), draw(word.low, word.high), draw(0, 1)
+
     def rule():
-        tests = range(draw(1, 2))
-        return [
-            (draw(0, inputs - 1), draw(word.low, word.high), draw(0, 1)) for _ in tests
-        ], points()
+        return [[condition() for _ in range(draw(1, 3))] for _ in range(draw(1, 2))], points()
 
     cards = [Card(ramps=[ramp()], rules=[rule() for _ in range(terms)]) for _ in range(classes)]
     tally = Tally(inputs=inputs, word=word, cards=[Card(), cards[1]] if classes == 2 else cards)

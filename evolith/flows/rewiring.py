@@ -1,4 +1,4 @@
-"""From a classifier that is somewhat too large, to evolved logic within a budget of gates."""
+"""From a classifier to evolved logic that follows its teacher better, in no more gates."""
 
 import numpy as np
 
@@ -15,12 +15,30 @@ from evolith.tools import interrupt, progress
 
 _SWEEPS = (16, 8)  # synthesis between two rounds finds what single changes cannot
 _SPREAD, _NOISE = 0.7, 0.1  # wide, since gates are free to do anything where there is no lesson
+_JUDGED, _WORTH_THE_RULES = 16_384, 0.003  # lessons, and the accuracy that logic must gain on them
+_MOST_GATES, _MOST_INPUTS = 2500, 256  # the work grows with their square
 
 
-def shrunk(stage: Classifier, scaling: Scaling, teacher: Teacher, budget: int, seed: int) -> Logic:
+def best_form(
+    stage: Classifier, scaling: Scaling, teacher: Teacher, budget: int, seed: int
+) -> Classifier:
+    """Logic within `budget` that evolved from `stage`, if it is clearly better; else `stage`."""
+    if budget > _MOST_GATES or len(scaling.columns) > _MOST_INPUTS:
+        return stage
+    logic = _evolved(stage, scaling, teacher, budget, seed)
+    unseen, chances = teacher.lessons(_JUDGED)
+    before, after = (
+        chances[np.arange(_JUDGED), each.run(unseen)[:, 0]].mean() for each in (stage, logic)
+    )
+    return logic if after > before + _WORTH_THE_RULES else stage
+
+
+def _evolved(
+    stage: Classifier, scaling: Scaling, teacher: Teacher, budget: int, seed: int
+) -> Logic:
     rng = np.random.default_rng(seed)
     x, y = teacher.labelled(LESSONS, _SPREAD, _NOISE)
-    with progress.task("Shrinking the netlist", sum(_SWEEPS)) as advance:
+    with progress.task("Rewiring the netlist", sum(_SWEEPS)) as advance:
         synthesized, aim = as_logic(stage, scaling), budget
         for sweeps in _SWEEPS:
             circuit = Circuit(synthesized, x, y)
