@@ -14,3 +14,7 @@ def __getattr__(name: str) -> Any:
     if name.startswith("_") and name != "__all__":
         raise AttributeError(name)
     return getattr(importlib.import_module("evolith.api"), name)
+
+
+def __dir__() -> list[str]:
+    return list(importlib.import_module("evolith.api").__all__)

@@ -9,7 +9,7 @@ from evolith.model.design import Design
 
 
 def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
-    word = design.scaling.word
+    word, stand_ins = design.scaling.word, design.stand_ins()
     return {
         "format": "evolith-interface",
         "module": rtl.name,
@@ -24,7 +24,11 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
         ],
         "code": {"bits": word.bits, "signed": word.signed, "low": word.low, "high": word.high},
         "inputs": [
-            {"lsb": number * word.bits, **column.model_dump()}
+            {
+                "lsb": number * word.bits,
+                **column.model_dump(),
+                "missing": stand_ins.get(column.name),
+            }
             for number, column in enumerate(design.scaling.columns)
         ],
         "framing": design.framing and design.framing.model_dump(),

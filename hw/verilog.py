@@ -21,8 +21,8 @@ DEFAULT_NAME = "classifier"
 # Amaranth relies on Verilog's implicit extension, and leaves unreachable cases out.
 _WAIVERS: tuple[str, ...] = ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST", "UNSIGNED")
 # For -Wall: many modules in one file, named wires that nothing reads, registers with both an
-# initial value and a reset, and wires of no width.
-_WAIVERS += ("DECLFILENAME", "UNUSEDSIGNAL", "PROCASSINIT", "ASCRANGE")
+# initial value and a reset, wires of no width, and a wire named like the module.
+_WAIVERS += ("DECLFILENAME", "UNUSEDSIGNAL", "PROCASSINIT", "ASCRANGE", "VARHIDDEN")
 _SUFFIXES = ("_core", "_tb", "_axi", "_faults")  # of an export's other modules
 
 

@@ -110,8 +110,8 @@ def _describe(design: "Design", output: Path, held_out: "Score | None") -> None:
         print_front(design)
     if table := design.table:  # so that a wrong guess at the label or the header shows
         print(
-            f"Read {training.examples:,} rows: {len(design.columns):,} inputs, "
-            f"and {len(design.labels)} classes in {table.label!r}."
+            f"Read {training.examples:,} rows of {len(table.header):,} columns, "
+            f"with {len(design.labels)} classes in {table.label!r}."
         )
     print(f"Saved {output}: {design.summary()}.")
     if training.confirmed:

@@ -1,10 +1,12 @@
 """Ids, row numbers and times, which predict a sorted table perfectly and new data not at all."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from evolith.data.dataset import Floats
+from evolith.data.numerals import number
 
 _ANY_WORD = {"id", "uid", "uuid", "guid", "mrn", "date", "datetime", "timestamp", "dob"}
 _WHOLE_NAME = re.compile(
@@ -13,10 +15,19 @@ _WHOLE_NAME = re.compile(
     r" ?(#|no|nr|num|number|id)"
     r"|row|patient|subject|participant"
 )
+_DATE_OR_TIME = re.compile(r"\d{1,4}([-./])\d\d?\1\d\d?\d?\d?([ T].*)?|\d\d?:\d\d:\d\d.*")
 _FEWEST_VALUES = 20
 # Unix times since 2001, from seconds to nanoseconds; and dates as YYYYMMDD, with or without a time.
 _CLOCKS = [(1e9 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
 _CLOCKS += [(1900e4 * unit, 2100e4 * unit) for unit in (1, 1e4, 1e6)]
+
+
+def is_bookkeeping(name: str, cells: Sequence[str]) -> bool:
+    return (
+        is_named_as_bookkeeping(name)
+        or bool(_DATE_OR_TIME.fullmatch(next(filter(None, cells), "")))
+        or counts_like_bookkeeping(np.fromiter(map(number, cells), float))
+    )
 
 
 def is_named_as_bookkeeping(name: str) -> bool:

@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
@@ -66,7 +66,8 @@ def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
     for row, line in zip(rows, lines, strict=True):
         if len(row) != len(rows[0]):
             raise InputError(
-                f"{path}: row {line} has {len(row)} columns, but row {lines[0]} has {len(rows[0])}"
+                f"{path}: row {line} has {len(row)} column{'s' * (len(row) > 1)}, "
+                f"but row {lines[0]} has {len(rows[0])}"
             )
     kept = [index for index in range(len(rows[0])) if any(row[index] for row in rows)]
     # Without a header, an empty column may be missing values, and the others go by position.
@@ -140,17 +141,23 @@ def _sheet_rows(path: Path, name: str) -> Iterator[_Row]:
         sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs write wrong ones
-        tables = [sheet for sheet in sheets if any(len(row) > 1 for row in sheet.values)] or sheets
+        tables = [s for s in sheets if any(len(_sheet_row(row)) > 1 for row in s.values)] or sheets
         chosen = [sheet for sheet in sheets if sheet.title == name] if name else tables
         if len(chosen) != 1:
             titles = ", ".join(repr(sheet.title) for sheet in tables)
             raise InputError(f"{path}: name one of the sheets {titles}, as in {path.name}:SHEET")
         for line, row in enumerate(chosen[0].values, start=1):
-            yield line, list(map(_sheet_cell, row))
+            yield line, _sheet_row(row)
     except InputError:
         raise
     except Exception as error:  # openpyxl meets damage with errors of every type
         raise InputError(f"{path}: not an xlsx file, or a damaged one ({error})") from error
+
+
+def _sheet_row(values: Sequence[object]) -> list[str]:
+    """Up to its last value, since formatting alone may reach the edge of the sheet."""
+    filled = [place for place, value in enumerate(values, start=1) if value is not None]
+    return list(map(_sheet_cell, values[: max(filled, default=0)]))
 
 
 def _sheet_cell(value: object) -> str:

@@ -75,6 +75,8 @@ class Dataset:
         rate_hz: float | None = None,
     ) -> Self:
         """From arrays, or from a data frame, whose column names are kept."""
+        if hasattr(X, "toarray"):
+            raise InputError("X is a sparse matrix; pass X.toarray()")
         try:
             x = np.asarray(X, dtype=np.float64)
         except (TypeError, ValueError) as error:
@@ -84,6 +86,8 @@ class Dataset:
                 f"X must be examples × columns or examples × channels × samples, not {x.shape}"
             )
         names = tuple(map(str, getattr(X, "columns", numbered_columns(x.shape[1]))))
+        if len(set(names)) < len(names):  # later data is matched by name
+            raise InputError(f"X has several columns named {max(names, key=names.count)!r}")
         if rate_hz is not None and not 0 < rate_hz < np.inf:
             raise InputError(f"the sampling rate must be above 0 Hz, not {rate_hz}")
         return cls(x=x, labels=_texts(y), columns=names, groups=_texts(groups), rate_hz=rate_hz)

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from evolith.data.bookkeeping import counts_like_bookkeeping, is_named_as_bookkeeping
+from evolith.data.bookkeeping import is_bookkeeping
 from evolith.data.cells import Cells
 from evolith.data.dataset import Dataset, Floats, Texts, numbered_columns
 from evolith.data.labels import label_key, lookalikes
@@ -49,7 +49,7 @@ class Table:
 
     def column(self, name: str) -> str:
         """The column that the user means by a name, or by a number counted from 1."""
-        return self.header[chosen(name, self.header, "column", self.source)]
+        return self.header[chosen(str(name), self.header, "column", self.source)]
 
     def texts(self, column: str) -> Texts:
         cells = self._cells(column)
@@ -108,6 +108,9 @@ class Table:
                 inputs.append(
                     (column, self.numbers(column, np.nan if fill_missing else None, _FILL))
                 )
+        name, count = Counter(name for name, _ in inputs).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"{self.source}: {name!r} is both a column and a category; rename one")
         return Dataset(
             x=np.column_stack([values for _, values in inputs]),
             labels=self.texts(label) if label else None,
@@ -118,16 +121,20 @@ class Table:
         )
 
     def refuse_bookkeeping(self, columns: Sequence[str]) -> None:
-        if found := [
-            column
-            for column in columns
-            if is_named_as_bookkeeping(column)
-            or counts_like_bookkeeping(np.fromiter(map(number, self._cells(column)), float))
-        ]:
+        if found := [column for column in columns if is_bookkeeping(column, self._cells(column))]:
             raise InputError(
                 f"{self.source}: {listed(found)} look{'s' * (len(found) == 1)} like a row number, "
                 f"id or timestamp; pass {_each('--ignore', found)}, or instead --group for "
                 "subjects, or --keep for a measurement"
+            )
+
+    def refuse_measurement(self, label: str) -> None:
+        """For a label that was only guessed. Many numbered classes are numbered from 0 or 1."""
+        values = np.array([number(cell) for cell in set(self._cells(label))])
+        if len(values) > 10 and np.any((values > np.floor(values)) | (abs(values) > len(values))):
+            raise InputError(
+                f"{self.source}: the last column, {label!r}, holds {len(values)} different numbers "
+                "and looks like a measurement; name the label column with --label"
             )
 
     def refuse_texts(self, columns: Sequence[str]) -> None:

@@ -40,6 +40,11 @@ def fit(
     With `max_energy_pj` or `max_gates`, synthesis confirms the design, or `CheckError` is raised.
     After Ctrl-C, `Interrupted` holds the best design so far.
     """
+    if misplaced := sorted(options.keys() & {"label", "group", "groups", "ignore", "categorical"}):
+        raise InputError(
+            f"{misplaced[0]} belongs to the data: pass a TableFile, "
+            "or Dataset.from_arrays(X, y, groups)"
+        )
     dataset, layout = training_data(data, y)
     if dataset.samples > MAX_SAMPLES:
         raise InputError(f"{dataset.source}: a window may have up to {MAX_SAMPLES:,} samples")

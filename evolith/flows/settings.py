@@ -1,9 +1,9 @@
 """The choices that a fit takes. Each family adds its own."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from evolith.errors import InputError
 from evolith.model.frozen import Frozen
@@ -12,7 +12,7 @@ from evolith.model.stage import Form
 
 class Settings(Frozen):
     holdout: float = Field(default=0.25, ge=0, lt=1)
-    positive: str | None = Field(default=None, coerce_numbers_to_str=True)
+    positive: Annotated[str, BeforeValidator(str)] | None = None  # labels are text
     input_bits: int = Field(default=8, ge=1, le=16)
     form: Form | None = None
     max_energy_pj: float | None = Field(default=None, gt=0)

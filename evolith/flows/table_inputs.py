@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from evolith.data.cells import Cells, read_cells
 from evolith.data.dataset import Dataset, has_names
@@ -32,21 +33,27 @@ class TableFile:
     categorical: Sequence[str] = ()
     fill_missing: bool = False
 
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, *get_args(DecimalMark)):
+            raise InputError(f"decimal must be 'point' or 'comma', not {self.decimal!r}")
+
 
 def training_table(file: TableFile) -> tuple[Dataset, TableLayout]:
     cells = read_cells(file.path, file.decimal)
     table = Table.of(cells, named=has_header(cells) if file.header is None else file.header)
-    group = table.column(file.group) if file.group else None
+    group = None if file.group is None else table.column(file.group)
     ignored, kept, categorical = (
-        {table.column(str(name)) for name in ([names] if isinstance(names, str) else names)}
+        set(map(table.column, [names] if isinstance(names, str) else names))
         for names in (file.ignore, file.keep, file.categorical)
     )
     features = [column for column in table.header if column != group and column not in ignored]
     last = (features or table.header)[-1]
-    label = table.column(file.label) if file.label else last
+    label = last if file.label is None else table.column(file.label)
     if label not in features:
         raise InputError(f"{table.source}: the label {label!r} is also in --ignore or --group")
     features.remove(label)
+    if file.label is None:
+        table.refuse_measurement(label)
     table.refuse_bookkeeping([column for column in features if column not in kept])
     table.refuse_texts([column for column in features if column not in categorical])
     categories = {column: table.categories(column) for column in features if column in categorical}
@@ -70,7 +77,7 @@ def table_for(design: Design, file: TableFile, labelled: bool) -> Dataset:
     cells = read_cells(file.path, file.decimal or layout.decimal)
     named = _is_named(cells, design, layout) if file.header is None else file.header
     table = Table.of(cells, named=named)
-    label = table.column(file.label) if file.label else None
+    label = None if file.label is None else table.column(file.label)
     if named and layout.named:
         for column in sources:
             if not table.find(column):
@@ -100,7 +107,7 @@ def _is_named(cells: Cells, design: Design, layout: TableLayout) -> bool:
     if layout.named and {name.casefold() for name in sources} <= set(map(str.casefold, first)):
         return True
     known = [*design.labels, *(name for names in layout.categories.values() for name in names)]
-    if not layout.named and len(first) == len(layout.header):  # its ids are no names either
+    if len(first) == len(layout.header):  # nor are the ids and dates that it ignores names
         read = {*sources, layout.label}
         known += [cell for cell, name in zip(first, layout.header, strict=True) if name not in read]
     return has_header(cells, known)

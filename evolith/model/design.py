@@ -111,6 +111,13 @@ class Design(Frozen):
             return [scaling, *self.framing.excluded()]
         return [scaling, f"cutting windows of {self.takes.samples} samples"]
 
+    def stand_ins(self) -> dict[str, float | None]:
+        """Each input's value for a missing cell, if one is accepted. A category sets no input."""
+        if not (self.table and self.table.fill_missing):
+            return {}
+        medians = {column.name: column.missing for column in self.scaling.columns}
+        return medians | dict.fromkeys(self.table.indicators(), 0.0)
+
     def explain(self) -> list[str]:
         lines, inputs = [], self.scaling.columns
         for stage in self.stages:

@@ -13,6 +13,7 @@ from evolith.model.frozen import Frozen
 from evolith.model.port import MAX_SAMPLES, Integers, Port, Word
 
 Floats = NDArray[np.float64]
+_NARROWEST = 1e-150  # a column within this span is constant, so that its gain stays finite
 
 
 class Column(Frozen):
@@ -49,7 +50,8 @@ class Scaling(Frozen):
             if np.all((values == np.rint(values)) & (word.low <= values) & (values <= word.high)):
                 columns.append(Column(name=name, missing=missing))
                 continue
-            gain = (word.high - word.low) / (float(high[index] - low[index]) or 1.0)
+            span = float(high[index] - low[index])
+            gain = (word.high - word.low) / (span if span > _NARROWEST else 1.0)
             offset = low[index] - word.low / gain
             columns.append(Column(name=name, offset=offset, gain=gain, missing=missing))
         return cls(columns=tuple(columns), word=word, samples=x.shape[2] if x.ndim == 3 else None)

@@ -108,9 +108,13 @@ class TableLayout(Frozen):
     fill_missing: bool = False
     decimal: Literal["point", "comma"] | None = None
 
+    def indicators(self) -> dict[str, str]:
+        """The input of each category, which is named `column=category`, and its column."""
+        return {f"{c}={name}": c for c, names in self.categories.items() for name in names}
+
     def sources(self, inputs: Sequence[str]) -> list[str]:
-        """The columns that a design's inputs come from. A category's input is `column=name`."""
-        source = {f"{c}={name}": c for c, names in self.categories.items() for name in names}
+        """The columns that a design's inputs come from."""
+        source = self.indicators()
         return list(dict.fromkeys(source.get(name, name) for name in inputs))
 
     def excluded(self) -> list[str]:

@@ -24,7 +24,7 @@ def accuracy(score: Score, baseline: Metrics | None) -> Section:
     confusion += [
         [label, *map(str, row)] for label, row in zip(score.labels, score.confusion, strict=True)
     ]
-    note = " Both were trained on the same examples." if baseline else ""
+    note = " The regression was trained on the same examples as the circuit." if baseline else ""
     grids = [Grid(figures), Grid(confusion)]
     if events := score.events:
         heading = [f"By event, over {events.hours:.3g} hours", ""]

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -23,21 +23,23 @@ def entry_path(kind: str, *key: str | bytes) -> Path:
     return cache_root() / kind / digest.hexdigest()[:20]
 
 
-def is_complete(entry: Path) -> bool:
+def is_complete(entry: Path, needs: Sequence[str] = ()) -> bool:
+    """`needs` are files below the top level, which the seal does not cover."""
     seal = entry / _SEAL
-    return seal.is_file() and seal.read_bytes() == _checksum(entry)
+    is_there = all((entry / name).is_file() for name in (_SEAL, *needs))
+    return is_there and seal.read_bytes() == _checksum(entry)
 
 
-def ensure(entry: Path, build: Callable[[Path], object]) -> Path:
+def ensure(entry: Path, build: Callable[[Path], object], needs: Sequence[str] = ()) -> Path:
     """Return `entry`, first calling `build` on an empty folder if it is missing or damaged.
 
     The folder gets its name only when complete, and a concurrent run waits for it.
     """
-    if is_complete(entry):
+    if is_complete(entry, needs):
         return entry
     entry.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(entry.with_suffix(".lock")):
-        if not is_complete(entry):
+        if not is_complete(entry, needs):
             staging = entry.with_suffix(".partial")
             for stale in (staging, entry):
                 shutil.rmtree(stale, ignore_errors=True)

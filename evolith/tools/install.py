@@ -9,6 +9,7 @@ from evolith.errors import ToolError
 from evolith.tools import cache, progress
 
 PINNED = ("verilator=5.052", "yosys=0.69")
+_PROGRAMS = ("bin/verilator", "bin/verilator_bin", "bin/yosys", "bin/yosys-abc")
 
 
 def prefix() -> Path:
@@ -20,8 +21,12 @@ def downloads_allowed() -> bool:
     return os.environ.get("EVOLITH_OFFLINE", "") in ("", "0")
 
 
+def is_installed() -> bool:
+    return cache.is_complete(prefix(), _PROGRAMS)
+
+
 def install() -> Path:
-    return cache.ensure(prefix(), _download)
+    return cache.ensure(prefix(), _download, _PROGRAMS)
 
 
 def _download(staging: Path) -> None:

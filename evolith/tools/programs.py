@@ -12,7 +12,7 @@ from functools import cache as memoize
 from pathlib import Path
 
 from evolith.errors import ToolError
-from evolith.tools import cache, install
+from evolith.tools import install
 
 # cocotb 2.1 needs this Verilator, and does not check.
 OLDEST = {"verilator": "5.036", "yosys": "0.50"}
@@ -58,7 +58,7 @@ def locate(name: str) -> Program | None:
             return _probe(name, Path(path).absolute(), "PATH")
         except ToolError:
             pass  # too old or broken: the pinned build takes over
-    if cache.is_complete(install.prefix()):
+    if install.is_installed():
         return _probe(name, install.prefix() / "bin" / name, "cache")
     return None
 

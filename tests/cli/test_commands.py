@@ -89,7 +89,7 @@ def test_paper_runs_exactly_the_generations_asked_for(run):
     [
         (separable(labels=(2, 5, 9)), []),
         (separable(labels=("ill at ease", "<b>"), columns=1), []),
-        ([[row[0], 7.5, 0, row[-1]] for row in separable()], []),
+        ([[row[0], 7.5, 0, row[1] * 1e-315, row[-1]] for row in separable()], []),
         (separable(), ["--rows", 1, "--units", 1]),
         (separable(), ["--input-bits", 12]),
     ],

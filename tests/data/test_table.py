@@ -10,6 +10,9 @@ from evolith.data.cells import read_cells
 from evolith.errors import InputError
 from evolith.flows.fit import training_split
 from evolith.flows.inputs import TableFile, data_for, training_data
+from evolith.flows.settings import Settings
+from evolith.hw.interface import interface
+from evolith.hw.verilog import Rtl
 from evolith.model.fur import Fur
 from evolith.model.port import Word
 from evolith.model.training import TableLayout
@@ -101,10 +104,12 @@ def test_columns_are_chosen_by_name_or_number(tmp_path):
         (",0,1,2\n0,3.5,4,0\n1,5,6,1\n", "--header"),
         ("a;b\n987;x\n1.234;y\n", "row 3: '1.234' could have .* --decimal comma"),
         ("a\tb\n987\tx\n1.234.567\ty\n", "row 3: '1.234.567' could have"),
+        ("seen,a,y\n3.1.2024,1,u\n", "'seen' looks like a row number, id or timestamp"),
+        ("y,age\n" + "".join(f"{n % 2},{40 + n % 15}\n" for n in range(60)), "'age', .* --label"),
         ("1," * 10_001, "limit of 10,000 columns"),
         (b"\x00\x01\x02\xff" * 9, "not a text table"),
     ],
-    ids=range(31),
+    ids=range(33),
 )
 def test_a_bad_table_is_refused_with_its_place_and_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
@@ -194,6 +199,7 @@ def test_columns_that_go_by_position_are_never_shifted(tmp_path):
         (plain, "5,6,0\n7,8,?\n", {}),
         (plain, "5,6,unknown\n7,8,unknown\n", {}),
         (plain, "0,5,6\n1,7,8\n", {"label": "1"}),
+        (with_id, "P1,5,6,0\nP2,7,8,1\n", {}),
         (with_id, "1,5,6\n2,7,8\n", {}),
     ):
         assert later(tmp_path, header, content, **options) == [[5, 6], [7, 8]]
@@ -211,7 +217,25 @@ def test_one_column_with_decimal_commas_is_not_two(tmp_path):
     assert read_cells(path).rows == [["5", "1"], ["6", "0"]]
 
 
-def test_none_is_no_class():
+def test_many_numbered_classes_need_no_option(tmp_path):
+    assert len(read(tmp_path, "".join(f"{n % 3},{n % 40 + 1}\n" for n in range(80)))) == 80
+
+
+def test_a_category_cannot_take_a_columns_name(tmp_path):
+    with pytest.raises(InputError, match="'a=x' is both"):
+        read(tmp_path, "a,a=x,y\nx,1,0\nz,2,1\n", categorical=["a"])
+
+
+def test_python_users_get_what_they_mean_or_a_refusal(tmp_path):
+    assert read(tmp_path, "y,a\nu,1\nv,2\n", label=1).columns == ("a",)
+    with pytest.raises(InputError, match="no column '0'"):
+        read(tmp_path, CLEAN, label=0)
+    assert [Settings.of(positive=label).positive for label in (np.int64(0), True)] == ["0", "True"]
+    assert Settings(positive=None).positive is None
+    with pytest.raises(InputError, match="several columns named 'a'"):
+        evolith.fit(pd.DataFrame(VALUES, columns=["a", "a"]), [0, 1, 0])
+    with pytest.raises(InputError, match="label belongs to the data"):
+        evolith.fit("table.csv", label="y")
     with pytest.raises(InputError, match="example 2 has no label"):
         evolith.fit([[1], [2], [3]], ["a", None, "b"])
 
@@ -226,6 +250,9 @@ def test_a_workbook_reads_like_its_text_and_a_second_sheet_must_be_chosen(tmp_pa
     with pytest.raises(InputError, match="name one of the sheets 'Sheet1', 'Few'"):
         training_data(path)
     assert len(training_data(f"{path}:Few")[0]) == 2
+    with pd.ExcelWriter(path, mode="a") as book:
+        book.book["Few"]["XFD2"].number_format = "0.0"
+    assert len(training_data(f"{path}:Few")[0]) == 2
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(InputError, match="damaged"):
         training_data(path)
@@ -233,7 +260,7 @@ def test_a_workbook_reads_like_its_text_and_a_second_sheet_must_be_chosen(tmp_pa
 
 def test_categories_and_missing_cells_reach_the_design_and_its_interface(tmp_path):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"ward": rng.choice(list("ABC"), 200), "age": rng.normal(60, 9, 200)})
+    frame = pd.DataFrame({"ward": rng.choice(list("ABBBC"), 200), "age": rng.normal(60, 9, 200)})
     frame["ill"] = (frame.ward == "B") & (frame.age > 50)
     frame.loc[::10, "age"] = np.nan
     frame.to_csv(path := tmp_path / "table.csv", index=False)
@@ -245,6 +272,11 @@ def test_categories_and_missing_cells_reach_the_design_and_its_interface(tmp_pat
     stand_in = trained.quantile(0.5, interpolation="lower")
     assert design.scaling.columns[3].missing == pytest.approx(stand_in)
     assert "missing" in design.excluded()[2]
+
+    inputs = interface(design, Rtl(name="x", verilog="", latency=2, has_core=True))["inputs"]
+    told = design.scaling.codes(np.array([[each["missing"] for each in inputs]]))
+    path.write_text("ward,age\n?,?\n")
+    assert design.scaling.codes(data_for(design, path).x).tolist() == told.tolist()
 
     path.write_text(f"AGE,Ward\n,B\n{stand_in},b\n")
     first, second = evolith.predict(design, path).codes

@@ -57,3 +57,14 @@ def test_files_that_belong_together_change_together(tmp_path):
     with pytest.raises(InputError, match="cannot write"):
         write_files({tmp_path / "a": "new", tmp_path / "b": "new"})
     assert (tmp_path / "a").read_text() == "earlier"
+
+
+def test_an_entry_that_lost_a_needed_file_is_rebuilt(tmp_path):
+    def build(folder):
+        (folder / "bin").mkdir()
+        (folder / "bin/tool").write_text("whole")
+
+    tool = cache.ensure(tmp_path / "entry", build, ["bin/tool"]) / "bin/tool"
+    tool.unlink()
+    cache.ensure(tmp_path / "entry", build, ["bin/tool"])
+    assert tool.read_text() == "whole"
