@@ -5,6 +5,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from sklearn.datasets import load_digits
+
 import evolith
 from benchmarks import signals
 from benchmarks.common import pima, run_evolith, show
@@ -30,16 +32,25 @@ def gp_engine() -> Design:
     return design.in_form("programmable")
 
 
+def logic() -> Design:
+    design = evolith.fit(
+        *load_digits(return_X_y=True), model="tally", max_gates=300, generations=60, holdout=0
+    )
+    assert design.classifier.kind == "logic"
+    return design
+
+
 def fault_array() -> Design:
     return on_pima(model="boost", trees=3, nodes=3, input_bits=6, weight_bits=5)
 
 
 DESIGNS: dict[str, Callable[[], Design]] = {
+    "tally": lambda: on_pima(model="tally"),
+    "evolved logic": logic,
     "FUR": lambda: on_pima(model="fur", generations=2000),
     "boosted trees": lambda: on_pima(model="boost").in_form("fixed"),
     "CGP": cgp,
     "GP engine": gp_engine,
-    "tally": lambda: on_pima(model="tally"),
     "SVM": lambda: on_pima(model="svm", support_vectors=16, penalty=1),
 }
 

@@ -35,13 +35,14 @@ def render(template: str, texts: list[str], **values: Any) -> str:
 
 
 class Source:
-    """The user's names of columns and classes enter it only as quoted text in comments."""
+    """The user's names of columns and classes enter it only as quoted text in comments.
+    `name` must be an identifier, as the Verilog's is."""
 
     def __init__(self, design: Design, name: str = "classifier") -> None:
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", name):
-            raise InputError(
-                f"the name {name!r} must be a letter, then letters, digits and underscores"
-            )
+        if name.lower().endswith(("_test", "_trainer")):
+            raise InputError(f"the name {name!r} could clash with the C files of another export")
+        if name.lower() in ("stddef", "stdint", "stdio"):
+            raise InputError(f"the name {name!r} would hide a header of the C library")
         self.design, self.name = design, name
         self.functions: list[Function] = []
         given, c_type = design.takes, storage(span_of(design.scaling.word))

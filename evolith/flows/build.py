@@ -146,7 +146,7 @@ def _problem(usage: dict[str, tuple[int, int]], fmax_mhz: float | None, clock_mh
 
 def _advice(image: Image, usage: dict[str, tuple[int, int]]) -> str:
     design, (used, available) = image.design, usage.get("block memories", (0, 0))
-    if used > available:
+    if used > available and design.takes.is_stream:
         return f"The link keeps a whole example ({design.takes}): use shorter or narrower windows"
     ways = ["fit it again with fewer --input-bits or a smaller model"]
     if image.muxes:

@@ -16,6 +16,8 @@ from evolith.model.fur import Fur
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
 from tests.c_programs import STRICT, compiled, require_msp430
+from tests.conformance.cases.graph import CASES, genes
+from tests.conformance.cases.tally import random_tally
 from tests.support import design_of
 
 
@@ -44,6 +46,32 @@ def test_names_stay_text(cancer_design, tmp_path):
     evolith.export(design, tmp_path, c=True)
     program = compiled(tmp_path, "classifier_test.c", "classifier.c")
     assert subprocess.check_output(program).startswith(b"PASS")
+
+
+@pytest.mark.parametrize("name", ["a_test", "a_trainer", "stdint", "a;b"])
+def test_a_name_that_would_break_a_c_project_is_refused(name, cancer_design, tmp_path):
+    with pytest.raises(InputError, match="the name"):
+        evolith.export(cancer_design, tmp_path, name=name, c=True)
+    assert not any(tmp_path.iterdir())
+
+
+def test_two_exports_link_into_one_program(tmp_path):
+    """Both have the same helpers and stages' names, and each must keep its own."""
+    port = CASES["graph-logic"].takes
+    designs = {
+        "one": CASES["graph-logic"],
+        "two": design_of(genes(0), random_tally(3, Word(bits=8, signed=True), seed=0)),
+    }
+    x, checks = port.random(30, np.random.default_rng(0)), []
+    for name, design in designs.items():
+        evolith.export(design, tmp_path, name=name, c=True)
+        for row, expected in zip(x, design.classify(x), strict=True):
+            given = f"({name}_input_t[]){{{', '.join(map(str, row))}}}"
+            checks.append(f"{name}_classify({given}) != {expected}")
+    (tmp_path / "main.c").write_text(
+        f'#include "one.h"\n#include "two.h"\nint main(void) {{ return {" || ".join(checks)}; }}\n'
+    )
+    assert subprocess.call(compiled(tmp_path, "main.c", "one.c", "two.c")) == 0
 
 
 def test_a_tree_array_comes_with_its_trainer_at_the_size_asked(cancer_table, run, tmp_path):
