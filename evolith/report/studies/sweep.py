@@ -40,7 +40,7 @@ def sections(study: Study) -> list[Section]:
             chart.legend()
 
     note = (
-        "Each repeat holds out another part. The best row was picked by these figures, so they "
+        "Each repeat holds out another part. If you pick the best row by these figures, they "
         "flatter it: score the options that you choose on other data."
     )
     title = f"Held-out means; repeats: {study.size.repeats}"
