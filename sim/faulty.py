@@ -38,8 +38,9 @@ class Wiring:
         self._sites, self._has_row = netlist.gates[order], _needs_row(netlist)[order]
         self.gates: Nets = self._sites[self._has_row]
         self.flops: Nets = netlist.flops.copy()
-        early, late = np.searchsorted(section[self._has_row], [1, 2])
-        self.write_port, self.early, self.late = self.gates[:early], *np.split(self.gates, [late])
+        written, late = np.searchsorted(section[self._has_row], [1, 2]).tolist()
+        self.write_port = self.gates[:written]
+        self.early, self.late = self.gates[:late], self.gates[late:]
         self._place = np.argsort(order)
         self.changed = np.zeros(netlist.nets, bool)  # for `resettle`
         self.stick({})

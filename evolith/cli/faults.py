@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
-from decimal import Decimal
+from dataclasses import asdict, replace
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -13,6 +13,7 @@ from typer import Option
 from evolith.cli.common import (
     Cluster,
     DataPath,
+    Decimal,
     DesignPath,
     FormOption,
     Header,
@@ -79,6 +80,7 @@ def faults(
     form: FormOption = None,
     label: Label = None,
     header: Header = None,
+    decimal: Decimal = None,
     seed: Seed = 0,
     jobs: Annotated[int | None, Option(min=1, help="Processes. [default: one a core]")] = None,
     cluster: Cluster = None,
@@ -92,9 +94,9 @@ def faults(
     _refuse_clashes(
         modes, retraining | {"--estimate-labels": estimate_labels, "--c-trainer": c_trainer}
     )
-    _refuse_clashes({"--upsets": upsets}, {"--simulator verilator": simulator == "verilator"})
-    simulated = {"--simulator verilator": simulator == "verilator", "--upsets": upsets}
-    _refuse_clashes({"--port": port}, simulated | {"--list-nets": list_nets})
+    on_verilator = {"--simulator verilator": simulator == "verilator"}
+    _refuse_clashes({"--upsets": upsets}, on_verilator | {"--expose": expose})
+    _refuse_clashes({"--port": port}, on_verilator | {"--upsets": upsets, "--list-nets": list_nets})
     given = {
         "rates": None if rates is None else [rate_of(text) for text in rates.split(",")],
         "instances": instances,
@@ -112,15 +114,16 @@ def faults(
     if plot:
         report.plot_kind(plot)
         check_output(plot, design, data, test)
-    if output and output.exists() and not output.is_dir():
-        raise InputError(f"cannot write into {output}: it is not a folder")
-    loaded, table = load(design).in_form(form), TableFile(data, label, header=header)
+    if output:
+        check_output(output / "results.json", design, data, test)
+    loaded = load(design).in_form(form)
+    table = TableFile(data, label, header=header, decimal=decimal)
     if list_nets:
         subject = Subject.of(loaded, library, _split(protect), _split(expose))
         nets = sorted(subject.netlist.name(site) for site in subject.exposed.nonzero()[0].tolist())
         return print_json({"nets": nets}) if as_json else print(*nets, sep="\n")
     common: dict[str, Any] = {
-        "test": TableFile(test, label, header=header) if test else None,
+        "test": replace(table, path=test) if test else None,
         "library": library,
         "protect": _split(protect),
         "jobs": jobs or os.cpu_count(),
@@ -160,16 +163,16 @@ def rate_of(text: str) -> float:
     found = re.fullmatch(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)\s*", text)
     if not found:
         raise InputError(f"--rates: {text!r} is not a rate, such as 3% or 0.03")
-    number, is_percent = Decimal(found[1]), bool(found[2])
+    number, is_percent = Fraction(found[1]), bool(found[2])
     if not is_percent and 1 <= number <= 100:
         raise InputError(
             f"--rates: a bare {found[1]} is ambiguous: it could mean {found[1]} % or "
-            f"{100 * number:f} %; write {found[1]}% or a fraction below 1"
+            f"{float(100 * number):g} %; write {found[1]}% or a fraction below 1"
         )
-    rate = float(number / 100 if is_percent else number)
+    rate = number / 100 if is_percent else number
     if not 0 <= rate <= 1:
         raise InputError(f"--rates: {text.strip()} is outside 0 to 100 %")
-    return abs(rate)
+    return float(rate)
 
 
 def _split(values: Sequence[str] | None) -> list[str]:
@@ -198,7 +201,7 @@ def _print_campaign(result: "Campaign", output: Path | None, plot: Path | None) 
     from evolith.report import faults as report
 
     print(*report.notes(result), sep="\n")
-    print(f"Accuracy in %, the mean (worst–best) of {len(result.rates[0].instances)} chips:")
+    print(f"Accuracy in %, the mean (worst–best) of {report.chips(result)}:")
     _print_table(report.table(result))
     print("Mutual information of the output and the class, in bits:")
     _print_table(report.table(result, "information_bits"))
@@ -220,8 +223,8 @@ def _print_ranking(ranking: "Ranking", as_json: bool) -> None:
         return
     print(report.conditions_text(ranking.conditions))
     print(
-        f"On {ranking.basis}, {ranking.harmless:,} of {len(ranking.ranked):,} single "
-        f"{ranking.kind} change no decision. The worst:"
+        f"On {ranking.basis}. Of {len(ranking.ranked):,} single {ranking.kind}, "
+        f"{ranking.harmless:,} change no decision. The worst:"
     )
     _print_table(report.ranking_table(ranking, _SHOWN))
 
@@ -229,7 +232,7 @@ def _print_ranking(ranking: "Ranking", as_json: bool) -> None:
 def _print_table(rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("", *map(str.ljust, row, widths), sep="  ")
+        print("  ".join(["", *map(str.ljust, row, widths)]).rstrip())
 
 
 COMMANDS = (faults,)

@@ -108,7 +108,8 @@ class Boost(Classifier):
         return np.pad(sums + self.biases, ((0, 0), (1, 0)))
 
     def summary(self) -> str:
-        kind = "stumps" if self.nodes == 1 else f"trees of {self.nodes} nodes"
+        plural = "s" * (len(self.trees) > 1)
+        kind = f"stump{plural}" if self.nodes == 1 else f"tree{plural} of {self.nodes} nodes"
         return f"{len(self.trees)} boosted {kind}"
 
     def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:

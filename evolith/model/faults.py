@@ -80,8 +80,13 @@ class FaultNetlist:
             {word for own in self._words for word in own if not re.search(r"\d$|\.", word)}
         )
 
-    def exposed(self, protect: Collection[str] = (), expose: Collection[str] = ()) -> Flags:
-        return ~self.within(protect) & (~self.within(PROTECTED) | self.within(expose))
+    def exposed(
+        self,
+        protect: Collection[str] = (),
+        expose: Collection[str] = (),
+        usually_protected: Collection[str] = PROTECTED,
+    ) -> Flags:
+        return ~self.within(protect) & (~self.within(usually_protected) | self.within(expose))
 
     def gate_count(self, sites: Flags | slice = slice(None)) -> int:
         return int(np.count_nonzero(self.gates[sites, 0] != Op.BUF))

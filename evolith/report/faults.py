@@ -54,6 +54,8 @@ def notes(campaign: Campaign) -> list[str]:
         )
     elif campaign.conditions.form == "fixed":
         lines.append("A fixed circuit cannot adapt.")
+    elif len(campaign.rates[0].figures()) == 1:
+        lines.append("Nothing was retrained.")
     if tmr := campaign.redundancy:
         lines.append(
             f"TMR is the protected majority of three copies ({tmr.copy}), which do not retrain and "
@@ -64,6 +66,11 @@ def notes(campaign: Campaign) -> list[str]:
     if campaign.estimated_labels:
         lines.append("Retraining used the fault-free classifier's labels, not the true ones.")
     return lines
+
+
+def chips(campaign: Campaign) -> str:
+    count = len(campaign.rates[0].instances)
+    return f"{count} chips" if count > 1 else "one chip"
 
 
 def table(campaign: Campaign, measure: str = "accuracy") -> list[list[str]]:
@@ -98,13 +105,13 @@ def array_lines(campaign: Campaign) -> dict[str, str]:
 def section(
     campaign: Campaign, title: str = "With stuck nets", measure: str = "accuracy"
 ) -> Section:
-    count, what = len(campaign.rates[0].instances), _MEASURES[measure]
+    what = _MEASURES[measure]
     return Section(
         title,
         [
             *(notes(campaign) if measure == "accuracy" else ()),
             plot(f"The {what} against the fault rate", partial(_draw, campaign, measure)),
-            f"The mean {what} of {count} chips, with the worst and the best:",
+            f"The mean {what} of {chips(campaign)}, with the worst and the best:",
             Grid(table(campaign, measure)),
         ],
     )
@@ -183,14 +190,23 @@ def _draw(campaign: Campaign, measure: str, axes: Axes) -> None:
         label, colour = name, _COLOURS[name]
         if name == "TMR" and campaign.redundancy:
             label += f", {campaign.redundancy.area_ratio:.2g} × the area"
-        axes.plot(rates, values.mean(axis=1), "o-", color=colour, label=label, markersize=4)
-        axes.fill_between(
-            rates, values.min(axis=1), values.max(axis=1), color=colour, alpha=0.12, linewidth=0
+        mean = values.mean(axis=1)
+        spread = np.abs([values.min(axis=1), values.max(axis=1)] - mean)
+        axes.errorbar(
+            rates,
+            mean,
+            spread,
+            fmt="o-",
+            color=colour,
+            label=label,
+            ms=4,
+            capsize=4,
+            elinewidth=0.7,
         )
     axes.axhline(
         getattr(campaign.fault_free, measure), color=GREY, linestyle=":", label="fault-free"
     )
-    axes.set(xlabel="stuck nets (bands: the worst to the best chip)", ylabel=_MEASURES[measure])
+    axes.set(xlabel="stuck nets (bars: the worst to the best chip)", ylabel=_MEASURES[measure])
     axes.set_title(
         f"{conditions.form} form; {conditions.library}; "
         f"{percent(conditions.protected_share)} protected"

@@ -10,6 +10,7 @@ from evolith.cli.faults import rate_of
 from evolith.flows.faults.campaign import faults
 from evolith.flows.faults.subject import Subject, divide
 from evolith.model.faults import draw_faults
+from evolith.model.fur_switched import SwitchedFur
 from tests.support import icarus
 
 
@@ -88,6 +89,16 @@ def test_fur_evolves_on_the_chip_unless_it_is_fixed(run, table, rows):
     assert np.mean(free["adaptive"]) > max(0.88, np.mean(free["unaware"]))
 
 
+def test_a_switched_array_evolves_with_its_rows_left_on_or_off(table, rows):
+    design = evolith.load(rows)
+    array = SwitchedFur.holding(design.classifier, 5)
+    design = design.replace(stages=[array], form="programmable")
+    stuck = {f"switched_fur0.row{row}.fires": 0 for row in (5, 6, 7)}
+    (chip,) = faults(design, table, stuck=stuck, trainers=["adaptive"]).rates[0].instances
+    assert chip.outcomes["adaptive"].accuracy > 0.88 > chip.outcomes["unaware"].accuracy
+    assert chip.outcomes["adaptive"].design.classifier.on == array.on
+
+
 def test_protection_goes_by_region(subject):
     netlist = subject.netlist
 
@@ -141,6 +152,33 @@ def test_scoring_never_uses_rows_that_any_training_saw(run, table, subject):
     assert "no held-out part" in run("faults", everything, table).refusal()
 
 
+def test_tmr_trains_on_no_row_that_it_is_scored_on(table, subject):
+    x, y = np.hsplit(np.loadtxt(table, delimiter=",", skiprows=1), [4])
+    new = evolith.Dataset.from_arrays(x[:200] * 1.001, y[:200, 0].astype(int))
+    options = {"rates": [0], "instances": 1, "trainers": ["unaware"]}
+    assert faults(subject.design, new, **options).basis.startswith("50 examples kept")
+    assert faults(subject.design, new, tmr=False, **options).basis.startswith("200 examples")
+
+
+def test_a_result_says_when_training_may_have_seen_its_rows(table, subject):
+    x, y = np.hsplit(np.loadtxt(table, delimiter=",", skiprows=1), [4])
+    shorter, new, part = (
+        evolith.Dataset.from_arrays(x[first:] * factor, y[first:, 0].astype(int))
+        for first, factor in ((1, 1), (0, 1.001), (300, 1.001))
+    )
+
+    def basis(data, test, design=subject.design):
+        return divide(design, data, test, retrains=True, seed=0)[2]
+
+    for data, test in ((shorter, None), (new, part), (shorter, table)):
+        assert "may flatter" in basis(data, test)
+    for data, test in ((table, None), (new, None), (table, new)):
+        assert "may flatter" not in basis(data, test)
+    assert "does not record" in basis(table, new, subject.design.replace(training=None))
+    with pytest.raises(evolith.InputError, match=r"has one example.* as --test$"):
+        basis(new.subset(np.array([0, 1, 19])), None)
+
+
 def test_the_exported_netlist_passes_the_designs_bench_until_faults_are_loaded(run, trees):
     run("export", trees, "-o", ".", "--fault-nets", 400, "--json").json()
     _, *nets = csv.reader(Path("classifier_faults.csv").read_text().splitlines())
@@ -178,6 +216,8 @@ def test_rates_are_percentages_or_fractions():
         (["--single", "--rates", "3%"], "--single does not go with --rates"),
         (["--form", "fixed", "--low-memory"], "only programmable boosted trees"),
         (["--plot", "curve.txt"], "must end in"),
+        (["--upsets", "--expose", "voter"], "--upsets does not go with --expose"),
+        (["-o", f"{__file__}/out"], "not a writable folder"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(run, table, trees, arguments, cause):

@@ -87,6 +87,17 @@ def test_verilator_gives_the_same_bits_under_the_same_faults(name):
     assert len(behaviours) > 2
 
 
+def test_more_registers_than_lanes_are_written_at_once():
+    design = design_of(boost.random_boost(2, 14, 2, 3, Word(bits=2)), form="programmable")
+    rng, device = np.random.default_rng(0), GateDevice(Rig(design, fault_netlist(design)))
+    codes, values = design.takes.random(70, rng), random_values(design, rng)
+    assert np.count_nonzero(np.subtract(values, device.rig.trained_values)) > 64
+    device.program(values)
+    model, outputs = design.configured(values), device.run(codes)
+    assert np.array_equal(outputs.votes, model.classifier.votes(codes))
+    assert np.array_equal(outputs.classes, model.classify(codes))
+
+
 def test_trees_retrain_on_the_faulty_features_of_a_stream():
     design = CASES["bands-boost"]
     codes = design.takes.random(400, np.random.default_rng(1))
@@ -95,3 +106,15 @@ def test_trees_retrain_on_the_faulty_features_of_a_stream():
     sound, broken = (rate.figures() for rate in result.rates)
     assert min(sound["adaptive"]) > 0.9
     assert np.mean(broken["adaptive"]) > np.mean(broken["unaware"])
+
+
+def test_fixed_trees_behind_features_retrain_unless_a_part_of_them_is_exposed():
+    design = CASES["bands-boost"].in_form("fixed")
+    codes = design.takes.random(100, np.random.default_rng(1))
+    data = Dataset.from_arrays(codes, np.array(design.labels)[design.classify(codes)])
+    options = {"rates": [0], "instances": 1, "trainers": ["paper"], "tmr": False}
+    shielded, opened = (faults(design, data, expose=e, **options) for e in ([], ["boost1"]))
+    assert shielded.rates[0].figures()["paper"][0] > 0.8
+    assert shielded.array is None
+    assert opened.conditions.exposed_nets > shielded.conditions.exposed_nets
+    assert list(opened.rates[0].figures()) == ["unaware"]

@@ -24,7 +24,7 @@ from evolith.flows.inputs import Data
 from evolith.model.boost import Boost
 from evolith.model.design import Design
 from evolith.model.device import Device
-from evolith.model.faults import Faults, GateLibrary, draw_faults
+from evolith.model.faults import PROTECTED, Faults, GateLibrary, draw_faults
 from evolith.model.stage import Form
 from evolith.tools.parallel import parallel_map
 
@@ -65,27 +65,28 @@ def faults(
         option = "--c-trainer" if c_trainer else "--low-memory"
         raise InputError(f"{option}: only programmable boosted trees have that trainer")
     shields = features.needs_protection(design) and features.REGION not in expose
-    protect = [*protect, features.REGION] if shields else protect
+    usually_protected = (*PROTECTED, features.REGION) if shields else PROTECTED
     retrains = (shields or can_adapt(design)) and bool(set(trainers) - {"unaware"})
-    taught, scored, basis = divide(design, data, test, retrains=retrains, seed=seed)
-    if estimate_labels:
-        taught = taught._replace(y=design.classify(taught.codes))
-    subject, listed = Subject.of(design, library, protect, expose), None
+    tmr = tmr and not (stuck or port)
+    shrinks = tmr and redundancy.can_shrink(design)
+    labelled, scored, basis = divide(design, data, test, retrains=retrains or shrinks, seed=seed)
+    taught = labelled._replace(y=design.classify(labelled.codes)) if estimate_labels else labelled
+    subject, listed = Subject.of(design, library, protect, expose, usually_protected), None
     if stuck:
         sites = subject.netlist.sites_named(stuck)
         listed = dict(zip(sites, map(bool, stuck.values()), strict=True))
         subject.exposed[sites] = True
-        rates, instances, tmr = [len(sites) / int(subject.exposed.sum())], 1, False
-    subject, copy = on_board(subject, port) if port else subject.on(simulator), None
+        rates, instances = [len(sites) / int(subject.exposed.sum())], 1
+    subject = on_board(subject, port) if port else subject.on(simulator)
     known: Mapping[str, Trainer] = {}
     if retrains and can_adapt(design):
         known = trainers_for(design, taught, budget=budget, in_c=c_trainer, seed=seed, jobs=jobs)
     elif retrains and features.is_protected(subject):
         known = features.trainers_for(design, taught)
     subject.check(scored.codes)
-    if tmr and not port:
-        third = redundancy.third_of(design, taught, seed, jobs)
-        copy = subject if third is design else _like(subject, third).on(simulator)
+    copy = subject if tmr else None
+    if shrinks:
+        copy = _like(subject, redundancy.third_of(design, labelled, seed, jobs)).on(simulator)
 
     chosen = {name: trainer for name, trainer in known.items() if name in trainers}
     plan = _Plan(subject, copy, chosen, taught, scored, listed, seed)
@@ -98,9 +99,9 @@ def faults(
     return Campaign(
         conditions=subject.conditions(),
         basis=basis,
-        estimated_labels=estimate_labels,
-        low_memory=budget is not None,
-        c_trainer=c_trainer,
+        estimated_labels=estimate_labels and bool(chosen),
+        low_memory=budget is not None and "paper" in chosen,
+        c_trainer=c_trainer and "paper" in chosen,
         retrained_off_chip=bool(chosen) and not can_adapt(design),
         fault_free=Outcome.of(design.classify(scored.codes), scored.y),
         class_entropy_bits=Outcome.of(scored.y, scored.y).information_bits,
@@ -196,7 +197,9 @@ def _array_figures(
     subject: Subject, results: Sequence[RateResult], budget: Budget | None, examples: int
 ) -> ArrayFigures | None:
     stage, netlist = subject.design.classifier, subject.netlist
-    if not (isinstance(stage, Boost) and "paper" in results[0].figures()):
+    if not (can_adapt(subject.design) and isinstance(stage, Boost)):
+        return None
+    if "paper" not in results[0].figures():
         return None
     return ArrayFigures(
         rounds_to_converge=[float(np.median(r.figures("rounds")["paper"])) for r in results],

@@ -12,7 +12,7 @@ from evolith.flows.board import on_board
 from evolith.flows.faults.subject import Conditions, Examples, Simulator, Subject, divide
 from evolith.flows.inputs import Data
 from evolith.model.design import Design
-from evolith.model.faults import PROTECTED, GateLibrary
+from evolith.model.faults import GateLibrary
 from evolith.model.port import Integers
 from evolith.model.stage import Form
 from evolith.sim.gate_device import GateDevice, Upset
@@ -81,7 +81,7 @@ def upsets(
     examples and stays so; any other flips at a random clock of each example."""
     design = design.in_form(form)
     _, scored, basis = divide(design, data, test, retrains=False, seed=seed)
-    subject = Subject.of(design, library, protect, PROTECTED)
+    subject = Subject.of(design, library, protect, usually_protected=())
     flops = np.flatnonzero(subject.exposed[subject.netlist.flop_sites])
     if not len(flops):
         raise InputError("every flip-flop is protected, so there is none to upset")

@@ -25,7 +25,7 @@ def needs_protection(design: Design) -> bool:
 
 
 def is_protected(subject: Subject) -> bool:
-    """A fault that is listed by name can still lie in the classifier."""
+    """The user can still expose a part of the classifier, or list a fault in it by name."""
     return not subject.exposed[subject.netlist.within([REGION])].any()
 
 

@@ -15,12 +15,17 @@ from evolith.sim.rig import SimulatedDevice
 COPIES = 3
 
 
+def can_shrink(design: Design) -> bool:
+    """A fixed array's area does not follow from its shape, and nor does that of other stages."""
+    is_array = len(design.stages) == 1 and isinstance(design.classifier, Boost | Fur)
+    return is_array and design.form == "programmable"
+
+
 def third_of(design: Design, examples: Examples, seed: int, jobs: int) -> Design:
     """An array trained afresh with a third of the trees or rows, so that three copies take about
-    the design's area. Any other design is copied whole."""
+    the design's area."""
     stage = design.classifier
-    if design.form == "fixed" or len(design.stages) > 1 or not isinstance(stage, Boost | Fur):
-        return design
+    assert isinstance(stage, Boost | Fur)
     taught = training.Examples(
         data=examples.data,
         y=examples.y,

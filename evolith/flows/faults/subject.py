@@ -10,13 +10,13 @@ from typing import Literal, NamedTuple, Self, get_args
 import numpy as np
 
 from evolith.data.dataset import Dataset
-from evolith.data.split import hold_out
+from evolith.data.split import Split, hold_out
 from evolith.errors import CheckError, InputError
 from evolith.flows.fit import training_split
 from evolith.flows.inputs import Data, data_for
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.design import Design
-from evolith.model.faults import GATES, REGISTERS, FaultNetlist, Flags, GateLibrary
+from evolith.model.faults import GATES, PROTECTED, REGISTERS, FaultNetlist, Flags, GateLibrary
 from evolith.model.port import Integers
 from evolith.model.stage import Form
 from evolith.sim import mux_device
@@ -59,12 +59,13 @@ class Subject:
         library: GateLibrary = "simple",
         protect: Collection[str] = (),
         expose: Collection[str] = (),
+        usually_protected: Collection[str] = PROTECTED,
     ) -> Self:
         if library not in GATES:
             raise InputError(f"--library: {library!r} is not one of {', '.join(GATES)}")
         with progress.task("Synthesizing with Yosys"):
             netlist = fault_netlist(design, library)
-        exposed = netlist.exposed(protect, expose)
+        exposed = netlist.exposed(protect, expose, usually_protected)
         if not exposed.any():
             raise InputError("every net is protected, so no fault can be injected; see --expose")
         return cls(Rig(design, netlist), exposed)
@@ -157,17 +158,32 @@ def divide(
     is_same = scored.fingerprint() == given.fingerprint()
     if split := training_split(design, given):
         given = given.subset(split.train)
+    seen = [*(design.training.witnesses if design.training else ())]
     if split := training_split(design, scored):
         if not len(split.test):
             raise InputError(
                 f"{scored.source}: the fit saw every example, so there is no held-out part to "
                 "score on; pass other data as --test"
             )
-        scored, basis = scored.subset(split.test), f"held-out examples ({split.method})"
+        scored, basis, seen = scored.subset(split.test), f"held-out examples ({split.method})", []
     elif is_same and retrains:
-        split = hold_out(given, _SCORED_SHARE, seed)
+        split = _set_aside(given, seed)
         given, scored = given.subset(split.train), given.subset(split.test)
-        basis = f"new examples, kept from the retraining ({split.method})"
+        basis = f"examples kept from the retraining ({split.method})"
     else:
-        basis = "new examples"
+        basis = "examples" + " (not the data set of the fit)" * bool(design.training)
+    if retrains and not is_same:
+        seen += given.witnesses(np.arange(len(given)))
+    if scored.share_of(seen):
+        basis += "; training saw some of them, so these figures may flatter"
+    elif not design.training:
+        basis += "; the design does not record whether its training saw them"
     return Examples.of(design, given), Examples.of(design, scored), f"{len(scored):,} {basis}"
+
+
+def _set_aside(data: Dataset, seed: int) -> Split:
+    try:
+        return hold_out(data, _SCORED_SHARE, seed)
+    except InputError as error:  # its advice is for a fit
+        cause = str(error).rpartition(";")[0] or error
+        raise InputError(f"{cause}; pass other data to score on as --test") from error

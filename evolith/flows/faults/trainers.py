@@ -20,6 +20,7 @@ from evolith.model.boost import Boost
 from evolith.model.design import Design
 from evolith.model.device import Device
 from evolith.model.fur import Fur
+from evolith.model.fur_switched import SwitchedFur
 from evolith.model.stage import Classifier
 
 # From a device and a seed to the classifier to load into it.
@@ -27,7 +28,9 @@ Trainer: TypeAlias = Callable[[Device, int], Classifier]
 
 
 def can_adapt(design: Design) -> bool:
-    return design.form == "programmable" and isinstance(design.classifier, Boost | Fur)
+    return design.form == "programmable" and isinstance(
+        design.classifier, Boost | Fur | SwitchedFur
+    )
 
 
 def trainers_for(
@@ -84,5 +87,9 @@ class _Boosting:
 
 def _evolve(
     search: Callable[..., Fur], design: Design, examples: Examples, device: Device, seed: int
-) -> Fur:
-    return search(Chip(device, design), design.classifier, examples.codes, examples.y, seed)
+) -> Classifier:
+    """A switched array's rows stay on or off as they are. Those that are off never vote."""
+    stage = design.classifier
+    array = stage.array if isinstance(stage, SwitchedFur) else stage
+    evolved = search(Chip(device, design), array, examples.codes, examples.y, seed)
+    return evolved if array is stage else stage.replace(array=evolved)
