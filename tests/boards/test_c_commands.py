@@ -50,10 +50,11 @@ def test_names_stay_text(cancer_design, tmp_path):
 
 
 def test_the_header_gives_the_stand_ins_that_predict_uses(run, tmp_path):
-    rows = [f"{n % 21},{'MMMF'[n % 4]},{n % 21 > 10}" for n in range(42)]
+    rows = [f"{n},{'MMMF'[n % 4]},{n > 10}" for n in range(21)]
     (tmp_path / "t.csv").write_text("\n".join(["age,sex,old", *rows]))
     fit = "fit", "t.csv", "--model", "boost", "--trees", 1, "--paper", "--holdout", 0
-    assert run(*fit, "--categorical", "sex", "--fill-missing", "-o", "d.json").status == 0
+    fit += "--keep", "age", "--categorical", "sex"
+    assert run(*fit, "--fill-missing", "-o", "d.json").status == 0
     assert run("export", "d.json", "-o", ".", "--c").status == 0
     found = re.findall(r'"(.*)", .* if missing (.*)', (tmp_path / "classifier.h").read_text())
     assert dict(found) == {"age": "10.0", "sex=F": "0.0", "sex=M": "0.0"}
