@@ -19,7 +19,17 @@ from evolith.hw.verilog import convert
 from evolith.model.energy_table import CALM, Conditions, EnergyTable, Row
 from evolith.model.port import Bits, Port
 from evolith.sim import activity, gates, glitches
-from evolith.synth import liberty, liberty_writer, mapping, measure, power, timing, yosys
+from evolith.synth import (
+    liberty,
+    liberty_syntax,
+    liberty_writer,
+    logic,
+    mapping,
+    measure,
+    power,
+    timing,
+    yosys,
+)
 from evolith.synth.library import Library
 from evolith.synth.parts import Part, all_parts
 from evolith.tools import cache
@@ -138,6 +148,7 @@ def _dynamic_pj(measured: measure.Measurement) -> float:
 @remembered
 def _method() -> str:
     """The code that measures, so that no cached row outlives a change to it."""
-    modules = activity, gates, glitches, liberty, liberty_writer, mapping, measure, power, timing
-    code: list[Any] = [*modules, measure_part, _dynamic_pj]
+    reading = liberty, liberty_syntax, liberty_writer, inspect.getmodule(Library), logic
+    measuring = activity, gates, glitches, mapping, measure, power, timing, yosys
+    code: list[Any] = [*reading, *measuring, measure_part, _dynamic_pj]
     return "".join(map(inspect.getsource, code))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from evolith.errors import InputError
 from evolith.synth.liberty_syntax import LIMIT_MB, Group, parse_library
 from evolith.synth.library import Arc, Cell, FlipFlop, InternalEnergy, Library, Lookup, Pin
-from evolith.synth.logic import parse_logic
+from evolith.synth.logic import Logic, parse_logic
 from evolith.tools.files import AnyPath, read_bytes
 
 DEFAULT_LIBERTY = Path(__file__).with_name("sky130_compact.lib")
@@ -22,6 +23,15 @@ DEFAULT_LIBERTY = Path(__file__).with_name("sky130_compact.lib")
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
 _DELAY_TABLES = ("cell_rise", "cell_fall", "rise_transition", "fall_transition")
 _TIMING_TABLES = (*_DELAY_TABLES, "rise_constraint", "fall_constraint")
+_AXES = {
+    **dict.fromkeys(("input_net_transition", "input_transition_time"), 0),
+    "total_output_net_capacitance": 1,
+    # A setup table has the clock's slew in the place of the load.
+    "constrained_pin_transition": 0,
+    "related_pin_transition": 1,
+}
+_SECOND_OUTPUT = re.compile("equal_or_opposite|related_out|output2")
+_OVERRIDES = ("clear", "preset")
 # sky130 does not mark these power-management and test cells.
 _UNUSABLE_NAMES = re.compile("lpflow|probe")
 _NEEDED: dict[str, Callable[[Cell], object]] = {
@@ -103,6 +113,13 @@ class _Reader:
         return Lookup((0,), tuple(fanouts), (tuple(n * pf_per_length for n in lengths),))
 
     def _cell(self, group: Group) -> Cell:
+        # A condition may name an output, whose level is not independent of the inputs'.
+        functions = {
+            name: parse_logic(pin.text("function"))
+            for pin in group.groups("pin")
+            for name in pin.arguments
+            if pin.text("direction") == "output" and not group.groups("ff")
+        }
         leakage_nw: dict[str, float] = defaultdict(float)  # by condition; supply rails add up
         for state in group.groups("leakage_power"):
             leakage_nw[state.text("when")] += state.number("value") * self.nw
@@ -113,6 +130,7 @@ class _Reader:
                 inverted_state=flop.arguments[1],
                 clock_pin=parse_logic(flop.text("clocked_on")).symbol,
                 next_state=parse_logic(flop.text("next_state")),
+                overrides=tuple((o, parse_logic(flop.text(o))) for o in _OVERRIDES if flop.text(o)),
             )
             for flop in group.groups("ff")
         ]
@@ -120,9 +138,11 @@ class _Reader:
             name=group.name,
             area_um2=group.number("area"),
             leakage_nw=group.number("cell_leakage_power") * self.nw or stated,
-            leakage_when=tuple((parse_logic(when), nw) for when, nw in leakage_nw.items()),
+            leakage_when=tuple(
+                (parse_logic(when).substituted(functions), nw) for when, nw in leakage_nw.items()
+            ),
             pins={
-                name: self._pin(pin)
+                name: self._pin(pin, functions)
                 for pin in group.groups("pin")
                 for name in pin.arguments
                 if pin.text("direction") in ("input", "output")
@@ -130,7 +150,7 @@ class _Reader:
             flip_flop=flops[0] if flops else None,
         )
 
-    def _pin(self, pin: Group) -> Pin:
+    def _pin(self, pin: Group, functions: dict[str, Logic]) -> Pin:
         is_output = pin.text("direction") == "output"
         default_pf = self.top.number(f"default_{pin.text('direction')}_pin_cap")
         arcs = [
@@ -147,6 +167,7 @@ class _Reader:
             for timing in pin.groups("timing")
             for related in timing.text("related_pin").split()
             if is_output or timing.text("timing_type") == "setup_rising"
+            if timing.text("timing_type") not in _OVERRIDES
         ]
         # A condition may have a group for each edge and supply rail; they add up.
         powers: dict[tuple[str, str], list[Group]] = defaultdict(list)
@@ -156,7 +177,7 @@ class _Reader:
         energies = [
             InternalEnergy(
                 related_pin=related or None,
-                when=parse_logic(when) if when else None,
+                when=parse_logic(when).substituted(functions) if when else None,
                 rise_pj=self._energies(groups, "rise_power"),
                 fall_pj=self._energies(groups, "fall_power"),
             )
@@ -174,24 +195,30 @@ class _Reader:
         return tuple(self._lookup(table, self.pj) for table in tables)
 
     def _lookup(self, table: Group, unit: float) -> Lookup:
-        """Libraries order their axes as they please; ours are slew, then load."""
+        """Libraries order their axes as they please; ours are slew, then load.
+
+        The load on a cell's other output is read at its first point.
+        """
         template = self.templates.get(table.name, table)
-        axes = {"slew": [0.0], "load": [0.0]}
-        order = []
-        for number in (1, 2):
-            if variable := template.text(f"variable_{number}"):
-                points = table.numbers(f"index_{number}") or template.numbers(f"index_{number}")
-                # A setup table has the clock's slew in the place of the load.
-                is_load = "capacitance" in variable or variable == "related_pin_transition"
-                scale = self.pf if "capacitance" in variable else self.ns
-                order.append("load" if is_load else "slew")
-                axes[order[-1]] = [point * scale for point in points]
-        values = np.array(table.numbers("values")) * unit
-        rising = all(a < b for axis in axes.values() for a, b in pairwise(axis))
-        if not rising or not 0 < values.size == len(axes["slew"]) * len(axes["load"]):
+        listed = [
+            (variable, table.numbers(f"index_{n}") or template.numbers(f"index_{n}"))
+            for n in (1, 2, 3)
+            if (variable := template.text(f"variable_{n}"))
+        ]
+        values, shape = np.array(table.numbers("values")), [len(points) for _, points in listed]
+        rising = all(a < b for _, points in listed for a, b in pairwise(points))
+        if not rising or not 0 < values.size == prod(shape):
             raise ValueError(f"a table of the template {table.name!r} does not match its axes")
-        grid = values.reshape(len(axes["slew"]), -1, order="F" if order[:1] == ["load"] else "C")
-        return Lookup(tuple(axes["slew"]), tuple(axes["load"]), tuple(map(tuple, grid.tolist())))
+        axes, grid = [(0.0,), (0.0,)], values.reshape(shape)[..., None, None] * unit
+        for variable, points in listed:
+            if variable in _AXES:
+                place, scale = _AXES[variable], self.pf if "capacitance" in variable else self.ns
+                axes[place] = tuple(point * scale for point in points)
+                grid = grid.swapaxes(0, place - 2)
+            elif not _SECOND_OUTPUT.search(variable):
+                raise ValueError(f"the template {table.name!r} has the unknown axis {variable}")
+            grid = grid[0]
+        return Lookup(axes[0], axes[1], tuple(map(tuple, grid.tolist())))
 
 
 def _is_usable(cell: Group) -> bool:
@@ -208,9 +235,9 @@ def _is_usable(cell: Group) -> bool:
 
 
 def _is_plain(flop: Group) -> bool:
-    if flop.text("clear") or flop.text("preset") or len(flop.arguments) != 2:
-        return False
-    return not any(parse_logic(flop.text(name)).operands for name in ("clocked_on", "next_state"))
+    """It takes one pin at each rising edge: no enable, and no scan."""
+    clock, data = (parse_logic(flop.text(name)) for name in ("clocked_on", "next_state"))
+    return len(flop.arguments) == 2 and not clock.operands and len(data.pins) == 1
 
 
 def _characterised(cells: list[Cell]) -> dict[str, Cell]:
@@ -228,6 +255,8 @@ def _characterised(cells: list[Cell]) -> dict[str, Cell]:
     for gate, choices in _BASIC_GATES.items():
         if not tables & choices:
             raise ValueError(f"the library has no usable {gate}")
+    if any(cell.flip_flop and not cell.flip_flop.overrides for cell in cells):
+        cells = [cell for cell in cells if not (cell.flip_flop and cell.flip_flop.overrides)]
     return {cell.name: cell for cell in cells}
 
 

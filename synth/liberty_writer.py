@@ -68,10 +68,9 @@ def _cell(cell: Cell) -> list[str]:
         f'leakage_power () {{ when : "{w}"; value : {nw:.4g}; }}' for w, nw in cell.leakage_when
     ]
     if flop := cell.flip_flop:
-        lines.append(
-            f'ff ("{flop.state}", "{flop.inverted_state}") '
-            f'{{ clocked_on : "{flop.clock_pin}"; next_state : "{flop.next_state}"; }}'
-        )
+        roles = ("clocked_on", flop.clock_pin), ("next_state", flop.next_state), *flop.overrides
+        listed = " ".join(f'{role} : "{logic}";' for role, logic in roles)
+        lines.append(f'ff ("{flop.state}", "{flop.inverted_state}") {{ {listed} }}')
     for name, pin in cell.pins.items():
         clock = ["clock : true;"] if flop and name == flop.clock_pin else []
         lines += _group("pin", name, clock + _pin(pin))

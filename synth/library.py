@@ -65,6 +65,7 @@ class FlipFlop:
     inverted_state: str
     clock_pin: str
     next_state: Logic
+    overrides: tuple[tuple[str, Logic], ...]  # `clear` and `preset`, which synthesis ties off
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +83,7 @@ class Cell:
         named.update(*(pin.function.pins for pin in self.pins.values() if pin.function))
         if flop:
             named |= {flop.clock_pin, *flop.next_state.pins}
+            named.update(*(when.pins for _, when in flop.overrides))
             named -= {flop.state, flop.inverted_state}
         if unknown := named - set(self.pins):
             raise ValueError(f"the cell {self.name} names the pin {min(unknown)}, which it lacks")

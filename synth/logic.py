@@ -45,6 +45,11 @@ class Logic:
             for levels in self._true_states
         )
 
+    def substituted(self, pins: Mapping[str, "Logic"]) -> "Logic":
+        if not self.operands:
+            return pins.get(self.symbol, self)
+        return Logic(self.symbol, tuple(operand.substituted(pins) for operand in self.operands))
+
     def states(self) -> Iterator[dict[str, bool]]:
         every = itertools.product((False, True), repeat=len(self.pins))
         return (dict(zip(self.pins, levels, strict=True)) for levels in every)
@@ -62,13 +67,7 @@ class Logic:
 @cache
 def sensitive_to(function: Logic, pin: str) -> Logic:
     """True when a change of `pin` changes `function`."""
-
-    def fixed(logic: Logic, level: str) -> Logic:
-        if logic == Logic(pin):
-            return Logic(level)
-        return Logic(logic.symbol, tuple(fixed(operand, level) for operand in logic.operands))
-
-    return Logic("^", (fixed(function, "0"), fixed(function, "1")))
+    return Logic("^", tuple(function.substituted({pin: Logic(level)}) for level in "01"))
 
 
 @cache

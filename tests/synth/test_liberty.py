@@ -96,6 +96,43 @@ def test_any_damage_gives_our_error_or_a_library(tmp_path_factory, at, cut, inse
     assert any(cell.flip_flop for cell in library.cells.values())
 
 
+def test_a_table_over_a_second_outputs_load_is_read_at_its_least(tmp_path):
+    text = TINY.replace(
+        'index_2 ("0, 200");',
+        'index_2 ("0, 200"); variable_3 : equal_or_opposite_output_net_capacitance; '
+        'index_3 ("0, 5");',
+    ).replace('"4, 8", "24, 28"', '"4, 90", "8, 91", "24, 92", "28, 93"')
+    assert read(tmp_path, text).cells == read(tmp_path, TINY).cells
+
+
+def test_a_condition_that_names_an_output_follows_the_inputs(tmp_path):
+    ((when, _),) = (
+        read(tmp_path, TINY.replace('"A B"; value', '"A B !Y"; value')).cells["NAND"].leakage_when
+    )
+    assert when.probability({"A": 0.5, "B": 0.5, "Y": 0.75}) == 0.25
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {
+            "next_state : D;": 'next_state : D; clear : "!RN";',
+            "pin (D) {": "pin (RN) { direction : input; capacitance : 1; } pin (D) {",
+        },
+        {"next_state : D;": 'next_state : "!D";'},
+    ],
+    ids=["clear", "inverting"],
+)
+def test_a_library_without_a_plain_flip_flop_uses_what_it_has(tmp_path, changes):
+    """`energy` checks the netlist's classes against the model's."""
+    text, path, design = TINY, tmp_path / "cells.lib", CASES["fur-smallest"]
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    path.write_text(text)
+    found = evolith.energy(design, design.takes.extremes(), liberty=path, glitches=False)
+    assert 1e3 * found.clock_pj == pytest.approx(found.flip_flops * (12 + 8 + 2 * 2 * 2))
+
+
 def test_a_written_library_reads_back(tmp_path):
     library = read_liberty()
     again = read(tmp_path, liberty_text(library))
