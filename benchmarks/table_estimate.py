@@ -1,41 +1,21 @@
-"""`table_energy_pj` against the gate-level energy of whole designs, on real data.
+"""`table_energy_pj` against the gate-level energy of whole designs, on real data."""
 
-The estimate's constants were fitted on other designs, and on wine, breast cancer, digits and Bonn.
-"""
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import spearmanr
 
 import evolith
+from benchmarks.agreement import DESIGNS, Case, judge
 from benchmarks.common import cpu_seconds, pima, show, thyroid
 from benchmarks.signals import daphnet, mitbih
 from benchmarks.varied_designs import graphs
-from evolith.data.dataset import Floats
 from evolith.flows.energy_table import energy_table
-from evolith.model.design import Design
 from evolith.model.graph_cost import graph_cost, node_activities
 
-GRAPHS, FUR_ARRAYS, EXAMPLES = 100, 30, 1024
+EXAMPLES = 1024
 
 
-def judge(name: str, cases: Iterable[tuple[Design, Floats]]) -> None:
-    """Any family's designs, each with its data."""
-    results = [evolith.energy(design, x) for design, x in cases]
-    show_agreement(name, [(r.table_energy_pj, r.energy_pj) for r in results])
-
-
-def show_agreement(name: str, pairs: list[tuple[float, float]]) -> None:
-    estimated, measured = np.array(pairs, float).T
-    errors = 100 * np.abs(estimated / measured - 1)
-    print(f"  {len(pairs)} {name}, from {measured.min():.3g} to {measured.max():.3g} pJ")
-    show(f"{name}, rank correlation", spearmanr(estimated, measured).statistic, least=0.95)
-    show(f"{name}, median error", np.median(errors), "%", most=15)
-    show(f"{name}, 90th percentile of the error", np.percentile(errors, 90), "%")
-
-
-def fur_arrays(count: int) -> Iterator[tuple[Design, Floats]]:
+def fur_arrays(count: int) -> Iterator[Case]:
     """Briefly evolved, by both methods; a quarter are programmable."""
     rng, tables = np.random.default_rng(2), (pima(), thyroid("train"))
     for number in range(count):
@@ -59,9 +39,9 @@ def main() -> None:
         "Daphnet": daphnet().x[::8, 1, :32][:EXAMPLES],
         "MIT-BIH": mitbih(EXAMPLES)[0].x[:, 0, ::5],
     }
-    cases = list(graphs(tables, GRAPHS, seed=2))
+    cases = list(graphs(tables, DESIGNS, seed=2))
     judge("graphs", cases)
-    judge("FUR arrays", fur_arrays(FUR_ARRAYS))
+    judge("FUR arrays", fur_arrays(DESIGNS))
 
     table = energy_table()
     work = [(design.classifier.graph, design.scaling.codes(x)[:512]) for design, x in cases]

@@ -1,19 +1,53 @@
-"""`table_energy_pj` against the gate-level energy, for tallies of many sizes."""
+"""`table_energy_pj` against the gate-level energy, for tallies and the logic evolved from them."""
 
-from sklearn.datasets import load_iris, load_wine
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
 
-import evolith
-from benchmarks.common import pima, thyroid
-from benchmarks.table_estimate import judge
-from evolith.data.dataset import Dataset
+import numpy as np
+from sklearn.datasets import load_iris
+
+from benchmarks.agreement import DESIGNS, Case, judge
+from benchmarks.common import Table, pima, thyroid
+from evolith.data.dataset import Dataset, Floats
+from evolith.evo.logic.search import Circuit, shrink
+from evolith.evo.tally.search import Found, search
+from evolith.evo.tally.teacher import Teacher
+from evolith.flows.shrinking import as_logic
+from evolith.flows.training import unlabelled
+from evolith.model.port import Word
+from evolith.model.scaling import Scaling
+
+EXAMPLES, LESSONS, EACH = 768, 8192, 5  # `EACH` designs come from one search
+
+
+def searches(tables: Sequence[Table]) -> Iterator[tuple[list[Found], Teacher, Scaling, Floats]]:
+    for seed in count():
+        rng, (x, y) = np.random.default_rng(seed), tables[seed % len(tables)]
+        x, y, word = x[:EXAMPLES], y[:EXAMPLES], Word(bits=int(rng.integers(3, 9)))
+        columns = Dataset.from_arrays(x, y).columns
+        scaling = Scaling.spanning(x, columns, word, *np.percentile(x, [1, 99], axis=0))
+        teacher = Teacher(scaling.codes(x), y, y.max() + 1, word, seed)
+        front = search(teacher.lessons(2000), word, rng.integers(40, 240), sweeps=15, seed=seed)
+        yield front, teacher, scaling, x
+
+
+def tallies(tables: Sequence[Table]) -> Iterator[Case]:
+    for front, _, scaling, x in searches(tables):
+        for part in np.array_split(range(1, len(front)), min(EACH, len(front) - 1)):
+            yield unlabelled(scaling, (front[part[-1]].stage,)), x
+
+
+def logic(tables: Sequence[Table]) -> Iterator[Case]:
+    """Each search's largest tally, shrunk by a quarter again and again."""
+    for front, teacher, scaling, x in searches(tables):
+        circuit = Circuit(as_logic(front[-1].stage, scaling), *teacher.labelled(LESSONS, 0.7, 0.1))
+        for _ in range(EACH):
+            if len(circuit.order) > 8:
+                list(shrink(circuit, len(circuit.order) * 3 // 4, 2, teacher.rng))
+                yield unlabelled(scaling, (circuit.logic(),)), x
 
 
 def main() -> None:
-    tables = pima(), thyroid("train"), load_wine(return_X_y=True), load_iris(return_X_y=True)
-    sets = [Dataset.from_arrays(*table) for table in tables]
-    cases = [
-        (evolith.fit(data, model="tally", size=size, input_bits=bits, generations=15), data)
-        for data in sets
-        for size, bits in ((15, 8), (30, 4), (50, 8), (80, 6), (130, 8), (200, 5))
-    ]
-    judge("tallies", cases)
+    tables = pima(), thyroid("train"), load_iris(return_X_y=True)
+    judge("tallies", islice(tallies(tables), DESIGNS))
+    judge("circuits of evolved logic", islice(logic(tables), DESIGNS))

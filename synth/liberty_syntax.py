@@ -11,6 +11,8 @@ import numpy as np
 from libparse import LibertyParser
 
 LIMIT_MB, MAX_NESTING = 1024, 64
+_STRING = rb'"[^"]*"'
+_STRING_OR_COMMENT = re.compile(rb"(?s)(%b)|/\*.*?(?:\*/|\Z)|//[^\n]*" % _STRING)
 _NOT_BRACES = bytes(set(range(256)) - set(b"{}"))
 
 
@@ -47,13 +49,15 @@ def parse_library(content: bytes) -> Group:
         if len(content) > LIMIT_MB * 2**20:
             raise ValueError(f"larger than the limit of {LIMIT_MB} MB when unpacked")
     # The parser ends the whole process on a file without a library, and accepts a cut one.
-    content = re.sub(rb"(?s)/\*.*?(\*/|\Z)", lambda c: b"\n" * c[0].count(b"\n"), content)
-    content = content.removeprefix(b"\xef\xbb\xbf")
-    if not re.search(rb"(?m)^\s*library\s*\(", content):
+    content = content.decode("utf-8-sig", "replace").encode("ascii", "replace")
+    content = _STRING_OR_COMMENT.sub(lambda c: c[1] or b"\n" * c[0].count(b"\n"), content)
+    content = re.sub(rb"\\[ \t]+(?=\r?\n)", rb"\\", content)
+    bare = re.sub(_STRING, b"", content)
+    if not re.search(rb"(?m)^\s*library\s*\(", bare):
         raise ValueError("not a Liberty file: it has no `library` group")
-    if content.count(b"{") > content.count(b"}") or content.count(b'"') % 2:
+    if bare.count(b"{") > bare.count(b"}") or b'"' in bare:
         raise ValueError("the Liberty file is truncated: a closing brace or quote is missing")
-    braces = np.frombuffer(content.translate(None, _NOT_BRACES), np.uint8)
+    braces = np.frombuffer(bare.translate(None, _NOT_BRACES), np.uint8)
     if np.where(braces == ord("{"), 1, -1).cumsum().max(initial=0) > MAX_NESTING:  # it recurses
         raise ValueError(f"groups are nested deeper than the limit of {MAX_NESTING}")
     with tempfile.TemporaryFile() as file:

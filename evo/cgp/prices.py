@@ -47,7 +47,7 @@ def prices_of(
             return flags_cost(table, 3) + piece("greater", bits) * 0.5
         wide = bits + (samples - warm_up - 1).bit_length()
         control = flags_cost(table, 8) + counter_cost(table, warm_up)
-        return control + accumulator_cost(table, wide, busy[bits])
+        return control + accumulator_cost(table, bits, wide, busy[bits])
 
     return Prices(
         node=np.array([by_width(piece, name) for name in CGP_FUNCTIONS]),

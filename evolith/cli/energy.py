@@ -8,6 +8,7 @@ from typer import Option
 from evolith.cli.characterize import TableOption
 from evolith.cli.common import (
     DataPath,
+    Decimal,
     DesignPath,
     FormOption,
     Header,
@@ -55,6 +56,7 @@ def energy(
     trainer_columns: TrainerColumns = None,
     form: FormOption = None,
     header: Header = None,
+    decimal: Decimal = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -64,7 +66,7 @@ def energy(
     if not trainer:
         sizes = {"--trainer-examples": trainer_examples, "--trainer-columns": trainer_columns}
         refuse_given(sizes, "applies only with --trainer")
-    loaded, examples = load(design), TableFile(data, header=header)
+    loaded, examples = load(design), TableFile(data, header=header, decimal=decimal)
     if target == "msp430":
         from evolith.flows.msp430 import msp430_energy, msp430_training
 

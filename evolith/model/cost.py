@@ -36,6 +36,9 @@ class Cost:
         """One copy that is given new data so many times."""
         return replace(self, data_pj=self.data_pj * times)
 
+    def leaking(self, share: float) -> "Cost":
+        return replace(self, leakage_nw=self.leakage_nw * share)
+
     def energy_pj(self, cycles: float, seconds: float) -> float:
         """For a decision that takes `cycles` clocks, when decisions are `seconds` apart."""
         return self.data_pj + self.clock_pj * cycles + self.leakage_nw * seconds * 1e3
@@ -49,6 +52,18 @@ def activity(values: Integers, bits: int) -> float:
     flat = np.ravel(values)
     changes = (flat[1:] ^ flat[:-1]) & (1 << bits) - 1
     return 2 * int(np.bitwise_count(changes).sum()) / (bits * max(len(changes), 1))
+
+
+def occupancy(values: Integers, bits: int) -> float:
+    """The share of the low `bits` bits that are in use around a toggle: 1 if they are random.
+
+    A bit that stays at zero shuts off a whole row of a multiplier, and not just its own wire.
+    """
+    flat = np.ravel(values) & (1 << bits) - 1
+    toggles = np.bitwise_count(flat[1:] ^ flat[:-1]).astype(float)
+    ones = toggles @ np.bitwise_count(flat[1:] | flat[:-1]) / (toggles.sum() or 1)
+    # Beside the bit that toggles, a random bit is 1 before or after with a chance of 3 in 4.
+    return float(min((1 + (ones - 1) / 0.75) / bits, 1)) if ones else 1.0
 
 
 def activities(x: Integers, port: Port) -> list[float]:

@@ -8,22 +8,24 @@ from collections.abc import Sequence
 from functools import reduce
 from math import sqrt
 from operator import or_
+from statistics import geometric_mean
 from typing import NamedTuple
 
-from evolith.model.cost import Cost, activity
+from evolith.model.cost import Cost, activity, occupancy
 from evolith.model.energy_table import EnergyTable
 from evolith.model.graph import Graph, Node
 from evolith.model.graph_bits import bits_needed, low_zeros, shift_of
 from evolith.model.operators import signed_digits
 from evolith.model.port import Integers
 
-# Fitted to the gate-level energy of 120 graphs; docs/energy-tables.md says which.
+# Fitted to the gate-level energy of 150 graphs; docs/energy-tables.md says which.
 _OUTPUT_WEIGHT = 0.3  # of a node's own activity, against that of its arguments
-_GLITCH_WEIGHT, _HELD_GLITCH_WEIGHT = 2.7, 0.3  # of a glitch into logic, and into a register
-_MADE, _MADE_BY_CARRY, _PASSED_BY_CARRY = 1.7, 0.7, 0.3  # glitches, for each settled toggle
-_FEW_BITS = 5.4  # logic of this many input bits shrinks to half
-_REUSE, _MOST_READS = 0.4, 16  # logic shrinks with this power of the reads of each input bit
-_WITH_CONSTANT, _SCALE_ADDER, _EXP2, _SQRT = 0.15, 0.17, 1.7, 1.35  # copies of a row
+_GLITCH_WEIGHT, _HELD_GLITCH_WEIGHT = 1.2, 0.3  # of a glitch into logic, and into a register
+_MADE, _MADE_BY_CARRY, _PASSED_BY_CARRY = 5.5, 0.75, 0.5  # glitches, for each settled toggle
+_FEW_BITS = 5.9  # logic of this many input bits shrinks to half
+_REUSE, _MOST_READS = 0.25, 16  # logic shrinks with this power of the reads of each input bit
+_WITH_CONSTANT, _SCALE_ADDER, _EXP2, _SQRT = 0.1, 0.45, 1.45, 1.15  # copies of a row
+_LEAKAGE = 0.75  # of a row's, once it has merged with its neighbours
 _MERGING = dict.fromkeys(  # shallow logic, which merges into its neighbours
     (
         "and",
@@ -42,8 +44,16 @@ _MERGING = dict.fromkeys(  # shallow logic, which merges into its neighbours
     0.3,
 )
 
+_ARRAYS = {"mul", "sat_mul", "square"}
 _CARRY_CHAINS = {"add", "sub", "average", "sat_add", "sat_sub"}
 _BYTE = 8
+
+
+class Traffic(NamedTuple):
+    """On a node's word, as `cost.py` measures it. The default is that of random values."""
+
+    activity: float = 1.0
+    occupancy: float = 1.0
 
 
 class Signal(NamedTuple):
@@ -52,6 +62,7 @@ class Signal(NamedTuple):
     bits: int
     zeros: int  # below those bits
     settled: float
+    occupied: float
     glitches: float
     sources: int  # a set of the input bits that it depends on
     reads: int  # how often they are read on the way, counting every path
@@ -67,17 +78,22 @@ class Signal(NamedTuple):
         return float((sources / max(self.reads, 1)) ** _REUSE / (1 + (_FEW_BITS / sources) ** 4))
 
 
-def node_activities(graph: Graph, x: Integers) -> list[float]:
-    return [activity(v, span.bits) for v, span in zip(graph.trace(x), graph.spans, strict=True)]
+def node_activities(graph: Graph, x: Integers) -> list[Traffic]:
+    """Occupancy is counted only where it matters."""
+    factors = {a for node in graph.nodes if node.operator in _ARRAYS for a in node.arguments}
+    return [
+        Traffic(activity(values, span.bits), occupancy(values, span.bits) if n in factors else 1)
+        for n, (values, span) in enumerate(zip(graph.trace(x), graph.spans, strict=True))
+    ]
 
 
-def graph_cost(graph: Graph, table: EnergyTable, activities: Sequence[float] = ()) -> Cost:
+def graph_cost(graph: Graph, table: EnergyTable, activities: Sequence[Traffic] = ()) -> Cost:
     """For one decision. Without the `node_activities` on real data, signals count as random."""
     return cost_and_outputs(graph, table, activities, votes=False)[0]
 
 
 def cost_and_outputs(
-    graph: Graph, table: EnergyTable, activities: Sequence[float], *, votes: bool
+    graph: Graph, table: EnergyTable, activities: Sequence[Traffic], *, votes: bool
 ) -> tuple[Cost, list[Signal]]:
     """`votes` says that only the arg-max of the outputs matters. Its own cost is not included."""
     ranks = graph.ranks()
@@ -94,18 +110,21 @@ def cost_and_outputs(
     for number, zeros in enumerate(low_zeros(graph)):
         node, span = graph.nodes[number], graph.spans[number]
         bits = span.bits - zeros if span.low < span.high else 0
-        settled = activities[number] * span.bits / max(bits, 1) if activities else 1.0
+        traffic = [n * span.bits / max(bits, 1) for n in activities[number]] if activities else ()
+        settled, occupied = traffic or Traffic()
         given = [s for s in (at(a, ranks[number]) for a in node.arguments) if s.bits]
         if not given or node.operator == "register":  # a fresh source, or a constant
-            signal = Signal(bits, zeros, settled, 0.0, (1 << bits) - 1 << input_bits, bits)
+            signal = Signal(
+                bits, zeros, settled, occupied, 0.0, (1 << bits) - 1 << input_bits, bits
+            )
             input_bits += bits
             total += _held(given[0], bits, table) if given else Cost()
         elif shift_of(node) is not None:
-            signal = given[0]._replace(bits=bits, zeros=zeros, settled=settled)
+            signal = given[0]._replace(bits=bits, zeros=zeros, settled=settled, occupied=occupied)
         else:
             sources = reduce(or_, (s.sources for s in given))
             reads = min(sum(s.reads for s in given), _MOST_READS * sources.bit_count())
-            signal = Signal(bits, zeros, settled, 0.0, sources, reads)
+            signal = Signal(bits, zeros, settled, occupied, 0.0, sources, reads)
             cost, signal = _logic(node, given, signal, table)
             total += cost
         signals.append(signal)
@@ -132,7 +151,10 @@ def _logic(
 ) -> tuple[Cost, Signal]:
     """The cost of one operator, and its result with the glitches that it makes and passes on."""
     component, size, copies = _stand_in(node, given, result.bits)
-    row, wires = table.row(component, size), sum(s.bits for s in given)
+    # Small operands work a smaller array, whose fewer wires carry all the toggles.
+    used = geometric_mean(min(s.occupied, 1) for s in given) if component in _ARRAYS else 1
+    built, row = table.row(component, size), table.row(component, round(size * used, 1))
+    wires = sum(s.bits for s in given)
     settled = sum(s.settled * s.bits for s in given) / wires
     glitches = sum(s.glitches * s.bits for s in given) / wires
     survives = result.survives
@@ -144,8 +166,9 @@ def _logic(
     deep, carries = row.glitch_pj / (row.dynamic_pj or 1), component in _CARRY_CHAINS
     made = result.settled * (_MADE * deep + _MADE_BY_CARRY * carries)
     passes = (deep + _PASSED_BY_CARRY * carries) * min(result.settled / (settled or 1), 2)
-    cost = row.cost().used(busy) * (copies * survives)
-    return cost, result._replace(glitches=survives * (made + passes * glitches))
+    cost = Cost(row.dynamic_pj * busy / used, 0, built.leakage_nw * _LEAKAGE, built.area_um2)
+    result = result._replace(glitches=survives * (made + passes * glitches))
+    return cost * (copies * survives), result
 
 
 def _stand_in(node: Node, given: Sequence[Signal], bits: int) -> tuple[str, float, float]:

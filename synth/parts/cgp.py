@@ -26,8 +26,7 @@ def _window(stage: SlidingWindow, form: Form, table: EnergyTable, x: Integers) -
 @estimate.register
 def _accumulate(stage: Accumulate, form: Form, table: EnergyTable, x: Integers) -> Cost:
     cost = flags_cost(table)
-    for word, busy in zip(
-        stage.gives.words, activities(x.cumsum(axis=2), stage.gives), strict=True
-    ):
-        cost += accumulator_cost(table, word.bits, busy)
+    sums = activities(x.cumsum(axis=2), stage.gives)
+    for added, word, busy in zip(stage.takes.words, stage.gives.words, sums, strict=True):
+        cost += accumulator_cost(table, added.bits, word.bits, busy)
     return cost.used(x.shape[2])

@@ -3,7 +3,7 @@ import pytest
 
 import evolith
 from evolith.flows.energy_table import energy_table
-from evolith.model.cost import activity
+from evolith.model.cost import activity, occupancy
 from evolith.model.graph_bits import input_masks
 from evolith.model.graph_builder import Builder
 from evolith.model.graph_cost import graph_cost, node_activities
@@ -28,6 +28,13 @@ def test_activity_is_one_for_random_bits():
     assert activity(RANDOM[:, 0], 8) == pytest.approx(1, abs=0.05)
     assert activity(np.array([0, -1, 0, -1]), 8) == 2
     assert activity(np.array([5]), 8) == 0
+
+
+def test_occupancy_is_the_share_of_bits_in_use():
+    assert occupancy(RANDOM[:, 0], 8) == pytest.approx(1, abs=0.05)
+    assert occupancy(RANDOM[:, 0] & 7, 8) == pytest.approx(3 / 8, abs=0.02)
+    assert occupancy(np.repeat(RANDOM[:, 0], 10), 8) == occupancy(RANDOM[:, 0], 8)
+    assert occupancy(np.array([0, 0]), 8) == 1
 
 
 def test_one_operator_costs_its_row():
@@ -57,11 +64,11 @@ def test_a_graphs_estimate_follows_the_gates_and_the_data(pipeline):
     design = design_of(polynomial(pipeline))
     mostly_still = RANDOM * (np.arange(len(RANDOM)) % 8 == 0)[:, None]
     busy, quiet, small = (evolith.energy(design, x) for x in (RANDOM, mostly_still, RANDOM & 7))
-    assert small.energy_pj < small.table_energy_pj < busy.table_energy_pj  # it errs high here
     assert quiet.energy_pj < 0.6 * busy.energy_pj
     assert quiet.table_energy_pj < 0.6 * busy.table_energy_pj
-    for result in (busy, quiet):  # one design may be far out; the benchmark judges a hundred
-        assert 0.5 < result.table_energy_pj / result.energy_pj < 2
+    ratios = [result.table_energy_pj / result.energy_pj for result in (busy, quiet, small)]
+    assert all(0.8 < ratio < 1.8 for ratio in ratios)  # the benchmark judges a hundred designs
+    assert ratios[2] == pytest.approx(ratios[0], rel=0.2)
 
 
 @pytest.mark.parametrize("rate_hz", [None, 2])

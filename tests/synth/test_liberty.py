@@ -52,8 +52,11 @@ def test_forbidden_and_uncharacterised_cells_are_left_out(tmp_path):
         TINY.replace("\n", "\r\n"),
         "\ufeff" + TINY,
         TINY + "/* { */",
+        TINY.replace("nom_voltage", '// 5" of /libs/*.lib {\n nom_voltage'),
+        TINY.replace("nom_voltage", 'comment : "© /libs/*.lib {"; nom_voltage').encode("cp1252"),
+        TINY.replace('"4, 8", ', '"4, 8", \\ \n'),
     ],
-    ids=["gzip", "crlf", "bom", "comment"],
+    ids=["gzip", "crlf", "bom", "comment", "line comment", "string", "continuation"],
 )
 def test_a_library_reads_the_same_however_it_was_saved(tmp_path, content):
     assert read(tmp_path, content).cells == read(tmp_path, TINY).cells
