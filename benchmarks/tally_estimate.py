@@ -12,7 +12,7 @@ from evolith.data.dataset import Dataset, Floats
 from evolith.evo.logic.search import Circuit, shrink
 from evolith.evo.tally.search import Found, search
 from evolith.evo.tally.teacher import Teacher
-from evolith.flows.shrinking import as_logic
+from evolith.flows.rewiring import as_logic
 from evolith.flows.training import unlabelled
 from evolith.model.port import Word
 from evolith.model.scaling import Scaling
