@@ -1,6 +1,8 @@
 """Packages that only some jobs need."""
 
 import importlib
+import shlex
+import sys
 from types import ModuleType
 
 from evolith.errors import ToolError
@@ -12,7 +14,6 @@ def require(module: str, extra: str, package: str | None = None) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         package = package or module.partition(".")[0]
-        raise ToolError(
-            f"this needs {package} ({error}); run `pip install {package}`, "
-            f'or `pip install ".[{extra}]"` in evolith\'s source folder'
-        ) from error
+        # This interpreter's pip, which finds evolith installed and only adds the extra.
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"evolith[{extra}]"])
+        raise ToolError(f"this needs {package} ({error}); run `{command}`") from error

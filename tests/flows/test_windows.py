@@ -307,7 +307,7 @@ def test_what_cannot_be_reconciled_is_refused(walk, run, tmp_path, arguments, ca
 def test_a_missing_extra_names_the_command_that_installs_it(run, tmp_path, monkeypatch):
     path = edf(tmp_path / "a.edf", ("a", wave(10), 10, "uV"))
     monkeypatch.setitem(sys.modules, "edfio", None)
-    assert "pip install edfio" in run("windows", path, "--window", "1s", "-o", "s.npz").refusal()
+    assert "evolith[signals]" in run("windows", path, "--window", "1s", "-o", "s.npz").refusal()
 
 
 SUMMARY = b"""File Name: chb01_01.edf
