@@ -18,6 +18,7 @@ Texts = NDArray[np.str_]
 
 LARGEST_VALUE = 1e150  # sums of squares stay finite
 _WITNESSES = 32
+_STRETCHES = 10
 _PER_EXAMPLE = ("labels", "groups", "recordings", "times_s")
 
 
@@ -121,6 +122,14 @@ class Dataset:
     def decisions_hz(self) -> float | None:
         """How often an example arrives in real time. Without a hop, windows are taken to abut."""
         return self.rate_hz and self.rate_hz / (self.hop or self.samples)
+
+    def clusters(self) -> Indices | None:
+        """Examples that are not independent: a subject's, or else those of a stretch of time."""
+        if self.groups is not None and np.any(self.groups != self.groups[0]):
+            return np.unique(self.groups, return_inverse=True)[1]
+        if self.groups is None and self.x.ndim == 2 and self.times_s is None:
+            return None
+        return np.arange(len(self)) * min(_STRETCHES, len(self)) // len(self)
 
     def required_labels(self) -> Texts:
         if self.labels is None:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Indices
 
+_Z = 1.959964
+
 
 @dataclass(frozen=True, kw_only=True)
 class Metrics:
@@ -27,7 +29,16 @@ class Metrics:
     confusion: list[list[int]]  # a row for each true class
 
 
-def measure(y: Indices, predicted: Indices, scores: NDArray[Any], positive: int) -> Metrics:
+def measure(
+    y: Indices,
+    predicted: Indices,
+    scores: NDArray[Any],
+    positive: int,
+    clusters: Indices | None = None,
+) -> Metrics:
+    """`clusters` number, from 0, the sets of examples that tend to be right or wrong together."""
+    accuracy = float(np.mean(predicted == y))
+    independent = len(y) if clusters is None else _effective_size(predicted == y, clusters)
     classes = scores.shape[1]
     confusion = np.bincount(y * classes + predicted, minlength=classes**2).reshape(classes, -1)
     present = np.flatnonzero(confusion.sum(axis=1))
@@ -37,8 +48,8 @@ def measure(y: Indices, predicted: Indices, scores: NDArray[Any], positive: int)
     ]
     return Metrics(
         examples=len(y),
-        accuracy=float(np.mean(predicted == y)),
-        accuracy_interval=wilson_interval(int(np.trace(confusion)), len(y)),
+        accuracy=accuracy,
+        accuracy_interval=wilson_interval(accuracy * independent, independent),
         balanced_accuracy=float(np.mean(confusion.diagonal()[present] / np.bincount(y)[present])),
         auc=_mean(np.array(areas)),
         sensitivity=_mean(predicted[y == positive] == positive),
@@ -55,12 +66,24 @@ def auc(is_positive: NDArray[np.bool_], score: NDArray[Any]) -> float:
     return float(np.mean(below + not_above) / (2 * len(negatives)))
 
 
-def wilson_interval(right: int, total: int) -> tuple[float, float]:
+def wilson_interval(right: float, total: float) -> tuple[float, float]:
     """The 95 % confidence interval of a proportion, for independent examples."""
-    z = 1.959964
-    centre = right + z**2 / 2
-    spread = z * (right * (total - right) / total + z**2 / 4) ** 0.5
-    return (centre - spread) / (total + z**2), (centre + spread) / (total + z**2)
+    centre = right + _Z**2 / 2
+    spread = _Z * (right * (total - right) / total + _Z**2 / 4) ** 0.5
+    return (centre - spread) / (total + _Z**2), (centre + spread) / (total + _Z**2)
+
+
+def _effective_size(right: NDArray[np.bool_], clusters: Indices) -> float:
+    """How many independent examples these are worth, by Korn and Graubard's adjustment."""
+    from scipy.special import stdtrit
+
+    count, share = int(clusters.max()) + 1, right.mean()
+    if count == 1:
+        return 1
+    excess = np.bincount(clusters, right - share) / len(right)
+    variance = count / (count - 1) * np.sum(excess**2)
+    size = min(len(right), share * (1 - share) / variance if variance else np.inf)
+    return float(size * (_Z / stdtrit(count - 1, 0.975)) ** 2)
 
 
 def _mean(values: NDArray[Any]) -> float | None:

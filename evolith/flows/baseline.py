@@ -17,4 +17,5 @@ def logistic_regression(design: Design, train: Dataset, test: Dataset) -> Metric
     model.fit(train.x.reshape(len(train), -1), train.class_indices(design.labels))
     chances = model.predict_proba(test.x.reshape(len(test), -1))
     positive = design.labels.index(design.positive)
-    return measure(test.class_indices(design.labels), chances.argmax(axis=1), chances, positive)
+    truth = test.class_indices(design.labels)
+    return measure(truth, chances.argmax(axis=1), chances, positive, test.clusters())

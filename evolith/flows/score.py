@@ -88,7 +88,7 @@ def score(
     scores = np.concatenate([design.scores(design.scaling.codes(x)) for x in batches])
     decided, positive = scores.argmax(axis=1), design.labels.index(design.positive)
     truth = dataset.class_indices(design.labels)
-    metrics = measure(truth, decided, scores, positive)
+    metrics = measure(truth, decided, scores, positive, dataset.clusters())
     return Score(
         **asdict(metrics),
         **vars(compare(design, dataset, reference, among)),

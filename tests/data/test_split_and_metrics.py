@@ -49,3 +49,23 @@ def test_metrics_equal_scikit_learns():
 def test_what_one_class_cannot_tell_is_none():
     ours = measure(np.array([0, 0]), np.array([0, 1]), np.eye(2), positive=1)
     assert (ours.auc, ours.sensitivity, ours.specificity) == (None, None, 0.5)
+
+
+def test_the_interval_covers_the_truth_although_subjects_differ():
+    rng, y = np.random.default_rng(0), np.zeros(1200, int)
+    data = Dataset.from_arrays(y[:, None], y, groups=np.arange(1200) // 100)
+    covered = []
+    for _ in range(300):
+        predicted = 1 * (rng.random(1200) > rng.beta(8, 2, 12).repeat(100))
+        intervals = (
+            measure(y, predicted, np.eye(2)[predicted], 0, clusters).accuracy_interval
+            for clusters in (data.clusters(), None)
+        )
+        covered.append([low < 0.8 < high for low, high in intervals])
+    ours, as_if_independent = np.mean(covered, axis=0)
+    assert 0.92 < ours < 0.98 and as_if_independent < 0.6
+
+
+def test_windows_cluster_by_stretch_and_plain_rows_do_not():
+    assert Dataset.from_arrays(np.zeros((20, 1))).clusters() is None
+    assert np.bincount(Dataset.from_arrays(np.zeros((20, 1, 4))).clusters()).tolist() == [2] * 10
