@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from evolith.data.metrics import Metrics, wilson_interval
+from evolith.data.split import BY_ROWS
 from evolith.errors import InputError
 from evolith.flows.front import front_of, place_of
 from evolith.model.design import Design
@@ -78,7 +79,8 @@ def _draw(design: Design, baseline: Metrics | None, axes: Axes) -> None:
     ]
     if known := [figure for figure in held_out if figure is not None]:
         label, bars = "held-out", None
-        if front.measure != "AUC" and design.training:
+        # A point keeps only its figure, which gives an interval just for independent examples.
+        if front.measure != "AUC" and design.training and design.training.split == BY_ROWS:
             count = int(design.training.held_out, 16).bit_count()
             ends = [wilson_interval(round(figure * count), count) for figure in known]
             label, bars = "held-out, with its 95 % interval", np.abs(np.transpose(ends) - known)
