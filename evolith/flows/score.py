@@ -15,7 +15,7 @@ from evolith.flows.gp_reference import Own
 from evolith.flows.inputs import Data, data_for
 from evolith.model.design import Design
 
-Part = Literal["held-out", "new", "partly seen", "training"]
+Part = Literal["held-out", "new", "partly seen", "training", "unknown"]
 _BATCH_VALUES = 2**22
 
 
@@ -47,6 +47,8 @@ class Score(Metrics):
         return {
             "held-out": f"{self.examples} held-out examples ({self.split})",
             "new": f"all {self.examples} examples given (not the data set of the fit)",
+            "unknown": f"all {self.examples} examples given; the design does not record whether "
+            "its training saw them",
             "partly seen": f"all {self.examples} examples given; they include about "
             f"{100 * self.overlap:.0f} % of the training examples, so these figures may flatter",
             "training": f"the {self.examples} training examples; there is no held-out part, "
@@ -81,7 +83,9 @@ def score(
     split, among = training_split(design, dataset), None
     overlap = dataset.share_of(design.training.witnesses) if design.training and not split else 0
     part: Part = "training" if split else "partly seen" if overlap else "new"
-    if split and len(split.test):
+    if not design.training:
+        part = "unknown"
+    elif split and len(split.test):
         part, among = "held-out", np.isin(np.arange(len(dataset)), split.test)
         dataset = dataset.subset(split.test)
     batches = _batches(dataset.x)

@@ -66,9 +66,8 @@ def write_report(
 
 
 def _headlines(findings: Findings) -> list[tuple[str, str]]:
-    headlines = [
-        (wording.percent(findings.score.accuracy), f"accuracy on {findings.score.part} data")
-    ]
+    part = findings.score.part.replace("unknown", "the given")
+    headlines = [(wording.percent(findings.score.accuracy), f"accuracy on {part} data")]
     if cost := findings.energy:
         headlines.append((wording.joules(cost.energy_pj), "a decision, before layout"))
         headlines.append((f"{cost.gates:,}", "gates"))

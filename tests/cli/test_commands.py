@@ -48,6 +48,7 @@ def test_score_notices_training_rows_in_a_corrected_file(run, fitted):
     assert "may flatter" in run("score", "d.json", "corrected.csv").out
     write("new.csv", separable(count=200)[90:])
     assert run("score", "d.json", "new.csv", "--json").json()["part"] == "new"
+    assert evolith.score(evolith.load("d.json").replace(training=None), "t.csv").part == "unknown"
 
 
 def test_the_held_out_rows_play_no_part_in_the_fit(run, fitted):
