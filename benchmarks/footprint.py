@@ -22,7 +22,9 @@ def main() -> None:
         show("a FUR fit on 100,000 × 50, peak memory", gigabytes, "GB", most=2)
         show("the same, time", seconds, "s")
 
-        # The tools are installed, but nothing that they build is cached.
+        # The tools are installed, but nothing that they build is cached. Nor, at first, a kernel.
         tools = {name.upper(): str(programs.require(name).path) for name in programs.OLDEST}
-        with patch.dict(os.environ, tools, EVOLITH_CACHE=folder):
-            show("evolith demo", run_evolith("demo", "-o", folder)[0], "s", most=90)
+        for run, most in (("first", 120), ("later", 90)):
+            caches = {"EVOLITH_CACHE": f"{folder}/{run}", "NUMBA_CACHE_DIR": f"{folder}/kernels"}
+            with patch.dict(os.environ, tools | caches):
+                show(f"a {run} demo", run_evolith("demo", "-o", folder)[0], "s", most=most)

@@ -10,7 +10,6 @@ from evolith.data.labels import classes_of
 from evolith.data.timeline import Timeline
 from evolith.errors import InputError
 
-BY_ROWS = "random rows, stratified by class"
 _GROUP_DRAWS = 200
 
 
@@ -42,7 +41,7 @@ def hold_out(data: Dataset, fraction: float, seed: int, turn: int = 0) -> Split:
         for label, count in enumerate(counts):
             share = np.clip(round(count * fraction), 1, count - 1)
             held[rng.permutation(np.flatnonzero(y == label))[:share]] = True
-        return _split(held, BY_ROWS)
+        return _split(held, "random rows, stratified by class")
     if data.groups is None or np.all(data.groups == data.groups[0]):
         return _by_time(data, y, classes, fraction, turn)
     in_held_groups = _whole_groups(data.groups, y, fraction, rng)

@@ -119,7 +119,7 @@ def _point(
             held_out.class_indices(design.labels),
             design.labels.index(design.positive),
         )
-        metrics = measure(truth, scores.argmax(axis=1), scores, positive)
+        metrics = measure(truth, scores.argmax(axis=1), scores, positive, held_out.clusters())
     return Point(
         energy_pj=float(f"{energy_pj:.6g}"),
         synthesized=synthesized,
@@ -127,6 +127,7 @@ def _point(
         validation=trained.merit.validation,
         held_out_auc=metrics.auc if metrics else None,
         held_out_accuracy=metrics.accuracy if metrics else None,
+        held_out_interval=metrics.accuracy_interval if metrics else None,
         form=design.form,
         scaling=design.scaling,
         stages=design.stages,

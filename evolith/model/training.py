@@ -35,6 +35,7 @@ class Point(Frozen):
     validation: float
     held_out_auc: float | None = None
     held_out_accuracy: float | None = None
+    held_out_interval: tuple[float, float] | None = None  # of that accuracy, at 95 %
     form: Form
     scaling: Scaling
     stages: tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(parse_stage)], ...]

@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from evolith.data.metrics import Metrics, wilson_interval
-from evolith.data.split import BY_ROWS
+from evolith.data.metrics import Metrics
 from evolith.errors import InputError
 from evolith.flows.front import front_of, place_of
 from evolith.model.design import Design
@@ -41,7 +40,10 @@ def caption(design: Design) -> str:
     front = front_of(design)
     measured = [str(n) for n, point in enumerate(front.points, 1) if point.synthesized]
     exceptions = f", but by synthesis for points {', '.join(measured)}" if measured else ""
-    marked = " * marks this design." if place_of(design) else ""
+    own = place_of(design)
+    marked = " * marks this design." if own else ""
+    if own and any(p.validation > front.points[own - 1].validation for p in front.points[:own]):
+        marked += " A cheaper point leads it by no more than chance could explain."
     return (
         f"The Pareto front, chosen on validation examples ({front.split}). Energies are "
         f"estimates from the energy table{exceptions}.{marked}"
@@ -79,10 +81,8 @@ def _draw(design: Design, baseline: Metrics | None, axes: Axes) -> None:
     ]
     if known := [figure for figure in held_out if figure is not None]:
         label, bars = "held-out", None
-        # A point keeps only its figure, which gives an interval just for independent examples.
-        if front.measure != "AUC" and design.training and design.training.split == BY_ROWS:
-            count = int(design.training.held_out, 16).bit_count()
-            ends = [wilson_interval(round(figure * count), count) for figure in known]
+        ends = [point.held_out_interval for point in front.points if point.held_out_interval]
+        if front.measure != "AUC" and ends:
             label, bars = "held-out, with its 95 % interval", np.abs(np.transpose(ends) - known)
         axes.errorbar(energies, known, bars, fmt="s", capsize=3, elinewidth=0.8, label=label)
     if baseline and (level := baseline.auc if front.measure == "AUC" else baseline.accuracy):

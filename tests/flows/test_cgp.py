@@ -61,7 +61,9 @@ def test_the_front_rises_and_each_point_is_a_design_with_those_scores(design, wi
     assert np.all(np.diff([point.energy_pj for point in front.points]) > 0)
     assert np.all(np.diff([point.validation for point in front.points]) >= 0)
     for number, point in enumerate(front.points, 1):
-        assert evolith.score(design_at(design, number), windows).auc == point.held_out_auc
+        scored = evolith.score(design_at(design, number), windows)
+        assert scored.auc == point.held_out_auc
+        assert scored.accuracy_interval == point.held_out_interval
     assert design.stages == front.points[-1].stages
 
 
