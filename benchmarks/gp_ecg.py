@@ -64,7 +64,8 @@ def at_a_tenth(train: Dataset, test: Dataset) -> None:
     show_metrics("by information", evolith.score(informed, test), 100 * exact.accuracy - 1)
     show("by information, energy of the features", (nj := features_nj(informed, test)), "nJ")
     show("by information, the saving", reference_nj / nj, "times", least=10)
-    by_rmse = fitted(train, genes=2, feature_energy_pj=BUDGET_PJ, generations=300, penalty=1)
+    # So was the number of components, from 6, 9 and 12.
+    by_rmse = fitted(train, components=9, feature_energy_pj=BUDGET_PJ, generations=300, penalty=10)
     show_approximation("by RMSE", by_rmse, test)
     show("by RMSE, the saving", reference_nj / features_nj(by_rmse, test), "times")
     for what, design in (("dwt-pca", reference), ("by information", informed)):

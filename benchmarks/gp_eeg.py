@@ -6,19 +6,36 @@ import evolith
 from benchmarks import signals
 from benchmarks.common import show
 from benchmarks.gp_ecg import features_nj, show_approximation
-from benchmarks.reference_features import decisions, eeg_reference, folds_by_group, show_decisions
+from benchmarks.reference_features import (
+    Folds,
+    decisions,
+    eeg_reference,
+    folds_by_group,
+    show_decisions,
+)
+from evolith.data.dataset import Dataset
 
 BUDGET_SHARE = 0.102  # of the energy of `bands`: the search's estimate runs a little high
 
 
-def main() -> None:
-    # Both sides train on windows that hop by 1 s, as in the paper, so that genes cannot learn
-    # where in a window the training set's spikes happen to fall.
+def dense_folds() -> Folds:
+    """Both sides train on windows that hop by 1 s, as in the paper, so that genes cannot learn
+    where in a window the training set's spikes happen to fall."""
     dense = signals.bonn(hop="1s")
-    folds = [
+    return [
         (dense.subset(np.isin(dense.groups, train.groups)), test)
         for train, test in folds_by_group(signals.bonn())
     ]
+
+
+def by_default(train: Dataset, test: Dataset) -> None:
+    design = evolith.fit(train, features="gp", holdout=0)
+    show_approximation("no options, first fold", design, test)
+    show("no options, energy of the features", features_nj(design, test), "nJ")
+
+
+def main() -> None:
+    folds = dense_folds()
     truth = np.concatenate([test.labels for _, test in folds])
     references = [eeg_reference(train) for train, _ in folds]
     train, test = folds[0]
@@ -52,3 +69,4 @@ def main() -> None:
     by_rmse = evolith.fit(train, genes=3, **common)
     show_approximation("by RMSE, first fold", by_rmse, test)
     show("by RMSE, the saving", reference_nj / features_nj(by_rmse, test), "times")
+    by_default(train, test)

@@ -20,9 +20,11 @@ from evolith.model.gp_primitives import PRIMITIVES
 from evolith.model.levels import ClassifierBank
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats, Scaling
+from evolith.tools import progress
 
 # Population and generations. An evaluation by information takes some fifty times as long.
 _EFFORT = {"rmse": (500, 1000), "information": (100, 300)}
+_POOR_ERROR = 0.3
 
 
 class Options(gp_reference.Options, gp_cycles.Options, TableOptions):
@@ -91,6 +93,11 @@ def _approximating(examples: Examples, options: Options) -> tuple[Scaling, GpFea
     rows = sample(len(pooled), options.seed)
     task = _task(frame.cut(codes.astype(np.int16))[rows], pooled[rows], frame, options)
     found = search_apart(task, options.jobs) if options.paper else [search(task)]
+    if task.budget_pj and (error := found[0].error) > _POOR_ERROR:
+        progress.announce(
+            f"Within this budget the features keep {1 - error:.0%} of the reference. "
+            "--fitness information, or a reference with fewer features, may classify better."
+        )
     models = [model for each in found for model in each.models]
     stage = weighted(assembled(models, frame, options.levels), codes, targets)
     rounded = approximation.rounded(values, stage.word)
