@@ -34,8 +34,9 @@ def judged(name: str, fitted: list[Fold], least: float | None = None) -> None:
     areas = np.array([score.auc for score in scores], float).reshape(-1, len(PATIENTS))
     print(f"  {name}, AUC by patient {areas.mean(0).round(3)}, by seed {areas.mean(1).round(3)}")
     show(f"{name}, mean AUC", areas.mean(), least=least)
-    show(f"{name}, sensitivity", np.mean([score.sensitivity or 0 for score in scores]))
-    show(f"{name}, specificity", np.mean([score.specificity or 0 for score in scores]))
+    for measure in ("sensitivity", "specificity"):
+        shares = np.reshape([getattr(score, measure) for score in scores], areas.shape)
+        show(f"{name}, {measure}", shares.mean(), f"(by patient {shares.mean(0).round(3)})")
 
 
 def along_the_fronts(fitted: list[Fold]) -> None:

@@ -3,7 +3,10 @@ import pytest
 from sklearn.datasets import load_wine
 
 import evolith
+from evolith.data.dataset import Dataset
+from evolith.data.split import hold_out
 from evolith.flows.energy_table import energy_table
+from evolith.flows.families.cgp import threshold_rows
 from evolith.flows.fit import training_split
 from evolith.flows.front import design_at
 from evolith.flows.inputs import training_data
@@ -180,3 +183,18 @@ def test_bad_requests_name_their_cause(run, design, cancer_design, windows):
         ((*fit, "--rows", 3), "does not apply"),
     ]:
         assert cause in run(*arguments).refusal()
+
+
+def test_one_validating_subject_does_not_set_the_threshold_alone():
+    """Whichever validates, its own best threshold would miss a class of the other extreme."""
+    y, groups = np.arange(600) % 2, np.arange(600) // 150
+    x = (20 * y + np.array([0, 0, 15, 15])[groups])[:, None]
+    design = evolith.fit(Dataset.from_arrays(x, y, groups), model="cgp", holdout=0, **QUICK)
+    assert evolith.score(design, x, y).accuracy == 1
+
+
+@pytest.mark.parametrize(("subjects", "alone"), [(1, True), (20, False), (25, True)])
+def test_the_threshold_rests_on_validation_alone_if_that_has_enough_subjects(subjects, alone):
+    data = Dataset.from_arrays(np.eye(100), np.arange(100) % 2, np.arange(100) * subjects // 100)
+    split = hold_out(data, 0.2, 0)
+    assert threshold_rows(data, split).tolist() == list(split.test if alone else range(100))

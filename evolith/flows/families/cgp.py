@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from evolith.data.dataset import Dataset, Indices
 from evolith.data.metrics import measure
 from evolith.data.split import Split, validation_splits
 from evolith.errors import InputError
@@ -18,6 +19,7 @@ from evolith.tools import progress
 _PUBLISHED_GENERATIONS, _GENERATIONS = 10_000, 5000
 _RESTARTS = 16  # at each budget, shared among the classes
 _SPLITS_SEEN = 8
+_ENOUGH_SUBJECTS = 5
 
 
 class Options(TableOptions):
@@ -67,10 +69,10 @@ def train(examples: Examples, options: Options) -> Trained:
     inputs = inputs_of(examples, options)
     campaign = campaign_of(examples, inputs, options, options.max_energy_pj or np.inf)
     selections = list(campaign.selections(campaign.detectors(options.jobs)))
-    candidates = []
+    calibrating, candidates = threshold_rows(examples.data, campaign.split), []
     with progress.task("Setting thresholds", len(selections)) as advance:
         for committees in selections:
-            candidates.append(_candidate(examples, inputs, campaign, committees))
+            candidates.append(_candidate(examples, inputs, campaign, committees, calibrating))
             advance(1)
     return Trained.among(candidates)
 
@@ -85,12 +87,25 @@ def _validation(examples: Examples, seed: int) -> Split:
     )
 
 
+def threshold_rows(data: Dataset, split: Split) -> Indices:
+    """The validation examples. If they are only a few of the subjects, the others join them:
+    sums scale from subject to subject, and a threshold that suits one misses the rest."""
+    if data.groups is None:
+        return split.test
+    validating, subjects = (len(np.unique(each)) for each in (data.groups[split.test], data.groups))
+    return np.arange(len(data)) if validating < min(subjects, _ENOUGH_SUBJECTS) else split.test
+
+
 def _candidate(
-    examples: Examples, inputs: Inputs, campaign: Campaign, committees: list[list[Detector]]
+    examples: Examples,
+    inputs: Inputs,
+    campaign: Campaign,
+    committees: list[list[Detector]],
+    calibrating: Indices,
 ) -> Trained:
     stages, y, (trained, held, method) = campaign.stages(committees), examples.y, campaign.split
     sums = np.column_stack([campaign.sums(members) for members in committees])
-    classifier = thresholded(stages[-1].gives, sums[held], y[held], examples.positive)
+    classifier = thresholded(stages[-1].gives, sums[calibrating], y[calibrating], examples.positive)
     scores = classifier.scores(sums)
     validation, training = (
         measure(y[rows], scores[rows].argmax(axis=1), scores[rows], examples.positive).auc or 0.0
