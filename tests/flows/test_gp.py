@@ -225,3 +225,10 @@ def test_bad_options_are_named(options, cause):
 def test_a_budget_below_the_frames_own_cost_fails_at_once():
     with pytest.raises(CheckError, match="frame alone"):
         evolith.fit(X, Y, feature_energy_pj=1, **QUICK)
+
+
+def test_a_budget_that_starves_the_features_is_pointed_out(capsys):
+    noise = np.random.default_rng(1).normal(size=(len(X), 2))
+    for reference, warned in ((own, False), (noise, True)):
+        evolith.fit(X, Y, reference=reference, feature_energy_pj=1000, **QUICK)
+        assert ("--fitness information" in capsys.readouterr().err) == warned
