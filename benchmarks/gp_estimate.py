@@ -1,6 +1,7 @@
 """`table_energy_pj` against the gate-level energy, over short GP fits in both forms."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
@@ -36,5 +37,10 @@ def designs(sets: Sequence[Dataset]) -> Iterator[Case]:
         yield evolith.fit(data, seed=seed, **SHORT | CLASSIFIER | options), data
 
 
+def recordings() -> list[Dataset]:
+    gait = daphnet()
+    return [mitbih(EXAMPLES)[0], replace(gait, x=gait.x[:, :1], columns=gait.columns[:1])]
+
+
 def main() -> None:
-    judge("GP designs", islice(designs([mitbih(EXAMPLES)[0], daphnet()]), DESIGNS))
+    judge("GP designs", islice(designs(recordings()), DESIGNS))
