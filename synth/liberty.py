@@ -209,7 +209,8 @@ class _Reader:
         rising = all(a < b for _, points in listed for a, b in pairwise(points))
         if not rising or not 0 < values.size == prod(shape):
             raise ValueError(f"a table of the template {table.name!r} does not match its axes")
-        axes, grid = [(0.0,), (0.0,)], values.reshape(shape)[..., None, None] * unit
+        axes: list[tuple[float, ...]] = [(0.0,), (0.0,)]
+        grid = values.reshape(shape)[..., None, None] * unit  # each axis moves to its place
         for variable, points in listed:
             if variable in _AXES:
                 place, scale = _AXES[variable], self.pf if "capacitance" in variable else self.ns
