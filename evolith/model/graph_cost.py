@@ -75,7 +75,12 @@ class Signal(NamedTuple):
     def survives(self) -> float:
         """The share of its logic that synthesis keeps: little, if it mixes a few bits often."""
         sources = max(self.sources.bit_count(), 1)
-        return float((sources / max(self.reads, 1)) ** _REUSE / (1 + (_FEW_BITS / sources) ** 4))
+        return float((sources / max(self.reads, 1)) ** _REUSE * uncollapsed(sources))
+
+
+def uncollapsed(bits: int) -> float:
+    """The share that synthesis keeps of arithmetic on just so many bits."""
+    return 1 / (1 + (_FEW_BITS / max(bits, 1)) ** 4)
 
 
 def node_activities(graph: Graph, x: Integers) -> list[Traffic]:

@@ -9,6 +9,7 @@ from amaranth import Cat, Module, Value
 from evolith.hw.tally import Heap, add_up, reaches
 from evolith.model.cost import Cost, activities, activity
 from evolith.model.energy_table import EnergyTable
+from evolith.model.graph_cost import uncollapsed
 from evolith.model.port import Integers
 from evolith.model.stage import Form
 from evolith.model.tally import Tally
@@ -49,6 +50,7 @@ def _tally(tally: Tally, form: Form, table: EnergyTable, x: Integers) -> Cost:
     for unit in units.values():
         bits = compared_bits(unit, tally.word).bit_count()
         cost += table.cost("fur_unit_fixed", bits, busy[unit.select]) * (bits > 1)
+    deciding, terms = Cost(), 0
     for card in tally.cards:
         summed = []
         for select, drop, bits, _ in card.ramps:
@@ -59,14 +61,16 @@ def _tally(tally: Tally, form: Form, table: EnergyTable, x: Integers) -> Cost:
             summed.append(activity(rule.holds(x).astype(np.int64), 1))
             if len(holds) > 1:
                 cost += table.cost("fur_row", len(holds), activity(holds, 1))
+        terms += len(summed)
         if len(summed) > 1:
             heap = "tally_threshold" if tally.is_threshold else "tally_sum"
-            cost += table.cost(heap, len(summed), float(np.mean(summed)))
+            deciding += table.cost(heap, len(summed), float(np.mean(summed)))
     if tally.is_threshold:
-        return cost
+        return cost + deciding
     scores = tally.scores(x).T
     bits = int(np.ptp(scores)).bit_length() or 1
-    return cost + vote_cost(tally.classes, bits, activity(scores, bits), table)
+    deciding += vote_cost(tally.classes, bits, activity(scores, bits), table)
+    return cost + deciding * uncollapsed(terms)
 
 
 @bits_read.register
