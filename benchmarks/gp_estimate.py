@@ -39,7 +39,8 @@ def designs(sets: Sequence[Dataset]) -> Iterator[Case]:
 
 def recordings() -> list[Dataset]:
     gait = daphnet()
-    return [mitbih(EXAMPLES)[0], replace(gait, x=gait.x[:, :1], columns=gait.columns[:1])]
+    one_axis = replace(gait, x=gait.x[:, :1], columns=gait.columns[:1], units=gait.units[:1])
+    return [mitbih(EXAMPLES)[0], one_axis]
 
 
 def main() -> None:
