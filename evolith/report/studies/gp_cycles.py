@@ -18,8 +18,8 @@ _NOTE = (
 
 def section(study: Study) -> Section:
     if not study.size.cycles:
-        packages = " ".join(chip.PACKAGES.values())
-        return Section(f"{_TITLE}: not measured. It needs the packages {packages}.", [])
+        packages = ", ".join(chip.PACKAGES.values())
+        return Section(f"{_TITLE}: not measured. It needs cycles=true, and {packages}.", [])
     results = study.results
     groups = {
         "Wavelet and principal components": [*results.where(experiment=CYCLES, features=REFERENCE)],
