@@ -22,7 +22,7 @@ from evolith.errors import InputError, ToolError
 from evolith.flows.families import fur
 from evolith.flows.studies.folder import Results, claimed
 from evolith.flows.studies.runner import Plan, study
-from evolith.tools import files, parallel
+from evolith.tools import parallel
 
 SWEEP = """
 data = "=table.csv"
@@ -114,7 +114,7 @@ def test_it_goes_on_after_a_full_disk_or_ctrl_c(run, sweep, expected, monkeypatc
             raise mishap
 
     with monkeypatch.context() as patch:
-        patch.setattr(files, "fsync", fsync)
+        patch.setattr(os, "fsync", fsync)
         assert run("study", sweep, "-o", "out", "--jobs", 1).status == status
     assert study(sweep, "out").resumed == 5
     assert results("out") == expected
@@ -253,7 +253,15 @@ def test_other_data_for_a_sweep_is_read_as_its_own_is(sweep, cancer_table):
     assert plan.data["=table.csv"].x.shape[1] == 2
 
 
-def test_ctrl_c_abandons_a_run_and_does_not_wind_it_up(run, sweep, monkeypatch):
+@pytest.fixture
+def hearing_ctrl_c():
+    """Tests that were started in the background inherit an ignored SIGINT."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_abandons_a_run_and_does_not_wind_it_up(run, sweep, monkeypatch, hearing_ctrl_c):
     monkeypatch.setattr(fur, "search_as_published", lambda *_: signal.raise_signal(signal.SIGINT))
     assert run("study", sweep, "-o", "out", "--jobs", 1).status == 130
     assert not stored("out") and signal.getsignal(signal.SIGINT) is signal.default_int_handler
