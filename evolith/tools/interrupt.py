@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -35,8 +36,7 @@ def cut_short(steps: Iterable[Step], *, least: int) -> Iterator[Step]:
 @contextmanager
 def deferred() -> Iterator[None]:
     """Inside, the first Ctrl-C only sets `requested`, unless the caller handles it already."""
-    in_main = threading.current_thread() is threading.main_thread()
-    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+    if not _is_unclaimed():
         yield
         return
     path = Path(tempfile.gettempdir(), f"evolith-{secrets.token_hex(8)}")
@@ -54,6 +54,25 @@ def deferred() -> Iterator[None]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         flag.reset(token)
         path.unlink(missing_ok=True)
+
+
+@contextmanager
+def immediate() -> Iterator[None]:
+    """Inside, the first Ctrl-C abandons the work, even where that asks for it to be `deferred`."""
+    if not _is_unclaimed():
+        yield
+        return
+    signal.signal(signal.SIGINT, partial(signal.default_int_handler))  # the same, but claimed
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _is_unclaimed() -> bool:
+    """Whether this thread may handle Ctrl-C, and nobody else does."""
+    in_main = threading.current_thread() is threading.main_thread()
+    return in_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 @contextmanager

@@ -2,10 +2,7 @@
 
 import hashlib
 import importlib
-import signal
-import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import partial
 from importlib.metadata import version
@@ -21,7 +18,7 @@ from evolith.errors import InputError
 from evolith.flows.studies import sweep
 from evolith.flows.studies.folder import Results, Row, claimed
 from evolith.model.frozen import Frozen, first_problem
-from evolith.tools import parallel, progress
+from evolith.tools import interrupt, parallel, progress
 from evolith.tools.files import AnyPath
 
 NAMES = ("fur-grid", "fur-resize", "eacb", "cgp-front", "gp-ecg", "gp-eeg")
@@ -130,23 +127,9 @@ def _size(experiment: Experiment, given: Mapping[str, Any]) -> Frozen:
 
 def _run(run: Any, size: Frozen, task: tuple[Dataset, Row]) -> list[Row]:
     data, point = task
-    # The order of a sum would depend on the number of threads.
-    with threadpool_limits(1), _abandoned_at_ctrl_c():
+    # The order of a sum would depend on the number of threads, and half a run is of no use.
+    with threadpool_limits(1), interrupt.immediate():
         return [point | row for row in run(size, data, point)]
-
-
-@contextmanager
-def _abandoned_at_ctrl_c() -> Iterator[None]:
-    """A fit winds up only if nobody else handles Ctrl-C, and half a run is of no use."""
-    in_main = threading.current_thread() is threading.main_thread()
-    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    signal.signal(signal.SIGINT, partial(signal.default_int_handler))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _digest(data: Dataset) -> str:
