@@ -11,10 +11,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.svm import SVC, LinearSVC
 
+from evolith.data.objective import Objective, class_weights
 from evolith.data.split import Split
 from evolith.errors import InputError
 from evolith.evo.reduced_set import most_useful, whitening
-from evolith.evo.weights import class_weights
 from evolith.model.fixed_point import Narrowing
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import Floats
@@ -48,6 +48,7 @@ class Task:
     penalty: float | None = None  # C; by default the middle one of `PENALTIES`
     support_vectors: int = DEFAULT_SUPPORT_VECTORS  # the most that an RBF machine keeps
     operand_bits: int = 8
+    objective: Objective = None
     seed: int = 0
 
     def subset(self, rows: Integers) -> Self:
@@ -101,7 +102,7 @@ def _trial(task: Task, trial: tuple[float, Split]) -> tuple[float, float]:
 
 
 def _accuracy(stage: Svm, task: Task) -> float:
-    weights = class_weights(task.y, task.classes)[task.y]
+    weights = class_weights(task.y, task.classes, task.objective)[task.y]
     return float(np.average(stage.run(task.x)[:, 0] == task.y, weights=weights))
 
 
@@ -145,7 +146,7 @@ class _Problem:
         self.unit = 2.0 ** (task.operand_bits - 3)
         self.z = self.operands / self.unit
         self.gamma = 1 / (float(self.z.var(axis=0).sum()) or 1)
-        self.importance = class_weights(task.y, task.classes)[task.y]
+        self.importance = class_weights(task.y, task.classes, task.objective)[task.y]
         self.targets = [task.y == label for label in range(task.classes == 2, task.classes)]
 
     def linear(self) -> Svm:

@@ -11,7 +11,6 @@ from evolith.evo.boost.slots import Slots
 from evolith.evo.boost.task import Task
 from evolith.evo.boost.trees import Residual, decision_tree
 from evolith.evo.chip import Chip
-from evolith.evo.weights import class_weights
 from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers
 
@@ -68,7 +67,7 @@ def adaboost_in_batches(chip: Chip, task: Task, codes: Integers, budget: Budget)
     array, rng = task.blank, np.random.default_rng(task.seed)
     ring = rng.permutation(len(task.y))
     kept = np.isin(np.arange(array.inputs), ranked_columns(task.array)[: budget.columns])
-    importance = class_weights(task.y, array.classes)
+    importance = task.class_weights
     trees: list[Tree] = []
     arrived = 0
 

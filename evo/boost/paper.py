@@ -6,7 +6,6 @@ import numpy as np
 
 from evolith.evo.boost.task import Floats, Task
 from evolith.evo.boost.trees import Residual, decision_tree
-from evolith.evo.weights import class_weights
 from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers
 
@@ -19,7 +18,7 @@ Realise = Callable[[int, Tree], Votes]
 def adaboost(task: Task, realise: Realise | None = None) -> Boost:
     """Without `realise` the trees are ideal."""
     array = task.array
-    importance = class_weights(task.y, array.classes)[task.y]
+    importance = task.class_weights[task.y]
     scores = np.zeros((len(task.y), array.classes), np.int64)
     trees = []
     for slot in task.slots():

@@ -11,7 +11,6 @@ from evolith.data.split import Split
 from evolith.evo.boost.committee import Committee, gain
 from evolith.evo.boost.task import Floats, Task
 from evolith.evo.boost.trees import Residual, full_tree
-from evolith.evo.weights import class_weights
 from evolith.model.boost import Boost
 from evolith.model.training import Checkpoint
 from evolith.tools import progress
@@ -34,7 +33,7 @@ RECIPES = (Recipe(0.0, 2.0), Recipe(0.3, 8.0), Recipe(0.5, 4.0))
 
 def committee_for(task: Task, recipe: Recipe) -> Committee:
     """An empty committee, whose task holds the jittered examples."""
-    importance, word = class_weights(task.y, task.array.classes)[task.y], task.array.word
+    importance, word = task.class_weights[task.y], task.array.word
     copies = max(1, _JITTERED_EXAMPLES // len(task.y)) if recipe.jitter else 1
     if recipe.jitter:
         spread = recipe.jitter * task.x.std(axis=0)
@@ -95,7 +94,7 @@ def validate(task: Task, splits: Sequence[Split], jobs: int) -> Validation:
 def _trial(task: Task, trial: tuple[Recipe, Split]) -> list[tuple[float, float, float]]:
     """After each tree: the training and validation accuracy, and the validation loss."""
     recipe, (train, test, _) = trial
-    importance = class_weights(task.y, task.array.classes)[task.y[test]]
+    importance = task.class_weights[task.y[test]]
     signs, log = np.ones((len(task.y), len(task.array.trees) + 1)), []
     for slot, committee in enumerate(rounds(task.subset(train), recipe)):
         signs[:, slot] = np.where(committee.trees[slot].votes(task.x), 1, -1)

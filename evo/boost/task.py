@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from evolith.data.objective import Objective, class_weights
 from evolith.evo.fur.problem import Ladders
 from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers, Word
@@ -31,6 +32,11 @@ class Task:
     x: Integers
     y: Integers
     seed: int
+    objective: Objective = None
+
+    @property
+    def class_weights(self) -> Floats:
+        return class_weights(self.y, self.array.classes, self.objective)
 
     @cached_property
     def ladders(self) -> Ladders:

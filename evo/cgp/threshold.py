@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evolith.evo.weights import class_weights
+from evolith.data.objective import class_weights
 from evolith.model.graph import GraphClassifier
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port

@@ -4,10 +4,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from evolith.data.objective import class_weights
 from evolith.evo.chip import Chip
 from evolith.evo.fur.problem import GREATER, RUNG, SELECT
 from evolith.evo.fur.strategy import OFFSPRING
-from evolith.evo.weights import class_weights
 from evolith.model.fur import Fur, Unit
 from evolith.model.port import Integers
 

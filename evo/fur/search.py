@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from deap import base, tools
 
+from evolith.data.objective import Objective, class_weights
 from evolith.data.split import Split
 from evolith.evo.fur import paper
 from evolith.evo.fur.problem import Ladders, Problem
 from evolith.evo.fur.smooth import Loss, smooth_toolbox
 from evolith.evo.fur.strategy import evolve, spaced_checkpoints
 from evolith.evo.individual import Individual
-from evolith.evo.weights import class_weights
 from evolith.model.fur import Fur
 from evolith.model.port import Integers, Word
 from evolith.model.training import Checkpoint
@@ -45,6 +45,7 @@ class Task:
     rows: int
     units: int
     seed: int
+    objective: Objective = None
     start: Fur | None = None  # an array of this size to evolve on from
 
 
@@ -123,7 +124,7 @@ def _run(
     task: Task, recipe: Recipe, checkpoints: list[int], train: Integers, validate: Integers
 ) -> tuple[Fur, tools.Logbook]:
     x, y = _jittered(task, train, recipe.jitter)
-    weights = class_weights(task.y[train], task.classes) * len(train) / len(y)
+    weights = class_weights(task.y[train], task.classes, task.objective) * len(train) / len(y)
     loss = Loss(weights, recipe.sharpness, recipe.unit_cost)
     ladders = Ladders.of(x, task.word, task.start)
     problem = Problem.of(x, y, task.classes, ladders)

@@ -11,8 +11,8 @@ from numba import njit
 from scipy.linalg import blas, lapack
 from scipy.special import xlogy
 
+from evolith.data.objective import class_weights
 from evolith.evo.gp.store import Store
-from evolith.evo.weights import class_weights
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 

@@ -16,7 +16,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
-from evolith.evo.weights import class_weights
+from evolith.data.objective import class_weights
 from evolith.model.port import Integers, Word
 
 Floats = NDArray[np.float64]

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from evolith.data.dataset import Dataset
+from evolith.data.objective import class_weights
 from evolith.errors import InputError
 from evolith.evo.fur.resize import Scheme, resized
 from evolith.evo.fur.search import Task
-from evolith.evo.weights import class_weights
 from evolith.flows import board
 from evolith.flows.families import fur as family
 from evolith.flows.fit import training_split

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Floats
+from evolith.data.objective import Objective
 from evolith.errors import InputError
 from evolith.model.design import Design
 from evolith.model.port import Integers, Port, Word
@@ -52,6 +53,7 @@ class Examples:
     y: Integers
     classes: int
     positive: int
+    objective: Objective = None
     among: NDArray[np.bool_] | None = None  # which of the examples given these are
     features: Inputs | None = None  # what `--features` trained
 

@@ -13,7 +13,7 @@ from evolith.model.scaling import Column, Scaling
 from evolith.model.stage import Classifier, Form, Register, Stage, parse_stage
 from evolith.model.training import Framing, TableLayout, Training
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_STAGES = 64
 
 
@@ -148,6 +148,7 @@ class Design(Frozen):
                 "upgrade evolith"
             )
         try:
-            return cls.model_validate(fields)
+            # Format 2 only adds fields, each with a default that is true of a format 1 design.
+            return cls.model_validate(fields | {"version": FORMAT_VERSION if version > 0 else 0})
         except ValidationError as error:
             raise InputError(f"damaged design file: {first_problem(error)}") from error

@@ -67,6 +67,8 @@ class Training(Frozen):
     # Hex bits, one an example in the order of their hashes, so that it survives sorting the file.
     held_out: str = Field(pattern="^([0-9a-f]{2})*$")
     gap: str = Field(default="", pattern="^([0-9a-f]{2})*$")  # likewise, those on neither side
+    objective: Literal["accuracy", "balanced"] | None = None
+    class_weights: tuple[Annotated[float, Field(gt=0)], ...] = ()  # of an example, in the fit
     learning: Learning
     front: Front | None = None
     confirmed: Confirmation | None = None

@@ -22,7 +22,7 @@ FIXTURES = sorted(Path(__file__).parents[1].glob("fixtures/*.design.json"))
         (TEXT[:200], "damaged"),
         ("[1]", "not an evolith design"),
         ("[" * 100_000, "damaged"),
-        (TEXT.replace('"version": 1', '"version": 2'), "format 2 is newer"),
+        (TEXT.replace('"version": 2', '"version": 3'), "format 3 is newer"),
         (TEXT.replace('"fur"', '"magic"'), "unknown kind of stage 'magic'"),
         (TEXT.replace('"inputs": 5', '"inputs": 6'), "stage 1 takes 6"),
         (TEXT.replace('"class 0", ', ""), "5 classes need"),

@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import Field
 
 from evolith.data.dataset import Floats
+from evolith.data.objective import class_weights
 from evolith.data.split import Split, validation_splits
 from evolith.errors import CheckError, InputError
-from evolith.evo.weights import class_weights
 from evolith.flows.choice import Choice
 from evolith.flows.energy import count_gates
 from evolith.flows.energy_table import TableOptions

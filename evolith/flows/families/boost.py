@@ -41,7 +41,13 @@ def train(examples: Examples, options: Options) -> Trained:
     array = blank_array(
         width, inputs.word, examples.classes, trees, options.nodes, options.weight_bits
     )
-    task = Task(array=array, x=inputs.run(data.x), y=examples.y, seed=options.seed)
+    task = Task(
+        array=array,
+        x=inputs.run(data.x),
+        y=examples.y,
+        seed=options.seed,
+        objective=examples.objective,
+    )
     curve: list[Checkpoint] = []
     if options.paper:
         stage = adaboost(task)

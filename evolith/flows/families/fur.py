@@ -34,6 +34,7 @@ def train(examples: Examples, options: Options) -> Trained:
         rows=options.rows,
         units=options.units,
         seed=options.seed,
+        objective=examples.objective,
     )
     stage, learning = evolved(task, data, options.generations, options.paper, options.jobs)
     return Trained(

@@ -37,6 +37,7 @@ def task_of(examples: Examples, x: Integers, word: Word, options: Options) -> Ta
         penalty=options.penalty,
         support_vectors=options.support_vectors or DEFAULT_SUPPORT_VECTORS,
         operand_bits=options.operand_bits,
+        objective=examples.objective,
         seed=options.seed,
     )
 
