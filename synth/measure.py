@@ -44,10 +44,11 @@ def measure_stream(
     latency: int,
     cycles_allowed: float = 0,
     glitches: bool = True,
+    timing: Timing | None = None,
 ) -> Measurement:
     """A classifier, whose results must be `classes`. Each decision runs alone if that fits in
     `cycles_allowed` clocks; otherwise they overlap, back to back."""
-    timing = analyse(mapped)
+    timing = timing or analyse(mapped)
     for back_to_back in (False, True) if cycles_allowed else (True,):
         activity = stream_activity(
             mapped.netlist,

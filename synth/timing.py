@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context
 
 from evolith.synth.library import Arc
 from evolith.synth.mapping import Mapped
@@ -16,7 +17,12 @@ class Timing:
     load_pf: list[float]
     slew_ns: list[list[float]]  # for each net, rising and falling
     delay_ns: list[float]  # of the cell that drives each net: the mean over its arcs
-    critical_path_ns: float
+    critical_path_ns: float  # with a flip-flop's clock-to-output delay, and the next one's setup
+
+
+def round_clock_hz(critical_path_ns: float) -> float:
+    """The fastest clock of two significant digits that the path meets."""
+    return float(Context(prec=2, rounding=ROUND_FLOOR).create_decimal(1e9 / critical_path_ns))
 
 
 def analyse(mapped: Mapped) -> Timing:

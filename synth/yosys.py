@@ -52,9 +52,3 @@ def synthesize_modules(
     entry = cache.entry_path("modules", str(yosys.path), yosys.version, *inputs.values())
     modules: dict[str, Any] = json.loads((cache.ensure(entry, run) / "netlist.json").read_bytes())
     return modules
-
-
-def count_gates(verilog: str, top: str) -> int:
-    """Two-input gates and inverters, flip-flops aside."""
-    kinds = [cell["type"] for cell in synthesize(verilog, top, SIMPLE_GATES)["cells"].values()]
-    return sum("DFF" not in kind and kind != "$scopeinfo" for kind in kinds)

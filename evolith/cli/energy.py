@@ -34,7 +34,12 @@ def energy(
     liberty: Liberty = None,
     table: TableOption = None,
     clock: Annotated[
-        float | None, Option(parser=hertz, metavar="HZ", help="The clock. [default: 100MHz]")
+        float | None,
+        Option(
+            parser=hertz,
+            metavar="HZ",
+            help="The clock. [default: 100MHz, or what a slower circuit meets]",
+        ),
     ] = None,
     rate: Annotated[
         float | None,
@@ -79,7 +84,6 @@ def energy(
     refuse_given({"--cycle-energy": cycle_energy, "--trainer": trainer}, "needs --target msp430")
 
     from evolith.flows.energy import energy
-    from evolith.flows.energy_table import DEFAULT_CLOCK_HZ
 
     result = energy(
         loaded,
@@ -87,7 +91,7 @@ def energy(
         liberty=liberty,
         table=table,
         form=form,
-        clock_hz=DEFAULT_CLOCK_HZ if clock is None else clock,
+        clock_hz=clock,
         rate_hz=rate,
         glitches=glitches,
         seed=seed,

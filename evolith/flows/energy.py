@@ -2,10 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from evolith.errors import InputError
+from evolith.errors import CheckError, InputError
 from evolith.flows.energy_table import DEFAULT_CLOCK_HZ, read_table, table_on_demand
 from evolith.flows.inputs import Data, data_for
 from evolith.hw.verilog import Rtl, emit
@@ -16,6 +17,7 @@ from evolith.synth.estimate import design_cost
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
 from evolith.synth.measure import measure_stream
+from evolith.synth.timing import analyse, round_clock_hz
 from evolith.tools import progress
 from evolith.tools.files import AnyPath
 
@@ -40,9 +42,10 @@ class Energy:
     gates: int
     flip_flops: int
     critical_path_ns: float
-    meets_clock: bool
+    meets_clock: bool  # always true: there is no figure for a clock that the circuit misses
     cycles: float  # of the clock, for one decision
     clock_hz: float
+    clock_lowered: bool  # from the default, which is too fast for this circuit
     rate_hz: float
     examples: int
     glitches: bool
@@ -61,12 +64,16 @@ def energy(
     liberty: AnyPath | None = None,
     table: AnyPath | None = None,
     form: Form | None = None,
-    clock_hz: float = DEFAULT_CLOCK_HZ,
+    clock_hz: float | None = None,
     rate_hz: float | None = None,
     glitches: bool = True,
     seed: int = 0,
 ) -> Energy:
-    """`rate_hz` defaults to the recording's own; for a table, to all that the clock allows."""
+    """`clock_hz` defaults to 100 MHz, or to the fastest round clock that a slower circuit meets.
+    `rate_hz` defaults to the recording's own; for a table, to all that the clock allows.
+
+    Raises `CheckError` if the circuit misses the clock, or cannot keep up with the rate.
+    """
     for what, hertz in (("clock", clock_hz), ("decision rate", rate_hz)):
         if hertz is not None and not 0 < hertz < np.inf:
             raise InputError(f"the {what} must be above 0 Hz")
@@ -82,9 +89,11 @@ def energy(
     version = yosys.version()
     with progress.task("Synthesizing with Yosys"), ThreadPoolExecutor() as beside:
         rtl = emit(design)
-        gates = beside.submit(count_gates, rtl)
+        counted = beside.submit(size, rtl)
         mapped = map_to_library(rtl.verilog, rtl.name, library)
     with progress.task("Simulating the gates"):
+        timing = analyse(mapped)
+        asked_hz, clock_hz = clock_hz, _clock_met(timing.critical_path_ns, clock_hz)
         measured = measure_stream(
             mapped,
             design.takes.to_bits(codes),
@@ -92,14 +101,16 @@ def energy(
             latency=rtl.latency,
             cycles_allowed=clock_hz / rate_hz if rate_hz else 0,
             glitches=glitches,
+            timing=timing,
         )
 
     power = measured.power
     fastest_hz = clock_hz / measured.cycles
     rate_hz = rate_hz or fastest_hz
     if rate_hz > fastest_hz:
-        raise InputError(
-            f"at this clock the circuit makes at most {fastest_hz:g} decisions a second"
+        raise CheckError(
+            f"at a clock of {clock_hz / 1e6:g} MHz the circuit makes at most {fastest_hz:g} "
+            f"decisions a second, and {rate_hz:g} are needed"
         )
     leakage_pj = power.leakage_nw * 1e3 / rate_hz
     total_pj = power.dynamic_pj + leakage_pj
@@ -118,12 +129,13 @@ def energy(
         ungated_clock_pj=power.clock_pj * (fastest_hz / rate_hz - 1),
         power_uw=total_pj * rate_hz * 1e-6,
         area_um2=mapped.area_um2,
-        gates=gates.result(),
-        flip_flops=len(mapped.netlist.flops),
+        gates=counted.result().gates,
+        flip_flops=counted.result().flip_flops,
         critical_path_ns=measured.critical_path_ns,
-        meets_clock=measured.critical_path_ns <= 1e9 / clock_hz,
+        meets_clock=True,
         cycles=measured.cycles,
         clock_hz=clock_hz,
+        clock_lowered=asked_hz is None and clock_hz < DEFAULT_CLOCK_HZ,
         rate_hz=rate_hz,
         examples=len(codes),
         glitches=glitches,
@@ -136,6 +148,37 @@ def energy(
     )
 
 
+def _clock_met(critical_path_ns: float, asked_hz: float | None) -> float:
+    fastest_hz = round_clock_hz(critical_path_ns)
+    if asked_hz is None:
+        return min(DEFAULT_CLOCK_HZ, fastest_hz)
+    if asked_hz * critical_path_ns > 1e9:
+        raise CheckError(
+            f"the circuit misses a clock of {asked_hz / 1e6:g} MHz: its critical path of "
+            f"{critical_path_ns:.2f} ns allows {fastest_hz / 1e6:g} MHz"
+        )
+    return asked_hz
+
+
+class Size(NamedTuple):
+    gates: int  # of the combinational core if there is one, else of the whole circuit
+    flip_flops: int  # of the whole circuit
+
+
+def size(rtl: Rtl) -> Size:
+    """By one run of Yosys, without a cell library."""
+    top = f"{rtl.name}_core" if rtl.has_core else rtl.name
+    module = yosys.synthesize(rtl.verilog, top, yosys.SIMPLE_GATES)
+    cells = [cell for cell in module["cells"].values() if cell["type"] != "$scopeinfo"]
+    flip_flops = sum("DFF" in cell["type"] for cell in cells)
+    gates = len(cells) - flip_flops
+    if rtl.has_core:
+        # Around a core are two valid flags, and a flip-flop for each bit that it reads or drives.
+        x, y = (set(module["ports"][port]["bits"]) for port in "xy")
+        read = y.union(*(bits for cell in cells for bits in cell["connections"].values()))
+        flip_flops = 2 + len(x & read) + len(y - {"0"})
+    return Size(gates, flip_flops)
+
+
 def count_gates(rtl: Rtl) -> int:
-    """Of the combinational core if there is one, else of the whole circuit."""
-    return yosys.count_gates(rtl.verilog, f"{rtl.name}_core" if rtl.has_core else rtl.name)
+    return size(rtl).gates

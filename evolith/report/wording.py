@@ -57,7 +57,6 @@ def energy_parts(energy: "Energy") -> dict[str, float]:
 
 
 def circuit_lines(energy: "Energy") -> dict[str, str]:
-    missed = "" if energy.meets_clock else " (too slow for this clock)"
     return {
         "dynamic, and leakage": f"{joules(energy.dynamic_pj)}, and {joules(energy.leakage_pj)}",
         "the table's estimate": joules(energy.table_energy_pj) if energy.table_energy_pj else "–",
@@ -65,11 +64,14 @@ def circuit_lines(energy: "Energy") -> dict[str, str]:
         "area": f"{energy.area_um2:,.0f} µm²",
         "gates": f"{energy.gates:,}",
         "flip-flops": f"{energy.flip_flops:,}",
-        "critical path": f"{energy.critical_path_ns:.2f} ns{missed}",
+        "critical path": f"{energy.critical_path_ns:.2f} ns",
     }
 
 
 def energy_conditions(energy: "Energy") -> str:
+    clock = quantity(energy.clock_hz, "Hz")
+    if energy.clock_lowered:
+        clock += " (the circuit is too slow for the default)"
     gating = ""
     if energy.ungated_clock_pj:
         gating = (
@@ -77,7 +79,7 @@ def energy_conditions(energy: "Energy") -> str:
             f"left running, it adds {joules(energy.ungated_clock_pj)} to each."
         )
     return (
-        f"The {energy.form} form, {energy.basis}. Clock {quantity(energy.clock_hz, 'Hz')}, "
+        f"The {energy.form} form, {energy.basis}. Clock {clock}, "
         f"decisions at {quantity(energy.rate_hz, 'Hz')}, {energy.examples:,} examples, "
         f"{'with' if energy.glitches else 'without'} glitches.{gating} "
         f"Not included: {'; '.join(energy.excluded)}."

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import evolith
-from evolith.errors import InputError
+from evolith.errors import CheckError
 from evolith.flows.inputs import data_for
 
 
@@ -42,7 +42,7 @@ def test_leakage_is_charged_for_the_time_between_decisions(cancer_design, cancer
     slow = evolith.energy(cancer_design, cancer_table, rate_hz=2)
     assert slow.leakage_pj == pytest.approx(busy.leakage_pj * busy.rate_hz / 2, rel=0.05)
     assert (busy.cycles, slow.cycles) == (1, 3)
-    with pytest.raises(InputError, match="at most"):
+    with pytest.raises(CheckError, match="at most"):
         evolith.energy(cancer_design, cancer_table, clock_hz=10, rate_hz=20)
 
 
