@@ -11,9 +11,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.svm import SVC, LinearSVC
 
-from evolith.data.objective import Objective, class_weights
+from evolith.data.objective import Measure, Objective
 from evolith.data.split import Split
 from evolith.errors import InputError
+from evolith.evo.centres import centres_for
 from evolith.evo.reduced_set import most_useful, whitening
 from evolith.model.fixed_point import Narrowing
 from evolith.model.port import Integers, Word
@@ -49,10 +50,18 @@ class Task:
     support_vectors: int = DEFAULT_SUPPORT_VECTORS  # the most that an RBF machine keeps
     operand_bits: int = 8
     objective: Objective = None
+    whole: Measure | None = None  # of the task that this is a part of
     seed: int = 0
 
+    @property
+    def measure(self) -> Measure:
+        return self.whole or Measure.of(self.y, self.classes, self.objective)
+
     def subset(self, rows: Integers) -> Self:
-        return replace(self, x=self.x[rows], y=self.y[rows])
+        return replace(self, x=self.x[rows], y=self.y[rows], whole=self.measure)
+
+    def score(self, stage: Svm) -> float:
+        return self.measure.score(self.y, stage.run(self.x)[:, 0])
 
 
 class Tuned(NamedTuple):
@@ -76,7 +85,7 @@ def tune_svm(task: Task, splits: Sequence[Split], jobs: int = 1) -> Tuned:
     """Train with the penalty that validates best on `splits`, unless the task names one."""
     if task.penalty or not splits:
         stage = train_svm(task)
-        only = Checkpoint(step=1, training=_accuracy(stage, task))
+        only = Checkpoint(step=1, training=task.score(stage))
         return Tuned(stage, task.penalty or PENALTIES[task.kernel][1], (only,), 1)
     penalties = PENALTIES[task.kernel]
     trials = [(penalty, split) for penalty in penalties for split in splits]
@@ -98,12 +107,7 @@ def _trial(task: Task, trial: tuple[float, Split]) -> tuple[float, float]:
         return np.nan, np.nan
     penalty, split = trial
     stage = train_svm(replace(task.subset(split.train), penalty=penalty))
-    return _accuracy(stage, task.subset(split.train)), _accuracy(stage, task.subset(split.test))
-
-
-def _accuracy(stage: Svm, task: Task) -> float:
-    weights = class_weights(task.y, task.classes, task.objective)[task.y]
-    return float(np.average(stage.run(task.x)[:, 0] == task.y, weights=weights))
+    return task.subset(split.train).score(stage), task.subset(split.test).score(stage)
 
 
 def _completes(work: Callable[[], object]) -> bool:
@@ -146,7 +150,8 @@ class _Problem:
         self.unit = 2.0 ** (task.operand_bits - 3)
         self.z = self.operands / self.unit
         self.gamma = 1 / (float(self.z.var(axis=0).sum()) or 1)
-        self.importance = class_weights(task.y, task.classes, task.objective)[task.y]
+        weights = np.take(task.measure.weights, task.y)
+        self.importance = weights / weights.mean()
         self.targets = [task.y == label for label in range(task.classes == 2, task.classes)]
 
     def linear(self) -> Svm:
@@ -183,17 +188,20 @@ class _Problem:
         )
 
     def rbf(self) -> Svm:
-        """Keep the support vectors that best rebuild the full machines, and train on those."""
-        duals = self._duals(kernel="rbf")
-        vectors = np.unique(self.operands[np.concatenate([rows for rows, *_ in duals])], axis=0)
-        if len(vectors) > self.task.support_vectors:
+        """Keep the centres that best rebuild the full machines, and train on those."""
+        task, duals = self.task, self._duals(kernel="rbf")
+        support = self.operands[np.concatenate([rows for rows, *_ in duals])]
+        count = min(task.support_vectors, len(np.unique(support, axis=0)))
+        sample, word = self._sample(_MOST_KERNEL_EXAMPLES), self.common["operands"].word
+        vectors = centres_for(self.operands, task.y, sample, word, count, task.seed)
+        if len(vectors) > count:
             probes = self.operands[self._sample(_MOST_KERNEL_EXAMPLES // 5)]
             full = [
                 self._bare_rbf(self.operands[rows]).similarities(probes) @ alphas
                 for rows, alphas, _ in duals
             ]
             columns = self._bare_rbf(vectors).similarities(probes)
-            vectors = vectors[most_useful(columns, np.transpose(full), self.task.support_vectors)]
+            vectors = vectors[most_useful(columns, np.transpose(full), count)]
         bare = self._bare_rbf(vectors)
         basis = whitening(bare.similarities(vectors) / _KERNEL_PEAK) / _KERNEL_PEAK
         similarities = bare.similarities(self.operands)

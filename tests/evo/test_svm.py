@@ -12,6 +12,8 @@ from evolith.data.split import validation_splits
 from evolith.errors import InputError
 from evolith.evo.reduced_set import most_useful
 from evolith.evo.svm import Task, train_svm, tune_svm
+from evolith.flows.families import svm
+from evolith.flows.training import Examples
 from evolith.hw.verilog import emit
 from evolith.model.port import Word
 from evolith.tools import interrupt
@@ -112,3 +114,26 @@ def test_ctrl_c_does_not_wait_for_the_solver(kernel, monkeypatch):
     released.set()
     assert sizes[0] == 1600 and len(sizes) == 3 and max(sizes[1:]) <= 502
     assert len(tuned.curve) == 1 and accuracy(tuned.stage, moons(400, 1)) > 0.8
+
+
+def test_a_part_of_a_task_is_scored_with_the_weights_of_the_whole():
+    y = 1 * (np.arange(200) < 20)
+    task = Task(x=np.zeros((200, 1), int), y=y, classes=2, word=WORD, kernel="linear")
+    one_of_each = task.subset(np.array([0, 199]))  # the stage says 0, and a 1 weighs 4.5
+    assert one_of_each.score(train_svm(task)) == pytest.approx(1 / 5.5)
+
+
+@pytest.mark.parametrize(
+    ("objective", "name", "trivial"),
+    [
+        (None, "weighted accuracy", 2 / 3),
+        ("accuracy", "accuracy", 0.9),
+        ("balanced", "balanced accuracy", 0.5),
+    ],
+)
+def test_the_curve_is_named_for_what_it_plots(objective, name, trivial):
+    y = 1 * (np.arange(200) < 20)
+    data = Dataset.from_arrays(np.zeros((200, 1)), y)
+    examples = Examples(data=data, y=y, classes=2, positive=1, objective=objective)
+    learning = svm.train(examples, svm.Options(kernel="linear", penalty=1)).learning
+    assert (learning.measure, learning.curve[0].training) == (name, pytest.approx(trivial))

@@ -55,6 +55,7 @@ def train(examples: Examples, options: Options) -> Trained:
         learning=Learning(
             method=f"scikit-learn's SVM with the penalty C = {tuned.penalty:g}, then quantised",
             step="trial",
+            measure=task.measure.name,
             curve=tuned.curve,
             stopped_at=tuned.chosen,
         ),
