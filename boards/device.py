@@ -28,9 +28,10 @@ class BoardDevice:
     """Made by `open_board`. A programmable circuit serves every design of its shape."""
 
     def __init__(self, connection: Connection, design: Design, identity: Identity | None) -> None:
-        self.connection, self.design, self.layout = connection, design, Layout(design)
+        self.connection, self.design = connection, design
         self._registers = design.registers()
         self.identity = identity or self._identify()
+        self.layout = Layout(design, has_fault_muxes=self.identity.fault_nets > 0)
         self.reset()
 
     def reset(self) -> None:
@@ -102,19 +103,21 @@ class BoardDevice:
 
     def _identify(self) -> Identity:
         (reply,) = self.connection.ask(Command.IDENTIFY, [b""])
-        if len(reply) == IDENTITY.size and reply.startswith(self.layout.circuit):
-            return Identity(*IDENTITY.unpack(reply))
-        port, design = self.connection.port, self.design
+        held = Identity(*IDENTITY.unpack(reply)) if len(reply) == IDENTITY.size else Identity(b"")
+        port, design, has_muxes = self.connection.port, self.design, held.fault_nets > 0
+        circuit = Layout(design, has_muxes).circuit
+        if held.circuit == circuit:
+            return held
         if any(stage.registers() for stage in design.stages):
             other = design.in_form("programmable" if design.form == "fixed" else "fixed")
-            if reply.startswith(Layout(other).circuit):
+            if held.circuit == Layout(other, has_muxes).circuit:
                 raise InputError(
                     f"{port}: the board holds this design's {other.form} form, not the "
                     f"{design.form} one; see --form"
                 )
         raise InputError(
             f"{port}: the board holds another design (circuit {reply[:8].hex()}, not "
-            f"{self.layout.circuit.hex()}); load this one with `evolith build --program`"
+            f"{circuit.hex()}); load this one with `evolith build --program`"
         )
 
 

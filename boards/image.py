@@ -26,7 +26,7 @@ class Image:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.design)
+        return Layout(self.design, has_fault_muxes=self.muxes is not None)
 
     @cached_property
     def rig(self) -> Rig | None:

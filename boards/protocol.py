@@ -16,8 +16,8 @@ from evolith.hw.testbench import port_widths
 from evolith.model.boost import Boost
 from evolith.model.design import Design
 from evolith.model.fur import Fur
+from evolith.model.fur_switched import SwitchedFur
 
-VERSION = 1
 BAUD = 1_000_000  # divides the usual board clocks, and USB bridges make it exactly
 BUFFER_BYTES = 1024  # of requests that may wait on the board
 FLAG, ESCAPE, FLIP = 0x7E, 0x7D, 0x20
@@ -87,6 +87,7 @@ class Layout:
     """The widths of a design's words on the link."""
 
     design: Design
+    has_fault_muxes: bool = False
 
     @cached_property
     def ports(self) -> dict[str, int]:
@@ -94,13 +95,17 @@ class Layout:
 
     @cached_property
     def taps(self) -> dict[str, int]:
-        """Only an array that can be retrained has any."""
-        stage = self.design.classifier
-        if self.design.form == "fixed" or not isinstance(stage, Boost | Fur):
-            return {}
-        votes = len(stage.trees) if isinstance(stage, Boost) else stage.classes * stage.rows
-        features = {"features": stage.takes.data_bits} if len(self.design.stages) > 1 else {}
-        return {"votes": votes} | features
+        """What retraining reads: a programmable array's votes, and the features that are given
+        to such an array, or to any classifier if faults can be put into them."""
+        design, stage, taps = self.design, self.design.classifier, {}
+        array = stage.array if isinstance(stage, SwitchedFur) else stage
+        if design.form == "programmable" and isinstance(array, Boost):
+            taps["votes"] = len(array.trees)
+        elif design.form == "programmable" and isinstance(array, Fur):
+            taps["votes"] = array.classes * array.rows
+        if (taps or self.has_fault_muxes) and len(design.stages) > 1 and not stage.takes.is_stream:
+            taps["features"] = stage.takes.data_bits
+        return taps
 
     @property
     def beats(self) -> int:
@@ -122,4 +127,6 @@ class Layout:
         design, widths = self.design, [register.bits for register in self.design.registers()]
         blank = design.configured([0] * len(widths)) if widths else design
         parts = [part.model_dump_json() for part in (blank.takes, *blank.stages)]
-        return digest(repr((VERSION, widths, parts)))
+        # Bitstreams of the first version tap no other stage, and must not pass for ones that do.
+        taps_more = self.taps and not (widths and isinstance(design.classifier, Boost | Fur))
+        return digest(repr((2 if taps_more else 1, widths, parts)))

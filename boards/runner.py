@@ -1,9 +1,9 @@
 """The gateware that carries out a request on the classifier."""
 
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
-from amaranth import Cat, ClockSignal, Instance, Module, Mux, Signal, Value
+from amaranth import Cat, ClockSignal, Const, Instance, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -59,14 +59,17 @@ class Runner(wiring.Component):
             ]
         resets = self._control_faults(m, pins) if image.muxes else self._starts(Command.RESET)
         m.d.comb += pins["rst"].eq(resets)  # no request reaches it before the first RESET
-        beat, ends = self._by_schedule(m, pins) if image.muxes else self._by_handshake(m, pins)
+        drive = self._by_schedule if image.muxes else self._by_handshake
+        beat, has_features, ends = drive(m, pins)
         m.d.comb += pins["i__payload"].eq(self._stored(m, beat))
 
-        # The taps lie a register before the result.
-        taps = Signal(sum(layout.taps.values()))
-        m.d.sync += taps.eq(Cat(pins[f"tap__{tap}"] for tap in layout.taps))
+        # The votes lie a register before the result. The features may have gone by long before.
+        taps = {tap: Signal(bits, name=f"seen_{tap}") for tap, bits in layout.taps.items()}
+        for tap, seen in taps.items():
+            with m.If(has_features if tap == "features" else 1):
+                m.d.sync += seen.eq(pins[f"tap__{tap}"])
         with m.If(ends):
-            m.d.sync += self.answer.eq(Cat(pins["o__valid"], pins["o__payload"], taps))
+            m.d.sync += self.answer.eq(Cat(pins["o__valid"], pins["o__payload"], *taps.values()))
         at_once = self.start & ~self.command.matches(Command.RESET, Command.RUN)
         m.d.sync += self.done.eq(at_once | resets | ends)
         return m
@@ -86,8 +89,9 @@ class Runner(wiring.Component):
         m.d.sync += write.addr.eq(Mux(self.rewind, 0, write.addr + self.store))
         return Value.cast(read.data)
 
-    def _by_handshake(self, m: Module, pins: dict[str, Signal]) -> tuple[Value, Value]:
-        """The beat to offer in the next clock, and whether the result is there."""
+    def _by_handshake(self, m: Module, pins: dict[str, Signal]) -> tuple[Value, Value, Value]:
+        """The beat to offer in the next clock, whether to note the features, and whether the
+        result is there."""
         beat, valid = Signal(range(self.depth)), pins["i__valid"]
         moves, is_last = valid & pins["i__ready"], beat == self.depth - 1
         following = Mux(moves, Mux(is_last, 0, beat + 1), beat)
@@ -95,23 +99,26 @@ class Runner(wiring.Component):
             beat.eq(following),
             valid.eq(self._starts(Command.RUN) | valid & ~(moves & is_last)),
         ]
-        return following, pins["o__valid"]
+        return following, Const(1), pins["o__valid"]
 
-    def _by_schedule(self, m: Module, pins: dict[str, Signal]) -> tuple[Value, Value]:
+    def _by_schedule(self, m: Module, pins: dict[str, Signal]) -> tuple[Value, Value, Value]:
         """The same at the simulators' clocks, since a fault may break the handshake."""
         assert self.image.rig
-        runs = [(beat, len(list(run))) for beat, run in groupby(self.image.rig.schedule.beats)]
-        steps = [
-            {"beat": beat if beat >= 0 else runs[n - 1][0], "offers": beat >= 0, "more": clocks - 1}
-            for n, (beat, clocks) in enumerate(runs)
-        ]
-        longest = max(clocks for _, clocks in runs)
-        shape = data.StructLayout({"beat": range(self.depth), "offers": 1, "more": range(longest)})
+        beats, _, features_at = self.image.rig.schedule
+        clocks = (
+            {"beat": latest, "offers": beats[now] >= 0, "taps": now == features_at}
+            for now, latest in enumerate(accumulate(beats, max))
+        )
+        steps = [step | {"more": len(list(run)) - 1} for step, run in groupby(clocks)]
+        longest = 1 + max(step["more"] for step in steps)
+        shape = data.StructLayout(
+            {"beat": range(self.depth), "offers": 1, "taps": 1, "more": range(longest)}
+        )
         memory: Memory = Memory(shape=shape, depth=len(steps), init=steps)
         m.submodules.schedule = memory
         read: Any = memory.read_port()
         number, elapsed = Signal(range(len(steps))), Signal(range(longest))
-        running, ends = Signal(), Signal()
+        running, has_features, ends = Signal(), Signal(), Signal()
         turns = running & (elapsed == read.data.more)
         finishes = turns & (number == len(steps) - 1)
         m.d.comb += [
@@ -123,9 +130,10 @@ class Runner(wiring.Component):
             elapsed.eq(Mux(turns, 0, elapsed + running)),
             running.eq(self._starts(Command.RUN) | running & ~finishes),
             pins["i__valid"].eq(running & read.data.offers),
+            has_features.eq(running & read.data.taps),
             ends.eq(finishes),
         ]
-        return read.data.beat, ends
+        return read.data.beat, has_features, ends
 
     def _control_faults(self, m: Module, pins: dict[str, Signal]) -> Value:
         """RESET first clears every control word. Returns the clock in which that is over."""

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from evolith.model.design import Design
 from evolith.model.device import Device, Outputs
 from evolith.model.port import Integers
@@ -23,6 +26,10 @@ class Chip:
         self.device.program(self._configuration)
         return self.device.run(codes)
 
+    def votes(self, codes: Integers) -> NDArray[np.bool_]:
+        """Examples × trees or rows."""
+        return self.run(codes).tap("votes")
+
     def inputs(self, codes: Integers) -> Integers:
         """What this chip's classifier is really given, since its feature stages may be faulty."""
-        return self.run(codes).features if self.has_features else codes
+        return self.run(codes).tap("features") if self.has_features else codes

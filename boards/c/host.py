@@ -50,8 +50,8 @@ def train(
         given = codes[ring.take(taken + np.arange(source.budget.measured), mode="wrap")]
         device.program(configuration)
         outputs, readings = device.run(given), np.zeros(len(given), reading)
-        readings["features"] = outputs.features if len(design.stages) > 1 else given
-        readings["votes"] = outputs.votes
+        readings["features"] = outputs.tap("features") if len(design.stages) > 1 else given
+        readings["votes"] = outputs.tap("votes")
         answers.append((taken, readings))
         return readings.tobytes()
 

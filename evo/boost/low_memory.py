@@ -76,7 +76,7 @@ def adaboost_in_batches(chip: Chip, task: Task, codes: Integers, budget: Budget)
         rows = ring.take(np.arange(arrived, arrived + count), mode="wrap")
         arrived += count
         scores = np.zeros((count, array.classes), np.int64)
-        for tree, votes in zip(trees, chip.run(codes[rows]).votes.T, strict=False):
+        for tree, votes in zip(trees, chip.votes(codes[rows]).T, strict=False):
             scores += tree.scores(votes)
         y = task.y[rows]
         return rows, sample_weights(array, scores, y, importance[y], target, capped=True)

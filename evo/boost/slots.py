@@ -19,9 +19,9 @@ class Slots:
         """What `tree` really outputs in that slot, where it stays."""
         values = self.array.tree_values(tree)
         self.chip.set(slot * len(values), values)
-        return self.chip.run(self.codes).votes[:, slot].copy()
+        return self.chip.votes(self.codes)[:, slot].copy()
 
     def realise_everywhere(self, tree: Tree) -> Votes:
         """The same for every slot, as slots × examples."""
         self.chip.set(0, self.array.tree_values(tree) * len(self.array.trees))
-        return self.chip.run(self.codes).votes.T
+        return self.chip.votes(self.codes).T

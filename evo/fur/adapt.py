@@ -49,13 +49,13 @@ def adapt(chip: Chip, fur: Fur, codes: Integers, y: Integers, seed: int) -> Fur:
     x, trained = chip.inputs(codes), _genes(fur)
     parent = trained.copy()
     _load(chip, fur, parent)
-    fired = chip.run(codes).votes.T.copy()
+    fired = chip.votes(codes).T.copy()
     odds = np.exp(fired.reshape(fur.classes, fur.rows, -1).sum(axis=1) - fur.rows / 2)
     odds *= np.exp(-np.arange(fur.classes) / fur.classes)[:, None]  # the lower class wins a tie
     for _ in range(RUNS):
         child = _mutated(fur, parent, trained, x, rng)
         _load(chip, fur, child)
-        better = _accept(fired, np.ascontiguousarray(chip.run(codes).votes.T), odds, y, weights)
+        better = _accept(fired, np.ascontiguousarray(chip.votes(codes).T), odds, y, weights)
         parent[better] = child[better]
     return _stage(fur, parent)
 

@@ -1,11 +1,12 @@
 """A device: one chip, with whatever faults it has. Training sees nothing else of it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evolith.errors import InputError
 from evolith.model.port import Integers
 
 NO_ANSWER = -1  # the class of an example whose result was not valid on time
@@ -17,6 +18,13 @@ class Outputs(NamedTuple):
     classes: Integers
     votes: NDArray[np.bool_]  # each tree's or row's output, in a programmable array
     features: Integers  # the vector that the classifier was given, behind feature stages
+
+    def tap(self, name: Literal["votes", "features"]) -> NDArray[Any]:
+        """For a trainer, which would learn nothing from a tap that is not there."""
+        values: NDArray[Any] = getattr(self, name)
+        if not values.shape[1]:
+            raise InputError(f"this retraining reads the {name}, and the device has no tap on them")
+        return values
 
 
 class Device(Protocol):

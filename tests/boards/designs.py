@@ -8,11 +8,13 @@ from evolith.boards.image import Image
 from evolith.flows.board import image_with_muxes
 from evolith.model.boost import Boost
 from evolith.model.fur_switched import SwitchedFur
-from evolith.model.port import Word
+from evolith.model.graph_builder import Builder
+from evolith.model.port import Port, Word
 from tests.boards.virtual import simulator_of
 from tests.conformance.cases.boost import random_boost
 from tests.conformance.cases.cgp import accelerator
 from tests.conformance.cases.fur import random_fur
+from tests.conformance.cases.svm import noise, with_svm
 from tests.support import design_of
 
 ROWS = design_of(random_fur(2, 3, 2, 3, Word(bits=5)), form="programmable")
@@ -33,6 +35,15 @@ def _trees_behind_a_stream():
 STREAM = _trees_behind_a_stream()
 SWITCHED = design_of(SwitchedFur.holding(ROWS.classifier, 4), form="programmable")
 FAULT_NETS = 200
+
+
+def _svm_behind_a_graph():
+    builder = Builder(Port(words=(Word(bits=3),) * 2))
+    graph = builder.graph([builder.apply("not", builder.input(n)) for n in range(2)])
+    return with_svm(noise(Word(bits=3), 2), Word(bits=3), "linear", 2, graph)
+
+
+MACHINE = _svm_behind_a_graph()
 
 
 @cache

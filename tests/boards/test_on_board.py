@@ -5,14 +5,16 @@ import pytest
 
 import evolith
 from evolith.boards.connection import connect
-from evolith.boards.protocol import Command, Frame
+from evolith.boards.image import Image
+from evolith.boards.protocol import Command, Frame, Layout
 from evolith.evo.chip import Chip
 from evolith.evo.fur import adapt
-from evolith.flows.board import load, on_board
+from evolith.flows.board import image_with_muxes, load, on_board
 from evolith.flows.faults.subject import Subject
 from evolith.model.faults import draw_faults
 from tests.boards.designs import (
     FAULT_NETS,
+    MACHINE,
     ROWS,
     STREAM,
     SWITCHED,
@@ -20,7 +22,7 @@ from tests.boards.designs import (
     faulty_board,
     rows_board,
 )
-from tests.boards.virtual import VirtualBoard
+from tests.boards.virtual import VirtualBoard, simulator_of
 
 
 @pytest.fixture
@@ -88,6 +90,38 @@ def test_evolution_runs_against_the_board(rows, monkeypatch):
     assert on_it == simulated != ROWS.classifier
 
 
+def test_a_switched_array_retrains_on_the_boards_votes(monkeypatch):
+    monkeypatch.setattr(adapt, "RUNS", 12)
+    monkeypatch.setattr(adapt, "_JITTERED_EXAMPLES", 1)
+    x, array = examples(SWITCHED, 30), SWITCHED.classifier.array
+    y = (x[:, 0] > 15).astype(np.int64)
+    with VirtualBoard(simulator_of(Image(SWITCHED))) as virtual:
+        with evolith.open_board(virtual.port, SWITCHED) as board:
+            on_it = adapt.adapt(Chip(board, SWITCHED), array, x, y, seed=0)
+    with Subject.of(SWITCHED).device() as gates:
+        assert on_it == adapt.adapt(Chip(gates, SWITCHED), array, x, y, seed=0)
+    retrained = SWITCHED.classifier.replace(array=on_it)
+    assert np.mean(retrained.run(x)[:, 0] == y) > np.mean(SWITCHED.classify(x) == y) + 0.1
+
+
+def test_a_board_taps_the_features_of_a_classifier_that_takes_many_clocks():
+    simulated, x = Subject.of(MACHINE), examples(MACHINE, 8)
+    with VirtualBoard(simulator_of(image_with_muxes(MACHINE, "simple", 40, 0))) as virtual:
+        subject = on_board(simulated, virtual.port)
+        with subject.device() as board, simulated.device() as gates:
+            assert np.array_equal(board.run(x).features, MACHINE.features(x))
+            for device in (board, gates):
+                device.inject(draw_faults(subject.exposed, 0.1, np.random.default_rng(0)))
+            for ours, theirs in zip(board.run(x), gates.run(x), strict=True):
+                assert np.array_equal(ours, theirs)
+
+
+def test_only_a_bitstream_that_lacks_its_taps_must_be_built_again():
+    """These are the circuits that the first release's bitstreams name."""
+    assert Layout(ROWS).circuit.hex() == "3b4f5a549286fe44"
+    assert Layout(SWITCHED).circuit.hex() != "2b8ecd99a6e72ac2"
+
+
 def test_verify_checks_the_board(run, rows):
     evolith.save(ROWS, "rows.json")
     check = run("verify", "rows.json", "--port", rows, "--json").json()
@@ -109,7 +143,7 @@ def test_resize_leaves_the_board_running_the_new_array(run, rows, ecp5):
     assert "now runs it" in run(*command, ecp5).out
     with connect(ecp5) as link:  # opening the device would load its registers anew
         bodies = [bytes.fromhex(beat.zfill(4)) for (beat,) in SWITCHED.takes.to_hex(x)]
-        classes = [reply[0] >> 1 for reply in link.ask(Command.RUN, bodies)]
+        classes = [reply[-1] >> 1 & 1 for reply in link.ask(Command.RUN, bodies)]
     assert classes == evolith.load("new.json").classify(x).tolist() != SWITCHED.classify(x).tolist()
 
 

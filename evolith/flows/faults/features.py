@@ -45,10 +45,11 @@ def _retrain(
         classes=len(design.labels),
         positive=design.labels.index(design.positive),
     )
-    features = device.run(examples.codes).features
+    features = device.run(examples.codes).tap("features")
     return retrained(design.classifier, features, taught, seed, tuned=tuned)
 
 
 def decisions(classifier: Classifier, outputs: Outputs) -> Integers:
     """No training mends a broken handshake: a chip that gave no answer still gives none."""
-    return np.where(outputs.classes == NO_ANSWER, NO_ANSWER, classifier.run(outputs.features)[:, 0])
+    decided = classifier.run(outputs.tap("features"))[:, 0]
+    return np.where(outputs.classes == NO_ANSWER, NO_ANSWER, decided)
