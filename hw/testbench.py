@@ -1,8 +1,10 @@
 """A self-checking bench in plain Verilog."""
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evolith.hw.circuit import config_ports
+from evolith.hw.resets import plan_resets
 from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
 from evolith.model.port import Integers
@@ -35,10 +37,12 @@ def port_widths(design: Design) -> dict[str, tuple[str, int]]:
 
 
 def testbench(design: Design, rtl: Rtl, codes: Integers) -> str:
+    plan = plan_resets(design, rtl, codes, np.random.default_rng(0))
     return TEMPLATES.get_template("testbench.v.jinja").render(
         name=rtl.name,
         bits={port: bits for port, (_, bits) in port_widths(design).items()},
-        beats=[beat for frame in design.takes.to_hex(codes) for beat in frame],
-        expected=design.classify(codes).tolist(),
+        beats=[beat for frame in design.takes.to_hex(plan.examples) for beat in frame],
+        expected=design.classify(plan.examples).tolist(),
         latency=rtl.latency,
+        plan=plan,
     )

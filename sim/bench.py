@@ -39,14 +39,29 @@ class Bench:
         await self.pulse(self.dut.config__write)
         self.dut.config__data.value = self.random.getrandbits(len(self.dut.config__data))
 
-    async def stream(self, phase: Phase) -> Observed:
+    async def interrupt(self, phase: Phase, clocks: int) -> None:
+        """Set the circuit to work, and reset it for one clock."""
+        dut, sent = self.dut, 0
+        beats = [int(beat, 16) for beat in phase.lost]
+        dut.i__valid.value, dut.o__ready.value = True, not phase.blocked
+        for _ in range(clocks):
+            dut.i__payload.value = beats[sent % len(beats)]
+            await self.settle()
+            sent += bool(dut.i__ready.value)
+            await self.edge()
+        dut.i__payload.value = beats[sent % len(beats)]
+        dut.i__valid.value = not phase.blocked
+        await self.pulse(dut.rst)
+
+    async def stream(self, phase: Phase, *, lingers: bool) -> Observed:
+        """If it `lingers`, then for long enough that a stray result would show."""
         dut, seen = self.dut, Observed()
         beats = [int(beat, 16) for frame in phase.frames for beat in frame]
         sent = clock = quiet = first_sent_at = 0
         offering, held = False, None
-        while clock != phase.reset_after:
+        while True:
             finished = sent == len(beats) and len(seen.outputs) == len(phase.frames)
-            if finished and quiet > self.latency:  # long enough for a stray result to show
+            if finished and (quiet > self.latency or not lingers):
                 break
             if not offering:
                 offering = sent < len(beats) and self.random.random() >= phase.idle
@@ -93,12 +108,14 @@ async def follow_script(dut: Any) -> None:
     bench = Bench(dut, script["latency"])
     await bench.pulse(dut.rst)
     observed = []
-    for phase in (Phase(**fields) for fields in script["phases"]):
+    phases = [Phase(**fields) for fields in script["phases"]]
+    for phase in phases:
         for address, value in phase.writes:
             await bench.write(address, value)
-        observed.append(await bench.stream(phase))
+        if phase.reset_after is not None:
+            await bench.interrupt(phase, phase.reset_after)
+        lingers = phase.reset_after is None or phase is phases[-1]
+        observed.append(await bench.stream(phase, lingers=lingers))
         if observed[-1].violation:
             break
-        if phase.reset_after is not None:
-            await bench.pulse(dut.rst)
     Path(OBSERVED).write_text(json.dumps([asdict(seen) for seen in observed]))

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from evolith.sim import verilator
@@ -13,13 +13,15 @@ REQUESTS, REPLIES = "requests", "replies"  # the fault bench's pipes
 
 @dataclass(frozen=True, kw_only=True)
 class Phase:
-    """Write registers, then stream frames of payloads, which are in hex."""
+    """Write registers, perhaps reset, then stream frames of payloads, which are in hex."""
 
     frames: list[list[str]]
     writes: list[tuple[int, int]] = field(default_factory=list)
     idle: float = 0.0  # the chance that the source pauses before a beat
     stall: float = 0.0  # the chance that the sink is not ready
-    reset_after: int | None = None  # clocks, whatever is in flight
+    reset_after: int | None = None  # clocks, during which `lost` is offered over and over
+    lost: list[str] = field(default_factory=list)
+    blocked: bool = False  # the sink is not ready until the reset, at which the source gives up
 
 
 @dataclass(kw_only=True)
@@ -38,7 +40,7 @@ def play(
     """
     with tempfile.TemporaryDirectory(prefix="evolith-") as name:
         folder = Path(name)
-        script = {"latency": latency, "ports": ports, "phases": [asdict(phase) for phase in phases]}
+        script = {"latency": latency, "ports": ports, "phases": list(map(vars, phases))}
         (folder / SCRIPT).write_text(json.dumps(script))
         verilator.run_bench(simulator, top, "evolith.sim.bench", folder)
         return [Observed(**seen) for seen in json.loads((folder / OBSERVED).read_text())]

@@ -11,6 +11,7 @@ from evolith.errors import InputError
 from evolith.flows import board
 from evolith.flows.inputs import Data, data_for
 from evolith.flows.vectors import boundary_vectors, random_vectors
+from evolith.hw.resets import ResetPlan, plan_resets
 from evolith.hw.testbench import port_widths
 from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
 from evolith.model.design import Design
@@ -34,6 +35,9 @@ class Verification:
     form: Form
     simulator: str | None
     port: str | None = None
+    resets: int = 0
+    reset_clocks: int = 0  # at how many of `decision_clocks` a decision was interrupted
+    decision_clocks: int = 0
 
     @property
     def passed(self) -> bool:
@@ -70,7 +74,7 @@ def verify(
         source = read_bytes(Path(rtl, f"{circuit.name}.v"), limit_mb=256)
         circuit = replace(circuit, verilog=source.decode(errors="replace"))
 
-    checks = _plan(design, codes, circuit.latency, np.random.default_rng(seed))
+    checks, resets = _plan(design, circuit, codes, np.random.default_rng(seed))
     if port:
         checks = [check for check in checks if check.kind in _ON_A_BOARD]
         observed = board.play(port, design, [check.phase for check in checks])
@@ -80,10 +84,12 @@ def verify(
     problems: list[str] = []
     counts: dict[str, int] = {}
     for check, seen in zip(checks, observed, strict=False):  # a violation ends the run early
-        problems += _differences(check, seen)
+        problems += _differences(check, seen, circuit.latency)
         counts[check.kind] = counts.get(check.kind, 0) + len(seen.outputs)
     if observed[0].first_latency not in (circuit.latency, None):
         problems.append(f"the latency is {observed[0].first_latency}, not {circuit.latency} clocks")
+    reached = sum(check.kind == "reset" for check in checks[: len(observed)])
+    done = replace(resets, resets=resets.resets[:reached])
     return Verification(
         vectors=sum(counts.values()),
         mismatches=len(problems),
@@ -92,6 +98,9 @@ def verify(
         form=design.form,
         simulator=None if port else f"Verilator {programs.require('verilator').version}",
         port=port,
+        resets=len(done.resets),
+        reset_clocks=done.clocks_covered,
+        decision_clocks=done.decision_clocks,
     )
 
 
@@ -105,8 +114,8 @@ def _simulate(design: Design, circuit: Rtl, phases: list[Phase]) -> list[Observe
 
 
 def _plan(
-    design: Design, codes: Integers | None, latency: int, rng: np.random.Generator
-) -> list[_Check]:
+    design: Design, rtl: Rtl, codes: Integers | None, rng: np.random.Generator
+) -> tuple[list[_Check], ResetPlan]:
     def check(kind: str, x: Integers, model: Design = design, **how: Any) -> _Check:
         return _Check(kind, Phase(frames=design.takes.to_hex(x), **how), model.classify(x).tolist())
 
@@ -114,19 +123,19 @@ def _plan(
     typical = random = random_vectors(design, rng)
     checks = []
     if codes is not None:
-        most = max(len(random), MAX_BEATS // (beats + latency - 2))
+        most = max(len(random), MAX_BEATS // (beats + rtl.latency - 2))
         typical = codes if len(codes) <= most else rng.permutation(codes)[:most]
         checks.append(check("data", typical))
     mixed = rng.permutation(np.concatenate([typical, random]))[: len(random)]
     few = mixed[: len(mixed) // 4]
+    boundary = boundary_vectors(design, np.concatenate([typical[:4096], random]), rng)
     checks += [
-        check("boundary", boundary_vectors(design, np.concatenate([typical[:4096], random]), rng)),
+        check("boundary", boundary),
         check("random", random),
         check("stalls", few, idle=0.5),
         check("back-pressure", few, stall=0.7),
         check("stalls and back-pressure", mixed, idle=0.3, stall=0.3),
     ]
-    other = design
     if registers := design.registers():
         # Random values alone may silence the circuit, so the first round changes only some.
         for share in (0.15, 1.0):
@@ -137,15 +146,26 @@ def _plan(
             other = design.configured(values)
             x = np.concatenate([boundary_vectors(other, mixed, rng), few])
             checks.append(check("reprogrammed", x, other, writes=list(enumerate(values))))
-    # Once with the pipeline full, and once in mid-frame. Reset also restores the registers.
-    for clocks, stall in ((2 * beats + latency, 1.0), (beats + beats // 2 + 1, 0.0)):
-        checks.append(check("reset", few, other, stall=stall, reset_after=clocks))
-        checks.append(check("reset", few))
-        other = design
+    resets = plan_resets(design, rtl, np.concatenate([boundary, mixed]), rng)
+    return checks + _after_resets(design, resets), resets
+
+
+def _after_resets(design: Design, plan: ResetPlan) -> list[_Check]:
+    frames, classes = design.takes.to_hex(plan.examples), design.classify(plan.examples).tolist()
+    checks = []
+    for reset in plan.resets:
+        phase = Phase(
+            writes=list(enumerate(reset.registers)),
+            lost=frames[reset.lost],
+            reset_after=reset.after_clocks,
+            blocked=reset.blocked,
+            frames=[frames[number] for number in reset.checked],
+        )
+        checks.append(_Check("reset", phase, [classes[number] for number in reset.checked]))
     return checks
 
 
-def _differences(check: _Check, seen: Observed) -> list[str]:
+def _differences(check: _Check, seen: Observed, latency: int) -> list[str]:
     problems = [
         f"{check.kind} vector {number + 1} (input {_shortened(frame)}): "
         f"the model gives class {wanted}, the circuit {given}"
@@ -154,7 +174,15 @@ def _differences(check: _Check, seen: Observed) -> list[str]:
         )
         if wanted != given
     ]
-    return problems + ([f"{check.kind} vectors: {seen.violation}"] if seen.violation else [])
+    if seen.violation:
+        problems.append(f"{check.kind} vectors: {seen.violation}")
+    if check.phase.reset_after is None:
+        return problems
+    if seen.first_latency not in (latency, None):
+        problems.append("reset vector 1: the result came early or late")
+    sink = ", with the sink not ready" if check.phase.blocked else ""
+    when = f"after a reset {check.phase.reset_after} clocks into a decision{sink}"
+    return [f"{problem}, {when}" for problem in problems]
 
 
 def _shortened(frame: list[str]) -> str:

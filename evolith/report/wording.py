@@ -86,12 +86,23 @@ def energy_conditions(energy: "Energy") -> str:
     )
 
 
+def _resets(check: "Verification") -> str:
+    if not check.resets:
+        return ""
+    covered = "each" if check.reset_clocks == check.decision_clocks else f"{check.reset_clocks:,}"
+    return (
+        f" It was reset {check.resets:,} times: at {covered} of a decision's "
+        f"{check.decision_clocks:,} clocks, and while results waited."
+    )
+
+
 def verdict(check: "Verification") -> str:
     circuit = f"The board on {check.port}" if check.port else "The Verilog"
     if check.passed:
         how = f", by cocotb on {check.simulator}" if check.simulator else ""
         return (
             f"{circuit} ({check.form} form) equals the model on all {check.vectors:,} vectors{how}."
+            f"{_resets(check)}"
         )
     return (
         f"{circuit} differs from the model: {check.mismatches:,} mismatches in "

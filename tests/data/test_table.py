@@ -273,7 +273,9 @@ def test_categories_and_missing_cells_reach_the_design_and_its_interface(tmp_pat
     assert design.scaling.columns[3].missing == pytest.approx(stand_in)
     assert "missing" in design.excluded()[2]
 
-    inputs = interface(design, Rtl(name="x", verilog="", latency=2, has_core=True))["inputs"]
+    inputs = interface(design, Rtl(name="x", verilog="", stage_latencies=(), has_core=True))[
+        "inputs"
+    ]
     told = design.scaling.codes(np.array([[each["missing"] for each in inputs]]))
     path.write_text("ward,age\n?,?\n")
     assert design.scaling.codes(data_for(design, path).x).tolist() == told.tolist()
