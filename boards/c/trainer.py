@@ -46,6 +46,7 @@ class TrainerSource:
         values = {
             "name": name,
             "array": array,
+            "objective": self.design.training and self.design.training.objective,
             "offline": self.offline,
             "examples": self.budget.examples,
             "candidates": CANDIDATES,

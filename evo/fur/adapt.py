@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.data.objective import class_weights
+from evolith.data.objective import Measure, Objective, class_weights
 from evolith.evo.chip import Chip
 from evolith.evo.fur.problem import GREATER, RUNG, SELECT
 from evolith.evo.fur.strategy import OFFSPRING
@@ -18,15 +18,20 @@ _LEAST_GAIN = 0.3  # in nats; a smaller one is more likely luck
 _JITTER, _JITTERED_EXAMPLES, _TOLERATED_LOSS = 0.3, 2000, 0.05
 
 
-def adapt_as_published(chip: Chip, fur: Fur, codes: Integers, y: Integers, seed: int) -> Fur:
-    """1+4 evolution, with the accuracy of the chip's class output as fitness."""
+def adapt_as_published(
+    chip: Chip, fur: Fur, codes: Integers, y: Integers, seed: int, objective: Objective = None
+) -> Fur:
+    """1+4 evolution. Its fitness is the accuracy of the chip's class output, with the classes
+    weighed as the objective has them."""
+    measure = Measure.of(y, fur.classes, objective)
     rng, parent = np.random.default_rng(seed), _genes(fur)
     lows = np.tile([0, fur.word.low, 0], fur.units)
     highs = np.tile([(1 << fur.select_bits) - 1, fur.word.high, 1], fur.units)
 
-    def right(genes: Integers) -> int:
+    def right(genes: Integers) -> float:
         _load(chip, fur, genes)
-        return int(np.count_nonzero(chip.run(codes).classes == y))
+        # Rounded, so that the order of a sum breaks no tie.
+        return round(measure.score(y, chip.run(codes).classes), 12)
 
     fitness = right(parent)
     for _ in range(RUNS // OFFSPRING):
@@ -40,10 +45,12 @@ def adapt_as_published(chip: Chip, fur: Fur, codes: Integers, y: Integers, seed:
     return _stage(fur, parent)
 
 
-def adapt(chip: Chip, fur: Fur, codes: Integers, y: Integers, seed: int) -> Fur:
+def adapt(
+    chip: Chip, fur: Fur, codes: Integers, y: Integers, seed: int, objective: Objective = None
+) -> Fur:
     """Each row has its own tap, so one run tries a mutation of every row, and each is judged
     alone, on a softmax over the real votes."""
-    rng, weights = np.random.default_rng(seed), class_weights(y, fur.classes)[y]
+    rng, weights = np.random.default_rng(seed), class_weights(y, fur.classes, objective)[y]
     if not chip.has_features:
         codes, y, weights = _jittered(fur, codes, y, weights, rng)
     x, trained = chip.inputs(codes), _genes(fur)

@@ -201,7 +201,7 @@ def _print_campaign(result: "Campaign", output: Path | None, plot: Path | None) 
     from evolith.report import faults as report
 
     print(*report.notes(result), sep="\n")
-    print(f"Accuracy in %, the mean (worst–best) of {report.chips(result)}:")
+    print(f"{result.measure.capitalize()} in %, the mean (worst–best) of {report.chips(result)}:")
     _print_table(report.table(result))
     print("Mutual information of the output and the class, in bits:")
     _print_table(report.table(result, "information_bits"))
@@ -221,9 +221,9 @@ def _print_ranking(ranking: "Ranking", as_json: bool) -> None:
         fields = vars(ranking).copy()
         print_json(asdict(fields.pop("conditions")) | fields)
         return
-    print(report.conditions_text(ranking.conditions))
+    print(*report.ranking_notes(ranking), sep="\n")
     print(
-        f"On {ranking.basis}. Of {len(ranking.ranked):,} single {ranking.kind}, "
+        f"Of {len(ranking.ranked):,} single {ranking.kind}, "
         f"{ranking.harmless:,} change no decision. The worst:"
     )
     _print_table(report.ranking_table(ranking, _SHOWN))

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from evolith.data.dataset import numbered_columns
+from evolith.data.dataset import Dataset, numbered_columns
+from evolith.data.objective import Objective
 from evolith.evo.svm import PENALTIES, Kernel
 from evolith.flows.families import boost, fur, svm
 from evolith.flows.training import Examples, Inputs, Trained
 from evolith.model.boost import Boost
+from evolith.model.design import Design
 from evolith.model.fur import Fur
 from evolith.model.levels import ClassifierBank
 from evolith.model.port import Integers, Word
@@ -18,6 +20,21 @@ from evolith.model.stage import Classifier
 from evolith.model.svm import LinearSvm, RbfSvm, Svm
 
 Train = Callable[[Examples], Trained]
+
+
+def objective_of(design: Design) -> Objective:
+    return design.training.objective if design.training else None
+
+
+def examples_for(design: Design, data: Dataset) -> Examples:
+    """`data`, to train on for the classes and the objective that `design` has."""
+    return Examples(
+        data=data,
+        y=data.class_indices(design.labels),
+        classes=len(design.labels),
+        positive=design.labels.index(design.positive),
+        objective=objective_of(design),
+    )
 
 
 def trained_on(x: Integers, word: Word, examples: Examples, train: Train) -> Trained:

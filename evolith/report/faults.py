@@ -26,6 +26,7 @@ _MEASURES = {
     "balanced_accuracy": "balanced accuracy",
     "information_bits": "mutual information (bits)",
 }
+_TRIVIAL = "always one class"
 PLOT_KINDS = ("svg", "png", "pdf")
 
 
@@ -33,17 +34,43 @@ def conditions_text(c: Conditions) -> str:
     protected = f" ({', '.join(c.protected)})" if c.protected else ""
     registers = "exposed" if c.registers_exposed else "protected"
     return (
-        f"The {c.form} form, in {c.gates:,} gates ({c.library}) by Yosys {c.yosys}, of which "
-        f"{percent(c.protected_share)} are protected{protected}. {c.exposed_nets:,} nets are "
-        f"exposed. Configuration registers are {'absent' if c.form == 'fixed' else registers}."
+        f"The {c.form} form, in {c.gates:,} gates ({c.library}) and {c.flip_flops:,} flip-flops "
+        f"by Yosys {c.yosys}. Of the gates, {percent(c.protected_share)} are protected{protected}. "
+        f"{c.exposed_nets:,} nets are exposed. Configuration registers are "
+        f"{'absent' if c.form == 'fixed' else registers}."
     )
 
 
+def measures(campaign: Campaign) -> dict[str, str]:
+    """Fields of `Outcome` and their names, first the one that the fit optimised."""
+    others = {field: name for field, name in _MEASURES.items() if name != campaign.measure}
+    return {"figure": campaign.measure} | others
+
+
+def _headline(basis: str, measure: str, sound: float, trivial: float) -> str:
+    return (
+        f"On {basis}. Without faults: {measure} {percent(sound)}, against {percent(trivial)} for "
+        "always giving one class."
+    )
+
+
+def ranking_notes(ranking: Ranking) -> list[str]:
+    return [
+        _headline(ranking.basis, ranking.measure, ranking.fault_free_figure, ranking.trivial),
+        conditions_text(ranking.conditions),
+    ]
+
+
 def notes(campaign: Campaign) -> list[str]:
-    sound = campaign.fault_free
+    sound, trivial = campaign.fault_free, campaign.always_one_class
+    others = ", ".join(
+        f"{name} {percent(getattr(sound, field))} (one class: {percent(getattr(trivial, field))})"
+        for field, name in measures(campaign).items()
+        if field not in ("figure", "information_bits")
+    )
     lines = [
-        f"On {campaign.basis}. Without faults: accuracy {percent(sound.accuracy)}, balanced "
-        f"{percent(sound.balanced_accuracy)}, and {sound.information_bits:.2f} of the class's "
+        f"{_headline(campaign.basis, campaign.measure, sound.figure, trivial.figure)} Also "
+        f"{others}, and {sound.information_bits:.2f} of the class's "
         f"{campaign.class_entropy_bits:.2f} bits.",
         conditions_text(campaign.conditions),
     ]
@@ -56,10 +83,18 @@ def notes(campaign: Campaign) -> list[str]:
         lines.append("A fixed circuit cannot adapt.")
     elif len(campaign.rates[0].figures()) == 1:
         lines.append("Nothing was retrained.")
+    if campaign.rates[0].kept():
+        kept = ", ".join(f"{sum(r.kept())} at {_rate(r.rate)}" for r in campaign.rates)
+        lines.append(
+            "`adaptive` keeps a chip's configuration unless it shows a fault and a new one "
+            f"validates better. Of {chips(campaign)}, it kept {kept}."
+        )
+    if "paper" in campaign.rates[0].figures():
+        lines.append("`paper` always replaces the configuration, as published, even for the worse.")
     if tmr := campaign.redundancy:
         lines.append(
             f"TMR is the protected majority of three copies ({tmr.copy}), which do not retrain and "
-            f"take {tmr.area_ratio:.2f} times the area."
+            f"take {tmr.area_ratio:.2f} times the gates' area, with {tmr.flip_flops:,} flip-flops."
         )
     if campaign.low_memory:
         lines.append(f"The paper's trainer is the low-memory one{', in C' * campaign.c_trainer}.")
@@ -73,7 +108,7 @@ def chips(campaign: Campaign) -> str:
     return f"{count} chips" if count > 1 else "one chip"
 
 
-def table(campaign: Campaign, measure: str = "accuracy") -> list[list[str]]:
+def table(campaign: Campaign, measure: str = "figure") -> list[list[str]]:
     """The mean over the instances, then the worst and the best."""
     scale, digits = (1, 2) if measure == "information_bits" else (100, 1)
 
@@ -81,9 +116,13 @@ def table(campaign: Campaign, measure: str = "accuracy") -> list[list[str]]:
         mean, worst, best = (f"{scale * f(values):.{digits}f}" for f in (np.mean, np.min, np.max))
         return f"{mean} ({worst}–{best})"
 
+    trivial = f"{scale * getattr(campaign.always_one_class, measure):.{digits}f}"
     return [
-        ["stuck nets", *_curves(campaign.rates[0], measure)],
-        *([_rate(r.rate), *map(cell, _curves(r, measure).values())] for r in campaign.rates),
+        ["stuck nets", *_curves(campaign.rates[0], measure), _TRIVIAL],
+        *(
+            [_rate(r.rate), *map(cell, _curves(r, measure).values()), trivial]
+            for r in campaign.rates
+        ),
     ]
 
 
@@ -96,20 +135,20 @@ def array_lines(campaign: Campaign) -> dict[str, str]:
             for rounds, result in zip(array.rounds_to_converge, campaign.rates, strict=True)
         ),
         "NAND equivalents, a tree": f"{array.nand_per_tree:,.0f}",
+        "flip-flops, a tree": f"{array.flip_flops_per_tree:,}",
         "NAND equivalents in all": f"{array.nand_total:,.0f}",
+        "flip-flops in all": f"{campaign.conditions.flip_flops:,}",
         "hardware that may be faulty": percent(array.may_be_faulty),
         "trainer memory": f"{array.trainer_memory_bytes / 1000:.1f} kB",
     }
 
 
-def section(
-    campaign: Campaign, title: str = "With stuck nets", measure: str = "accuracy"
-) -> Section:
-    what = _MEASURES[measure]
+def section(campaign: Campaign, measure: str = "figure") -> Section:
+    what = measures(campaign)[measure]
     return Section(
-        title,
+        f"{what.capitalize()} with stuck nets",
         [
-            *(notes(campaign) if measure == "accuracy" else ()),
+            *(notes(campaign) if measure == "figure" else ()),
             plot(f"The {what} against the fault rate", partial(_draw, campaign, measure)),
             f"The mean {what} of {chips(campaign)}, with the worst and the best:",
             Grid(table(campaign, measure)),
@@ -124,22 +163,18 @@ def plot_kind(path: AnyPath) -> str:
 
 
 def write_plot(campaign: Campaign, path: AnyPath) -> None:
-    image = drawn(partial(_draw, campaign, "accuracy"), kind=plot_kind(path))
+    image = drawn(partial(_draw, campaign, "figure"), kind=plot_kind(path))
     with replacing(path) as scratch:
         scratch.write_bytes(image)
 
 
 def write_campaign(campaign: Campaign, folder: AnyPath, title: str = "Fault campaign") -> None:
     """A page, the plot, the figures, and each chip's faults and adapted designs."""
-    sections = [
-        section(campaign),
-        section(campaign, "Balanced accuracy", "balanced_accuracy"),
-        section(campaign, "Information left in the output", "information_bits"),
-    ]
+    sections = [section(campaign, measure) for measure in measures(campaign)]
     if lines := array_lines(campaign):
         sections.append(Section("The array", [Grid([["", ""], *map(list, lines.items())])]))
     texts = {
-        "report.html": render(title, "Accuracy when gates break", [], sections),
+        "report.html": render(title, "When gates break", [], sections),
         "results.json": json.dumps(campaign.as_dict(), indent=1) + "\n",
     }
     for result in campaign.rates:
@@ -156,19 +191,20 @@ def write_campaign(campaign: Campaign, folder: AnyPath, title: str = "Fault camp
 
 def ranking_table(ranking: Ranking, top: int) -> list[list[str]]:
     return [
-        ["net", "fault", "decisions changed", "accuracy"],
-        *([h.net, h.fault, percent(h.changed), percent(h.accuracy)] for h in ranking.ranked[:top]),
+        ["net", "fault", ranking.measure, "decisions changed"],
+        *([h.net, h.fault, percent(h.figure), percent(h.changed)] for h in ranking.ranked[:top]),
     ]
 
 
 def write_ranking(ranking: Ranking, folder: AnyPath) -> None:
-    rows = [("net", "fault", "changed", "accuracy"), *map(astuple, ranking.ranked)]
+    rows = [
+        ("net", "fault", "changed", "accuracy", "figure", "measure", "trivial"),
+        *((*astuple(harm), ranking.measure, ranking.trivial) for harm in ranking.ranked),
+    ]
     write_files(
         {
             Path(folder, "ranking.csv"): csv_text(rows),
-            Path(
-                folder, "conditions.txt"
-            ): f"On {ranking.basis}. {conditions_text(ranking.conditions)}\n",
+            Path(folder, "conditions.txt"): " ".join(ranking_notes(ranking)) + "\n",
         }
     )
 
@@ -206,7 +242,10 @@ def _draw(campaign: Campaign, measure: str, axes: Axes) -> None:
     axes.axhline(
         getattr(campaign.fault_free, measure), color=GREY, linestyle=":", label="fault-free"
     )
-    axes.set(xlabel="stuck nets (bars: the worst to the best chip)", ylabel=_MEASURES[measure])
+    trivial = getattr(campaign.always_one_class, measure)
+    axes.axhline(trivial, color=GREY, linestyle="--", linewidth=1, label=_TRIVIAL)
+    axes.set_xlabel("stuck nets (bars: the worst to the best chip)")
+    axes.set_ylabel(measures(campaign)[measure])
     axes.set_title(
         f"{conditions.form} form; {conditions.library}; "
         f"{percent(conditions.protected_share)} protected"

@@ -170,10 +170,17 @@ def test_a_result_says_when_training_may_have_seen_its_rows(table, subject):
     def basis(data, test, design=subject.design):
         return divide(design, data, test, retrains=True, seed=0)[2]
 
-    for data, test in ((shorter, None), (new, part), (shorter, table)):
+    one = divide(subject.design, table, None, retrains=True, seed=0)[0].data.subset([0])
+    for data, test in ((shorter, None), (new, shorter), (table, one)):
         assert "may flatter" in basis(data, test)
-    for data, test in ((table, None), (new, None), (table, new)):
+    for data, test in ((table, None), (new, None), (table, new), (new, part), (shorter, table)):
         assert "may flatter" not in basis(data, test)
+    for data, test in ((new, part), (shorter, table)):
+        taught, scored, text = divide(subject.design, data, test, retrains=True, seed=0)
+        assert not {*map(tuple, taught.data.x)} & {*map(tuple, scored.data.x)}
+        assert "left out of the retraining" in text
+    with pytest.raises(evolith.InputError, match="none is left to retrain on"):
+        basis(part, new)
     assert "does not record" in basis(table, new, subject.design.replace(training=None))
     with pytest.raises(evolith.InputError, match=r"has one example.* as --test$"):
         basis(new.subset(np.array([0, 1, 19])), None)

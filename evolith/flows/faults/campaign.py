@@ -1,13 +1,14 @@
-"""Accuracy against fault rate, over many faulty chips, before and after each retrains."""
+"""A design's score against fault rate, over many faulty chips, before and after each retrains."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
+from evolith.data.objective import Measure
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
-from evolith.evo.boost.task import accuracy_by_round
 from evolith.flows.board import on_board
 from evolith.flows.faults import features, redundancy
 from evolith.flows.faults.results import (
@@ -20,17 +21,20 @@ from evolith.flows.faults.results import (
 )
 from evolith.flows.faults.subject import Examples, Simulator, Subject, divide
 from evolith.flows.faults.trainers import Trainer, can_adapt, trainers_for
+from evolith.flows.faults.validation import Validation
 from evolith.flows.inputs import Data
-from evolith.model.boost import Boost
+from evolith.flows.measure import measure_for
+from evolith.model.boost import Boost, Tree
 from evolith.model.design import Design
 from evolith.model.device import Device
 from evolith.model.faults import PROTECTED, Faults, GateLibrary, draw_faults
+from evolith.model.port import Integers
 from evolith.model.stage import Form
 from evolith.tools.parallel import parallel_map
 
 RATES = (0.0, 0.01, 0.02, 0.03, 0.05, 0.1)
 TRAINERS = ("unaware", "paper", "adaptive")
-_CONVERGED_WITHIN = 0.005  # of the final training accuracy
+_CONVERGED_WITHIN = 0.005  # of the final figure on the training examples
 
 
 def faults(
@@ -79,17 +83,27 @@ def faults(
         rates, instances = [len(sites) / int(subject.exposed.sum())], 1
     subject = on_board(subject, port) if port else subject.on(simulator)
     known: Mapping[str, Trainer] = {}
-    if retrains and can_adapt(design):
-        known = trainers_for(design, taught, budget=budget, in_c=c_trainer, seed=seed, jobs=jobs)
-    elif retrains and features.is_protected(subject):
-        known = features.trainers_for(design, taught)
+    validation = None
+    if retrains and (can_adapt(design) or features.is_protected(subject)):
+        validation = Validation.of(design, taught, seed) if "adaptive" in trainers else None
+        learned = validation.learned if validation else taught
+        if can_adapt(design):
+            known = trainers_for(
+                design, taught, learned, budget=budget, in_c=c_trainer, seed=seed, jobs=jobs
+            )
+        else:
+            known = features.trainers_for(design, taught, learned)
     subject.check(scored.codes)
     copy = subject if tmr else None
     if shrinks:
         copy = _like(subject, redundancy.third_of(design, labelled, seed, jobs)).on(simulator)
 
     chosen = {name: trainer for name, trainer in known.items() if name in trainers}
-    plan = _Plan(subject, copy, chosen, taught, scored, listed, seed)
+    measure = measure_for(design, scored.y)
+    witnessed = _having_seen(design, taught) if chosen else design
+    plan = _Plan(
+        subject, witnessed, copy, chosen, taught, validation, scored, measure, listed, seed
+    )
     chips = [(rate, number) for rate in rates for number in range(instances)]
     jobs, local = 1 if port else jobs, subject.is_local
     done = parallel_map(plan.run, chips, jobs=jobs, description="Injecting faults", local=local)
@@ -103,8 +117,10 @@ def faults(
         low_memory=budget is not None and "paper" in chosen,
         c_trainer=c_trainer and "paper" in chosen,
         retrained_off_chip=bool(chosen) and not can_adapt(design),
-        fault_free=Outcome.of(design.classify(scored.codes), scored.y),
-        class_entropy_bits=Outcome.of(scored.y, scored.y).information_bits,
+        measure=measure.name,
+        fault_free=plan.outcome(design.classify(scored.codes)),
+        always_one_class=Outcome.trivial(scored.y, measure),
+        class_entropy_bits=plan.outcome(scored.y).information_bits,
         rates=results,
         redundancy=_redundancy(subject, copy) if copy else None,
         array=_array_figures(subject, results, budget, len(taught.y)),
@@ -114,10 +130,13 @@ def faults(
 @dataclass(frozen=True)
 class _Plan:
     subject: Subject
+    witnessed: Design  # the subject's, with the record that a retrained one must have
     copy: Subject | None  # one of the three of TMR
     trainers: Mapping[str, Trainer]
     taught: Examples
+    validation: Validation | None  # of `adaptive`
     scored: Examples
+    measure: Measure
     listed: Faults | None
     seed: int
 
@@ -126,34 +145,75 @@ class _Plan:
         rate, number = chip
         own, tripled, training = np.random.default_rng([self.seed, number]).spawn(3)
         stuck = self.listed or draw_faults(self.subject.exposed, rate, own)
-        codes, y, seed = self.scored.codes, self.scored.y, int(training.integers(2**31))
+        codes, seed = self.scored.codes, int(training.integers(2**31))
         with self.subject.device() as device:
             device.inject(stuck)
-            outcomes = {"unaware": Outcome.of(device.run(codes).classes, y)}
-            for name, trainer in self.trainers.items():
+            unaware = self.outcome(device.run(codes).classes)
+            outcomes = {"unaware": unaware}
+            if "paper" in self.trainers:
+                outcomes["paper"] = self._as_published(device, seed)
+            if self.validation:
                 device.inject(stuck)
-                outcomes[name] = self._retrained(device, name, trainer, seed)
+                kept = replace(unaware, kept=True, design=self.subject.design)
+                outcomes["adaptive"] = self._if_better(device, self.validation, seed) or kept
         redundant = None
         if self.copy:
             with self.copy.device() as device:
                 classes = redundancy.majority(device, self.copy.exposed, rate, codes, tripled)
-            redundant = Outcome.of(classes, y)
+            redundant = self.outcome(classes)
         names = {self.subject.netlist.name(site): int(stuck[site]) for site in sorted(stuck)}
         return Instance(names, outcomes, redundant)
 
-    def _retrained(self, device: Device, name: str, trainer: Trainer, seed: int) -> Outcome:
-        stage, rounds = trainer(device, seed), None
-        design = self.subject.design.replace(stages=(*self.subject.design.stages[:-1], stage))
-        if not can_adapt(design):
-            classes = features.decisions(stage, device.run(self.scored.codes))
-            return replace(Outcome.of(classes, self.scored.y), design=design)
-        device.program([register.value for register in design.registers()])
-        if name == "paper" and isinstance(stage, Boost):
-            curve = accuracy_by_round(stage, device.run(self.taught.codes).votes, self.taught.y)
-            short = np.flatnonzero(np.array(curve) < curve[-1] - _CONVERGED_WITHIN)
-            rounds = int(short.max(initial=-1)) + 2
-        outcome = Outcome.of(device.run(self.scored.codes).classes, self.scored.y)
-        return replace(outcome, rounds=rounds, design=design)
+    def outcome(self, classes: Integers) -> Outcome:
+        return Outcome.of(classes, self.scored.y, self.measure)
+
+    def _as_published(self, device: Device, seed: int) -> Outcome:
+        design = self._retrained(device, "paper", seed)
+        outcome = replace(self.outcome(_decisions(device, design, self.scored)), design=design)
+        if can_adapt(design) and isinstance(design.classifier, Boost):
+            return replace(outcome, rounds=_rounds_to_converge(device, design, self.taught))
+        return outcome
+
+    def _if_better(self, device: Device, validation: Validation, seed: int) -> Outcome | None:
+        old = device.run(self.taught.codes).classes
+        if not validation.shows_faults(old):
+            return None
+        design = self._retrained(device, "adaptive", seed)
+        if not validation.prefers(_decisions(device, design, self.taught), old):
+            return None
+        return replace(self.outcome(_decisions(device, design, self.scored)), design=design)
+
+    def _retrained(self, device: Device, trainer: str, seed: int) -> Design:
+        stage = self.trainers[trainer](device, seed)
+        return self.witnessed.replace(stages=(*self.witnessed.stages[:-1], stage))
+
+
+def _decisions(device: Device, retrained: Design, examples: Examples) -> Integers:
+    """An array that can adapt is left holding the new configuration."""
+    if not can_adapt(retrained):
+        return features.decisions(retrained.classifier, device.run(examples.codes))
+    device.program([register.value for register in retrained.registers()])
+    return device.run(examples.codes).classes
+
+
+def _rounds_to_converge(device: Device, design: Design, taught: Examples) -> int:
+    """The device holds the design's trees."""
+    array, measure = design.classifier, measure_for(design, taught.y)
+    assert isinstance(array, Boost)
+    votes = device.run(taught.codes).tap("votes").T
+    sums, biases = accumulate(map(Tree.scores, array.trees, votes)), np.array([0, *array.biases])
+    curve = [measure.score(taught.y, (each + biases).argmax(axis=1)) for each in sums]
+    short = np.flatnonzero(np.array(curve) < curve[-1] - _CONVERGED_WITHIN)
+    return int(short.max(initial=-1)) + 2
+
+
+def _having_seen(design: Design, taught: Examples) -> Design:
+    """So that no later score takes the examples of a retraining for new ones."""
+    if not (training := design.training):
+        return design
+    added = taught.data.witnesses(np.arange(len(taught.y)))
+    witnesses = tuple(dict.fromkeys([*training.witnesses, *added]))
+    return design.replace(training=training.replace(witnesses=witnesses))
 
 
 def _check(
@@ -189,7 +249,9 @@ def _like(subject: Subject, design: Design) -> Subject:
 def _redundancy(subject: Subject, copy: Subject) -> Redundancy:
     area = redundancy.COPIES * copy.netlist.nand_equivalents()
     return Redundancy(
-        copy=copy.design.summary(), area_ratio=area / subject.netlist.nand_equivalents()
+        copy=copy.design.summary(),
+        area_ratio=area / subject.netlist.nand_equivalents(),
+        flip_flops=redundancy.COPIES * len(copy.netlist.flops),
     )
 
 
@@ -204,6 +266,7 @@ def _array_figures(
     return ArrayFigures(
         rounds_to_converge=[float(np.median(r.figures("rounds")["paper"])) for r in results],
         nand_per_tree=netlist.nand_equivalents(netlist.within(["tree0"])),
+        flip_flops_per_tree=int(netlist.within(["tree0"])[netlist.flop_sites].sum()),
         nand_total=netlist.nand_equivalents(),
         may_be_faulty=netlist.nand_equivalents(subject.exposed) / netlist.nand_equivalents(),
         trainer_memory_bytes=(budget or Budget(examples, stage.inputs)).bytes_for(stage),

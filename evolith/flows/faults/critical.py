@@ -11,6 +11,7 @@ from evolith.errors import InputError
 from evolith.flows.board import on_board
 from evolith.flows.faults.subject import Conditions, Examples, Simulator, Subject, divide
 from evolith.flows.inputs import Data
+from evolith.flows.measure import measure_for
 from evolith.model.design import Design
 from evolith.model.faults import GateLibrary
 from evolith.model.port import Integers
@@ -27,6 +28,7 @@ class Harm:
     fault: str
     changed: float  # the share of decisions that differ from the sound circuit's
     accuracy: float
+    figure: float  # by the measure that the fit optimised
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +36,12 @@ class Ranking:
     kind: Literal["stuck nets", "upsets"]
     conditions: Conditions
     basis: str
+    measure: str  # the name of what each figure is
+    trivial: float  # the figure of a circuit that always gives one class
+    fault_free_figure: float
     fault_free_accuracy: float
     harmless: int  # faults that change no decision
-    ranked: list[Harm]  # all, the most harmful first
+    ranked: list[Harm]  # all, from the lowest figure up
 
 
 # For each fault of a chunk: its site, its name, and the classes under it.
@@ -125,29 +130,33 @@ def _rank(
     jobs: int,
 ) -> Ranking:
     subject.check(scored.codes)
-    sound = subject.design.classify(scored.codes)
+    sound, measure = subject.design.classify(scored.codes), measure_for(subject.design, scored.y)
 
-    def measure(chunk: Sequence[int]) -> list[Harm]:
+    def harms_of(chunk: Sequence[int]) -> list[Harm]:
         return [
             Harm(
                 net=subject.netlist.name(site),
                 fault=fault,
                 changed=np.count_nonzero(classes != sound) / len(sound),
                 accuracy=np.count_nonzero(classes == scored.y) / len(sound),
+                figure=measure.score(scored.y, classes),
             )
             for site, fault, classes in trials(chunk)
         ]
 
     chunks = [chunk.tolist() for chunk in np.array_split(targets, min(_CHUNKS, len(targets)))]
     found = parallel_map(
-        measure, chunks, jobs=jobs, description="Trying each fault", local=subject.is_local
+        harms_of, chunks, jobs=jobs, description="Trying each fault", local=subject.is_local
     )
     harms = [harm for chunk in found for harm in chunk]
     return Ranking(
         kind=kind,
         conditions=subject.conditions(),
         basis=basis,
+        measure=measure.name,
+        trivial=measure.trivial(scored.y),
+        fault_free_figure=measure.score(scored.y, sound),
         fault_free_accuracy=float(np.mean(sound == scored.y)),
         harmless=sum(not harm.changed for harm in harms),
-        ranked=sorted(harms, key=lambda harm: (-harm.changed, harm.accuracy, harm.net)),
+        ranked=sorted(harms, key=lambda harm: (harm.figure, -harm.changed, harm.net)),
     )

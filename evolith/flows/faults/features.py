@@ -3,14 +3,14 @@
 Such a classifier computes exactly what its model does, so the model stands in for it.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from evolith.flows import training
 from evolith.flows.faults.subject import Examples, Subject
 from evolith.flows.faults.trainers import Trainer, can_adapt
-from evolith.flows.retraining import can_retrain, retrained
+from evolith.flows.retraining import can_retrain, examples_for, retrained
 from evolith.model.design import Design
 from evolith.model.device import NO_ANSWER, Device, Outputs
 from evolith.model.port import Integers
@@ -29,22 +29,18 @@ def is_protected(subject: Subject) -> bool:
     return not subject.exposed[subject.netlist.within([REGION])].any()
 
 
-def trainers_for(design: Design, examples: Examples) -> dict[str, Trainer]:
+def trainers_for(design: Design, examples: Examples, learned: Examples) -> dict[str, Trainer]:
+    """`adaptive` sees only `learned`."""
     return {
         "paper": partial(_retrain, design, examples, False),
-        "adaptive": partial(_retrain, design, examples, True),
+        "adaptive": partial(_retrain, design, learned, True),
     }
 
 
 def _retrain(
     design: Design, examples: Examples, tuned: bool, device: Device, seed: int
 ) -> Classifier:
-    taught = training.Examples(
-        data=examples.data,
-        y=examples.y,
-        classes=len(design.labels),
-        positive=design.labels.index(design.positive),
-    )
+    taught = replace(examples_for(design, examples.data), y=examples.y)
     features = device.run(examples.codes).tap("features")
     return retrained(design.classifier, features, taught, seed, tuned=tuned)
 

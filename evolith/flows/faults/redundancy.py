@@ -1,10 +1,13 @@
 """The usual alternative: triple modular redundancy (TMR), with a protected majority."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from evolith.flows import training
 from evolith.flows.families import boost, fur
 from evolith.flows.faults.subject import Examples
+from evolith.flows.retraining import examples_for
+from evolith.flows.training import Inputs
 from evolith.model.boost import Boost
 from evolith.model.design import Design
 from evolith.model.faults import Flags, draw_faults
@@ -26,13 +29,7 @@ def third_of(design: Design, examples: Examples, seed: int, jobs: int) -> Design
     the design's area."""
     stage = design.classifier
     assert isinstance(stage, Boost | Fur)
-    taught = training.Examples(
-        data=examples.data,
-        y=examples.y,
-        classes=stage.classes,
-        positive=design.labels.index(design.positive),
-        features=training.Inputs(design.scaling),
-    )
+    taught = replace(examples_for(design, examples.data), features=Inputs(design.scaling))
     if isinstance(stage, Boost):
         options = boost.Options(
             trees=_third(len(stage.trees)),

@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple, Self, get_args
 import numpy as np
 
 from evolith.data.dataset import Dataset
-from evolith.data.split import Split, hold_out
+from evolith.data.split import Split, hold_out, naming
+from evolith.data.twins import twin_sets
 from evolith.errors import CheckError, InputError
-from evolith.flows.fit import training_split
+from evolith.flows.held_out import training_split
 from evolith.flows.inputs import Data, data_for
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.design import Design
@@ -148,6 +149,9 @@ class Examples(NamedTuple):
     def of(cls, design: Design, data: Dataset) -> Self:
         return cls(data, design.scaling.codes(data.x), data.class_indices(design.labels))
 
+    def subset(self, rows: Integers) -> "Examples":
+        return Examples(self.data.subset(rows), self.codes[rows], self.y[rows])
+
 
 def divide(
     design: Design, data: Data, test: Data | None, *, retrains: bool, seed: int
@@ -156,8 +160,8 @@ def divide(
     given = data_for(design, data, labelled=True)
     scored = given if test is None else data_for(design, test, labelled=True)
     is_same = scored.fingerprint() == given.fingerprint()
-    if split := training_split(design, given):
-        given = given.subset(split.train)
+    if fitted := training_split(design, given):
+        given = given.subset(fitted.train)
     seen = [*(design.training.witnesses if design.training else ())]
     if split := training_split(design, scored):
         if not len(split.test):
@@ -165,20 +169,43 @@ def divide(
                 f"{scored.source}: the fit saw every example, so there is no held-out part to "
                 "score on; pass other data as --test"
             )
-        scored, basis, seen = scored.subset(split.test), f"held-out examples ({split.method})", []
+        scored, what, method, seen = (
+            scored.subset(split.test),
+            "held-out examples",
+            split.method,
+            [],
+        )
     elif is_same and retrains:
         split = _set_aside(given, seed)
         given, scored = given.subset(split.train), given.subset(split.test)
-        basis = f"examples kept from the retraining ({split.method})"
+        what, method = "examples kept from the retraining", split.method
     else:
-        basis = "examples" + " (not the data set of the fit)" * bool(design.training)
-    if retrains and not is_same:
-        seen += given.witnesses(np.arange(len(given)))
-    if scored.share_of(seen):
+        what, method = "examples", "not the data set of the fit" if design.training else "all given"
+    basis = f"{what} ({naming(method, scored.subjects())})"
+    copies = np.zeros(len(given), bool) if is_same else _copies(given, scored)
+    if retrains and copies.any():
+        given = _without(given, copies)
+        basis += f"; {copies.sum():,} copies of them are left out of the retraining"
+    if scored.share_of(seen) or (fitted and copies.any()):
         basis += "; training saw some of them, so these figures may flatter"
     elif not design.training:
         basis += "; the design does not record whether its training saw them"
     return Examples.of(design, given), Examples.of(design, scored), f"{len(scored):,} {basis}"
+
+
+def _copies(given: Dataset, scored: Dataset) -> Flags:
+    """Which of the given examples repeat a scored one."""
+    return twin_sets(np.concatenate([scored.x, given.x]))[len(scored) :] < len(scored)
+
+
+def _without(given: Dataset, copies: Flags) -> Dataset:
+    labels = given.required_labels()
+    if len(lost := np.setdiff1d(labels, labels[~copies])):
+        raise InputError(
+            f"{given.source}: every example of {str(lost[0])!r} is also in --test, so none is left "
+            "to retrain on"
+        )
+    return given.subset(np.flatnonzero(~copies))
 
 
 def _set_aside(data: Dataset, seed: int) -> Split:

@@ -16,11 +16,13 @@ from evolith.evo.chip import Chip
 from evolith.evo.fur import adapt as fur_adapt
 from evolith.flows.families.boost import splits_of
 from evolith.flows.faults.subject import Examples
+from evolith.flows.retraining import objective_of
 from evolith.model.boost import Boost
 from evolith.model.design import Design
 from evolith.model.device import Device
 from evolith.model.fur import Fur
 from evolith.model.fur_switched import SwitchedFur
+from evolith.model.port import Integers
 from evolith.model.stage import Classifier
 
 # From a device and a seed to the classifier to load into it.
@@ -36,26 +38,28 @@ def can_adapt(design: Design) -> bool:
 def trainers_for(
     design: Design,
     examples: Examples,
+    learned: Examples,
     *,
     budget: Budget | None,
     in_c: bool = False,
     seed: int,
     jobs: int,
 ) -> dict[str, Trainer]:
-    """By name, for a design that can adapt. A `budget` makes the paper's the low-memory one."""
+    """By name, for a design that can adapt. A `budget` makes the paper's the low-memory one.
+    `adaptive` sees only `learned`."""
     stage = design.classifier
     if isinstance(stage, Boost):
-        ideal = Task(array=stage, x=design.features(examples.codes), y=examples.y, seed=seed)
-        recipe = search.validate(ideal, splits_of(examples.data, seed), jobs).recipe
-        boosting = _Boosting(design, stage, examples)
+        boosting, probing = (_Boosting(design, stage, each) for each in (examples, learned))
+        ideal = probing.task(design.features(learned.codes), seed)
+        recipe = search.validate(ideal, splits_of(learned.data, seed), jobs).recipe
         embedded = boosting.in_c if in_c else boosting.in_batches
         return {
             "paper": partial(embedded, budget) if budget else boosting.as_published,
-            "adaptive": partial(boosting.adaptive, recipe),
+            "adaptive": partial(probing.adaptive, recipe),
         }
     return {
         "paper": partial(_evolve, fur_adapt.adapt_as_published, design, examples),
-        "adaptive": partial(_evolve, fur_adapt.adapt, design, examples),
+        "adaptive": partial(_evolve, fur_adapt.adapt, design, learned),
     }
 
 
@@ -79,10 +83,13 @@ class _Boosting:
     def adaptive(self, recipe: search.Recipe, device: Device, seed: int) -> Boost:
         return adaptive.adapt(*self._start(device, seed), self.examples.codes, recipe)
 
+    def task(self, x: Integers, seed: int) -> Task:
+        objective = objective_of(self.design)
+        return Task(array=self.array, x=x, y=self.examples.y, seed=seed, objective=objective)
+
     def _start(self, device: Device, seed: int) -> tuple[Chip, Task]:
         chip = Chip(device, self.design)
-        x = chip.inputs(self.examples.codes)
-        return chip, Task(array=self.array, x=x, y=self.examples.y, seed=seed)
+        return chip, self.task(chip.inputs(self.examples.codes), seed)
 
 
 def _evolve(
@@ -91,5 +98,6 @@ def _evolve(
     """A switched array's rows stay on or off as they are. Those that are off never vote."""
     stage = design.classifier
     array = stage.array if isinstance(stage, SwitchedFur) else stage
-    evolved = search(Chip(device, design), array, examples.codes, examples.y, seed)
+    chip, objective = Chip(device, design), objective_of(design)
+    evolved = search(chip, array, examples.codes, examples.y, seed, objective)
     return evolved if array is stage else stage.replace(array=evolved)
