@@ -9,6 +9,7 @@ from sklearn.datasets import load_iris
 from benchmarks.agreement import DESIGNS, Case, judge
 from benchmarks.common import Table, pima, thyroid
 from evolith.data.dataset import Dataset, Floats
+from evolith.data.objective import class_weights
 from evolith.evo.logic.search import Circuit, shrink
 from evolith.evo.tally.search import Found, search
 from evolith.evo.tally.teacher import Teacher
@@ -26,7 +27,7 @@ def searches(tables: Sequence[Table]) -> Iterator[tuple[list[Found], Teacher, Sc
         x, y, word = x[:EXAMPLES], y[:EXAMPLES], Word(bits=int(rng.integers(3, 9)))
         columns = Dataset.from_arrays(x, y).columns
         scaling = Scaling.spanning(x, columns, word, *np.percentile(x, [1, 99], axis=0))
-        teacher = Teacher(scaling.codes(x), y, y.max() + 1, word, seed)
+        teacher = Teacher(scaling.codes(x), y, class_weights(y, y.max() + 1), word, seed)
         front = search(teacher.lessons(2000), word, rng.integers(40, 240), sweeps=15, seed=seed)
         yield front, teacher, scaling, x
 

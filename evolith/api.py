@@ -20,6 +20,7 @@ from evolith.flows.export import export
 from evolith.flows.faults.campaign import faults
 from evolith.flows.faults.critical import single_faults, upsets
 from evolith.flows.fit import Interrupted, fit
+from evolith.flows.folds import cross_validation
 from evolith.flows.front import design_at
 from evolith.flows.imported import from_sklearn
 from evolith.flows.inputs import TableFile, load, save
@@ -58,6 +59,7 @@ __all__ = [
     "build",
     "characterize",
     "cluster",
+    "cross_validation",
     "demo",
     "design_at",
     "diagnose",

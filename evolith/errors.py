@@ -17,3 +17,7 @@ class CheckError(EvolithError):
     """A circuit differs from its model, or a budget cannot be met."""
 
     exit_status = 1
+
+
+class BudgetError(CheckError):
+    """A circuit is too large, too costly or too slow for what was asked."""

@@ -94,14 +94,13 @@ def validate(task: Task, splits: Sequence[Split], jobs: int) -> Validation:
 def _trial(task: Task, trial: tuple[Recipe, Split]) -> list[tuple[float, float, float]]:
     """After each tree: the training and validation accuracy, and the validation loss."""
     recipe, (train, test, _) = trial
-    importance = task.class_weights[task.y[test]]
+    importance = task.class_weights[task.y]
     signs, log = np.ones((len(task.y), len(task.array.trees) + 1)), []
     for slot, committee in enumerate(rounds(task.subset(train), recipe)):
         signs[:, slot] = np.where(committee.trees[slot].votes(task.x), 1, -1)
         logits: Floats = np.einsum("et,tc->ec", signs, committee.weights)  # BLAS varies by thread
         right = logits.argmax(axis=1) == task.y
         losses = np.logaddexp.reduce(logits[test], axis=1) - logits[test, task.y[test]]
-        log.append(
-            (right[train].mean(), right[test].mean(), np.average(losses, weights=importance))
-        )
+        training, validation = (np.average(right[r], weights=importance[r]) for r in (train, test))
+        log.append((training, validation, np.average(losses, weights=importance[test])))
     return log

@@ -72,10 +72,9 @@ def table_text(entries: NDArray[np.bool_]) -> str:
     return "".join("01"[entry] for entry in entries.tolist())
 
 
-def accuracy_by_round(array: Boost, votes: Votes, y: Integers) -> list[float]:
-    """The accuracy of the first tree, of the first two, and so on, given their outputs."""
-    scores, accuracies = np.tile([0, *array.biases], (len(y), 1)), []
+def decisions_by_round(array: Boost, votes: Votes) -> Iterator[Integers]:
+    """Those of the first tree, of the first two, and so on, given their outputs."""
+    scores = np.tile([0, *array.biases], (len(votes), 1))
     for tree, vote in zip(array.trees, votes.T, strict=True):
         scores += tree.scores(vote)
-        accuracies.append(float(np.mean(scores.argmax(axis=1) == y)))
-    return accuracies
+        yield scores.argmax(axis=1)

@@ -133,9 +133,9 @@ def _run(
     def observe(parent: Individual) -> dict[str, float]:
         votes = ladders.stage(parent.genes).scores(task.x)
         right = votes.argmax(axis=1) == task.y
-        seen = {"training": right[train].mean()}
+        seen = {"training": np.average(right[train], weights=weights[task.y[train]])}
         if len(validate):
-            seen["validation"] = right[validate].mean()
+            seen["validation"] = np.average(right[validate], weights=weights[task.y[validate]])
             seen["validation_loss"] = loss.mean(votes[validate], task.y[validate])
         return seen
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from evolith.evo.tally.anneal import Archive, State, sweep
 from evolith.evo.tally.teacher import Lessons
-from evolith.evo.tally.terms import FIELDS, FULL_ADDER, level_bits, levels_of, stage_of
+from evolith.evo.tally.terms import FIELDS, FULL_ADDER, level_bits, levels_of, stage_of, views_of
 from evolith.model.port import Word
 from evolith.model.tally import Tally
 from evolith.tools import interrupt, progress
@@ -36,7 +36,8 @@ def search(lessons: Lessons, word: Word, budget: int, *, sweeps: int, seed: int)
         np.zeros(len(limits), np.int64),
         np.full(len(limits), np.inf),
     )
-    levels, chances = levels_of(lessons.x, word), np.ascontiguousarray(lessons.chances.T)
+    views = views_of(lessons.x, word)
+    levels, chances = levels_of(lessons.x, word, views), np.ascontiguousarray(lessons.chances.T)
     rng = np.random.default_rng(seed)
     # A run cannot change the scale of all its points at once, so each starts from another.
     starts = _BINARY_SHARPNESS if classes == 2 else (1.0,)
@@ -51,7 +52,7 @@ def search(lessons: Lessons, word: Word, budget: int, *, sweeps: int, seed: int)
         Found(
             int(best.gates[size]),
             best.loss[size] / examples,
-            stage_of(best.terms[size], best.starts[size], len(levels), word),
+            stage_of(best.terms[size], best.starts[size], views, word),
         )
         for size in better
     ]

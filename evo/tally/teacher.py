@@ -5,6 +5,7 @@ nearby points instead, it can only learn what the teacher found worth learning.
 """
 
 from typing import Any, NamedTuple
+from warnings import catch_warnings
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,11 @@ from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
-from evolith.data.objective import class_weights
+from evolith.evo.tally.axes import Axes
 from evolith.model.port import Integers, Word
 
 Floats = NDArray[np.float64]
@@ -32,17 +33,30 @@ class Lessons(NamedTuple):
 
 
 class Teacher:
-    def __init__(self, x: Integers, y: Integers, classes: int, word: Word, seed: int) -> None:
-        self.x, self.y, self.word, self.rng = x, y, word, np.random.default_rng(seed)
-        self.weights, self.sizes = class_weights(y, classes), np.bincount(y, minlength=classes)
+    def __init__(
+        self,
+        x: Integers,
+        y: Integers,
+        weights: Floats,
+        word: Word,
+        seed: int,
+        clusters: Integers | None = None,
+    ) -> None:
+        """`weights` are the classes'. No cluster of examples is split to validate the blend."""
+        classes = len(weights)
+        self.axes = Axes(x, word)
+        self.x, self.y, self.rng = self.axes.places(x), y, np.random.default_rng(seed)
+        self.weights, self.sizes = weights, np.bincount(y, minlength=classes)
         # Every class keeps its share of a table that is too large.
         members = (self.rng.permutation(np.flatnonzero(y == label)) for label in range(classes))
         kept = np.concatenate([rows[: _MOST_EXAMPLES // classes] for rows in members])
         self.priors = self.weights * self.sizes / np.bincount(y[kept])
-        spread = x[kept].std(axis=0)
-        self.mean, self.spread = x[kept].mean(axis=0), np.maximum(spread, spread.mean() / 2 + 1e-9)
+        sample = self.x[kept]
+        spread = sample.std(axis=0)
+        self.mean, self.spread = sample.mean(axis=0), np.maximum(spread, spread.mean() / 2 + 1e-9)
+        folds = _folds(y[kept], None if clusters is None else clusters[kept], seed)
         with threadpool_limits(1):  # sums must not depend on the number of cores
-            self.blend = _blend((x[kept] - self.mean) / self.spread, y[kept], seed)
+            self.blend = _blend((sample - self.mean) / self.spread, y[kept], folds, seed)
 
     def lessons(self, count: int, spread: float = _SPREAD, noise: float = 0.0) -> Lessons:
         """Points around the examples, shaped like their class's spread, with the teacher's view.
@@ -57,11 +71,11 @@ class Teacher:
         moved = self.x[centres] + spread * (one - other)
         if noise:
             moved += noise * self.spread * rng.normal(size=moved.shape)
-        points = np.rint(moved).clip(self.word.low, self.word.high)
+        points = self.axes.codes(moved)
         with threadpool_limits(1):
-            scaled = (points - self.mean) / self.spread
+            scaled = (self.axes.places(points) - self.mean) / self.spread
             chances = self.priors * sum(s * model.predict_proba(scaled) for s, model in self.blend)
-        return Lessons(points.astype(np.int64), chances / chances.sum(axis=1, keepdims=True))
+        return Lessons(points, chances / chances.sum(axis=1, keepdims=True))
 
     def labelled(self, count: int, spread: float, noise: float) -> tuple[Integers, Integers]:
         """Many lessons, each with just its likeliest class."""
@@ -72,7 +86,20 @@ class Teacher:
         return x, y
 
 
-def _blend(x: Floats, y: Integers, seed: int) -> list[tuple[float, Any]]:
+def _folds(y: Integers, clusters: Integers | None, seed: int) -> list[tuple[Integers, Integers]]:
+    """Those that leave at least two classes to train on."""
+    units = len(y) if clusters is None else len(np.unique(clusters))
+    if min(units, np.bincount(y).max()) < _FOLDS:
+        return []
+    kind = StratifiedKFold if clusters is None else StratifiedGroupKFold
+    with catch_warnings(action="ignore"):  # that a class is too rare to be in every fold
+        folds = list(kind(_FOLDS, shuffle=True, random_state=seed).split(y, y, clusters))
+    return [(train, test) for train, test in folds if len(test) and len(np.unique(y[train])) > 1]
+
+
+def _blend(
+    x: Floats, y: Integers, folds: list[tuple[Integers, Integers]], seed: int
+) -> list[tuple[float, Any]]:
     """Each model with its share in the mixture that best predicts unseen examples."""
     kernel = Nystroem(gamma=0.5 / x.shape[1], n_components=min(300, len(x) // 2), random_state=seed)
     models = [
@@ -82,13 +109,13 @@ def _blend(x: Floats, y: Integers, seed: int) -> list[tuple[float, Any]]:
         RandomForestClassifier(40, max_features=0.5, random_state=seed),
     ]
     shares = np.ones(len(models))
-    if np.bincount(y).min() >= _FOLDS:
-        likelihood = np.zeros((len(models), len(y)))
-        for train, test in StratifiedKFold(_FOLDS, shuffle=True, random_state=seed).split(x, y):
-            for row, model in zip(likelihood, models, strict=True):
-                chances = clone(model).fit(x[train], y[train]).predict_proba(x[test])
-                row[test] = chances[np.arange(len(test)), y[test]] + 1e-3
-        for _ in range(30):  # expectation maximisation; stopping early keeps the blend broad
-            shares = shares * (likelihood / (shares @ likelihood)).mean(axis=1)
+    likelihood = np.full((len(models), len(y)), 1e-3)
+    for train, test in folds:
+        is_true = y[test, None] == np.unique(y[train])
+        for row, model in zip(likelihood, models, strict=True):
+            chances = clone(model).fit(x[train], y[train]).predict_proba(x[test])
+            row[test] += (chances * is_true).sum(axis=1)
+    for _ in range(30):  # expectation maximisation; stopping early keeps the blend broad
+        shares = shares * (likelihood / (shares @ likelihood)).mean(axis=1)
     counted = (each for each in zip(shares, models, strict=True) if each[0] > 0.02 * shares.sum())
     return [(share, model.fit(x, y)) for share, model in counted]

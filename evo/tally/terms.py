@@ -1,9 +1,10 @@
 """A tally as arrays, for the kernel, and what it costs in gates.
 
-The kernel sees each input as a level of up to 8 bits, counted from the word's minimum.
+The kernel sees inputs through views, as levels of up to 8 bits counted from the word's minimum.
 """
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -13,7 +14,7 @@ from evolith.model.fur import Unit
 from evolith.model.port import Integers, Word
 from evolith.model.tally import Card, Ramp, Rule, Tally
 
-Levels = NDArray[np.uint8]  # columns × examples
+Levels = NDArray[np.uint8]  # views × examples
 Terms = NDArray[np.int32]  # classes × slots × the fields below
 
 # A term with no POINTS is empty. A ramp has BITS, and its column at FIRST. A rule has CONDITIONS
@@ -24,32 +25,54 @@ MOST_CONDITIONS = 7  # a byte has a bit for each one's clause
 FIELDS = FIRST + CONDITION_FIELDS * MOST_CONDITIONS
 FULL_ADDER, HALF_ADDER, ARGMAX_BIT = 5, 2, 4  # gates
 _PLACES = 20
+_ZOOM, _CROWDED = 4, 0.15  # bits from one view to the next; the share of examples that earns one
 
 
 def level_bits(word: Word) -> int:
     return min(word.bits, 8)
 
 
-def levels_of(x: Integers, word: Word) -> Levels:
-    return np.ascontiguousarray((x - word.low >> word.bits - level_bits(word)).T, np.uint8)
+class View(NamedTuple):
+    """An input without its lowest bits. Its level saturates."""
+
+    column: int
+    unseen: int
 
 
-def stage_of(terms: Terms, starts: Integers, inputs: int, word: Word) -> Tally:
-    unseen = word.bits - level_bits(word)
+def views_of(x: Integers, word: Word) -> list[View]:
+    """Each input's top bits, and finer views wherever many examples crowd into the lowest levels
+    of a coarser one."""
+    top = word.bits - level_bits(word)
+    views = [View(column, top) for column in range(x.shape[1])]
+    for column, values in enumerate(x.T - word.low):
+        unseen = top
+        while unseen and np.mean((values > 0) & (values >> unseen < 1 << _ZOOM)) > _CROWDED:
+            unseen = max(unseen - _ZOOM, 0)
+            views.append(View(column, unseen))
+    return views
+
+
+def levels_of(x: Integers, word: Word, views: list[View]) -> Levels:
+    return np.array([np.minimum(x[:, n] - word.low >> low, 255) for n, low in views], np.uint8)
+
+
+def stage_of(terms: Terms, starts: Integers, views: list[View], word: Word) -> Tally:
     cards = []
     for slots, start in zip(terms.tolist(), starts.tolist(), strict=True):
         ramps, rules = [], []
         for term in sorted((t for t in slots if t[POINTS]), key=lambda t: (-abs(t[POINTS]), t)):
             if term[BITS]:
-                ramps.append(Ramp(term[FIRST], term[DROP] + unseen, term[BITS], term[POINTS]))
+                column, unseen = views[term[FIRST]]
+                ramps.append(Ramp(column, term[DROP] + unseen, term[BITS], term[POINTS]))
                 continue
             clauses = defaultdict(list)
-            for column, level, greater, clause in conditions(np.array(term, np.int32)).tolist():
+            for view, level, greater, clause in conditions(np.array(term, np.int32)).tolist():
+                column, unseen = views[view]
                 constant = word.low + (level + 1 << unseen) - 1
                 clauses[clause].append(Unit(column, constant, bool(greater)))
             rules.append(Rule(tuple(map(tuple, clauses.values())), term[POINTS]))
         cards.append(Card(start=start, ramps=tuple(ramps), rules=tuple(rules)))
-    return Tally(inputs=inputs, word=word, cards=tuple(cards))
+    return Tally(inputs=max(views).column + 1, word=word, cards=tuple(cards))
 
 
 @njit(cache=True)

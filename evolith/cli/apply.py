@@ -14,7 +14,13 @@ from evolith.cli.common import (
     print_json,
     print_lines,
 )
-from evolith.report.wording import event_lines, metric_lines, percent
+from evolith.report.wording import (
+    against_trivial,
+    class_weights,
+    event_lines,
+    metric_lines,
+    percent,
+)
 
 if TYPE_CHECKING:
     from evolith.flows.score import Score
@@ -70,7 +76,13 @@ def score(
 def print_score(result: "Score") -> None:
     note_clipping(result.clipped)
     print(f"On {result.basis()}:")
-    print_lines(metric_lines(result, result.positive))
+    lines = metric_lines(result, result.positive)
+    lines[result.measure] += f"; {against_trivial(result)}"
+    if result.measure != "accuracy":
+        lines["accuracy"] += f"; the commonest class has {percent(result.trivial_accuracy)}"
+    if result.measure == "weighted accuracy":
+        lines["class weights"] = class_weights(result, result.labels)
+    print_lines(lines)
     if result.unaware:
         exact = result.reference
         print("The GP features, beside their reference:")

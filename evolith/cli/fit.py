@@ -23,13 +23,17 @@ from evolith.cli.common import (
     print_json,
 )
 from evolith.cli.fit_options import HANDED_ON
-from evolith.cli.front import front_json, print_front
-from evolith.report.wording import joules
+from evolith.cli.front import front_json, print_front, print_table
+from evolith.report.wording import confirmation
 
 if TYPE_CHECKING:
     from evolith.flows.score import Score
     from evolith.model.design import Design
-    from evolith.model.training import Confirmation
+
+_NO_RATE = (
+    "The set has no sampling rate, so energies assume that one window follows another at the "
+    "clock's full speed. Give the rate with --rate, such as --rate 50Hz."
+)
 
 
 def fit(
@@ -65,6 +69,7 @@ def fit(
 ) -> None:
     """Search for a circuit, and score it on held-out examples."""
     from evolith.flows.fit import Interrupted, fit
+    from evolith.flows.folds import cross_validation
     from evolith.flows.inputs import TableFile, save, training_data
     from evolith.flows.score import score
     from evolith.tools import parallel
@@ -85,6 +90,9 @@ def fit(
     training = design.training
     assert training
     held_out = score(design, dataset) if training.held_out else None
+    folds = cross_validation(design, dataset)
+    if dataset.x.ndim == 3 and not design.framing:
+        print(_NO_RATE, file=sys.stderr)
     if training.interrupted:
         print(f"Interrupted: kept the best design so far, as {output}.", file=sys.stderr)
     if as_json:
@@ -93,6 +101,9 @@ def fit(
                 "design": output,
                 "summary": design.summary(),
                 "holdout": held_out,
+                "folds": folds and folds.folds,
+                "folds_mean": folds and folds.mean,
+                "folds_spread": folds and folds.spread,
                 "front": training.front and front_json(design),
                 "confirmed": training.confirmed and training.confirmed.model_dump(),
                 "interrupted": training.interrupted,
@@ -100,6 +111,10 @@ def fit(
         )
     else:
         _describe(design, output, held_out)
+        if folds:
+            from evolith.report.folds import caption, rows
+
+            print_table(caption(folds), rows(folds))
     raise Exit(130 if training.interrupted else 0)
 
 
@@ -115,19 +130,11 @@ def _describe(design: "Design", output: Path, held_out: "Score | None") -> None:
         )
     print(f"Saved {output}: {design.summary()}.")
     if training.confirmed:
-        print(_confirmation(training.confirmed, design.takes.samples))
+        print(confirmation(training.confirmed, design.takes.samples))
     if held_out:
         print_score(held_out)
     else:
-        print("There is no held-out part; score it on other data.")
-
-
-def _confirmation(found: "Confirmation", samples: int | None) -> str:
-    cost = ""
-    if found.energy_pj is not None:
-        each = f" ({joules(found.energy_pj / samples)} a sample)" if samples else ""
-        cost = f"{joules(found.energy_pj)} a decision{each}, "
-    return f"Within the budget, by synthesis: {cost}{found.gates:,} gates."
+        print("This design has no held-out part; score it on other data.")
 
 
 # Typer reads a command's options from its signature, so spell `**options` out there.

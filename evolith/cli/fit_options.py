@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from evolith.cli.characterize import TableOption
-from evolith.cli.common import FormOption, Liberty, picojoules
+from evolith.cli.common import FormOption, Liberty, hertz, picojoules
 
 
 def _option(kind: type, help: str, *names: str, **details: Any) -> Any:
@@ -22,7 +22,20 @@ def _energy(name: str, help: str) -> Any:
 _ANY_MODEL = {
     "positive": _option(str, "The class to detect. [default: the rarest]", metavar="LABEL"),
     "holdout": _option(float, "The share kept for scoring; 0 trains on all. [default: 0.25]"),
-    "input_bits": _option(int, "Bits of each input. [default: 8]"),
+    "folds": _option(
+        str,
+        "Also cross-validate the whole fit: so many folds, or one a subject.",
+        metavar="N|subjects",
+    ),
+    "objective": _option(
+        str,
+        "What to optimise. [default: an accuracy in which rare classes weigh more]",
+        metavar="accuracy|balanced",
+    ),
+    "rate_hz": _option(
+        float, "The sampling rate, if the data lacks it.", "--rate", metavar="HZ", parser=hertz
+    ),
+    "input_bits": _option(int, "Bits of each input. [default: 8, or what a heavy tail needs]"),
     "form": FormOption,
     "paper": _option(bool, "The published algorithm, to the letter.", "--paper"),
     "generations": _option(int, "The most to run; with --paper, exactly this many."),
@@ -32,6 +45,13 @@ _BUDGET = {
         "--max-energy", "The most for a decision, such as 5pJ. Synthesis confirms it."
     ),
     "max_gates": _option(int, "The most gates. Synthesis confirms it."),
+    "clock_hz": _option(
+        float,
+        "A clock that the circuit must meet, such as 12MHz. Synthesis confirms it.",
+        "--clock",
+        metavar="HZ",
+        parser=hertz,
+    ),
     "liberty": Liberty,
     "table": TableOption,
 }

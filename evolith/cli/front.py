@@ -1,5 +1,6 @@
 """`evolith front`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +8,7 @@ from typer import Option
 
 from evolith.cli.common import DesignPath, Json, print_json
 from evolith.errors import InputError
+from evolith.report.wording import confirmation
 
 if TYPE_CHECKING:
     from evolith.model.design import Design
@@ -31,16 +33,23 @@ def front(
         raise InputError("--point and -o go together")
     for path in filter(None, (output, plot)):
         check_output(path, design)
-    shown = load(design) if point is None else design_at(load(design), point)
+    fitted = load(design)
+    shown = fitted if point is None else design_at(fitted, point)
     points = front_json(shown)
     if plot:
         write_plot(shown, plot)
     if output:
         save(shown, output)
+    assert fitted.training and shown.training
+    confirmed = shown.training.confirmed
+    if fitted.training.confirmed and not confirmed:
+        print("This point may be over the fit's budget: it was not confirmed.", file=sys.stderr)
     if as_json:
         print_json({"front": points, "design": output or design})
     elif output:
         print(f"Saved {output}: {shown.summary()}.")
+        if confirmed:
+            print(confirmation(confirmed, shown.takes.samples))
     else:
         print_front(shown)
 
@@ -59,9 +68,12 @@ def front_json(design: "Design") -> list[dict[str, Any]]:
 def print_front(design: "Design") -> None:
     from evolith.report.front import caption, rows
 
-    table = rows(design)
+    print_table(caption(design), rows(design))
+
+
+def print_table(caption: str, table: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    print(caption(design))
+    print(caption)
     for row in table:
         print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
 

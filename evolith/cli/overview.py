@@ -85,14 +85,22 @@ def doctor(as_json: Json = False) -> None:
 
 
 def _summarise(findings: "Findings", page: Path, as_json: bool) -> None:
-    lines = {"accuracy": f"{wording.percent(findings.score.accuracy)} on {findings.score.basis()}"}
-    if findings.baseline:
-        lines["baseline"] = f"{wording.percent(findings.baseline.accuracy)} by logistic regression"
+    from evolith.report.folds import headline
+
+    score = findings.score
+    own = f"{wording.figure(score.figure, score.measure)} on {score.basis()}"
+    lines = {score.measure: own, "trivial": wording.against_trivial(score)}
+    if other := findings.baseline:
+        lines["baseline"] = f"{wording.figure(other.figure, other.measure)} by logistic regression"
+    if findings.cross_validation:
+        lines["folds"] = " ".join(headline(findings.cross_validation))
     if check := findings.verification:
         lines["verify"] = wording.verdict(check)
     if cost := findings.energy:
         lines["energy"] = f"{wording.joules(cost.energy_pj)} a decision, {cost.basis}"
-        lines["size"] = f"{cost.gates:,} gates, {cost.area_um2:,.0f} µm² with the registers"
+        lines["size"] = (
+            f"{wording.circuit_size(cost.gates, cost.flip_flops)}, {cost.area_um2:,.0f} µm²"
+        )
     if as_json:
         print_json({"report": page, **vars(findings)})
     else:

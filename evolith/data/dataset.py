@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evolith.data.labels import indices_of, label_key
+from evolith.data.twins import twin_sets
 from evolith.errors import InputError
 
 Floats = NDArray[np.float64]
@@ -123,13 +124,36 @@ class Dataset:
         """How often an example arrives in real time. Without a hop, windows are taken to abut."""
         return self.rate_hz and self.rate_hz / (self.hop or self.samples)
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether neighbours may be alike, as windows or one subject's rows are."""
+        return self.groups is not None or self.x.ndim == 3 or self.times_s is not None
+
+    def subjects(self, rows: Indices | slice = slice(None)) -> tuple[str, ...]:
+        """Sorted. There are none without groups."""
+        return () if self.groups is None else tuple(np.unique(self.groups[rows]).tolist())
+
+    @cached_property
+    def subject_count(self) -> int:
+        return len(self.subjects())
+
+    def subject_indices(self) -> Indices:
+        assert self.groups is not None
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    @cached_property
+    def twins(self) -> Indices:
+        """For each example, the first of which it is a copy, or else itself."""
+        return twin_sets(self.x)
+
     def clusters(self) -> Indices | None:
-        """Examples that are not independent: a subject's, or else those of a stretch of time."""
-        if self.groups is not None and np.any(self.groups != self.groups[0]):
-            return np.unique(self.groups, return_inverse=True)[1]
-        if self.groups is None and self.x.ndim == 2 and self.times_s is None:
-            return None
-        return np.arange(len(self)) * min(_STRETCHES, len(self)) // len(self)
+        """Examples that are not independent: a subject's, a stretch of time's, or copies."""
+        if self.subject_count > 1:
+            return self.subject_indices()
+        if self.is_ordered:
+            return np.arange(len(self)) * min(_STRETCHES, len(self)) // len(self)
+        distinct, member = np.unique(self.twins, return_inverse=True)
+        return member if len(distinct) < len(self) else None
 
     def required_labels(self) -> Texts:
         if self.labels is None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Indices
+from evolith.data.objective import ONE_IN_TWENTY
 
 _Z = 1.959964
 
@@ -64,6 +65,15 @@ def auc(is_positive: NDArray[np.bool_], score: NDArray[Any]) -> float:
     below = np.searchsorted(negatives, score[is_positive], "left")
     not_above = np.searchsorted(negatives, score[is_positive], "right")
     return float(np.mean(below + not_above) / (2 * len(negatives)))
+
+
+def lucky_auc(y: Indices) -> float:
+    """The AUC that random scores pass one time in twenty, by Mann and Whitney's variance."""
+    sizes = np.unique(y, return_counts=True)[1]
+    variances = (len(y) + 1) / (12 * sizes * np.maximum(len(y) - sizes, 1))
+    return float(
+        0.5 + ONE_IN_TWENTY * np.sqrt(variances.sum() / len(sizes) / max(len(sizes) - 1, 1))
+    )
 
 
 def wilson_interval(right: float, total: float) -> tuple[float, float]:

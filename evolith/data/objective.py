@@ -8,6 +8,7 @@ import numpy as np
 from evolith.data.dataset import Floats, Indices
 
 Objective = Literal["accuracy", "balanced"] | None  # None lies between the two
+ONE_IN_TWENTY = 1.645  # standard errors
 
 
 def class_weights(y: Indices, classes: int, objective: Objective = None) -> Floats:
@@ -39,9 +40,16 @@ class Measure:
     def of(cls, y: Indices, classes: int, objective: Objective = None) -> Self:
         """What a fit on the examples `y` optimises."""
         weights = class_weights(y, classes, objective)
-        name = "weighted accuracy" if np.ptp(weights) else "accuracy"
         relative = tuple((weights / weights.min()).tolist())
-        return cls("balanced accuracy" if objective == "balanced" else name, relative)
+        return (
+            cls("balanced accuracy", relative)
+            if objective == "balanced"
+            else cls.weighted(relative)
+        )
+
+    @classmethod
+    def weighted(cls, weights: tuple[float, ...]) -> Self:
+        return cls("weighted accuracy" if len(set(weights)) > 1 else "accuracy", weights)
 
     def score(self, y: Indices, decided: Indices) -> float:
         return float(np.average(decided == y, weights=np.take(self.weights, y)))
@@ -53,3 +61,9 @@ class Measure:
     def trivial(self, y: Indices) -> float:
         """The score of a circuit that ignores its inputs."""
         return self.score(y, np.full_like(y, self.best_constant(y)))
+
+    def chance(self, y: Indices) -> float:
+        """The score that luck alone rarely passes: one time in twenty."""
+        weights, trivial = np.take(self.weights, y), self.trivial(y)
+        examples = weights.sum() ** 2 / (weights**2).sum()
+        return float(trivial + ONE_IN_TWENTY * np.sqrt(trivial * (1 - trivial) / examples))

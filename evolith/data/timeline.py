@@ -74,10 +74,22 @@ class Timeline:
         order = np.argsort(self.starts, kind="stable")
         held = np.zeros(len(y), bool)
         for label, count in enumerate(np.bincount(y)):
-            length = np.clip(round(count * fraction), 1, count - 1)
-            last = count - turn % (count // length) * length
-            held[order[y[order] == label][last - length : last]] = True
+            if length := min(max(round(count * fraction), 1), count - 1):
+                last = count - turn % (count // length) * length
+                held[order[y[order] == label][last - length : last]] = True
         return held
+
+    def folds(self, y: Indices, count: int) -> tuple[Indices, str]:
+        """Each example's fold, and how they were cut: one stretch each, unless that would take
+        most of a class out of training."""
+        order, sizes = np.argsort(self.starts, kind="stable"), np.bincount(y)
+        fold_of = np.argsort(order) * count // len(y)
+        most = sizes * (1 + 1 / count) / 2
+        if all(np.all(np.bincount(y, fold_of == fold) <= most) for fold in range(count)):
+            return fold_of, "one stretch"
+        for label, size in enumerate(sizes):
+            fold_of[order[y[order] == label]] = np.arange(size) * count // size
+        return fold_of, "a stretch of each class"
 
 
 def _apparent_hop(data: Dataset) -> int:

@@ -1,18 +1,22 @@
-"""Budgets as promises: a design is returned only if synthesis shows that it keeps them."""
+"""Budgets as promises: a design is offered only if synthesis shows that it keeps them."""
+
+from dataclasses import replace
+from functools import partial
 
 from evolith.data.dataset import Dataset
-from evolith.errors import CheckError
-from evolith.flows.energy import count_gates, energy
-from evolith.flows.front import design_at, front_of, place_of
+from evolith.errors import BudgetError
+from evolith.flows.energy import energy, size
+from evolith.flows.front import on_front
 from evolith.flows.settings import Settings
+from evolith.flows.training import Candidate
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.model.training import Confirmation
 from evolith.synth import yosys
 from evolith.synth.liberty import read_liberty
-from evolith.tools import progress
+from evolith.tools.parallel import parallel_map
 
-_WORTH_TRYING = 1.5  # times the budget: an estimate can be too high
+DOUBT = 8  # the factor by which an estimate may be wrong; 4 has been seen
 
 
 def check_tools(budget: Settings) -> None:
@@ -21,47 +25,80 @@ def check_tools(budget: Settings) -> None:
     yosys.version()
 
 
-def within_budget(design: Design, data: Dataset, budget: Settings) -> Design:
-    """The design itself or, if it has a front, the best point that fits. Else `CheckError`.
+def confirmed(candidates: list[Candidate], data: Dataset, budget: Settings) -> list[Candidate]:
+    """Those that may fit, with all that are on their front confirmed. Else `BudgetError`.
 
-    The energy is what `energy` gives on `data`, with the library of `budget` and its own defaults.
+    The energy is what `energy` gives on `data`, with the library and clock of `budget`.
     """
-    candidates, found = _best_first(design, budget), []
-    with progress.task("Confirming the budget by synthesis", len(candidates)) as advance:
-        for candidate in candidates:
-            found.append(_synthesized(candidate, data, budget))
-            if _share(found[-1], budget) <= 1:
-                assert candidate.training
-                return candidate.replace(training=candidate.training.replace(confirmed=found[-1]))
-            advance(1)
-    nearest = min(found, key=lambda each: _share(each, budget))
-    raise CheckError(
+    cheapest = min(candidates, key=lambda each: each.energy_pj)
+    most_pj = DOUBT * (budget.max_energy_pj or float("inf"))
+    left = [each for each in candidates if each.energy_pj <= most_pj] or [cheapest]
+    misses: list[Confirmation | BudgetError] = []
+    while waiting := [each for each in _offered(left) if not each.confirmed]:
+        results = synthesized([each.design for each in waiting], data, budget)
+        left = [each for each in left if each not in waiting]
+        for candidate, found in zip(waiting, results, strict=True):
+            if isinstance(found, Confirmation) and share(found, budget) <= 1:
+                left.append(_with(candidate, found))
+            else:
+                misses.append(found)
+    if left:
+        return left
+    over = [found for found in misses if isinstance(found, Confirmation)]
+    if not over:
+        raise BudgetError(f"no design is fast enough: {misses[0]}")
+    nearest = min(over, key=lambda found: share(found, budget))
+    raise BudgetError(
         f"no design fits the budget of {_in_words(budget.max_energy_pj, budget.max_gates)}: "
         f"the nearest takes {_in_words(nearest.energy_pj, nearest.gates)}"
+        f", with {nearest.flip_flops:,} flip-flops"
     )
 
 
-def _best_first(design: Design, budget: Settings) -> list[Design]:
-    if not design.training or not design.training.front:
-        return [design]
-    most_pj = _WORTH_TRYING * (budget.max_energy_pj or float("inf"))
-    points, own = front_of(design).points, place_of(design)
-    likely = [n for n, point in enumerate(points, 1) if point.energy_pj <= most_pj] or [1]
-    likely.sort(key=lambda n: (n == own, points[n - 1].validation), reverse=True)
-    return [design_at(design, number) for number in likely]
+def synthesized(
+    designs: list[Design], data: Dataset, budget: Settings
+) -> list[Confirmation | BudgetError]:
+    """What each takes; or an error, if it is too slow for the clock or for the data's rate."""
+    work = partial(_synthesized, data, budget)
+    return parallel_map(work, designs, description="Measuring by synthesis", **budget.workers)
 
 
-def _synthesized(design: Design, data: Dataset, budget: Settings) -> Confirmation:
-    if budget.max_energy_pj is None:
-        return Confirmation(gates=count_gates(emit(design)))
-    cost = energy(design, data, liberty=budget.liberty)
-    return Confirmation(energy_pj=cost.energy_pj, gates=cost.gates)
-
-
-def _share(found: Confirmation, budget: Settings) -> float:
+def share(found: Confirmation, budget: Settings) -> float:
     """How much of the tighter budget is used."""
     pairs = ((found.energy_pj, budget.max_energy_pj), (found.gates, budget.max_gates))
-    return max((used or 0) / most for used, most in pairs if most)
+    return max(((used or 0) / most for used, most in pairs if most), default=0)
+
+
+def _offered(candidates: list[Candidate]) -> list[Candidate]:
+    """With the favourite, which may be on the front once it is measured."""
+    if len(candidates) < 2:
+        return candidates
+    front = on_front(candidates)
+    return [each for each in candidates if each in front or each.is_favourite]
+
+
+def _synthesized(data: Dataset, budget: Settings, design: Design) -> Confirmation | BudgetError:
+    if budget.max_energy_pj is None and budget.clock_hz is None:
+        return Confirmation(**size(emit(design))._asdict())
+    try:
+        cost = energy(design, data, liberty=budget.liberty, clock_hz=budget.clock_hz)
+    except BudgetError as too_slow:
+        return too_slow
+    return Confirmation(
+        energy_pj=cost.energy_pj,
+        gates=cost.gates,
+        flip_flops=cost.flip_flops,
+        clock_hz=cost.clock_hz,
+    )
+
+
+def _with(candidate: Candidate, found: Confirmation) -> Candidate:
+    design = candidate.design
+    assert design.training
+    design = design.replace(training=design.training.replace(confirmed=found))
+    if found.energy_pj is None:
+        return replace(candidate, design=design)
+    return replace(candidate, design=design, energy_pj=found.energy_pj, synthesized=True)
 
 
 def _in_words(energy_pj: float | None, gates: int | None) -> str:

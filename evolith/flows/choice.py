@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, Self, cast
 
@@ -18,6 +18,14 @@ class Choice:
     settings: Settings
     features: str | None = None
     feature_settings: Settings | None = None
+
+    @classmethod
+    def asked(cls, options: dict[str, Any], *, recording: bool) -> Self:
+        """From all the options of a fit, which may name a `model` and `features`."""
+        rest = {name: value for name, value in options.items() if name not in ("model", "features")}
+        features = options.get("features")
+        model = options.get("model") or default_model(features, rest, recording=recording)
+        return cls.of(model, features, rest)
 
     @classmethod
     def of(cls, model: str, features: str | None, options: dict[str, Any]) -> Self:
@@ -41,6 +49,12 @@ class Choice:
             if isinstance(settings, TableOptions):
                 return settings
         return TableOptions(liberty=self.settings.liberty, jobs=self.settings.jobs)
+
+    def with_common(self, **changes: Any) -> Self:
+        """With other values of options that both the model and the features take."""
+        features = self.feature_settings and self.feature_settings.replace_given(**changes)
+        settings = self.settings.replace_given(**changes)
+        return replace(self, settings=settings, feature_settings=features)
 
     def train(self, examples: Examples) -> Trained:
         def classifier(given: Examples) -> Trained:

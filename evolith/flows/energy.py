@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolith.errors import CheckError, InputError
+from evolith.errors import BudgetError, InputError
 from evolith.flows.energy_table import DEFAULT_CLOCK_HZ, read_table, table_on_demand
 from evolith.flows.inputs import Data, data_for
 from evolith.hw.verilog import Rtl, emit
@@ -108,7 +108,7 @@ def energy(
     fastest_hz = clock_hz / measured.cycles
     rate_hz = rate_hz or fastest_hz
     if rate_hz > fastest_hz:
-        raise CheckError(
+        raise BudgetError(
             f"at a clock of {clock_hz / 1e6:g} MHz the circuit makes at most {fastest_hz:g} "
             f"decisions a second, and {rate_hz:g} are needed"
         )
@@ -153,7 +153,7 @@ def _clock_met(critical_path_ns: float, asked_hz: float | None) -> float:
     if asked_hz is None:
         return min(DEFAULT_CLOCK_HZ, fastest_hz)
     if asked_hz * critical_path_ns > 1e9:
-        raise CheckError(
+        raise BudgetError(
             f"the circuit misses a clock of {asked_hz / 1e6:g} MHz: its critical path of "
             f"{critical_path_ns:.2f} ns allows {fastest_hz / 1e6:g} MHz"
         )

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evolith.data.dataset import Dataset
 from evolith.data.labels import indices_of
+from evolith.data.objective import Objective
 from evolith.flows.fit import fit
 from evolith.model.port import Integers
 from evolith.model.stage import Form
@@ -72,15 +73,21 @@ class AutoClassifier(CircuitClassifier):
         *,
         max_gates: int | None = None,
         max_energy_pj: float | None = None,
+        clock_hz: float | None = None,
         effort: int = 1,
         input_bits: int | None = None,
+        objective: Objective = None,
+        rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.max_gates = max_gates
         self.max_energy_pj = max_energy_pj
+        self.clock_hz = clock_hz
         self.effort = effort
         self.input_bits = input_bits
+        self.objective = objective
+        self.rate_hz = rate_hz
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -96,9 +103,11 @@ class FurClassifier(CircuitClassifier):
         rows: int = 10,
         units: int = 4,
         generations: int | None = None,
-        input_bits: int = 8,
+        input_bits: int | None = None,
         paper: bool = False,
         form: Form | None = None,
+        objective: Objective = None,
+        rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -108,6 +117,8 @@ class FurClassifier(CircuitClassifier):
         self.input_bits = input_bits
         self.paper = paper
         self.form = form
+        self.objective = objective
+        self.rate_hz = rate_hz
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -123,9 +134,11 @@ class BoostClassifier(CircuitClassifier):
         trees: int | None = None,
         nodes: int = 4,
         weight_bits: int = 8,
-        input_bits: int = 8,
+        input_bits: int | None = None,
         paper: bool = False,
         form: Form | None = None,
+        objective: Objective = None,
+        rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -135,6 +148,8 @@ class BoostClassifier(CircuitClassifier):
         self.input_bits = input_bits
         self.paper = paper
         self.form = form
+        self.objective = objective
+        self.rate_hz = rate_hz
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -152,6 +167,8 @@ class SvmClassifier(CircuitClassifier):
         penalty: float | None = None,
         operand_bits: int = 8,
         input_bits: int = 8,
+        objective: Objective = None,
+        rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -160,6 +177,8 @@ class SvmClassifier(CircuitClassifier):
         self.penalty = penalty
         self.operand_bits = operand_bits
         self.input_bits = input_bits
+        self.objective = objective
+        self.rate_hz = rate_hz
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -176,8 +195,11 @@ class CgpClassifier(CircuitClassifier):
         budgets: int = 7,
         restarts: int | None = None,
         max_energy_pj: float | None = None,
+        clock_hz: float | None = None,
         input_bits: int = 8,
         paper: bool = False,
+        objective: Objective = None,
+        rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -185,7 +207,10 @@ class CgpClassifier(CircuitClassifier):
         self.budgets = budgets
         self.restarts = restarts
         self.max_energy_pj = max_energy_pj
+        self.clock_hz = clock_hz
         self.input_bits = input_bits
         self.paper = paper
+        self.objective = objective
+        self.rate_hz = rate_hz
         self.random_state = random_state
         self.n_jobs = n_jobs

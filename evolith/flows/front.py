@@ -1,17 +1,18 @@
 """The Pareto front of validation merit against energy, over candidates of any family."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from amaranth.hdl import Fragment
 from pydantic import ValidationError
 
 from evolith.data.dataset import Dataset
-from evolith.data.metrics import measure
 from evolith.errors import InputError
 from evolith.flows.energy import energy
 from evolith.flows.energy_table import TableOptions
-from evolith.flows.training import Trained
+from evolith.flows.measure import AUC, Yardstick
+from evolith.flows.training import Candidate, Merit
 from evolith.hw.circuit import Sequential, circuit_of
 from evolith.model.design import Design
 from evolith.model.energy_table import EnergyTable
@@ -24,39 +25,53 @@ _ESTIMATED = 128  # examples, from which an estimate takes its activities
 _END_REGISTERS = 2
 
 
-def with_front(
-    candidates: Sequence[tuple[Design, Trained]],
-    trained_on: Dataset,
-    held_out: Dataset,
-    pricing: TableOptions,
-) -> Design:
-    """The first candidate if it is the pick, else the cheapest of the best; with the front of
-    all in its training record.
+def priced(candidates: list[Candidate], data: Dataset, pricing: TableOptions) -> list[Candidate]:
+    table, result = pricing.energy_table(), []
+    with progress.task("Estimating energies", len(candidates)) as advance:
+        for candidate in candidates:
+            estimate = estimated_energy_pj(candidate.design, data, table)
+            synthesized = estimate is None
+            if estimate is None:
+                estimate = energy(candidate.design, data, liberty=pricing.liberty).energy_pj
+            result.append(replace(candidate, energy_pj=estimate, synthesized=synthesized))
+            advance(1)
+    return result
+
+
+def on_front(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """From the cheapest up, those that beat chance and every cheaper one on validation. If none
+    beats chance, there is no trade-off to offer, and the front is just the pick."""
+    by_merit, front = sorted(candidates, key=_merit, reverse=True), list[Candidate]()
+    for candidate in sorted(by_merit, key=lambda each: _rounded(each.energy_pj)):
+        if not front or _merit(candidate).validation > _merit(front[-1]).validation:
+            front.append(candidate)
+    informed = [each for each in front if _merit(each).validation > _merit(each).chance]
+    return informed or [_pick(front, candidates)]
+
+
+def _pick(front: list[Candidate], candidates: Sequence[Candidate]) -> Candidate:
+    """The best point, among those that cost no more than the favourite if there is one."""
+    most_pj = min((each.energy_pj for each in candidates if each.is_favourite), default=np.inf)
+    return ([each for each in front if _rounded(each.energy_pj) <= _rounded(most_pj)] or front)[-1]
+
+
+def with_front(candidates: Sequence[Candidate], held_out: Dataset) -> Design:
+    """The pick, with the front in its training record.
 
     The held-out examples score the points, and play no part in choosing them.
     """
-    table, priced = pricing.energy_table(), []
-    with progress.task("Estimating energies", len(candidates)) as advance:
-        for design, trained in candidates:
-            estimate = estimated_energy_pj(design, trained_on, table)
-            synthesized = estimate is None
-            if estimate is None:
-                estimate = energy(design, trained_on, liberty=pricing.liberty).energy_pj
-            assert trained.merit
-            point = _point(design, trained, held_out, estimate, synthesized)
-            priced.append((point, trained.merit, trained.is_pick, design))
-            advance(1)
-    priced.sort(key=lambda each: (each[0].energy_pj, -each[1].validation, -each[1].training))
-    points, best = list[Point](), priced[0][1]
-    for point, merit, is_pick, design in priced:
-        if not points or merit > best:
-            chosen, best = design, merit
-        if design is chosen or is_pick:
-            points.append(point)
-    chosen = next((design for _, _, is_pick, design in priced if is_pick), chosen)
-    front = Front(measure=best.measure, split=best.split, points=tuple(points))
-    assert chosen.training
-    return chosen.replace(training=chosen.training.replace(front=front))
+    front = on_front(candidates)
+    chosen = _pick(front, candidates)
+    merit, training = _merit(chosen), chosen.design.training
+    assert training
+    record = Front(
+        measure=merit.measure,
+        split=merit.split,
+        trivial=merit.trivial,
+        beats_chance=merit.validation > merit.chance,
+        points=tuple(_point(each, held_out) for each in front),
+    )
+    return chosen.design.replace(training=training.replace(front=record))
 
 
 def estimated_energy_pj(design: Design, data: Dataset, table: EnergyTable) -> float | None:
@@ -77,7 +92,10 @@ def front_of(design: Design) -> Front:
 
 
 def design_at(design: Design, number: int) -> Design:
-    """The design at one point of another's front, counted from 1. It keeps the front."""
+    """The design at one point of another's front, counted from 1.
+
+    It keeps the front, but no cross-validation: that was of the fit's own way to pick.
+    """
     points, training = front_of(design).points, design.training
     assert training
     if not 1 <= number <= len(points):
@@ -90,7 +108,7 @@ def design_at(design: Design, number: int) -> Design:
             form=point.form,
             scaling=point.scaling,
             stages=point.stages,
-            training=training.replace(learning=point.learning, confirmed=None),
+            training=training.replace(learning=point.learning, confirmed=point.confirmed, folds=()),
         )
     except ValidationError as error:
         raise InputError(f"damaged design file: point {number}: {first_problem(error)}") from error
@@ -108,26 +126,32 @@ def place_of(design: Design) -> int | None:
     return None
 
 
-def _point(
-    design: Design, trained: Trained, held_out: Dataset, energy_pj: float, synthesized: bool
-) -> Point:
-    assert design.training and trained.merit
-    metrics = None
+def _merit(candidate: Candidate) -> Merit:
+    assert candidate.merit
+    return candidate.merit
+
+
+def _rounded(energy_pj: float) -> float:
+    return float(f"{energy_pj:.6g}")
+
+
+def _point(candidate: Candidate, held_out: Dataset) -> Point:
+    design, merit, confirmed = candidate.design, _merit(candidate), candidate.confirmed
+    assert design.training
+    figures = None
     if len(held_out):
-        scores = design.scores(design.scaling.codes(held_out.x))
-        truth, positive = (
-            held_out.class_indices(design.labels),
-            design.labels.index(design.positive),
-        )
-        metrics = measure(truth, scores.argmax(axis=1), scores, positive, held_out.clusters())
+        yardstick = replace(Yardstick.of(design), by_auc=merit.measure == AUC)
+        figures = yardstick.figures(held_out, design.scores(design.scaling.codes(held_out.x)))
     return Point(
-        energy_pj=float(f"{energy_pj:.6g}"),
-        synthesized=synthesized,
-        gates=trained.gates,
-        validation=trained.merit.validation,
-        held_out_auc=metrics.auc if metrics else None,
-        held_out_accuracy=metrics.accuracy if metrics else None,
-        held_out_interval=metrics.accuracy_interval if metrics else None,
+        energy_pj=_rounded(candidate.energy_pj),
+        synthesized=candidate.synthesized,
+        gates=confirmed.gates if confirmed else None,
+        confirmed=confirmed,
+        validation=merit.validation,
+        held_out=figures.figure if figures else None,
+        held_out_auc=figures.auc if figures else None,
+        held_out_accuracy=figures.accuracy if figures else None,
+        held_out_interval=figures.accuracy_interval if figures else None,
         form=design.form,
         scaling=design.scaling,
         stages=design.stages,

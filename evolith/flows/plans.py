@@ -5,6 +5,10 @@ from typing import Any, NamedTuple
 from evolith.flows.families.tally import largest_size, usual_size
 from evolith.flows.training import Examples
 
+# A filter knows only samples. At these rates the bands cover all of the spectrum, and its lowest
+# quarter.
+_ASSUMED_RATES_HZ = (50, 200)
+
 
 class Plan(NamedTuple):
     model: str
@@ -12,11 +16,15 @@ class Plan(NamedTuple):
     features: str | None = None
     fewest_gates: int = 0  # it cannot fit a smaller budget, so it is not tried
 
+    @property
+    def is_made_to_size(self) -> bool:
+        return "size" in self.options
+
 
 def plans_for(examples: Examples, max_gates: int | None, effort: int) -> list[Plan]:
     if examples.features or examples.data.x.ndim == 2:
         return _on_vectors(examples, max_gates, effort)
-    return _on_recordings(effort)
+    return _on_recordings(effort, has_rate=bool(examples.data.rate_hz))
 
 
 def _on_vectors(examples: Examples, max_gates: int | None, effort: int) -> list[Plan]:
@@ -39,10 +47,13 @@ def _on_vectors(examples: Examples, max_gates: int | None, effort: int) -> list[
     return plans
 
 
-def _on_recordings(effort: int) -> list[Plan]:
-    plans = [
-        Plan("tally", {"log_bands": True}, "bands", 1500),
-        Plan("svm", {"log_bands": True, "kernel": "linear"}, "bands", 3000),
+def _on_recordings(effort: int, *, has_rate: bool) -> list[Plan]:
+    plans = []
+    for rate_hz in (None,) if has_rate else _ASSUMED_RATES_HZ:
+        bands = {"log_bands": True, "rate_hz": rate_hz}
+        plans.append(Plan("tally", bands, "bands", 1500))
+        plans.append(Plan("svm", bands | {"kernel": "linear"}, "bands", 3000))
+    plans += [
         Plan("tally", {"components": 8}, "dwt-pca", 1500),
         Plan("svm", {"kernel": "rbf"}, "dwt-pca", 5000),
         Plan("cgp", {"budgets": 2, "restarts": 2}),

@@ -1,18 +1,21 @@
 """What a design decides, and how often it is right."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evolith.data.dataset import Floats
+from evolith.data.dataset import Dataset, Floats
 from evolith.data.events import EventMetrics, measure_events
-from evolith.data.metrics import Metrics, measure
-from evolith.flows.approximation import compare
-from evolith.flows.fit import training_split
+from evolith.data.labels import indices_of
+from evolith.data.metrics import Metrics
+from evolith.data.split import Split
+from evolith.flows.approximation import Comparison, compare
 from evolith.flows.gp_reference import Own
+from evolith.flows.held_out import training_split
 from evolith.flows.inputs import Data, data_for
+from evolith.flows.measure import Figures, Yardstick
 from evolith.model.design import Design
 
 Part = Literal["held-out", "new", "partly seen", "training", "unknown"]
@@ -28,12 +31,13 @@ class Prediction:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Score(Metrics):
+class Score(Figures):
     """`part` says what was scored. Only "held-out" and "new" are examples the fit never saw."""
 
     part: Part
     overlap: float = 0  # if partly seen, about what share of the training examples was given
     split: str | None
+    groups: tuple[str, ...]  # the subjects that were scored
     labels: tuple[str, ...]
     positive: str
     clipped: int
@@ -44,9 +48,10 @@ class Score(Metrics):
     reference: Metrics | None = None
 
     def basis(self) -> str:
+        whose = f" of {', '.join(self.groups)}" if self.groups else ""
         return {
             "held-out": f"{self.examples} held-out examples ({self.split})",
-            "new": f"all {self.examples} examples given (not the data set of the fit)",
+            "new": f"all {self.examples} examples given{whose} (not the data set of the fit)",
             "unknown": f"all {self.examples} examples given; the design does not record whether "
             "its training saw them",
             "partly seen": f"all {self.examples} examples given; they include about "
@@ -80,29 +85,45 @@ def score(
     A design does not keep a `reference` of the user's own, so its quality needs it again.
     """
     dataset = data_for(design, data, y, labelled=True)
-    split, among = training_split(design, dataset), None
-    overlap = dataset.share_of(design.training.witnesses) if design.training and not split else 0
-    part: Part = "training" if split else "partly seen" if overlap else "new"
+    split, yardstick = training_split(design, dataset), Yardstick.of(design)
+    if split and len(split.test):
+        return scored(design, dataset, split, yardstick, reference)
+    whole = scored(design, dataset, None, yardstick, reference)
     if not design.training:
-        part = "unknown"
-    elif split and len(split.test):
-        part, among = "held-out", np.isin(np.arange(len(dataset)), split.test)
-        dataset = dataset.subset(split.test)
-    batches = _batches(dataset.x)
-    scores = np.concatenate([design.scores(design.scaling.codes(x)) for x in batches])
-    decided, positive = scores.argmax(axis=1), design.labels.index(design.positive)
-    truth = dataset.class_indices(design.labels)
-    metrics = measure(truth, decided, scores, positive, dataset.clusters())
+        return replace(whole, part="unknown")
+    if split:
+        return replace(whole, part="training", split=split.method)
+    overlap = dataset.share_of(design.training.witnesses)
+    return replace(whole, part="partly seen" if overlap else "new", overlap=overlap)
+
+
+def scored(
+    design: Design,
+    data: Dataset,
+    split: Split | None,
+    yardstick: Yardstick,
+    reference: Own | None = None,
+) -> Score:
+    """On the held-out part of `split`, or else on all. The yardstick may know more classes than
+    the design does, which then never gives them."""
+    among = np.isin(np.arange(len(data)), split.test) if split else None
+    data = data.subset(split.test) if split else data
+    batches = _batches(data.x)
+    own = np.concatenate([design.scores(design.scaling.codes(x)) for x in batches])
+    scores = np.full((len(data), len(yardstick.labels)), own.min() - 1)
+    scores[:, indices_of(np.array(design.labels), yardstick.labels, data.source)] = own
+    alarms = scores.argmax(axis=1) == yardstick.labels.index(yardstick.positive)
+    knows_all = own.shape == scores.shape
     return Score(
-        **asdict(metrics),
-        **vars(compare(design, dataset, reference, among)),
-        part=part,
-        overlap=overlap,
+        **vars(yardstick.figures(data, scores)),
+        **vars(compare(design, data, reference, among) if knows_all else Comparison()),
+        part="held-out" if split else "new",
         split=split.method if split else None,
-        labels=design.labels,
-        positive=design.positive,
+        groups=data.subjects(),
+        labels=yardstick.labels,
+        positive=yardstick.positive,
         clipped=sum(map(design.scaling.clipped, batches)),
-        events=measure_events(dataset, decided == positive, design.positive),
+        events=measure_events(data, alarms, yardstick.positive),
     )
 
 

@@ -1,22 +1,32 @@
 """The choices that a fit takes. Each family adds its own."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError
 
+from evolith.data.objective import Objective
 from evolith.errors import InputError
+from evolith.evo.ranges import WIDER_BITS
 from evolith.model.frozen import Frozen
+from evolith.model.port import Word
 from evolith.model.stage import Form
+
+FoldCount = Annotated[int, Field(ge=2, le=1000)] | Literal["subjects"]
 
 
 class Settings(Frozen):
     holdout: float = Field(default=0.25, ge=0, lt=1)
     positive: Annotated[str, BeforeValidator(str)] | None = None  # labels are text
+    folds: FoldCount | None = None
+    objective: Objective = None
+    rate_hz: float | None = Field(default=None, gt=0)
     input_bits: int = Field(default=8, ge=1, le=16)
     form: Form | None = None
     max_energy_pj: float | None = Field(default=None, gt=0)
     max_gates: int | None = Field(default=None, ge=1)
+    clock_hz: float | None = Field(default=None, gt=0)
     liberty: Path | None = None
     paper: bool = False
     seed: int = Field(default=0, ge=0)
@@ -26,6 +36,29 @@ class Settings(Frozen):
     def has_budget(self) -> bool:
         return self.max_energy_pj is not None or self.max_gates is not None
 
+    @property
+    def needs_synthesis(self) -> bool:
+        return self.has_budget or self.clock_hz is not None
+
+    @property
+    def optimised(self) -> Objective:
+        return self.objective
+
+    @property
+    def workers(self) -> dict[str, Any]:
+        """For `parallel_map`. The work may read the user's files."""
+        return {"jobs": self.jobs, "local": any(isinstance(value, Path) for _, value in self)}
+
+    def replace_given(self, **changes: Any) -> Self:
+        """Unlike `replace`, it leaves unset what the user did not give."""
+        return self.of(**self.model_dump(exclude_unset=True) | changes)
+
+    @property
+    def words(self) -> list[Word]:
+        """For inputs that are compared with constants: the width asked for, or else any needed."""
+        wider = () if "input_bits" in self.model_fields_set else WIDER_BITS
+        return [Word(bits=bits) for bits in (self.input_bits, *wider)]
+
     @classmethod
     def of(cls, **options: Any) -> Self:
         """Options that are None keep their default."""
@@ -33,7 +66,11 @@ class Settings(Frozen):
             return cls(**{name: value for name, value in options.items() if value is not None})
         except ValidationError as error:
             problem = error.errors()[0]
-            option = "-".join(map(str, problem["loc"])).removesuffix("_pj").replace("_", "-")
-            foreign = problem["type"] == "extra_forbidden"
-            cause = "it does not apply to this model" if foreign else problem["msg"].lower()
+            name = str(problem["loc"][0]) if problem["loc"] else ""
+            option = re.sub("_pj$|(?<=clock)_hz|(?<=rate)_hz", "", name).replace("_", "-")
+            cause = problem["msg"].lower()
+            if problem["type"] == "extra_forbidden":
+                cause = "it does not apply to this model"
+            elif name == "folds":
+                cause = "give a number from 2 to 1,000, or `subjects`"
             raise InputError(f"--{option}: {cause}" if option else cause) from error

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Floats
-from evolith.data.objective import Objective
+from evolith.data.objective import Measure, Objective
 from evolith.errors import InputError
+from evolith.evo.ranges import table_scaling
 from evolith.model.design import Design
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Scaling, typical_range
 from evolith.model.stage import Classifier, Form, Stage
-from evolith.model.training import Learning
+from evolith.model.training import Confirmation, Learning
 
 
 @dataclass(frozen=True)
@@ -63,19 +64,27 @@ class Examples:
             among = np.isin(np.arange(len(among)), np.flatnonzero(among)[rows])
         return replace(self, data=self.data.subset(rows), y=self.y[rows], among=among)
 
-    def scaled(self, word: Word, *, whole_range: bool = False) -> Inputs:
-        x = self.data.x
+    @property
+    def measure(self) -> Measure:
+        return Measure.of(self.y, self.classes, self.objective)
+
+    def scaled(self, *words: Word, whole_range: bool = False) -> Inputs:
+        """In the first word, unless a table needs one of the others."""
+        x, word = self.data.x, words[0]
+        if x.ndim == 2 and not whole_range:
+            weights = np.take(self.measure.weights, self.y)
+            return Inputs(table_scaling(x, self.data.columns, self.y, weights, words))
         axes = (0, *range(2, x.ndim))
         span = (np.nanmin(x, axes), np.nanmax(x, axes)) if whole_range else typical_range(x, self.y)
         return Inputs(Scaling.spanning(x, self.data.columns, word, *span))
 
-    def vectors(self, word: Word, *, whole_range: bool = False) -> Inputs:
+    def vectors(self, *words: Word, whole_range: bool = False) -> Inputs:
         """For a classifier that takes a vector: the features, or else the scaled columns."""
         if self.features:
             return self.features
         if self.data.x.ndim != 2:
             raise InputError(f"{self.data.source}: on recordings this model needs --features")
-        return self.scaled(word, whole_range=whole_range)
+        return self.scaled(*words, whole_range=whole_range)
 
 
 class Merit(NamedTuple):
@@ -84,6 +93,8 @@ class Merit(NamedTuple):
     validation: float
     training: float
     measure: str
+    trivial: float  # the validation score of a circuit that ignores its inputs
+    chance: float  # one that luck alone rarely passes
     split: str  # how the validation part was set aside
 
 
@@ -100,8 +111,7 @@ class Trained:
     learning: Learning
     merit: Merit | None = None
     rivals: tuple["Trained", ...] = ()
-    is_pick: bool = False  # the family has chosen this one, whatever its rivals' merit
-    gates: int | None = None  # by synthesis
+    is_favourite: bool = False  # the pick, unless a rival is as good and costs no more
 
     def design(self) -> Design:
         return unlabelled(self.scaling, self.stages).in_form(self.form)
@@ -111,6 +121,21 @@ class Trained:
         """The best of the candidates, with the others as its rivals."""
         best, *others = sorted(candidates, key=lambda each: each.merit or (), reverse=True)
         return replace(best, rivals=tuple(others))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A finished design that a fit may pick."""
+
+    design: Design
+    merit: Merit | None
+    is_favourite: bool
+    energy_pj: float = 0.0  # by the energy table unless `synthesized`
+    synthesized: bool = False
+
+    @property
+    def confirmed(self) -> Confirmation | None:
+        return self.design.training.confirmed if self.design.training else None
 
 
 def unlabelled(scaling: Scaling, stages: tuple[Stage, ...]) -> Design:

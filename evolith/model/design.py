@@ -46,6 +46,8 @@ class Design(Frozen):
             raise ValueError(f"the positive label {self.positive!r} is not one of the labels")
         if self.form == "programmable" and not any(stage.registers() for stage in self.stages):
             raise ValueError("no stage of this design has a programmable form")
+        if self.training and len(self.training.class_weights) not in (0, len(self.labels)):
+            raise ValueError("the training record needs one weight for each class")
         table = self.table
         if table and not {table.label, *table.sources(self.columns)} <= set(table.header):
             raise ValueError("the table's header lacks the label or an input column")

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, SerializeAsAny
+from pydantic import BeforeValidator, Field, JsonValue, SerializeAsAny
 
 from evolith.model.frozen import Frozen
 from evolith.model.scaling import Scaling
 from evolith.model.stage import Form, Stage, parse_stage
+
+Share = Annotated[float, Field(ge=-1e-9, le=1 + 1e-9)]  # with room for rounding
 
 
 class Checkpoint(Frozen):
@@ -26,16 +28,29 @@ class Learning(Frozen):
     stopped_at: int
 
 
+class Confirmation(Frozen):
+    """What synthesis found of a design that keeps its budget."""
+
+    energy_pj: float | None = Field(default=None, ge=0)
+    gates: int | None = None
+    flip_flops: int | None = None
+    clock_hz: float | None = Field(default=None, gt=0)  # which it meets, and the energy assumes
+
+
 class Point(Frozen):
     """A design of a Pareto front, and its figures."""
 
-    energy_pj: float = Field(ge=0)  # for a decision; by the energy table unless `synthesized`
+    energy_pj: float = Field(
+        ge=0, lt=1e24
+    )  # for a decision; by the energy table unless `synthesized`
     synthesized: bool = False
     gates: int | None = None
-    validation: float
-    held_out_auc: float | None = None
-    held_out_accuracy: float | None = None
-    held_out_interval: tuple[float, float] | None = None  # of that accuracy, at 95 %
+    confirmed: Confirmation | None = None
+    validation: Share
+    held_out: Share | None = None  # in the front's measure, as `validation` is
+    held_out_auc: Share | None = None
+    held_out_accuracy: Share | None = None
+    held_out_interval: tuple[Share, Share] | None = None  # of that accuracy, at 95 %
     form: Form
     scaling: Scaling
     stages: tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(parse_stage)], ...]
@@ -43,19 +58,21 @@ class Point(Frozen):
 
 
 class Front(Frozen):
-    """From the cheapest up, the designs that no cheaper one equalled on the validation part;
-    and the fit's pick, which a cheaper one may lead by chance."""
+    """From the cheapest up, the designs that no cheaper one equalled on the validation part."""
 
-    measure: str
+    measure: str = Field(pattern="^[A-Za-z ]+$")
     split: str
+    trivial: Share | None = None  # the validation score of a circuit that ignores its inputs
+    beats_chance: bool = True
     points: tuple[Point, ...] = Field(min_length=1)
 
 
-class Confirmation(Frozen):
-    """What synthesis found, for each quantity that had a budget."""
+class Fold(Frozen):
+    """Of a cross-validation: the fields of its `Score`, or why it has no design."""
 
-    energy_pj: float | None = None
-    gates: int | None = None
+    subjects: tuple[Annotated[int, Field(ge=0)], ...] = ()  # places among the sorted names
+    score: dict[str, JsonValue] = Field(default_factory=dict)
+    failure: str | None = None
 
 
 class Training(Frozen):
@@ -72,6 +89,7 @@ class Training(Frozen):
     learning: Learning
     front: Front | None = None
     confirmed: Confirmation | None = None
+    folds: tuple[Fold, ...] = ()
     interrupted: bool = False  # so the seed does not repeat it
 
 

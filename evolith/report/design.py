@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evolith.data.metrics import Metrics
 from evolith.errors import InputError
 from evolith.flows.baseline import logistic_regression
 from evolith.flows.energy import Energy, energy
 from evolith.flows.energy_table import table_on_demand
-from evolith.flows.fit import training_split
+from evolith.flows.folds import CrossValidation, cross_validation
+from evolith.flows.held_out import training_split
 from evolith.flows.inputs import Data, data_for
+from evolith.flows.measure import Figures
 from evolith.flows.score import Score, score
 from evolith.flows.verify import Verification, verify
 from evolith.model.design import Design
-from evolith.report import approximation, front, schematic, sections, wording
+from evolith.report import approximation, folds, front, schematic, sections, wording
 from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
 from evolith.tools.files import AnyPath, write_text
@@ -22,7 +23,8 @@ from evolith.tools.files import AnyPath, write_text
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     score: Score
-    baseline: Metrics | None
+    baseline: Figures | None
+    cross_validation: CrossValidation | None
     verification: Verification | None
     energy: Energy | None
 
@@ -54,6 +56,7 @@ def write_report(
     findings = Findings(
         score=score(design, scored),
         baseline=baseline,
+        cross_validation=cross_validation(design, dataset),
         energy=energy(design, scored, liberty=liberty) if hardware else None,
         verification=verify(design, scored) if hardware else None,
     )
@@ -66,11 +69,15 @@ def write_report(
 
 
 def _headlines(findings: Findings) -> list[tuple[str, str]]:
-    part = findings.score.part.replace("unknown", "the given")
-    headlines = [(wording.percent(findings.score.accuracy), f"accuracy on {part} data")]
+    score = findings.score
+    part, trivial = score.part.replace("unknown", "the given"), wording.against_trivial(score)
+    own = wording.figure(score.figure, score.measure)
+    headlines = [(own, f"{score.measure} on {part} data; {trivial}")]
+    if findings.cross_validation:
+        headlines.append(folds.headline(findings.cross_validation))
     if cost := findings.energy:
         headlines.append((wording.joules(cost.energy_pj), "a decision, before layout"))
-        headlines.append((f"{cost.gates:,}", "gates"))
+        headlines.append((f"{cost.gates:,}", f"gates, and {cost.flip_flops:,} flip-flops"))
     if check := findings.verification:
         headlines.append((f"{check.mismatches:,}", f"mismatches in {check.vectors:,} vectors"))
     return headlines
@@ -79,6 +86,7 @@ def _headlines(findings: Findings) -> list[tuple[str, str]]:
 def _sections(design: Design, findings: Findings, extra: Sequence[Section]) -> list[Section]:
     possible = [
         sections.accuracy(findings.score, findings.baseline),
+        findings.cross_validation and folds.section(findings.cross_validation),
         front.section(design, findings.baseline if findings.score.part == "held-out" else None),
         design.training and sections.learning_curve(design.training.learning),
         schematic.section(design, findings.energy.gates if findings.energy else None),

@@ -7,13 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from evolith.data.metrics import Metrics
 from evolith.errors import InputError
 from evolith.flows.front import front_of, place_of
+from evolith.flows.measure import AUC, Figures
 from evolith.model.design import Design
+from evolith.model.training import Front, Point
 from evolith.report.page import Grid, Section
-from evolith.report.plot import GREEN, GREY, drawn, plot
-from evolith.report.wording import joules, percent
+from evolith.report.plot import GREEN, GREY, ORANGE, drawn, plot
+from evolith.report.wording import figure, joules
 from evolith.tools.files import AnyPath, replacing
 
 
@@ -24,33 +25,37 @@ def rows(design: Design) -> list[list[str]]:
         {
             "point": f"{number}{' *' * (number == chosen)}",
             "family": " → ".join(dict.fromkeys(stage.kind for stage in point.stages)),
-            **({"gates": f"{point.gates:,}"} if point.gates is not None else {}),
+            "gates": _count(point.gates),
+            "flip-flops": _count(point.confirmed.flip_flops if point.confirmed else None),
             "a decision": joules(point.energy_pj),
-            **({"a sample": joules(point.energy_pj / samples)} if samples else {}),
-            f"validation {front.measure}": _figure(point.validation, front.measure),
-            "held-out AUC": _figure(point.held_out_auc, "AUC"),
-            "held-out accuracy": percent(point.held_out_accuracy),
+            "a sample": joules(point.energy_pj / samples) if samples else "–",
+            f"validation {front.measure}": figure(point.validation, front.measure),
+            f"held-out {front.measure}": figure(_held_out(front, point), front.measure),
+            "held-out AUC": figure(point.held_out_auc, AUC),
         }
         for number, point in enumerate(front.points, 1)
     ]
-    return [list(table[0]), *(list(row.values()) for row in table)]
+    shown = [name for name in table[0] if any(row[name] != "–" for row in table)]
+    return [shown, *([row[name] for name in shown] for row in table)]
 
 
 def caption(design: Design) -> str:
     front = front_of(design)
     measured = [str(n) for n, point in enumerate(front.points, 1) if point.synthesized]
-    exceptions = f", but by synthesis for points {', '.join(measured)}" if measured else ""
-    own = place_of(design)
-    marked = " * marks this design." if own else ""
-    if own and any(p.validation > front.points[own - 1].validation for p in front.points[:own]):
-        marked += " A cheaper point leads it by no more than chance could explain."
-    return (
-        f"The Pareto front, chosen on validation examples ({front.split}). Energies are "
-        f"estimates from the energy table{exceptions}.{marked}"
-    )
+    source = "estimates from the energy table"
+    if measured:
+        some = f"{source}, but by synthesis for points {', '.join(measured)}"
+        source = "by synthesis" if len(measured) == len(front.points) else some
+    text = f"The Pareto front, chosen on validation examples ({front.split})"
+    if front.trivial is not None:
+        text += f", where always one class scores {figure(front.trivial, front.measure)}"
+    text += f". Energies are {source}."
+    if not front.beats_chance:
+        text += " No design was clearly better than chance."
+    return text + " * marks this design." * bool(place_of(design))
 
 
-def section(design: Design, baseline: Metrics | None) -> Section | None:
+def section(design: Design, baseline: Figures | None) -> Section | None:
     """`baseline` must have been scored on the held-out part."""
     if not design.training or not design.training.front:
         return None
@@ -70,25 +75,23 @@ def write_plot(design: Design, path: AnyPath) -> None:
         temporary.write_bytes(image)
 
 
-def _draw(design: Design, baseline: Metrics | None, axes: Axes) -> None:
+def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
     front = front_of(design)
     energies = [point.energy_pj for point in front.points]
     validation = [point.validation for point in front.points]
     axes.step(energies, validation, "o-", where="post", label="validation")
-    held_out = [
-        point.held_out_auc if front.measure == "AUC" else point.held_out_accuracy
-        for point in front.points
-    ]
-    if known := [figure for figure in held_out if figure is not None]:
-        label, bars = "held-out", None
-        ends = [point.held_out_interval for point in front.points if point.held_out_interval]
-        if front.measure != "AUC" and ends:
-            label, bars = "held-out, with its 95 % interval", np.abs(np.transpose(ends) - known)
-        axes.errorbar(energies, known, bars, fmt="s", capsize=3, elinewidth=0.8, label=label)
-    if baseline and (level := baseline.auc if front.measure == "AUC" else baseline.accuracy):
-        axes.axhline(level, color=GREEN, linestyle="--", label="logistic regression, held-out")
-        if front.measure != "AUC":
-            axes.axhspan(*baseline.accuracy_interval, color=GREEN, alpha=0.07, linewidth=0)
+    scored = [point for point in front.points if _held_out(front, point) is not None]
+    if scored:
+        at = [point.energy_pj for point in scored]
+        axes.plot(at, [_held_out(front, point) or 0 for point in scored], "s", label="held-out")
+    ends = [(p.energy_pj, *p.held_out_interval) for p in scored if p.held_out_interval]
+    if ends and front.measure == "accuracy":
+        axes.vlines(*np.transpose(ends), color=ORANGE, linewidth=0.8, label="its 95 % interval")
+    if baseline and baseline.measure == front.measure and baseline.figure is not None:
+        label = "logistic regression, held-out"
+        axes.axhline(baseline.figure, color=GREEN, linestyle="--", label=label)
+    if front.trivial is not None:
+        axes.axhline(front.trivial, color=GREY, linewidth=1, label="always one class, validation")
     for number, place in enumerate(zip(energies, validation, strict=True), 1):
         axes.annotate(str(number), place, (0, 6), textcoords="offset points", ha="center", size=8)
     if chosen := place_of(design):
@@ -97,8 +100,13 @@ def _draw(design: Design, baseline: Metrics | None, axes: Axes) -> None:
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda picojoules, _: joules(picojoules)))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3)
 
 
-def _figure(value: float | None, measure: str) -> str:
-    return f"{value:.3f}" if value is not None and measure == "AUC" else percent(value)
+def _held_out(front: Front, point: Point) -> float | None:
+    own = {AUC: point.held_out_auc, "accuracy": point.held_out_accuracy}
+    return own.get(front.measure, point.held_out)
+
+
+def _count(number: int | None) -> str:
+    return "–" if number is None else f"{number:,}"

@@ -3,8 +3,8 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from evolith.data.metrics import Metrics
 from evolith.flows.energy import Energy
+from evolith.flows.measure import Figures
 from evolith.flows.score import Score
 from evolith.flows.verify import Verification
 from evolith.model.design import Design
@@ -14,17 +14,26 @@ from evolith.report.page import Grid, Items, Section
 from evolith.report.plot import GREY, plot
 
 
-def accuracy(score: Score, baseline: Metrics | None) -> Section:
-    models: dict[str, Metrics] = {"The circuit": score}
+def accuracy(score: Score, baseline: Figures | None) -> Section:
+    models: dict[str, Figures] = {"The circuit": score}
     if baseline:
         models["Logistic regression, in floating point"] = baseline
     columns = [wording.metric_lines(metrics, score.positive) for metrics in models.values()]
-    figures = [["", *models], *([name, *(c[name] for c in columns)] for name in columns[0])]
+    columns.append(wording.trivial_lines(score))
+    figures = [["", *models, "Always one class"]]
+    figures += [[name, *(column.get(name, "") for column in columns)] for name in columns[0]]
     confusion = [["True class", *(f"called {label}" for label in score.labels)]]
     confusion += [
         [label, *map(str, row)] for label, row in zip(score.labels, score.confusion, strict=True)
     ]
-    note = " The regression was trained on the same examples as the circuit." if baseline else ""
+    note = f" The fit's measure is {score.measure}."
+    if score.measure == "weighted accuracy":
+        note += f" Its class weights are {wording.class_weights(score, score.labels)}."
+    if baseline:
+        note += (
+            " The regression has the circuit's training examples and class weights. On a recording"
+            " it takes each window's spectrum or shape, whichever validates better."
+        )
     grids = [Grid(figures), Grid(confusion)]
     if events := score.events:
         heading = [f"By event, over {events.hours:.3g} hours", ""]

@@ -1,13 +1,15 @@
 """Figures in words, the same on the terminal and on a page."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # so that `score` does not load the hardware tools
     from evolith.data.events import EventMetrics
-    from evolith.data.metrics import Metrics
     from evolith.flows.energy import Energy
+    from evolith.flows.measure import Figures
     from evolith.flows.verify import Verification
+    from evolith.model.training import Confirmation
 
 _PREFIXES = ("a", "f", "p", "n", "µ", "m", "", "k", "M", "G")
 
@@ -27,16 +29,54 @@ def percent(fraction: float | None) -> str:
     return "–" if fraction is None else f"{100 * fraction:.1f} %"
 
 
-def metric_lines(metrics: "Metrics", positive: str) -> dict[str, str]:
-    low, high = metrics.accuracy_interval
-    return {
-        "accuracy": percent(metrics.accuracy),
-        "95 % interval": f"{100 * low:.1f}–{percent(high)}",
-        "balanced accuracy": percent(metrics.balanced_accuracy),
-        f"sensitivity ({positive})": percent(metrics.sensitivity),
-        "specificity": percent(metrics.specificity),
-        "AUC": "–" if metrics.auc is None else f"{metrics.auc:.3f}",
+def figure(value: float | None, measure: str) -> str:
+    return f"{value:.3f}" if value is not None and measure == "AUC" else percent(value)
+
+
+def against_trivial(figures: "Figures") -> str:
+    trivial = figure(figures.trivial, figures.measure)
+    return f"always giving {figures.trivial_label!r} scores {trivial}"
+
+
+def class_weights(figures: "Figures", labels: Sequence[str]) -> str:
+    pairs = zip(labels, figures.class_weights, strict=False)
+    lifted = [f"{weight:.3g} for {label!r}" for label, weight in pairs if weight > 1]
+    return f"{', '.join(lifted)}, and otherwise 1"
+
+
+def metric_lines(figures: "Figures", positive: str) -> dict[str, str]:
+    """The measure that the fit optimised comes first."""
+    low, high = figures.accuracy_interval
+    return {figures.measure: figure(figures.figure, figures.measure)} | {
+        "accuracy": percent(figures.accuracy),
+        "95 % interval of accuracy": f"{100 * low:.1f}–{percent(high)}",
+        "balanced accuracy": percent(figures.balanced_accuracy),
+        f"sensitivity ({positive})": percent(figures.sensitivity),
+        "specificity": percent(figures.specificity),
+        "AUC": figure(figures.auc, "AUC"),
     }
+
+
+def trivial_lines(figures: "Figures") -> dict[str, str]:
+    """For some of the `metric_lines`, the best that a circuit scores by ignoring its inputs."""
+    return {
+        "accuracy": percent(figures.trivial_accuracy),
+        figures.measure: figure(figures.trivial, figures.measure),
+    }
+
+
+def circuit_size(gates: int | None, flip_flops: int | None) -> str:
+    counted = "" if flip_flops is None else f" and {flip_flops:,} flip-flops"
+    return "–" if gates is None else f"{gates:,} gates{counted}"
+
+
+def confirmation(found: "Confirmation", samples: int | None) -> str:
+    cost = ""
+    if found.energy_pj is not None:
+        each = f" ({joules(found.energy_pj / samples)} a sample)" if samples else ""
+        clock = f" at {quantity(found.clock_hz, 'Hz')}" if found.clock_hz else ""
+        cost = f"{joules(found.energy_pj)} a decision{each}{clock}, "
+    return f"Within the budget, by synthesis: {cost}{circuit_size(found.gates, found.flip_flops)}."
 
 
 def event_lines(events: "EventMetrics") -> dict[str, str]:

@@ -8,7 +8,7 @@ import evolith
 from evolith.data.bookkeeping import counts_like_bookkeeping, is_named_as_bookkeeping
 from evolith.data.cells import read_cells
 from evolith.errors import InputError
-from evolith.flows.fit import training_split
+from evolith.flows.held_out import training_split
 from evolith.flows.inputs import TableFile, data_for, training_data
 from evolith.flows.settings import Settings
 from evolith.hw.interface import interface

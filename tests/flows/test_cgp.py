@@ -7,8 +7,8 @@ from evolith.data.dataset import Dataset
 from evolith.data.split import hold_out
 from evolith.flows.energy_table import energy_table
 from evolith.flows.families.cgp import threshold_rows
-from evolith.flows.fit import training_split
 from evolith.flows.front import design_at
+from evolith.flows.held_out import training_split
 from evolith.flows.inputs import training_data
 
 QUICK = {"budgets": 3, "restarts": 2, "generations": 400}

@@ -9,7 +9,7 @@ import pytest
 import evolith
 from evolith.data.window_file import read_windows
 from evolith.errors import InputError
-from evolith.flows.fit import training_split
+from evolith.flows.held_out import training_split
 from evolith.flows.inputs import data_for
 from evolith.flows.windows import write_windows
 

@@ -11,24 +11,23 @@ import numpy as np
 from pydantic import Field
 
 from evolith.data.dataset import Floats
-from evolith.data.objective import class_weights
 from evolith.data.split import Split, validation_splits
-from evolith.errors import CheckError, InputError
+from evolith.errors import BudgetError, InputError
+from evolith.flows import budget
 from evolith.flows.choice import Choice
-from evolith.flows.energy import count_gates
 from evolith.flows.energy_table import TableOptions
-from evolith.flows.families.tally import narrowest_word
+from evolith.flows.families.tally import narrow_word
 from evolith.flows.front import estimated_energy_pj
 from evolith.flows.plans import Plan, plans_for
 from evolith.flows.training import Examples, Merit, Trained
-from evolith.hw.verilog import emit
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
 _VALIDATED_EXAMPLES = 2500  # at effort 1; more splits than this needs would not change the choice
 _CLEARLY = 2.0  # standard errors
 _ABOUT_AS_ACCURATE = 0.005
-_WORTH_KEEPING = 1.3  # times the energy budget, since the figure is an estimate
+_WORTH_KEEPING = 1.15  # times the energy budget, since the final design differs from a trial
+_ANY_GATES = 10**9
 _TRIAL_SWEEPS = 60
 
 
@@ -36,13 +35,8 @@ class Options(TableOptions):
     effort: int = Field(default=1, ge=1, le=20)
     generations: int | None = Field(default=None, ge=1)
 
-    @property
-    def workers(self) -> dict[str, Any]:
-        """For `parallel_map`. A plan may read the user's table or library."""
-        return {"jobs": self.jobs, "local": bool(self.table or self.liberty)}
 
-
-@dataclass
+@dataclass(eq=False)
 class _Runner:
     """A plan's record: for each example, how often it was validated and how often right."""
 
@@ -75,10 +69,11 @@ def train(examples: Examples, options: Options) -> Trained:
         and (options.form != "programmable" or plan.model in ("fur", "boost"))
     ]
     if not plans:
-        raise CheckError("no family that was asked for can be made as small as the budget")
+        raise BudgetError("no family that was asked for can be made as small as the budget")
     count = options.effort * int(np.clip(_VALIDATED_EXAMPLES * 5 // len(examples.y), 1, 4))
     splits = validation_splits(examples.data, count, options.seed)
-    weights = class_weights(examples.y, examples.classes)[examples.y]
+    measure = examples.measure
+    weights = np.take(measure.weights, examples.y)
     everything = np.arange(len(examples.y))
     splits = splits or [Split(everything, everything, "the training examples, too few to split")]
 
@@ -111,13 +106,13 @@ def train(examples: Examples, options: Options) -> Trained:
     finals = parallel_map(
         partial(_final, examples, options), front, description="Training the finalists", **workers
     )
-    measure = "accuracy" if np.ptp(weights) == 0 else "weighted accuracy"
-    method = f"{len(splits)} × {splits[0].method}"
+    method, validated = f"{len(splits)} × {splits[0].method}", examples.y[pick.seen > 0]
+    scale = measure.name, measure.trivial(validated), measure.chance(validated), method
     first, *others = (
-        replace(final, merit=Merit(runner.accuracy(weights), 0.0, measure, method), rivals=())
+        replace(final, merit=Merit(runner.accuracy(weights), 0.0, *scale), rivals=())
         for runner, final in zip(front, finals, strict=True)
     )
-    return replace(first, rivals=tuple(others), is_pick=True)
+    return replace(first, rivals=tuple(others), is_favourite=True)
 
 
 def _qualifiers(
@@ -125,24 +120,51 @@ def _qualifiers(
 ) -> list[_Runner]:
     """The plans that suit the data and the budget; if none fits that, the nearest."""
     results = parallel_map(
-        partial(_trial, examples, options, plans[0], counted=True),
+        partial(_trial, examples, options, plans[0]),
         [(plan, split) for plan in plans],
         description="Trying every family",
         **options.workers,
     )
-    table, runners, shares = options.energy_table(), [], []
+    table, runners = options.energy_table(), []
     for plan, result in zip(plans, results, strict=True):
         if not isinstance(result, InputError):
             energy_pj = estimated_energy_pj(result.design(), examples.data, table) or np.inf
             runners.append(_Runner(plan, result, energy_pj, *np.zeros((2, len(examples.y)))))
             _record(runners[-1], result, examples, split)
-            share = (
-                energy_pj / _WORTH_KEEPING / options.max_energy_pj if options.max_energy_pj else 0
-            )
-            shares.append(max(share, (result.gates or 0) / (options.max_gates or 1)))
     if not runners:
         raise next(result for result in results if isinstance(result, InputError))
+    shares = _shares_of_budget(runners, examples, options)
     return [r for r, share in zip(runners, shares, strict=True) if share <= max(1, min(shares))]
+
+
+def _shares_of_budget(runners: list[_Runner], examples: Examples, options: Options) -> list[float]:
+    """Synthesis decides wherever an estimate could be wrong, and its energies replace those."""
+    most_pj = options.max_energy_pj or np.inf
+
+    def in_doubt(runner: _Runner) -> bool:
+        if np.inf > runner.energy_pj > budget.DOUBT * most_pj:
+            return False
+        needs_count = options.max_gates and not runner.plan.is_made_to_size
+        return bool(needs_count or options.clock_hz or budget.DOUBT * runner.energy_pj > most_pj)
+
+    doubted = list(filter(in_doubt, runners))
+    designs = [runner.first_trial.design() for runner in doubted]
+    results = budget.synthesized(designs, examples.data, options) if designs else []
+    gates: dict[_Runner, float] = {}
+    for runner, found in zip(doubted, results, strict=True):
+        if isinstance(found, BudgetError):
+            gates[runner] = np.inf
+        else:
+            runner.energy_pj = found.energy_pj or runner.energy_pj
+            gates[runner] = 0 if runner.plan.is_made_to_size else found.gates or 0
+    most_gates = options.max_gates or _ANY_GATES
+    return [
+        max(
+            runner.energy_pj / _WORTH_KEEPING / most_pj if options.max_energy_pj else 0,
+            gates.get(runner, 0) / most_gates,
+        )
+        for runner in runners
+    ]
 
 
 def _still_in(runners: list[_Runner], weights: Floats, options: Options) -> list[_Runner]:
@@ -161,8 +183,10 @@ def _pick(runners: list[_Runner], weights: Floats, options: Options) -> _Runner:
     """The best of many noisy scores is partly luck, so a small lead decides nothing."""
     fitting = [r for r in runners if r.energy_pj <= (options.max_energy_pj or np.inf)] or runners
     best = max(fitting, key=lambda runner: runner.accuracy(weights))
-    if options.has_budget:
-        return next(runner for runner in fitting if not runner.trails(best, weights, _CLEARLY))
+    if options.has_budget:  # on a table, the largest tally that fits is usually the best
+        first = fitting[0]
+        is_safer = first.plan.is_made_to_size and not first.trails(best, weights, _CLEARLY)
+        return first if is_safer else best
     enough = best.accuracy(weights) - _ABOUT_AS_ACCURATE
     close = [r for r in fitting if r.accuracy(weights) >= enough and not r.trails(best, weights, 1)]
     return min(close, key=lambda runner: runner.energy_pj)
@@ -176,12 +200,7 @@ def _record(runner: _Runner, trained: Trained, examples: Examples, split: Split)
 
 
 def _trial(
-    examples: Examples,
-    options: Options,
-    needed: Plan | None,
-    trial: tuple[Plan, Split],
-    *,
-    counted: bool = False,
+    examples: Examples, options: Options, needed: Plan | None, trial: tuple[Plan, Split]
 ) -> Trained | InputError:
     """An error means that the plan does not suit this data, such as bands on short windows.
 
@@ -192,11 +211,9 @@ def _trial(
         return InputError("interrupted before any design was found")
     quick = {"generations": _TRIAL_SWEEPS} if plan.model == "tally" and not plan.features else {}
     try:
-        trained = _trained(examples.subset(split.train), options, plan, quick)
+        return _trained(examples.subset(split.train), options, plan, quick)
     except InputError as error:
         return error
-    # A tally is made to size later; no other family's gates are known before synthesis.
-    return _counted(trained, options) if counted and "size" not in plan.options else trained
 
 
 def _final(examples: Examples, options: Options, runner: _Runner) -> Trained:
@@ -205,23 +222,19 @@ def _final(examples: Examples, options: Options, runner: _Runner) -> Trained:
     if size or not interrupt.requested():
         trained = _trained(examples, options, runner.plan, {"max_gates": size})
         if size or not interrupt.requested():
-            return _counted(trained, options)
+            return trained
     return runner.first_trial
 
 
 def _trained(examples: Examples, options: Options, plan: Plan, extra: dict[str, Any]) -> Trained:
     form = options.form or "fixed"
     chosen: dict[str, Any] = plan.options | extra | {"seed": options.seed, "form": form}
-    chosen["input_bits"] = narrowest_word(examples, options).bits
+    narrow = narrow_word(examples, options)
+    chosen |= options.model_dump(include={"input_bits"}, exclude_unset=True)
+    chosen |= {"input_bits": narrow.bits} if narrow else {}
     if plan.model == "cgp":
         chosen |= options.model_dump(include={"table", "liberty", "max_energy_pj"})
     if options.generations and (plan.model in ("fur", "cgp") or plan.features in ("gp", "cgp")):
         chosen["generations"] = options.generations
     trained = Choice.of(plan.model, plan.features, chosen).train(examples)
     return replace(trained, form=form, rivals=())
-
-
-def _counted(trained: Trained, options: Options) -> Trained:
-    if not options.max_gates:
-        return trained
-    return replace(trained, gates=count_gates(emit(trained.design())))

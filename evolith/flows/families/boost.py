@@ -9,11 +9,10 @@ from evolith.data.split import Split, validation_splits
 from evolith.errors import InputError
 from evolith.evo.boost import search
 from evolith.evo.boost.paper import adaboost
-from evolith.evo.boost.task import Task, accuracy_by_round, blank_array
+from evolith.evo.boost.task import Task, blank_array, decisions_by_round
 from evolith.flows.settings import Settings
 from evolith.flows.training import Examples, Trained
 from evolith.model.boost import MAX_INPUTS, MAX_NODES
-from evolith.model.port import Word
 from evolith.model.training import Checkpoint, Learning
 
 _PUBLISHED_TREES = {1: 64, 4: 22, 7: 19}  # by nodes
@@ -31,8 +30,8 @@ def splits_of(data: Dataset, seed: int) -> list[Split]:
 
 
 def train(examples: Examples, options: Options) -> Trained:
-    data = examples.data
-    inputs = examples.vectors(Word(bits=options.input_bits), whole_range=options.paper)
+    data, measure = examples.data, examples.measure
+    inputs = examples.vectors(*options.words, whole_range=options.paper)
     width = len(inputs.gives.words)
     if width > MAX_INPUTS:
         raise InputError(f"{data.source}: boosted trees take up to {MAX_INPUTS} inputs")
@@ -57,8 +56,8 @@ def train(examples: Examples, options: Options) -> Trained:
             task = replace(task, array=array.replace(trees=array.trees[:enough]))
         stage = search.train(task, recipe)
     if not curve:
-        accuracies = accuracy_by_round(stage, stage.votes(task.x), task.y)
-        curve = [Checkpoint(step=n, training=value) for n, value in enumerate(accuracies, 1)]
+        rounds = enumerate(decisions_by_round(stage, stage.votes(task.x)), 1)
+        curve = [Checkpoint(step=n, training=measure.score(task.y, each)) for n, each in rounds]
     return Trained(
         scaling=inputs.scaling,
         stages=(*inputs.stages, stage),
@@ -66,6 +65,7 @@ def train(examples: Examples, options: Options) -> Trained:
         learning=Learning(
             method="AdaBoost, as published" if options.paper else "gradient boosting",
             step="round",
+            measure=measure.name,
             curve=tuple(curve),
             stopped_at=len(stage.trees),
         ),

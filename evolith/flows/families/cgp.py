@@ -4,15 +4,16 @@ import numpy as np
 from pydantic import Field
 
 from evolith.data.dataset import Dataset, Indices
-from evolith.data.metrics import measure
+from evolith.data.metrics import lucky_auc, measure
 from evolith.data.split import Split, validation_splits
 from evolith.errors import InputError
 from evolith.evo.cgp.campaign import Campaign, Detector
 from evolith.evo.cgp.threshold import thresholded
 from evolith.flows.energy_table import TableOptions
+from evolith.flows.measure import AUC, CHANCE_AUC
 from evolith.flows.training import Examples, Inputs, Merit, Trained
 from evolith.model.cgp import MAX_WINDOW
-from evolith.model.port import Word
+from evolith.model.port import Integers, Word
 from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
@@ -103,21 +104,32 @@ def _candidate(
     committees: list[list[Detector]],
     calibrating: Indices,
 ) -> Trained:
-    stages, y, (trained, held, method) = campaign.stages(committees), examples.y, campaign.split
+    stages, y = campaign.stages(committees), examples.y
     sums = np.column_stack([campaign.sums(members) for members in committees])
-    classifier = thresholded(stages[-1].gives, sums[calibrating], y[calibrating], examples.positive)
-    scores = classifier.scores(sums)
-    validation, training = (
-        measure(y[rows], scores[rows].argmax(axis=1), scores[rows], examples.positive).auc or 0.0
-        for rows in (held, trained)
-    )
+    own = sums[calibrating], y[calibrating], examples.positive, examples.objective
+    classifier = thresholded(stages[-1].gives, *own)
     return Trained(
         scaling=inputs.scaling,
         stages=(*inputs.stages, *stages, classifier),
         form="fixed",
         learning=_learning([member for members in committees for member in members], campaign),
-        merit=Merit(validation, training, "AUC", method),
+        merit=_merit(examples, classifier.scores(sums), campaign.split),
     )
+
+
+def _merit(examples: Examples, scores: Integers, split: Split) -> Merit:
+    """The AUC that the detectors evolved for, unless the user named an objective."""
+    y, decided, (trained, held, method) = examples.y, scores.argmax(axis=1), split
+    if examples.objective:
+        own = examples.measure
+        validation, training = (own.score(y[rows], decided[rows]) for rows in (held, trained))
+        scale = own.name, own.trivial(y[held]), own.chance(y[held])
+        return Merit(validation, training, *scale, method)
+    validation, training = (
+        measure(y[rows], decided[rows], scores[rows], examples.positive).auc or 0.0
+        for rows in (held, trained)
+    )
+    return Merit(validation, training, AUC, CHANCE_AUC, lucky_auc(y[held]), method)
 
 
 def _learning(detectors: list[Detector], campaign: Campaign) -> Learning:

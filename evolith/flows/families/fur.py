@@ -3,13 +3,13 @@
 from pydantic import Field
 
 from evolith.data.dataset import Dataset
+from evolith.data.objective import Measure, Objective
 from evolith.data.split import validation_splits
 from evolith.errors import InputError
 from evolith.evo.fur.search import Task, search, search_as_published
 from evolith.flows.settings import Settings
 from evolith.flows.training import Examples, Trained
 from evolith.model.fur import MAX_INPUTS, Fur
-from evolith.model.port import Word
 from evolith.model.training import Learning
 
 _VALIDATED_EXAMPLES = 20_000  # more splits than this needs would not change the choice
@@ -20,10 +20,16 @@ class Options(Settings):
     units: int = Field(default=4, ge=1, le=64)
     generations: int | None = Field(default=None, ge=1)
 
+    @property
+    def optimised(self) -> Objective:
+        if self.paper and self.objective == "balanced":
+            raise InputError("--objective: the published FUR optimises accuracy alone")
+        return "accuracy" if self.paper else self.objective
+
 
 def train(examples: Examples, options: Options) -> Trained:
     data = examples.data
-    inputs = examples.vectors(Word(bits=options.input_bits), whole_range=options.paper)
+    inputs = examples.vectors(*options.words, whole_range=options.paper)
     if len(inputs.gives.words) > MAX_INPUTS:
         raise InputError(f"{data.source}: FUR takes up to {MAX_INPUTS} inputs")
     task = Task(
@@ -55,5 +61,7 @@ def evolved(
         splits = validation_splits(data, min(5, 1 + _VALIDATED_EXAMPLES // len(data)), task.seed)
         result = search(task, generations, splits, jobs)
     method = "1+4 evolution, as published" if paper else "1+4 evolution on a smooth loss"
-    curve = tuple(result.curve)
-    return result.stage, Learning(method=method, curve=curve, stopped_at=result.generations)
+    measure = "accuracy" if paper else Measure.of(task.y, task.classes, task.objective).name
+    return result.stage, Learning(
+        method=method, measure=measure, curve=tuple(result.curve), stopped_at=result.generations
+    )

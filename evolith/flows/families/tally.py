@@ -35,14 +35,16 @@ def largest_size(classes: int) -> int:
 def train(examples: Examples, options: Options) -> Trained:
     if options.paper:
         raise InputError("--paper: the tally is our own, and has no published form")
-    inputs = examples.vectors(narrowest_word(examples, options))
+    narrow = narrow_word(examples, options)
+    inputs = examples.vectors(*([narrow] if narrow else options.words))
     if len(inputs.gives.words) > MAX_INPUTS:
         raise InputError(f"{examples.data.source}: a tally takes up to {MAX_INPUTS} inputs")
     classes, x = examples.classes, inputs.run(examples.data.x)
     budget = None if examples.features else options.max_gates
     size = min(options.size or budget or usual_size(classes), largest_size(classes))
     with progress.task("Training a teacher"):
-        teacher = Teacher(x, examples.y, classes, inputs.word, options.seed)
+        weights, clusters = np.array(examples.measure.weights), examples.data.clusters()
+        teacher = Teacher(x, examples.y, weights, inputs.word, options.seed, clusters)
         taught = teacher.lessons(6000 if classes == 2 else 20_000)
     sweeps = options.generations or max(_LEAST_SWEEPS, _SWEEPS_A_GATE * size // classes)
     front = search(taught, inputs.word, size, sweeps=sweeps, seed=options.seed)
@@ -57,8 +59,9 @@ def train(examples: Examples, options: Options) -> Trained:
         from evolith.flows.rewiring import best_form  # only a budget needs hardware tools
 
         stage = best_form(stage, inputs.scaling, teacher, size, options.seed)
+    measure = examples.measure
     curve = [
-        Checkpoint(step=found.gates, training=np.mean(found.stage.run(x)[:, 0] == examples.y))
+        Checkpoint(step=found.gates, training=measure.score(examples.y, found.stage.run(x)[:, 0]))
         for found in front
     ]
     return Trained(
@@ -69,18 +72,19 @@ def train(examples: Examples, options: Options) -> Trained:
             method="annealing against a floating-point teacher"
             + ", then CGP on gates" * (stage is not chosen.stage),
             step="gate count",
+            measure=measure.name,
             curve=tuple(curve),
             stopped_at=chosen.gates,
         ),
     )
 
 
-def narrowest_word(examples: Examples, options: Settings) -> Word:
+def narrow_word(examples: Examples, options: Settings) -> Word | None:
     """Small whole numbers get no wider a word than they need: unused bits would cost gates."""
     x, word = examples.data.x, Word(bits=options.input_bits)
     whole = np.array_equal(x, np.rint(x).clip(word.low, word.high))
     narrows = whole and x.ndim == 2 and "input_bits" not in options.model_fields_set
-    return Word.holding(0, int(x.max())) if narrows else word
+    return Word.holding(0, int(x.max())) if narrows else None
 
 
 def _within(front: list[Found], gates: int) -> Found:

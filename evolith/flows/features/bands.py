@@ -20,7 +20,7 @@ def prepare(examples: Examples, options: Options) -> tuple[Inputs, Bands]:
     """The scaling, and the floating-point features of its codes."""
     return scaled_windows(examples, options.input_bits), Bands.fit(
         examples.data.x,
-        examples.data.rate_hz,
+        examples.data.rate_hz or options.rate_hz,
         bands=options.bands,
         band_hz=options.band_hz,
         epoch_seconds=options.epoch_seconds,

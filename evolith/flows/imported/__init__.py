@@ -12,11 +12,13 @@ from sklearn.pipeline import Pipeline
 
 from evolith.data.dataset import Dataset, Floats
 from evolith.errors import InputError
+from evolith.evo.ranges import WIDER_BITS
 from evolith.flows.imported import linear, trees
 from evolith.model.design import Design
 from evolith.model.port import Word
 
 _OFF_THE_LINE = 1e-3  # of a column's range, since a scaler may round to single precision
+_HARMLESS = 0.01  # of the predictions
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,14 @@ class Conversion:
 
 
 def from_sklearn(
-    model: Any, X: ArrayLike, *, input_bits: int = 8, weight_bits: int = 8
+    model: Any, X: ArrayLike, *, input_bits: int | None = None, weight_bits: int = 8
 ) -> Conversion:
     """Convert a fitted tree, forest, AdaBoost, gradient-boosting or linear classifier, alone or
-    behind scalers in a pipeline. `X` sets the inputs' ranges, and is best the training data."""
-    if input_bits not in range(1, 17) or weight_bits not in range(2, 25):
+    behind scalers in a pipeline. `X` sets the inputs' ranges, and is best the training data.
+
+    Inputs get 8 bits, or as many more as it takes to keep the model's predictions on `X`.
+    """
+    if input_bits not in (None, *range(1, 17)) or weight_bits not in range(2, 25):
         raise InputError("input_bits must be 1 to 16, and weight_bits 2 to 24")
     if not (isinstance(model, BaseEstimator) and hasattr(model, "predict")):
         raise InputError(f"the model must be a scikit-learn classifier, not {type(model).__name__}")
@@ -51,13 +56,16 @@ def from_sklearn(
     if family is None:
         raise InputError(f"{type(final).__name__} is neither a model of trees nor a linear one")
 
-    scaling, stage = family.convert(
-        final, data, slope, intercept, Word(bits=input_bits), weight_bits
-    )
-    labels = tuple(map(str, model.classes_))
-    design = Design(labels=labels, positive=labels[-1], scaling=scaling, stages=(stage,))
-    decided = model.classes_[design.classify(scaling.codes(data.x))]
-    return Conversion(design, int(np.sum(decided != predicted)), len(data))
+    labels, tried = tuple(map(str, model.classes_)), []
+    for bits in (input_bits,) if input_bits else (8, *WIDER_BITS):
+        scaling, stage = family.convert(final, data, slope, intercept, Word(bits=bits), weight_bits)
+        design = Design(labels=labels, positive=labels[-1], scaling=scaling, stages=(stage,))
+        decided = model.classes_[design.classify(scaling.codes(data.x))]
+        tried.append(Conversion(design, int(np.sum(decided != predicted)), len(data)))
+        if tried[-1].changed <= _HARMLESS * len(data):
+            break
+    enough = min(each.changed for each in tried) + _HARMLESS * len(data) / 2
+    return next(each for each in tried if each.changed <= enough)
 
 
 def _behind_scalers(model: Any, X: ArrayLike, x: Floats) -> tuple[Any, Floats, Floats]:

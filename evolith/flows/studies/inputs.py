@@ -7,11 +7,10 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from evolith.data.dataset import Dataset, Indices
 from evolith.data.labels import classes_of
-from evolith.data.split import Split
+from evolith.data.split import Split, folds_of
 from evolith.errors import InputError
 from evolith.flows.inputs import training_data
 from evolith.flows.public_data import fetch_data
@@ -67,17 +66,11 @@ def _public_table(name: str) -> Dataset:
 
 
 def fold(data: Dataset, folds: int, number: int, seed: int) -> Split:
-    """Stratified, with no group on both sides. Past the last fold the examples are dealt anew."""
+    """Past the last fold the examples are dealt anew."""
     deal, own = divmod(number, folds)
-    y = class_indices(data)
-    if np.bincount(y).min() < folds or (data.groups is not None and len(set(data.groups)) < folds):
-        raise InputError(
-            f"{data.source}: too few groups, or examples of a class, for {folds} folds"
-        )
-    kind = StratifiedKFold if data.groups is None else StratifiedGroupKFold
-    splitter = kind(folds, shuffle=True, random_state=seed + deal)
-    train, test = list(splitter.split(y, y, data.groups))[own]
-    return Split(train, test, f"fold {own + 1} of {folds}")
+    if np.bincount(class_indices(data)).min() < folds:
+        raise InputError(f"{data.source}: too few examples of a class for {folds} folds")
+    return folds_of(data, folds, seed + deal)[own]
 
 
 def class_indices(data: Dataset) -> Indices:

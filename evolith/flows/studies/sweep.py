@@ -10,21 +10,23 @@ from pydantic import Field, model_validator
 
 from evolith.data.dataset import Dataset
 from evolith.data.numerals import DecimalMark
-from evolith.errors import CheckError, InputError
+from evolith.data.split import Split, folds_of, hold_out
+from evolith.errors import BudgetError, InputError
+from evolith.flows import energy
 from evolith.flows.choice import Choice, default_model
-from evolith.flows.energy import count_gates
-from evolith.flows.fit import fit
+from evolith.flows.fit import prepared
+from evolith.flows.folds import SUMMARISED, fit_fold
 from evolith.flows.inputs import TableFile, training_data
-from evolith.flows.score import score
+from evolith.flows.settings import FoldCount, Settings
 from evolith.flows.studies.folder import Row
 from evolith.flows.studies.inputs import Count, Listed, Seeded, Several
 from evolith.hw.verilog import emit
 from evolith.model.frozen import Frozen
 from evolith.tools.files import read_bytes
 
-MEASURES = ("accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity")
 _NOT_OPTIONS = {
     "seed": "set it at the top of the file",
+    "folds": "set it at the top of the file",
     "jobs": "pass --jobs",
     "liberty": "workers share no files, so a sweep uses the default library",
     "table": "workers share no files, so a sweep uses the default energy table",
@@ -47,7 +49,8 @@ class Source(Frozen):
 
 class Size(Seeded):
     data: Source
-    repeats: Count = 5  # each with its own seed, and so its own held-out part
+    repeats: Count = 5  # runs of each combination, each with its own seed; by default, the folds
+    folds: FoldCount | None = Field(default=None, exclude_if=lambda folds: folds is None)
     gates: bool = False  # whether to count them, by synthesis
     fit: dict[str, Any] = Field(default_factory=dict)
     sweep: dict[str, Several[Any]] = Field(min_length=1)
@@ -57,12 +60,14 @@ class Size(Seeded):
         for name in (*self.fit, *self.sweep):
             if name in _NOT_OPTIONS:
                 raise ValueError(f"{name}: {_NOT_OPTIONS[name]}")
+            if name == "holdout" and self.folds:
+                raise ValueError("holdout: with `folds`, the folds are what is held out")
             if name in self.fit and name in self.sweep:
                 raise ValueError(f"{name} is under both [fit] and [sweep]")
         return self
 
 
-QUICK = {"repeats": 1}
+QUICK = {"repeats": 1, "folds": None}
 
 
 def read(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,7 +87,9 @@ def read(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
 def datasets(size: Size) -> dict[str, Dataset]:
     data, _ = training_data(TableFile(**dict(size.data)))
     for values in product(*size.sweep.values()):  # refuse a bad option now, not hours from now
-        _check_options(size.fit | dict(zip(size.sweep, values, strict=True)), data)
+        options = size.fit | dict(zip(size.sweep, values, strict=True))
+        _check_options(options, data)
+        _splits(size, data, options.get("holdout"))
     return {size.data.path.name: data}
 
 
@@ -106,10 +113,33 @@ def points(size: Size, data: str) -> Iterator[Row]:
 
 
 def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+    """The folds are dealt out to a combination's `repeats` runs, so a run may have none or many."""
+    options = size.fit | {name: point[name] for name in (*size.sweep, "seed")}
+    choice, data = prepared(data, options)
+    splits = _splits(size, data, options.get("holdout"))
+    return [
+        {"fold": number + 1, "groups": ", ".join(data.subjects(splits[number].test))}
+        | _row(size, choice, data, splits[number])
+        for number in range(point["seed"] - size.seed, len(splits), size.repeats)
+    ]
+
+
+def _splits(size: Size, data: Dataset, holdout: float | None) -> list[Split]:
+    """Folds, the same for every combination; or drawn parts, for a `holdout` or one repeat."""
+    if size.folds:
+        return folds_of(data, size.folds, size.seed)
+    if holdout is None and size.repeats > 1:
+        subjects = data.subject_count if data.subject_count > 1 else size.repeats
+        return folds_of(data, min(size.repeats, subjects), size.seed)
+    share = holdout or Settings().holdout
+    drawn = (hold_out(data, share, size.seed + turn, turn) for turn in range(size.repeats))
+    return list({split.test.tobytes(): split for split in drawn}.values())
+
+
+def _row(size: Size, choice: Choice, data: Dataset, split: Split) -> Row:
     try:
-        design = fit(data, **size.fit, **{name: point[name] for name in (*size.sweep, "seed")})
-    except CheckError as error:  # a budget that cannot be met is a result too
-        return [{"failure": str(error)}]
-    held_out = score(design, data)
-    row = {name: getattr(held_out, name) for name in MEASURES}
-    return [row | ({"gates": count_gates(emit(design))} if size.gates else {})]
+        design, score = fit_fold(choice, data, split)
+    except BudgetError as error:  # a budget that cannot be met is a result too
+        return {"failure": str(error)}
+    row = {name: getattr(score, name) for name in ("measure", *SUMMARISED)}
+    return row | (energy.size(emit(design))._asdict() if size.gates else {})

@@ -1,0 +1,117 @@
+"""Cross-validation: the whole fit again for each fold, with every choice that it makes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from statistics import fmean, stdev
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from evolith.data.dataset import Dataset
+from evolith.data.labels import classes_of, label_key
+from evolith.data.objective import Measure
+from evolith.data.split import Split, hold_out, naming
+from evolith.errors import BudgetError, InputError
+from evolith.flows.choice import Choice
+from evolith.flows.held_out import training_split
+from evolith.flows.inputs import Data, data_for
+from evolith.flows.measure import Yardstick
+from evolith.flows.score import Score, scored
+from evolith.flows.search import positive_of, search
+from evolith.model.design import Design
+from evolith.model.frozen import first_problem
+from evolith.model.training import Fold
+from evolith.tools import interrupt
+from evolith.tools.parallel import parallel_map
+
+SUMMARISED = (
+    "figure",
+    "trivial",
+    "accuracy",
+    "balanced_accuracy",
+    "auc",
+    "sensitivity",
+    "specificity",
+)
+_SCORE = TypeAdapter(Score)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """A fold in which no design kept the budget."""
+
+    groups: tuple[str, ...]
+    failure: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossValidation:
+    """`mean` and `spread`, the standard deviation, are over the folds that can tell a figure."""
+
+    folds: list[Score | Failure]
+    mean: dict[str, float | None]
+    spread: dict[str, float | None]
+
+
+def fit_fold(choice: Choice, data: Dataset, split: Split) -> tuple[Design, Score]:
+    """The fit never sees the held-out examples, and so may never see one of their classes."""
+    settings, labels = choice.settings, classes_of(data.required_labels(), data.source)
+    positive, trained_on = positive_of(data, labels, settings.positive), data.subset(split.train)
+    known = label_key(positive) in map(label_key, set(trained_on.required_labels().tolist()))
+    inner = choice.with_common(positive=positive if known else None, jobs=1)
+    design = search(inner, trained_on, hold_out(trained_on, 0, 0))
+    weights = Measure.of(data.class_indices(labels), len(labels), settings.optimised).weights
+    common = replace(Yardstick.of(design), labels=labels, positive=positive, class_weights=weights)
+    return design, scored(design, data, split, common)
+
+
+def with_folds(design: Design, choice: Choice, data: Dataset, splits: Sequence[Split]) -> Design:
+    """After Ctrl-C it has none, since fits that were cut short would mislead."""
+    work, workers = partial(_fold, choice, data), choice.pricing.workers
+    folds = parallel_map(work, splits, description="Cross-validating", **workers)
+    assert design.training
+    if interrupt.requested():
+        return design
+    return design.replace(training=design.training.replace(folds=folds))
+
+
+def cross_validation(design: Design, data: Data) -> CrossValidation | None:
+    """What a fit with `folds` found. Only `data`, that of the fit, has the subjects' names."""
+    if not design.training or not design.training.folds:
+        return None
+    dataset = data_for(design, data, labelled=True)
+    names = dataset.subjects() if training_split(design, dataset) else ()
+    folds = [_opened(fold, names) for fold in design.training.folds]
+    values = {
+        name: [value for fold in folds if (value := getattr(fold, name, None)) is not None]
+        for name in SUMMARISED
+    }
+    return CrossValidation(
+        folds=folds,
+        mean={name: fmean(each) if each else None for name, each in values.items()},
+        spread={name: stdev(each) if len(each) > 1 else None for name, each in values.items()},
+    )
+
+
+def _fold(choice: Choice, data: Dataset, split: Split) -> Fold | None:
+    if interrupt.requested():
+        return None
+    subjects = np.unique(data.subject_indices()[split.test]).tolist() if data.subject_count else []
+    try:
+        _, score = fit_fold(choice, data, split)
+    except BudgetError as error:
+        return Fold(subjects=subjects, failure=str(error))
+    nameless = replace(score, groups=(), split=split.method)
+    return Fold(subjects=subjects, score=_SCORE.dump_python(nameless, mode="json"))
+
+
+def _opened(fold: Fold, names: tuple[str, ...]) -> Score | Failure:
+    groups = tuple(names[n] if n < len(names) else f"subject {n + 1}" for n in fold.subjects)
+    if fold.failure:
+        return Failure(groups=groups, failure=fold.failure)
+    try:
+        score = _SCORE.validate_python(fold.score)
+    except ValidationError as error:
+        raise InputError(f"damaged design file: a fold: {first_problem(error)}") from error
+    return replace(score, groups=groups, split=naming(score.split or "", groups))

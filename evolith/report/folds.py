@@ -1,0 +1,92 @@
+"""A cross-validation, as a table and as a plot."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from evolith.flows.folds import SUMMARISED, CrossValidation, Failure
+from evolith.flows.measure import AUC
+from evolith.flows.score import Score
+from evolith.report.page import Grid, Section
+from evolith.report.plot import BLUE, GREY, plot
+from evolith.report.wording import class_weights, figure
+
+_NAMES_SHOWN = 24  # characters, on the plot's axis
+
+
+def caption(found: CrossValidation) -> str:
+    text = (
+        f"Cross-validation: the whole fit was repeated for each of {len(found.folds)} folds, "
+        "and each example was held out once."
+    )
+    if (scores := _scores(found)) and scores[0].measure == "weighted accuracy":
+        text += f" The class weights are {class_weights(scores[0], scores[0].labels)}."
+    if any(score.auc is None for score in scores):
+        text += " A fold that holds only one class has no AUC, and a trivial circuit gets it right."
+    for number, fold in enumerate(found.folds, 1):
+        if isinstance(fold, Failure):
+            text += f" Fold {number} is not in the mean: {fold.failure}."
+    return text
+
+
+def rows(found: CrossValidation) -> list[list[str]]:
+    """The first row holds the headings."""
+    measure = _measure(found)
+    headings = {name: AUC if name == "auc" else name.replace("_", " ") for name in SUMMARISED}
+    shown = [name for name, heading in headings.items() if heading != measure]
+    headings |= {"figure": measure, "trivial": "always one class"}
+
+    def cells(values: Mapping[str, float | None]) -> list[str]:
+        return [figure(values.get(n), measure if n == "trivial" else headings[n]) for n in shown]
+
+    table = [["fold", "held out", *map(headings.__getitem__, shown)]]
+    for number, fold in enumerate(found.folds, 1):
+        examples = f"{fold.examples:,} examples" if isinstance(fold, Score) else "–"
+        table.append([str(number), ", ".join(fold.groups) or examples, *cells(vars(fold))])
+    table.append(["mean", "", *cells(found.mean)])
+    return [*table, ["standard deviation", "", *cells(found.spread)]]
+
+
+def headline(found: CrossValidation) -> tuple[str, str]:
+    measure = _measure(found)
+    mean, spread = (figure(each["figure"], measure) for each in (found.mean, found.spread))
+    trivial = figure(found.mean["trivial"], measure)
+    folds = len(found.folds)
+    return f"{mean} ± {spread}", f"{measure} over {folds} folds; always one class: {trivial}"
+
+
+def section(found: CrossValidation) -> Section:
+    picture = plot("Each fold's score", partial(_draw, found))
+    return Section("Cross-validation", [caption(found), Grid(rows(found)), picture])
+
+
+def _scores(found: CrossValidation) -> list[Score]:
+    return [fold for fold in found.folds if isinstance(fold, Score)]
+
+
+def _measure(found: CrossValidation) -> str:
+    return next((score.measure for score in _scores(found)), "score")
+
+
+def _draw(found: CrossValidation, axes: Axes) -> None:
+    places = range(1, len(found.folds) + 1)
+    for name, style, colour, label in (
+        ("figure", "o", BLUE, "the fold's circuit"),
+        ("trivial", "_", GREY, "always one class"),
+    ):
+        values = [getattr(fold, name, None) for fold in found.folds]
+        known = [float("nan") if value is None else value for value in values]
+        axes.plot(places, known, style, color=colour, markersize=9, label=label)
+    if (mean := found.mean["figure"]) is not None:
+        axes.axhline(mean, color=BLUE, linestyle="--", linewidth=1, label="mean")
+    names = [", ".join(fold.groups) for fold in found.folds]
+    if all(0 < len(name) <= _NAMES_SHOWN for name in names):
+        axes.set_xticks(places, names, rotation=90 * (len("".join(names)) > 50), parse_math=False)
+    else:
+        axes.locator_params(axis="x", integer=True)
+    axes.set(xlabel="held out", ylabel=_measure(found))
+    if _measure(found) != AUC:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.figure.legend(loc="outside upper center", ncols=3)
