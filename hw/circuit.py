@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Sequence
 from functools import singledispatch
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from amaranth import Const, Module, Signal, Value
 from amaranth.lib import stream, wiring
@@ -38,6 +38,14 @@ def register_file(m: Module, registers: Sequence[Register], config: Any) -> list
     return signals
 
 
+class Mode(NamedTuple):
+    """A write that brings to life trained registers, or logic, that otherwise lie idle."""
+
+    address: int
+    value: int
+    latencies: tuple[int, ...]  # of the sequential stages, after the write
+
+
 class Circuit(wiring.Component, Generic[StageType]):
     """The circuit of one stage. Subclass `Combinational` or `Sequential`."""
 
@@ -53,6 +61,10 @@ class Circuit(wiring.Component, Generic[StageType]):
         if self.registers:
             return register_file(m, self.registers, self.config)
         return [Const(register.value, register.bits) for register in self.stage.registers()]
+
+    def modes(self) -> list[Mode]:
+        """Of the programmable form, apart from the one that it is in after reset."""
+        return []
 
 
 class Combinational(Circuit[StageType]):
@@ -105,6 +117,21 @@ def route_configuration(m: Module, outer: Any, circuits: Sequence[AnyCircuit]) -
                 circuit.config.write.eq(config.write & inside),
             ]
             start = end
+
+
+def latencies_of(circuits: Sequence[AnyCircuit]) -> tuple[int, ...]:
+    return tuple(circuit.latency for circuit in circuits if isinstance(circuit, Sequential))
+
+
+def modes_of(circuits: Sequence[AnyCircuit]) -> tuple[Mode, ...]:
+    """Each circuit's modes, as those of the whole chain."""
+    modes, start = [], 0
+    for number, circuit in enumerate(circuits):
+        before, after = latencies_of(circuits[:number]), latencies_of(circuits[number + 1 :])
+        for address, value, own in circuit.modes() if circuit.registers else ():
+            modes.append(Mode(start + address, value, before + own + after))
+        start += len(circuit.registers)
+    return tuple(modes)
 
 
 @singledispatch

@@ -4,13 +4,17 @@ from typing import Any
 
 from amaranth import Cat, Module, Signal
 
-from evolith.hw.circuit import Combinational, build
+from evolith.hw.circuit import Combinational, Mode, build
 from evolith.hw.fur import FurArray, FurRow, FurVoter
 from evolith.hw.part import Part
 from evolith.model.fur_switched import SwitchedFur
 
 
 class SwitchedFurArray(Combinational[SwitchedFur]):
+    def modes(self) -> list[Mode]:
+        """Every row on."""
+        return [Mode(len(self.registers) - 1, (1 << self.registers[-1].bits) - 1, ())]
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         if not self.registers:

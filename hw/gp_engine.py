@@ -6,7 +6,7 @@ from typing import Any
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from evolith.hw.arithmetic import multiplexer, shape_of, unpack, wire
-from evolith.hw.circuit import Sequential
+from evolith.hw.circuit import Mode, Sequential
 from evolith.hw.fixed_point import shifted
 from evolith.hw.memory import ram
 from evolith.hw.operators import CIRCUITS, Wires
@@ -47,6 +47,14 @@ class GpEngine(Sequential[GpFeatures]):
     @property
     def latency(self) -> int:
         return self.stage.clocks(self.stage.active) + 1
+
+    def modes(self) -> list[Mode]:
+        """The other levels."""
+        return [
+            Mode(0, number, (self.stage.clocks(level) + 1,))
+            for number, level in enumerate(self.stage.levels)
+            if number != self.stage.level
+        ]
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

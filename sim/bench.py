@@ -9,7 +9,7 @@ from typing import Any
 import cocotb
 from cocotb.triggers import Timer
 
-from evolith.sim.script import OBSERVED, SCRIPT, Observed, Phase
+from evolith.sim.script import OBSERVED, SCRIPT, Interruption, Observed, Phase
 
 _PATIENCE = 1000  # clocks without a transfer, beyond the stated latency
 
@@ -39,19 +39,21 @@ class Bench:
         await self.pulse(self.dut.config__write)
         self.dut.config__data.value = self.random.getrandbits(len(self.dut.config__data))
 
-    async def interrupt(self, phase: Phase, clocks: int) -> None:
-        """Set the circuit to work, and reset it for one clock."""
+    async def interrupt(self, reset: Interruption) -> None:
+        for address, value in reset.writes:
+            await self.write(address, value)
         dut, sent = self.dut, 0
-        beats = [int(beat, 16) for beat in phase.lost]
-        dut.i__valid.value, dut.o__ready.value = True, not phase.blocked
-        for _ in range(clocks):
+        beats = [int(beat, 16) for beat in reset.frame]
+        dut.i__valid.value, dut.o__ready.value = True, not reset.blocked
+        for _ in range(reset.after_clocks):
             dut.i__payload.value = beats[sent % len(beats)]
             await self.settle()
             sent += bool(dut.i__ready.value)
             await self.edge()
         dut.i__payload.value = beats[sent % len(beats)]
-        dut.i__valid.value = not phase.blocked
+        dut.i__valid.value = not reset.blocked
         await self.pulse(dut.rst)
+        dut.i__valid.value = 0
 
     async def stream(self, phase: Phase, *, lingers: bool) -> Observed:
         """If it `lingers`, then for long enough that a stray result would show."""
@@ -108,13 +110,13 @@ async def follow_script(dut: Any) -> None:
     bench = Bench(dut, script["latency"])
     await bench.pulse(dut.rst)
     observed = []
-    phases = [Phase(**fields) for fields in script["phases"]]
-    for phase in phases:
+    for fields in script["phases"]:
+        if reset := fields.pop("reset"):
+            await bench.interrupt(Interruption(**reset))
+        phase = Phase(**fields)
         for address, value in phase.writes:
             await bench.write(address, value)
-        if phase.reset_after is not None:
-            await bench.interrupt(phase, phase.reset_after)
-        lingers = phase.reset_after is None or phase is phases[-1]
+        lingers = not reset or fields is script["phases"][-1]
         observed.append(await bench.stream(phase, lingers=lingers))
         if observed[-1].violation:
             break

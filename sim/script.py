@@ -12,16 +12,24 @@ REQUESTS, REPLIES = "requests", "replies"  # the fault bench's pipes
 
 
 @dataclass(frozen=True, kw_only=True)
+class Interruption:
+    """Write registers, offer a frame over and over, and reset for one clock."""
+
+    writes: list[tuple[int, int]]
+    frame: list[str]
+    after_clocks: int
+    blocked: bool  # the sink is not ready, and the source gives up when the reset comes
+
+
+@dataclass(frozen=True, kw_only=True)
 class Phase:
-    """Write registers, perhaps reset, then stream frames of payloads, which are in hex."""
+    """Perhaps reset, write registers, then stream frames of payloads, which are in hex."""
 
     frames: list[list[str]]
     writes: list[tuple[int, int]] = field(default_factory=list)
     idle: float = 0.0  # the chance that the source pauses before a beat
     stall: float = 0.0  # the chance that the sink is not ready
-    reset_after: int | None = None  # clocks, during which `lost` is offered over and over
-    lost: list[str] = field(default_factory=list)
-    blocked: bool = False  # the sink is not ready until the reset, at which the source gives up
+    reset: Interruption | None = None
 
 
 @dataclass(kw_only=True)
@@ -40,7 +48,7 @@ def play(
     """
     with tempfile.TemporaryDirectory(prefix="evolith-") as name:
         folder = Path(name)
-        script = {"latency": latency, "ports": ports, "phases": list(map(vars, phases))}
-        (folder / SCRIPT).write_text(json.dumps(script))
+        script = {"latency": latency, "ports": ports, "phases": phases}
+        (folder / SCRIPT).write_text(json.dumps(script, default=vars))
         verilator.run_bench(simulator, top, "evolith.sim.bench", folder)
         return [Observed(**seen) for seen in json.loads((folder / OBSERVED).read_text())]

@@ -4,7 +4,7 @@ import numpy as np
 
 from evolith.errors import InputError
 from evolith.flows.inputs import Data, data_for
-from evolith.hw.circuit import Sequential
+from evolith.hw.circuit import latencies_of
 from evolith.hw.features import CHECKED_BITS, Features
 from evolith.hw.verilog import convert
 from evolith.model.design import Design
@@ -35,6 +35,6 @@ def feature_energy(
         mapped,
         design.takes.to_bits(codes),
         checked @ (1 << np.arange(checked.shape[1])),
-        latency=1 + sum(c.latency for c in top.circuits if isinstance(c, Sequential)),
+        latency=1 + sum(latencies_of(top.circuits)),
         glitches=glitches,
     )

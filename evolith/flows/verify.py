@@ -18,7 +18,7 @@ from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.model.stage import Form
 from evolith.sim import verilator
-from evolith.sim.script import Observed, Phase, play
+from evolith.sim.script import Interruption, Observed, Phase, play
 from evolith.tools import programs, progress
 from evolith.tools.files import AnyPath, read_bytes
 
@@ -48,6 +48,7 @@ class _Check(NamedTuple):
     kind: str
     phase: Phase
     expected: list[int]
+    latency: int | None = None  # of the first result, if that is checked
 
 
 def verify(
@@ -84,10 +85,8 @@ def verify(
     problems: list[str] = []
     counts: dict[str, int] = {}
     for check, seen in zip(checks, observed, strict=False):  # a violation ends the run early
-        problems += _differences(check, seen, circuit.latency)
+        problems += _differences(check, seen)
         counts[check.kind] = counts.get(check.kind, 0) + len(seen.outputs)
-    if observed[0].first_latency not in (circuit.latency, None):
-        problems.append(f"the latency is {observed[0].first_latency}, not {circuit.latency} clocks")
     reached = sum(check.kind == "reset" for check in checks[: len(observed)])
     done = replace(resets, resets=resets.resets[:reached])
     return Verification(
@@ -110,7 +109,7 @@ def _simulate(design: Design, circuit: Rtl, phases: list[Phase]) -> list[Observe
         simulator = verilator.build(circuit.verilog, circuit.name)
     ports = {port: bits for port, (_, bits) in port_widths(design).items()}
     with progress.task("Simulating with cocotb"):
-        return play(simulator, circuit.name, phases, latency=circuit.latency, ports=ports)
+        return play(simulator, circuit.name, phases, latency=circuit.longest_latency, ports=ports)
 
 
 def _plan(
@@ -140,32 +139,40 @@ def _plan(
         # Random values alone may silence the circuit, so the first round changes only some.
         for share in (0.15, 1.0):
             values = [
-                int.from_bytes(rng.bytes(bits)) % (1 << bits) if rng.random() < share else value
+                _random_value(bits, rng) if rng.random() < share else value
                 for _, bits, value in registers
             ]
             other = design.configured(values)
             x = np.concatenate([boundary_vectors(other, mixed, rng), few])
             checks.append(check("reprogrammed", x, other, writes=list(enumerate(values))))
+    checks[0] = checks[0]._replace(latency=rtl.latency)
     resets = plan_resets(design, rtl, np.concatenate([boundary, mixed]), rng)
-    return checks + _after_resets(design, resets), resets
+    return checks + _after_resets(design, resets, rng), resets
 
 
-def _after_resets(design: Design, plan: ResetPlan) -> list[_Check]:
-    frames, classes = design.takes.to_hex(plan.examples), design.classify(plan.examples).tolist()
-    checks = []
+def _after_resets(design: Design, plan: ResetPlan, rng: np.random.Generator) -> list[_Check]:
+    frames, classes = design.takes.to_hex(plan.examples), plan.classes.tolist()
+    registers, checks = design.registers(), []
     for reset in plan.resets:
-        phase = Phase(
-            writes=list(enumerate(reset.registers)),
-            lost=frames[reset.lost],
-            reset_after=reset.after_clocks,
+        scrambled = [_random_value(r.bits, rng) for r in registers] if reset.scrambles else []
+        mode = [(reset.mode.address, reset.mode.value)] if reset.mode else []
+        interruption = Interruption(
+            writes=[*enumerate(scrambled), *mode],
+            frame=frames[reset.lost],
+            after_clocks=reset.after_clocks,
             blocked=reset.blocked,
-            frames=[frames[number] for number in reset.checked],
         )
-        checks.append(_Check("reset", phase, [classes[number] for number in reset.checked]))
+        checked = slice(reset.checked.start, reset.checked.stop)
+        phase = Phase(reset=interruption, writes=mode, frames=frames[checked])
+        checks.append(_Check("reset", phase, classes[checked], reset.latency))
     return checks
 
 
-def _differences(check: _Check, seen: Observed, latency: int) -> list[str]:
+def _random_value(bits: int, rng: np.random.Generator) -> int:
+    return int.from_bytes(rng.bytes(bits)) % (1 << bits)
+
+
+def _differences(check: _Check, seen: Observed) -> list[str]:
     problems = [
         f"{check.kind} vector {number + 1} (input {_shortened(frame)}): "
         f"the model gives class {wanted}, the circuit {given}"
@@ -176,12 +183,16 @@ def _differences(check: _Check, seen: Observed, latency: int) -> list[str]:
     ]
     if seen.violation:
         problems.append(f"{check.kind} vectors: {seen.violation}")
-    if check.phase.reset_after is None:
+    if check.latency and seen.first_latency not in (check.latency, None):
+        problems.append(
+            f"{check.kind} vector 1: the latency is {seen.first_latency}, "
+            f"not {check.latency} clocks"
+        )
+    if not (reset := check.phase.reset):
         return problems
-    if seen.first_latency not in (latency, None):
-        problems.append("reset vector 1: the result came early or late")
-    sink = ", with the sink not ready" if check.phase.blocked else ""
-    when = f"after a reset {check.phase.reset_after} clocks into a decision{sink}"
+    when = f"after a reset {reset.after_clocks} clocks into a decision"
+    when += ", with the sink not ready" if reset.blocked else ""
+    when += ", with registers rewritten before it" if reset.writes else ""
     return [f"{problem}, {when}" for problem in problems]
 
 
