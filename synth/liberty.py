@@ -32,6 +32,7 @@ _AXES = {
 }
 _SECOND_OUTPUT = re.compile("equal_or_opposite|related_out|output2")
 _OVERRIDES = ("clear", "preset")
+_DEEPEST_DEFINITION = 4  # of one name by another, as of an inner node by QN, QN by IQN, IQN by IQ
 # sky130 does not mark these power-management and test cells.
 _UNUSABLE_NAMES = re.compile("lpflow|probe")
 _NEEDED: dict[str, Callable[[Cell], object]] = {
@@ -113,13 +114,7 @@ class _Reader:
         return Lookup((0,), tuple(fanouts), (tuple(n * pf_per_length for n in lengths),))
 
     def _cell(self, group: Group) -> Cell:
-        # A condition may name an output, whose level is not independent of the inputs'.
-        functions = {
-            name: parse_logic(pin.text("function"))
-            for pin in group.groups("pin")
-            for name in pin.arguments
-            if pin.text("direction") == "output" and not group.groups("ff")
-        }
+        meanings = _meanings(group)
         leakage_nw: dict[str, float] = defaultdict(float)  # by condition; supply rails add up
         for state in group.groups("leakage_power"):
             leakage_nw[state.text("when")] += state.number("value") * self.nw
@@ -139,10 +134,10 @@ class _Reader:
             area_um2=group.number("area"),
             leakage_nw=group.number("cell_leakage_power") * self.nw or stated,
             leakage_when=tuple(
-                (parse_logic(when).substituted(functions), nw) for when, nw in leakage_nw.items()
+                (parse_logic(when).substituted(meanings), nw) for when, nw in leakage_nw.items()
             ),
             pins={
-                name: self._pin(pin, functions)
+                name: self._pin(pin, meanings)
                 for pin in group.groups("pin")
                 for name in pin.arguments
                 if pin.text("direction") in ("input", "output")
@@ -150,7 +145,7 @@ class _Reader:
             flip_flop=flops[0] if flops else None,
         )
 
-    def _pin(self, pin: Group, functions: dict[str, Logic]) -> Pin:
+    def _pin(self, pin: Group, meanings: dict[str, Logic]) -> Pin:
         is_output = pin.text("direction") == "output"
         default_pf = self.top.number(f"default_{pin.text('direction')}_pin_cap")
         arcs = [
@@ -177,7 +172,7 @@ class _Reader:
         energies = [
             InternalEnergy(
                 related_pin=related or None,
-                when=parse_logic(when).substituted(functions) if when else None,
+                when=parse_logic(when).substituted(meanings) if when else None,
                 rise_pj=self._energies(groups, "rise_power"),
                 fall_pj=self._energies(groups, "fall_power"),
             )
@@ -220,6 +215,35 @@ class _Reader:
                 raise ValueError(f"the template {table.name!r} has the unknown axis {variable}")
             grid = grid[0]
         return Lookup(axes[0], axes[1], tuple(map(tuple, grid.tolist())))
+
+
+def _meanings(cell: Group) -> dict[str, Logic]:
+    """Each name in a condition that is not free to vary, in terms of those that are: the inputs,
+    and one output of a flip-flop, which stands for its state."""
+    pins = [(name, pin) for pin in cell.groups("pin") for name in pin.arguments]
+    meanings = {
+        name: parse_logic(text)
+        for name, pin in pins
+        if (text := pin.text("function") or pin.text("state_function"))
+    }
+    for supply in cell.groups("pg_pin"):
+        is_low = re.search("ground|pwell", supply.text("pg_type"))
+        meanings[supply.name] = Logic("0" if is_low else "1")
+    states = [flop.arguments for flop in cell.groups("ff")]
+    meanings |= {inverse: ~Logic(state) for state, inverse in states}
+    for state, _ in states:
+        meanings.pop(state, None)  # it may be declared as an internal pin too
+    stated = meanings
+    for _ in range(_DEEPEST_DEFINITION):
+        meanings = {name: logic.substituted(stated) for name, logic in meanings.items()}
+    for state, _ in states:
+        outputs = (name for name, pin in pins if pin.text("direction") == "output")
+        if shown := next((name for name in outputs if meanings[name].pins == (state,)), None):
+            is_true = meanings[shown].evaluate({state: True})
+            seen = {state: Logic(shown) if is_true else ~Logic(shown)}
+            meanings = {name: logic.substituted(seen) for name, logic in meanings.items()} | seen
+            del meanings[shown]
+    return meanings
 
 
 def _is_usable(cell: Group) -> bool:

@@ -58,6 +58,9 @@ class Logic:
     def _true_states(self) -> list[dict[str, bool]]:
         return list(filter(self.evaluate, self.states()))
 
+    def __invert__(self) -> "Logic":
+        return Logic("!", (self,))
+
     def __str__(self) -> str:
         if self.symbol == "!":
             return f"!{self.operands[0]}"

@@ -38,8 +38,7 @@ def power_of(mapped: Mapped, timing: Timing, activity: Activity) -> Power:
     switching = internal = leakage = 0.0
     clock = sum(map(charging_pj, clocks))
     for instance in mapped.instances:
-        # A condition may name an unconnected pin or an inner state, whose level is unknown.
-        levels = defaultdict(lambda: 0.5, {pin: high[net] for pin, net in instance.nets.items()})
+        levels = _levels(instance, high)
         leakage += _leakage_nw(instance, levels)
         for name, net in instance.inputs().items():
             each = sum(
@@ -62,6 +61,19 @@ def power_of(mapped: Mapped, timing: Timing, activity: Activity) -> Power:
         input_pj=sum(charging_pj(net) for net in inputs if net not in clocks),
         leakage_nw=leakage,
     )
+
+
+def _levels(instance: Instance, high: list[float]) -> Mapping[str, float]:
+    """The share of time that each pin is at 1, and one half for an inner node with no function."""
+    levels = {pin: high[net] for pin, net in instance.nets.items()}
+    if (flop := instance.cell.flip_flop) and (connected := next(iter(instance.outputs()), None)):
+        # A condition may name the output that is left open.
+        functions = {name: pin.function for name, pin in instance.cell.pins.items() if pin.function}
+        when_set = defaultdict(bool, {flop.state: True})
+        for name, function in functions.items():
+            agrees = function.evaluate(when_set) == functions[connected].evaluate(when_set)
+            levels.setdefault(name, levels[connected] if agrees else 1 - levels[connected])
+    return defaultdict(lambda: 0.5, levels)
 
 
 def _output_pj(

@@ -16,7 +16,7 @@ ALTERNATING = np.arange(128, dtype=np.uint8)[:, None] % 2
 HIGH = np.ones((128, 1), np.uint8)
 
 
-def wired(inputs, outputs, *cells):
+def wired(inputs, outputs, *cells, library=TINY):
     """A netlist of the tiny library's cells. Nets are numbered from 2."""
     ports = {name: {"direction": "input", "bits": [net]} for name, net in inputs.items()}
     ports |= {name: {"direction": "output", "bits": [net]} for name, net in outputs.items()}
@@ -25,7 +25,7 @@ def wired(inputs, outputs, *cells):
         for number, (kind, pins) in enumerate(cells)
     }
     module = {"ports": ports, "cells": cells, "netnames": {"all": {"bits": list(range(2, 12))}}}
-    return from_yosys(module, read_liberty(TINY))
+    return from_yosys(module, read_liberty(library))
 
 
 def test_a_small_circuit_as_computed_by_hand():
@@ -60,6 +60,43 @@ def test_each_output_of_a_cell_counts_by_its_condition(b, femtojoules):
     power = measure_vectors(mapped, {"a": ALTERNATING, "b": b}).power
     assert 1e3 * power.internal_pj == pytest.approx(femtojoules)
     assert 1e3 * power.input_pj == pytest.approx(2 * (1 + 1))
+
+
+@pytest.mark.parametrize("output", ["Q", "QN"])
+@pytest.mark.parametrize("inverse_first", [False, True])
+@pytest.mark.parametrize(
+    ("is_set", "is_clear"),
+    [
+        ("Q", "!Q"),
+        ("Q & !QN", "!Q & QN"),
+        ("!QN", "!Q"),
+        ("IQ & !IQN", "IQN & !Q"),
+        ("inner & Q", "!inner & QN"),
+        ("Q & VDD & !VSS", "QN & VDD & !VSS"),
+    ],
+)
+def test_all_names_for_a_flip_flops_state_agree(tmp_path, is_set, is_clear, inverse_first, output):
+    text = TINY.read_text()
+    q = text[text.index("    pin (Q) {") : text.index("  }\n  cell (FORBIDDEN)")]
+    qn = q.replace("(Q)", "(QN)").replace(": IQ;", ": IQN;")
+    more = f"""
+        pin (inner) {{ direction : internal; function : "!QN"; }}
+        pg_pin (VDD) {{ pg_type : primary_power; }} pg_pin (VSS) {{ pg_type : primary_ground; }}
+        leakage_power () {{ when : "{is_set}"; value : 400; }}
+        leakage_power () {{ when : "{is_clear}"; value : 800; }}
+    """
+    clock = "".join(
+        f'internal_power () {{ when : "{when}"; power (scalar) {{ values ("{fj}"); }} }}'
+        for when, fj in ((is_set, 4), (is_clear, 40))
+    )
+    text = text.replace(q, (qn + q if inverse_first else q + qn) + more)
+    (tmp_path / "cells.lib").write_text(text.replace("clock : true;", f"clock : true; {clock}"))
+    flop = "DFF", {"CK": 2, "D": 3, output: 4}
+    mapped = wired({"clk": 2, "d": 3}, {"q": 4}, flop, library=tmp_path / "cells.lib")
+    quarter = (np.arange(128)[:, None] % 4 == 0).astype(np.uint8)
+    power = measure_vectors(mapped, {"d": quarter}).power
+    assert 1e3 * power.clock_pj == pytest.approx(2 * (4 / 4 + 40 * 3 / 4) + 2 * 2 * 2)
+    assert 1e3 * power.leakage_nw == pytest.approx(400 / 4 + 800 * 3 / 4)
 
 
 @pytest.mark.parametrize(("slow", "pulses"), [(True, 1), (False, 0)])
