@@ -117,7 +117,8 @@ def _after_scrambles(
     count = min(max(2, _SCRAMBLE_CLOCKS // clocks_each), len(calls))
     rounds = allowed // (registers + (count + 1) * clocks_each)
     for number in range(min(max(2, rounds), _SCRAMBLES)):
-        yield calls[number * count % (len(calls) - count + 1) :][:count]
+        among = every if number % 2 else calls
+        yield among[number // 2 * count % (len(among) - count + 1) :][:count]
 
 
 def _moments(
@@ -159,9 +160,11 @@ def _close_calls(
         return pool[starts]
     ends = [rng.choice(np.flatnonzero(classes != classes[start])) for start in starts]
     inside, outside = pool[starts], pool[ends]
-    # Rounding at random goes on halving the distance once no code differs by more than one.
-    for _ in range(max(word.bits for word in port.words) + inside[0].size.bit_length()):
-        middle = inside + outside + rng.integers(2, size=inside.shape) >> 1
+    # Mixing whole codes first finds boundaries at the edges too, where averaging would not look.
+    mixes = inside[0].size.bit_length() + 2
+    for step in range(mixes + max(word.bits for word in port.words)):
+        coins = rng.integers(2, size=inside.shape)
+        middle = np.where(coins, inside, outside) if step < mixes else inside + outside + coins >> 1
         same = design.classify(middle) == classes[starts]
         inside[same], outside[~same] = middle[same], middle[~same]
     return np.stack([inside, outside], axis=1).reshape(-1, *port.shape)
