@@ -1,28 +1,34 @@
-"""What boosted trees keep of their accuracy with stuck nets, on 20 chips a rate."""
+"""What programmable arrays keep of their accuracy with stuck nets, on 20 chips a rate."""
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 
 import evolith
-from benchmarks.common import Table, show, thyroid
+from benchmarks.common import Table, pima, show, thyroid
 from evolith.flows.faults.campaign import faults
 from evolith.flows.faults.results import Campaign
+from evolith.report.faults import measures
 
 RATES, INSTANCES = (0.03, 0.1), 20
 TARGETS = {0.03: 1.0, 0.1: 3.0}  # points below fault-free
 SPLITS = range(3)
 
 
-def campaign(table: Table, seed: int = 0, nodes: int = 4, **options: object) -> Campaign:
+def campaign(
+    table: Table, seed: int = 0, nodes: int = 4, model: str = "boost", **options: object
+) -> Campaign:
     data = evolith.Dataset.from_arrays(*table)
-    design = evolith.fit(data, model="boost", nodes=nodes, seed=seed)
+    shape = {"nodes": nodes} if model == "boost" else {}
+    design = evolith.fit(data, model=model, seed=seed, **shape).in_form("programmable")
     return faults(design, data, rates=RATES, instances=INSTANCES, seed=seed, jobs=2, **options)
 
 
-def report(name: str, runs: list[Campaign], measure: str = "accuracy") -> dict[float, float]:
+def report(name: str, runs: list[Campaign], measure: str = "figure") -> dict[float, float]:
     """Prints the means over `runs`, and returns what `adaptive` loses at each rate."""
     sound = 100 * np.mean([getattr(run.fault_free, measure) for run in runs])
-    print(f"  {name}: fault-free {measure} {sound:.2f} %; {runs[0].array}")
+    trivial = 100 * np.mean([getattr(run.always_one_class, measure) for run in runs])
+    what = measures(runs[0]).get(measure, runs[0].measure)
+    print(f"  {name}: fault-free {what} {sound:.2f} %, one class {trivial:.2f} %; {runs[0].array}")
     losses = {}
     for index, rate in enumerate(RATES):
         figures = [
@@ -48,4 +54,8 @@ def main() -> None:
     report("NAND only", [campaign(cancer, library="nand", tmr=False)])
     report("64 stumps", [campaign(cancer, nodes=1, tmr=False)])
     report("19 trees of 7 nodes", [campaign(cancer, nodes=7, tmr=False)])
-    report("thyroid", [campaign(thyroid(), tmr=False)], "balanced_accuracy")
+    rare = [campaign(thyroid(), tmr=False)]
+    for measure in ("figure", "balanced_accuracy"):
+        report("thyroid", rare, measure)
+    rows = [campaign(pima(), seed, model="fur", tmr=False) for seed in SPLITS]
+    report("Pima, FUR of 10 × 4, three splits", rows)

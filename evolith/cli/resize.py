@@ -45,6 +45,7 @@ def resize(
     """Grow or shrink a FUR array, and let it recover."""
     from evolith.flows.inputs import TableFile, load, save
     from evolith.flows.resize import resize
+    from evolith.report.wording import percent
     from evolith.tools.files import check_output
 
     check_output(output, data)
@@ -65,11 +66,13 @@ def resize(
         print_json(vars(done) | {"design": output, "summary": done.design.summary()})
         return
     print(f"Saved {output}: {done.design.summary()}.")
-    print(f"Accuracy on {done.after.basis()}:")
+    print(f"{done.after.measure.capitalize()} on {done.after.basis()}:")
     scores = {"Before": done.before, "At once": done.at_once, "Recovered": done.after}
     if generations == 0:
         del scores["Recovered"]
-    print_lines({when: f"{100 * score.accuracy:.1f} %" for when, score in scores.items()})
+    figures = {when: score.figure for when, score in scores.items()}
+    figures["Always one class"] = done.after.trivial
+    print_lines({name: percent(figure) for name, figure in figures.items()})
     if port:
         print(f"The board on {port} now runs it, and equals the model on every example.")
     elif done.writes is not None:

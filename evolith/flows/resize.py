@@ -6,14 +6,15 @@ import numpy as np
 from pydantic import Field
 
 from evolith.data.dataset import Dataset
-from evolith.data.objective import class_weights
+from evolith.data.objective import Measure, Objective
 from evolith.errors import InputError
 from evolith.evo.fur.resize import Scheme, resized
 from evolith.evo.fur.search import Task
 from evolith.flows import board
 from evolith.flows.families import fur as family
-from evolith.flows.fit import training_split
+from evolith.flows.held_out import training_split
 from evolith.flows.inputs import Data, data_for
+from evolith.flows.retraining import objective_of
 from evolith.flows.score import Score, score
 from evolith.flows.settings import Settings
 from evolith.model.design import Design
@@ -84,17 +85,24 @@ def resize(
         raise InputError(f"{train.source}: it has no example of {design.labels[missing[0]]!r}")
     if port:  # before the search, so that a wrong board costs no time
         board.load(port, design, design.scaling.codes(dataset.x))
-    weights = None if paper else class_weights(y, fur.classes)
+    objective: Objective = "accuracy" if paper else objective_of(design)
+    measure = Measure.of(y, fur.classes, objective)
+    weights = None if paper else np.array(measure.weights)
     start = resized(fur, rows, options.scheme, x, y, np.random.default_rng(seed), weights)
 
-    curve = (Checkpoint(step=0, training=np.mean(start.run(x)[:, 0] == y)),)
-    stage, learning = start, Learning(method="no evolution", curve=curve, stopped_at=0)
+    curve = (Checkpoint(step=0, training=measure.score(y, start.run(x)[:, 0])),)
+    stage = start
+    learning = Learning(method="no evolution", measure=measure.name, curve=curve, stopped_at=0)
     if generations != 0:
         shape = {"classes": fur.classes, "rows": rows, "units": fur.units}
-        task = Task(x=x, y=y, word=fur.word, seed=seed, start=start, **shape)
+        task = Task(x=x, y=y, word=fur.word, seed=seed, objective=objective, start=start, **shape)
         stage, learning = family.evolved(task, train, generations, paper=paper, jobs=jobs)
     method = f"{fur.rows} to {rows} rows by the {scheme} scheme, then {learning.method}"
     record = _record(design, dataset, learning.replace(method=method), seed)
+    # The classes may be weighed anew, and all three scores must be by the same measure.
+    weighing = {"objective": objective, "class_weights": measure.weights}
+    record = record.replace(**weighing)
+    old_record = design.training and design.training.replace(**weighing)
 
     def design_of(array: Fur) -> Design:
         last: Fur | SwitchedFur = array
@@ -113,7 +121,7 @@ def resize(
         writes = [(first + address, value) for address, value in own]
     return Resizing(
         design=new,
-        before=score(design, dataset),
+        before=score(design.replace(training=old_record), dataset),
         at_once=score(design_of(start), dataset),
         after=score(new, dataset),
         writes=writes,

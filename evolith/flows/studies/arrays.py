@@ -11,6 +11,11 @@ from evolith.flows.studies.inputs import class_indices, examples_of
 from evolith.model.port import Word
 
 
+def trivial_accuracy(data: Dataset, rows: Indices) -> float:
+    """Of always giving the commonest class. The published search optimises plain accuracy."""
+    return float(np.bincount(class_indices(data)[rows]).max() / len(rows))
+
+
 class Arena:
     """Every example as 8-bit codes, scaled from the training part's minimum to its maximum."""
 

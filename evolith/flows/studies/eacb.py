@@ -78,6 +78,12 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
             "nand_total": array.nand_total,
             "may_be_faulty": array.may_be_faulty,
             "trainer_bytes": array.trainer_memory_bytes if trainer == "paper" else None,
+            "measure": campaign.measure,
+            "figure": chip.outcomes[trainer].figure,
+            "fault_free_figure": campaign.fault_free.figure,
+            "trivial": campaign.always_one_class.figure,
+            "flip_flops": campaign.conditions.flip_flops,
+            "basis": campaign.basis,
         }
         for result in campaign.rates
         for number, chip in enumerate(result.instances)

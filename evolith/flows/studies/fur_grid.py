@@ -24,7 +24,7 @@ from evolith.data.dataset import Dataset, Indices
 from evolith.data.split import Split, hold_out
 from evolith.flows.fit import fit
 from evolith.flows.score import score
-from evolith.flows.studies.arrays import Arena
+from evolith.flows.studies.arrays import Arena, trivial_accuracy
 from evolith.flows.studies.folder import Row
 from evolith.flows.studies.inputs import Count, Seeded, Several, class_indices, fold, tables
 
@@ -81,7 +81,8 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
     train, seed = data.subset(outer.train), size.seed_for(point["fold"])
     if point["model"] == DEFAULT:  # it validates by itself
         design = fit(train, model="fur", holdout=0, generations=size.default_generations, seed=seed)
-        return [{"protocol": "clean", "test": score(design, data.subset(outer.test)).accuracy}]
+        test = score(design, data.subset(outer.test)).accuracy
+        return [{"protocol": "clean", "test": test, "trivial": trivial_accuracy(data, outer.test)}]
     inner = hold_out(train, 0.2, seed)
     protocols = {
         "paper": {"training": outer.train},

@@ -11,7 +11,7 @@ from evolith.data.dataset import Dataset
 from evolith.evo.fur.resize import SCHEMES, Scheme, resized
 from evolith.evo.fur.strategy import evolve
 from evolith.evo.individual import Individual
-from evolith.flows.studies.arrays import Arena
+from evolith.flows.studies.arrays import Arena, trivial_accuracy
 from evolith.flows.studies.folder import Row
 from evolith.flows.studies.inputs import Count, Seeded, Several, fold, tables
 
@@ -67,4 +67,5 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
             | {"training": entry["fitness"], "test": entry["test"], "silent": entry["silent"]}
             for entry in evolve(toolbox, parent, checkpoints, observe)
         ]
-    return found
+    trivial = trivial_accuracy(data, split.test)
+    return [row | {"trivial": trivial} for row in found]

@@ -7,13 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evolith.flows.studies.eacb import LOW_MEMORY
-from evolith.flows.studies.folder import means
+from evolith.flows.studies.folder import Row, means
 from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
-from evolith.report.plot import plot
+from evolith.report.plot import GREY, plot
 from evolith.report.studies.output import points
 
-Chips = dict[str, dict[float, list[float]]]  # balanced accuracies, by trainer and rate
+Chips = dict[str, dict[float, list[float]]]  # figures, by trainer and rate
+_TRIVIAL = "always one class"
 _TOLERATED_LOSS = 0.02
 _PUBLISHED = {
     1: ("> 3", "> 3", "64", "1,169", "74,815", "82.0", "7.2"),
@@ -31,20 +32,24 @@ def sections(study: Study) -> list[Section]:
 
 
 def _section(study: Study, data: str, nodes: int) -> Section:
+    rows = list(study.results.where(data=data, nodes=nodes))
+    if not all("figure" in row for row in rows):
+        rows = list(map(_by_balanced_accuracy, rows))
+    measure, trivial = rows[0]["measure"], rows[0]["trivial"]
     chips: Chips = {}
-    for row in study.results.where(data=data, nodes=nodes):
-        own = chips.setdefault(row["trainer"], {}).setdefault(row["rate"], [])
-        own.append(row["balanced_accuracy"])
+    for row in rows:
+        chips.setdefault(row["trainer"], {}).setdefault(row["rate"], []).append(row["figure"])
     rates = sorted(chips["paper"])
     accuracies = [
-        ["Balanced accuracy, %: mean / worst", *(f"{100 * rate:g} % stuck" for rate in rates)]
+        [f"{measure.capitalize()}, %: mean / worst", *(f"{100 * rate:g} % stuck" for rate in rates)]
     ]
     for trainer, by_rate in chips.items():
         cells = (f"{points(mean(by_rate[r]), 1)} / {points(min(by_rate[r]), 1)}" for r in rates)
         accuracies.append([trainer, *cells])
+    if trivial is not None:
+        accuracies.append([_TRIVIAL, *[points(trivial, 1)] * len(rates)])
 
-    columns = "fault_free_balanced_accuracy", "nand_per_tree", "nand_total", "may_be_faulty"
-    rows = study.results.where(data=data, nodes=nodes)
+    columns = "fault_free_figure", "nand_per_tree", "nand_total", "may_be_faulty"
     found = means(rows, ["trainer", "rate"], *columns, "rounds", "trainer_bytes")
     sound, per_tree, total, exposed, rounds, _ = found["paper", rates[0]].values()
 
@@ -64,15 +69,32 @@ def _section(study: Study, data: str, nodes: int) -> Section:
     }
     published = _PUBLISHED.get(nodes, "–" * len(ours))
     costs = [("Fig. 6", "The paper", "Ours"), *zip(ours, published, ours.values(), strict=True)]
-    curves = plot(f"{data} {nodes} nodes", partial(_draw, chips, rates))
+    if flip_flops := rows[0].get("flip_flops"):
+        costs.append(("Flip-flops, besides the NAND equivalents", "–", f"{flip_flops:,}"))
+    curves = plot(f"{data} {nodes} nodes", partial(_draw, chips, rates, measure, trivial))
     title = f"{data}, {nodes}-node trees; fault-free {points(sound, 1)} %"
-    return Section(title, [_NOTE, Grid(accuracies), curves, Grid(costs)])
+    note = _NOTE + (f" Scored on {rows[0]['basis']}." if "basis" in rows[0] else "")
+    return Section(title, [note, Grid(accuracies), curves, Grid(costs)])
 
 
-def _draw(chips: Chips, rates: list[float], axes: Axes) -> None:
+def _by_balanced_accuracy(row: Row) -> Row:
+    """For a folder whose runs did not record the measure of their fit."""
+    return row | {
+        "measure": "balanced accuracy",
+        "figure": row["balanced_accuracy"],
+        "fault_free_figure": row["fault_free_balanced_accuracy"],
+        "trivial": None,
+    }
+
+
+def _draw(
+    chips: Chips, rates: list[float], measure: str, trivial: float | None, axes: Axes
+) -> None:
     for trainer, by_rate in chips.items():
         values, stuck = 100 * np.array([by_rate[rate] for rate in rates]), 100 * np.array(rates)
         axes.plot(stuck, values.mean(axis=1), "o-", label=trainer)
         axes.fill_between(stuck, values.min(axis=1), values.max(axis=1), alpha=0.15)
-    axes.set(xlabel="stuck nets, %", ylabel="balanced accuracy, %")
-    axes.legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
+    if trivial is not None:
+        axes.axhline(100 * trivial, color=GREY, linestyle="--", linewidth=1, label=_TRIVIAL)
+    axes.set(xlabel="stuck nets, %", ylabel=f"{measure}, %")
+    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))

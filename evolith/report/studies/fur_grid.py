@@ -92,6 +92,8 @@ def _section(study: Study, data: str) -> Section:
     for model, clean in clean_choices(study.results.where(data=data, protocol="clean")).items():
         choice = (_error(peeking[model][1].best), peeking[model][0]) if model in peeking else "––"
         errors.append([model, _PUBLISHED.get(data, {}).get(model, "–"), *choice, _error(clean)])
+    if trivial := [row["trivial"] for row in study.results.where(data=data) if "trivial" in row]:
+        errors.append(["Always the commonest class", "–", _error(trivial), "–", _error(trivial)])
     name, found = example or peeking[PUBLISHED]
     stop, tests = found.levels[found.tipping_point], found.tests.mean(axis=0)
     tipping = [

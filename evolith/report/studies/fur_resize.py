@@ -11,11 +11,12 @@ from evolith.flows.studies.folder import Row, means
 from evolith.flows.studies.fur_resize import SEQUENCES
 from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
-from evolith.report.plot import plot
+from evolith.report.plot import GREY, plot
 from evolith.report.studies.output import beside, points
 
 Curve = list[dict[int, Row]]  # for each step, the mean accuracies by generation
 _PARTS = "training", "test"
+_TRIVIAL = "always one class"
 _RECOVERED_WITHIN = 0.01
 _CHANGES = {
     "gradual": {"10→…→1": range(1, 10), "1→…→10": range(10, 19)},
@@ -55,7 +56,7 @@ def change_at(curve: Curve, step: int) -> Change:
 def sections(study: Study) -> list[Section]:
     by = "data", "sequence", "scheme", "step", "generation"
     curves: dict[tuple[str, str], dict[str, Curve]] = {}
-    for key, seen in means(study.results, by, "training", "test", "silent").items():
+    for key, seen in means(study.results, by, "training", "test", "silent", "trivial").items():
         data, sequence, scheme, step, generation = key
         steps: Curve = [{} for _ in SEQUENCES[sequence]]
         curves.setdefault((data, sequence), {}).setdefault(scheme, steps)[step][generation] = seen
@@ -78,7 +79,10 @@ def _section(data: str, sequence: str, schemes: dict[str, Curve]) -> Section:
         times = (median(change.recovery for change in own) for own in found)
         recoveries.append([scheme, *("never" if t == float("inf") else f"{t:,}" for t in times)])
     silent = [["Before the first change, %", "Training", "Test", "Rows that never fire"]]
-    silent.append(["10 rows", *map(points, evolved(next(iter(schemes.values())), 0).values())])
+    *first, trivial = evolved(next(iter(schemes.values())), 0).values()
+    silent.append(["10 rows", *map(points, first)])
+    if trivial is not None:
+        silent.append([_TRIVIAL, "–", points(trivial), "–"])
     return Section(
         f"{data}, {sequence} changes (the paper's Table {3 if sequence == 'gradual' else 4})",
         [
@@ -93,18 +97,20 @@ def _section(data: str, sequence: str, schemes: dict[str, Curve]) -> Section:
             "just before the next change.",
             Grid(ends),
             Grid(silent),
-            plot(f"{data} {sequence} test accuracy", partial(_draw, sequence, schemes)),
+            plot(f"{data} {sequence} test accuracy", partial(_draw, sequence, schemes, trivial)),
         ],
     )
 
 
-def _draw(sequence: str, schemes: dict[str, Curve], axes: Axes) -> None:
+def _draw(sequence: str, schemes: dict[str, Curve], trivial: float | None, axes: Axes) -> None:
     for scheme, curve in schemes.items():
         places = [step + n / len(own) for step, own in enumerate(curve) for n in range(len(own))]
         tests = [100 * seen["test"] for own in curve for seen in own.values()]
         first = len(curve[0]) // 2  # the climb from a random array would squash the rest
         axes.plot(places[first:], tests[first:], label=scheme, linewidth=1)
+    if trivial is not None:
+        axes.axhline(100 * trivial, color=GREY, linestyle="--", linewidth=1, label=_TRIVIAL)
     sizes = SEQUENCES[sequence]
     axes.set_xticks(range(len(sizes)), map(str, sizes))
     axes.set(xlabel="rows from here on; between ticks, log generations", ylabel="test accuracy, %")
-    axes.legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
+    axes.legend(ncols=5, loc="lower center", bbox_to_anchor=(0.5, 1))
