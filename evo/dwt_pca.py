@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.errors import InputError
+from evolith.evo.centres import FEWEST_EXAMPLES
 from evolith.model.scaling import Floats
 
 LEVELS = 4
 DEFAULT_COMPONENTS = 20
 MOST_VALUES = 4096  # in a window; memory grows with their square
+_MOST_SHARE = 0.5  # of a component's variance, from one window
 
 # Daubechies' wavelet with four vanishing moments (DB-4).
 LOW_PASS = np.array(
@@ -57,27 +59,43 @@ class DwtPca:
 
     @classmethod
     def fit(cls, windows: NDArray[Any], components: int | None = None) -> Self:
-        """By default 20 components, or as many as the windows vary in."""
-        count, channels, samples = windows.shape
+        """By default 20 components, or as many as the windows support.
+
+        Components are sums of windows, and a design stores them. So that they hold no window,
+        there are five distinct windows to each, and one that would have its own is left out.
+        """
+        _, channels, samples = windows.shape
         if channels * samples > MOST_VALUES:
             raise InputError(
                 f"dwt-pca takes up to {MOST_VALUES} values a window, not {channels} channels × "
                 f"{samples} samples; use fewer channels, or resample"
             )
-        wavelet, mean = wavelet_matrix(samples), windows.mean(axis=0)
-        coefficients = ((windows - mean) @ wavelet).reshape(count, -1)
-        variances, axes = np.linalg.eigh(coefficients.T @ coefficients)
-        rank = int(np.sum(variances > 1e-10 * max(variances[-1], 1e-100)))
-        components = components or max(1, min(DEFAULT_COMPONENTS, rank))
-        if components > rank:
-            raise InputError(
-                f"dwt-pca: the training windows have {rank} independent components, "
-                f"fewer than the {components} asked for"
-            )
-        axes = axes.T[::-1][:components]
-        peaks = axes[np.arange(components), np.abs(axes).argmax(axis=1)]
+        wavelet, kept = wavelet_matrix(samples), np.unique(windows, axis=0)
+        while True:
+            mean = kept.mean(axis=0)
+            coefficients = ((kept - mean) @ wavelet).reshape(len(kept), -1)
+            axes = _principal_axes(coefficients, components)
+            squares = (coefficients @ axes.T) ** 2
+            alone = (squares > _MOST_SHARE * squares.sum(axis=0)).any(axis=1)
+            if not alone.any():
+                break
+            kept = kept[~alone]
+        peaks = axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)]
         axes = axes * np.sign(peaks)[:, None]  # the solver's signs are arbitrary
-        return cls(axes.reshape(components, channels, -1) @ wavelet.T, mean)
+        return cls(axes.reshape(len(axes), channels, -1) @ wavelet.T, mean)
 
     def __call__(self, windows: NDArray[Any]) -> Floats:
         return np.tensordot(windows - self.mean, self.matrix, axes=((1, 2), (1, 2)))
+
+
+def _principal_axes(centred: Floats, components: int | None) -> Floats:
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    rank = int(np.sum(variances > 1e-10 * max(variances[-1], 1e-100)))
+    most = min(rank, len(centred) // FEWEST_EXAMPLES)
+    components = components or max(1, min(DEFAULT_COMPONENTS, most))
+    if components > most:
+        raise InputError(
+            f"dwt-pca: the training windows give {most} independent components, fewer than the "
+            f"{components} asked for; each takes {FEWEST_EXAMPLES} distinct windows"
+        )
+    return axes.T[::-1][:components]

@@ -35,9 +35,19 @@ def test_a_beat_has_the_papers_101_coefficients():
 
 
 def test_components_that_the_windows_lack_are_refused():
-    assert len(DwtPca.fit(wandering(6, 1, 64)).matrix) == 5
+    x = np.random.default_rng(0).normal(size=(29, 1, 64))
+    assert len(DwtPca.fit(x.repeat(3, axis=0)).matrix) == 5
     with pytest.raises(InputError, match="5 independent components, fewer than the 9"):
-        DwtPca.fit(wandering(6, 1, 64), 9)
+        DwtPca.fit(x, 9)
+
+
+@pytest.mark.parametrize(("count", "artefacts"), [(12, 0), (21, 0), (400, 1), (400, 2)])
+def test_the_components_hold_no_window_of_a_small_set_and_no_artefact(count, artefacts):
+    x = np.random.default_rng(0).normal(size=(count, 1, 200))
+    x[:artefacts] *= 30
+    reference, wavelet = DwtPca.fit(x), wavelet_matrix(200)
+    whole = (((x - reference.mean) @ wavelet) ** 2).sum(axis=(1, 2))
+    assert ((reference(x) ** 2).sum(axis=1) / whole).max() < 0.75
 
 
 def test_windows_too_large_for_pca_are_refused():
