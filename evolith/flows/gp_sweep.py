@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from evolith.data.dataset import Dataset
 from evolith.evo.gp.assembly import shortened, weighted
 from evolith.flows.approximation import Comparison, at_level, compare, gp_stage, views
+from evolith.flows.measure import measure_for
 from evolith.flows.retraining import can_retrain, retrained
 from evolith.flows.training import Examples
 from evolith.model.design import Design
@@ -20,7 +19,7 @@ _ESTIMATED = 128  # examples, from which an estimate takes its activities
 class Step(NamedTuple):
     genes: int
     energy_pj: float  # of the features: dynamic, and by the table
-    accuracy: float  # error-aware
+    aware: float  # in the measure that the fit optimised
     comparison: Comparison
 
 
@@ -34,13 +33,13 @@ def sweep(
     if len(designs) == 1 and taught and len(design.stages) == 2 and can_retrain(design.classifier):
         designs = [*_lower(design, taught), design]
     codes, truth = design.scaling.codes(scored.x), scored.class_indices(design.labels)
-    steps = []
+    measure, steps = measure_for(design, truth), []
     for each in designs:
         stage = gp_stage(each)
         assert stage
         energy_pj = features_pj(stage, design.form, table, codes[:_ESTIMATED])
-        accuracy = float(np.mean(each.classify(codes) == truth))
-        steps.append(Step(stage.active.genes, energy_pj, accuracy, compare(each, scored)))
+        aware = measure.score(truth, each.classify(codes))
+        steps.append(Step(stage.active.genes, energy_pj, aware, compare(each, scored)))
     return steps
 
 
@@ -53,6 +52,7 @@ def _lower(design: Design, taught: Dataset) -> list[Design]:
         y=taught.class_indices(design.labels),
         classes=len(design.labels),
         positive=design.labels.index(design.positive),
+        objective=design.training.objective if design.training else None,
     )
     codes, designs = design.scaling.codes(taught.x), []
     for genes in (count for count in _GENES if count < stage.active.genes):

@@ -10,9 +10,12 @@ from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 
 from evolith.data.dataset import Dataset
+from evolith.data.metrics import Metrics
+from evolith.data.objective import Measure
 from evolith.flows.approximation import gp_stage, views
 from evolith.flows.energy_table import energy_table
 from evolith.flows.gp_sweep import Step, sweep
+from evolith.flows.measure import measure_for
 from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
@@ -30,7 +33,9 @@ def sections(design: Design, taught: Dataset | None, unseen: Dataset) -> list[Se
     if stage is None or stage.approximation is None:
         return []
     steps = sweep(design, taught, unseen, energy_table())
-    found = [_trade_off(steps, stored=len(steps) == len(stage.levels))]
+    truth = unseen.class_indices(design.labels)
+    measure, stored = measure_for(design, truth), len(steps) == len(stage.levels)
+    found = [_trade_off(steps, measure, measure.trivial(truth), stored=stored)]
     shown = unseen.subset(np.random.default_rng(0).permutation(len(unseen))[:_POINTS])
     features, reference = views(design, shown)
     positive = shown.class_indices(design.labels) == design.labels.index(design.positive)
@@ -39,32 +44,41 @@ def sections(design: Design, taught: Dataset | None, unseen: Dataset) -> list[Se
     return found
 
 
-def _trade_off(steps: Sequence[Step], *, stored: bool) -> Section:
+def _score(measure: Measure, metrics: Metrics | None) -> float | None:
+    if metrics is None:
+        return None
+    weighed = np.array(metrics.confusion) * np.array(measure.weights)[:, None]
+    return float(weighed.trace() / weighed.sum())
+
+
+def _trade_off(steps: Sequence[Step], measure: Measure, trivial: float, *, stored: bool) -> Section:
     rows = [
         [
             str(step.genes),
             joules(step.energy_pj),
             percent(step.comparison.feature_quality),
-            percent(step.accuracy),
-            percent(step.comparison.unaware.accuracy if step.comparison.unaware else None),
+            percent(step.aware),
+            percent(_score(measure, step.comparison.unaware)),
         ]
         for step in steps
     ]
     text = (
         "The error-aware classifier was trained on the circuit's features, and the unaware one on "
-        "the reference. Energies are estimates for the default library."
+        f"the reference. Both are given by their {measure.name}, in which always giving one class "
+        f"scores {percent(trivial)}. Energies are estimates for the default library."
     )
     if not stored:
         text += " The last row is this design; the others keep its first genes, trained again."
-    pictures: list[Plot] = [plot("Accuracy against energy", partial(_draw_accuracy, steps))]
+    title = f"{measure.name.capitalize()} against energy"
+    pictures: list[Plot] = [plot(title, partial(_draw_scores, steps, measure, trivial))]
     if steps[0].comparison.feature_quality is not None:
         pictures.insert(0, plot("Feature quality against energy", partial(_draw_quality, steps)))
     headings = ["genes a feature", "energy", "feature quality", "error-aware", "unaware"]
     return Section("Genes, energy and accuracy", [text, *pictures, Grid([headings, *rows])])
 
 
-def _curve(axes: Axes, steps: Sequence[Step], values: Sequence[float], label: str) -> None:
-    axes.plot([step.energy_pj / 1e3 for step in steps], values, "o-", label=label)
+def _curve(axes: Axes, steps: Sequence[Step], values: Sequence[float | None], label: str) -> None:
+    axes.plot([step.energy_pj / 1e3 for step in steps], np.array(values, float), "o-", label=label)
     axes.set(xlabel=_ENERGY, ymargin=0.12)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
@@ -78,13 +92,14 @@ def _draw_quality(steps: Sequence[Step], axes: Axes) -> None:
         axes.annotate(str(step.genes), place, (0, 6), textcoords="offset points", ha="center")
 
 
-def _draw_accuracy(steps: Sequence[Step], axes: Axes) -> None:
-    _curve(axes, steps, [step.accuracy for step in steps], "error-aware")
-    if unaware := [step.comparison.unaware.accuracy for step in steps if step.comparison.unaware]:
-        _curve(axes, steps, unaware, "unaware")
-    if reference := steps[0].comparison.reference:
-        axes.axhline(reference.accuracy, color=GREY, linestyle=":", label="on the reference")
-    axes.set_ylabel("accuracy")
+def _draw_scores(steps: Sequence[Step], measure: Measure, trivial: float, axes: Axes) -> None:
+    _curve(axes, steps, [step.aware for step in steps], "error-aware")
+    if steps[0].comparison.unaware:
+        _curve(axes, steps, [_score(measure, step.comparison.unaware) for step in steps], "unaware")
+    if (exact := _score(measure, steps[0].comparison.reference)) is not None:
+        axes.axhline(exact, color=GREY, linestyle=":", label="on the reference")
+    axes.axhline(trivial, color=GREY, linestyle="--", label="always one class")
+    axes.set_ylabel(measure.name)
     axes.legend()
 
 

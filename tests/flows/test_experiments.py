@@ -79,6 +79,7 @@ def test_eacb_shows_what_retraining_wins_back(study, table):
     found = {row["trainer"]: row["balanced_accuracy"] for row in results}
     assert found["adaptive"] > found["unaware"] and len(found) == 4
     assert "27,493" in text
+    assert "always one class" in text and "Flip-flops" in text
 
 
 def test_cgp_front_keeps_its_budgets_and_its_fixed_width(study, rhythms):
@@ -92,8 +93,10 @@ def test_cgp_front_keeps_its_budgets_and_its_fixed_width(study, rhythms):
 
 def test_gp_eeg_has_one_baseline_whatever_the_genes(study, rhythms):
     results, text = study("gp-eeg", data=rhythms, **GENES)
-    assert re.search(r"1 × 2 +– \(91.67\) +– \(21.54\) +– \(4.27\)", text)  # Table 4, unaware
-    baselines = results.where(classifier="baseline")
+    published = r"– \(91.67\) +– \(21.54\) +– \(4.27\)"  # Table 4, unaware
+    assert re.search(rf"1 × 2 +[\d.]+ +[\d.]+ +{published}", text)
+    baselines = list(results.where(classifier="baseline"))
+    assert all(row["weighted_accuracy"] == 1 > row["trivial"] >= 0.5 for row in baselines)
     assert [(row["sensitivity"], row["specificity"]) for row in baselines] == [(1, 1)] * 2
     two, one = (row["features_pj"] for row in results.where(classifier="aware"))
     assert two > one > 0

@@ -12,6 +12,7 @@ from evolith.data.dataset import Dataset
 from evolith.flows.approximation import gp_stage, paper_quality, unaware_scores, views
 from evolith.flows.energy_table import energy_table
 from evolith.flows.fit import fit
+from evolith.flows.measure import measure_for
 from evolith.flows.studies.folder import Row
 from evolith.flows.studies.inputs import Count, Listed, Seeded, Several
 from evolith.model.design import Design
@@ -66,6 +67,13 @@ class Fitted(NamedTuple):
     features: Row  # their quality, and their circuit's dynamic energy by the table
     margins: dict[str, Integers]  # by classifier
     alarms: dict[str, NDArray[np.bool_]]
+
+
+def scored(design: Design, test: Dataset, alarms: NDArray[np.bool_]) -> Row:
+    """In the measure that the fit optimised, beside a circuit that always gives one class."""
+    truth, positive = test.class_indices(design.labels), design.labels.index(design.positive)
+    measure, decided = measure_for(design, truth), np.where(alarms, positive, 1 - positive)
+    return {"weighted_accuracy": measure.score(truth, decided), "trivial": measure.trivial(truth)}
 
 
 def fitted(size: GeneGrid, train: Dataset, test: Dataset, point: Row, **options: Any) -> Fitted:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from evolith.boards.msp430 import chip
 from evolith.data.dataset import Dataset
 from evolith.flows.fit import fit
 from evolith.flows.msp430 import msp430_energy
-from evolith.flows.score import score
 from evolith.flows.studies.folder import Row
-from evolith.flows.studies.genes import GeneGrid
+from evolith.flows.studies.genes import GeneGrid, scored
 from evolith.model.design import Design
 
 CYCLES = "cycles"
@@ -49,7 +49,12 @@ def run(size: CycleGrid, train: Dataset, test: Dataset, point: Row, **options: A
             "generations": min(size.generations, _MOST_GENERATIONS),
         }
     design = fit(train, model="svm", holdout=0, seed=size.seed_for(0), **options)
-    return {"unmatched_accuracy": score(design, test).accuracy, **measured(design, test)}
+    decided = design.classify(design.scaling.codes(test.x))
+    return {
+        **scored(design, test, decided == design.labels.index(design.positive)),
+        "unmatched_accuracy": float(np.mean(decided == test.class_indices(design.labels))),
+        **measured(design, test),
+    }
 
 
 def measured(design: Design, test: Dataset) -> Row:

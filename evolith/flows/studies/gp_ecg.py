@@ -11,7 +11,7 @@ from evolith.data.timeline import Timeline
 from evolith.errors import InputError
 from evolith.flows.studies import genes, gp_cycles
 from evolith.flows.studies.folder import Row
-from evolith.flows.studies.genes import SHAPES, Primitives, fitted
+from evolith.flows.studies.genes import SHAPES, Primitives, fitted, scored
 from evolith.flows.studies.inputs import Listed
 from evolith.flows.studies.signals import mitbih
 from evolith.model.port import Integers
@@ -78,6 +78,7 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
         rows.append(
             {
                 "classifier": name,
+                **scored(found.design, test, found.alarms[name]),
                 **found.features,
                 **(gp_cycles.measured(found.design, test) if is_timed and name == "aware" else {}),
                 "sensitivity": float(alarms[is_positive].mean()),

@@ -4,7 +4,7 @@ from evolith.data.dataset import Dataset
 from evolith.data.events import measure_events
 from evolith.data.split import hold_out
 from evolith.flows.studies.folder import Row
-from evolith.flows.studies.genes import GeneGrid, Primitives, fitted
+from evolith.flows.studies.genes import GeneGrid, Primitives, fitted, scored
 from evolith.flows.studies.genes import points as points
 from evolith.flows.studies.inputs import Several
 from evolith.flows.studies.signals import bonn, own_windows
@@ -42,6 +42,7 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
         rows.append(
             {
                 "classifier": name,
+                **scored(found.design, test, alarms),
                 **found.features,
                 "sensitivity": float(alarms[is_positive].mean()),
                 "specificity": float(1 - alarms[~is_positive].mean()),

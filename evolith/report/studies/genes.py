@@ -19,6 +19,10 @@ Tests = Callable[[Shape, str], dict[str, str]]  # more cells for a classifier, b
 _PUBLISHED_SHAPE = 20, 7  # of the primitive sets
 _PUBLISHED_MEASURES = 3
 _QUALITIES = "feature_quality", "training_quality"
+LEADING = {"weighted_accuracy": "Weighted accuracy, %", "trivial": "Always one class, %"}
+_LEADING_NOTE = (
+    "Weighted accuracy is what the fits optimise, and is at each classifier's own threshold."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,15 +46,16 @@ class Case:
 
     def cells(self, mean: Row, published: list[str]) -> list[str]:
         ours = (_figure(mean[name], heading) for name, heading in self.measures.items())
-        return [beside(*pair) for pair in zip_longest(ours, published[:_PUBLISHED_MEASURES])]
+        pairs = zip_longest(ours, published[:_PUBLISHED_MEASURES])
+        return [*(points(mean[name]) for name in LEADING), *(beside(*pair) for pair in pairs)]
 
 
 def case_sections(study: Study, case: Case, tests: Tests = lambda *_: {}) -> list[Section]:
     rows, by = study.results.where(experiment=SHAPES), ("genes", "depth", "classifier")
-    found = means(rows, by, *_QUALITIES, "features_pj", *case.measures)
+    found = means(rows, by, *_QUALITIES, "features_pj", *LEADING, *case.measures)
     shapes = {key[:2]: mean for key, mean in found.items() if key[2] == "aware"}
     baseline = case.cells(found[*next(iter(shapes)), "baseline"], case.baseline.split())
-    headings = list(case.measures.values())
+    headings = [*LEADING.values(), *case.measures.values()]
 
     def inference(number: int, name: str) -> Section:
         table = [["Genes × depth", *headings, *tests(next(iter(shapes)), name)]]
@@ -70,7 +75,11 @@ def case_sections(study: Study, case: Case, tests: Tests = lambda *_: {}) -> lis
         ),
         Section(
             f"Inference on the baseline: {case.reference}",
-            [case.note, Grid([["Data sets", *headings], [str(len(study.data)), *baseline]])],
+            [
+                case.note,
+                _LEADING_NOTE,
+                Grid([["Data sets", *headings], [str(len(study.data)), *baseline]]),
+            ],
         ),
         *(inference(*each) for each in enumerate(CLASSIFIERS[1:])),
     ]

@@ -6,13 +6,15 @@ from evolith.flows.studies.genes import SHAPES
 from evolith.flows.studies.gp_cycles import CYCLES, REFERENCE, SEARCHED
 from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
+from evolith.report.studies.genes import LEADING
 from evolith.report.studies.output import points
 
 _TITLE = "Feature extraction on an MSP430"
+_SCORES = LEADING | {"unmatched_accuracy": "Accuracy, %"}
 _NOTE = (
     f"Means over the records whose design fits the chip, simulated with {chip.MULTIPLIER}. "
     "The reference is one folded matrix. The published search is shown by its first repeat. "
-    "Accuracy is in per cent, at each classifier's own threshold."
+    "Scores are at each classifier's own threshold."
 )
 
 
@@ -30,16 +32,16 @@ def section(study: Study) -> Section:
     reference = _mean(next(iter(groups.values())))["feature_cycles"]
     for row in results.where(experiment=SHAPES, classifier="aware", repeat=0):
         groups.setdefault(f"GP as published, {row['genes']} × {row['depth']}", []).append(row)
-    table = [["Features", "Records", "Cycles", "Of the reference's, %", "Accuracy"]]
+    table = [["Features", "Records", "Cycles", "Of the reference's, %", *_SCORES.values()]]
     for name, rows in groups.items():
         fitting = [row for row in rows if row["feature_cycles"] is not None]
-        figures = ["–"] * 3
+        figures = ["–"] * (2 + len(_SCORES))
         if fitting and reference:
-            cycles, accuracy = _mean(fitting).values()
-            figures = [f"{cycles:,.0f}", points(cycles / reference), points(accuracy)]
+            cycles, *scores = _mean(fitting).values()
+            figures = [f"{cycles:,.0f}", points(cycles / reference), *map(points, scores)]
         table.append([name, str(len(fitting)), *figures])
     return Section(_TITLE, [_NOTE, Grid(table)])
 
 
 def _mean(rows: list[Row]) -> Row:
-    return means(rows, [], "feature_cycles", "unmatched_accuracy")[()]
+    return means(rows, [], "feature_cycles", *_SCORES)[()]
