@@ -115,7 +115,7 @@ def faults(
         report.plot_kind(plot)
         check_output(plot, design, data, test)
     if output:
-        check_output(output / "results.json", design, data, test)
+        report.check_folder(output, design, data, test, for_ranking=single or upsets)
     loaded = load(design).in_form(form)
     table = TableFile(data, label, header=header, decimal=decimal)
     if list_nets:

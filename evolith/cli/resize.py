@@ -48,7 +48,7 @@ def resize(
     from evolith.report.wording import percent
     from evolith.tools.files import check_output
 
-    check_output(output, data)
+    check_output(output, design, data)
     done = resize(
         load(design),
         TableFile(data, header=header, decimal=decimal),

@@ -19,8 +19,10 @@ from evolith.model.faults import GateLibrary
 from evolith.model.stage import Form
 from evolith.synth import yosys
 from evolith.tools import programs, progress
-from evolith.tools.files import AnyPath, check_output, replacing, unused_name
+from evolith.tools.files import AnyPath, unused_name
+from evolith.tools.result_folder import ResultFolder
 
+_PREAMBLE = b"\x7e\xaa\x99\x7e|\xff\xff\xbd\xb3"  # of an iCE40's or an ECP5's bitstream
 _SITES = {
     "ICESTORM_LC": "logic cells",
     "ICESTORM_RAM": "block memories",
@@ -77,7 +79,8 @@ def build(
     if folder is None or (Path(folder).exists() and not Path(folder).is_dir()):
         raise InputError("-o: name a folder for the bitstream")
     bitstream = Path(folder, DEFAULT_NAME + target.fabric.suffix)
-    check_output(bitstream)
+    result = ResultFolder(Path(folder), "build", {bitstream.name: _PREAMBLE})
+    result.check([bitstream.name])
     loader = _loader(target) if program else None
     toolchain.locate(f"nextpnr-{target.fabric.name}", target)
     image = _image(design, fault_muxes, library, seed)
@@ -92,8 +95,7 @@ def build(
                 kept = bitstream.rename(unused_name(Path(f"{bitstream}.earlier")))
                 message += f" The earlier bitstream is now {kept}."
             raise CheckError(message)
-        with replacing(bitstream) as scratch:
-            scratch.write_bytes(project.pack())
+        result.write({bitstream.name: project.pack()})
     if loader:
         with progress.task("Programming the board"):
             programs.run([*loader, bitstream.absolute()], cwd=Path(), environment=os.environ)

@@ -59,7 +59,7 @@ def write_windows(
     if Path(path).suffix.lower() != ".npz":
         raise InputError(f"cannot write {path}: the name must end in .npz")
     job = _Job(recordings, options)
-    check_output(path, *job.files)
+    check_output(path, *job.files, job.options.intervals)
     # Beside the output, because the temporary folder may be in memory.
     with replacing(path) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as values:
         index, summary = job.run(lambda batch: values.write(batch.astype("<f4").tobytes()))

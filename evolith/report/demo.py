@@ -1,17 +1,23 @@
 """The whole flow on the breast cancer data that scikit-learn ships."""
 
+import re
+import tempfile
 from pathlib import Path
 
 from evolith.data.builtin import breast_cancer_csv
-from evolith.flows.export import export
+from evolith.flows.export import export, export_folder
 from evolith.flows.faults.campaign import faults
 from evolith.flows.fit import fit
 from evolith.flows.inputs import save
+from evolith.hw.verilog import DEFAULT_NAME
 from evolith.report import faults as fault_report
 from evolith.report.design import Findings, write_report
 from evolith.report.page import Section
 from evolith.tools.files import AnyPath, write_text
+from evolith.tools.result_folder import ResultFolder
 
+_TITLE = "Breast cancer, as a circuit"
+_DESIGNS = ("breast_cancer.json", "breast_cancer_trees.json")
 _CREDIT = Section(
     "Data",
     [
@@ -23,14 +29,35 @@ _CREDIT = Section(
 
 def demo(folder: AnyPath = "evolith-demo", *, jobs: int = 1) -> Findings:
     """Write the table, a design, its Verilog and `report.html` into `folder`."""
+    result = _demo_folder(Path(folder))
+    result.check(["breast_cancer.csv", *_DESIGNS, "report.html", f"rtl/{DEFAULT_NAME}.v"])
+    with tempfile.TemporaryDirectory(prefix="evolith-") as work:
+        findings = _run(Path(work), jobs)
+        files = filter(Path.is_file, Path(work).rglob("*"))
+        result.write({str(file.relative_to(work)): file.read_bytes() for file in files})
+    return findings
+
+
+def _demo_folder(folder: Path) -> ResultFolder:
+    page, rtl = folder / "report.html", export_folder(folder / "rtl")
+    # Only the page tells the demo's designs and Verilog from a user's.
+    if not (page.is_file() and _TITLE.encode() in page.read_bytes()):
+        return ResultFolder(folder, "demo", {})
+    marks = {f"rtl/{name}": mark for name, mark in rtl.marks.items()}
+    marks[f"rtl/{rtl.manifest.name}"] = b""
+    marks["breast_cancer.csv"] = rb"\A%b\Z" % re.escape(breast_cancer_csv().encode())
+    marks[page.name] = _TITLE.encode()
+    return ResultFolder(folder, "demo", marks | dict.fromkeys(_DESIGNS, b'"evolith-design"'))
+
+
+def _run(folder: Path, jobs: int) -> Findings:
     table = Path(folder, "breast_cancer.csv")
     write_text(table, breast_cancer_csv())
     design = fit(table, max_gates=64, jobs=jobs)
     save(design, Path(folder, "breast_cancer.json"))
     export(design, Path(folder, "rtl"))
-    title = "Breast cancer, as a circuit"
     extra = [_fault_curve(table), _CREDIT]
-    return write_report(design, table, Path(folder, "report.html"), title=title, extra=extra)
+    return write_report(design, table, Path(folder, "report.html"), title=_TITLE, extra=extra)
 
 
 def _fault_curve(table: Path) -> Section:

@@ -11,13 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from evolith.errors import InputError
+from evolith.flows.faults.campaign import TRAINERS
 from evolith.flows.faults.critical import Ranking
 from evolith.flows.faults.results import Campaign, RateResult
 from evolith.flows.faults.subject import Conditions
 from evolith.report.page import Grid, Section, render
 from evolith.report.plot import BLUE, GREEN, GREY, ORANGE, drawn, plot
 from evolith.report.wording import percent
-from evolith.tools.files import AnyPath, replacing, write_files
+from evolith.tools.files import AnyPath, replacing
+from evolith.tools.result_folder import ResultFolder
 from evolith.tools.spreadsheet import csv_text
 
 _COLOURS = {"unaware": GREY, "paper": ORANGE, "adaptive": BLUE, "TMR": GREEN}
@@ -27,6 +29,14 @@ _MEASURES = {
     "information_bits": "mutual information (bits)",
 }
 _TRIVIAL = "always one class"
+_CAMPAIGN_MARKS = {
+    "report.html": b"hen gates break</",
+    "results.json": b'"exposed_nets"',
+    "accuracy.svg": b"stuck nets .bars: ",
+    "rate-*/instance-*.faults.csv": b"^net,level",
+    **{f"rate-*/instance-*.{trainer}.json": b'"evolith-design"' for trainer in TRAINERS},
+}
+_RANKING_MARKS = {"ranking.csv": b"^net,fault,changed", "conditions.txt": b"nets are exposed"}
 PLOT_KINDS = ("svg", "png", "pdf")
 
 
@@ -168,6 +178,14 @@ def write_plot(campaign: Campaign, path: AnyPath) -> None:
         scratch.write_bytes(image)
 
 
+def check_folder(folder: AnyPath, *inputs: AnyPath | None, for_ranking: bool) -> None:
+    _folder(folder).check(_RANKING_MARKS if for_ranking else _CAMPAIGN_MARKS, *inputs)
+
+
+def _folder(path: AnyPath) -> ResultFolder:
+    return ResultFolder(Path(path), "faults", _CAMPAIGN_MARKS | _RANKING_MARKS)
+
+
 def write_campaign(campaign: Campaign, folder: AnyPath, title: str = "Fault campaign") -> None:
     """A page, the plot, the figures, and each chip's faults and adapted designs."""
     sections = [section(campaign, measure) for measure in measures(campaign)]
@@ -184,9 +202,8 @@ def write_campaign(campaign: Campaign, folder: AnyPath, title: str = "Fault camp
             for trainer, outcome in chip.outcomes.items():
                 if outcome.design:
                     texts[f"{stem}.{trainer}.json"] = outcome.design.to_json()
-    for name, text in texts.items():
-        write_files({Path(folder, name): text})
-    write_plot(campaign, Path(folder, "accuracy.svg"))
+    image = drawn(partial(_draw, campaign, "figure"))
+    _folder(folder).write({**texts, "accuracy.svg": image})
 
 
 def ranking_table(ranking: Ranking, top: int) -> list[list[str]]:
@@ -201,12 +218,8 @@ def write_ranking(ranking: Ranking, folder: AnyPath) -> None:
         ("net", "fault", "changed", "accuracy", "figure", "measure", "trivial"),
         *((*astuple(harm), ranking.measure, ranking.trivial) for harm in ranking.ranked),
     ]
-    write_files(
-        {
-            Path(folder, "ranking.csv"): csv_text(rows),
-            Path(folder, "conditions.txt"): " ".join(ranking_notes(ranking)) + "\n",
-        }
-    )
+    notes = " ".join(ranking_notes(ranking)) + "\n"
+    _folder(folder).write({"ranking.csv": csv_text(rows), "conditions.txt": notes})
 
 
 def _curves(result: RateResult, measure: str) -> dict[str, list[float]]:

@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
 
@@ -47,15 +47,14 @@ def replacing(path: AnyPath) -> Iterator[Path]:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
-def write_files(texts: Mapping[Path, str]) -> None:
-    """Files that belong together: none is replaced until all are written."""
-    with ExitStack() as pending:
-        for path, text in texts.items():
-            pending.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")
-
-
 def write_text(path: AnyPath, text: str) -> None:
-    write_files({Path(path): text})
+    with replacing(path) as scratch:
+        scratch.write_bytes(encoded(text))
+
+
+def encoded(content: str | bytes) -> bytes:
+    """Text as UTF-8, though it may quote a file name that is not."""
+    return content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
 
 
 def unused_name(path: Path) -> Path:
@@ -69,9 +68,19 @@ def check_output(path: AnyPath, *inputs: AnyPath | None) -> None:
     target = Path(path)
     if target.is_dir():
         raise InputError(f"cannot write {path}: it is a folder; name a file")
-    folder = next(parent for parent in target.resolve().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"cannot write {path}: {folder} is not a writable folder")
-    for source, _ in map(file_and_sheet, filter(None, inputs)):
-        if target.exists() and source.exists() and target.samefile(source):
-            raise InputError(f"cannot write {path}: it is an input of this command")
+    check_writable(target.resolve().parent, path)
+    if is_among(target, inputs):
+        raise InputError(f"cannot write {path}: it is an input of this command")
+
+
+def check_writable(folder: Path, output: AnyPath) -> None:
+    """`folder` need not exist yet."""
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot write {output}: {nearest} is not a writable folder")
+
+
+def is_among(file: Path, inputs: Iterable[AnyPath | None]) -> bool:
+    """Whether it is one of them, under any name."""
+    sources = (file_and_sheet(each)[0] for each in inputs if each)
+    return file.exists() and any(source.exists() and file.samefile(source) for source in sources)

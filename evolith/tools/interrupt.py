@@ -17,6 +17,8 @@ from typing import TypeVar
 
 Step = TypeVar("Step")
 
+STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
 flag: ContextVar[Path | None] = ContextVar("flag", default=None)
 
 
@@ -67,6 +69,23 @@ def immediate() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextmanager
+def held() -> Iterator[None]:
+    """A signal that comes inside takes effect afterwards."""
+    if threading.current_thread() is not threading.main_thread():  # no other is interrupted
+        yield
+        return
+    came: list[int] = []
+    before = {each: signal.signal(each, lambda number, _: came.append(number)) for each in STOPS}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+        for number in came:
+            signal.raise_signal(number)
 
 
 def _is_unclaimed() -> bool:

@@ -32,10 +32,10 @@ def failure(build, monkeypatch):
     def failure(platform, design):
         monkeypatch.setitem(BOARDS, "added", Board(f"amaranth_boards.{platform}", ICE40, "iceprog"))
         Path("out").mkdir()
-        Path("out/classifier.bin").write_text("of another design")
+        Path("out/classifier.bin").write_bytes(ICE40_PREAMBLE)
         outcome = build("added", "-o", "out", design=design)
-        left = {path.name: path.read_text() for path in Path("out").iterdir()}
-        assert left == {"classifier.bin.earlier": "of another design"}
+        left = {path.name: path.read_bytes() for path in Path("out").iterdir()}
+        assert left == {"classifier.bin.earlier": ICE40_PREAMBLE}
         assert (outcome.status, outcome.out) == (1, "")
         return outcome.err.splitlines()[-1]
 

@@ -3,9 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evolith.errors import InputError
 from evolith.tools import cache
-from evolith.tools.files import replacing, write_files
+from evolith.tools.files import replacing
 
 
 def interrupted(path):
@@ -49,14 +48,6 @@ def test_a_failed_write_keeps_the_earlier_file(tmp_path):
     with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "out") as scratch:
         interrupted(scratch)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
-
-
-def test_files_that_belong_together_change_together(tmp_path):
-    (tmp_path / "a").write_text("earlier")
-    (tmp_path / "b").mkdir()
-    with pytest.raises(InputError, match="cannot write"):
-        write_files({tmp_path / "a": "new", tmp_path / "b": "new"})
-    assert (tmp_path / "a").read_text() == "earlier"
 
 
 def test_an_entry_that_lost_a_needed_file_is_rebuilt(tmp_path):

@@ -12,12 +12,14 @@ from typing import Any, TypeAlias
 from filelock import FileLock, Timeout
 
 from evolith.errors import EvolithError, InputError
-from evolith.tools.files import replacing, write_text
+from evolith.tools.files import write_text
+from evolith.tools.result_folder import ResultFolder
 from evolith.tools.spreadsheet import write_rows
 
 Row: TypeAlias = dict[str, Any]  # of text, numbers and None
 FORMAT = 1  # of the folder: its record, and the files of its runs
 _DIGITS = 8
+_CSV = "results.csv"
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,8 @@ class Results:
 
     def write_csv(self) -> None:
         columns = list(dict.fromkeys(name for row in self for name in row))
-        with replacing(self.folder / "results.csv") as scratch:
-            with scratch.open("w", encoding="utf-8", newline="") as file:
+        with _table(self.folder).replacing() as staging:
+            with (staging / _CSV).open("w", encoding="utf-8", newline="") as file:
                 write_rows(file, [columns])
                 write_rows(file, (map(row.get, columns) for row in self))
 
@@ -93,6 +95,7 @@ def claimed(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
     with lock:
         if record.exists():
             _check_same(record, json.loads(json.dumps(settings)))
+            _table(folder).check([_CSV])
         else:
             write_text(record, json.dumps(settings, indent=1) + "\n")
         try:
@@ -101,6 +104,10 @@ def claimed(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
             if not (folder / "runs").exists():  # nothing is held, so corrected settings may follow
                 record.unlink()
             raise
+
+
+def _table(folder: Path) -> ResultFolder:
+    return ResultFolder(folder, "study-table", {_CSV: b"^data,"})
 
 
 def _check_same(record: Path, settings: Mapping[str, Any]) -> None:

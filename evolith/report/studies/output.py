@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Items, Plot, Section, render
-from evolith.tools.files import write_files
+from evolith.tools.result_folder import ResultFolder
 
 
 def write_study(study: Study) -> list[Section]:
@@ -21,12 +21,13 @@ def write_study(study: Study) -> list[Section]:
     headlines = [(f"{study.results.runs:,}", "runs")]
     page = render(title, _size(study), headlines, [*sections, Section("Settings", [Items(size)])])
     plots = {
-        folder / f"{_slug(block.description)}.svg": _svg(block)
+        f"{_slug(block.description)}.svg": _svg(block)
         for section in sections
         for block in section.blocks
         if isinstance(block, Plot)
     }
-    write_files({folder / "report.html": page, **plots})
+    marks = {"report.html": b"<title>evolith study", **dict.fromkeys(plots, b"<svg")}
+    ResultFolder(folder, "study-report", marks).write({"report.html": page, **plots})
     return [Section(_size(study), []), *sections]
 
 
