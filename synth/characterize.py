@@ -109,7 +109,8 @@ def measure_part(key: tuple[str, int], *, library_path: AnyPath | None, clock_hz
     inputs = circuit, busy.tobytes(), calm.tobytes(), str(part.warm_up)
     entry = cache.entry_path("parts", *inputs, library.digest, yosys.version(), _method())
     figures = json.loads((cache.ensure(entry, run) / "row.json").read_bytes())
-    figures["energy_pj"] = figures["dynamic_pj"] + figures["leakage_nw"] * 1e3 / clock_hz
+    period_ns = max(1e9 / clock_hz, figures["delay_ns"])  # no part runs faster than it can
+    figures["energy_pj"] = figures["dynamic_pj"] + figures["leakage_nw"] * period_ns * 1e-6
     return Row(**{name: float(f"{value:.{_DIGITS}g}") for name, value in figures.items()})
 
 

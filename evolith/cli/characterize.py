@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import BadParameter, Option
 
 from evolith.cli.common import Json, Liberty, hertz, print_json, print_lines
-from evolith.report import wording
 
 Clock = Annotated[float, Option(parser=hertz, metavar="HZ", help="The clock.")]
 TableOption = Annotated[
@@ -32,7 +31,7 @@ def characterize(
 ) -> None:
     """Build the energy table of a cell library."""
     from evolith.flows.energy_table import characterize
-    from evolith.report.energy_table import table_page
+    from evolith.report.energy_table import clock_in_words, table_page
     from evolith.tools.files import check_output, write_text
 
     if report:
@@ -50,7 +49,7 @@ def characterize(
     print_lines(
         {
             "library": f"{conditions.library} ({conditions.corner})",
-            "clock": wording.quantity(conditions.clock_hz, "Hz"),
+            "clock": clock_in_words(table),
             "stimulus": conditions.stimulus,
             "tools": conditions.tools,
         }

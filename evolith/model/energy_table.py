@@ -18,7 +18,7 @@ CALM = 0.25  # the activity at which `calm_pj` is measured
 class Row(NamedTuple):
     """One component at one size. Energies are for one clock with new, random inputs."""
 
-    energy_pj: float  # `dynamic_pj`, and the leakage during that clock
+    energy_pj: float  # `dynamic_pj`, and the leakage during that clock or a longer `delay_ns`
     dynamic_pj: float
     clock_pj: float  # the part of `dynamic_pj` that the clock pins take
     glitch_pj: float  # the part that glitches take

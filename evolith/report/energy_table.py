@@ -12,6 +12,14 @@ from evolith.report.plot import plot
 _SHOWN = ("mul", "square", "sqrt", "register", "add", "max", "compare", "xor", "and")
 
 
+def clock_in_words(table: EnergyTable) -> str:
+    clock_hz = table.conditions.clock_hz
+    rows = (row for sizes in table.rows.values() for row in sizes.values())
+    slower = sum(row.delay_ns * clock_hz > 1e9 for row in rows)
+    note = f", or for a row that is too slow ({slower} in all) its own fastest" if slower else ""
+    return wording.quantity(clock_hz, "Hz") + note
+
+
 def energy_by_width(table: EnergyTable) -> Section:
     def draw(axes: Axes) -> None:
         for number, name in enumerate(name for name in _SHOWN if name in table.rows):
@@ -25,7 +33,7 @@ def energy_by_width(table: EnergyTable) -> Section:
     known = table.conditions
     text = (
         f"From the energy table of {known.library} ({known.corner}), before layout: "
-        f"{known.stimulus}, at {wording.quantity(known.clock_hz, 'Hz')}, by {known.tools}."
+        f"{known.stimulus}, at {clock_in_words(table)}, by {known.tools}."
     )
     return Section("Energy against width", [text, plot("Energy against width", draw, height=3.8)])
 

@@ -10,6 +10,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from evolith.flows.energy import size
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.report.page import Plot, Section
@@ -30,7 +31,10 @@ def section(design: Design, gates: int | None) -> Section:
     blocks: list[str | Plot] = [plot("The stages", partial(_draw_stages, design), height=1.3)]
     if gates and gates <= _MOST_GATES and (rtl := emit(design)).has_core:
         core = yosys.synthesize(rtl.verilog, f"{rtl.name}_core", yosys.SIMPLE_GATES)
-        blocks.append(f"All {gates} gates, from the input bits that matter to the class:")
+        blocks.append(
+            f"All {gates} gates, from the input bits that matter to the class. "
+            f"Around them stand {size(rtl).flip_flops} flip-flops, which are not drawn."
+        )
         height = min(3 + gates / 50, 9)
         blocks.append(plot("The gates", partial(_draw_gates, design, core), height=height))
     return Section("The circuit", blocks)

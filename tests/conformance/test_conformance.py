@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import evolith
+from evolith.flows.energy import size
 from evolith.flows.vectors import random_vectors
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
@@ -70,6 +71,8 @@ def test_icarus_agrees(design, tmp_path):
 def test_the_cell_netlist_agrees(design):
     rtl, x = emit(design), vectors(design)
     netlist = map_to_library(rtl.verilog, rtl.name, read_liberty()).netlist
+    if rtl.has_core:  # then `size` infers the registers
+        assert size(rtl).flip_flops == len(netlist.flops)
     frames, classes = design.takes.to_bits(x), design.classify(x)
     for back_to_back in (True, False):
         activity = stream_activity(

@@ -1,9 +1,14 @@
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import evolith
 from evolith.errors import CheckError
 from evolith.flows.inputs import data_for
+from evolith.report import wording
+from tests.conformance.cases.fur import CASES
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +49,24 @@ def test_leakage_is_charged_for_the_time_between_decisions(cancer_design, cancer
     assert (busy.cycles, slow.cycles) == (1, 3)
     with pytest.raises(CheckError, match="at most"):
         evolith.energy(cancer_design, cancer_table, clock_hz=10, rate_hz=20)
+
+
+def test_a_slow_circuit_is_priced_at_a_clock_that_it_meets(tmp_path):
+    design, slow = CASES["fur-smallest"], tmp_path / "slow.lib"
+    tiny = Path(__file__).parents[1] / "synth/tiny.lib"
+    slow.write_text(tiny.read_text().replace('time_unit : "1ps"', 'time_unit : "1ns"'))
+    measure = partial(evolith.energy, design, design.takes.extremes(), glitches=False)
+    quick, found = measure(liberty=tiny), measure(liberty=slow)
+    assert (quick.clock_hz, quick.clock_lowered, found.clock_lowered) == (100e6, False, True)
+    assert 0.9 < found.clock_hz * found.critical_path_ns * 1e-9 <= 1
+    assert found.leakage_pj == pytest.approx(quick.leakage_pj * 100e6 / found.clock_hz)
+    assert "too slow for the default" in wording.energy_conditions(found)
+
+    assert not measure(liberty=slow, clock_hz=found.clock_hz).clock_lowered
+    with pytest.raises(CheckError, match=f"100 MHz: .* allows {found.clock_hz / 1e6:g} MHz"):
+        measure(liberty=slow, clock_hz=100e6)
+    with pytest.raises(CheckError, match="decisions a second"):
+        measure(liberty=slow, rate_hz=50e6)
 
 
 def test_the_compact_library_is_close_to_the_full_one(cancer_design, cancer_table, busy, sky130):

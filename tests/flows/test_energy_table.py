@@ -1,5 +1,6 @@
 import csv
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +74,16 @@ def test_a_slower_clock_adds_only_leakage():
     fast, slow = (characterize.on_demand(None, hz).row("add", 3) for hz in (DEFAULT_CLOCK_HZ, 1))
     assert slow.dynamic_pj == fast.dynamic_pj
     assert slow.energy_pj == pytest.approx(fast.dynamic_pj + fast.leakage_nw * 1e3, rel=1e-3)
+
+
+def test_a_part_that_misses_the_clock_leaks_for_its_whole_delay(tmp_path):
+    path = tmp_path / "printed.lib"
+    tiny = Path(__file__).parents[1] / "synth/tiny.lib"
+    path.write_text(tiny.read_text().replace('time_unit : "1ps"', 'time_unit : "1ms"'))
+    row = characterize.on_demand(path, DEFAULT_CLOCK_HZ).row("add", 3)
+    leakage_pj = row.leakage_nw * row.delay_ns * 1e-6
+    assert leakage_pj > row.dynamic_pj
+    assert row.energy_pj == pytest.approx(row.dynamic_pj + leakage_pj, rel=1e-3)
 
 
 def test_another_library_gives_other_rows(osu018):
