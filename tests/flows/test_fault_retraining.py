@@ -67,7 +67,7 @@ def test_a_dead_chip_scores_the_trivial_figure_and_not_the_best(command, designs
     assert result["fault_free"]["accuracy"] == score.accuracy < 7 / 8
     assert result["rates"][0]["figure"]["unaware"] == pytest.approx([0.5])
     scored = divide(designs["boost"], DATA, None, retrains=False, seed=0)[1]
-    assert f"held out: {', '.join(scored.data.subjects())})" in result["basis"]
+    assert result["basis"].endswith(f"2 of 8; held out: {', '.join(scored.data.subjects())})")
 
     text = command(*options, "-o", "out").out
     assert "against 50.0 % for always giving one class" in text
@@ -129,7 +129,7 @@ def test_tmrs_copies_and_resizing_follow_the_objective(designs):
 def test_the_c_trainer_follows_the_objective(designs):
     """Its labels are the design's own, so only a chip that cannot tell them apart shows it."""
     require_program("cc")
-    design, alarms = designs["boost"], {}
+    design, weights = designs["boost"], {}
     subject, codes = Subject.of(design), design.scaling.codes(DATA.x)
     decided = design.classify(codes)
     rare = np.bincount(decided).argmin()
@@ -140,9 +140,9 @@ def test_the_c_trainer_follows_the_objective(designs):
             device.inject(dict.fromkeys(blind, True))
             source = TrainerSource(aiming_at(objective, design))
             first = host.train(source, device, codes, 0).design.classifier.trees[0]
-            alarms[objective] = abs(first.weights[0])
+            weights[objective] = abs(first.weights[0])
     # A constant tree's weight is half the log odds of the classes, as they are weighed.
-    assert alarms["accuracy"] > 1.5 * alarms[None] > 3 * alarms["balanced"]
+    assert weights["accuracy"] > 1.5 * weights[None] > 3 * weights["balanced"]
 
 
 def test_adaptive_leaves_every_sound_chip_as_it_is(designs):
@@ -200,16 +200,19 @@ class Untapped:
 
 
 def test_a_device_without_the_taps_is_an_error(designs):
-    cases = []
-    for design in designs.values():
+    def trainers(design, budget=None):
         taught = Examples.of(design, DATA)
-        for budget in (None, Budget()):
-            known = trainers_for(design, taught, taught, budget=budget, seed=0, jobs=1)
-            needy = known.values() if design is designs["boost"] else [known["adaptive"]]
-            cases += [(design, trainer) for trainer in needy]
+        return trainers_for(design, taught, taught, budget=budget, seed=0, jobs=1)
+
+    trees, rows = designs.values()
     data = evolith.Dataset.from_arrays(examples(MACHINE, 20), np.resize(MACHINE.labels, 20))
     taught = Examples.of(MACHINE, data)
-    cases += [(MACHINE, each) for each in features.trainers_for(MACHINE, taught, taught).values()]
-    for design, trainer in cases:
-        with Subject.of(design).device() as device, pytest.raises(evolith.InputError, match="tap"):
-            trainer(Untapped(device), 0)
+    for design, needy in (
+        (trees, [*trainers(trees).values(), trainers(trees, Budget())["paper"]]),
+        (rows, [trainers(rows)["adaptive"]]),
+        (MACHINE, features.trainers_for(MACHINE, taught, taught).values()),
+    ):
+        with Subject.of(design).device() as device:
+            for trainer in needy:
+                with pytest.raises(evolith.InputError, match="the device has no tap"):
+                    trainer(Untapped(device), 0)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, Self, get_args
 import numpy as np
 
 from evolith.data.dataset import Dataset
-from evolith.data.split import Split, hold_out, naming
+from evolith.data.split import Split, hold_out, named, naming
 from evolith.data.twins import twin_sets
 from evolith.errors import CheckError, InputError
 from evolith.flows.held_out import training_split
@@ -169,19 +169,14 @@ def divide(
                 f"{scored.source}: the fit saw every example, so there is no held-out part to "
                 "score on; pass other data as --test"
             )
-        scored, what, method, seen = (
-            scored.subset(split.test),
-            "held-out examples",
-            split.method,
-            [],
-        )
+        scored, basis, seen = scored.subset(split.test), f"held-out examples ({split.method})", []
     elif is_same and retrains:
-        split = _set_aside(given, seed)
+        split = named(_set_aside(given, seed), given)
         given, scored = given.subset(split.train), given.subset(split.test)
-        what, method = "examples kept from the retraining", split.method
+        basis = f"examples kept from the retraining ({split.method})"
     else:
-        what, method = "examples", "not the data set of the fit" if design.training else "all given"
-    basis = f"{what} ({naming(method, scored.subjects())})"
+        origin = "not the data set of the fit" if design.training else "all that were given"
+        basis = f"examples ({naming(origin, scored.subjects())})"
     copies = np.zeros(len(given), bool) if is_same else _copies(given, scored)
     if retrains and copies.any():
         given = _without(given, copies)
