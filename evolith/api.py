@@ -1,5 +1,7 @@
 """The Python API. Each name is also an attribute of `evolith`."""
 
+from inspect import isfunction
+
 from evolith.boards.device import open_board
 from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, EvolithError, InputError, ToolError
@@ -39,6 +41,7 @@ from evolith.report.faults import write_campaign
 from evolith.report.studies.output import write_study
 from evolith.tools.parallel import cluster
 from evolith.tools.progress import shown as show_progress
+from evolith.tools.quiet import quiet
 
 __all__ = [
     "AutoClassifier",
@@ -91,3 +94,9 @@ __all__ = [
     "write_study",
     "write_windows",
 ]
+
+# Each function keeps libraries' warnings from its caller. Pickle finds the wrapper by its module.
+for _name in __all__:
+    if isfunction(_function := globals()[_name]) and _function not in (cluster, show_progress):
+        globals()[_name] = quiet()(_function)
+        globals()[_name].__module__ = __name__

@@ -4,7 +4,7 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -19,6 +19,7 @@ from evolith.model.port import Integers
 from evolith.sim import verilator
 from evolith.sim.rig import Rig, SimulatedDevice
 from evolith.sim.script import REPLIES, REQUESTS
+from evolith.tools import programs
 
 TOP = "classifier_faults"
 
@@ -87,7 +88,7 @@ def mux_device(rig: Rig, muxes: FaultMuxes, simulator: Path) -> Iterator[MuxDevi
                 os.close(their_requests)
                 os.close(their_replies)
 
-        bench = stack.enter_context(ThreadPoolExecutor(1)).submit(serve)
+        bench = stack.enter_context(programs.beside(serve))
         reader = stack.enter_context(os.fdopen(replies))
         yield MuxDevice(rig, muxes, stack.enter_context(os.fdopen(requests, "w")), reader, bench)
     bench.result()

@@ -40,13 +40,12 @@ def synthesize_modules(
     inputs = {"design.v": verilog, "script.ys": script, **(files or {})}
 
     def run(folder: Path) -> None:
-        for name, text in inputs.items():
-            (folder / name).write_text(text, encoding="utf-8")
-        yosys.run("-q", "script.ys", cwd=folder)
-        written = json.loads((folder / "netlist.json").read_bytes())["modules"]
+        with programs.workspace() as work:
+            for name, text in inputs.items():
+                (work / name).write_text(text, encoding="utf-8")
+            yosys.run("-q", "script.ys", cwd=work)
+            written = json.loads((work / "netlist.json").read_bytes())["modules"]
         wanted = {name: module for name, module in written.items() if name in (top, *keep)}
-        for name in inputs:
-            (folder / name).unlink()
         (folder / "netlist.json").write_text(json.dumps(wanted, separators=(",", ":")))
 
     entry = cache.entry_path("modules", str(yosys.path), yosys.version, *inputs.values())

@@ -11,7 +11,7 @@ import pytest
 import typer
 
 import evolith.api
-from evolith.cli import app
+from evolith.cli.application import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

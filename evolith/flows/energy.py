@@ -1,6 +1,5 @@
 """What one decision costs: synthesize the design, and run the user's data through the gates."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
 from evolith.synth.measure import measure_stream
 from evolith.synth.timing import analyse, round_clock_hz
-from evolith.tools import progress
+from evolith.tools import programs, progress
 from evolith.tools.files import AnyPath
 
 _MOST_BEATS, _FEWEST_EXAMPLES = 2**14, 128
@@ -87,10 +86,10 @@ def energy(
     codes = design.scaling.codes(x[np.random.default_rng(seed).permutation(len(x))[:most]])
 
     version = yosys.version()
-    with progress.task("Synthesizing with Yosys"), ThreadPoolExecutor() as beside:
+    with progress.task("Synthesizing with Yosys"):
         rtl = emit(design)
-        counted = beside.submit(size, rtl)
-        mapped = map_to_library(rtl.verilog, rtl.name, library)
+        with programs.beside(lambda: size(rtl)) as counted:
+            mapped = map_to_library(rtl.verilog, rtl.name, library)
     with progress.task("Simulating the gates"):
         timing = analyse(mapped)
         asked_hz, clock_hz = clock_hz, _clock_met(timing.critical_path_ns, clock_hz)

@@ -13,11 +13,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from evolith.tools import stopping
 
 Step = TypeVar("Step")
-
-STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 flag: ContextVar[Path | None] = ContextVar("flag", default=None)
 
@@ -44,16 +44,18 @@ def deferred() -> Iterator[None]:
     path = Path(tempfile.gettempdir(), f"evolith-{secrets.token_hex(8)}")
 
     def request(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGINT, before)
         path.touch()
         print("\nWinding up with the best so far. Ctrl-C again abandons it.", file=sys.stderr)
 
-    token = flag.set(path)
+    token, before = flag.set(path), signal.getsignal(signal.SIGINT)
+    stopping.ctrl_c_is_deferred.set()
     signal.signal(signal.SIGINT, request)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if signal.signal(signal.SIGINT, before) is request:  # none came
+            stopping.ctrl_c_is_deferred.clear()
         flag.reset(token)
         path.unlink(missing_ok=True)
 
@@ -64,11 +66,12 @@ def immediate() -> Iterator[None]:
     if not _is_unclaimed():
         yield
         return
-    signal.signal(signal.SIGINT, partial(signal.default_int_handler))  # the same, but claimed
+    before: Any = signal.getsignal(signal.SIGINT)
+    signal.signal(signal.SIGINT, partial(before))  # the same, but claimed
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGINT, before)
 
 
 @contextmanager
@@ -78,9 +81,10 @@ def held() -> Iterator[None]:
         yield
         return
     came: list[int] = []
-    before = {each: signal.signal(each, lambda number, _: came.append(number)) for each in STOPS}
+    before = {n: signal.signal(n, lambda number, _: came.append(number)) for n in stopping.SIGNALS}
     try:
-        yield
+        with stopping.indivisible:
+            yield
     finally:
         for each, handler in before.items():
             signal.signal(each, handler)
@@ -91,7 +95,8 @@ def held() -> Iterator[None]:
 def _is_unclaimed() -> bool:
     """Whether this thread may handle Ctrl-C, and nobody else does."""
     in_main = threading.current_thread() is threading.main_thread()
-    return in_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    defaults = signal.default_int_handler, stopping.unwind
+    return in_main and signal.getsignal(signal.SIGINT) in defaults
 
 
 @contextmanager

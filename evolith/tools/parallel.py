@@ -1,6 +1,7 @@
 """The one way to run independent work: joblib on this machine, or Dask inside `cluster`."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import threading
@@ -18,10 +19,12 @@ from warnings import catch_warnings, filterwarnings
 
 from joblib import Parallel, delayed
 from joblib.externals.loky.process_executor import TerminatedWorkerError
+from joblib.parallel import get_active_backend
 
 from evolith.errors import InputError, ToolError
 from evolith.tools import interrupt, progress
 from evolith.tools.extras import require
+from evolith.tools.quiet import quiet
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -58,21 +61,29 @@ def as_finished(
 ) -> Iterator[tuple[int, Result]]:
     """Each item's number and result, as it ends. Only a few items are drawn ahead.
 
-    Workers are processes, because DEAP draws from the global `random`.
+    Workers are processes of our own, whatever backend the caller has set for joblib.
     """
     if client := _client.get():
         yield from _on_cluster(client, function, iter(numbered))
         return
+    flag = interrupt.flag.get()
+    if jobs <= 1 or _in_a_worker():
+        yield from (_numbered(function, *each, flag) for each in numbered)
+        return
     workers = Parallel(
-        n_jobs=max(jobs, 1),
+        n_jobs=jobs,
+        backend="loky",
+        prefer=None,
+        require=None,
         return_as="generator_unordered",
         batch_size=1,
         initializer=_serve,
         initargs=(os.getpid(),),
     )
-    flag = interrupt.flag.get()
     try:
-        yield from workers(delayed(_numbered)(function, *each, flag) for each in numbered)
+        with interrupt.shielded():  # or a worker that is still starting would print a traceback
+            results = workers(delayed(_numbered)(function, *each, flag) for each in numbered)
+        yield from results
     except TerminatedWorkerError as error:
         if interrupt.requested():  # it came while a worker was starting
             raise KeyboardInterrupt from error
@@ -128,6 +139,12 @@ def _check_version(found: str, where: str) -> None:
         raise ToolError(f"--cluster: {where} has evolith {found}, and this is {own}")
 
 
+def _in_a_worker() -> bool:
+    """The caller's own workers fill the cores already, and some may not have children."""
+    backend, _ = get_active_backend(prefer=None, require=None)
+    return bool(backend.nesting_level) or multiprocessing.current_process().daemon
+
+
 def _serve(parent: int) -> None:
     """A worker leaves Ctrl-C to its parent, and ends with it, even if that is killed."""
 
@@ -140,6 +157,7 @@ def _serve(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+@quiet()
 def _numbered(
     function: Callable[[Item], Result], number: int, item: Item, flag: Path | None = None
 ) -> tuple[int, Result]:

@@ -5,17 +5,24 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import cache as memoize
 from pathlib import Path
+from typing import TypeVar
 
 from evolith.errors import ToolError
 from evolith.tools import install
 
+Result = TypeVar("Result")
+
 # cocotb 2.1 needs this Verilator, and does not check.
 OLDEST = {"verilator": "5.036", "yosys": "0.50"}
+_group: ContextVar[int | None] = ContextVar("group", default=None)
 
 
 @dataclass(frozen=True)
@@ -67,11 +74,11 @@ def run(command: Sequence[str | Path], *, cwd: Path, environment: Mapping[str, s
     """Run a command to its end and return all that it printed."""
     name = Path(command[0]).name
     try:
-        with process_group() as group:
+        with nullcontext(_group.get()) if _group.get() else process_group() as group:
             done = subprocess.run(
                 command,
                 cwd=cwd,
-                env=environment,
+                env={**environment, "TMPDIR": _plain_temporary_folder()},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -94,9 +101,32 @@ def process_group() -> Iterator[int]:
 
     Its leader waits for our end of a pipe to close, and then kills them all.
     """
-    leader = ["/bin/sh", "-c", "read _; kill -KILL 0"]
+    leader = ["/bin/sh", "-c", "trap '' TERM; read _; kill -KILL 0"]
     with subprocess.Popen(leader, stdin=subprocess.PIPE, process_group=0) as guard:
         yield guard.pid
+
+
+@contextmanager
+def beside(work: Callable[[], Result]) -> Iterator[Future[Result]]:
+    """Do `work` in a thread during the block. If that is abandoned, its programs are killed."""
+    with ThreadPoolExecutor(1) as thread, process_group() as group:
+        context = copy_context()
+        context.run(_group.set, group)
+        result = thread.submit(context.run, work)
+        yield result
+        wait([result])
+
+
+@contextmanager
+def workspace() -> Iterator[Path]:
+    """An empty folder to run a tool in. Make and ABC put its path into commands unquoted."""
+    with tempfile.TemporaryDirectory(prefix="evolith-", dir=_plain_temporary_folder()) as folder:
+        yield Path(folder)
+
+
+def _plain_temporary_folder() -> str:
+    folder = os.path.realpath(tempfile.gettempdir())
+    return folder if re.fullmatch(r"[\w/.+-]+", folder, re.ASCII) else "/tmp"
 
 
 @memoize
