@@ -76,7 +76,7 @@ _CGP = {
 }
 _SVM = {
     "kernel": _option(str, "SVM: linear, poly (second order) or rbf. [default: rbf]"),
-    "support_vectors": _option(int, "SVM: the most that an RBF machine keeps. [default: 64]"),
+    "support_vectors": _option(int, "SVM: most centres of an RBF machine. [default: 64]"),
     "penalty": _option(float, "SVM: the penalty C. [default: chosen by validation]"),
     "operand_bits": _option(int, "SVM: bits of each multiplied input. [default: 8]"),
 }
@@ -112,7 +112,9 @@ _GP = {
         str, "GP: lower gene counts that the engine can be turned down to, such as 2,5."
     ),
     "fitness": _option(
-        str, "GP: rmse, or information (with the class; no reference). [default: rmse]"
+        str,
+        "GP: rmse, or information (with the class; no reference). [default: information within a "
+        "quarter of the reference's energy; rmse once another GP option shapes the features]",
     ),
     "feature_count": _option(int, "CGP: how many features it makes. [default: 6]"),
 }
