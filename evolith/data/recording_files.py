@@ -11,7 +11,7 @@ from evolith.data.recording import Recording, Span, WindowOptions
 from evolith.data.recording_text import read_text
 from evolith.data.recording_wfdb import read_wfdb, segment_files
 from evolith.errors import InputError
-from evolith.tools.files import AnyPath
+from evolith.tools.files import AnyPath, readable
 
 _BINARY, _TEXT = (".hea", *recording_edf.SUFFIXES), (".csv", ".tsv", ".txt")
 _PAPERWORK = re.compile(
@@ -60,7 +60,7 @@ def read_recordings(
         if options.rate_hz and rates - {options.rate_hz}:
             raise InputError(f"{path}: it states its own rate; to change that, pass --resample")
     if options.folder_labels:
-        folder = path.absolute().parent.name
+        folder = readable(path.absolute().parent.name)
         return [
             replace(r, spans=[Span(folder, 0, r.duration_s)], in_class_folder=True)
             for r in recordings

@@ -1,5 +1,6 @@
 """Window sets on disk: an `.npz` with `X` and `y`, and whatever else is known of the windows."""
 
+import lzma
 import math
 import shutil
 import zipfile
@@ -16,10 +17,14 @@ from numpy.typing import NDArray
 from evolith.data.dataset import Dataset, Event
 from evolith.data.names import chosen, listed
 from evolith.errors import InputError
-from evolith.tools.files import AnyPath
+from evolith.tools.files import AnyPath, readable
 
 LIMIT_GB = 16  # of the arrays, unpacked
-_DAMAGE = (ValueError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (
+    *(ValueError, EOFError, RuntimeError, OverflowError, TokenError),
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+)
+_DIRECTORY_ENTRY = b"PK\1\2"
 _NUMBERS, _TEXTS = "biuf", "biufSU"  # NumPy's kinds
 _EVENT_ARRAYS = ("event_recordings", "event_labels", "event_starts", "event_stops")
 
@@ -32,6 +37,7 @@ def read_windows(
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > LIMIT_GB * 2**30:
                 raise InputError(f"larger than the limit of {LIMIT_GB} GB")
+            _check_whole(archive)
             data = _dataset(_Arrays(archive), label, group)
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix('the data: ')}") from error
@@ -78,6 +84,16 @@ def write_window_file(path: Path, index: Dataset, samples: int, values: IO[bytes
                     np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
+def _check_whole(archive: zipfile.ZipFile) -> None:
+    """A zip's directory has no checksum, so damage there can rename an array or hide it."""
+    for entry in archive.infolist():
+        if _DIRECTORY_ENTRY in entry.extra + entry.comment:
+            raise zipfile.BadZipFile("an entry of its directory runs into the next")
+        with archive.open(entry) as member:  # compares the name with the array's own copy
+            while member.read(2**20):  # and only at the end, the checksum
+                pass
+
+
 class _Arrays:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
@@ -106,7 +122,8 @@ class _Arrays:
         array = self.get(name, _TEXTS, size)
         if array is None:
             return None
-        return (np.char.decode(array) if array.dtype.kind == "S" else array).astype(str).ravel()
+        texts = (np.char.decode(array) if array.dtype.kind == "S" else array).astype(str).ravel()
+        return np.array([readable(text) for text in texts.tolist()], str)
 
     def numbers(self, name: str, size: int | None) -> NDArray[np.float64] | None:
         array = self.get(name, _NUMBERS, size)

@@ -23,7 +23,7 @@ from evolith.data.subjects import name_key, subject_of
 from evolith.data.window_file import write_window_file
 from evolith.errors import InputError
 from evolith.tools import progress
-from evolith.tools.files import AnyPath, check_output, replacing
+from evolith.tools.files import AnyPath, check_output, readable, replacing
 
 _BATCH_VALUES = 2**22
 
@@ -100,7 +100,7 @@ class _Job:
         for recording in self._recordings("Cutting windows"):
             cuts = _cut(recording, montage, cutter, keep)
             subject, clue = subject_of(recording, self.options, root)
-            subject = spellings.setdefault(name_key(subject), subject)
+            subject = spellings.setdefault(name_key(subject), readable(subject))
             labels = {span.label for span in recording.spans or ()}
             parts.append(_Part(names[recording.path] + recording.part, subject, clue, labels, cuts))
         dropped = sum((part.cuts.dropped for part in parts), Counter[str]())
@@ -191,5 +191,5 @@ def _index(parts: list[_Part], montage: Montage, cutter: Cutter) -> Dataset:
 
 def _distinct_names(files: list[Path], root: Path) -> dict[Path, str]:
     if len({file.stem for file in files}) == len(files):
-        return {file: file.stem for file in files}
-    return {file: file.absolute().relative_to(root).as_posix() for file in files}
+        return {file: readable(file.stem) for file in files}
+    return {file: readable(file.absolute().relative_to(root).as_posix()) for file in files}

@@ -1,6 +1,7 @@
 """Reading users' files and writing results without losing any."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,11 @@ def read_bytes(path: AnyPath, *, limit_mb: int) -> bytes:
         return Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+
+
+def is_plain(path: AnyPath) -> bool:
+    """Whether it survives Make, ABC and Perl, which put paths into commands unquoted."""
+    return bool(re.fullmatch(r"[\w/.+@-]+", str(path), re.ASCII))
 
 
 def file_and_sheet(path: AnyPath) -> tuple[Path, str]:
@@ -53,8 +59,12 @@ def write_text(path: AnyPath, text: str) -> None:
 
 
 def encoded(content: str | bytes) -> bytes:
-    """Text as UTF-8, though it may quote a file name that is not."""
-    return content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
+    return content if isinstance(content, bytes) else readable(content).encode()
+
+
+def readable(text: str) -> str:
+    """With an escape for each byte of a file's name that is not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def unused_name(path: Path) -> Path:
