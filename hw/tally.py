@@ -51,10 +51,10 @@ def reaches(m: Module, heap: Heap, threshold: int) -> Value:
     return Cat(bit for place in sorted(heap) for bit in heap[place]).any()
 
 
-def eliminate(m: Module, scores: list[list[Value]]) -> Value:
-    """The index of the highest score: from the top bit down, a 0 loses to any 1 still in."""
+def eliminate(m: Module, scores: dict[int, list[Value]]) -> Value:
+    """The class of the highest score: from the top bit down, a 0 loses to any 1 still in."""
     alive: list[Value] = [Const(1)] * len(scores)
-    for bits in reversed(list(zip(*scores, strict=True))):
+    for bits in reversed(list(zip(*scores.values(), strict=True))):
         any_one = wire(m, reduce(or_, map(and_, alive, bits)), name="any_one")
         alive = [
             wire(m, a & (b | ~any_one), name="alive") for a, b in zip(alive, bits, strict=True)
@@ -68,7 +68,8 @@ def eliminate(m: Module, scores: list[list[Value]]) -> Value:
         in_low = wire(m, Cat(alive[:half]).any(), name="in_low")
         return Cat(wire(m, Mux(in_low, low, high), name="index"), ~in_low) if len(low) else ~in_low
 
-    return first(alive)
+    by_class = dict(zip(scores, alive, strict=True))
+    return first([by_class.get(label, Const(0)) for label in range(max(scores) + 1)])
 
 
 class TallyCircuit(Combinational[Tally]):
@@ -84,9 +85,10 @@ class TallyCircuit(Combinational[Tally]):
         if self.stage.is_threshold:
             m.d.comb += self.y.eq(reaches(m, heaps[1], starts[0] - starts[1] + 1))
             return m
-        offsets = [start - min(starts) for start in starts]
-        places = max(_most(heap) + offset for heap, offset in zip(heaps, offsets, strict=True))
-        scores = [add_up(m, h, o, places.bit_length()) for h, o in zip(heaps, offsets, strict=True)]
+        contenders = self.stage.contenders
+        offsets = {n: starts[n] - min(starts[other] for other in contenders) for n in contenders}
+        places = max(_most(heaps[n]) + offset for n, offset in offsets.items()).bit_length()
+        scores = {n: add_up(m, heaps[n], offset, places) for n, offset in offsets.items()}
         m.d.comb += self.y.eq(eliminate(m, scores))
         return m
 

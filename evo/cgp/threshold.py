@@ -7,15 +7,15 @@ from evolith.data.objective import Objective, class_weights
 from evolith.model.graph import GraphClassifier
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port
+from evolith.model.scaling import Floats
 
 _FINEST_WEIGHT = 4
 
 
-def threshold(sums: Integers, is_positive: NDArray[np.bool_], objective: Objective = None) -> int:
+def threshold(sums: Integers, is_positive: NDArray[np.bool_], weights: Floats) -> int:
     """What a positive must exceed: the middle of the gap with the best weighted accuracy."""
     values, places = np.unique(sums, return_inverse=True)
-    y = is_positive.astype(np.int64)
-    gained = np.cumsum(np.bincount(places, class_weights(y, 2, objective)[y] * (1 - 2 * y)))
+    gained = np.cumsum(np.bincount(places, np.where(is_positive, -weights, weights)))
     if len(values) == 1:
         return int(values[0])
     ties = np.flatnonzero(np.isclose(gained[:-1], gained[:-1].max()))
@@ -32,15 +32,18 @@ def thresholded(
     port: Port, sums: Integers, y: Integers, positive: int, objective: Objective = None
 ) -> GraphClassifier:
     """Among more than two classes, the sum wins that is the most spreads above its threshold."""
-    builder = Builder(port)
+    builder, weights = Builder(port), class_weights(y, max(len(port.words), 2), objective)[y]
     if len(port.words) == 1:
         # The first class wins a tie.
-        level = builder.constant(threshold(sums[:, 0], y == positive, objective) + (positive == 0))
+        level = builder.constant(threshold(sums[:, 0], y == positive, weights) + (positive == 0))
         pair = [level, builder.input(0)]
         return builder.classifier(pair if positive else pair[::-1])
     spreads, scores = [spread(column, y == label) for label, column in enumerate(sums.T)], []
     for label, column in enumerate(sums.T):
-        level = builder.constant(threshold(column, y == label, objective))
+        # Against all the others together, any class is a rare one.
+        own = y == label
+        lift = max(1, weights[~own].sum() / 2 / weights[own].sum())
+        level = builder.constant(threshold(column, own, weights * np.where(own, lift, 1)))
         weight = _few_bits(_FINEST_WEIGHT * max(spreads) / spreads[label])
         margin = builder.apply("sub", builder.input(label), level)
         scores.append(builder.apply("scale", margin, weight))

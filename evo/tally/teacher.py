@@ -53,7 +53,9 @@ class Teacher:
         self.priors = self.weights * self.sizes / np.bincount(y[kept])
         sample = self.x[kept]
         spread = sample.std(axis=0)
-        self.mean, self.spread = sample.mean(axis=0), np.maximum(spread, spread.mean() / 2 + 1e-9)
+        # A column that hardly varies is not blown up, nor is a flag lost among wide columns.
+        least = np.minimum(spread.mean() / 2, np.maximum(np.ptp(sample, axis=0), 1) / 4) + 1e-9
+        self.mean, self.spread = sample.mean(axis=0), np.maximum(spread, least)
         folds = _folds(y[kept], None if clusters is None else clusters[kept], seed)
         with threadpool_limits(1):  # sums must not depend on the number of cores
             self.blend = _blend((sample - self.mean) / self.spread, y[kept], folds, seed)

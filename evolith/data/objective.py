@@ -1,32 +1,55 @@
 """How much each class counts: in training, in every choice, and in the score that leads."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats, Indices
 
-Objective = Literal["accuracy", "balanced"] | None  # None lies between the two
+Named = Literal["accuracy", "balanced"]
+Objective = Named | tuple[float, ...] | None  # or each class's weight; or the default weights
 ONE_IN_TWENTY = 1.645  # standard errors
 
 
 def class_weights(y: Indices, classes: int, objective: Objective = None) -> Floats:
-    """What an example of each class weighs. The examples' weights average 1.
-
-    By default a rare class is lifted so that it cannot be ignored, within two limits. The classes
-    other than the largest share one lift, to half of its weight, so that many rare classes cannot
-    outvote the common ones. And an example counts for no more than its class has examples, since
-    a few are little evidence of where their class lies.
-    """
-    sizes = np.maximum(np.bincount(y, minlength=classes), 1)
-    weights = np.ones(classes)
-    if objective == "balanced":
-        weights /= sizes
-    elif objective is None:
-        weights = np.clip(sizes.max() / (2 * max(classes - 1, 1)) / sizes, 1, sizes)
+    """What an example of each class weighs. The examples' weights average 1."""
+    if objective == "accuracy":
+        weights = np.ones(classes)
+    elif objective == "balanced":
+        weights = 1 / np.maximum(np.bincount(y, minlength=classes), 1)
+    else:
+        weights = np.array(objective or default_weights(y, classes))
     normalised: Floats = weights / weights[y].mean()
     return normalised
+
+
+def default_weights(y: Indices, classes: int, x: Floats | None = None) -> tuple[float, ...]:
+    """A rare class is lifted, so that it cannot be ignored, but within two limits.
+
+    The classes other than the largest share one lift, to half of its weight, so that many rare
+    classes cannot outvote the common ones. And a few examples are little evidence of where their
+    class lies, so each weighs at most as many as there are. The rows of a table `x` tell more.
+    """
+    sizes = np.maximum(np.bincount(y, minlength=classes), 1).astype(float)
+    lifts, most = sizes.max() / (2 * max(classes - 1, 1)) / sizes, sizes.copy()
+    if x is not None and x.ndim == 2:
+        for label in np.flatnonzero(lifts > np.sqrt(sizes)):
+            most[label] **= 2 if _stands_out(x, y == label) else 0.5
+    return tuple(np.clip(lifts, 1, most).tolist())
+
+
+def _stands_out(x: Floats, members: NDArray[np.bool_]) -> bool:
+    """Whether one comparison with a constant finds the members with an F1 of a half or more."""
+    for column in chain(x.T, -x.T):
+        own = np.sort(column[members & ~np.isnan(column)])
+        found = np.searchsorted(own, own, "right")
+        called = np.searchsorted(np.sort(column), own, "right")
+        if np.any(2 * found >= (called + members.sum()) / 2):
+            return True
+    return False
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evolith.data.dataset import Dataset
 from evolith.data.labels import indices_of
-from evolith.data.objective import Objective
+from evolith.data.objective import Named
 from evolith.flows.fit import fit
 from evolith.model.port import Integers
 from evolith.model.stage import Form
@@ -76,7 +76,7 @@ class AutoClassifier(CircuitClassifier):
         clock_hz: float | None = None,
         effort: int = 1,
         input_bits: int | None = None,
-        objective: Objective = None,
+        objective: Named | None = None,
         rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -106,7 +106,7 @@ class FurClassifier(CircuitClassifier):
         input_bits: int | None = None,
         paper: bool = False,
         form: Form | None = None,
-        objective: Objective = None,
+        objective: Named | None = None,
         rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -137,7 +137,7 @@ class BoostClassifier(CircuitClassifier):
         input_bits: int | None = None,
         paper: bool = False,
         form: Form | None = None,
-        objective: Objective = None,
+        objective: Named | None = None,
         rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -167,7 +167,7 @@ class SvmClassifier(CircuitClassifier):
         penalty: float | None = None,
         operand_bits: int = 8,
         input_bits: int = 8,
-        objective: Objective = None,
+        objective: Named | None = None,
         rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -198,7 +198,7 @@ class CgpClassifier(CircuitClassifier):
         clock_hz: float | None = None,
         input_bits: int = 8,
         paper: bool = False,
-        objective: Objective = None,
+        objective: Named | None = None,
         rate_hz: float | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from evolith.data.dataset import Dataset
 from evolith.data.labels import classes_of, label_key
-from evolith.data.objective import Measure
+from evolith.data.objective import default_weights
 from evolith.data.split import Split, hold_out, naming
 from evolith.errors import BudgetError, InputError
 from evolith.flows.choice import Choice
@@ -61,7 +61,7 @@ def fit_fold(choice: Choice, data: Dataset, split: Split) -> tuple[Design, Score
     known = label_key(positive) in map(label_key, set(trained_on.required_labels().tolist()))
     inner = choice.with_common(positive=positive if known else None, jobs=1)
     design = search(inner, trained_on, hold_out(trained_on, 0, 0))
-    weights = Measure.of(data.class_indices(labels), len(labels), settings.optimised).weights
+    weights = default_weights(data.class_indices(labels), len(labels), data.x)
     common = replace(Yardstick.of(design), labels=labels, positive=positive, class_weights=weights)
     return design, scored(design, data, split, common)
 

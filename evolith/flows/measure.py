@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Indices
 from evolith.data.metrics import Metrics, measure
-from evolith.data.objective import Measure, Objective
+from evolith.data.objective import Measure, Named
 from evolith.model.design import Design
 
 AUC, CHANCE_AUC = "AUC", 0.5
@@ -31,7 +31,7 @@ class Yardstick:
 
     labels: tuple[str, ...]
     positive: str
-    objective: Objective = None
+    objective: Named | None = None
     class_weights: tuple[float, ...] = ()  # or else those that a fit on the scored examples takes
     by_auc: bool = False
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from evolith.data.dataset import Dataset
 from evolith.data.labels import classes_of, indices_of
+from evolith.data.objective import default_weights
 from evolith.data.split import Split
 from evolith.flows.choice import Choice
 from evolith.flows.held_out import packed
@@ -18,12 +19,13 @@ from evolith.model.training import Training
 def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
     settings = choice.settings
     labels = classes_of(dataset.required_labels(), dataset.source)
+    data, y = dataset.subset(split.train), dataset.class_indices(labels)[split.train]
     examples = Examples(
-        data=dataset.subset(split.train),
-        y=dataset.class_indices(labels)[split.train],
+        data=data,
+        y=y,
         classes=len(labels),
         positive=labels.index(positive_of(dataset, labels, settings.positive)),
-        objective=settings.optimised,
+        objective=settings.optimised or default_weights(y, len(labels), data.x),
         among=np.isin(np.arange(len(dataset)), split.train),
     )
     if settings.needs_synthesis:
@@ -41,7 +43,7 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
         split=split.method,
         held_out=packed(dataset, split.test),
         gap=packed(dataset, gap),
-        objective=examples.objective,
+        objective=settings.optimised,
         class_weights=examples.measure.weights,
         learning=trained.learning,
     )
@@ -71,8 +73,9 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
 
 
 def positive_of(data: Dataset, labels: Sequence[str], asked: str | None) -> str:
-    """By default the rarest class."""
+    """By default the rarest class that can be scored, and so has more than one example."""
     if asked is not None:
         return labels[int(indices_of(np.array([asked]), labels, "--positive")[0])]
     sizes = np.bincount(data.class_indices(labels))
+    sizes[sizes == 1] = len(data)
     return labels[int(np.flatnonzero(sizes == sizes.min())[-1])]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from evolith.data.objective import Objective
+from evolith.data.objective import Named
 from evolith.errors import InputError
 from evolith.evo.ranges import WIDER_BITS
 from evolith.model.frozen import Frozen
@@ -20,7 +20,7 @@ class Settings(Frozen):
     holdout: float = Field(default=0.25, ge=0, lt=1)
     positive: Annotated[str, BeforeValidator(str)] | None = None  # labels are text
     folds: FoldCount | None = None
-    objective: Objective = None
+    objective: Named | None = None
     rate_hz: float | None = Field(default=None, gt=0)
     input_bits: int = Field(default=8, ge=1, le=16)
     form: Form | None = None
@@ -41,7 +41,7 @@ class Settings(Frozen):
         return self.has_budget or self.clock_hz is not None
 
     @property
-    def optimised(self) -> Objective:
+    def optimised(self) -> Named | None:
         return self.objective
 
     @property

@@ -59,6 +59,12 @@ class Card(Frozen):
     ramps: tuple[Ramp, ...] = ()
     rules: tuple[Rule, ...] = ()
 
+    @property
+    def reach(self) -> tuple[int, int]:
+        """Bounds on the score."""
+        most = [r.points * (2**r.bits - 1) for r in self.ramps] + [r.points for r in self.rules]
+        return self.start + sum(min(p, 0) for p in most), self.start + sum(max(p, 0) for p in most)
+
 
 class Tally(Classifier):
     kind: Literal["tally"] = "tally"
@@ -94,6 +100,12 @@ class Tally(Classifier):
     def is_threshold(self) -> bool:
         """Whether the decision is one sum against a constant."""
         return self.classes == 2 and not _terms(self.cards[0])
+
+    @property
+    def contenders(self) -> list[int]:
+        """The classes whose cards need a circuit: the others never have the highest score."""
+        sure = max(card.reach[0] for card in self.cards)
+        return [label for label, card in enumerate(self.cards) if card.reach[1] >= sure]
 
     def scores(self, x: Integers) -> Integers:
         scores = np.tile([card.start for card in self.cards], (len(x), 1))

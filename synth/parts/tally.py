@@ -67,9 +67,9 @@ def _tally(tally: Tally, form: Form, table: EnergyTable, x: Integers) -> Cost:
             deciding += table.cost(heap, len(summed), float(np.mean(summed)))
     if tally.is_threshold:
         return cost + deciding
-    scores = tally.scores(x).T
+    scores = tally.scores(x).T[tally.contenders]
     bits = int(np.ptp(scores)).bit_length() or 1
-    deciding += vote_cost(tally.classes, bits, activity(scores, bits), table)
+    deciding += vote_cost(max(len(scores), 2), bits, activity(scores, bits), table)
     return cost + deciding * uncollapsed(terms)
 
 

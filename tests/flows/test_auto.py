@@ -14,7 +14,7 @@ Y = X[:, 0] + X[:, 1] > 7
 def runner(energy_pj, wrong):
     right = np.ones(400)
     right[wrong] = 0
-    return _Runner(Plan("any", {}), None, energy_pj, right, np.ones(400))
+    return _Runner(Plan("tally", {"size": 8}), None, energy_pj, right, np.ones(400))
 
 
 def test_a_budget_is_kept_and_the_front_holds_the_pick(run):
@@ -24,6 +24,9 @@ def test_a_budget_is_kept_and_the_front_holds_the_pick(run):
     assert result["confirmed"]["gates"] == pick["gates"] <= 14
     assert run("energy", "d.json", "t.csv", "--json").json()["gates"] == pick["gates"]
     assert result["holdout"]["accuracy"] > 0.9
+    assert all(point["confirmed"]["gates"] <= 14 for point in result["front"])
+    saved = run("front", "d.json", "--point", 1, "-o", "small.json").out
+    assert "Within the budget" in saved and "flip-flops" in saved
 
 
 def test_a_budget_that_nothing_meets_is_an_error():

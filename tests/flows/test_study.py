@@ -79,12 +79,13 @@ def process(*arguments, **options):
             child.kill()
 
 
-def test_a_row_is_what_fit_and_score_give(sweep, expected):
+def test_a_row_is_a_fold_of_the_fit(sweep, expected):
     rows = list(csv.DictReader(expected.decode().splitlines()))
     table = sweep.with_name("=table.csv")
-    design = evolith.fit(table, model="fur", paper=True, generations=3000, rows=4, units=2, seed=2)
+    options = {"model": "fur", "paper": True, "generations": 3000, "rows": 2, "units": 1}
+    first, *_ = evolith.cross_validation(evolith.fit(table, folds=3, **options), table).folds
     assert len(rows) == RUNS and rows[-1]["data"] == "'=table.csv"
-    assert float(rows[-1]["auc"]) == pytest.approx(evolith.score(design, table).auc)
+    assert float(rows[0]["auc"]) == pytest.approx(first.auc)
 
 
 def test_two_jobs_give_the_same_bytes_and_a_report(run, sweep, expected):

@@ -120,7 +120,7 @@ def _candidate(
 def _merit(examples: Examples, scores: Integers, split: Split) -> Merit:
     """The AUC that the detectors evolved for, unless the user named an objective."""
     y, decided, (trained, held, method) = examples.y, scores.argmax(axis=1), split
-    if examples.objective:
+    if isinstance(examples.objective, str):
         own = examples.measure
         validation, training = (own.score(y[rows], decided[rows]) for rows in (held, trained))
         scale = own.name, own.trivial(y[held]), own.chance(y[held])

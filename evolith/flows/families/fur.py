@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from evolith.data.dataset import Dataset
-from evolith.data.objective import Measure, Objective
+from evolith.data.objective import Measure, Named
 from evolith.data.split import validation_splits
 from evolith.errors import InputError
 from evolith.evo.fur.search import Task, search, search_as_published
@@ -21,7 +21,7 @@ class Options(Settings):
     generations: int | None = Field(default=None, ge=1)
 
     @property
-    def optimised(self) -> Objective:
+    def optimised(self) -> Named | None:
         if self.paper and self.objective == "balanced":
             raise InputError("--objective: the published FUR optimises accuracy alone")
         return "accuracy" if self.paper else self.objective
