@@ -40,10 +40,14 @@ def features_nj(design: Design, test: Dataset) -> float:
     return feature_energy(design, test).power.dynamic_pj / 1e3
 
 
+def whole_nj(design: Design, test: Dataset) -> float:
+    return evolith.energy(design, test).dynamic_pj / 1e3
+
+
 def qualities(train: Dataset, test: Dataset) -> None:
     for genes, target in QUALITY_TARGETS.items():
         wall, cpu = time.perf_counter(), time.process_time()
-        # Ten genes is the default fit. The others skip the classifier's tuning.
+        # Ten genes is the paper's system. The others skip the classifier's tuning.
         design = fitted(train, genes=genes, penalty=None if genes == 10 else 1)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         show_approximation(f"{genes} genes", design, test, target)
@@ -51,6 +55,25 @@ def qualities(train: Dataset, test: Dataset) -> None:
         show(f"{genes} genes, wall time of the fit", wall, "s")
         if genes == 10:
             show(f"{genes} genes, energy of the features", features_nj(design, test), "nJ")
+
+
+def by_default(train: Dataset, test: Dataset) -> None:
+    """Against the better of the reference's two classifiers."""
+    references = {kernel: ecg_reference(train, kernel=kernel) for kernel in ("poly", "rbf")}
+    exact = {kernel: 100 * evolith.score(d, test).accuracy for kernel, d in references.items()}
+    for kernel, accuracy in exact.items():
+        show(f"dwt-pca and {kernel}, accuracy", accuracy, "%")
+    design = evolith.fit(train, features="gp", holdout=0)
+    show_metrics("no options", evolith.score(design, test), max(exact.values()) - 1.5)
+    show_energies(design, references["poly"], test)
+
+
+def show_energies(plain: Design, reference: Design, test: Dataset) -> None:
+    for part, energy_nj in (("features", features_nj), ("whole", whole_nj)):
+        ours, theirs = energy_nj(plain, test), energy_nj(reference, test)
+        show(f"the reference, energy of the {part}", theirs, "nJ")
+        show(f"no options, energy of the {part}", ours, "nJ")
+        show("that as a share", ours / theirs, most=0.25 if part == "features" else None)
 
 
 def at_a_tenth(train: Dataset, test: Dataset) -> None:
@@ -69,20 +92,24 @@ def at_a_tenth(train: Dataset, test: Dataset) -> None:
     show_approximation("by RMSE", by_rmse, test)
     show("by RMSE, the saving", reference_nj / features_nj(by_rmse, test), "times")
     for what, design in (("dwt-pca", reference), ("by information", informed)):
-        show(f"{what}, energy of the whole", evolith.energy(design, test).dynamic_pj / 1e3, "nJ")
+        show(f"{what}, energy of the whole", whole_nj(design, test), "nJ")
 
 
 def by_patient(train: Dataset) -> None:
     """One split, with a third of the patients unseen."""
     seen, unseen = folds_by_group(train, 3)[0]
     show_metrics("by patient, dwt-pca", evolith.score(ecg_reference(seen, penalty=1), unseen))
-    show_approximation("by patient, 10 genes", fitted(seen, generations=300, penalty=1), unseen)
+    by_rmse = fitted(seen, genes=10, generations=300, penalty=1)
+    show_approximation("by patient, 10 genes", by_rmse, unseen)
     informed = fitted(seen, penalty=1, **BY_INFORMATION)
     show_metrics("by patient, by information", evolith.score(informed, unseen))
+    plain = evolith.fit(seen, features="gp", holdout=0)
+    show_metrics("by patient, no options", evolith.score(plain, unseen))
 
 
 def main() -> None:
     train, test = signals.mitbih()
+    by_default(train, test)
     qualities(train, test)
     at_a_tenth(train, test)
     by_patient(train)

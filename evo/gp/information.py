@@ -11,7 +11,7 @@ from numba import njit
 from scipy.linalg import blas, lapack
 from scipy.special import xlogy
 
-from evolith.data.objective import class_weights
+from evolith.data.objective import Objective, class_weights
 from evolith.evo.gp.store import Store
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
@@ -23,11 +23,13 @@ _MARGIN_BINS = 6
 class Information:
     """An error is the share of the class's entropy that the genes leave."""
 
-    def __init__(self, store: Store, targets: Floats, most_terms: int) -> None:
+    def __init__(
+        self, store: Store, targets: Floats, most_terms: int, objective: Objective = None
+    ) -> None:
         """`targets` has one column, of class indices."""
         self.store, self.y = store, np.unique(targets[:, 0], return_inverse=True)[1]
         self.classes = int(self.y.max()) + 1
-        self.weights = class_weights(self.y, self.classes)
+        self.weights = class_weights(self.y, self.classes, objective)
         self._roots = np.sqrt(self.weights[self.y] / len(self.y)).astype(np.float32)
         self._members = (self.y == np.arange(self.classes)[:, None]) * self._roots
         self._known: dict[bytes, float] = {}  # offspring often repeat an earlier set of genes

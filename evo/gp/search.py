@@ -18,7 +18,7 @@ from evolith.evo.gp.information import Information
 from evolith.evo.gp.regression import Regression
 from evolith.evo.gp.store import Store, packed
 from evolith.evo.gp.trees import Grammar, Tree
-from evolith.evo.gp.variation import Genome, Published, Streaming
+from evolith.evo.gp.variation import Genome, Published, Rhythmic, Streaming
 from evolith.model.gp_primitives import PRIMITIVES, Arithmetic
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
@@ -26,11 +26,11 @@ from evolith.tools import interrupt, progress
 from evolith.tools.parallel import parallel_map
 
 TOURNAMENT = 10
-_MOST_EXAMPLES = 6000  # the final weights are fitted on all
+MOST_EXAMPLES = 6000  # the final weights are fitted on all
 _MOST_SHARED = 128
 _SPARE_GENERATIONS = 4  # for which the store keeps dead genes, as many come back
 
-MakeFitness = type[Regression | Information]
+MakeFitness = Callable[[Store, Floats, int], Regression | Information]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +45,7 @@ class Task:
     generations: int = 1000
     prices: Prices | CyclePrices | None = None  # without them, the search is the published one
     budget_pj: float | None = None  # with `CyclePrices`, this and every energy is in cycles
+    is_rhythm: bool = False  # it takes all primitives, and a depth of 6 or more
     seed: int = 0
 
 
@@ -65,7 +66,7 @@ class Found(NamedTuple):
 
 def sample(count: int, seed: int) -> Integers:
     """The rows that a search sees."""
-    return np.sort(np.random.default_rng(seed).permutation(count)[:_MOST_EXAMPLES])
+    return np.sort(np.random.default_rng(seed).permutation(count)[:MOST_EXAMPLES])
 
 
 def search_apart(task: Task, jobs: int) -> list[Found]:
@@ -99,14 +100,15 @@ def _run(task: Task, make_fitness: MakeFitness, advance: Callable[[int], None]) 
     capacity = task.population * (most_genes + _SPARE_GENERATIONS + 2)
     store = Store(task.x.reshape(len(task.x), -1), Arithmetic(task.sample_bits), capacity)
     fitness = make_fitness(store, task.targets, task.genes)
-    sums = task.genes if make_fitness is Information else features
+    sums = task.genes if isinstance(fitness, Information) else features
     meter: Meter | CycleMeter | None
     if isinstance(task.prices, CyclePrices):
         meter = CycleMeter(store, task.prices, sums)
     else:
         meter = task.prices and Meter(store, task.prices, samples, sums)
     grammar = Grammar(task.primitives, channels, samples, task.depth)
-    variation = (Streaming if meter else Published)(store, grammar, most_genes)
+    moves = Rhythmic if task.is_rhythm else Streaming if meter else Published
+    variation = moves(store, grammar, most_genes)
     goal = (Thrifty if meter else Goal)()
     if task.budget_pj:
         goal = Budgeted(task.budget_pj)

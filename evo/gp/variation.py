@@ -11,6 +11,7 @@ _GENE_LEVEL = 0.2  # the share of crossovers, and of mutations, that move whole 
 _MOTIF_DEPTH = 3
 _FIRST_GENES = 8
 _MOST_CUT = 12
+_ENVELOPES = 0.7
 
 
 class Genome(NamedTuple):
@@ -174,6 +175,24 @@ class Streaming(Published):
                 new = self.new_gene().tree
         child = tree[: cut.start] + new + tree[cut.stop :]
         return child if depth(child) <= self.grammar.most_depth else tree
+
+
+class Rhythmic(Streaming):
+    """For a signal whose phase says nothing. Many new genes are then the size of a motif, summed
+    along the window. Grown a step at a time, such a sum would lose to linear genes early on."""
+
+    def new_gene(self) -> Gene:
+        if random.random() > _ENVELOPES:
+            return super().new_gene()
+        grammar = self.grammar
+        tree: Tree = (random.randrange(grammar.channels) * grammar.samples,)
+        for join in ("sub", random.choice(("add", "sub")))[: random.choice((0, 1, 1, 1, 2))]:
+            tree = (token(join), *tree, *grammar.slid(tree, abs(self._distance())))
+        tree = (token(random.choice(("sqrt", "log", "square"))), *tree)
+        room = grammar.samples - max(node % grammar.samples for node in tree if node >= 0)
+        for halvings in range(random.randint(2, grammar.most_depth - depth(tree)), 0, -1):
+            tree = (token("add"), *tree, *grammar.slid(tree, room >> halvings))
+        return Gene(tree, random.randrange(_MOST_CUT // 2), random.randrange(2))
 
 
 def _stretch(slots: tuple[int, ...]) -> tuple[int, int]:

@@ -80,15 +80,20 @@ def prepare(examples: Examples, options: Options) -> Reference:
     return Reference(inputs.scaling, frame, values, approximation)
 
 
+def usual_name(data: Dataset) -> str:
+    """The reference that suits these windows: `bands` for a rhythm, `dwt-pca` for a waveform."""
+    if data.x.ndim != 3:
+        raise InputError(
+            f"{data.source}: on a table GP needs --fitness information, "
+            "or from Python a reference of your own"
+        )
+    long = data.rate_hz and data.samples / data.rate_hz >= _SHORTEST_RHYTHM_S
+    return "bands" if long and data.beat_at is None else "dwt-pca"
+
+
 def _name(reference: Any, data: Dataset) -> str:
     if reference is None:
-        if data.x.ndim != 3:
-            raise InputError(
-                f"{data.source}: on a table GP needs --fitness information, "
-                "or from Python a reference of your own"
-            )
-        long = data.rate_hz and data.samples / data.rate_hz >= _SHORTEST_RHYTHM_S
-        return "bands" if long and data.beat_at is None else "dwt-pca"
+        return usual_name(data)
     if isinstance(reference, str) and reference not in ("bands", "dwt-pca"):
         raise InputError(f"--reference: {reference!r} is not one of bands, dwt-pca")
     return reference if isinstance(reference, str) else "own"

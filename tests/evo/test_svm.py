@@ -117,9 +117,9 @@ def test_ctrl_c_does_not_wait_for_the_solver(kernel, monkeypatch):
 
 
 def test_a_part_of_a_task_is_scored_with_the_weights_of_the_whole():
-    y = 1 * (np.arange(200) < 20)
-    task = Task(x=np.zeros((200, 1), int), y=y, classes=2, word=WORD, kernel="linear")
-    one_of_each = task.subset(np.array([0, 199]))  # the stage says 0, and a 1 weighs 4.5
+    y = 1 * (np.arange(400) < 40)
+    task = Task(x=np.zeros((400, 1), int), y=y, classes=2, word=WORD, kernel="linear")
+    one_of_each = task.subset(np.array([0, 399]))  # the stage says 0, and a 1 weighs 4.5
     assert one_of_each.score(train_svm(task)) == pytest.approx(1 / 5.5)
 
 
@@ -132,8 +132,8 @@ def test_a_part_of_a_task_is_scored_with_the_weights_of_the_whole():
     ],
 )
 def test_the_curve_is_named_for_what_it_plots(objective, name, trivial):
-    y = 1 * (np.arange(200) < 20)
-    data = Dataset.from_arrays(np.zeros((200, 1)), y)
+    y = 1 * (np.arange(400) < 40)
+    data = Dataset.from_arrays(np.zeros((400, 1)), y)
     examples = Examples(data=data, y=y, classes=2, positive=1, objective=objective)
     learning = svm.train(examples, svm.Options(kernel="linear", penalty=1)).learning
     assert (learning.measure, learning.curve[0].training) == (name, pytest.approx(trivial))

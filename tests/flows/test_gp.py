@@ -11,9 +11,12 @@ import evolith
 from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, InputError
 from evolith.evo.bands import Bands
+from evolith.flows.features import gp
+from evolith.flows.measure import measure_for
 from evolith.flows.retraining import retrained
 from evolith.flows.training import Examples
 from evolith.model.design import Design
+from evolith.report import approximation
 from evolith.report.wording import percent
 
 RNG = np.random.default_rng(0)
@@ -96,6 +99,57 @@ def test_other_classifiers_work_behind_the_features(model):
     assert min(score.accuracy, score.unaware.accuracy) > 0.75
 
 
+def rhythms(count, seed):
+    """A 10 Hz rhythm at any phase, in half of the windows, under noise of any loudness."""
+    rng, y = np.random.default_rng(seed), np.arange(count) % 2
+    tone = np.sin(np.arange(128) + rng.uniform(0, 7, (count, 1, 1)))
+    noise = rng.normal(size=(count, 1, 128)) * rng.uniform(0.5, 1, (count, 1, 1))
+    return Dataset.from_arrays(noise + 2 * y[:, None, None] * tone, y, rate_hz=64)
+
+
+def waveforms(count, seed):
+    rng, y = np.random.default_rng(seed), np.arange(count) % 2
+    bump = 4 * np.exp(-(((np.arange(64) - 20) / 3) ** 2))
+    drift = rng.normal(size=(count, 1, 64)).cumsum(axis=2) / 3
+    return Dataset.from_arrays(drift + y[:, None, None] * bump, y)
+
+
+@pytest.mark.parametrize(("make", "reference"), [(rhythms, "bands"), (waveforms, "dwt-pca")])
+def test_plain_features_match_their_reference_on_a_quarter_of_its_energy(make, reference):
+    train, test, svm = make(200, 0), make(400, 1), {"model": "svm", "penalty": 10, "holdout": 0}
+    designs = (
+        evolith.fit(train, features="gp", generations=80, **svm),
+        evolith.fit(train, features=reference, **svm),
+    )
+    ours, theirs = (evolith.score(design, test).accuracy for design in designs)
+    assert ours >= theirs - 0.015
+    ours, theirs = (evolith.feature_energy(design, test).power.dynamic_pj for design in designs)
+    assert ours <= theirs / 4
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"genes": 2}, {"fitness": "rmse"}, {"feature_energy_pj": 900}, {"form": "programmable"}],
+    ids=str,
+)
+def test_an_option_that_shapes_the_features_has_them_approximate_the_reference(option):
+    options = QUICK | {"model": "fur", "penalty": None, "generations": 2, "rows": 1} | option
+    assert evolith.fit(X[:80], Y[:80], **options).stages[0].approximation
+
+
+def test_information_weighs_the_classes_as_the_objective_says():
+    y, x = 1 * (np.arange(1000) < 200), RNG.normal(size=(1000, 2))
+    x[:60, 0] += 9  # marks a part of the rare class for certain
+    x[:200, 1] += 1.2  # hints at all of it
+    stages = {}
+    for objective in ("accuracy", "balanced"):
+        data = Dataset.from_arrays(x, y)
+        examples = Examples(data=data, y=y, classes=2, positive=1, objective=objective)
+        options = gp.Options(fitness="information", genes=2, population=20, generations=10)
+        stages[objective] = gp.train(examples, options).stages
+    assert stages["accuracy"] != stages["balanced"]
+
+
 def test_information_needs_no_reference_even_on_a_table(cancer_table):
     design = evolith.fit(cancer_table, fitness="information", genes=3, **QUICK)
     score = evolith.score(design, cancer_table)
@@ -126,6 +180,17 @@ def test_the_report_has_the_papers_pictures(tmp_path):
     assert [row[0] for row in rows] == ["1", "2", "3"]
     figures = score.feature_quality, score.accuracy, score.unaware.accuracy
     assert rows[-1][2:] == list(map(percent, figures))
+
+
+def test_the_report_scores_rare_events_as_the_fit_did():
+    rare = np.flatnonzero((Y == 0) | (np.arange(len(Y)) < 40))
+    data = Dataset.from_arrays(X[rare], Y[rare])
+    design = evolith.fit(data, components=1, genes=1, holdout=0, **QUICK)
+    measure, decided = measure_for(design, Y[rare]), evolith.predict(design, data).classes
+    text, *_, picture, grid = approximation.sections(design, None, data)[0].blocks
+    assert picture.description == "Weighted accuracy against energy"
+    assert f"always giving one class scores {percent(2 / 3)}" in text
+    assert grid.rows[-1][3] == percent(measure.score(Y[rare], np.array(decided)))
 
 
 @pytest.fixture(scope="module")

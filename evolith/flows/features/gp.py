@@ -1,6 +1,7 @@
 """`--features gp`."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -10,8 +11,8 @@ from evolith.errors import CheckError, InputError
 from evolith.evo.gp.assembly import Frame, assembled, unweighted, weighted
 from evolith.evo.gp.energy import Prices
 from evolith.evo.gp.information import Information
-from evolith.evo.gp.search import Task, sample, search, search_apart
-from evolith.flows import gp_cycles, gp_reference
+from evolith.evo.gp.search import MOST_EXAMPLES, Task, sample, search, search_apart
+from evolith.flows import gp_budget, gp_cycles, gp_reference
 from evolith.flows.energy_table import TableOptions
 from evolith.flows.retraining import Train, trained_on
 from evolith.flows.training import Examples, Inputs, Trained
@@ -25,6 +26,7 @@ from evolith.tools import progress
 # Population and generations. An evaluation by information takes some fifty times as long.
 _EFFORT = {"rmse": (500, 1000), "information": (100, 300)}
 _POOR_ERROR = 0.3
+_EFFORT_AND_COMMON = {"population", "generations", *TableOptions.model_fields}
 
 
 class Options(gp_reference.Options, gp_cycles.Options, TableOptions):
@@ -42,6 +44,12 @@ class Options(gp_reference.Options, gp_cycles.Options, TableOptions):
     @classmethod
     def _listed(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @property
+    def is_plain(self) -> bool:
+        """Nothing says what the features should be, so they are to undercut the reference."""
+        is_engine = self.paper or self.form == "programmable"
+        return not is_engine and self.model_fields_set <= _EFFORT_AND_COMMON
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,10 +88,15 @@ class GpInputs(Inputs):
 def train(examples: Examples, options: Options) -> Inputs:
     _check(options)
     gp_cycles.check(options, options.feature_energy_pj)
-    evolve = _informative if options.fitness == "information" else _approximating
-    scaling, stage, reference = gp_cycles.within_budget(evolve, examples, options)
+    scaling, stage, reference = gp_cycles.within_budget(_evolved, examples, options)
     programmable = options.paper or bool(options.levels)
     return GpInputs(scaling, (stage,), stage=stage, reference=reference, programmable=programmable)
+
+
+def _evolved(examples: Examples, options: Options) -> gp_cycles.Evolved:
+    if options.is_plain:
+        return _undercutting(examples, options)
+    return (_informative if options.fitness == "information" else _approximating)(examples, options)
 
 
 def _approximating(examples: Examples, options: Options) -> tuple[Scaling, GpFeatures, Integers]:
@@ -104,15 +117,32 @@ def _approximating(examples: Examples, options: Options) -> tuple[Scaling, GpFea
     return scaling, stage.replace(approximation=approximation), rounded
 
 
-def _informative(examples: Examples, options: Options) -> tuple[Scaling, GpFeatures, None]:
+def _undercutting(examples: Examples, options: Options) -> tuple[Scaling, GpFeatures, None]:
+    budget_pj = gp_budget.default_pj(examples, options, options.energy_table())
+    options = options.replace(fitness="information", feature_energy_pj=budget_pj)
+    is_rhythm = gp_reference.usual_name(examples.data) == "bands"
+    return _informative(examples, options, is_rhythm=is_rhythm)
+
+
+def _informative(
+    examples: Examples, options: Options, *, is_rhythm: bool = False
+) -> tuple[Scaling, GpFeatures, None]:
     scaling = gp_reference.signed_inputs(examples, options.input_bits).scaling
     frame, rows = Frame.whole(scaling.gives), sample(len(examples.y), options.seed)
-    x, classes = (
-        frame.cut(scaling.codes(examples.data.x[rows])),
-        examples.y[rows, None].astype(float),
-    )
-    found = search(_task(x, classes, frame, options), Information)
+    x, y = frame.cut(scaling.codes(examples.data.x[rows])), examples.y[rows]
+    if is_rhythm:
+        x, y = _rotated(x, y)
+    task = replace(_task(x, y[:, None].astype(float), frame, options), is_rhythm=is_rhythm)
+    found = search(task, partial(Information, objective=examples.objective))
     return scaling, unweighted(found.models, frame), None
+
+
+def _rotated(x: Integers, y: Integers) -> tuple[Integers, Integers]:
+    """With copies that start at other samples, so that genes cannot learn where peaks fell."""
+    samples = x.shape[2]
+    copies = min(MOST_EXAMPLES // len(x), samples)
+    turns = [np.roll(x, copy * samples // copies, axis=2) for copy in range(copies)]
+    return np.concatenate(turns), np.tile(y, copies)
 
 
 def _check(options: Options) -> None:
