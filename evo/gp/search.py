@@ -1,8 +1,6 @@
-"""The generational loop: DEAP's toolbox, trees and logbook around the kernels."""
+"""The generational loop: DEAP's toolbox and logbook around the kernels."""
 
-import random
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import NamedTuple
@@ -11,6 +9,7 @@ import numpy as np
 from deap import base, tools
 
 from evolith.errors import CheckError
+from evolith.evo.gp.chance import random
 from evolith.evo.gp.cycles import CycleMeter, CyclePrices
 from evolith.evo.gp.energy import Meter, Prices
 from evolith.evo.gp.goals import Budgeted, Goal, Individual, Thrifty
@@ -79,7 +78,8 @@ def search_apart(task: Task, jobs: int) -> list[Found]:
 def search(task: Task, make_fitness: MakeFitness = Regression) -> Found:
     """A run that stalls early is followed by another, while the generations suffice for one."""
     runs, left = list[Found](), task.generations
-    with _seeded(task.seed), progress.task("Evolving genes", task.generations) as advance:
+    random.seed(task.seed)
+    with progress.task("Evolving genes", task.generations) as advance:
         while not runs or (task.prices and left >= len(runs[-1].logbook)):
             runs.append(_run(replace(task, generations=left), make_fitness, advance))
             left -= len(runs[-1].logbook)
@@ -176,14 +176,3 @@ def _offspring(
         else:
             changed.append(child)
     return [*copies, *toolbox.evaluate(changed)]
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """DEAP draws from the global generator, which belongs to the caller."""
-    state = random.getstate()
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(state)

@@ -3,12 +3,10 @@
 A token from 0 up reads that input, and `~n` applies the primitive n. The root is at depth 1.
 """
 
-import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from deap import gp
-
+from evolith.evo.gp.chance import random
 from evolith.model.gp_primitives import ARITY, PRIMITIVES
 
 Tree = tuple[int, ...]
@@ -60,17 +58,24 @@ class Grammar:
     def __init__(self, primitives: Sequence[str], channels: int, samples: int, most_depth: int):
         self.channels, self.samples, self.most_depth = channels, samples, most_depth
         self.primitives = primitives
-        # One terminal stands for all inputs. Given hundreds, DEAP would grow little but stubs.
-        self._set = gp.PrimitiveSet("gene", 1)
-        for name in primitives:
-            self._set.addPrimitive(None, ARITY[name], name)
-        self._tokens = {name: token(name) for name in primitives}
+        self._tokens = [token(name) for name in primitives]
 
     def random_tree(self, most_depth: int) -> Tree:
-        """Ramped half-and-half: of any depth up to the limit, and either full or grown."""
-        nodes = gp.genHalfAndHalf(self._set, 0, min(most_depth, self.most_depth) - 1)
+        """Ramped half-and-half: of any depth up to the limit, and either full or grown.
+
+        It is draw for draw DEAP's `genHalfAndHalf`, which knows only the global generator."""
+        is_grown = random.choice((True, False))
+        height = random.randint(0, min(most_depth, self.most_depth) - 1)
+        # One terminal stands for all inputs. With hundreds, little but stubs would grow.
+        leaf_share = 1 / (1 + len(self._tokens))
+        nodes, depths = [], [0]
+        while depths:
+            at = depths.pop()
+            is_leaf = at == height or (is_grown and random.random() < leaf_share)
+            nodes.append(node := random.choice([0] if is_leaf else self._tokens))
+            depths += [] if is_leaf else [at + 1] * ARITIES[~node]
         inputs = self.channels * self.samples
-        return tuple(self._tokens[n.name] if n.arity else random.randrange(inputs) for n in nodes)
+        return tuple(node if node < 0 else random.randrange(inputs) for node in nodes)
 
     def grafted(self, tree: Tree, donor: Tree) -> Tree:
         """With a subtree replaced by one of the donor's; unchanged if that keeps being too deep."""

@@ -1,9 +1,9 @@
 """Crossover and mutation, of whole genes and of subtrees: as published, and our own."""
 
-import random
 from collections.abc import Callable
 from typing import NamedTuple
 
+from evolith.evo.gp.chance import random
 from evolith.evo.gp.store import Store
 from evolith.evo.gp.trees import ARITIES, Gene, Grammar, Tree, depth, random_subtree, token
 

@@ -1,14 +1,16 @@
-import random
+import random as shared
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from deap import tools
+from deap import gp, tools
 from sklearn.metrics import mutual_info_score
 
 from benchmarks.gp_plain import output, unexplained
 from evolith.errors import CheckError
 from evolith.evo.gp.assembly import Frame, assembled, weighted
+from evolith.evo.gp.chance import random
 from evolith.evo.gp.energy import Meter, Prices
 from evolith.evo.gp.goals import Individual
 from evolith.evo.gp.information import Information, uncertainty
@@ -19,7 +21,7 @@ from evolith.evo.gp.trees import Gene, Grammar, depth, subtree_end, token
 from evolith.evo.gp.variation import Published, Streaming
 from evolith.flows.energy_table import energy_table
 from evolith.model.gp_datapath import datapath_of
-from evolith.model.gp_primitives import PRIMITIVES, Arithmetic
+from evolith.model.gp_primitives import ARITY, PRIMITIVES, Arithmetic
 from evolith.model.port import Port, Word
 
 PORT = Port(words=(Word(bits=8, signed=True),), samples=24)
@@ -110,8 +112,28 @@ def test_tournaments_are_deaps(size):
     people = [Individual(n * 7 % 13, (n,), 0, 0) for n in range(size)]
     random.seed(size)
     ours = tournaments(people, 50), random.random()
-    random.seed(size)
-    assert ours == (tools.selTournament(people, 50, 10), random.random())
+    shared.seed(size)
+    assert ours == (tools.selTournament(people, 50, 10), shared.random())
+
+
+def test_random_trees_are_deaps():
+    names, theirs = ("add", "mul", "log"), gp.PrimitiveSet("gene", 1)
+    for name in names:
+        theirs.addPrimitive(None, ARITY[name], name)
+    for seed in range(50):
+        random.seed(seed)
+        shared.seed(seed)
+        nodes = gp.genHalfAndHalf(theirs, 0, 4)
+        expected = tuple(token(n.name) if n.arity else shared.randrange(8) for n in nodes)
+        assert Grammar(names, 2, 4, 5).random_tree(5) == expected
+
+
+def test_searches_in_threads_do_not_disturb_each_other():
+    def genes(_):
+        return search(task(np.abs(X[:, 0, 0]), generations=8)).models
+
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(genes, range(3))) == [genes(0)] * 3
 
 
 def test_the_published_search_stops_at_a_perfect_model():
@@ -121,13 +143,13 @@ def test_the_published_search_stops_at_a_perfect_model():
 
 
 def test_a_seed_gives_one_result_and_the_callers_generator_is_left_alone():
-    both, state = task(np.abs(X[:, 0, :2]), generations=3), random.getstate()
+    both, state = task(np.abs(X[:, 0, :2]), generations=3), shared.getstate()
     first, again, other = (
         [f.models for f in search_apart(replace(both, seed=s), j)]
         for s, j in ((0, 1), (0, 2), (1, 1))
     )
     assert first == again != other
-    assert random.getstate() == state
+    assert shared.getstate() == state
 
 
 def test_features_share_genes_and_keep_to_a_budget():
