@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Floats, Indices
+from evolith.data.overlap import apparent_starts
 
 Mask = NDArray[np.bool_]
 
 _PLACES = 200  # at which a stretch is tried
-_PAIRS = 64  # of neighbours that are searched for an overlap
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Timeline:
     @classmethod
     def of(cls, data: Dataset) -> Self:
         if data.times_s is None or data.rate_hz is None:
-            return cls(np.arange(len(data)) * (data.hop or _apparent_hop(data)) / data.samples)
+            return cls(apparent_starts(data.x, data.hop) / data.samples)
         starts = data.times_s * data.rate_hz / data.samples
         if data.recordings is not None:
             starts += np.unique(data.recordings, return_inverse=True)[1] * (np.ptp(starts) + 4)
@@ -90,15 +90,3 @@ class Timeline:
         for label, size in enumerate(sizes):
             fold_of[order[y[order] == label]] = np.arange(size) * count // size
         return fold_of, "a stretch of each class"
-
-
-def _apparent_hop(data: Dataset) -> int:
-    """Without times, the shift at which a window most often repeats the one before it."""
-    shifts = []
-    for index in np.linspace(0, len(data) - 2, _PAIRS if data.x.ndim == 3 else 0).astype(int):
-        first, second = data.x[index], data.x[index + 1]
-        for shift in np.flatnonzero((first[:, 1:] == second[:, :1]).all(axis=0)) + 1:
-            if np.ptp(first[:, shift:]) and np.array_equal(first[:, shift:], second[:, :-shift]):
-                shifts.append(shift)
-                break
-    return int(np.bincount(shifts).argmax()) if shifts else data.samples

@@ -38,7 +38,7 @@ def confirmed(candidates: list[Candidate], data: Dataset, budget: Settings) -> l
         results = synthesized([each.design for each in waiting], data, budget)
         left = [each for each in left if each not in waiting]
         for candidate, found in zip(waiting, results, strict=True):
-            if isinstance(found, Confirmation) and share(found, budget) <= 1:
+            if isinstance(found, Confirmation) and budget.share(found.energy_pj, found.gates) <= 1:
                 left.append(_with(candidate, found))
             else:
                 misses.append(found)
@@ -47,7 +47,7 @@ def confirmed(candidates: list[Candidate], data: Dataset, budget: Settings) -> l
     over = [found for found in misses if isinstance(found, Confirmation)]
     if not over:
         raise BudgetError(f"no design is fast enough: {misses[0]}")
-    nearest = min(over, key=lambda found: share(found, budget))
+    nearest = min(over, key=lambda found: budget.share(found.energy_pj, found.gates))
     raise BudgetError(
         f"no design fits the budget of {_in_words(budget.max_energy_pj, budget.max_gates)}: "
         f"the nearest takes {_in_words(nearest.energy_pj, nearest.gates)}"
@@ -61,12 +61,6 @@ def synthesized(
     """What each takes; or an error, if it is too slow for the clock or for the data's rate."""
     work = partial(_synthesized, data, budget)
     return parallel_map(work, designs, description="Measuring by synthesis", **budget.workers)
-
-
-def share(found: Confirmation, budget: Settings) -> float:
-    """How much of the tighter budget is used."""
-    pairs = ((found.energy_pj, budget.max_energy_pj), (found.gates, budget.max_gates))
-    return max(((used or 0) / most for used, most in pairs if most), default=0)
 
 
 def _offered(candidates: list[Candidate]) -> list[Candidate]:

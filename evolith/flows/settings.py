@@ -49,6 +49,11 @@ class Settings(Frozen):
         """For `parallel_map`. The work may read the user's files."""
         return {"jobs": self.jobs, "local": any(isinstance(value, Path) for _, value in self)}
 
+    def share(self, energy_pj: float | None, gates: int | None) -> float:
+        """How much of the tighter budget these use."""
+        pairs = ((energy_pj, self.max_energy_pj), (gates, self.max_gates))
+        return max(((used or 0) / most for used, most in pairs if most), default=0)
+
     def replace_given(self, **changes: Any) -> Self:
         """Unlike `replace`, it leaves unset what the user did not give."""
         return self.of(**self.model_dump(exclude_unset=True) | changes)

@@ -93,3 +93,16 @@ def test_folds_hold_out_each_example_once(count, kind, seed):
 def test_impossible_folds_are_refused(groups, folds, cause):
     with pytest.raises(InputError, match=cause):
         folds_of(Dataset.from_arrays(np.arange(20.0)[:, None], np.arange(20) % 2, groups), folds, 0)
+
+
+@pytest.mark.parametrize("kept", [1, 0.6])
+@pytest.mark.parametrize("hop", [3, 16])
+def test_shuffled_windows_share_no_sample_across_a_split(hop, kept):
+    rng = np.random.default_rng(0)
+    windows = np.lib.stride_tricks.sliding_window_view(rng.normal(size=4000), 32)[::hop]
+    rows = rng.permutation(len(windows))[: int(kept * len(windows))]
+    data = Dataset.from_arrays(windows[rows, None], rows * hop // 200 % 2)
+    for split in (hold_out(data, 0.25, 0), *folds_of(data, 3, 0)):
+        assert len(split.train) > len(data) / 2
+        # With windows missing, two may share too few samples to be linked.
+        assert np.isin(data.x[split.test], data.x[split.train]).mean() <= 0.002 * (kept < 1)

@@ -20,6 +20,7 @@ from evolith.flows.families.tally import narrow_word
 from evolith.flows.front import estimated_energy_pj
 from evolith.flows.plans import Plan, plans_for
 from evolith.flows.training import Examples, Merit, Trained
+from evolith.model.training import Confirmation
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
@@ -27,7 +28,6 @@ _VALIDATED_EXAMPLES = 2500  # at effort 1; more splits than this needs would not
 _CLEARLY = 2.0  # standard errors
 _ABOUT_AS_ACCURATE = 0.005
 _WORTH_KEEPING = 1.15  # times the energy budget, since the final design differs from a trial
-_ANY_GATES = 10**9
 _TRIAL_SWEEPS = 60
 
 
@@ -45,6 +45,14 @@ class _Runner:
     energy_pj: float
     right: Floats
     seen: Floats
+    found: Confirmation | BudgetError | None = None  # by synthesis of the first trial
+
+    def share_of(self, options: Options) -> float:
+        """How much of the tighter budget it takes, as far as that is known."""
+        if isinstance(self.found, BudgetError):
+            return np.inf
+        gates = self.found.gates if self.found and not self.plan.is_made_to_size else None
+        return options.share(self.energy_pj / _WORTH_KEEPING, gates)
 
     def accuracy(self, weights: Floats) -> float:
         return float(np.average(self._shares(), weights=weights[self.seen > 0]))
@@ -133,38 +141,35 @@ def _qualifiers(
             _record(runners[-1], result, examples, split)
     if not runners:
         raise next(result for result in results if isinstance(result, InputError))
-    shares = _shares_of_budget(runners, examples, options)
-    return [r for r, share in zip(runners, shares, strict=True) if share <= max(1, min(shares))]
+    if options.needs_synthesis:
+        _measure(runners, examples, options)
+    least = max(1, min(runner.share_of(options) for runner in runners))
+    return [runner for runner in runners if runner.share_of(options) <= least]
 
 
-def _shares_of_budget(runners: list[_Runner], examples: Examples, options: Options) -> list[float]:
-    """Synthesis decides wherever an estimate could be wrong, and its energies replace those."""
-    most_pj = options.max_energy_pj or np.inf
+def _measure(runners: list[_Runner], examples: Examples, options: Options) -> None:
+    """Synthesize, from the best down, each plan that could win and whose estimate may mislead."""
+    weights, most_pj = (
+        np.take(examples.measure.weights, examples.y),
+        options.max_energy_pj or np.inf,
+    )
 
     def in_doubt(runner: _Runner) -> bool:
-        if np.inf > runner.energy_pj > budget.DOUBT * most_pj:
+        if runner.found or np.inf > runner.energy_pj > budget.DOUBT * most_pj:
             return False
         needs_count = options.max_gates and not runner.plan.is_made_to_size
         return bool(needs_count or options.clock_hz or budget.DOUBT * runner.energy_pj > most_pj)
 
-    doubted = list(filter(in_doubt, runners))
-    designs = [runner.first_trial.design() for runner in doubted]
-    results = budget.synthesized(designs, examples.data, options) if designs else []
-    gates: dict[_Runner, float] = {}
-    for runner, found in zip(doubted, results, strict=True):
-        if isinstance(found, BudgetError):
-            gates[runner] = np.inf
-        else:
-            runner.energy_pj = found.energy_pj or runner.energy_pj
-            gates[runner] = 0 if runner.plan.is_made_to_size else found.gates or 0
-    most_gates = options.max_gates or _ANY_GATES
-    return [
-        max(
-            runner.energy_pj / _WORTH_KEEPING / most_pj if options.max_energy_pj else 0,
-            gates.get(runner, 0) / most_gates,
-        )
-        for runner in runners
-    ]
+    while hopeful := [r for r in runners if in_doubt(r) or r.share_of(options) <= 1]:
+        best = max(hopeful, key=lambda runner: runner.accuracy(weights))
+        due = [r for r in hopeful if in_doubt(r) and not r.trails(best, weights, _CLEARLY)]
+        if not due:
+            return
+        results = budget.synthesized([r.first_trial.design() for r in due], examples.data, options)
+        for runner, found in zip(due, results, strict=True):
+            runner.found = found
+            if isinstance(found, Confirmation):
+                runner.energy_pj = found.energy_pj or runner.energy_pj
 
 
 def _still_in(runners: list[_Runner], weights: Floats, options: Options) -> list[_Runner]:
