@@ -5,7 +5,6 @@ import os
 import pkgutil
 import re
 import shutil
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,11 +118,11 @@ def locate(tool: str, board: Board) -> str:
 def estimate_xc7(image: Image) -> Resources:
     """The classifier alone, as Yosys maps it to the Xilinx 7 series."""
     script = f"synth_xilinx -flatten -noiopad -top {DEFAULT_NAME}; {_COUNT_CELLS}"
-    with tempfile.TemporaryDirectory(prefix="evolith-") as name:
-        Path(name, "design.v").write_text(image.verilog, encoding="utf-8")
+    with programs.workspace() as work:
+        (work / "design.v").write_text(image.verilog, encoding="utf-8")
         with progress.task("Synthesizing with Yosys"):
-            programs.require("yosys").run("-q", "-p", script, "design.v", cwd=Path(name))
-        return XC7.count(_cells(Path(name)))
+            programs.require("yosys").run("-q", "-p", script, "design.v", cwd=work)
+        return XC7.count(_cells(work))
 
 
 def _cells(folder: Path) -> Mapping[str, int]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
@@ -77,7 +76,7 @@ class MuxDevice(SimulatedDevice):
 def mux_device(rig: Rig, muxes: FaultMuxes, simulator: Path) -> Iterator[MuxDevice]:
     """`simulator` is the build of `muxes`. It runs until the context ends."""
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="evolith-")))
+        folder = stack.enter_context(programs.workspace())
         their_requests, requests = _named_pipe(folder / REQUESTS)
         replies, their_replies = _named_pipe(folder / REPLIES)
 

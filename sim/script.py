@@ -1,11 +1,11 @@
 """What the cocotb bench is told to do, and what it reports. It judges nothing itself."""
 
 import json
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from evolith.sim import verilator
+from evolith.tools import programs
 
 SCRIPT, OBSERVED = "script.json", "observed.json"
 REQUESTS, REPLIES = "requests", "replies"  # the fault bench's pipes
@@ -46,8 +46,7 @@ def play(
 
     `ports` are the widths that the circuit must have.
     """
-    with tempfile.TemporaryDirectory(prefix="evolith-") as name:
-        folder = Path(name)
+    with programs.workspace() as folder:
         script = {"latency": latency, "ports": ports, "phases": phases}
         (folder / SCRIPT).write_text(json.dumps(script, default=vars))
         verilator.run_bench(simulator, top, "evolith.sim.bench", folder)

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree
@@ -20,13 +19,11 @@ _EXECUTABLE = "simulator"
 def build(verilog: str, top: str) -> Path:
     """A simulator that cocotb can drive. Only the top module's signals are visible to it."""
     verilator = programs.require("verilator")
-    # The program links against cocotb's library by path, so that is part of its identity.
+    # The program links against cocotb's library, so that is part of its identity.
     toolchain = (str(verilator.path), verilator.version, str(cocotb_config.libs_dir))
 
     def compile_into(entry: Path) -> None:
-        # Make cannot cope with spaces in a path, and the cache's path is the user's.
-        with tempfile.TemporaryDirectory(prefix="evolith-") as folder:
-            work = Path(folder)
+        with programs.workspace() as work:
             _verilate(verilator, verilog, top, work)
             runtime = cache.entry_path("verilator-runtime", *toolchain)
             # Verilator's own runtime is most of a small build, and the same for every design.
@@ -50,13 +47,15 @@ def run_bench(simulator: Path, top: str, module: str, folder: Path) -> None:
     if libpython is None:
         raise ToolError("cocotb needs Python's shared library; install the package libpython3")
     results = folder / "results.xml"
+    libraries = str(cocotb_config.libs_dir), os.environ.get("LD_LIBRARY_PATH")
     environment = programs.require("verilator").environment | {
+        "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
         "GPI_USERS": f"{libpython};{cocotb_config.pygpi_entry_point()}",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
         "COCOTB_TOPLEVEL": top,
         "COCOTB_TEST_MODULES": module,
-        "COCOTB_RESULTS_FILE": str(results),
+        "COCOTB_RESULTS_FILE": results.name,
         "COCOTB_TRUST_INERTIAL_WRITES": "1",
         "COCOTB_REWRITE_ASSERTION_FILES": "",
     }
@@ -73,7 +72,7 @@ def run_bench(simulator: Path, top: str, module: str, folder: Path) -> None:
 
 def _verilate(verilator: programs.Program, verilog: str, top: str, work: Path) -> None:
     shutil.copy(cocotb_config.share_dir / "lib" / "verilator" / "verilator.cpp", work / "main.cpp")
-    libraries = cocotb_config.libs_dir
+    (work / "cocotb").symlink_to(cocotb_config.libs_dir)  # Make never sees the user's path
     sources: Mapping[str, str] = {
         "public.vlt": f'`verilator_config\npublic_flat_rw -module "{top}" -var "*"\n',
         f"{top}.v": verilog,
@@ -83,7 +82,7 @@ def _verilate(verilator: programs.Program, verilog: str, top: str, work: Path) -
     verilator.run(
         *("--cc", "--exe", "--vpi", "--Mdir", ".", "--prefix", "Vtop", "-o", _EXECUTABLE),
         *("--top-module", top, "--timescale", "1ns/1ns", "--no-timing", "-Wno-fatal"),
-        *("-LDFLAGS", f"'-Wl,-rpath,{libraries}' '-L{libraries}' -lcocotbvpi_verilator"),
+        *("-LDFLAGS", "-Lcocotb -Wl,-rpath-link,cocotb -lcocotbvpi_verilator"),
         "main.cpp",
         *sources,
         cwd=work,

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from evolith.errors import InputError, ToolError
 from evolith.tools import programs
@@ -91,8 +90,7 @@ class Program:
 def built(sources: Mapping[str, str], *flags: str) -> Iterator[Program]:
     """`sources` are texts by file name. Every `.c` among them is compiled."""
     require_tools()
-    with TemporaryDirectory(prefix="evolith-") as temporary:
-        folder = Path(temporary)
+    with programs.workspace() as folder:
         texts = {name: own_text(name) for name in ("runtime.c", "memory.ld")} | dict(sources)
         for name, text in texts.items():
             (folder / name).write_text(text)

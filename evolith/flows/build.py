@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -85,8 +84,8 @@ def build(
     toolchain.locate(f"nextpnr-{target.fabric.name}", target)
     image = _image(design, fault_muxes, library, seed)
 
-    with tempfile.TemporaryDirectory(prefix="evolith-") as work:
-        project = toolchain.Project(image, target, Path(work))
+    with programs.workspace() as work:
+        project = toolchain.Project(image, target, work)
         resources, placement = project.synthesize(), project.place()
         usage = {_SITES.get(kind, kind): pair for kind, pair in placement.usage.items()}
         if problem := _problem(usage, placement.fmax_mhz, project.clock_mhz):

@@ -9,6 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from evolith.tools.files import encoded
+
 _SEAL = ".seal"
 
 
@@ -19,7 +21,7 @@ def cache_root() -> Path:
 def entry_path(kind: str, *key: str | bytes) -> Path:
     digest = hashlib.sha256()
     for part in key:
-        digest.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+        digest.update(hashlib.sha256(encoded(part)).digest())
     return cache_root() / kind / digest.hexdigest()[:20]
 
 

@@ -17,6 +17,7 @@ from typing import TypeVar
 
 from evolith.errors import ToolError
 from evolith.tools import install
+from evolith.tools.files import is_plain
 
 Result = TypeVar("Result")
 
@@ -34,7 +35,7 @@ class Program:
 
     @property
     def environment(self) -> dict[str, str]:
-        return _environment(self.path)
+        return _environment(self.path, self.origin)
 
     def run(self, *arguments: str | Path, cwd: Path) -> str:
         return run([self.path, *arguments], cwd=cwd, environment=self.environment)
@@ -119,19 +120,19 @@ def beside(work: Callable[[], Result]) -> Iterator[Future[Result]]:
 
 @contextmanager
 def workspace() -> Iterator[Path]:
-    """An empty folder to run a tool in. Make and ABC put its path into commands unquoted."""
+    """An empty folder with a plain path, to run a tool in."""
     with tempfile.TemporaryDirectory(prefix="evolith-", dir=_plain_temporary_folder()) as folder:
         yield Path(folder)
 
 
 def _plain_temporary_folder() -> str:
     folder = os.path.realpath(tempfile.gettempdir())
-    return folder if re.fullmatch(r"[\w/.+-]+", folder, re.ASCII) else "/tmp"
+    return folder if is_plain(folder) else "/tmp"
 
 
 @memoize
 def _probe(name: str, path: Path, origin: str) -> Program:
-    banner = run([path, "--version"], cwd=path.parent, environment=_environment(path))
+    banner = run([path, "--version"], cwd=path.parent, environment=_environment(path, origin))
     found = re.search(rf"(?i){name} (\d+\.\d+)", banner)
     if not found:
         raise ToolError(f"{path} ({origin}) is not {name}")
@@ -144,12 +145,12 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]
 
 
-def _environment(program: Path) -> dict[str, str]:
+def _environment(program: Path, origin: str) -> dict[str, str]:
     # A conda prefix brings its compiler, and a Python that must not shadow the running one.
     folders = [Path(sys.executable).parent, program.parent, os.environ.get("PATH", os.defpath)]
     # These belong to the caller's own Verilator, cocotb or make, and would redirect ours.
     foreign: tuple[str, ...] = ("COCOTB_", "GPI_", "PYGPI_", "MAKEFLAGS", "MFLAGS")
-    if program.is_relative_to(install.prefix()):
+    if origin == "cache":
         foreign += ("VERILATOR_",)
     inherited = {key: value for key, value in os.environ.items() if not key.startswith(foreign)}
     return inherited | {"PATH": os.pathsep.join(map(str, folders))}

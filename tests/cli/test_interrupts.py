@@ -120,3 +120,51 @@ def test_every_search_winds_up_with_a_useful_design(options, monkeypatch):
     with pytest.raises(evolith.Interrupted) as stop:
         evolith.fit(x, x[:, 1] > 0, **options)
     assert evolith.score(stop.value.design, x, x[:, 1] > 0).accuracy > 0.85
+
+
+def command_of(start, *lines):
+    """A process whose command is these lines, once it has said that it is under way."""
+    code = "import ctypes, subprocess, time\nfrom evolith.tools import programs, stopping\n"
+    code += "def sleep(): programs.run(['/bin/sleep', '999'], cwd='.', environment={})\n"
+    code += "def command():\n" + "".join(f"    {line}\n" for line in lines)
+    process = start("-uc", code + "raise SystemExit(stopping.run_stoppably(command))")
+    process.stdout.readline()
+    return process
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_a_tool_in_another_thread_and_a_librarys_child(start, how):
+    command = command_of(
+        start,
+        "subprocess.Popen(['/bin/sleep', '999'])",
+        "with programs.beside(sleep): print(); sleep()",
+    )
+    wait_until(lambda: [child.name() for child in command.children()].count("sleep") == 3)
+    children = command.children(recursive=True)
+    command.send_signal(how)
+    assert (command.communicate(timeout=300)[1], command.returncode) == ("", 128 + how)
+    wait_until(lambda: not any(map(is_alive, children)))
+
+
+def test_a_signal_ends_native_code_that_never_returns(start):
+    command = command_of(
+        start,
+        "lock, take = ctypes.create_string_buffer(64), ctypes.CDLL(None).pthread_mutex_lock",
+        "take(lock); print(); take(lock)",
+    )
+    wait_until(lambda: command.status() == psutil.STATUS_SLEEPING)
+    command.terminate()
+    assert (command.communicate(timeout=300)[1], command.returncode) == ("", 143)
+
+
+@pytest.mark.parametrize("module", ["evolith.tools.stopping", "typer", "numpy"])
+def test_ctrl_c_during_an_import_is_quiet(start, module):
+    code = (
+        "import signal, sys\n"
+        "def press(event, details):\n"
+        f"    if event == 'import' and details[0] == {module!r}: signal.raise_signal(2)\n"
+        "sys.addaudithook(press)\nimport evolith.__main__"
+    )
+    command = start("-c", code, "explain", "absent.json")
+    said = command.communicate(timeout=300)[1]
+    assert (said.strip(), command.returncode) == ("", 130)
