@@ -11,6 +11,8 @@ import evolith
 from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, InputError
 from evolith.evo.bands import Bands
+from evolith.evo.gp.energy import Meter
+from evolith.flows.energy_table import energy_table
 from evolith.flows.features import gp
 from evolith.flows.measure import measure_for
 from evolith.flows.retraining import retrained
@@ -18,6 +20,8 @@ from evolith.flows.training import Examples
 from evolith.model.design import Design
 from evolith.report import approximation
 from evolith.report.wording import percent
+from evolith.synth.parts import estimate
+from evolith.synth.parts.gp import features_pj
 
 RNG = np.random.default_rng(0)
 Y = RNG.integers(0, 2, 240)
@@ -125,6 +129,16 @@ def test_plain_features_match_their_reference_on_a_quarter_of_its_energy(make, r
     assert ours >= theirs - 0.015
     ours, theirs = (evolith.feature_energy(design, test).power.dynamic_pj for design in designs)
     assert ours <= theirs / 4
+
+
+def test_plain_features_keep_their_budget_even_if_the_search_underprices_them(monkeypatch):
+    priced, data = Meter.energies_pj, rhythms(60, 0)
+    monkeypatch.setattr(Meter, "energies_pj", lambda *given: 0.6 * priced(*given))
+    design = evolith.fit(data, **QUICK | {"population": 30, "generations": 15})
+    reference = evolith.fit(data, features="bands", model="svm", penalty=1)
+    codes, table = design.scaling.codes(data.x), energy_table()
+    theirs = estimate(reference.stages[0], "fixed", table, codes).energy_pj(data.samples + 1, 0)
+    assert features_pj(design.stages[0], "fixed", table, codes) <= theirs / 4
 
 
 @pytest.mark.parametrize(

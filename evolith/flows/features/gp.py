@@ -117,11 +117,14 @@ def _approximating(examples: Examples, options: Options) -> tuple[Scaling, GpFea
     return scaling, stage.replace(approximation=approximation), rounded
 
 
-def _undercutting(examples: Examples, options: Options) -> tuple[Scaling, GpFeatures, None]:
-    budget_pj = gp_budget.default_pj(examples, options, options.energy_table())
-    options = options.replace(fitness="information", feature_energy_pj=budget_pj)
+def _undercutting(examples: Examples, options: Options) -> gp_cycles.Evolved:
     is_rhythm = gp_reference.usual_name(examples.data) == "bands"
-    return _informative(examples, options, is_rhythm=is_rhythm)
+
+    def evolve(budget_pj: float) -> gp_cycles.Evolved:
+        budgeted = options.replace(fitness="information", feature_energy_pj=budget_pj)
+        return _informative(examples, budgeted, is_rhythm=is_rhythm)
+
+    return gp_budget.undercutting(evolve, examples, options, options.energy_table())
 
 
 def _informative(
