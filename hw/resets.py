@@ -5,6 +5,7 @@ Both benches follow this plan: the one in cocotb, and the one in an export.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, cycle, pairwise, zip_longest
 
 import numpy as np
@@ -29,11 +30,11 @@ class Reset:
     and the source gives up when the reset comes.
     """
 
-    scrambles: bool  # first write a random value to every register
+    scrambles: bool = False  # first write a random value to every register
     mode: Mode | None  # written before the lost example, and again after the reset
     lost: int
     after_clocks: int
-    blocked: bool
+    blocked: bool = False
     checked: range
     latency: int
 
@@ -41,7 +42,7 @@ class Reset:
 @dataclass(frozen=True, kw_only=True)
 class ResetPlan:
     examples: Integers
-    classes: Integers  # each in the mode in which it is checked
+    classes: list[int]  # each in the mode in which it is checked
     resets: list[Reset]
     decision_clocks: int  # from the first beat to the result, both included
 
@@ -53,49 +54,49 @@ class ResetPlan:
 
 
 def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Generator) -> ResetPlan:
-    """The plan's examples are `vectors`, and after them close calls for each mode."""
-    examples, classes, resets = [vectors], [design.classify(vectors)], []
-    beats = design.takes.samples or 1
+    """The plan's examples are `vectors`, one of loud noise, and those that each mode needs."""
+    port, beats = design.takes, design.takes.samples or 1
+    examples: list[Integers] = []
+    classes: list[int] = []
+    resets: list[Reset] = []
+
+    def numbered(x: Integers, model: Design) -> range:
+        examples.append(x)
+        classes.extend(model.classify(x).tolist())
+        return range(len(classes) - len(x), len(classes))
+
+    numbered(vectors, design)
+    (loud,) = numbered(np.where(rng.integers(2, size=(1, *port.shape)), *port.extremes()), design)
+    pool = np.concatenate([rng.permutation(vectors)[:_VARIED], _varied(port, rng)])
     for mode in (None, *rtl.modes):
         # The design as trained gets the whole allowance, and its other modes share another.
         share = 1 / len(rtl.modes) if mode else 1
         model = _in_mode(design, mode) if mode else design
-        pairs = int(np.clip(share * _MOST_BEATS / (2 * beats), 4, _MOST_PAIRS))
-        start = sum(map(len, examples))
-        examples.append(_close_calls(model, vectors, pairs, rng))
-        classes.append(model.classify(examples[-1]))
-        calls = range(start, start + len(examples[-1]))
-
         latencies = mode.latencies if mode else rtl.stage_latencies
-        latency = sum(latencies) + REGISTER_CLOCKS
-        trials = []
+        reset = partial(Reset, mode=mode, latency=sum(latencies) + REGISTER_CLOCKS)
+        affordable = share * max(_FEWEST_RESETS, _MOST_BEATS / beats)
+        close = _close_calls(model, pool, int(np.clip(affordable / 2, 4, _MOST_PAIRS)), rng)
+        calls = numbered(close, model)
+
         if registers := len(design.registers()):
-            every = calls if mode else range(calls.stop)
-            trials += [
-                (True, int(rng.integers(beats + latency)), False, checked)
-                for checked in _after_scrambles(
-                    every, calls, beats + sum(latencies), registers, share
+            every, clocks_each = calls if mode else range(calls.stop), beats + sum(latencies)
+            for checked in _after_scrambles(every, calls, clocks_each, registers, share):
+                clocks = int(rng.integers(clocks_each + REGISTER_CLOCKS))
+                resets.append(
+                    reset(scrambles=True, lost=loud, after_clocks=clocks, checked=checked)
                 )
-            ]
-        trials += [
-            (False, clocks, blocked, range(call, call + 1))
-            for (clocks, blocked), call in zip(_moments(beats, latencies, share, rng), cycle(calls))
-        ]
-        resets += [
-            Reset(
-                scrambles=scrambles,
-                mode=mode,
-                lost=int(rng.integers(calls.stop)),
-                after_clocks=clocks,
-                blocked=blocked,
-                checked=checked,
-                latency=latency,
-            )
-            for scrambles, clocks, blocked, checked in trials
-        ]
+        moments = _moments(beats, latencies, share, rng)
+        for (clocks, blocked), call in zip(moments, cycle(calls)):
+            lost, checked = int(rng.integers(calls.stop)), range(call, call + 1)
+            resets.append(reset(lost=lost, after_clocks=clocks, blocked=blocked, checked=checked))
+        if port.is_stream:  # at the end of a loud frame, every sum holds the most
+            telltales = _telltales(model, np.concatenate([close, pool]), share)
+            for number in numbered(telltales, model):
+                checked = range(number, number + 1)
+                resets.append(reset(lost=loud, after_clocks=beats, checked=checked))
     return ResetPlan(
         examples=np.concatenate(examples),
-        classes=np.concatenate(classes),
+        classes=classes,
         resets=resets,
         decision_clocks=beats + rtl.latency,
     )
@@ -147,14 +148,10 @@ def _moments(
         yield clocks, blocked
 
 
-def _close_calls(
-    design: Design, vectors: Integers, pairs: int, rng: np.random.Generator
-) -> Integers:
+def _close_calls(design: Design, pool: Integers, pairs: int, rng: np.random.Generator) -> Integers:
     """Neighbours on either side of a boundary between classes: a sum that is a little too high
     changes the class of one, and a sum that is a little too low that of the other."""
-    port = design.takes
-    pool = np.concatenate([rng.permutation(vectors)[:_VARIED], _varied(port, rng)])
-    classes = design.classify(pool)
+    port, classes = design.takes, design.classify(pool)
     starts = rng.integers(len(pool), size=pairs)
     if len(set(classes.tolist())) == 1:
         return pool[starts]
@@ -170,14 +167,39 @@ def _close_calls(
     return np.stack([inside, outside], axis=1).reshape(-1, *port.shape)
 
 
+def _telltales(design: Design, pool: Integers, share: float) -> Integers:
+    """A few examples such that each feature, if far too high or too low, changes some class.
+
+    A tree may heed a feature in so few examples that none of the close calls turns on it.
+    """
+    classifier, features = design.classifier, design.features(pool)
+    classes = classifier.run(features)
+    shows = []
+    for index, word in enumerate(classifier.takes.words):
+        for extreme in (word.low, word.high):
+            wrong = features.copy()
+            wrong[:, index] = extreme
+            shows.append((classifier.run(wrong) != classes)[:, 0])
+    hidden, chosen = np.array(shows), [0]
+    while len(chosen) < share * _FEWEST_RESETS and hidden.any():
+        chosen.append(int(hidden.sum(axis=0).argmax()))
+        hidden = hidden[~hidden[:, chosen[-1]]]
+    return pool[chosen]
+
+
 def _varied(port: Port, rng: np.random.Generator) -> Integers:
     """Noise of every loudness and pitch, since features may put all white noise in one class."""
-    x = port.random(_VARIED, rng)
-    centres = port.random(_VARIED, rng)
+
+    def held(x: Integers) -> Integers:
+        """Each example's samples, held for its own power of two, or for the whole frame."""
+        if not port.samples:
+            return x
+        hold = 1 << rng.integers(port.samples.bit_length() + 1, size=(_VARIED, 1, 1))
+        return np.take_along_axis(x, np.arange(port.samples) // hold * hold, axis=2)
+
+    x, centres = held(port.random(_VARIED, rng)), port.random(_VARIED, rng)
+    centres[::2] = port.extremes().sum(axis=0) + 1 >> 1
+    quieter = held(rng.integers(max(word.bits for word in port.words), size=x.shape))
     if port.samples:
-        hold = 1 << rng.integers(port.samples.bit_length(), size=(_VARIED, 1, 1))
-        x = np.take_along_axis(x, np.arange(port.samples) // hold * hold, axis=2)
-        centres = centres[:, :, :1]
-    centres[::2] = port.extremes().sum(axis=0)[..., : centres.shape[-1]] + 1 >> 1
-    quieter = rng.integers(max(word.bits for word in port.words), size=_VARIED)
-    return centres + (x - centres >> quieter.reshape(-1, *[1] * len(port.shape)))
+        centres, quieter[::2] = centres[:, :, :1], quieter[::2, :1, :1]
+    return centres + (x - centres >> quieter)

@@ -42,7 +42,7 @@ def testbench(design: Design, rtl: Rtl, codes: Integers) -> str:
         name=rtl.name,
         bits={port: bits for port, (_, bits) in port_widths(design).items()},
         beats=[beat for frame in design.takes.to_hex(plan.examples) for beat in frame],
-        expected=plan.classes.tolist(),
+        expected=plan.classes,
         vectors=len(codes),
         latency=rtl.longest_latency,
         registers=len(design.registers()),

@@ -151,8 +151,7 @@ def _plan(
 
 
 def _after_resets(design: Design, plan: ResetPlan, rng: np.random.Generator) -> list[_Check]:
-    frames, classes = design.takes.to_hex(plan.examples), plan.classes.tolist()
-    registers, checks = design.registers(), []
+    frames, registers, checks = design.takes.to_hex(plan.examples), design.registers(), []
     for reset in plan.resets:
         scrambled = [_random_value(r.bits, rng) for r in registers] if reset.scrambles else []
         mode = [(reset.mode.address, reset.mode.value)] if reset.mode else []
@@ -164,7 +163,7 @@ def _after_resets(design: Design, plan: ResetPlan, rng: np.random.Generator) -> 
         )
         checked = slice(reset.checked.start, reset.checked.stop)
         phase = Phase(reset=interruption, writes=mode, frames=frames[checked])
-        checks.append(_Check("reset", phase, classes[checked], reset.latency))
+        checks.append(_Check("reset", phase, plan.classes[checked], reset.latency))
     return checks
 
 

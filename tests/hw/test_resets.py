@@ -61,7 +61,7 @@ def test_the_levels_that_are_not_in_use_are_reset_too():
     resets = [reset for reset in plan.resets if reset.mode]
     assert {reset.latency for reset in resets} == {emit(low).latency}
     checked = [number for reset in resets for number in reset.checked]
-    assert np.array_equal(plan.classes[checked], low.classify(plan.examples[checked]))
+    assert np.array_equal(np.take(plan.classes, checked), low.classify(plan.examples[checked]))
 
 
 def summing(samples):
@@ -80,6 +80,6 @@ def test_a_decision_is_reset_at_every_clock_unless_that_takes_too_long(samples):
     assert flowing >= {0, samples, samples + 1, samples + 2}
     assert sum(reset.after_clocks + samples for reset in plan.resets) < 250_000
     # White noise is all of one class here, and yet each pair of close calls has both.
-    calls = plan.examples[16:].reshape(-1, 2, samples).sum(axis=2)
+    calls = plan.examples[17:][:32].reshape(-1, 2, samples).sum(axis=2)
     below, above = np.sort(calls).T - 3 * samples
     assert -4 < below.min() <= below.max() <= 0 < above.min() <= above.max() <= 4
