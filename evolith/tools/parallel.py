@@ -1,7 +1,7 @@
 """The one way to run independent work: joblib on this machine, or Dask inside `cluster`."""
 
 import logging
-import multiprocessing
+import multiprocessing.resource_tracker
 import os
 import signal
 import threading
@@ -80,6 +80,7 @@ def as_finished(
         initializer=_serve,
         initargs=(os.getpid(),),
     )
+    multiprocessing.resource_tracker.ensure_running()  # starting it later would lift the shield
     try:
         with interrupt.shielded():  # or a worker that is still starting would print a traceback
             results = workers(delayed(_numbered)(function, *each, flag) for each in numbered)

@@ -48,8 +48,12 @@ def unwind(number: int, _: object) -> None:
 
 def _enforce(heard: int) -> None:
     """A solver's native code puts off `unwind` for as long as it runs, and a callback loses it."""
-    while (number := os.read(heard, 1)[0]) == signal.SIGINT and ctrl_c_is_deferred.is_set():
-        ctrl_c_is_deferred.clear()
+    while True:
+        number = os.read(heard, 1)[0]
+        if number == signal.SIGINT and ctrl_c_is_deferred.is_set():
+            ctrl_c_is_deferred.clear()
+        elif number in SIGNALS:
+            break
     time.sleep(_GRACE_S)
     with indivisible:
         _end_children()

@@ -86,6 +86,19 @@ def test_ctrl_c_keeps_the_best_design_beside_an_earlier_one(start, cancer_table,
     wait_until(lambda: not any(map(is_alive, children)))
 
 
+def test_workers_that_are_still_starting_do_not_hear_ctrl_c(start):
+    command = command_of(
+        start,
+        "from evolith.tools.parallel import parallel_map; print()",
+        "parallel_map(time.sleep, [999, 999], jobs=2, description='')",
+    )
+    workers = wait_until(lambda: [c for c in command.children() if "Loky" in str(c.cmdline())])
+    workers[0].send_signal(signal.SIGINT)
+    wait_until(lambda: command.poll() is not None or working(command))
+    os.killpg(command.pid, signal.SIGINT)
+    assert (command.communicate(timeout=300)[1], command.returncode) == ("", 130)
+
+
 def test_workers_end_when_their_command_is_killed(start, cancer_table):
     fit, children = endless_fit(start, cancer_table)
     fit.kill()

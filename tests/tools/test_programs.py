@@ -3,7 +3,7 @@
 import pytest
 
 from evolith.errors import ToolError
-from evolith.tools import programs
+from evolith.tools import install, programs
 
 
 @pytest.fixture
@@ -49,3 +49,15 @@ def test_doctor_says_what_is_missing(place, run):
     outcome = run("doctor")
     assert outcome.status == 1
     assert "verilator  PROBLEM: missing" in outcome.out
+
+
+def test_tools_are_not_installed_where_they_could_not_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(install, "_SHARED_FOLDER", tmp_path)
+    monkeypatch.setenv("EVOLITH_CACHE", str(tmp_path / "plain"))
+    assert install.prefix().is_relative_to(tmp_path / "plain")
+    monkeypatch.setenv("EVOLITH_CACHE", str(tmp_path / "my cache"))
+    (own,) = install.prefix().relative_to(tmp_path).parts[:1]
+    assert own.startswith("evolith-")
+    (tmp_path / own).chmod(0o777)
+    with pytest.raises(ToolError, match="not yours alone"):
+        install.prefix()
