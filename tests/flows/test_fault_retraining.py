@@ -163,24 +163,27 @@ def test_adaptive_replaces_a_configuration_only_with_one_that_validates_better(d
     result = evolith.faults(design, DATA, rates=[0.02], instances=12, tmr=False)
     taught = divide(design, DATA, None, retrains=True, seed=0)[0]
     validation, subject = Validation.of(design, taught, 0), Subject.of(design)
-    checked = taught.subset(validation.rows)
+    checked = validation.checked
     assert not {*validation.learned.data.subjects()} & {*checked.data.subjects()}
     assert set(result.rates[0].kept()) == {False, True}
     with subject.device() as device:
         for chip in result.rates[0].instances:
             sites, outcome = subject.netlist.sites_named(chip.faults), chip.outcomes["adaptive"]
             device.inject(dict(zip(sites, map(bool, chip.faults.values()), strict=True)))
-            old = validation.measure.score(checked.y, device.run(checked.codes).classes)
+            old = validation.merit(lambda codes: device.run(codes).classes)
             device.program([register.value for register in outcome.design.registers()])
-            new = validation.measure.score(checked.y, device.run(checked.codes).classes)
+            new = validation.merit(lambda codes: device.run(codes).classes)
+            assert new[0] == pytest.approx(
+                validation.measure.score(checked.y, device.run(checked.codes).classes)
+            )
             assert new == old if outcome.kept else new > old
 
 
 def test_a_class_that_one_subject_has_is_still_validated(designs):
     data = replace(DATA, groups=DATA.labels)
     validation = Validation.of(designs["fur"], Examples.of(designs["fur"], data), 0)
-    assert set(validation.y) == set(validation.learned.y) == {0, 1}
-    assert len(validation.y) + len(validation.learned.y) == len(data)
+    assert set(validation.checked.y) == set(validation.learned.y) == {0, 1}
+    assert len(validation.checked.y) + len(validation.learned.y) == len(data)
 
 
 def test_a_later_score_knows_the_examples_of_the_retraining(designs):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import accumulate
 
 import numpy as np
@@ -164,36 +165,46 @@ class _Plan:
         names = {self.subject.netlist.name(site): int(stuck[site]) for site in sorted(stuck)}
         return Instance(names, outcomes, redundant)
 
+    @cached_property
+    def sound(self) -> Integers:
+        """What a chip without faults decides on the examples that are taught."""
+        return self.subject.design.classify(self.taught.codes)
+
     def outcome(self, classes: Integers) -> Outcome:
         return Outcome.of(classes, self.scored.y, self.measure)
 
     def _as_published(self, device: Device, seed: int) -> Outcome:
         design = self._retrained(device, "paper", seed)
-        outcome = replace(self.outcome(_decisions(device, design, self.scored)), design=design)
+        outcome = self._outcome_of(device, design)
         if can_adapt(design) and isinstance(design.classifier, Boost):
             return replace(outcome, rounds=_rounds_to_converge(device, design, self.taught))
         return outcome
 
     def _if_better(self, device: Device, validation: Validation, seed: int) -> Outcome | None:
-        old = device.run(self.taught.codes).classes
-        if not validation.shows_faults(old):
+        # A chip that shows no fault has nothing to mend: a new configuration could only be lucky.
+        if np.array_equal(device.run(self.taught.codes).classes, self.sound):
             return None
+        old = validation.merit(lambda codes: device.run(codes).classes)
         design = self._retrained(device, "adaptive", seed)
-        if not validation.prefers(_decisions(device, design, self.taught), old):
+        if validation.merit(partial(_decisions, device, design)) <= old:
             return None
-        return replace(self.outcome(_decisions(device, design, self.scored)), design=design)
+        return self._outcome_of(device, design)
+
+    def _outcome_of(self, device: Device, retrained: Design) -> Outcome:
+        outcome = self.outcome(_decisions(device, retrained, self.scored.codes))
+        return replace(outcome, design=retrained)
 
     def _retrained(self, device: Device, trainer: str, seed: int) -> Design:
         stage = self.trainers[trainer](device, seed)
         return self.witnessed.replace(stages=(*self.witnessed.stages[:-1], stage))
 
 
-def _decisions(device: Device, retrained: Design, examples: Examples) -> Integers:
+def _decisions(device: Device, retrained: Design, codes: Integers) -> Integers:
     """An array that can adapt is left holding the new configuration."""
     if not can_adapt(retrained):
-        return features.decisions(retrained.classifier, device.run(examples.codes))
+        return features.decisions(retrained.classifier, device.run(codes))
     device.program([register.value for register in retrained.registers()])
-    return device.run(examples.codes).classes
+    return device.run(codes).classes
 
 
 def _rounds_to_converge(device: Device, design: Design, taught: Examples) -> int:

@@ -1,5 +1,6 @@
 """Whether a retrained configuration may replace the one that a chip holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,19 +14,20 @@ from evolith.flows.measure import measure_for
 from evolith.model.design import Design
 from evolith.model.port import Integers
 
+_BLUR, _BLURRED_EXAMPLES = 0.3, 2000  # in standard deviations
+_DIGITS = 12  # so that the order of a sum breaks no tie
+
+Decide = Callable[[Integers], Integers]  # a chip's real classes for these codes
+
 
 @dataclass(frozen=True, kw_only=True)
 class Validation:
-    """Its methods take a chip's real decisions on all the examples that it was made of.
-
-    The old configuration may have been trained on the validation rows, and a new one never is.
-    So any bias is towards keeping the old.
-    """
+    """The old configuration may have been trained on the examples that are `checked`, and a new
+    one never is. So any bias is towards keeping the old."""
 
     learned: Examples  # all that the retraining may see
-    rows: Integers
-    y: Integers  # of those rows
-    sound: Integers  # the decisions of a chip without faults
+    checked: Examples
+    blurred: Integers  # copies of their codes
     measure: Measure
 
     @classmethod
@@ -41,18 +43,21 @@ class Validation:
                 "`adaptive`; add more, or pass --trainers paper"
             )
         ((learned, rows, _),) = splits
+        checked = examples.subset(rows)
+        copies = max(1, _BLURRED_EXAMPLES * data.x.shape[1] // checked.codes.size)
+        spread, shape = _BLUR * examples.codes.std(axis=0), (copies, *checked.codes.shape)
+        noise = np.rint(np.random.default_rng(seed).normal(0, spread, shape)).astype(np.int64)
         return cls(
             learned=examples.subset(learned),
-            rows=rows,
-            y=examples.y[rows],
-            sound=design.classify(examples.codes),
-            measure=measure_for(design, examples.y[rows]),
+            checked=checked,
+            blurred=np.concatenate(checked.codes + noise).clip(*design.takes.extremes()),
+            measure=measure_for(design, checked.y),
         )
 
-    def shows_faults(self, decided: Integers) -> bool:
-        """If not, there is nothing to mend, and a new configuration could win by mere luck."""
-        return not np.array_equal(decided, self.sound)
-
-    def prefers(self, new: Integers, old: Integers) -> bool:
-        ours, theirs = (self.measure.score(self.y, each[self.rows]) for each in (new, old))
-        return ours > theirs and not np.isclose(ours, theirs, rtol=1e-12)
+    def merit(self, decide: Decide) -> list[float]:
+        """Higher is better. A damaged chip often still gets right the few examples that it was
+        trained on, and then ties with a mended one; blurred copies of them tell the two apart."""
+        return [
+            round(self.measure.score(np.resize(self.checked.y, len(codes)), decide(codes)), _DIGITS)
+            for codes in (self.checked.codes, self.blurred)
+        ]
