@@ -55,7 +55,9 @@ class Results:
     def write_csv(self) -> None:
         columns = list(dict.fromkeys(name for row in self for name in row))
         with _table(self.folder).replacing() as staging:
-            with (staging / _CSV).open("w", encoding="utf-8", newline="") as file:
+            with (staging / _CSV).open(
+                "w", encoding="utf-8", errors="backslashreplace", newline=""
+            ) as file:
                 write_rows(file, [columns])
                 write_rows(file, (map(row.get, columns) for row in self))
 
