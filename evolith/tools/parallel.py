@@ -173,7 +173,7 @@ class _Call:
         self.arguments = function, number, item
 
     def __call__(self) -> tuple[str, tuple[int, Any]]:
-        with _one_at_a_time:  # a worker's threads would share the global `random`
+        with _one_at_a_time:  # a run's limit on BLAS threads holds for its whole process
             return version("evolith"), _numbered(*self.arguments)
 
 
