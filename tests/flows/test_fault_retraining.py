@@ -109,7 +109,7 @@ def test_retraining_follows_the_objective(designs, family, trainer, options):
     with Subject.of(design).device() as device:
         for objective in ("accuracy", "balanced"):
             aimed, given = aiming_at(objective, design), {"budget": None} | options
-            stage = trainers_for(aimed, taught, taught, seed=0, jobs=1, **given)[trainer](device, 0)
+            stage = trainers_for(aimed, taught, seed=0, jobs=1, **given)[trainer](device, 0)
             alarms[objective] = np.mean(stage.run(taught.codes) == design.labels.index("event"))
     assert alarms["accuracy"] < 0.1 < 0.2 < alarms["balanced"]
 
@@ -205,7 +205,7 @@ class Untapped:
 def test_a_device_without_the_taps_is_an_error(designs):
     def trainers(design, budget=None):
         taught = Examples.of(design, DATA)
-        return trainers_for(design, taught, taught, budget=budget, seed=0, jobs=1)
+        return trainers_for(design, taught, budget=budget, seed=0, jobs=1)
 
     trees, rows = designs.values()
     data = evolith.Dataset.from_arrays(examples(MACHINE, 20), np.resize(MACHINE.labels, 20))
@@ -213,7 +213,7 @@ def test_a_device_without_the_taps_is_an_error(designs):
     for design, needy in (
         (trees, [*trainers(trees).values(), trainers(trees, Budget())["paper"]]),
         (rows, [trainers(rows)["adaptive"]]),
-        (MACHINE, features.trainers_for(MACHINE, taught, taught).values()),
+        (MACHINE, features.trainers_for(MACHINE, taught).values()),
     ):
         with Subject.of(design).device() as device:
             for trainer in needy:

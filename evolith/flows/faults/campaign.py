@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -84,16 +85,14 @@ def faults(
         rates, instances = [len(sites) / int(subject.exposed.sum())], 1
     subject = on_board(subject, port) if port else subject.on(simulator)
     known: Mapping[str, Trainer] = {}
-    validation = None
+    trial = None
     if retrains and (can_adapt(design) or features.is_protected(subject)):
-        validation = Validation.of(design, taught, seed) if "adaptive" in trainers else None
-        learned = validation.learned if validation else taught
-        if can_adapt(design):
-            known = trainers_for(
-                design, taught, learned, budget=budget, in_c=c_trainer, seed=seed, jobs=jobs
-            )
-        else:
-            known = features.trainers_for(design, taught, learned)
+        on_chip = partial(trainers_for, budget=budget, in_c=c_trainer, seed=seed, jobs=jobs)
+        trainers_of = on_chip if can_adapt(design) else features.trainers_for
+        known = trainers_of(design, taught)
+        if "adaptive" in trainers:
+            validation = Validation.of(design, taught, seed)
+            trial = _Trial(validation, trainers_of(design, validation.learned)["adaptive"])
     subject.check(scored.codes)
     copy = subject if tmr else None
     if shrinks:
@@ -102,9 +101,7 @@ def faults(
     chosen = {name: trainer for name, trainer in known.items() if name in trainers}
     measure = measure_for(design, scored.y)
     witnessed = _having_seen(design, taught) if chosen else design
-    plan = _Plan(
-        subject, witnessed, copy, chosen, taught, validation, scored, measure, listed, seed
-    )
+    plan = _Plan(subject, witnessed, copy, chosen, taught, trial, scored, measure, listed, seed)
     chips = [(rate, number) for rate in rates for number in range(instances)]
     jobs, local = 1 if port else jobs, subject.is_local
     done = parallel_map(plan.run, chips, jobs=jobs, description="Injecting faults", local=local)
@@ -128,6 +125,11 @@ def faults(
     )
 
 
+class _Trial(NamedTuple):
+    validation: Validation
+    trainer: Trainer  # `adaptive`, on the examples that the validation leaves it
+
+
 @dataclass(frozen=True)
 class _Plan:
     subject: Subject
@@ -135,7 +137,7 @@ class _Plan:
     copy: Subject | None  # one of the three of TMR
     trainers: Mapping[str, Trainer]
     taught: Examples
-    validation: Validation | None  # of `adaptive`
+    trial: _Trial | None
     scored: Examples
     measure: Measure
     listed: Faults | None
@@ -153,10 +155,10 @@ class _Plan:
             outcomes = {"unaware": unaware}
             if "paper" in self.trainers:
                 outcomes["paper"] = self._as_published(device, seed)
-            if self.validation:
+            if self.trial:
                 device.inject(stuck)
                 kept = replace(unaware, kept=True, design=self.subject.design)
-                outcomes["adaptive"] = self._if_better(device, self.validation, seed) or kept
+                outcomes["adaptive"] = self._if_better(device, self.trial, seed) or kept
         redundant = None
         if self.copy:
             with self.copy.device() as device:
@@ -174,28 +176,32 @@ class _Plan:
         return Outcome.of(classes, self.scored.y, self.measure)
 
     def _as_published(self, device: Device, seed: int) -> Outcome:
-        design = self._retrained(device, "paper", seed)
+        design = self._retrained(device, self.trainers["paper"], seed)
         outcome = self._outcome_of(device, design)
         if can_adapt(design) and isinstance(design.classifier, Boost):
             return replace(outcome, rounds=_rounds_to_converge(device, design, self.taught))
         return outcome
 
-    def _if_better(self, device: Device, validation: Validation, seed: int) -> Outcome | None:
+    def _if_better(self, device: Device, trial: _Trial, seed: int) -> Outcome | None:
+        """The trial decides whether to retrain. As in a fit, all the examples are then used."""
         # A chip that shows no fault has nothing to mend: a new configuration could only be lucky.
         if np.array_equal(device.run(self.taught.codes).classes, self.sound):
             return None
-        old = validation.merit(lambda codes: device.run(codes).classes)
-        design = self._retrained(device, "adaptive", seed)
-        if validation.merit(partial(_decisions, device, design)) <= old:
-            return None
-        return self._outcome_of(device, design)
+        old = trial.validation.merit(lambda codes: device.run(codes).classes)
+        best = None
+        for trainer in (trial.trainer, self.trainers["adaptive"]):
+            design = self._retrained(device, trainer, seed)
+            if trial.validation.merit(partial(_decisions, device, design)) <= old:
+                break
+            best = design
+        return self._outcome_of(device, best) if best else None
 
     def _outcome_of(self, device: Device, retrained: Design) -> Outcome:
         outcome = self.outcome(_decisions(device, retrained, self.scored.codes))
         return replace(outcome, design=retrained)
 
-    def _retrained(self, device: Device, trainer: str, seed: int) -> Design:
-        stage = self.trainers[trainer](device, seed)
+    def _retrained(self, device: Device, trainer: Trainer, seed: int) -> Design:
+        stage = trainer(device, seed)
         return self.witnessed.replace(stages=(*self.witnessed.stages[:-1], stage))
 
 

@@ -29,11 +29,10 @@ def is_protected(subject: Subject) -> bool:
     return not subject.exposed[subject.netlist.within([REGION])].any()
 
 
-def trainers_for(design: Design, examples: Examples, learned: Examples) -> dict[str, Trainer]:
-    """`adaptive` sees only `learned`."""
+def trainers_for(design: Design, examples: Examples) -> dict[str, Trainer]:
     return {
         "paper": partial(_retrain, design, examples, False),
-        "adaptive": partial(_retrain, design, learned, True),
+        "adaptive": partial(_retrain, design, examples, True),
     }
 
 

@@ -38,28 +38,26 @@ def can_adapt(design: Design) -> bool:
 def trainers_for(
     design: Design,
     examples: Examples,
-    learned: Examples,
     *,
     budget: Budget | None,
     in_c: bool = False,
     seed: int,
     jobs: int,
 ) -> dict[str, Trainer]:
-    """By name, for a design that can adapt. A `budget` makes the paper's the low-memory one.
-    `adaptive` sees only `learned`."""
+    """By name, for a design that can adapt. A `budget` makes the paper's the low-memory one."""
     stage = design.classifier
     if isinstance(stage, Boost):
-        boosting, probing = (_Boosting(design, stage, each) for each in (examples, learned))
-        ideal = probing.task(design.features(learned.codes), seed)
-        recipe = search.validate(ideal, splits_of(learned.data, seed), jobs).recipe
+        boosting = _Boosting(design, stage, examples)
+        ideal = boosting.task(design.features(examples.codes), seed)
+        recipe = search.validate(ideal, splits_of(examples.data, seed), jobs).recipe
         embedded = boosting.in_c if in_c else boosting.in_batches
         return {
             "paper": partial(embedded, budget) if budget else boosting.as_published,
-            "adaptive": partial(probing.adaptive, recipe),
+            "adaptive": partial(boosting.adaptive, recipe),
         }
     return {
         "paper": partial(_evolve, fur_adapt.adapt_as_published, design, examples),
-        "adaptive": partial(_evolve, fur_adapt.adapt, design, learned),
+        "adaptive": partial(_evolve, fur_adapt.adapt, design, examples),
     }
 
 

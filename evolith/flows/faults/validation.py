@@ -22,10 +22,10 @@ Decide = Callable[[Integers], Integers]  # a chip's real classes for these codes
 
 @dataclass(frozen=True, kw_only=True)
 class Validation:
-    """The old configuration may have been trained on the examples that are `checked`, and a new
-    one never is. So any bias is towards keeping the old."""
+    """The old configuration may have been trained on the examples that are `checked`, and the
+    trial that it is compared with never is. So any bias is towards keeping the old."""
 
-    learned: Examples  # all that the retraining may see
+    learned: Examples  # all that the trial may see
     checked: Examples
     blurred: Integers  # copies of their codes
     measure: Measure
