@@ -66,7 +66,8 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
         return range(len(classes) - len(x), len(classes))
 
     numbered(vectors, design)
-    (loud,) = numbered(np.where(rng.integers(2, size=(1, *port.shape)), *port.extremes()), design)
+    lows, highs = port.extremes()
+    (loud,) = numbered(np.where(rng.integers(2, size=(1, *port.shape)), lows, highs), design)
     pool = np.concatenate([rng.permutation(vectors)[:_VARIED], _varied(port, rng)])
     for mode in (None, *rtl.modes):
         # The design as trained gets the whole allowance, and its other modes share another.

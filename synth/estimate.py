@@ -1,11 +1,14 @@
 """What a whole design costs, from the energy table and without synthesis."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from evolith.model.cost import Cost, activity
 from evolith.model.design import Design
 from evolith.model.energy_table import EnergyTable
 from evolith.model.port import Integers, Port
+from evolith.model.window_sums import WindowSums
 from evolith.synth.parts import all_parts, bits_read, estimate
 
 _BYTE = 8
@@ -22,10 +25,12 @@ def design_cost(
     all_parts()
     masks = bits_read(design.stages[0], design.form)
     cost = _register(codes, design.takes, masks, table, idles)
-    for stage in design.stages:
+    for stage, reader in zip_longest(design.stages, design.stages[1:]):
         part = estimate(stage, design.form, table, codes)
         if part is None:
             return None
+        if isinstance(stage, WindowSums):  # synthesis removes the sums that nothing reads
+            part *= float(np.mean(np.array(bits_read(reader, design.form)) != 0))
         cost, codes = cost + part, stage.run(codes)
     cost += _register(codes, design.classifier.gives, [-1], table, idles)
     flags = _VALID_BITS + design.takes.is_stream

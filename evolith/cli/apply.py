@@ -18,6 +18,7 @@ from evolith.report.wording import (
     against_trivial,
     class_weights,
     event_lines,
+    figure,
     metric_lines,
     percent,
 )
@@ -84,13 +85,13 @@ def print_score(result: "Score") -> None:
         lines["class weights"] = class_weights(result, result.labels)
     print_lines(lines)
     if result.unaware:
-        exact = result.reference
+        exact, measure = result.reference.figure if result.reference else None, result.measure
         print("The GP features, beside their reference:")
         print_lines(
             {
                 "feature quality": percent(result.feature_quality),
-                "accuracy if unaware of their errors": percent(result.unaware.accuracy),
-                "accuracy on the reference": percent(exact.accuracy if exact else None),
+                f"{measure} if unaware of their errors": figure(result.unaware.figure, measure),
+                f"{measure} on the reference": figure(exact, measure),
             }
         )
     if events := result.events:

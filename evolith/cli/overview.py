@@ -58,7 +58,7 @@ def report(
     from evolith.report.design import write_report
     from evolith.tools.files import check_output
 
-    check_output(output, design, data, test, liberty)
+    check_output(output, design)
     findings = write_report(
         load(design).in_form(form),
         TableFile(data, header=header, decimal=decimal),

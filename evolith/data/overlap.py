@@ -14,7 +14,7 @@ def apparent_starts(x: Floats, hop: float | None) -> Floats:
     """In samples. Windows that overlap are pieced together, even if they were shuffled. Others
     keep their order, `hop` apart if that is known."""
     count, length = len(x), x.shape[2] if x.ndim == 3 else 1
-    in_order = np.arange(count) * float(hop or length)
+    in_order = np.arange(count, dtype=np.float64) * (hop or length)
     head = min(_HEAD, length // 4)
     if head < 2:
         return in_order
@@ -34,7 +34,7 @@ def apparent_starts(x: Floats, hop: float | None) -> Floats:
         return in_order
     shifts = [shift for _, shift in links.values()]
     if np.mean([other == index + 1 for index, (other, _) in links.items()]) >= 0.5:
-        return np.arange(count) * float(hop or np.bincount(shifts).argmax())
+        return np.arange(count, dtype=np.float64) * (hop or int(np.bincount(shifts).argmax()))
     step = math.gcd(*shifts)
     return _chained([follower(index, step) for index in range(count)], 2 * length)
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset
-from evolith.data.metrics import Metrics, measure
 from evolith.errors import InputError
 from evolith.flows.gp_reference import Own, named_values, own_values
+from evolith.flows.measure import Figures, Yardstick
 from evolith.model.design import Design
 from evolith.model.gp import GpFeatures
 from evolith.model.port import Integers
@@ -24,8 +24,8 @@ class Comparison:
     """A figure is None if it needs a user's own reference, and that was not given again."""
 
     feature_quality: float | None = None  # the mean over the features
-    unaware: Metrics | None = None  # of the classifier trained on the reference, on these features
-    reference: Metrics | None = None  # of that classifier, on the reference
+    unaware: Figures | None = None  # of the classifier trained on the reference, on these features
+    reference: Figures | None = None  # of that classifier, on the reference
 
 
 class Views(NamedTuple):
@@ -83,19 +83,18 @@ def compare(
             raise InputError("this design approximates no reference")
         return Comparison()
     features, reference = views(design, data, own, among)
-    truth, positive = data.class_indices(design.labels), design.labels.index(design.positive)
 
-    def metrics(x: Integers) -> Metrics | None:
+    def figures(x: Integers) -> Figures | None:
         scores = unaware_scores(stage, x)
-        return None if scores is None else measure(truth, scores.argmax(axis=1), scores, positive)
+        return None if scores is None else Yardstick.of(design).figures(data, scores)
 
     if reference is None:
-        return Comparison(unaware=metrics(features))
+        return Comparison(unaware=figures(features))
     rounded = np.rint(reference).clip(stage.word.low, stage.word.high).astype(np.int64)
     return Comparison(
         feature_quality=float(paper_quality(reference, features).mean()),
-        unaware=metrics(features),
-        reference=metrics(rounded),
+        unaware=figures(features),
+        reference=figures(rounded),
     )
 
 

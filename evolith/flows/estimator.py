@@ -17,6 +17,7 @@ from evolith.data.objective import Named
 from evolith.flows.fit import fit
 from evolith.model.port import Integers
 from evolith.model.stage import Form
+from evolith.tools.quiet import quiet
 
 
 class CircuitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -39,7 +40,8 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         jobs = effective_n_jobs(options.pop("n_jobs"))
-        self.design_ = fit(data, model=self.model, holdout=0, seed=seed, jobs=jobs, **options)
+        with quiet():
+            self.design_ = fit(data, model=self.model, holdout=0, seed=seed, jobs=jobs, **options)
         self.classes_ = np.unique(y)
         return self
 

@@ -6,8 +6,7 @@ from evolith.data.dataset import Dataset
 from evolith.evo.gp.assembly import shortened, weighted
 from evolith.flows.approximation import Comparison, at_level, compare, gp_stage, views
 from evolith.flows.measure import measure_for
-from evolith.flows.retraining import can_retrain, retrained
-from evolith.flows.training import Examples
+from evolith.flows.retraining import can_retrain, examples_for, retrained
 from evolith.model.design import Design
 from evolith.model.energy_table import EnergyTable
 from evolith.synth.parts.gp import features_pj
@@ -47,13 +46,7 @@ def _lower(design: Design, taught: Dataset) -> list[Design]:
     stage, reference = gp_stage(design), views(design, taught).reference
     if stage is None or reference is None:
         return []
-    examples = Examples(
-        data=taught,
-        y=taught.class_indices(design.labels),
-        classes=len(design.labels),
-        positive=design.labels.index(design.positive),
-        objective=design.training.objective if design.training else None,
-    )
+    examples = examples_for(design, taught)
     codes, designs = design.scaling.codes(taught.x), []
     for genes in (count for count in _GENES if count < stage.active.genes):
         lower = weighted(shortened(stage, genes), codes, reference)

@@ -60,5 +60,5 @@ def _on_recordings(effort: int, *, has_rate: bool) -> list[Plan]:
     ]
     if effort > 1:
         plans.append(Plan("tally", {}, "cgp"))
-        plans += [Plan(model, {"genes": 5}, "gp", 1500) for model in ("tally", "svm")]
+        plans += [Plan(model, {}, "gp", 1500) for model in ("tally", "svm")]
     return plans

@@ -100,7 +100,8 @@ def resize(
     method = f"{fur.rows} to {rows} rows by the {scheme} scheme, then {learning.method}"
     record = _record(design, dataset, learning.replace(method=method), seed)
     # The classes may be weighed anew, and all three scores must be by the same measure.
-    weighing = {"objective": objective, "class_weights": measure.weights}
+    named = objective if isinstance(objective, str) else None
+    weighing = {"objective": named, "class_weights": measure.weights}
     record = record.replace(**weighing)
     old_record = design.training and design.training.replace(**weighing)
 

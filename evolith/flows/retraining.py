@@ -23,7 +23,8 @@ Train = Callable[[Examples], Trained]
 
 
 def objective_of(design: Design) -> Objective:
-    return design.training.objective if design.training else None
+    training = design.training
+    return (training.objective or training.class_weights or None) if training else None
 
 
 def examples_for(design: Design, data: Dataset) -> Examples:

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from evolith.data.dataset import Dataset, Floats
 from evolith.data.events import EventMetrics, measure_events
 from evolith.data.labels import indices_of
-from evolith.data.metrics import Metrics
 from evolith.data.split import Split
 from evolith.flows.approximation import Comparison, compare
 from evolith.flows.gp_reference import Own
@@ -44,8 +43,8 @@ class Score(Figures):
     events: EventMetrics | None = None  # for continuous recordings
     # For GP features that approximate a reference; `approximation.Comparison` explains them.
     feature_quality: float | None = None
-    unaware: Metrics | None = None
-    reference: Metrics | None = None
+    unaware: Figures | None = None
+    reference: Figures | None = None
 
     def basis(self) -> str:
         whose = f" of {', '.join(self.groups)}" if self.groups else ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 
 from evolith.errors import InputError
 from evolith.flows.baseline import logistic_regression
@@ -9,7 +10,7 @@ from evolith.flows.energy import Energy, energy
 from evolith.flows.energy_table import table_on_demand
 from evolith.flows.folds import CrossValidation, cross_validation
 from evolith.flows.held_out import training_split
-from evolith.flows.inputs import Data, data_for
+from evolith.flows.inputs import Data, TableFile, data_for
 from evolith.flows.measure import Figures
 from evolith.flows.score import Score, score
 from evolith.flows.verify import Verification, verify
@@ -17,7 +18,7 @@ from evolith.model.design import Design
 from evolith.report import approximation, folds, front, schematic, sections, wording
 from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
-from evolith.tools.files import AnyPath, write_text
+from evolith.tools.files import AnyPath, check_output, write_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,8 @@ def write_report(
 
     The baseline needs `data` to be the data of the fit. Scores are on `test` if it is given.
     """
+    files = [each.path if isinstance(each, TableFile) else each for each in (data, test, liberty)]
+    check_output(path, *(each for each in files if isinstance(each, str | PathLike)))
     dataset = data_for(design, data, labelled=True)
     scored = dataset if test is None else data_for(design, test, labelled=True)
     split = training_split(design, dataset)

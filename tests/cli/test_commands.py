@@ -52,12 +52,12 @@ def test_score_notices_training_rows_in_a_corrected_file(run, fitted):
 
 
 def test_the_held_out_rows_play_no_part_in_the_fit(run, fitted):
-    from evolith.flows.fit import training_split
+    from evolith.flows.held_out import training_split
     from evolith.flows.inputs import training_data
 
     design, rows = evolith.load("d.json"), separable()
     for index in training_split(design, training_data("t.csv")[0]).test:
-        rows[index][:2] = 50, -50
+        rows[index][:2] = 50 + index, -50  # equal rows would be twins, and so be split otherwise
     other = evolith.fit(write("t.csv", rows, "a,b,kind"), model="fur", generations=300)
     assert (other.scaling, other.stages) == (design.scaling, design.stages)
 

@@ -47,7 +47,9 @@ def test_its_count_of_gates_is_near_that_of_synthesis():
     x, y = load_wine(return_X_y=True)
     word = Word(bits=4)
     codes = np.rint((x - x.min(axis=0)) / np.ptp(x, axis=0) * 15).astype(int)
-    found = search(Teacher(codes, y, np.ones(3), word, 0).lessons(12_000), word, 120, sweeps=20, seed=0)[-1]
+    found = search(
+        Teacher(codes, y, np.ones(3), word, 0).lessons(12_000), word, 120, sweeps=20, seed=0
+    )[-1]
     assert count_gates(emit(design_of(found.stage))) == pytest.approx(found.gates, rel=0.2)
 
 

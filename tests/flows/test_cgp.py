@@ -21,7 +21,7 @@ def tremors(classes=2):
     y, groups = np.arange(count) % classes, np.arange(count) // 60
     X = rng.normal(0, 1, (count, 2, 24)) + rng.normal(0, 0.3, (6, 2, 1))[groups]
     for label in range(1, classes):
-        X[y == label, label - 1] += 2 * (-1) ** np.arange(24)
+        X[y == label, label - 1] += 1.2 * (-1) ** np.arange(24)
     return {"X": X, "y": y, "groups": groups, "rate": 48.0}
 
 

@@ -77,7 +77,9 @@ def test_a_plain_set_needs_only_x_and_y(design, tremor, tmp_path, run):
     assert run("score", "d.json", "bare.npz", "--json").json()["part"] == "held-out"
     np.savez_compressed("set.npz", X=data.x, y=data.labels, groups=np.arange(598) // 150, rate=64)
     arguments = ("fit", "set.npz", "--model=svm", "--features=bands", "-o", "e.json", "--json")
-    assert run(*arguments).json()["holdout"]["split"] == "whole groups, 1 of 4"
+    held_out = run(*arguments).json()["holdout"]
+    (subject,) = held_out["groups"]
+    assert held_out["split"] == f"whole groups, 1 of 4; held out: {subject}"
     assert json.loads((tmp_path / "e.json").read_text())["framing"]["rate_hz"] == 64
 
 
