@@ -1,0 +1,34 @@
+"""What a channel's name says of it, in any format."""
+
+import re
+
+# These mark a channel wherever they stand in its name, as in `Shimmer_Event_Marker_CAL`.
+_ANYWHERE = re.compile(r"trig(ger)?s?|status|markers?|counters?|packets?|annotations?|checksum")
+# These do so only with no other word but fillers: `index_flex` is a finger.
+_ALONE = re.compile(
+    r"sti|stim(ul(us|i|ations?))?|events?|evt|mar?ks?|mkr|sync|ttl|dio|din|digital|flags?|crc"
+    r"|index|idx|ix|seq(uence|no|num)?|cnt|ctr|pkt|package|frames?|rows?|ids?|n[or]|num(ber)?"
+    r"|trials?|blocks?|sessions?|runs?|reps?|repetitions?|segments?|unused|used|reserved"
+    r"|(sample|packet|frame|event|stim)(index|idx|id|no|nr|num|number|count|counter|code)"
+)
+_FILLER = re.compile(
+    r"\d+|ch(an(nel)?)?|codes?|values?|types?|in(put)?|out(put)?|lines?|word|byte|port|samples?"
+    r"|data|count|record|sub|not|d|eeg|edf|bdf|raw|cal"
+)
+_AXES = {"x", "y", "z"}  # motion capture follows markers
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case: `SampleTimeFine2` gives sample, time, fine and 2."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def is_auxiliary(name: str) -> bool:
+    """Whether it is the name of a trigger, status, marker or counter, and so of no signal."""
+    words = words_of(name)
+    if _AXES.intersection(words):
+        return False
+    telling = [word for word in words if not _FILLER.fullmatch(word)]
+    return any(map(_ANYWHERE.fullmatch, telling)) or (
+        bool(telling) and all(map(_ALONE.fullmatch, telling))
+    )
