@@ -81,7 +81,7 @@ def _filled(found: Iterable[_Row], path: AnyPath) -> tuple[list[int], list[list[
     for line, row in found:
         count += len(row)
         if len(row) > MAX_COLUMNS or line > MAX_ROWS or count > MAX_CELLS:
-            _check_size(path, line, len(row), count)
+            check_size(path, line, len(row), count)
         if any(row):
             lines.append(line)
             rows.append(row)
@@ -90,7 +90,7 @@ def _filled(found: Iterable[_Row], path: AnyPath) -> tuple[list[int], list[list[
     return lines, rows
 
 
-def _check_size(path: AnyPath, rows: int, columns: int, cells: int) -> None:
+def check_size(path: AnyPath, rows: int, columns: int, cells: int) -> None:
     limits = {"rows": MAX_ROWS, "columns": MAX_COLUMNS, "cells": MAX_CELLS}
     for (name, limit), count in zip(limits.items(), (rows, columns, cells), strict=True):
         if count > limit:
@@ -99,7 +99,7 @@ def _check_size(path: AnyPath, rows: int, columns: int, cells: int) -> None:
 
 def _text_rows(text: str, delimiter: str, path: AnyPath) -> Iterator[_Row]:
     # Before anything is parsed. Runs of spaces say nothing of the number of cells.
-    _check_size(path, text.count("\n"), 0, text.count(delimiter) * (delimiter != " "))
+    check_size(path, text.count("\n"), 0, text.count(delimiter) * (delimiter != " "))
     lines = (line[0].strip(" \n") + "\n" for line in re.finditer(r".*\n|.+", text))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:

@@ -1,5 +1,6 @@
 """Finding what a user means by the name of a column or channel."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from evolith.errors import InputError
@@ -31,3 +32,14 @@ def chosen(name: str, names: Sequence[str], kind: str, source: object) -> int:
 
 def listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:_SHOWN])) + (", ..." if len(names) > _SHOWN else "")
+
+
+def distinct(names: Sequence[str]) -> tuple[str, ...]:
+    """With each repeat of a name numbered, as in `x`, `x#2`. Other names stay as they are."""
+    taken, counts, result = set(names), Counter[str](), []
+    for name in names:
+        counts[name] += 1
+        while counts[name] > 1 and f"{name}#{counts[name]}" in taken:
+            counts[name] += 1
+        result.append(f"{name}#{counts[name]}" if counts[name] > 1 else name)
+    return tuple(result)
