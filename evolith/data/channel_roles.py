@@ -7,13 +7,13 @@ _ANYWHERE = re.compile(r"trig(ger)?s?|status|markers?|counters?|packets?|annotat
 # These do so only with no other word but fillers: `index_flex` is a finger.
 _ALONE = re.compile(
     r"sti|stim(ul(us|i|ations?))?|events?|evt|mar?ks?|mkr|sync|ttl|dio|din|digital|flags?|crc"
-    r"|index|idx|ix|seq(uence|no|num)?|cnt|ctr|pkt|package|frames?|rows?|ids?|n[or]|num(ber)?"
+    r"|index|idx|ix|seq(uence|no|num)?|cnt|ctr|pkt|package|frames?|rows?|ids?|nr|num(ber)?"
     r"|trials?|blocks?|sessions?|runs?|reps?|repetitions?|segments?|unused|used|reserved"
     r"|(sample|packet|frame|event|stim)(index|idx|id|no|nr|num|number|count|counter|code)"
 )
 _FILLER = re.compile(
     r"\d+|ch(an(nel)?)?|codes?|values?|types?|in(put)?|out(put)?|lines?|word|byte|port|samples?"
-    r"|data|count|record|sub|not|d|eeg|edf|bdf|raw|cal"
+    r"|data|count|record|sub|not?|d|eeg|edf|bdf|raw|cal"
 )
 _AXES = {"x", "y", "z"}  # motion capture follows markers
 
@@ -29,6 +29,6 @@ def is_auxiliary(name: str) -> bool:
     if _AXES.intersection(words):
         return False
     telling = [word for word in words if not _FILLER.fullmatch(word)]
-    return any(map(_ANYWHERE.fullmatch, telling)) or (
-        bool(telling) and all(map(_ALONE.fullmatch, telling))
+    return any(map(_ANYWHERE.fullmatch, telling)) or all(
+        map(_ALONE.fullmatch, telling or ["".join(words)])
     )

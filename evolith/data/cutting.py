@@ -1,31 +1,32 @@
 """Where a recording's windows start, and what label each gets."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evolith.data.dataset import Indices, Texts
+from evolith.data.dataset import Floats, Indices, Texts
 from evolith.data.labels import label_key
 from evolith.data.recording import Recording, Span, WindowOptions, samples_in
+from evolith.data.stretches import Stretches
 from evolith.errors import InputError
 
-THINNED = "by --thin"
+THINNED, INVALID = "by --thin", "with invalid samples"
 _BEAT_WINDOW = "200samples"
 _BACKGROUND, _IGNORED, _CONFLICT, _MIXED = 0, -1, -2, -3  # any other label's code is above 0
 
 
 class Cuts(NamedTuple):
-    starts: Indices
+    starts: Indices  # among the samples that exist
+    times_s: Floats
     labels: Texts | None
     events: list[Span]
     spacings: Indices  # between windows, before any was dropped
     dropped: Counter[str]  # by cause
+    invalid: Indices  # where the windows start that were dropped for invalid samples
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,27 +59,32 @@ class Cutter:
         names = list(dict.fromkeys([background, *sorted(filter(None, renamed.values()))]))
         code = {old: names.index(new) if new else _IGNORED for old, new in renamed.items()}
         events: list[Span] = []
+        stretches = Stretches.of(recording, self.rate_hz)
         if self.beat_at is None:
-            starts = np.arange(0, len(valid) - self.window + 1, self.hop)
-            track = self._track(own, code, len(valid))
-            codes = self._with_points(self._sliding_codes(track, starts), starts, own, code)
-            events = self._events(track, names)
+            starts = stretches.window_starts(self.window, self.hop or self.window)
+            track = self._track(own, code, stretches)
+            codes = self._sliding_codes(track, starts)
+            codes = self._with_points(codes, stretches.places(starts), own, code)
+            events = self._events(track, names, stretches)
         else:
             beats = sorted(own, key=lambda span: span.start_s)
-            starts = np.array([round(s.start_s * self.rate_hz) for s in beats], int) - self.beat_at
+            places = np.array([round(span.start_s * self.rate_hz) for span in beats], int)
+            starts = stretches.indices(places) - self.beat_at
             codes = np.array([code[span.label] for span in beats], int)
         if recording.spans is not None and not background:
             codes[codes == _BACKGROUND] = _IGNORED
         causes = {
             "too near an end": (starts < 0) | (starts + self.window > len(valid)),
+            "across a gap": stretches.holding(starts) < stretches.holding(starts + self.window - 1),
             "with an ignored label": codes == _IGNORED,
             "with annotations that disagree": codes == _CONFLICT,
             "with more than one label": codes == _MIXED,
-            "with invalid samples": self._count(~valid, starts) > 0,
+            INVALID: self.count(~valid, starts) > 0,
         }
         kept, dropped = np.ones(len(starts), bool), Counter[str]()
         for cause, unusable in causes.items():
-            dropped[cause] = int(np.sum(kept & unusable))
+            unusable &= kept  # each window is counted once, under its first cause
+            dropped[cause] = int(unusable.sum())
             kept &= ~unusable
         steps = {label_key(str(label)): step for label, step in self.options.thin.items()}
         for number, name in enumerate(names):
@@ -87,7 +93,14 @@ class Cutter:
             dropped[THINNED] += len(surplus)
             kept[surplus] = False
         labels = None if recording.spans is None else np.array(names)[codes[kept]]
-        return Cuts(starts[kept], labels, events, np.diff(starts), dropped)
+        times_s = stretches.places(starts[kept]) / self.rate_hz
+        invalid = starts[causes[INVALID]]
+        return Cuts(starts[kept], times_s, labels, events, np.diff(starts), dropped, invalid)
+
+    def count(self, marked: NDArray[np.bool_], starts: Indices) -> Indices:
+        """How many marked samples each window holds."""
+        places = np.flatnonzero(marked)
+        return np.searchsorted(places, starts + self.window) - np.searchsorted(places, starts)
 
     def _renamed(self, label: str, recording: Recording) -> str:
         """Blank if the label is ignored."""
@@ -99,27 +112,26 @@ class Cutter:
         new = mapping.get(key, mapping.get("*", label))
         return "" if {key, label_key(new)} & ignored else new
 
-    def _sample(self, time_s: float) -> int:
-        """The first sample at or after that time."""
-        return max(0, math.ceil(min(time_s * self.rate_hz, 2**62) - 1e-6))
+    def _places(self, times_s: Floats) -> Indices:
+        """Of the first sample at or after each time, less what rounding may have added to it."""
+        exact = np.clip(times_s, 0, 2**62 / self.rate_hz) * self.rate_hz
+        return np.ceil(exact * (1 - 1e-15) - 1e-6).astype(np.int64)
 
-    def _track(self, spans: Sequence[Span], code: dict[str, int], length: int) -> Indices:
+    def _track(self, spans: Sequence[Span], code: dict[str, int], stretches: Stretches) -> Indices:
         """The label of each sample."""
-        track = np.full(length, _BACKGROUND, np.int64)
-        for span in spans:
+        track = np.full(stretches.edges[-1], _BACKGROUND, np.int64)
+        times_s = np.array([(span.start_s, span.stop_s) for span in spans], float)
+        for span, (first, last) in zip(
+            spans, stretches.indices(self._places(times_s)), strict=True
+        ):
             if (label := code[span.label]) != _BACKGROUND:
-                part = track[self._sample(span.start_s) : self._sample(span.stop_s)]
+                part = track[first:last]
                 part[:] = np.where((part == _BACKGROUND) | (part == label), label, _CONFLICT)
         return track
 
-    def _count(self, marked: NDArray[np.bool_], starts: Indices) -> Indices:
-        """How many marked samples each window holds."""
-        places = np.flatnonzero(marked)
-        return np.searchsorted(places, starts + self.window) - np.searchsorted(places, starts)
-
     def _sliding_codes(self, track: Indices, starts: Indices) -> Indices:
         codes: Indices = track[starts + self.window - 1]
-        counts = {int(label): self._count(track == label, starts) for label in np.unique(track)}
+        counts = {int(label): self.count(track == label, starts) for label in np.unique(track)}
         share = np.zeros(len(starts), int)  # of the last sample's label, which wins a tie
         for label, count in counts.items():
             share[codes == label] = count[codes == label]
@@ -147,10 +159,13 @@ class Cutter:
                 )
         return codes
 
-    def _events(self, track: Indices, names: Sequence[str]) -> list[Span]:
-        edges = np.flatnonzero(np.diff(track, prepend=_MIXED, append=_MIXED)).tolist()
+    def _events(self, track: Indices, names: Sequence[str], stretches: Stretches) -> list[Span]:
+        edges = np.flatnonzero(np.diff(track, prepend=_MIXED, append=_MIXED))
+        starts_s = stretches.places(edges[:-1]) / self.rate_hz
+        stops_s = (stretches.places(edges[1:] - 1) + 1) / self.rate_hz
+        runs = zip(track[edges[:-1]], starts_s.tolist(), stops_s.tolist(), strict=True)
         return [
-            Span(names[track[first]], first / self.rate_hz, last / self.rate_hz)
-            for first, last in pairwise(edges)
-            if track[first] >= 0 and names[track[first]]
+            Span(names[label], start_s, stop_s)
+            for label, start_s, stop_s in runs
+            if label >= 0 and names[label]
         ]

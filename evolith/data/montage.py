@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
+from statistics import median_low
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,9 @@ from scipy.signal import firwin, resample_poly
 
 from evolith.data.dataset import Floats, numbered_columns
 from evolith.data.names import chosen, find, listed
-from evolith.data.recording import MAX_SAMPLES, Channel, Recording, WindowOptions
+from evolith.data.rates import same_rate
+from evolith.data.recording import MAX_SAMPLES, Channel, Gaps, Recording, Span, WindowOptions
+from evolith.data.stretches import Stretches
 from evolith.data.units import conversion
 from evolith.errors import InputError
 
@@ -26,6 +29,7 @@ class Montage:
     units: tuple[str, ...]
     rate_hz: float
     resampled_from_hz: tuple[float, ...]
+    pooled_hz: tuple[float, ...]  # other clocks' readings of `rate_hz`, which count as that rate
     left_out: tuple[str, ...]  # channels that only some recordings have
 
     @classmethod
@@ -40,32 +44,54 @@ class Montage:
         for index, (name, channels) in enumerate(zip(wanted, picks, strict=True)):
             if any(find(names[index], [channel.name]) is None for channel in channels):
                 names[index] = f"channel {name}" if name.isdecimal() else name.partition("|")[0]
-        rates = {channel.rate_hz for channels in picks for channel in channels}
+        rates = sorted(channel.rate_hz for channels in picks for channel in channels)
         if min(rates) <= 0:
             raise InputError(f"a channel is sampled at {min(rates):g} Hz; pass --channels")
-        rate_hz = options.resample_hz or max(rates)
+        highest = [] if options.resample_hz else [r for r in rates if same_rate(r, rates[-1])]
+        rate_hz = options.resample_hz or median_low(highest)
         return cls(
             wanted=wanted,
             names=tuple(names),
             units=tuple(next((c.unit for c in channels if c.unit), "") for channels in picks),
             rate_hz=rate_hz,
-            resampled_from_hz=tuple(sorted(rates - {rate_hz})),
+            resampled_from_hz=tuple(sorted(set(rates) - {rate_hz, *highest})),
+            pooled_hz=tuple(sorted(set(highest) - {rate_hz})),
             left_out=left_out,
         )
 
+    def retimed(self, recording: Recording) -> Recording:
+        """On the set's clock, if its own runs a little fast or slow. Labels keep their samples."""
+        own_hz = max(_pick(name, recording).rate_hz for name in self.wanted)
+        if own_hz not in self.pooled_hz:
+            return recording
+        stretch, gaps = own_hz / self.rate_hz, recording.gaps
+        return replace(
+            recording,
+            channels=tuple(replace(c, rate_hz=c.rate_hz / stretch) for c in recording.channels),
+            duration_s=recording.duration_s * stretch,
+            gaps=Gaps(gaps.recorded_s * stretch, gaps.lengths_s * stretch, gaps.lines),
+            spans=recording.spans
+            and [Span(s.label, s.start_s * stretch, s.stop_s * stretch) for s in recording.spans],
+        )
+
     def read(self, recording: Recording) -> Samples:
-        """Channels × samples."""
-        length = round(recording.duration_s * self.rate_hz)
-        if length > MAX_SAMPLES:
+        """Channels × samples, with nothing for its gaps."""
+        if (recording.duration_s - recording.gaps.lengths_s.sum()) * self.rate_hz > MAX_SAMPLES:
             raise InputError(f"{recording.path}: over the limit of {MAX_SAMPLES:,} samples")
-        samples = np.empty((len(self.wanted), length), np.float32)
+        edges = Stretches.of(recording, self.rate_hz).edges
+        samples = np.full((len(self.wanted), edges[-1]), np.nan, np.float32)
         for row, name, unit in zip(samples, self.wanted, self.units, strict=True):
             channel = _pick(name, recording)
             gain = conversion(channel.unit, unit, f"{recording.path}: channel {channel.name!r}")
-            values = _resampled(channel.read(), self.rate_hz / channel.rate_hz)[:length]
-            with np.errstate(over="ignore"):  # what overflows is invalid, like NaN
-                row[: len(values)] = values * gain
-            row[len(values) :] = np.nan
+            ratio = Fraction(self.rate_hz / channel.rate_hz).limit_denominator(10_000)
+            pieces, parts = [channel.read()], [row]
+            if ratio != 1:  # the filter must not reach across a gap
+                own_edges = Stretches.of(recording, channel.rate_hz).edges
+                pieces = [_resampled(p, ratio) for p in np.split(pieces[0], own_edges[1:-1])]
+                parts = np.split(row, edges[1:-1])
+            for piece, part in zip(pieces, parts, strict=True):
+                with np.errstate(over="ignore"):  # what overflows is invalid, like NaN
+                    part[: len(piece)] = piece[: len(part)] * gain
         return samples
 
 
@@ -80,7 +106,11 @@ def _common(recordings: Sequence[Recording]) -> tuple[tuple[str, ...], tuple[str
     common = lists[0]
     for recording, names in zip(recordings, lists, strict=True):
         if not names:
-            raise InputError(f"{recording.path}: there is no channel")
+            spare = listed([channel.name for channel in recording.channels])
+            raise InputError(
+                f"{recording.path}: there is no channel that looks like a signal; "
+                f"choose among {spare} with --channels"
+            )
         unnamed = set(names) <= set(numbered_columns(len(recording.channels)))
         if unnamed and len(recording.channels) != len(recordings[0].channels):
             raise InputError(f"{recording.path}: its columns differ from {recordings[0].path}'s")
@@ -101,13 +131,12 @@ def _pick(wanted: str, recording: Recording) -> Channel:
     return recording.channels[chosen(next(present, wanted), names, "channel", recording.path)]
 
 
-def _resampled(values: Floats, factor: float) -> Floats:
+def _resampled(values: Floats, ratio: Fraction) -> Floats:
     """Through an anti-aliasing filter, across whose length an invalid sample spreads."""
-    ratio = Fraction(factor).limit_denominator(10_000)
     if not ratio:
         raise InputError("--resample: the rate cannot fall more than 10,000 times")
     valid = np.isfinite(values)
-    if ratio == 1:
+    if len(values) < 2:  # too few to filter
         return values
     # The filter's gain ripples slightly from sample to sample, which a large offset would show.
     offset = values[valid].mean() if valid.any() else 0.0

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from evolith.data.dataset import Floats
+import numpy as np
+
+from evolith.data.dataset import Floats, Indices
 from evolith.data.numerals import DecimalMark
 from evolith.errors import EvolithError, InputError
 from evolith.tools.files import AnyPath
@@ -21,6 +23,17 @@ class Span(NamedTuple):
     label: str
     start_s: float
     stop_s: float
+
+
+class Gaps(NamedTuple):
+    """Where samples were lost, or the recording paused. A channel holds nothing for that time."""
+
+    recorded_s: Floats  # how much was recorded before each, not counting the earlier gaps
+    lengths_s: Floats
+    lines: Indices  # of the file, at which the samples go on
+
+
+NO_GAPS = Gaps(np.empty(0), np.empty(0), np.empty(0, np.int64))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,13 +51,16 @@ class Recording:
 
     path: Path
     channels: tuple[Channel, ...]
-    duration_s: float
+    duration_s: float  # with its gaps
+    gaps: Gaps = NO_GAPS
+    held_bytes: int = 0  # of samples that had to be read along with the header, as text's are
     start_s: float = 0.0  # what its own clock shows at the first sample
     spans: Sequence[Span] | None = None  # None if the file has no labels of its own
     subject: str | None = None  # if the file says
     part: str = ""  # what tells it from other recordings in the same file
     in_class_folder: bool = False  # so its folder says nothing of its subject
     ignored: tuple[str, ...] = ()  # labels that the format itself marks as unusable
+    notes: tuple[str, ...] = ()  # sentences on what was left out or assumed, without its name
 
 
 @dataclass(frozen=True, kw_only=True)

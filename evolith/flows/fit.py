@@ -1,12 +1,12 @@
 """From labelled data to a design."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from evolith.data.dataset import Dataset
+from evolith.data.rates import same_rate
 from evolith.data.split import folds_of, hold_out
 from evolith.errors import InputError
 from evolith.flows.choice import Choice
@@ -57,6 +57,6 @@ def prepared(data: Dataset, options: dict[str, Any]) -> tuple[Choice, Dataset]:
         raise InputError(f"{data.source}: a window may have up to {MAX_SAMPLES:,} samples")
     choice = Choice.asked(options, recording=data.x.ndim == 3)
     rate_hz = choice.settings.rate_hz
-    if rate_hz and data.rate_hz and not math.isclose(rate_hz, data.rate_hz, rel_tol=1e-4):
+    if rate_hz and data.rate_hz and not same_rate(rate_hz, data.rate_hz):
         raise InputError(f"--rate: {data.source} says {data.rate_hz:g} Hz, not {rate_hz:g} Hz")
     return choice, replace(data, rate_hz=data.rate_hz or rate_hz)

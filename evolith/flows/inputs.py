@@ -1,9 +1,7 @@
 """From users' files and arrays to designs and data sets."""
 
-import math
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -11,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from evolith.data.dataset import Dataset, has_names
 from evolith.data.names import position
+from evolith.data.rates import same_rate
 from evolith.data.units import conversion
-from evolith.data.window_file import read_windows
 from evolith.errors import InputError
+from evolith.flows.array_inputs import named_by_place, read_arrays
 from evolith.flows.table_inputs import TableFile as TableFile
 from evolith.flows.table_inputs import table_for, training_table
 from evolith.model.design import Design
@@ -42,7 +41,7 @@ def save(design: Design, path: AnyPath) -> None:
 
 
 def training_data(data: Data, y: ArrayLike | None = None) -> tuple[Dataset, TableLayout | None]:
-    file = _resolved(data, y)
+    file = _resolved(data, y, labelled=True)
     if isinstance(file, Dataset):
         return file, None
     return training_table(file)
@@ -52,7 +51,7 @@ def data_for(
     design: Design, data: Data, y: ArrayLike | None = None, *, labelled: bool = False
 ) -> Dataset:
     """Examples with their columns in the design's order. Labels are read only if `labelled`."""
-    file = _resolved(data, y)
+    file = _resolved(data, y, labelled)
     if isinstance(file, Dataset):
         dataset = _reframed(design.framing, _reordered(design, file))
     elif design.takes.is_stream:
@@ -80,19 +79,21 @@ def framing_of(data: Dataset) -> Framing | None:
     )
 
 
-def _resolved(data: Data, y: ArrayLike | None) -> TableFile | Dataset:
+def _resolved(data: Data, y: ArrayLike | None, labelled: bool) -> TableFile | Dataset:
     if isinstance(data, str | PathLike):
         data = TableFile(data)
     if not isinstance(data, TableFile | Dataset):
         return Dataset.from_arrays(data, y)
     if y is not None:
         raise InputError("y goes with an array; a file or a Dataset brings its own labels")
-    if isinstance(data, TableFile) and Path(data.path).suffix.lower() == ".npz":
-        return read_windows(data.path, label=data.label, group=data.group, ignore=data.ignore)
+    if isinstance(data, TableFile) and (arrays := read_arrays(data, labelled)) is not None:
+        return arrays
     return data
 
 
 def _reordered(design: Design, data: Dataset) -> Dataset:
+    if set(design.columns) <= set((placed := named_by_place(data)).columns):
+        data = placed
     by_position = design.table is not None and not design.table.named
     if by_position or not has_names(design.columns) or not has_names(data.columns):
         return data
@@ -105,7 +106,7 @@ def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
     """The data in the design's units. What it does not say of its framing, the design supplies."""
     if framing is None:
         return data
-    if data.rate_hz and not math.isclose(data.rate_hz, framing.rate_hz, rel_tol=1e-4):
+    if data.rate_hz and not same_rate(data.rate_hz, framing.rate_hz):
         raise InputError(
             f"{data.source}: sampled at {data.rate_hz:g} Hz, but the design takes "
             f"{framing.rate_hz:g} Hz; pass --resample {framing.rate_hz:g}Hz to `evolith windows`"
@@ -116,6 +117,8 @@ def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
             for at in (data.beat_at, framing.beat_at)
         )
         raise InputError(f"{data.source}: its windows {theirs}, but the design's {ours}")
+    if data.rate_hz and data.x.ndim == 3 and data.samples != framing.window:
+        data = _with_length(framing, data, data.rate_hz)
     if data.units != framing.units and len(data.units) == len(framing.units):
         factors = [
             conversion(theirs, ours, f"{data.source}: channel {name!r}")
@@ -126,3 +129,12 @@ def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
     if data.hop:
         return data
     return replace(data, rate_hz=framing.rate_hz, hop=framing.hop, beat_at=framing.beat_at)
+
+
+def _with_length(framing: Framing, data: Dataset, rate_hz: float) -> Dataset:
+    """Two clocks fit a few samples more or fewer into the same seconds. Only that is made up for:
+    a window loses its last samples, or holds its last value."""
+    expected = framing.window * rate_hz / framing.rate_hz
+    if abs(data.samples - expected) >= 1 or rate_hz == framing.rate_hz:
+        return data
+    return replace(data, x=data.x[..., np.minimum(np.arange(framing.window), data.samples - 1)])

@@ -1,23 +1,26 @@
 """From recordings to labelled windows, one file at a time."""
 
+import math
 import os
+import shlex
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from evolith.data.cutting import THINNED, Cuts, Cutter
+from evolith.data.cutting import INVALID, THINNED, Cuts, Cutter
 from evolith.data.dataset import Dataset, Event
 from evolith.data.intervals import read_intervals
 from evolith.data.labels import label_key, lookalikes
 from evolith.data.montage import Montage, Samples
 from evolith.data.names import listed
-from evolith.data.recording import Recording, WindowOptions
+from evolith.data.recording import Gaps, Recording, WindowOptions
 from evolith.data.recording_files import find_recordings, read_recordings
 from evolith.data.subjects import name_key, subject_of
 from evolith.data.window_file import write_window_file
@@ -26,6 +29,8 @@ from evolith.tools import progress
 from evolith.tools.files import AnyPath, check_output, readable, replacing
 
 _BATCH_VALUES = 2**22
+_HELD_BYTES = 2**30  # of text recordings, which would otherwise be parsed a second time
+_GAPS_NAMED = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +80,9 @@ class _Part(NamedTuple):
     clue: str
     labels: set[str]
     cuts: Cuts
+    spoilt: Counter[str]  # the windows dropped for invalid samples, by channel
+    gaps: Gaps
+    notes: tuple[str, ...]
 
 
 class _Job:
@@ -85,6 +93,7 @@ class _Job:
         self.options = WindowOptions(**options)
         paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         self.files = find_recordings(paths, self.options)
+        self.held: dict[Path, list[Recording]] = {}
         self.intervals = None
         if self.options.intervals:
             self.intervals = read_intervals(Path(self.options.intervals), self.options.decimal)
@@ -92,22 +101,28 @@ class _Job:
 
     def run(self, keep: Callable[[Samples], object]) -> tuple[Dataset, WindowSummary]:
         """Hand the windows to `keep`, and return all else about them, as a set without samples."""
-        montage = Montage.of(self._recordings("Reading the headers"), self.options)
+        montage = Montage.of(self._recordings("Reading the headers", again=True), self.options)
         cutter = Cutter.of(self.options, montage.rate_hz)
         root = Path(os.path.commonpath([file.absolute().parent for file in self.files]))
         names = _distinct_names(self.files, root)
         parts, spellings = [], dict[str, str]()
         for recording in self._recordings("Cutting windows"):
-            cuts = _cut(recording, montage, cutter, keep)
+            cuts, spoilt = _cut(montage.retimed(recording), montage, cutter, keep)
             subject, clue = subject_of(recording, self.options, root)
             subject = spellings.setdefault(name_key(subject), readable(subject))
             labels = {span.label for span in recording.spans or ()}
-            parts.append(_Part(names[recording.path] + recording.part, subject, clue, labels, cuts))
+            name, gaps, notes = (
+                names[recording.path] + recording.part,
+                recording.gaps,
+                recording.notes,
+            )
+            parts.append(_Part(name, subject, clue, labels, cuts, spoilt, gaps, notes))
         dropped = sum((part.cuts.dropped for part in parts), Counter[str]())
         if not any(len(part.cuts.starts) for part in parts):
             why = ", ".join(f"{count:,} {cause}" for cause, count in dropped.items())
             nothing = "there are no beat annotations" if self.options.beats else "it is too short"
-            raise InputError(f"{self.files[0]}: no window is left ({why or nothing})")
+            causes = [f"no window is left ({why or nothing})", *_losses(parts, montage)]
+            raise InputError(f"{self.files[0]}: {'. '.join(causes)}")
         index = _index(parts, montage, cutter)
         return index, WindowSummary(
             windows=len(index),
@@ -120,13 +135,23 @@ class _Job:
             subjects=sorted({part.subject for part in parts if len(part.cuts.starts)}),
             subjects_by=sorted({part.clue for part in parts}),
             dropped=dict(dropped),
-            notes=self._notes(parts, montage),
+            notes=[
+                *_remarks(parts),
+                *(f"{loss}." for loss in _losses(parts, montage)),
+                *self._notes(parts, montage),
+            ],
         )
 
-    def _recordings(self, description: str) -> Iterator[Recording]:
+    def _recordings(self, description: str, *, again: bool = False) -> Iterator[Recording]:
+        """If they are wanted `again`, those that are in memory anyway stay, as far as they fit."""
+        room = _HELD_BYTES if len(self.files) > 1 else math.inf
         with progress.task(description, len(self.files)) as advance:
             for path in self.files:
-                yield from read_recordings(path, self.options, self.intervals)
+                found = self.held.pop(path, None)
+                found = found or read_recordings(path, self.options, self.intervals)
+                if again and 0 < (size := sum(each.held_bytes for each in found)) <= room:
+                    self.held[path], room = found, room - size
+                yield from found
                 advance(1)
 
     def _notes(self, parts: list[_Part], montage: Montage) -> list[str]:
@@ -140,15 +165,48 @@ class _Job:
             f"All {options.background}, since the intervals name other recordings": unlisted,
             "Left out, since some recordings lack them": montage.left_out,
             "Resampled from": [f"{rate:g} Hz" for rate in montage.resampled_from_hz],
+            f"Taken as {montage.rate_hz:g} Hz, since clocks differ": [
+                f"{rate:g} Hz" for rate in montage.pooled_hz
+            ],
             "No recording has these labels": [n for n in named if label_key(n) not in keys],
             "These gave no window": [part.name for part in parts if not len(part.cuts.starts)],
         }
         return [f"{text}: {listed(names)}." for text, names in lists.items() if names]
 
 
+def _remarks(parts: list[_Part]) -> list[str]:
+    """What the readers noted, each once, with the recordings of which it holds."""
+    holders = defaultdict[str, list[str]](list)
+    for part in parts:
+        for note in part.notes:
+            holders[note].append(part.name)
+    return [
+        note if len(names) == len(parts) else f"In {listed(names)}: {note}"
+        for note, names in holders.items()
+    ]
+
+
+def _losses(parts: list[_Part], montage: Montage) -> Iterator[str]:
+    """The channels and the gaps that cost windows."""
+    if spoilt := sum((part.spoilt for part in parts), Counter[str]()):
+        counts = ", ".join(f"{name!r} ({count:,})" for name, count in spoilt.most_common())
+        picks = zip(montage.wanted, montage.names, strict=True)
+        sound = ",".join(wanted for wanted, name in picks if name not in spoilt)
+        advice = f"; to do without, pass --channels {shlex.quote(sound)}" if sound else ""
+        yield f"The windows {INVALID} have them in {counts}{advice}"
+    if count := sum(len(part.gaps.lines) for part in parts):
+        gaps = (
+            f"before row {line} of {part.name!r} ({length_s:.4g} s)"
+            for part in parts
+            for line, length_s in zip(part.gaps.lines, part.gaps.lengths_s, strict=True)
+        )
+        named = ", ".join(islice(gaps, _GAPS_NAMED)) + ", ..." * (count > _GAPS_NAMED)
+        yield f"No window spans a gap, and there {'is' if count == 1 else 'are'} {count:,}: {named}"
+
+
 def _cut(
     recording: Recording, montage: Montage, cutter: Cutter, keep: Callable[[Samples], object]
-) -> Cuts:
+) -> tuple[Cuts, Counter[str]]:
     samples = montage.read(recording)
     valid = np.ones(samples.shape[1], bool)
     for channel in samples:
@@ -158,7 +216,10 @@ def _cut(
     for first in range(0, len(cuts.starts), step):
         every_window = sliding_window_view(samples, cutter.window, axis=1).swapaxes(0, 1)
         keep(np.ascontiguousarray(every_window[cuts.starts[first : first + step]]))
-    return cuts
+    spoilt = Counter[str]()
+    for name, channel in zip(montage.names, samples, strict=True) if len(cuts.invalid) else ():
+        spoilt[name] = int(np.count_nonzero(cutter.count(~np.isfinite(channel), cuts.invalid)))
+    return cuts, spoilt
 
 
 def _index(parts: list[_Part], montage: Montage, cutter: Cutter) -> Dataset:
@@ -177,7 +238,7 @@ def _index(parts: list[_Part], montage: Montage, cutter: Cutter) -> Dataset:
         labels=np.concatenate(labels) if labels else None,
         groups=np.repeat([part.subject for part in parts], counts),
         recordings=np.repeat([part.name for part in parts], counts),
-        times_s=np.concatenate([part.cuts.starts for part in parts]) / montage.rate_hz,
+        times_s=np.concatenate([part.cuts.times_s for part in parts]),
         events=tuple(Event(part.name, *span) for part in parts for span in part.cuts.events),
         rate_hz=montage.rate_hz,
         hop=float(cutter.hop or (spacings.mean() if spacings.any() else cutter.window)),
