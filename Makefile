@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+LOWEST := $(VENV)/lowest
 
-.PHONY: demo test lint bench pins
+.PHONY: demo test lint bench pins lowest
 
 demo: $(READY)
 	$(BIN)/evolith demo
@@ -24,6 +25,17 @@ bench: $(READY)
 # Records the environment's versions, after a deliberate upgrade.
 pins: $(READY)
 	$(BIN)/pip freeze --all --exclude pip --exclude-editable > constraints.txt
+
+# Tests the lowest version of each dependency that pyproject.toml allows, in a new environment.
+# `make lowest ONLY=tests/data` runs some tests.
+lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip compile pyproject.toml --extra all --resolution lowest-direct \
+		--python $(LOWEST) --quiet --output-file $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv pip install --editable '.[dev]' --constraint $(LOWEST)/versions.txt \
+		--python $(LOWEST) --quiet
+	$(LOWEST)/bin/pytest -q $(ONLY)
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "evolith needs Python 3.11 or later; set PYTHON")'
