@@ -1,6 +1,7 @@
 """The public data sets that `evolith data` knows, with their terms and checksums."""
 
-from collections.abc import Mapping
+import gzip
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 
@@ -9,7 +10,7 @@ class Archive:
     """A zip file. It is checked by its contents, which stay the same when it is packed again."""
 
     address: str
-    members: str  # a pattern for the names to unpack
+    members: str  # a pattern for the ends of the paths to unpack, which become their names
     checked: str  # and for those that `sha256` covers, joined in the order of their names
     sha256: str
     folder: str = ""
@@ -26,6 +27,12 @@ class PublicSet:
     listed: str = ""  # a pattern for the files to take from the publisher's SHA256SUMS.txt
     archives: tuple[Archive, ...] = ()
     parts: tuple[str, ...] = ()  # folders that are fetched one at a time
+    # What the checksums cover of a file, where copies differ in ways that do not matter.
+    essence: Callable[[bytes], bytes] = bytes
+
+
+def _without_padding(content: bytes) -> bytes:
+    return content.translate(None, b" \r")
 
 
 _BONN = {
@@ -131,5 +138,56 @@ CATALOGUE = {
             )
             for letter, (key, sha256) in _BONN.items()
         ),
+    ),
+    "hapt": PublicSet(
+        about="HAPT: a phone's accelerometer and gyroscope in 12 activities, 61 runs of 30 people",
+        terms="no commercial use, by its README; publications must cite it",
+        credit="Reyes-Ortiz, Oneto, Samà, Parra and Anguita 2015, doi:10.24432/C54G7M",
+        address="https://archive.ics.uci.edu/static/public/341/",
+        sign="RawData/*.txt",
+        archives=(
+            Archive(
+                address="smartphone+based+recognition+of+human+activities+and+postural+transitions.zip",
+                members=r"RawData/\w+\.txt|activity_labels\.txt",
+                checked="RawData/.*",
+                sha256="41619630ca0d9ab9ffb9f90c708efee21ccb2f073feeb0ccb6cf43a42036495c",
+            ),
+        ),
+        essence=_without_padding,
+    ),
+    "mnist": PublicSet(
+        about="MNIST handwritten digits: 60,000 and 10,000 images of 28 × 28, in IDX files",
+        terms="reported as CC BY-SA 3.0",
+        credit="LeCun, Cortes and Burges",
+        # The mirror that torchvision uses.
+        address="https://ossci-datasets.s3.amazonaws.com/mnist/",
+        sign="*-ubyte*",
+        files={
+            "train-images-idx3-ubyte.gz": (
+                "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db"
+            ),
+            "train-labels-idx1-ubyte.gz": (
+                "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5"
+            ),
+            "t10k-images-idx3-ubyte.gz": (
+                "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7"
+            ),
+            "t10k-labels-idx1-ubyte.gz": (
+                "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2"
+            ),
+        },
+        essence=gzip.decompress,
+    ),
+    "pendigits": PublicSet(
+        about="Pen-based handwritten digits: tables of 7,494 and 3,498 × 16",
+        terms="reported as CC BY 4.0",
+        credit="Alpaydin and Alimoglu, doi:10.24432/C5MG6K",
+        address="https://archive.ics.uci.edu/ml/machine-learning-databases/pendigits/",
+        sign="pendigits.t??",
+        files={
+            "pendigits.tra": "13a29b9cc1b40503c51030840092d32e0e99efcbd5331146f832a2e815bb4c35",
+            "pendigits.tes": "70124fa8a06bc820d38591f297271c364b215174410d9711ffafcfc857ff945f",
+        },
+        essence=_without_padding,
     ),
 }

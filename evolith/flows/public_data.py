@@ -6,6 +6,8 @@ import re
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -19,6 +21,7 @@ from evolith.tools.files import AnyPath
 from evolith.tools.install import downloads_allowed
 
 _MEMBER_LIMIT_MB = 256
+_ADVICE = "try again, or download the set by hand into the folder that EVOLITH_DATA names"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +99,7 @@ def _download(public: PublicSet, part: str, base: str, staging: Path) -> None:
     files = dict(public.files)
     if public.listed:
         ((name, sha256),) = files.items()
-        lines = _retrieve(base + name, sha256, staging).read_text().splitlines()
+        lines = _fetch(base + name, sha256, public, staging).read_text().splitlines()
         files = {
             name: sha256
             for sha256, name in map(str.split, lines)
@@ -104,38 +107,51 @@ def _download(public: PublicSet, part: str, base: str, staging: Path) -> None:
         }
     with progress.task("Downloading", len(files) + len(public.archives)) as advance:
         for name, sha256 in files.items():
-            _retrieve(base + name, sha256, staging)
+            _fetch(base + name, sha256, public, staging)
             advance(1)
         for archive in public.archives:
-            _unpack(base + archive.address, archive, staging / archive.folder)
+            _unpack(base + archive.address, archive, public, staging / archive.folder)
             advance(1)
 
 
-def _retrieve(address: str, sha256: str | None, folder: Path) -> Path:
+def _fetch(address: str, sha256: str, public: PublicSet, folder: Path) -> Path:
+    """A file that an earlier try left is only checked. One that fails the check is not kept."""
+    file = _retrieve(address, folder)
+    if _checksum([file.read_bytes()], public.essence) != sha256:
+        file.unlink()
+        raise ToolError(f"{address} does not match its SHA256 checksum; {_ADVICE}")
+    return file
+
+
+def _checksum(contents: Iterable[bytes], essence: Callable[[bytes], bytes]) -> str | None:
+    with suppress(OSError, EOFError, zlib.error):  # it cannot even be unpacked
+        return hashlib.sha256(b"".join(map(essence, contents))).hexdigest()
+    return None
+
+
+def _retrieve(address: str, folder: Path) -> Path:
     try:
-        return Path(pooch.retrieve(address, sha256, PurePosixPath(address).name, folder))
-    except (OSError, ValueError) as error:  # from the network, and from the checksum
-        raise ToolError(
-            f"could not fetch {address} ({error}); try again, or download the set by hand "
-            "into the folder that EVOLITH_DATA names"
-        ) from error
+        return Path(pooch.retrieve(address, None, PurePosixPath(address).name, folder))
+    except (OSError, ValueError) as error:  # from the network, and from a malformed address
+        raise ToolError(f"could not fetch {address} ({error}); {_ADVICE}") from error
 
 
-def _unpack(address: str, archive: Archive, folder: Path) -> None:
+def _unpack(address: str, archive: Archive, public: PublicSet, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         try:
-            with zipfile.ZipFile(_retrieve(address, None, Path(scratch))) as packed:
+            with zipfile.ZipFile(_retrieve(address, Path(scratch))) as packed:
                 contents = {
-                    name: packed.read(member)
+                    found[1]: packed.read(member)
                     for member in packed.infolist()
-                    if re.fullmatch(archive.members, name := PurePosixPath(member.filename).name)
+                    if (found := re.search(rf"(?:^|/)({archive.members})\Z", member.filename))
                     and member.file_size <= _MEMBER_LIMIT_MB * 2**20
                 }
         except (zipfile.BadZipFile, zlib.error) as error:
             raise ToolError(f"{address} is not the expected zip file ({error})") from error
     checked = (contents[name] for name in sorted(contents) if re.fullmatch(archive.checked, name))
-    if hashlib.sha256(b"".join(checked)).hexdigest() != archive.sha256:
+    if _checksum(checked, public.essence) != archive.sha256:
         raise ToolError(f"{address}: its contents do not match their SHA256 checksum")
     for name, content in contents.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(content)

@@ -1,5 +1,6 @@
 """Downloads, from a server of our own on loopback."""
 
+import gzip
 import hashlib
 import threading
 import zipfile
@@ -69,7 +70,7 @@ def test_a_part_is_checked_resumed_and_fetched_once(site, run, tmp_path):
 
 
 def test_an_archive_is_checked_by_its_contents(site, run, tmp_path):
-    archive = Archive(address="a.zip", members=r"S.*\.txt", checked=".*", sha256=sha256(b"12"))
+    archive = Archive(address="a.zip", members=r"S\w*\.txt", checked=".*", sha256=sha256(b"12"))
     CATALOGUE["daphnet"] = replace(CATALOGUE["daphnet"], archives=(archive,))
     assert "404" in run("data", "daphnet").refusal()
     (site / "a.zip").write_text("<html>")
@@ -95,7 +96,28 @@ def test_evolith_data_comes_first_and_offline_forbids_the_rest(site, run, tmp_pa
     assert "there are pima" in run("data", "nothing").refusal()
 
 
-@pytest.mark.parametrize("name", ["pima", "ann-thyroid", "mitdb", "daphnet", "bonn"])
+def test_a_file_is_checked_by_what_it_holds_however_it_was_packed(site, run, tmp_path):
+    CATALOGUE["mnist"] = replace(CATALOGUE["mnist"], files={"a-ubyte.gz": sha256(b"pixels")})
+    for wrong in (b"<html>", gzip.compress(b"pixels")[:-5], gzip.compress(b"others")):
+        (site / "a-ubyte.gz").write_bytes(wrong)
+        assert "does not match" in run("data", "mnist").refusal()
+    (site / "a-ubyte.gz").write_bytes(packed := gzip.compress(b"pixels", 1))
+    assert "LeCun" in run("data", "mnist").out
+    assert (tmp_path / "cache/data/mnist/a-ubyte.gz").read_bytes() == packed
+
+
+def test_hapt_keeps_its_folder_whatever_its_line_ends(site, run, tmp_path):
+    archive = replace(CATALOGUE["hapt"].archives[0], address="a.zip", sha256=sha256(b"12\n"))
+    CATALOGUE["hapt"] = replace(CATALOGUE["hapt"], archives=(archive,))
+    with zipfile.ZipFile(site / "a.zip", "w") as packed:
+        for name in ("RawData/labels.txt", "activity_labels.txt", "Train/y_train.txt"):
+            packed.writestr(f"../HAPT/{name}", "1 2\r\n")
+    assert "no commercial use" in run("data", "hapt", "-o", "sets").out
+    found = sorted(str(file.relative_to(tmp_path)) for file in tmp_path.rglob("*.txt"))
+    assert found == ["sets/hapt/RawData/labels.txt", "sets/hapt/activity_labels.txt"]
+
+
+@pytest.mark.parametrize("name", [name for name, public in CATALOGUE.items() if not public.parts])
 def test_the_checksums_are_those_of_the_real_files(real_data, site, run, tmp_path, name):
     public = CATALOGUE[name]
     for file in () if public.archives else (real_data / name).iterdir():
@@ -103,8 +125,8 @@ def test_the_checksums_are_those_of_the_real_files(real_data, site, run, tmp_pat
     for archive in public.archives:
         (site / archive.address).parent.mkdir(exist_ok=True)
         with zipfile.ZipFile(site / archive.address, "w") as packed:
-            for file in (real_data / name / archive.folder).iterdir():
-                packed.write(file, f"release/{file.name}")
+            for file in (folder := real_data / name / archive.folder).rglob("*"):
+                packed.write(file, f"release/{file.relative_to(folder)}")
     mirror, CATALOGUE[name] = public.address, replace(public, address=f"{public.address}gone/")
     assert run("data", name, "-o", "sets", "--mirror", mirror).status == 0
     found, real = (
