@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import evolith
-from evolith.tools import interrupt
+from evolith.tools import interrupt, stopping
 
 ENDLESS = ("--generations", "1000000000")
 
@@ -44,7 +44,7 @@ def start(tmp_path):
             stderr=subprocess.PIPE,
             text=True,
             process_group=0,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=lambda: [signal.signal(each, signal.SIG_DFL) for each in stopping.SIGNALS],
         )
         started.append(process)
         return process

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import roc_curve
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import cross_val_score
 
 import evolith
+from evolith.data.split import folds_of
 from evolith.errors import InputError
 from evolith.flows.studies.gp_ecg import matched
 from evolith.flows.studies.inputs import own_file
@@ -53,7 +54,8 @@ def study(tmp_path):
 def test_fur_grid_scores_a_peer_as_scikit_learn_does(study, table):
     size = {"rows": 2, "units": (1, 2), "generations": 200, "default_generations": 20, "folds": 2}
     results, text = study("fur-grid", data=table, **size)
-    data, folds = own_file(table), StratifiedKFold(2, shuffle=True, random_state=0)
+    data = own_file(table)
+    folds = [(split.train, split.test) for split in folds_of(data, 2, 0)]
     errors = 100 - 100 * cross_val_score(
         LinearDiscriminantAnalysis(), data.x, data.labels, cv=folds
     )

@@ -68,7 +68,7 @@ def test_a_flag_set_in_one_row_of_200_is_found(model, others):
     rng = np.random.default_rng(0)
     x = np.column_stack([rng.normal(size=(4000, 3)), np.arange(4000) % 200 == 0])
     y = np.where(x[:, 3], 2, x[:, 0] > 0 if others == 2 else 0)
-    options = FAMILIES[model] | ({"size": 48} if model == "tally" else {})
+    options = {"tally": {"size": 48}, "fur": FAMILIES["fur"], "boost": {}}[model]
     design = evolith.fit(x[:2000], y[:2000], model=model, **options)
     result = evolith.score(design, x[2000:], y[2000:])
     assert result.sensitivity == 1 and result.specificity > 0.999
