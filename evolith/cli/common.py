@@ -15,7 +15,11 @@ from evolith.errors import InputError
 
 DesignPath = Annotated[Path, Argument(metavar="DESIGN", help="A design file from `evolith fit`.")]
 DataPath = Annotated[
-    Path, Argument(metavar="DATA", help="A table with one example a row, or an .npz of windows.")
+    Path,
+    Argument(
+        metavar="DATA",
+        help="A table (text, xlsx, ARFF or KEEL), IDX images, or windows (.npz or .ts).",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]

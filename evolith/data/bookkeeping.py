@@ -16,6 +16,7 @@ _WHOLE_NAME = re.compile(
     r"|row|patient|subject|participant"
 )
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-./])\d\d?\1\d\d?\d?\d?([ T].*)?|\d\d?:\d\d:\d\d.*")
+_NAMELESS = re.compile(r"Unnamed: \d+(\.\d+)?|\.\.\.\d")  # as pandas and R's readr read it
 _FEWEST_VALUES = 20
 # Unix times since 2001, from seconds to nanoseconds; and dates as YYYYMMDD, with or without a time.
 _CLOCKS = [(1e9 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
@@ -30,7 +31,20 @@ def is_bookkeeping(name: str, cells: Sequence[str]) -> bool:
     )
 
 
+def is_nameless(name: str) -> bool:
+    return bool(_NAMELESS.fullmatch(name))
+
+
+def numbers_rows(cells: Sequence[str]) -> bool:
+    """As an index does, also after its rows were shuffled, filtered, drawn anew or joined."""
+    values = np.fromiter(map(number, cells), float)
+    if not np.all((values >= 0) & (values == np.rint(values))):
+        return False
+    return bool(max(len(np.unique(values)), np.sum(np.diff(values) == 1)) > len(values) / 2)
+
+
 def is_named_as_bookkeeping(name: str) -> bool:
+    name = re.sub(r"(?<=\S)#\d+$", "", name)  # the number of a repeated name
     words = re.findall(r"(?:[^\W_]|°)+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     return bool(_ANY_WORD.intersection(words) or _WHOLE_NAME.fullmatch(" ".join(words)))
 

@@ -2,22 +2,32 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import dataclass, field, replace
+from itertools import compress, takewhile
 
 import numpy as np
 
-from evolith.data.bookkeeping import is_bookkeeping
+from evolith.data.bookkeeping import is_bookkeeping, is_nameless, numbers_rows
 from evolith.data.cells import Cells
 from evolith.data.dataset import Dataset, Floats, Texts, numbered_columns
 from evolith.data.labels import label_key, lookalikes
-from evolith.data.names import chosen, find, listed
+from evolith.data.names import chosen, distinct, find, listed
 from evolith.data.numerals import is_number, number
 from evolith.errors import InputError
 
-MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null"})
+MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "<null>"})
 MAX_CATEGORIES = 64
 _FILL = "; `fit --fill-missing` would accept it"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declared:
+    """What a header such as ARFF's says of the columns, beyond their names."""
+
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    series: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # with any samples' names
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,7 @@ class Table:
     named: bool
     rows: list[list[str]]
     lines: list[int]
+    declared: Declared = field(default_factory=Declared)
 
     @classmethod
     def of(cls, cells: Cells, *, named: bool) -> "Table":
@@ -35,12 +46,7 @@ class Table:
             return cls(cells.source, header, False, cells.rows, cells.lines)
         if len(cells.rows) == 1:
             raise InputError(f"{cells.source}: there is a header but no rows")
-        header = tuple(
-            name or f"Unnamed: {place}" for place, name in enumerate(cells.rows[0], start=1)
-        )
-        name, count = Counter(header).most_common(1)[0]
-        if count > 1:
-            raise InputError(f"{cells.source}: {count} columns are named {name!r}")
+        header = column_names(cells.rows[0])
         return cls(cells.source, header, True, cells.rows[1:], cells.lines[1:])
 
     def find(self, name: str) -> str | None:
@@ -52,28 +58,30 @@ class Table:
         return self.header[chosen(str(name), self.header, "column", self.source)]
 
     def texts(self, column: str) -> Texts:
-        cells = self._cells(column)
-        for cell in (distinct := dict.fromkeys(cells)):
-            if cell.casefold() in MISSING:
-                raise self._error(self.lines[cells.index(cell)], column, _why_not_a_number(cell))
-        if pair := lookalikes(distinct):
+        cells = self.cells(column)
+        missing = self._missing(column)
+        for cell in (texts := dict.fromkeys(cells)):
+            if cell.casefold() in missing:
+                raise self.error(self.lines[cells.index(cell)], column, _why_not_a_number(cell))
+        if pair := lookalikes(texts):
             cause = "{!r} and {!r} differ only in case or form; spell them alike, or apart"
-            raise self._error(self.lines[cells.index(pair[0])], column, cause.format(*pair))
+            raise self.error(self.lines[cells.index(pair[0])], column, cause.format(*pair))
         return np.array(cells)
 
     def marks(self, column: str) -> Texts:
         """Annotations, where case matters. A missing one is blank."""
-        return np.array(["" if c.casefold() in MISSING else c for c in self._cells(column)])
+        missing = self._missing(column)
+        return np.array(["" if cell.casefold() in missing else cell for cell in self.cells(column)])
 
     def numbers(self, column: str, missing: float | None = None, advice: str = "") -> Floats:
         """`missing` stands in for missing cells, which are otherwise refused with the `advice`."""
-        cells = self._cells(column)
+        cells = self.cells(column)
         values = np.fromiter(map(number, cells), float, len(cells))
         for row in np.flatnonzero(~np.isfinite(values)):
             is_missing = cells[row].casefold() in MISSING
             if missing is None or not is_missing:
                 cause = _why_not_a_number(cells[row]) + advice * is_missing
-                raise self._error(self.lines[row], column, cause)
+                raise self.error(self.lines[row], column, cause)
             values[row] = missing
         return values
 
@@ -81,13 +89,20 @@ class Table:
         present = self.marks(column) != ""
         rows, lines = list(compress(self.rows, present)), list(compress(self.lines, present))
         texts = replace(self, rows=rows, lines=lines).texts(column).tolist()
-        names = sorted({label_key(text): text for text in sorted(set(texts))}.values())
+        declared = self.declared.categories.get(column, ())  # a later table may have any of them
+        spellings = [*sorted(set(texts)), *declared * (len(declared) <= MAX_CATEGORIES)]
+        names = sorted({label_key(text).casefold(): text for text in spellings}.values())
         if not 0 < len(names) <= MAX_CATEGORIES:
             raise InputError(
                 f"{self.source}: column {column!r} has {len(names)} categories, and 1 to "
                 f"{MAX_CATEGORIES} are possible; pass --ignore {column!r}"
             )
         return tuple(names)
+
+    def row_numbers(self) -> list[str]:
+        """The nameless columns in front that pandas and R add each time that they save a table."""
+        nameless = takewhile(is_nameless, self.header)
+        return [column for column in nameless if numbers_rows(self.cells(column))]
 
     def dataset(
         self,
@@ -121,7 +136,7 @@ class Table:
         )
 
     def refuse_bookkeeping(self, columns: Sequence[str]) -> None:
-        if found := [column for column in columns if is_bookkeeping(column, self._cells(column))]:
+        if found := [column for column in columns if is_bookkeeping(column, self.cells(column))]:
             raise InputError(
                 f"{self.source}: {listed(found)} look{'s' * (len(found) == 1)} like a row number, "
                 f"id or timestamp; pass {_each('--ignore', found)}, or instead --group for "
@@ -130,7 +145,7 @@ class Table:
 
     def refuse_measurement(self, label: str) -> None:
         """For a label that was only guessed. Many numbered classes are numbered from 0 or 1."""
-        values = np.array([number(cell) for cell in set(self._cells(label))])
+        values = np.array([number(cell) for cell in set(self.cells(label))])
         if len(values) > 10 and np.any((values > np.floor(values)) | (abs(values) > len(values))):
             raise InputError(
                 f"{self.source}: the last column, {label!r}, holds {len(values)} different numbers "
@@ -142,7 +157,7 @@ class Table:
         texts = {
             column: text
             for column in columns
-            if not any(map(is_number, cells := self._cells(column)))
+            if not any(map(is_number, cells := self.cells(column)))
             and (text := next((cell for cell in cells if cell.casefold() not in MISSING), ""))
         }
         if texts:
@@ -160,7 +175,7 @@ class Table:
                     if row[place].casefold() not in MISSING:
                         cause = "is not a number, nor is any input of this row; delete a row of "
                         cause = f"{row[place][:40]!r} {cause}units, names or notes"
-                        raise self._error(line, self.header[place], cause)
+                        raise self.error(line, self.header[place], cause)
 
     def _indicators(
         self, column: str, names: Sequence[str], fill_missing: bool
@@ -168,21 +183,29 @@ class Table:
         """An input of 0 or 1 for each category. A missing one sets none of them."""
         keys = [label_key(mark).casefold() for mark in self.marks(column).tolist()]
         known = [label_key(name).casefold() for name in names]
-        for key, cell, line in zip(keys, self._cells(column), self.lines, strict=True):
+        for key, cell, line in zip(keys, self.cells(column), self.lines, strict=True):
             if not key and not fill_missing:
-                raise self._error(line, column, _why_not_a_number(cell) + _FILL)
+                raise self.error(line, column, _why_not_a_number(cell) + _FILL)
             if key and key not in known:
-                raise self._error(line, column, f"{cell[:40]!r} is not one of {listed(names)}")
+                raise self.error(line, column, f"{cell[:40]!r} is not one of {listed(names)}")
         found = np.array(keys)
         return [(f"{column}={n}", 1.0 * (found == k)) for n, k in zip(names, known, strict=True)]
 
-    def _cells(self, column: str) -> list[str]:
+    def _missing(self, column: str) -> frozenset[str]:
+        """A declared category, such as the region `NA`, is no gap."""
+        return MISSING - set(map(str.casefold, self.declared.categories.get(column, ())))
+
+    def cells(self, column: str) -> list[str]:
         index = self.header.index(column)
         return [row[index] for row in self.rows]
 
-    def _error(self, line: int, column: str, cause: str) -> InputError:
+    def error(self, line: int, column: str, cause: str) -> InputError:
         place = f"column {column!r}" if self.named else column
         return InputError(f"{self.source}: row {line}, {place}: {cause}")
+
+
+def column_names(header: Sequence[str]) -> tuple[str, ...]:
+    return distinct([name or f"Unnamed: {place}" for place, name in enumerate(header, start=1)])
 
 
 def has_header(cells: Cells, known_labels: Sequence[str] = ()) -> bool:
@@ -203,6 +226,9 @@ def has_header(cells: Cells, known_labels: Sequence[str] = ()) -> bool:
     headings = [index for index in words if any(is_number(row[index]) for row in rest[:100])]
     if words and (not numbers or len(headings) > len(numbers)):
         return True
+    counts = len(numbers) > 1 and numbers == list(map(str, range(len(numbers))))
+    if counts and not first[0] and numbers_rows([row[0] for row in rest]):
+        return True  # pandas numbered both the columns and the rows
     advice = "pass --header if this row holds the column names, or --no-header if it is data"
     if words:
         raise InputError(

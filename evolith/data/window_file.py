@@ -5,7 +5,6 @@ import math
 import shutil
 import zipfile
 import zlib
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
@@ -15,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Event
-from evolith.data.names import chosen, listed
+from evolith.data.names import distinct, listed
 from evolith.errors import InputError
 from evolith.tools.files import AnyPath, readable
 
@@ -29,9 +28,7 @@ _NUMBERS, _TEXTS = "biuf", "biufSU"  # NumPy's kinds
 _EVENT_ARRAYS = ("event_recordings", "event_labels", "event_starts", "event_stops")
 
 
-def read_windows(
-    path: AnyPath, *, label: str | None = None, group: str | None = None, ignore: Sequence[str] = ()
-) -> Dataset:
+def read_windows(path: AnyPath, *, label: str | None = None, group: str | None = None) -> Dataset:
     """`label` and `group` name the arrays to use in place of `y` and `groups`."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -47,11 +44,7 @@ def read_windows(
         raise InputError(f"{path}: too large for this computer's memory") from error
     except _DAMAGE as error:
         raise InputError(f"{path}: not an .npz file, or a damaged one ({error})") from error
-    ignored = {chosen(name, data.columns, "channel", path) for name in ignore}
-    if len(ignored) == len(data.columns):
-        raise InputError(f"{path}: every channel is ignored")
-    kept = [index for index in range(len(data.columns)) if index not in ignored]
-    return replace(data.with_columns(kept), source=str(path))
+    return replace(data, source=str(path))
 
 
 def write_window_file(path: Path, index: Dataset, samples: int, values: IO[bytes]) -> None:
@@ -143,9 +136,7 @@ def _dataset(arrays: _Arrays, label: str | None, group: str | None) -> Dataset:
         if name and name not in arrays.names:
             raise InputError(f"there is no array {name!r}; it has {listed(arrays.names)}")
     data = Dataset.from_arrays(np.asarray(arrays.get("X", _NUMBERS)), rate_hz=arrays.number("rate"))
-    channels = _tuple(arrays.texts("channels", len(data.columns))) or data.columns
-    if len(set(channels)) < len(channels):
-        raise InputError("two channels have the same name")
+    channels = distinct(_tuple(arrays.texts("channels", len(data.columns)))) or data.columns
     times_s = arrays.numbers("times", len(data))
     if times_s is not None and data.rate_hz is None:
         raise InputError("times need a rate beside them")

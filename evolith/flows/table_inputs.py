@@ -1,26 +1,33 @@
 """From a table to a data set: for a fit, or as a design's training table was read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
+from evolith.data.arff import read_arff
 from evolith.data.cells import Cells, read_cells
 from evolith.data.dataset import Dataset, has_names
+from evolith.data.formats import format_of
 from evolith.data.labels import label_key
 from evolith.data.names import listed
-from evolith.data.numerals import DecimalMark
-from evolith.data.table import Table, has_header
+from evolith.data.numerals import DecimalMark, is_number
+from evolith.data.table import Table, column_names, has_header
 from evolith.errors import InputError
 from evolith.model.design import Design
 from evolith.model.training import TableLayout
+from evolith.tools import progress
 from evolith.tools.files import AnyPath
+
+_NUMBERS_ROWS = "has no name and numbers the rows"
+_LABEL_NAMES = ("class", "label", "target")
 
 
 @dataclass(frozen=True)
 class TableFile:
     """A table, and how to read it. Columns are given by name, or by number from 1.
 
-    In an `.npz`, `label` and `group` name arrays, and `ignore` names channels.
+    In an `.npz`, `label` and `group` name arrays. In any set of windows, `ignore` names channels.
+    For IDX images, `label` is the file of their labels.
     """
 
     path: AnyPath
@@ -38,22 +45,30 @@ class TableFile:
             raise InputError(f"decimal must be 'point' or 'comma', not {self.decimal!r}")
 
 
+def each_of(names: Sequence[str]) -> list[str]:
+    """In Python, one name may stand for a list of it, and a number for its text."""
+    return [names] if isinstance(names, str) else list(map(str, names))
+
+
 def training_table(file: TableFile) -> tuple[Dataset, TableLayout]:
-    cells = read_cells(file.path, file.decimal)
-    table = Table.of(cells, named=has_header(cells) if file.header is None else file.header)
+    table = _read(file, file.decimal, has_header)
     group = None if file.group is None else table.column(file.group)
     ignored, kept, categorical = (
-        set(map(table.column, [names] if isinstance(names, str) else names))
+        set(map(table.column, each_of(names)))
         for names in (file.ignore, file.keep, file.categorical)
     )
     features = [column for column in table.header if column != group and column not in ignored]
-    last = (features or table.header)[-1]
-    label = last if file.label is None else table.column(file.label)
+    label = _default_label(table, features) if file.label is None else table.column(file.label)
     if label not in features:
         raise InputError(f"{table.source}: the label {label!r} is also in --ignore or --group")
     features.remove(label)
-    if file.label is None:
-        table.refuse_measurement(label)
+    spare = _spare_columns(table, [c for c in features if c not in kept and c not in categorical])
+    features = [column for column in features if column not in spare]
+    categorical |= {
+        column
+        for column, names in table.declared.categories.items()
+        if not (column in kept and all(map(is_number, names)))
+    }
     table.refuse_bookkeeping([column for column in features if column not in kept])
     table.refuse_texts([column for column in features if column not in categorical])
     categories = {column: table.categories(column) for column in features if column in categorical}
@@ -66,7 +81,9 @@ def training_table(file: TableFile) -> tuple[Dataset, TableLayout]:
         fill_missing=file.fill_missing,
         decimal=file.decimal,
     )
-    return table.dataset(features, label, group, categories, file.fill_missing), layout
+    dataset = table.dataset(features, label, group, categories, file.fill_missing)
+    _note_left_out(table, spare)
+    return dataset, layout
 
 
 def table_for(design: Design, file: TableFile, labelled: bool) -> Dataset:
@@ -74,20 +91,23 @@ def table_for(design: Design, file: TableFile, labelled: bool) -> Dataset:
         named=has_names(design.columns), header=(*design.columns, ""), label=""
     )
     sources = layout.sources(design.columns)
-    cells = read_cells(file.path, file.decimal or layout.decimal)
-    named = _is_named(cells, design, layout) if file.header is None else file.header
-    table = Table.of(cells, named=named)
+    table = _read(file, file.decimal or layout.decimal, lambda c: _is_named(c, design, layout))
     label = None if file.label is None else table.column(file.label)
-    if named and layout.named:
+    read = {*sources, layout.label, layout.group, label}
+    row_numbers = [column for column in table.row_numbers() if column not in read]
+    if table.named and layout.named:
         for column in sources:
             if not table.find(column):
                 raise InputError(f"{table.source}: the design's column {column!r} is missing")
         places = {column: table.find(column) for column in layout.header}
-        others = set(table.header) - set(places.values())
+        others = set(table.header) - {*places.values(), *row_numbers}
         if not layout.label and len(others) == 1:
             places[layout.label] = others.pop()
     else:
-        places = _by_position(table, design, layout, label)
+        # They may stand where the training table had an id, and then keep the others in place.
+        as_id = layout.header[0] not in read and len(table.header) <= len(layout.header)
+        row_numbers = [] if as_id else row_numbers
+        places = _by_position(table, design, layout, label, row_numbers)
     label = label or places.get(layout.label)
     if labelled and label is None:
         raise InputError(f"{table.source}: there is no label column; name it with --label")
@@ -99,12 +119,49 @@ def table_for(design: Design, file: TableFile, labelled: bool) -> Dataset:
         {str(places.get(column)): names for column, names in layout.categories.items()},
         layout.fill_missing,
     )
+    _note_left_out(table, dict.fromkeys(row_numbers, _NUMBERS_ROWS))
     return replace(dataset, columns=design.columns)
+
+
+def _read(file: TableFile, decimal: DecimalMark | None, is_named: Callable[[Cells], bool]) -> Table:
+    if format_of(file.path) == "arff":
+        return read_arff(file.path)
+    cells = read_cells(file.path, decimal)
+    return Table.of(cells, named=is_named(cells) if file.header is None else file.header)
+
+
+def _default_label(table: Table, columns: Sequence[str]) -> str:
+    """The declared output, or else the last of the columns."""
+    declared, last = table.declared, (columns or table.header)[-1]
+    # Nothing else would stop a declared class in front from becoming an input.
+    likely = [c for c in columns if c in declared.categories and c.casefold() in _LABEL_NAMES]
+    candidates = [c for c in declared.outputs if c in columns] or [*dict.fromkeys([*likely, last])]
+    if len(candidates) > 1 and (declared.outputs or last not in likely):
+        raise InputError(
+            f"{table.source}: any of {listed(candidates)} may be the label; name it with --label"
+        )
+    if candidates[-1] not in declared.categories:
+        table.refuse_measurement(candidates[-1])
+    return candidates[-1]
+
+
+def _spare_columns(table: Table, columns: Sequence[str]) -> dict[str, str]:
+    """Those that the file itself shows to be no inputs, each with the reason."""
+    inputs = set(table.declared.inputs or table.header) - set(table.declared.outputs)
+    reasons = dict.fromkeys(set(columns) - inputs, "is not among the @inputs")
+    reasons |= dict.fromkeys(table.row_numbers(), _NUMBERS_ROWS)
+    return {column: reasons[column] for column in columns if column in reasons}
+
+
+def _note_left_out(table: Table, reasons: dict[str, str]) -> None:
+    for column, reason in reasons.items():
+        progress.announce(f"{table.source}: left out column {column!r}, which {reason}.")
 
 
 def _is_named(cells: Cells, design: Design, layout: TableLayout) -> bool:
     first, sources = cells.rows[0], layout.sources(design.columns)
-    if layout.named and {name.casefold() for name in sources} <= set(map(str.casefold, first)):
+    names = set(map(str.casefold, column_names(first)))
+    if layout.named and {name.casefold() for name in sources} <= names:
         return True
     known = [*design.labels, *(name for names in layout.categories.values() for name in names)]
     if len(first) == len(layout.header):  # nor are the ids and dates that it ignores names
@@ -114,7 +171,7 @@ def _is_named(cells: Cells, design: Design, layout: TableLayout) -> bool:
 
 
 def _by_position(
-    table: Table, design: Design, layout: TableLayout, label: str | None
+    table: Table, design: Design, layout: TableLayout, label: str | None, spare: Sequence[str]
 ) -> dict[str, str | None]:
     """Without names to go by, a table is the training table, perhaps less its label or extras.
 
@@ -126,13 +183,13 @@ def _by_position(
     if label is None:
         read = {*sources, layout.label}
         orders += [layout.header, tuple(column for column in layout.header if column in read)]
-    given = [column for column in table.header if column != label]
+    given = [column for column in table.header if column != label and column not in spare]
     fitting: list[dict[str, str | None]] = [
         dict(zip(order, given, strict=True)) for order in set(orders) if len(order) == len(given)
     ]
     if not fitting:
         raise InputError(
-            f"{table.source}: {len(table.header)} columns, but the design takes "
+            f"{table.source}: {len(table.header) - len(spare)} columns, but the design takes "
             f"{len(unlabelled)}, or {len(layout.header)} with the label"
         )
     strange = [_strange_labels(table, places.get(layout.label), design) for places in fitting]
