@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime, time
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -55,6 +56,8 @@ class Recording:
     gaps: Gaps = NO_GAPS
     held_bytes: int = 0  # of samples that had to be read along with the header, as text's are
     start_s: float = 0.0  # what its own clock shows at the first sample
+    started: datetime | time | None = None  # if the file says; perhaps only the time of day
+    joined_from: tuple[Path, ...] = ()  # its sensors' files, for which `path` then stands
     spans: Sequence[Span] | None = None  # None if the file has no labels of its own
     subject: str | None = None  # if the file says
     part: str = ""  # what tells it from other recordings in the same file

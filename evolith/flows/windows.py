@@ -22,7 +22,7 @@ from evolith.data.montage import Montage, Samples
 from evolith.data.names import listed
 from evolith.data.recording import Gaps, Recording, WindowOptions
 from evolith.data.recording_files import find_recordings, read_recordings
-from evolith.data.subjects import name_key, subject_of
+from evolith.data.subjects import subjects_of
 from evolith.data.window_file import write_window_file
 from evolith.errors import InputError
 from evolith.tools import progress
@@ -76,8 +76,7 @@ class _Part(NamedTuple):
     """What is remembered of a recording once it is cut."""
 
     name: str
-    subject: str
-    clue: str
+    header: Recording  # without its channels
     labels: set[str]
     cuts: Cuts
     spoilt: Counter[str]  # the windows dropped for invalid samples, by channel
@@ -105,25 +104,25 @@ class _Job:
         cutter = Cutter.of(self.options, montage.rate_hz)
         root = Path(os.path.commonpath([file.absolute().parent for file in self.files]))
         names = _distinct_names(self.files, root)
-        parts, spellings = [], dict[str, str]()
+        parts = []
         for recording in self._recordings("Cutting windows"):
             cuts, spoilt = _cut(montage.retimed(recording), montage, cutter, keep)
-            subject, clue = subject_of(recording, self.options, root)
-            subject = spellings.setdefault(name_key(subject), readable(subject))
             labels = {span.label for span in recording.spans or ()}
             name, gaps, notes = (
                 names[recording.path] + recording.part,
                 recording.gaps,
                 recording.notes,
             )
-            parts.append(_Part(name, subject, clue, labels, cuts, spoilt, gaps, notes))
+            header = replace(recording, channels=())
+            parts.append(_Part(name, header, labels, cuts, spoilt, gaps, notes))
         dropped = sum((part.cuts.dropped for part in parts), Counter[str]())
         if not any(len(part.cuts.starts) for part in parts):
             why = ", ".join(f"{count:,} {cause}" for cause, count in dropped.items())
             nothing = "there are no beat annotations" if self.options.beats else "it is too short"
             causes = [f"no window is left ({why or nothing})", *_losses(parts, montage)]
             raise InputError(f"{self.files[0]}: {'. '.join(causes)}")
-        index = _index(parts, montage, cutter)
+        subjects = subjects_of([part.header for part in parts], self.options, root)
+        index = _index(parts, [subject.name for subject in subjects], montage, cutter)
         return index, WindowSummary(
             windows=len(index),
             samples=cutter.window,
@@ -132,8 +131,8 @@ class _Job:
             channels=montage.names,
             labels={} if index.labels is None else dict(Counter(index.labels.tolist())),
             recordings=len(parts),
-            subjects=sorted({part.subject for part in parts if len(part.cuts.starts)}),
-            subjects_by=sorted({part.clue for part in parts}),
+            subjects=list(index.subjects()),
+            subjects_by=sorted({subject.clue for subject in subjects}),
             dropped=dict(dropped),
             notes=[
                 *_remarks(parts),
@@ -222,7 +221,7 @@ def _cut(
     return cuts, spoilt
 
 
-def _index(parts: list[_Part], montage: Montage, cutter: Cutter) -> Dataset:
+def _index(parts: list[_Part], subjects: list[str], montage: Montage, cutter: Cutter) -> Dataset:
     labels = [part.cuts.labels for part in parts if part.cuts.labels is not None]
     if labels and (bare := [part.name for part in parts if part.cuts.labels is None]):
         raise InputError(f"some recordings have labels, but not {listed(bare)}")
@@ -236,7 +235,7 @@ def _index(parts: list[_Part], montage: Montage, cutter: Cutter) -> Dataset:
         x=np.empty((sum(counts), len(montage.names), 0)),
         columns=montage.names,
         labels=np.concatenate(labels) if labels else None,
-        groups=np.repeat([part.subject for part in parts], counts),
+        groups=np.repeat(subjects, counts),
         recordings=np.repeat([part.name for part in parts], counts),
         times_s=np.concatenate([part.cuts.times_s for part in parts]),
         events=tuple(Event(part.name, *span) for part in parts for span in part.cuts.events),
