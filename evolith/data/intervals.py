@@ -1,30 +1,29 @@
 """Labels that are kept beside a recording: interval tables, EDF+ files and CHB-MIT's summaries."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, time
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
 import numpy as np
 
 from evolith.data import recording_edf
-from evolith.data.cells import read_cells, read_text_file
+from evolith.data.cells import read_text_file
+from evolith.data.edf_file import read_edf_file
+from evolith.data.interval_table import key_of, read_interval_table
 from evolith.data.numerals import DecimalMark
 from evolith.data.recording import Recording, Span
+from evolith.data.sensor_files import without_sensor
+from evolith.data.start_times import seconds_between
+from evolith.data.stretches import Stretches
 from evolith.data.subjects import name_key
-from evolith.data.table import Table, has_header
 from evolith.errors import InputError
 
 SUMMARY_ENDING = "-summary.txt"
 
-_UNIT = r"([ _(\[]+(s|sec|seconds)[)\]]?)?"
-_COLUMNS = {
-    "recording": r"recording|record|file([ _]?name)?",
-    "start": rf"(start|onset|begin|time)([ _]?time)?{_UNIT}",
-    "stop": rf"(stop|end|offset)([ _]?time)?{_UNIT}",
-    "duration": rf"duration{_UNIT}",
-    "label": r"label|class|annotation|event|type|trial_type|description",
-}
+_IF_SAMPLES = "if the table counts samples, name its columns start_sample and stop_sample"
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,12 @@ class Intervals:
     source: Path
     spans: dict[str, list[Span]]  # by recording; under "" if the file names none
     lists_all: bool = False  # so that a recording which it lacks is a mistake, not uneventful
+    keys: tuple[str, ...] = ()  # the columns that name recordings by the numbers in their paths
+    in_samples: bool = False
+    started: datetime | time | None = None  # when an EDF+ file's own clock starts
 
     def of(self, recording: Path) -> list[Span]:
-        names = [name for name in self.spans if _names(name, recording)]
+        names = [name for name in self.spans if self._names(name, recording)]
         uneventful = not self.lists_all and (
             # A summary that lists only the files with seizures still covers only its own case.
             not _is_summary(self.source)
@@ -44,54 +46,136 @@ class Intervals:
             raise InputError(f"{self.source}: it does not list {recording.name}")
         return [span for name in names for span in self.spans[name]]
 
-    def within(self, recording: Recording) -> list[Span]:
-        """Its spans, counted from its first sample.
-
-        They are given on its own clock, unless that shows the time of day, far beyond them all.
-        """
-        spans, length_s = self.of(recording.path), recording.duration_s
-        far_off = all(span.start_s <= length_s < recording.start_s for span in spans)
-        first_s = 0.0 if far_off else recording.start_s
-        # Hypnograms run on after their recordings by custom.
-        for span in spans if self.source.suffix.lower() not in recording_edf.SUFFIXES else ():
-            if span.stop_s < first_s or span.start_s > first_s + length_s:
-                raise InputError(
-                    f"{self.source}: {span.label!r} starts at {span.start_s:.12g} s, but "
-                    f"{recording.path.name} runs from {first_s:.12g} to {first_s + length_s:.12g} s"
-                )
-        return [Span(label, start - first_s, stop - first_s) for label, start, stop in spans]
+    def labelled(self, recording: Recording) -> Recording:
+        """With these intervals added to its spans, counted from its first sample."""
+        spans = self.of(recording.path)
+        if _is_edf(self.source):
+            spans, notes = self._by_start_times(spans, recording)
+        elif self.in_samples:
+            spans, notes = self._by_samples(spans, recording), []
+        else:
+            spans, notes = self._by_its_clock(spans, recording)
+        spans = [*(recording.spans or ()), *spans]
+        return replace(recording, spans=spans, notes=(*recording.notes, *notes))
 
     def check_covers(self, recordings: list[Path]) -> None:
         if "" in self.spans and len(recordings) > 1:
-            raise InputError(f"{self.source}: for several recordings it needs a column 'recording'")
+            needs = (
+                "leave out --intervals, and name each annotation file as its recording with more "
+                "after it, as in night1.edf and night1_stages.edf"
+                if _is_edf(self.source)
+                else "it needs a column 'recording'"
+            )
+            raise InputError(f"{self.source}: for several recordings {needs}")
         if len(self.unmatched(recordings)) == len(self.spans):
             raise InputError(f"{self.source}: it does not list {recordings[0].name}")
         for name in self.spans:
-            if len(both := [path for path in recordings if _names(name, path)]) > 1:
+            if len(both := [path for path in recordings if self._names(name, path)]) > 1:
+                advice = "add a column 'recording'" if self.keys else "give its folder too"
                 raise InputError(
-                    f"{self.source}: {name!r} could be {both[0]} or {both[1]}; give its folder too"
+                    f"{self.source}: {name!r} could be {both[0]} or {both[1]}; {advice}"
                 )
 
     def unmatched(self, recordings: list[Path]) -> list[str]:
         """The names that are none of these recordings'."""
-        return [name for name in self.spans if not any(_names(name, path) for path in recordings)]
+        return [n for n in self.spans if not any(self._names(n, path) for path in recordings)]
+
+    def _names(self, name: str, recording: Path) -> bool:
+        """Whether `name` is the end of the recording's path, with or without its suffix, or the
+        name of one of its sensors' files."""
+        if self.keys or not name:
+            return name == key_of(recording, self.keys)
+        given = Path(*PureWindowsPath(name_key(name)).parts)  # takes either kind of slash
+        whole = Path(name_key(str(recording.absolute())))
+        ends = [given] if recording.is_file() else [given, without_sensor(given)[0]]
+        return any(
+            path.parts[-len(end.parts) :] == end.parts
+            for path in (whole, whole.with_suffix(""))
+            for end in ends
+        )
+
+    def _by_start_times(
+        self, spans: list[Span], recording: Recording
+    ) -> tuple[list[Span], list[str]]:
+        """Hypnograms run on after their recordings by custom, but some of each must lie inside."""
+        if not (self.started and recording.started):
+            note = "The annotations count from the first sample, since a start time is missing."
+            return spans, [note] if self.started or recording.started else []
+        later_s = seconds_between(recording.started, self.started)
+        spans = _shifted(spans, later_s)
+        if spans and not any(_touches(span, recording.duration_s) for span in spans):
+            raise InputError(
+                f"{self.source}: it starts at {self.started} and {recording.path.name} at "
+                f"{recording.started}, so none of its annotations lies in that recording"
+            )
+        return spans, []
+
+    def _by_samples(self, spans: list[Span], recording: Recording) -> list[Span]:
+        signals = [c for c in recording.channels if not c.spare] or recording.channels
+        rate_hz, *others = sorted({channel.rate_hz for channel in signals}, reverse=True)
+        if others:
+            raise InputError(
+                f"{self.source}: it counts samples, but {recording.path.name} has channels at "
+                f"{rate_hz:g} and {others[0]:g} Hz; give the intervals in seconds"
+            )
+        stretches = Stretches.of(recording, rate_hz)
+        if late := next((span for span in spans if span.start_s > stretches.edges[-1]), None):
+            raise InputError(
+                f"{self.source}: {late.label!r} starts at sample {late.start_s:.12g}, but "
+                f"{recording.path.name} has {stretches.edges[-1]:,}"
+            )
+        numbers = np.array([span[1:] for span in spans]).clip(max=stretches.edges[-1])
+        times_s = (stretches.places(numbers) / rate_hz).tolist()
+        return [Span(span.label, *pair) for span, pair in zip(spans, times_s, strict=True)]
+
+    def _by_its_clock(
+        self, spans: list[Span], recording: Recording
+    ) -> tuple[list[Span], list[str]]:
+        """Unless that shows the time of day, far beyond them all."""
+        length_s = recording.duration_s
+        far_off = all(span.start_s <= length_s < recording.start_s for span in spans)
+        first_s = 0.0 if far_off else recording.start_s
+        spans = _shifted(spans, -first_s)
+        if outside := next((span for span in spans if not _touches(span, length_s)), None):
+            raise InputError(
+                f"{self.source}: {outside.label!r} starts at {outside.start_s + first_s:.12g} s, "
+                f"but {recording.path.name} runs from {first_s:.12g} to {first_s + length_s:.12g} s"
+                + f"; {_IF_SAMPLES}"
+                * (not _is_summary(self.source))
+            )
+        overruns = any(span.stop_s > 2 * length_s for span in spans)
+        return spans, [f"An interval runs far past the end; {_IF_SAMPLES}."] * overruns
 
 
-def read_intervals(path: Path, decimal: DecimalMark | None = None) -> Intervals:
-    if path.suffix.lower() in recording_edf.SUFFIXES:
-        return Intervals(path, {"": recording_edf.read_edf_annotations(path)})
-    return _summary(path) if _is_summary(path) else _table(path, decimal)
+def read_intervals(
+    path: Path, decimal: DecimalMark | None = None, recordings: Sequence[Path] = ()
+) -> Intervals:
+    """The paths of the `recordings` show which of a table's columns can name them."""
+    if _is_edf(path):
+        file = read_edf_file(path)
+        if file.spans is None:
+            raise InputError(f"{path}: it is plain EDF, which has no annotations")
+        return Intervals(path, {"": file.spans}, started=file.started)
+    if _is_summary(path):
+        return _summary(path)
+    table = read_interval_table(path, decimal, recordings)
+    return Intervals(path, table.spans, keys=table.keys, in_samples=table.in_samples)
+
+
+def _is_edf(path: Path) -> bool:
+    return path.suffix.lower() in recording_edf.SUFFIXES
 
 
 def _is_summary(path: Path) -> bool:
     return path.name.lower().endswith(SUMMARY_ENDING)
 
 
-def _names(name: str, recording: Path) -> bool:
-    """Whether `name` is the end of the recording's path, with or without its suffix."""
-    parts = PureWindowsPath(name_key(name)).parts  # takes either kind of slash
-    whole = Path(name_key(str(recording.absolute())))
-    return not name or any(p.parts[-len(parts) :] == parts for p in (whole, whole.with_suffix("")))
+def _shifted(spans: list[Span], by_s: float) -> list[Span]:
+    return [Span(label, start + by_s, stop + by_s) for label, start, stop in spans]
+
+
+def _touches(span: Span, length_s: float) -> bool:
+    return span.stop_s >= 0 and span.start_s <= length_s
 
 
 def _summary(path: Path) -> Intervals:
@@ -111,47 +195,3 @@ def _summary(path: Path) -> Intervals:
     if not spans:
         raise InputError(f"{path}: not a CHB-MIT summary; it has no line 'File Name:'")
     return Intervals(path, spans, lists_all=not all(spans.values()))
-
-
-def _table(path: Path, decimal: DecimalMark | None) -> Intervals:
-    cells = read_cells(path, decimal)
-    has_names = any(re.fullmatch(_COLUMNS["start"], cell.lower()) for cell in cells.rows[0])
-    table = Table.of(cells, named=has_names or has_header(cells, known_labels=cells.rows[0][-1:]))
-    if table.named:
-        columns = sorted(table.header, key=lambda name: name.lower() not in _COLUMNS)
-        found = {
-            role: column
-            for role, pattern in _COLUMNS.items()
-            for column in reversed(columns)  # the role's own name wins, or else the first
-            if re.fullmatch(pattern, column.lower())
-        }
-    else:
-        found = dict(zip(("start", "stop", "label"), table.header, strict=False))
-    if "start" not in found or (not table.named and len(table.header) != 3):
-        raise InputError(
-            f"{path}: an interval table has the columns start and stop (or duration) in seconds, "
-            "label, and for several recordings, recording"
-        )
-    if unknown := [name for name in table.header if name not in found.values()]:
-        for role in ("stop", "label"):  # a default would hide a column under another name
-            if role not in found and not (role == "stop" and "duration" in found):
-                raise InputError(f"{path}: there is no column {role!r}; is it {unknown[0]!r}?")
-    starts = stops = table.numbers(found["start"])
-    if "stop" in found:
-        stops = table.numbers(found["stop"])
-    elif "duration" in found:
-        stops = starts + table.numbers(found["duration"], missing=0)
-    labels, names = (
-        table.marks(found[role]) if role in found else np.full(len(starts), default)
-        for role, default in (("label", "event"), ("recording", ""))
-    )
-    spans: dict[str, list[Span]] = {}
-    for line, name, label, start, stop in zip(
-        table.lines, names.tolist(), labels.tolist(), starts.tolist(), stops.tolist(), strict=True
-    ):
-        if not label or (not name and "recording" in found):
-            raise InputError(f"{path}: row {line} lacks its label or recording")
-        if not 0 <= start <= stop:
-            raise InputError(f"{path}: row {line}: {start:g} to {stop:g} s is not an interval")
-        spans.setdefault(name, []).append(Span(label, start, stop))
-    return Intervals(path, spans)

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evolith.data import recording_edf
+from evolith.data.edf_file import holds_only_annotations
+from evolith.data.interval_table import HAPT_LABELS
 from evolith.data.intervals import SUMMARY_ENDING, Intervals, read_intervals
+from evolith.data.names import listed
 from evolith.data.recording import Recording, Span, WindowOptions
 from evolith.data.recording_text import read_text
 from evolith.data.recording_wfdb import read_wfdb, segment_files
+from evolith.data.sensor_files import group_sensors, is_companion
+from evolith.data.sensor_joining import joined
 from evolith.errors import InputError
 from evolith.tools.files import AnyPath, readable
 
@@ -18,16 +23,85 @@ _PAPERWORK = re.compile(
     rf"(?i)(\..*|readme.*|licen[cs]e.*|sha256sums.*|records[-a-z]*|annotators|.*{SUMMARY_ENDING}"
     r"|.*\.(html?|md|seizures))"
 )
+_HAPT_RUN = re.compile(r"((acc|gyro)_)?exp\d\d_user\d\d\.txt")
+# What a recording's name has and its hypnogram's lacks, as in SC4001E0-PSG and SC4001EC-Hypnogram.
+_OWN_ENDING = re.compile(r"(?i)(?<=^S[CT]\d{4}[A-Z])\w-PSG$|[-_ ]?(psg|eeg|signals?)$")
 
 
-def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[Path]:
-    """Each recording's main file, once, in an order that does not depend on the one given."""
+@dataclass(frozen=True)
+class Source:
+    """The files of one recording, or one file of several."""
+
+    path: Path  # the main file, or what the paths of its sensors' files share
+    sensors: dict[str, Path] = field(default_factory=dict)
+    annotation_files: tuple[Path, ...] = ()  # EDF+ files without signals, such as hypnograms
+    companions: tuple[Path, ...] = ()  # which are not read
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (*(self.sensors.values() or [self.path]), *self.annotation_files)
+
+
+def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[Source]:
+    """Each recording once, in an order that does not depend on the one given."""
+    files = _files(paths, options)
+    owners = {file: owner for file in files if (owner := _annotated_by(file, files))}
+    files = [file for file in files if file not in owners]
+    sources = []
+    for path, sensors in group_sensors(files, options.folder_labels).items():
+        folder = next(iter(sensors.values())).absolute().parent
+        others = (
+            [file for file in files if is_companion(file, folder)]
+            if folder in (path, path.parent)
+            else []
+        )
+        sources.append(Source(path, sensors, companions=tuple(others)))
+    taken = {file for source in sources for file in (*source.files, *source.companions)}
+    sources += [Source(file) for file in files if file not in taken]
+    return [
+        replace(source, annotation_files=tuple(f for f in owners if owners[f] in source.files))
+        for source in sorted(sources, key=lambda source: source.path.resolve())
+    ]
+
+
+def read_recordings(
+    source: Source, options: WindowOptions, intervals: Intervals | None
+) -> list[Recording]:
+    """What its files hold, with the labels that the options ask for."""
+    path = source.path
+    if source.sensors:
+        sensors = {sensor: _read(file, options) for sensor, file in source.sensors.items()}
+        recordings = joined(path, sensors, options)
+    else:
+        recordings = _read(path, options)
+    if source.companions:
+        note = f"Not read, as no sensor's: {listed([file.name for file in source.companions])}."
+        recordings = [replace(r, notes=(*r.notes, note)) for r in recordings]
+    if options.folder_labels:
+        folder = readable(path.absolute().parent.name)
+        return [
+            replace(r, spans=[Span(folder, 0, r.duration_s)], in_class_folder=True)
+            for r in recordings
+        ]
+    label_files = [intervals] if intervals else _labels_beside(source, options)
+    if not label_files:
+        return recordings
+    if len(recordings) > 1:
+        raise InputError(f"{path}: it holds several recordings, which intervals cannot tell apart")
+    recording = replace(recordings[0], spans=None)
+    for file in label_files:
+        recording = file.labelled(recording)
+    return [recording]
+
+
+def _files(paths: Sequence[AnyPath], options: WindowOptions) -> list[Path]:
     files = []
     for path in map(Path, paths):
         if path.is_dir():
             inside = [file for file in path.rglob("*") if _may_hold_signals(file.relative_to(path))]
             binary = [file for file in inside if file.suffix.lower() in _BINARY]
-            files += binary or [file for file in inside if file.suffix.lower() in _TEXT]
+            hapt = [file for file in inside if _HAPT_RUN.fullmatch(file.name)]  # not its features
+            files += binary or hapt or [file for file in inside if file.suffix.lower() in _TEXT]
         elif header := _header_of(path):
             files.append(header)
         elif not path.exists():
@@ -35,6 +109,7 @@ def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[Pa
         elif len(paths) == 1 or not _PAPERWORK.fullmatch(path.name):  # as `folder/*` brings along
             files.append(path)
     others = [part for file in files if file.suffix == ".hea" for part in segment_files(file)]
+    others += [file.with_name(HAPT_LABELS) for file in files if _HAPT_RUN.fullmatch(file.name)]
     others += [Path(options.intervals)] if options.intervals else []
     distinct = {file.resolve(): file for file in files}
     wanted = sorted(distinct.keys() - {file.resolve() for file in others})
@@ -43,36 +118,47 @@ def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[Pa
     return [distinct[file] for file in wanted]
 
 
-def read_recordings(
-    path: Path, options: WindowOptions, intervals: Intervals | None
-) -> list[Recording]:
-    """What a file holds, with the labels that the options ask for."""
+def _read(path: Path, options: WindowOptions) -> list[Recording]:
     if path.suffix.lower() not in _BINARY:
         if options.annotations:
             raise InputError(f"{path}: --annotations is for WFDB and EDF; pass --intervals")
-        recordings = read_text(path, options)
-    elif options.label or options.time or options.group:
+        return read_text(path, options)
+    if options.label or options.time or options.group:
         raise InputError(f"{path}: --label, --time and --group name columns of text tables")
-    else:
-        read = read_wfdb if path.suffix == ".hea" else recording_edf.read_edf
-        recordings = [read(path, options)]
-        rates = {channel.rate_hz for channel in recordings[0].channels}
-        if options.rate_hz and rates - {options.rate_hz}:
-            raise InputError(f"{path}: it states its own rate; to change that, pass --resample")
-    if options.folder_labels:
-        folder = readable(path.absolute().parent.name)
-        return [
-            replace(r, spans=[Span(folder, 0, r.duration_s)], in_class_folder=True)
-            for r in recordings
-        ]
-    summary = path.with_name(f"{path.name[:5]}{SUMMARY_ENDING}")
-    if not intervals and not options.annotations and summary.is_file():
-        intervals = read_intervals(summary)
-    if not intervals:
-        return recordings
-    if len(recordings) > 1:
-        raise InputError(f"{path}: it holds several recordings, which intervals cannot tell apart")
-    return [replace(recordings[0], spans=intervals.within(recordings[0]))]
+    recording = (read_wfdb if path.suffix == ".hea" else recording_edf.read_edf)(path, options)
+    if options.rate_hz and {channel.rate_hz for channel in recording.channels} - {options.rate_hz}:
+        raise InputError(f"{path}: it states its own rate; to change that, pass --resample")
+    return [recording]
+
+
+def _labels_beside(source: Source, options: WindowOptions) -> list[Intervals]:
+    """Those that need no option: its annotation files, CHB-MIT's summary or HAPT's table."""
+    path = source.path
+    if options.annotations or options.label:
+        return []
+    is_hapt = _HAPT_RUN.fullmatch(path.name)
+    public = path.parent / (HAPT_LABELS if is_hapt else f"{path.name[:5]}{SUMMARY_ENDING}")
+    files = source.annotation_files or filter(Path.is_file, [public])
+    return [read_intervals(file, recordings=[path]) for file in files]
+
+
+def _annotated_by(file: Path, files: Sequence[Path]) -> Path | None:
+    """The recording of an EDF+ file without signals. EDF+ names that `RA.edf` after `R.edf`."""
+    if not _is_annotation_file(file):
+        return None
+    starts = {
+        other: start
+        for other in files
+        if other.parent == file.parent
+        and file.stem.startswith(start := _OWN_ENDING.sub("", other.stem))
+        and not (start[-1:].isdecimal() and file.stem.removeprefix(start)[:1].isdecimal())
+        and not _is_annotation_file(other)
+    }
+    return max(starts, key=lambda other: len(starts[other]), default=None)
+
+
+def _is_annotation_file(file: Path) -> bool:
+    return file.suffix.lower() in recording_edf.SUFFIXES and holds_only_annotations(file)
 
 
 def _may_hold_signals(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""PhysioNet's WFDB records and annotation files."""
+"""PhysioNet's WFDB records."""
 
 from functools import partial
 from pathlib import Path
@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from evolith.data.channel_roles import is_auxiliary
 from evolith.data.dataset import Floats
-from evolith.data.recording import Channel, Recording, Span, WindowOptions, reading
-from evolith.errors import InputError
+from evolith.data.names import distinct, listed
+from evolith.data.recording import Channel, Recording, WindowOptions, reading
+from evolith.data.wfdb_annotations import read_annotations
 from evolith.tools.extras import require
 
-# The other symbols mark rhythm, noise, waves and comments.
-_BEATS = frozenset("NLRBAaJSVrFejnE/fQ?")
 _KIND = "a WFDB record"
 
 
@@ -21,14 +21,16 @@ def read_wfdb(path: Path, options: WindowOptions) -> Recording:
     with reading(path, _KIND):
         header = wfdb.rdheader(_record(path), rd_segments=True)
         layout = next(filter(None, header.segments)) if hasattr(header, "segments") else header
+        names = [name or f"channel {at}" for at, name in enumerate(layout.sig_name or (), start=1)]
         channels = tuple(
             Channel(
-                name=name or f"channel {index + 1}",
+                name=name,
                 unit=layout.units[index],
                 rate_hz=float(header.fs * layout.samps_per_frame[index]),
                 read=partial(_samples, path, index),
+                spare=is_auxiliary(names[index]),
             )
-            for index, name in enumerate(layout.sig_name or ())
+            for index, name in enumerate(distinct(names))
         )
         frames = header.sig_len or len(_samples(path, 0)) / layout.samps_per_frame[0]
         duration_s = frames / header.fs
@@ -36,7 +38,15 @@ def read_wfdb(path: Path, options: WindowOptions) -> Recording:
     extension = options.annotations or "atr"
     if options.annotations or path.with_suffix(".atr").exists():
         spans = read_annotations(path.with_suffix(""), extension, header.fs, duration_s, options)
-    return Recording(path=path, channels=channels, duration_s=duration_s, spans=spans)
+    left_out = [] if options.channels else [channel.name for channel in channels if channel.spare]
+    return Recording(
+        path=path,
+        channels=channels,
+        duration_s=duration_s,
+        started=header.base_datetime or header.base_time,
+        spans=spans,
+        notes=(f"Left out as no signal: {listed(left_out)}.",) if left_out else (),
+    )
 
 
 def segment_files(path: Path) -> list[Path]:
@@ -44,30 +54,6 @@ def segment_files(path: Path) -> list[Path]:
     with reading(path, _KIND):
         header = require("wfdb", "signals").rdheader(_record(path))
     return [path.parent / f"{name}.hea" for name in getattr(header, "seg_name", ())]
-
-
-def read_annotations(
-    record: Path, extension: str, rate_hz: float, duration_s: float, options: WindowOptions
-) -> list[Span]:
-    """The beats, or else the rhythms and the episodes between `[` and `]`."""
-    extension = extension.lstrip(".")
-    with reading(Path(f"{record}.{extension}"), "a WFDB annotation file"):
-        marks = require("wfdb", "signals").rdann(str(record.absolute()), extension)
-        times_s = (marks.sample / (marks.fs or rate_hz)).tolist()
-    rows = list(zip(marks.symbol, times_s, marks.aux_note, strict=True))
-    beats = [Span(symbol, time, time) for symbol, time, _ in rows if symbol in _BEATS]
-    if options.beats:
-        return beats
-    rhythms = [(note.strip("(\0 "), time) for _, time, note in rows if note.startswith("(")]
-    episode = "seizure" if extension == "seizures" else "episode"
-    brackets = [(episode if s == "[" else "", time) for s, time, _ in rows if s in ("[", "]")]
-    changes = rhythms or brackets
-    if beats and not changes:
-        raise InputError(f"{record}.{extension}: it marks beats and no rhythms; pass --beats")
-    stops = [*(time for _, time in changes[1:]), duration_s]
-    return [
-        Span(name, time, stop) for (name, time), stop in zip(changes, stops, strict=False) if name
-    ]
 
 
 def _record(path: Path) -> str:

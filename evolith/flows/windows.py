@@ -64,7 +64,8 @@ def write_windows(
     if Path(path).suffix.lower() != ".npz":
         raise InputError(f"cannot write {path}: the name must end in .npz")
     job = _Job(recordings, options)
-    check_output(path, *job.files, job.options.intervals)
+    inputs = [file for source in job.sources.values() for file in source.files]
+    check_output(path, *inputs, job.options.intervals)
     # Beside the output, because the temporary folder may be in memory.
     with replacing(path) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as values:
         index, summary = job.run(lambda batch: values.write(batch.astype("<f4").tobytes()))
@@ -91,11 +92,14 @@ class _Job:
             raise InputError(f"there is no option {min(unknown)!r}; there are {listed(known)}")
         self.options = WindowOptions(**options)
         paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        self.files = find_recordings(paths, self.options)
+        self.sources = {source.path: source for source in find_recordings(paths, self.options)}
+        self.files = list(self.sources)
         self.held: dict[Path, list[Recording]] = {}
         self.intervals = None
         if self.options.intervals:
-            self.intervals = read_intervals(Path(self.options.intervals), self.options.decimal)
+            self.intervals = read_intervals(
+                Path(self.options.intervals), self.options.decimal, self.files
+            )
             self.intervals.check_covers(self.files)
 
     def run(self, keep: Callable[[Samples], object]) -> tuple[Dataset, WindowSummary]:
@@ -147,7 +151,7 @@ class _Job:
         with progress.task(description, len(self.files)) as advance:
             for path in self.files:
                 found = self.held.pop(path, None)
-                found = found or read_recordings(path, self.options, self.intervals)
+                found = found or read_recordings(self.sources[path], self.options, self.intervals)
                 if again and 0 < (size := sum(each.held_bytes for each in found)) <= room:
                     self.held[path], room = found, room - size
                 yield from found

@@ -51,7 +51,7 @@ def test_every_edf_and_bdf_file_reads(real_data):
         file = (edfio.read_bdf if path.suffix == ".bdf" else edfio.read_edf)(path)
         fastest = max(file.signals, key=lambda signal: signal.sampling_frequency)
         data = windows(path, window="1s", map={"*": "any"})
-        assert data.columns == file.labels
+        assert data.columns == tuple(n for n in file.labels if n not in ("Status", "Event marker"))
         assert np.allclose(joined(data)[file.labels.index(fastest.label)], fastest.data, rtol=1e-6)
 
 

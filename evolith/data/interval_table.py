@@ -1,0 +1,181 @@
+"""Tables with a labelled interval in each row."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from evolith.data.cells import read_cells
+from evolith.data.channel_roles import words_of
+from evolith.data.dataset import Floats
+from evolith.data.numerals import DecimalMark
+from evolith.data.recording import Span
+from evolith.data.table import Table, has_header
+from evolith.errors import InputError
+
+HAPT_LABELS = "labels.txt"
+
+_HAPT_COLUMNS = ("experiment", "user", "label", "first sample", "last sample")
+_ROLES = {
+    "recording": r"(recording|record|file)( ?name| id)?",
+    "start": r"start|onset|begin|from|first|time|",
+    "stop": r"stop|end|offset|to|last",
+    "duration": r"duration|length",
+    "label": r"label|class|annotation|event|(trial )?type|description|activity( id)?|stage",
+}
+_TIMES = ("start", "stop", "duration")
+_SAMPLES = "samples"
+_SECONDS = {"": 1.0, "s": 1.0, "ms": 1e-3, "min": 60.0}
+_UNITS = {
+    "s": r"s|secs?|seconds?",
+    "ms": r"ms|msecs?|milliseconds?",
+    "min": r"mins?|minutes?",
+    _SAMPLES: r"samp(les?)?|idx|index",
+}
+# Columns that number recordings, and the words that stand before the same numbers in a path.
+_KEYS = (
+    "experiment|exp",
+    "subject|subj|sub|patient|participant|user|s|p",
+    "session|ses",
+    "run|r",
+    "trial",
+)
+
+
+class _Column(NamedTuple):
+    name: str
+    unit: str
+
+
+@dataclass(frozen=True)
+class IntervalTable:
+    spans: dict[str, list[Span]]  # by recording; under "" if the table names none
+    keys: tuple[str, ...]  # the columns by whose numbers it names them, if it does so
+    in_samples: bool  # from 0, and stopping before the stop; or else in seconds
+
+
+def read_interval_table(
+    path: Path, decimal: DecimalMark | None, recordings: Sequence[Path]
+) -> IntervalTable:
+    table, counts_from = _with_names(path, decimal)
+    found = _roles(table.header)
+    if "start" not in found:
+        raise InputError(
+            f"{path}: an interval table has the columns start and stop (or duration) in seconds, "
+            "or start_sample and stop_sample; label; and for several recordings, recording"
+        )
+    keys = () if "recording" in found else _keys(table, recordings)
+    known = [*keys, *(column.name for column in found.values())]
+    if unknown := [name for name in table.header if name not in known]:
+        for role in ("stop", "label"):  # a default would hide a column under another name
+            if role not in found and not (role == "stop" and "duration" in found):
+                raise InputError(f"{path}: there is no column {role!r}; is it {unknown[0]!r}?")
+    starts, stops, in_samples = _times(table, found)
+    labels, names = (
+        table.marks(found[role].name).tolist() if role in found else [default] * len(starts)
+        for role, default in (("label", "event"), ("recording", ""))
+    )
+    if keys:
+        names = [_key(keys, cells) for cells in zip(*map(table.marks, keys), strict=True)]
+    spans: dict[str, list[Span]] = {}
+    for line, name, label, start, stop in zip(
+        table.lines, names, labels, starts.tolist(), stops.tolist(), strict=True
+    ):
+        if not label or (not name and "recording" in found):
+            raise InputError(f"{path}: row {line} lacks its label or recording")
+        if not counts_from <= start <= stop:
+            unit = _SAMPLES if in_samples else "s"
+            raise InputError(f"{path}: row {line}: {start:g} to {stop:g} {unit} is not an interval")
+        spans.setdefault(name, []).append(Span(label, start - counts_from, stop - counts_from))
+    return IntervalTable(spans, keys, in_samples)
+
+
+def key_of(recording: Path, keys: Sequence[str]) -> str:
+    """The name under which a table with these keys lists it."""
+    return _key(keys, [_number_in(recording, key) for key in keys])
+
+
+def _with_names(path: Path, decimal: DecimalMark | None) -> tuple[Table, int]:
+    """The table, and the number of a recording's first sample in it."""
+    cells = read_cells(path, decimal)
+    first = cells.rows[0]
+    if (
+        path.name == HAPT_LABELS
+        and len(first) == len(_HAPT_COLUMNS)
+        and all(map(str.isdecimal, first))
+    ):
+        return replace(Table.of(cells, named=False), header=_HAPT_COLUMNS), 1
+    named = "start" in _roles(first) or has_header(cells, known_labels=first[-1:])
+    table = Table.of(cells, named=named)
+    is_bare = not named and len(first) == 3
+    return replace(table, header=("start", "stop", "label"), named=True) if is_bare else table, 0
+
+
+def _roles(header: Sequence[str]) -> dict[str, _Column]:
+    """A role's own name wins, or else the first that fits. Times win over sample numbers."""
+    found: dict[str, _Column] = {}
+    named = [(name, *_meaning(name)) for name in header]
+    for name, meaning, unit in sorted(named, key=lambda n: (n[2] == _SAMPLES, n[1] not in _ROLES)):
+        for role, pattern in _ROLES.items():
+            said = meaning if role in _TIMES else " ".join(words_of(name))
+            # A bare `sample` is a start, and a bare `index` numbers the rows.
+            if re.fullmatch(pattern, said) and (said or name.lower() == "sample"):
+                found.setdefault(role, _Column(name, unit))
+    return found
+
+
+def _meaning(name: str) -> tuple[str, str]:
+    """`start` and `ms` from `Start time (ms)`."""
+    words, unit = [], ""
+    for word in words_of(name):
+        if named := [unit for unit, pattern in _UNITS.items() if re.fullmatch(pattern, word)]:
+            unit = named[0]
+        elif word != "in":
+            words.append(word)
+    return re.sub(r"(?<=\w) ?time$|^time (?=\w)", "", " ".join(words)), unit
+
+
+def _times(table: Table, found: dict[str, _Column]) -> tuple[Floats, Floats, bool]:
+    """Starts, stops, and whether they count samples. A column without a unit has the other's."""
+    start = found["start"]
+    end = found.get("stop") or found.get("duration") or start
+    if "duration" in found and end.unit == _SAMPLES != start.unit:
+        end = found["duration"]
+    units = [start.unit or end.unit, end.unit or start.unit]
+    if units.count(_SAMPLES) == 1:
+        raise InputError(
+            f"{table.source}: only one of {start.name!r} and {end.name!r} counts samples"
+        )
+    start_scale, end_scale = (_SECONDS.get(unit, 1.0) for unit in units)
+    starts, in_samples = table.numbers(start.name) * start_scale, _SAMPLES in units
+    if end == found.get("duration"):
+        return starts, starts + table.numbers(end.name, missing=0) * end_scale, in_samples
+    is_included = in_samples and "last" in words_of(end.name)
+    return starts, table.numbers(end.name) * end_scale + is_included, in_samples
+
+
+def _keys(table: Table, recordings: Sequence[Path]) -> tuple[str, ...]:
+    """The columns such as `user` whose numbers stand in every recording's path, as in `user07`."""
+    return tuple(
+        column
+        for column in table.header
+        if recordings
+        and all(_number_in(recording, column) for recording in recordings)
+        and all(re.fullmatch(r"\D*\d+(\.0)?", cell) for cell in np.unique(table.marks(column)))
+    )
+
+
+def _number_in(recording: Path, column: str) -> str:
+    word = re.sub(r" ?(id|no|nr|number)$", "", " ".join(words_of(column)))
+    spellings = next((key for key in _KEYS if re.fullmatch(key, word)), None)
+    place = Path(*recording.absolute().parts[-4:]).as_posix()
+    numbers = re.findall(rf"(?i)(?<![a-z])(?:{spellings})[-_ ]?(\d+)", place) if spellings else []
+    return str(numbers[-1]) if numbers else ""
+
+
+def _key(keys: Sequence[str], cells: Sequence[str]) -> str:
+    numbers = (re.findall(r"0*(\d+)", cell)[:1] for cell in cells)
+    return ", ".join(" ".join([key, *number]) for key, number in zip(keys, numbers, strict=True))
