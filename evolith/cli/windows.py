@@ -60,7 +60,9 @@ def windows(
     ] = None,
     header: Header = None,
     decimal: Decimal = None,
-    time: Annotated[str | None, Option(metavar="COL", help="Text: the time column.")] = None,
+    time: Annotated[
+        str | None, Option(metavar="COL", help="Text: the time column, or none to ignore it.")
+    ] = None,
     group: Annotated[str | None, Option(metavar="COL", help="Text: the subject column.")] = None,
     label: Annotated[str | None, Option(metavar="COL", help="Text: the label column.")] = None,
     annotations: Annotated[

@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self, TextIO
 from unicodedata import normalize
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from evolith.data.numerals import DecimalMark, Stored, is_number, with_decimal_points
 from evolith.errors import InputError
@@ -19,10 +20,11 @@ from evolith.tools.files import AnyPath, file_and_sheet, read_bytes
 LIMIT_MB = 1024
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 10_000, 50_000_000
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 20, 20_000
+_SNIFFED_BYTES = 2**20
 _TITLE_ROWS = 20
 _DELIMITERS = "\t;|,"  # the comma last, since it may be a decimal mark
 
-_Row = tuple[int, list[str]]
+Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -32,25 +34,66 @@ class Cells:
     lines: list[int]  # where each row stands in the file, as an editor counts
 
 
+class Dialect(NamedTuple):
+    delimiter: str
+    ending: str = ""  # a second kind of separator, which closes each row, as in `1,2,3;`
+
+    @classmethod
+    def of(cls, text: str, decimal: DecimalMark | None) -> Self:
+        ending = _ending(_tail(text), decimal)
+        return cls(_delimiter(cls("", ending).without_endings(text), decimal), ending)
+
+    def without_endings(self, text: str) -> str:
+        return re.sub(rf"(?m){re.escape(self.ending)} *$", "", text) if self.ending else text
+
+    def rows(self, text: str, path: AnyPath, first: int = 1, strict: bool = True) -> Iterator[Row]:
+        """`first` is the number of the text's first line."""
+        found = re.finditer(r".*\n|.+", self.without_endings(text))
+        lines = (line[0].strip(" \n") + "\n" for line in found)
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+        try:
+            for row in reader:
+                yield first - 1 + reader.line_num, list(map(str.strip, row))
+        except csv.Error as error:
+            raise InputError(f"{path}: row {first - 1 + reader.line_num}: {error}") from error
+
+
 def read_text_file(path: AnyPath) -> str:
-    content = read_bytes(path, limit_mb=LIMIT_MB)
+    text = str(_decoded(read_bytes(path, limit_mb=LIMIT_MB), path))
+    return normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def open_text_file(path: Path) -> TextIO:
+    """For a file too large to hold. The first block that is not plain ASCII shows its encoding."""
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(_SNIFFED_BYTES) + file.readline(_SNIFFED_BYTES), b"")
+        block = next((block for block in blocks if not block.isascii()), b"")
+        if b"\0" in block:  # UTF-16, whose line end has a second byte
+            block += file.read(len(block) % 2)
+    encoding = _decoded(block, path).encoding
+    return path.open(encoding="utf_8_sig" if encoding == "utf_8" else encoding)
+
+
+def _decoded(content: bytes, path: AnyPath) -> CharsetMatch:
     readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     # Almost any bytes are valid Windows-1252, so it is the last resort, however well it scores.
     decoded = min(readings, key=lambda text: text.could_be_from_charset == ["cp1252"], default=None)
-    if decoded is None or "\0" in (text := str(decoded)):
+    if decoded is None or "\0" in str(decoded):
         raise InputError(f"{path}: not a text table; save it as CSV or xlsx")
-    return normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
+    return decoded
 
 
 def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
     """A workbook's sheet is named after a colon, as in `book.xlsx:Sheet2`."""
     file, sheet = file_and_sheet(path)
     if is_book := file.suffix.lower() == ".xlsx":
-        delimiter, found = "", _sheet_rows(file, sheet)
+        delimiter, found = "", sheet_rows(file, sheet)
     else:
         text = read_text_file(path)
-        delimiter = _delimiter(text, decimal)
-        found = _text_rows(text, delimiter, path)
+        dialect = Dialect.of(text, decimal)
+        delimiter, found = dialect.delimiter, dialect.rows(text, path)
+        # Before anything is parsed. Runs of spaces say nothing of the number of cells.
+        check_size(path, text.count("\n"), 0, text.count(delimiter) * (delimiter != " "))
         del text  # the rows need the memory
     lines, rows = _filled(found, path)
     # Separators at the end of every line make no column.
@@ -76,7 +119,7 @@ def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
     return Cells(str(path), with_decimal_points(rows, lines, decimal, str(path), delimiter), lines)
 
 
-def _filled(found: Iterable[_Row], path: AnyPath) -> tuple[list[int], list[list[str]]]:
+def _filled(found: Iterable[Row], path: AnyPath) -> tuple[list[int], list[list[str]]]:
     lines, rows, count = [], [], 0
     for line, row in found:
         count += len(row)
@@ -97,21 +140,24 @@ def check_size(path: AnyPath, rows: int, columns: int, cells: int) -> None:
             raise InputError(f"{path}: more than the limit of {limit:,} {name}")
 
 
-def _text_rows(text: str, delimiter: str, path: AnyPath) -> Iterator[_Row]:
-    # Before anything is parsed. Runs of spaces say nothing of the number of cells.
-    check_size(path, text.count("\n"), 0, text.count(delimiter) * (delimiter != " "))
-    lines = (line[0].strip(" \n") + "\n" for line in re.finditer(r".*\n|.+", text))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for row in reader:
-            yield reader.line_num, list(map(str.strip, row))
-    except csv.Error as error:
-        raise InputError(f"{path}: row {reader.line_num}: {error}") from error
+def _tail(text: str) -> list[str]:
+    """The lines that show the dialect, since a title has its own punctuation."""
+    return text.rstrip()[-_SNIFFED_CHARACTERS:].split("\n")[-_SNIFFED_LINES:]
+
+
+def _ending(tail: list[str], decimal: DecimalMark | None) -> str:
+    lines = list(filter(None, map(str.strip, tail)))
+    for mark in ";|,":
+        closed = [line[:-1] for line in lines if line.endswith(mark)]
+        only_closes = 2 * len(closed) > len(lines) and not any(mark in line[:-1] for line in lines)
+        # `1,5;` is one cell with a decimal comma.
+        if only_closes and (decimal == "point" or not all(map(is_number, closed[1:]))):
+            return mark
+    return ""
 
 
 def _delimiter(text: str, decimal: DecimalMark | None) -> str:
-    """Judged by the last lines, since a title has its own punctuation."""
-    tail = text.rstrip()[-_SNIFFED_CHARACTERS:].split("\n")[-_SNIFFED_LINES:]
+    tail = _tail(text)
     sample = "\n".join(filter(str.strip, tail))
     if _is_one_column(text[:_SNIFFED_CHARACTERS].lstrip().split("\n")[0], tail, decimal):
         return ";"
@@ -131,7 +177,7 @@ def _is_one_column(first: str, tail: list[str], decimal: DecimalMark | None) -> 
     return "," not in first or (decimal == "comma" and is_number(first.strip()))
 
 
-def _sheet_rows(path: Path, name: str) -> Iterator[_Row]:
+def sheet_rows(path: Path, name: str) -> Iterator[Row]:
     import openpyxl  # type: ignore[import-untyped]
 
     content = io.BytesIO(read_bytes(path, limit_mb=LIMIT_MB))

@@ -9,6 +9,7 @@ _ALONE = re.compile(
     r"sti|stim(ul(us|i|ations?))?|events?|evt|mar?ks?|mkr|sync|ttl|dio|din|digital|flags?|crc"
     r"|index|idx|ix|seq(uence|no|num)?|cnt|ctr|pkt|package|frames?|rows?|ids?|nr|num(ber)?"
     r"|trials?|blocks?|sessions?|runs?|reps?|repetitions?|segments?|unused|used|reserved"
+    r"|comments?|notes?|elements"
     r"|(sample|packet|frame|event|stim)(index|idx|id|no|nr|num|number|count|counter|code)"
 )
 _FILLER = re.compile(

@@ -44,14 +44,9 @@ def with_decimal_points(
 
     `mark` settles what the file leaves open, as `1,234` alone does.
     """
-    commas = [
-        (line, cell)
-        for line, cell in _containing(",", rows, lines)
-        if _WITH_COMMA.fullmatch(cell) or _COMMA_GROUPS.fullmatch(cell)
-    ]
-    if not commas and (delimiter == "," or not _may_group_by_points(rows, lines, mark)):
+    if not (mark := decimal_mark(rows, lines, mark, source, delimiter)):
         return rows
-    if _mark_of(rows, lines, commas, mark, source) == "point":
+    if mark == "point":
         return [[c.replace(",", "") if _COMMA_GROUPS.fullmatch(c) else c for c in r] for r in rows]
     return [
         [
@@ -62,6 +57,20 @@ def with_decimal_points(
         ]
         for row in rows
     ]
+
+
+def decimal_mark(
+    rows: list[list[str]], lines: list[int], mark: DecimalMark | None, source: str, delimiter: str
+) -> DecimalMark | None:
+    """None if the numbers are plain, with neither commas nor digit groups."""
+    commas = [
+        (line, cell)
+        for line, cell in _containing(",", rows, lines)
+        if _WITH_COMMA.fullmatch(cell) or _COMMA_GROUPS.fullmatch(cell)
+    ]
+    if not commas and (delimiter == "," or not _may_group_by_points(rows, lines, mark)):
+        return None
+    return _mark_of(rows, lines, commas, mark, source)
 
 
 def _has_point_groups(cell: str) -> bool:

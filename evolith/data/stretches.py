@@ -35,10 +35,11 @@ class Stretches:
         """A place inside a gap gives the first sample after it."""
         stretch = np.searchsorted(self.edges[1:-1] + self.lost[1:], places, "right")
         ends = np.r_[self.edges[1:-1], np.iinfo(np.int64).max]
-        return np.minimum(places - self.lost[stretch], ends[stretch])
+        indices: Indices = np.minimum(places - self.lost[stretch], ends[stretch])
+        return indices
 
     def window_starts(self, window: int, hop: int) -> Indices:
         """Sliding windows start afresh in each stretch."""
         counts = np.maximum((np.diff(self.edges) - window) // hop + 1, 0)
-        within = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
+        within: Indices = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
         return np.repeat(self.edges[:-1], counts) + within * hop

@@ -120,7 +120,7 @@ def test_no_window_spans_lost_rows_or_an_empty_cell(tmp_path):
     times = [*range(0, 2000, 100), *range(3500, 5500, 100)]
     values = [*ZIGZAG[:5], "", *ZIGZAG[6:]]
     data = windows(table(tmp_path / "a.csv", "time (ms),a", times, values), window="1s")
-    assert (data.times_s.tolist(), data.x[1, 0].tolist()) == ([1, 4], ZIGZAG[25:35].tolist())
+    assert (data.times_s.tolist(), data.x[1, 0].tolist()) == ([1, 3.5, 4.5], ZIGZAG[20:30].tolist())
 
 
 def test_a_repeated_time_hides_no_gap(tmp_path):
@@ -138,10 +138,10 @@ def test_times_in_different_zones_follow_one_another(tmp_path):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\r\n"])
-def test_an_empty_row_is_a_lost_sample(tmp_path, newline):
+def test_windows_start_afresh_after_an_empty_row(tmp_path, newline):
     (tmp_path / "a.csv").write_text(newline.join(map(str, ["a", *ZIGZAG[:15], "", *ZIGZAG[16:]])))
     data = windows(tmp_path, window="1s", rate_hz=10)
-    assert (data.times_s.tolist(), data.x[:, 0, 0].tolist()) == ([0, 2, 3], [0, 20, 30])
+    assert (data.times_s.tolist(), data.x[:, 0, 0].tolist()) == ([0, 1.6, 2.6], [0, 16, 26])
 
 
 def test_no_column_that_gives_the_class_away_is_a_channel(tmp_path):
@@ -270,13 +270,13 @@ def test_the_command_and_its_twin_agree_and_repeat(walk, run, tmp_path):
         ("walk.csv --window 1s --subject (", "not a regular expression"),
         ("walk.csv --window 1s --intervals late.csv", "900 s, but walk.csv runs from 0 to 4 s"),
         ("a/x.csv b/x.csv --window 1s --intervals x.csv", "'x' could be a/x.csv or b/x.csv"),
-        ("dated.csv --window 1s", "row 2, column 'time': write '01/03/2024 10:00:00' as"),
+        ("dated.csv --window 1s", "'time' holds no times that can be read, but 'noon'"),
         ("walk.csv --window 1s --intervals odd.csv", "no column 'label'; is it 'kind'?"),
         ("walk.csv bare.csv --window 1s --rate 10", "some recordings have labels, but not 'bare'"),
         ("walk.csv --window 1s --map rest=Walk", "'walk', 'Walk' may be one"),
         ("bare.csv --window 1s", "--rate 64Hz"),
         ("counted.csv --window 1s --rate 10", "'n' only rises"),
-        ("back.csv --window 1s", "row 22: time does not go on"),
+        ("back.csv --window 1s", "row 3, column 'time_s': time does not go on"),
         ("none.edf --window 1s", "No such file"),
         ("cut.edf --window 1s", "cut short"),
         ("text.edf --window 1s", "not an EDF or BDF file"),
@@ -287,13 +287,13 @@ def test_the_command_and_its_twin_agree_and_repeat(walk, run, tmp_path):
 )
 def test_what_cannot_be_reconciled_is_refused(walk, run, tmp_path, arguments, cause):
     table(tmp_path / "bare.csv", "a", ZIGZAG)
-    table(tmp_path / "counted.csv", "n,a", range(40), ZIGZAG)
-    table(tmp_path / "back.csv", "time_s,a", [*range(20)] * 2, ZIGZAG)
+    table(tmp_path / "counted.csv", "n,a", range(0, 400, 10), ZIGZAG)
+    table(tmp_path / "back.csv", "time_s,a", range(40, 0, -1), ZIGZAG)
     table(tmp_path / "late.csv", "start,stop", [900], [950])
     table(tmp_path / "x.csv", "recording,start,stop", ["x"], [1], [2])
     for folder in "ab":
         table(tmp_path / folder / "x.csv", "time_s,a", np.arange(40) / 10, ZIGZAG)
-    table(tmp_path / "dated.csv", "time,a", ["01/03/2024 10:00:00"], [1])
+    table(tmp_path / "dated.csv", "time,a", ["noon", "later"], [1, 2])
     table(tmp_path / "odd.csv", "start,stop,kind", [1], [2], ["x"])
     edf(tmp_path / "heat.edf", ("a", wave(10), 10, "degC"))
     whole = edf(tmp_path / "volts.edf", ("a", wave(10), 10, "uV")).read_bytes()

@@ -1,0 +1,112 @@
+"""The columns of a text recording, as arrays of about 8 bytes a cell."""
+
+from array import array
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.data.dataset import Floats, Indices
+from evolith.data.numerals import number
+from evolith.data.sample_file import SampleFile
+from evolith.data.stamps import minutes_s, split_stamps
+from evolith.data.table import MISSING
+from evolith.errors import InputError
+
+MAX_ROWS, MAX_CELLS = 100_000_000, 1_000_000_000
+
+Codes = NDArray[np.intc]
+
+
+@dataclass
+class Marks:
+    """Texts that repeat, such as labels, each kept once. A missing one is blank."""
+
+    numbers: dict[str, int] = field(default_factory=dict)
+    _codes: "array[int]" = field(default_factory=lambda: array("i"))
+
+    def extend(self, cells: Sequence[str] | NDArray[Any]) -> None:
+        import pandas as pd
+
+        codes, found = pd.factorize(np.asarray(cells, object), use_na_sentinel=False)
+        texts = [cell.strip() if isinstance(cell, str) else "" for cell in found]
+        texts = ["" if text.casefold() in MISSING else text for text in texts]
+        numbers = [self.numbers.setdefault(text, len(self.numbers)) for text in texts]
+        self._codes.frombytes(np.array(numbers, np.intc)[codes].tobytes())
+
+    @property
+    def texts(self) -> list[str]:
+        return list(self.numbers)
+
+    @property
+    def codes(self) -> Codes:
+        """Each row's place in `texts`."""
+        return np.frombuffer(self._codes, np.intc)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    source: str
+    named: bool
+    lines: Indices
+    values: dict[str, Floats]  # NaN where there is no number; stamps in seconds from the first
+    marks: dict[str, Marks]
+    faults: dict[str, tuple[int, str]]  # a column's first cell that cannot be read, and its line
+
+    @classmethod
+    def read(cls, file: SampleFile, marked: Collection[str], time: str | None) -> Self:
+        """The `marked` columns as texts, and the others as numbers if they hold any."""
+        layout = file.layout
+        places = dict(zip(layout.header, layout.places, strict=True))
+        textual = [name for name in places if places[name] in layout.shape.textual]
+        stamped = [name for name in textual if name == time and name not in marked]
+        numeric = [name for name in places if name not in (*textual, *marked)]
+        # These grow in place, where a list of blocks would need twice the memory to be joined.
+        lines, values = array("q"), {name: array("d") for name in (*numeric, *stamped)}
+        marks = {name: Marks() for name in (*marked, *stamped)}
+        for block in file.blocks(numeric, marks.keys()):
+            lines.frombytes(block.lines.tobytes())
+            _check_size(file.source, len(lines), len(lines) * len(places))
+            for name, cells in block.columns.items():
+                if name in stamped and len(cells):
+                    minutes, cells = split_stamps([c if isinstance(c, str) else "" for c in cells])
+                    marks[name].extend(minutes)
+                elif name in marks:
+                    marks[name].extend(cells)
+                    continue
+                values[name].frombytes(cells.tobytes())
+        cells_of = file.first_cells()
+        first = {name: (layout.samples[0][0], cells_of[name][0]) for name in textual}
+        columns = cls(
+            source=file.source,
+            named=layout.named,
+            lines=np.frombuffer(lines, np.int64),
+            values={name: np.frombuffer(column) for name, column in values.items()},
+            marks=marks,
+            faults=file.faults | first,
+        )
+        for name in stamped:
+            columns.values[name] += minutes_s(marks[name].texts)[marks[name].codes]
+        return columns
+
+    def numbers(self, name: str) -> Floats:
+        if name in self.faults:
+            line, cell = self.faults[name]
+            raise self.error(line, name, f"{cell[:40]!r} is not a number")
+        if name in self.values:
+            return self.values[name]
+        return np.array([number(text) for text in self.marks[name].texts])[self.marks[name].codes]
+
+    def error(self, line: int, name: str, cause: str) -> InputError:
+        return InputError(f"{self.source}: row {line}, {self.called(name)}: {cause}")
+
+    def called(self, name: str) -> str:
+        return f"column {name!r}" if self.named else name
+
+
+def _check_size(source: str, rows: int, cells: int) -> None:
+    for kind, count, limit in (("rows", rows, MAX_ROWS), ("cells", cells, MAX_CELLS)):
+        if count > limit:
+            raise InputError(f"{source}: more than the limit of {limit:,} {kind}")

@@ -1,0 +1,160 @@
+"""A text recording's rate and gaps, from all that speaks of them: the time column, counters, empty
+lines, the rows above the samples, and `--rate`."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+import numpy as np
+
+from evolith.data.clock import MOST_LOST, Clock, Stamps
+from evolith.data.dataset import Floats, Indices
+from evolith.data.rates import same_rate
+from evolith.data.sample_columns import Columns
+from evolith.data.sample_roles import NO_TIME, Roles, counts_rows
+from evolith.data.stamps import DECIMAL_UNITS_S, unix_unit_s
+from evolith.errors import InputError
+
+_LONGEST_UNIX_STEP_S = 2  # a slower "Unix time" is a finer unit, counted since the device started
+_UNIT_NAMES = ("seconds", "milliseconds", "microseconds", "nanoseconds")
+
+
+class Timing:
+    """Of some rows of a file. `given_hz` is the user's rate, and `stated_hz` the file's."""
+
+    def __init__(
+        self,
+        columns: Columns,
+        rows: slice,
+        roles: Roles,
+        spare: Iterable[str],
+        given_hz: float | None,
+        stated_hz: float | None,
+    ) -> None:
+        self.rate_hz, self.start_s = given_hz or stated_hz, 0.0
+        self.gaps = self.lost = self.restarts = np.empty(0, np.int64)  # as a `Clock` has them
+        self.notes: list[str] = []
+        self.why_no_rate = "the sampling rate is not in the file; pass it, as in --rate 64Hz"
+        self._columns, self._rows, self._is_given = columns, rows, bool(given_hz)
+        is_clocked = self._read_clock(roles.time, roles.unit_s) if roles.time else False
+        if given_hz and stated_hz and not is_clocked and not same_rate(given_hz, stated_hz):
+            raise self._contradiction("the rows above the samples give", stated_hz, given_hz)
+        if stated_hz and not (given_hz or is_clocked):
+            self.notes.append(f"The rate of {stated_hz:g} Hz is from the rows above the samples.")
+        # An empty line is a gap, unless one follows every row. With no clock, it is a lost sample.
+        steps = np.diff(columns.lines[rows])
+        usual = steps.min(initial=2**60)
+        empty = np.flatnonzero(steps >= 2 * usual)
+        self._add_gaps(empty + 1, (steps[empty] // usual - 1) * (not is_clocked))
+        for name in spare:
+            if name in columns.values and counts_rows(counter := columns.values[name][rows]):
+                self._add_gaps(*_skips(counter))
+
+    def places(self, rows: Indices) -> Indices:
+        """Of these rows, among evenly spaced samples."""
+        lost: Indices = np.append(0, self.lost.cumsum())
+        return rows + lost[np.searchsorted(self.gaps, rows, "right")]
+
+    def _add_gaps(self, rows: Indices, lost: Indices) -> None:
+        """Where two sources know of a gap, the longer one holds."""
+        self.gaps, places = np.unique(np.append(self.gaps, rows), return_inverse=True)
+        most = np.zeros(len(self.gaps), np.int64)
+        np.maximum.at(most, places, np.append(self.lost, lost))
+        self.lost = most
+
+    def _read_clock(self, name: str, named_s: float | None) -> bool:
+        """Whether the column says anything."""
+        times, called = self._columns.values[name][self._rows], self._columns.called(name)
+        known = np.isfinite(times)
+        if not known.any():
+            _, cell = self._columns.faults.get(name, (0, ""))
+            cause = f"{called} holds no times that can be read, but {cell[:40]!r}"
+            self.why_no_rate = f"{cause}; pass the sampling rate, as in --rate 64Hz"
+            self.notes.append(f"The times in {called} cannot be read, so they show no gaps.")
+            return False
+        stamps = Stamps.of(times)
+        self._check_order(stamps, called)
+        if not np.any(stamps.steps > 0):
+            return False
+        first = float(times[known.argmax()])
+        unit_s = named_s or _unix_unit_s(first + stamps.times[len(times) // 2], stamps.steps)
+        clocks = stamps.clocks(unit_s, self.rate_hz)
+        if (clock := next(clocks, None)) is None:
+            return False
+        units_s = (named_s,) if named_s else DECIMAL_UNITS_S
+        if agreed := self._agreeing(chain([clock], clocks), units_s):
+            clock, unit_s = agreed
+        elif unit_s and self.rate_hz and self._is_given:
+            raise self._contradiction(f"{called} gives", clock.rate_hz(unit_s), self.rate_hz)
+        elif unit_s:
+            self.rate_hz = clock.rate_hz(unit_s)
+        else:
+            self.why_no_rate = _no_unit(called, clock)
+        if unit_s and (named_s or unit_s == 1):
+            self.start_s = first * unit_s
+        self._follow(clock, called)
+        return True
+
+    def _agreeing(
+        self, clocks: Iterable[Clock], units_s: Iterable[float]
+    ) -> tuple[Clock, float] | None:
+        """The reading of the stamps, and the unit, that give the rate which is expected."""
+        for clock in clocks if self.rate_hz else ():
+            for unit_s in units_s:
+                if self.rate_hz and same_rate(clock.rate_hz(unit_s), self.rate_hz):
+                    return clock, unit_s
+        return None
+
+    def _follow(self, clock: Clock, called: str) -> None:
+        self.gaps, self.lost, self.restarts = clock.gaps, clock.lost, clock.gaps[clock.lost == 0]
+        notes = {
+            f"The stamps in {called} are uneven, and their long steps are taken for delays; "
+            "if those are pauses, pass the rate between them as --rate.": (
+                clock.is_uneven and not self._is_given
+            ),
+            f"The pace of {called} changes by more than a tenth, "
+            "but the rows are taken as evenly spaced.": not clock.is_steady,
+            f"The time in {called} starts again, which counts as a gap of 0 s; "
+            "if a column tells subjects apart there, name it with --group.": len(self.restarts),
+        }
+        self.notes += [note for note, holds in notes.items() if holds]
+
+    def _check_order(self, stamps: Stamps, called: str) -> None:
+        """Jitter makes fewer steps go back, and smaller ones, than a reversed or mixed file has."""
+        back = stamps.steps < 0
+        if not back.any() or len(back) < 4:
+            return
+        across = stamps.times[4:] - stamps.times[:-4]
+        is_mixed = back.mean() > 0.3 and -np.median(stamps.steps[back]) > np.median(across)
+        if is_mixed or np.count_nonzero(back) > np.count_nonzero(stamps.steps > 0):
+            line = self._columns.lines[self._rows][back.argmax() + 1]
+            raise InputError(
+                f"{self._columns.source}: row {line}, {called}: time does not go on; sort the rows "
+                f"and give each sensor its own file, or if they are in order, pass --time {NO_TIME}"
+            )
+
+    def _contradiction(self, witness: str, own_hz: float, given_hz: float) -> InputError:
+        return InputError(
+            f"{self._columns.source}: {witness} {own_hz:g} Hz, not {given_hz:g}; "
+            f"leave out --rate, or if the file is wrong, add --time {NO_TIME}"
+        )
+
+
+def _unix_unit_s(time: float, steps: Floats) -> float | None:
+    unit_s = unix_unit_s(time)
+    return (
+        unit_s if unit_s and np.median(steps[steps > 0]) * unit_s <= _LONGEST_UNIX_STEP_S else None
+    )
+
+
+def _no_unit(called: str, clock: Clock) -> str:
+    rates = [clock.rate_hz(unit_s) for unit_s in DECIMAL_UNITS_S]
+    rate_hz, unit = min(zip(rates, _UNIT_NAMES, strict=True), key=lambda r: abs(np.log(r[0] / 100)))
+    return f"{called} names no unit, so pass the rate: --rate {rate_hz:g}Hz if it counts {unit}"
+
+
+def _skips(counter: Floats) -> tuple[Indices, Indices]:
+    steps = np.diff(counter)
+    odd = np.flatnonzero((steps != 1) & (steps != 0) & np.isfinite(steps))
+    lost = (steps[odd] - 1) % (np.nanmax(counter) - np.nanmin(counter) + 1)
+    real = lost >= 1  # or it merely wrapped around
+    return odd[real] + 1, np.minimum(lost[real], MOST_LOST).astype(np.int64)

@@ -1,0 +1,103 @@
+"""Time columns: their names, their units, and dates and times of day written as text."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from evolith.data.channel_roles import words_of
+from evolith.data.dataset import Floats
+
+DECIMAL_UNITS_S = (1.0, 1e-3, 1e-6, 1e-9)
+_UNITS_S = {
+    r"ms|msecs?|milli(s|secs?|seconds?)?": 1e-3,
+    r"[uµμ]s|usecs?|micro(s|secs?|seconds?)?": 1e-6,
+    r"ns|nsecs?|nano(s|secs?|seconds?)?": 1e-9,
+    r"s|secs?|seconds?": 1.0,
+    r"mins?|minutes?": 60.0,
+}
+_TIME_WORD = re.compile(
+    r"(date|up|run|unix|epoch|sys|host|local)?time(stamps?|s|r|ms|us|ns)?|t?stamps?|epoch?|elapsed"
+    r"|unix|utc|date|clock|ticks?|millis|micros|nanos|(milli|micro|nano)?seconds?"
+    r"|year|month|day|hours?|minutes?"
+)
+_SHORT_NAME = re.compile(r"ts?|ms|us|ns|secs?|s")  # `T_skin` is a temperature, `T3` an electrode
+_DATE = re.compile(r"\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{2}|\d [A-Z][a-z]{2}|[a-z]{2} \d")
+_TIME_OF_DAY = re.compile(r"\d:\d\d")
+# Up to the minute, the seconds, and the rest, such as a zone. Every line matches.
+_PARTS = re.compile(r"(?m)^([^:\n]*(?::\d\d?(?![\d.,]))?)(?::(\d\d?(?:[.,]\d+|:\d{3})?))?(.*)")
+_UNIX_S = (1e9, 2.2e9)  # 2001 to 2039
+
+
+def has_time_word(name: str) -> bool:
+    """As `sensor timestamp [ns]` has. So has `stride time`, which is a measurement."""
+    return is_time_name(name) or any(map(_TIME_WORD.fullmatch, words_of(name)))
+
+
+def is_time_name(name: str) -> bool:
+    """Whether it says nothing but time and a unit."""
+    first, *rest = words_of(name) or [""]
+    return bool(_TIME_WORD.fullmatch(first) or _SHORT_NAME.fullmatch(first)) and all(
+        _TIME_WORD.fullmatch(word) or unit_s(word) for word in rest
+    )
+
+
+def unit_s(name: str) -> float | None:
+    """The unit that a column's name gives."""
+    words = [word.removeprefix("time") for word in words_of(name)]
+    units = (s for pattern, s in _UNITS_S.items() for word in words if re.fullmatch(pattern, word))
+    return next(units, None)
+
+
+def unix_unit_s(value: float) -> float | None:
+    """The unit in which it is a Unix time of our years, if there is one."""
+    return next((unit for unit in DECIMAL_UNITS_S if _UNIX_S[0] <= value * unit < _UNIX_S[1]), None)
+
+
+def is_stamp(cell: str) -> bool:
+    return bool(_TIME_OF_DAY.search(cell) or _DATE.search(cell))
+
+
+def split_stamps(stamps: Sequence[str]) -> tuple[list[str], Floats]:
+    """Each one's minute, as text, and its seconds. Minutes repeat, so few need a date parser."""
+    parts = _PARTS.findall("\n".join(stamps))
+    if len(parts) != len(stamps):  # a quoted cell runs over several lines
+        return split_stamps([stamp.replace("\n", " ") for stamp in stamps])
+    seconds = " ".join([part[1] or "0" for part in parts]).replace(",", ".").replace(":", ".")
+    return [part[0] + part[2] for part in parts], np.array(seconds.split(), float)
+
+
+def minutes_s(minutes: Sequence[str]) -> Floats:
+    """When each minute begins, counted from the first. NaN for what is no time.
+
+    They come in the order in which the file first has them.
+    """
+    texts = [minute.strip("'[] ").replace("_", " ") for minute in minutes]
+    if any(map(_DATE.search, texts)):
+        # 01/02 and 02/02 are a day apart or a month, and a recording takes the shorter way.
+        orders = [False] if any(re.match(r"\d{4}", text) for text in texts) else [False, True]
+        readings = (_parsed(texts, day_first) for day_first in orders)
+        times_s = min(readings, key=lambda times: np.nansum(np.abs(np.diff(times))))
+    elif any(map(_TIME_OF_DAY.search, texts)):
+        times_s = _unwrapped(_parsed([text and f"2000-01-01 {text}" for text in texts]), 24 * 3600)
+    else:  # as in 59:58.5
+        numbers = [float(text) if text.isdecimal() else np.nan for text in texts]
+        times_s = _unwrapped(60 * np.array(numbers), 3600)
+    return times_s - next(iter(times_s[np.isfinite(times_s)]), 0.0)
+
+
+def _parsed(texts: list[str], day_first: bool = False) -> Floats:
+    import pandas as pd
+
+    with warnings.catch_warnings(action="ignore"):  # of an order that it had to change
+        moments = pd.to_datetime(
+            texts, format="mixed", dayfirst=day_first, utc=True, errors="coerce"
+        )
+    return np.array((moments - pd.Timestamp(0, tz="UTC")).total_seconds(), float)
+
+
+def _unwrapped(times_s: Floats, period_s: float) -> Floats:
+    known = np.isfinite(times_s)
+    times_s[known] = np.unwrap(times_s[known], period=period_s)
+    return times_s
