@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from evolith.data.cells import check_size, read_text_file
+from evolith.data.cells import Row, check_size, read_text_file
 from evolith.data.labels import label_key
 from evolith.data.names import distinct, listed, position
 from evolith.data.table import MISSING, Declared, Table
@@ -72,6 +72,13 @@ def read_arff(path: AnyPath) -> Table:
     table = Table(source, names, True, rows, [number for number, _ in body], declared)
     refuse_undeclared(table)
     return table
+
+
+def plain_rows(table: Table) -> list[Row]:
+    """A row for every line, as if the file were CSV with its names just above the values."""
+    rows = dict(zip(table.lines, table.rows, strict=True))
+    rows[table.lines[0] - 1] = list(table.header)
+    return [(line, rows.get(line, [])) for line in range(1, table.lines[-1] + 1)]
 
 
 def refuse_undeclared(table: Table) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evolith.data.dataset import Floats
-from evolith.data.numerals import number
+from evolith.data.numerals import is_number, number
 
 _ANY_WORD = {"id", "uid", "uuid", "guid", "mrn", "date", "datetime", "timestamp", "dob"}
 _WHOLE_NAME = re.compile(
@@ -41,6 +41,19 @@ def numbers_rows(cells: Sequence[str]) -> bool:
     if not np.all((values >= 0) & (values == np.rint(values))):
         return False
     return bool(max(len(np.unique(values)), np.sum(np.diff(values) == 1)) > len(values) / 2)
+
+
+def has_unheaded_index(rows: Sequence[Sequence[str]]) -> bool:
+    """As from R's `write.table`, whose header lacks even an empty cell for the row numbers.
+
+    A header that forgot its last name looks the same, so here no number may repeat or be far out.
+    """
+    header, rest = rows[0], rows[1:]
+    if not rest or any(map(is_number, header)) or any(len(row) != len(header) + 1 for row in rest):
+        return False
+    index = [row[0] for row in rest]
+    is_compact = len(set(index)) == len(index) and max(map(number, index)) < 10 * len(index)
+    return is_compact and numbers_rows(index)
 
 
 def is_named_as_bookkeeping(name: str) -> bool:

@@ -13,6 +13,7 @@ from unicodedata import normalize
 
 from charset_normalizer import CharsetMatch, from_bytes
 
+from evolith.data.bookkeeping import has_unheaded_index
 from evolith.data.numerals import DecimalMark, Stored, is_number, with_decimal_points
 from evolith.errors import InputError
 from evolith.tools.files import AnyPath, file_and_sheet, read_bytes
@@ -106,6 +107,8 @@ def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
             row += [""] * (width - len(row))
     titles = _title_rows(rows)
     lines, rows = lines[titles:], rows[titles:]
+    if has_unheaded_index(rows):
+        rows[0].insert(0, "")
     for row, line in zip(rows, lines, strict=True):
         if len(row) != len(rows[0]):
             raise InputError(

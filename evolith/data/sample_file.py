@@ -16,8 +16,10 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from evolith.data.arff import plain_rows, read_arff
 from evolith.data.cells import MAX_COLUMNS, Dialect, Row, open_text_file, sheet_rows
 from evolith.data.dataset import Indices
+from evolith.data.formats import format_of
 from evolith.data.numerals import DecimalMark, decimal_mark, number, with_decimal_points
 from evolith.data.recording import WindowOptions
 from evolith.data.sample_layout import Layout, is_comment
@@ -196,7 +198,11 @@ def _head(file: TextIO) -> Iterator[str]:
 
 
 def _sheet(path: Path) -> list[Row] | None:
-    """A workbook's rows, which stop at their last value."""
+    """A workbook's rows, which stop at their last value, or an ARFF table's."""
+    if (kind := format_of(path)) == "arff":
+        return plain_rows(read_arff(path))
+    if kind != "cells":
+        raise InputError(f"{path}: it holds examples that need no cutting; give it to `fit`")
     file, sheet = file_and_sheet(path)
     if file.suffix.lower() != ".xlsx":
         return None

@@ -31,8 +31,10 @@ def fitted(data, y=None):
         (FRAME.reset_index(names="Unnamed: 0"), {}),
         (FRAME.set_axis(range(3), axis=1), {}),
         (FRAME.rename(lambda row: str(row + 1)), {"quoting": 2}),  # R's write.csv
+        (FRAME[::-2], {"sep": " ", "quoting": 2, "index_label": False}),  # R's write.table
+        (FRAME, {"sep": " "}),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_an_index_is_left_out_with_a_note(tmp_path, capsys, frame, options):
     frame.to_csv(path := tmp_path / "t.csv", **options)
@@ -47,6 +49,9 @@ def test_an_index_may_be_given_a_role_and_a_measurement_is_no_index(tmp_path, ca
     assert capsys.readouterr().err == ""
     FRAME.set_index("a").to_csv(path, index_label="")
     with pytest.raises(InputError, match="--ignore 'Unnamed: 1'"):
+        training_data(path)
+    FRAME.set_index("a").to_csv(path, index_label=False)
+    with pytest.raises(InputError, match="row 2 has 3 columns, but row 1 has 2"):
         training_data(path)
 
 

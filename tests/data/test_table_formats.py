@@ -254,6 +254,18 @@ def test_an_arff_table_and_its_csv_twin_are_one_to_every_command(run, tmp_path):
         assert len(run("predict", "d.json", f"/dev/fd/{reading}").out.split()) == 60
 
 
+def test_an_arff_table_may_be_a_recording_but_a_series_file_is_cut_already(path):
+    rows = "".join(f"{n * 7 % 10},{n % 3},{n // 20}\n" for n in range(40))
+    header = "@attribute O1 real\n@attribute O2 real\n@attribute eyes {0,1}\n@data\n% notes\n"
+    path.write_text(header + rows)
+    data = evolith.windows([path], window="1s", rate_hz=10, label="eyes")
+    assert (data.columns, data.labels.tolist()) == (("O1", "O2"), list("0011"))
+    assert data.x[0, 0].tolist() == [n * 7 % 10 for n in range(10)]
+    path.write_text(TS)
+    with pytest.raises(InputError, match="need no cutting"):
+        evolith.windows([path], window="1s", rate_hz=10)
+
+
 def test_images_find_their_labels_and_need_none_to_be_predicted(run, tmp_path):
     labels = np.arange(60) % 2
     pixels = np.random.default_rng(0).integers(50, size=(60, 2, 2)) + 200 * labels[:, None, None]
