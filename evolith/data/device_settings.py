@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from evolith.data.numerals import number
-from evolith.data.stamps import is_stamp, unix_unit_s
+from evolith.data.recording import DeviceClock
+from evolith.data.stamps import is_stamp, minutes_s, split_stamps, unix_unit_s
 
 _MOST_ROWS = 4
 _FEWEST_SAMPLES = 16  # by which to judge the rows above them
@@ -52,6 +53,16 @@ def stated_rate_hz(above: list[list[str]]) -> float | None:
     rates |= {_rate_hz(*pair) for pair in pairwise(above)}
     rates = {rate for rate in rates if 0 < rate < 1e12}
     return rates.pop() if len(rates) == 1 else None
+
+
+def stated_clock(above: list[list[str]]) -> DeviceClock | None:
+    """From the start that Empatica writes above its rate."""
+    start = next((first[0] for first, second in pairwise(above) if _rate_hz(first, second)), "")
+    if is_stamp(start):
+        minutes, seconds = split_stamps([start])
+        return DeviceClock(float(minutes_s(minutes)[0] + seconds[0]))
+    unit_s = unix_unit_s(number(start))
+    return DeviceClock(number(start) * unit_s) if unit_s else None
 
 
 def _rate_hz(first: list[str], second: list[str]) -> float:

@@ -14,7 +14,7 @@ from scipy.signal import firwin, resample_poly
 from evolith.data.dataset import Floats, numbered_columns
 from evolith.data.names import chosen, find, listed
 from evolith.data.rates import same_rate
-from evolith.data.recording import MAX_SAMPLES, Channel, Gaps, Recording, Span, WindowOptions
+from evolith.data.recording import MAX_SAMPLES, Channel, Recording, WindowOptions
 from evolith.data.stretches import Stretches
 from evolith.data.units import conversion
 from evolith.errors import InputError
@@ -47,7 +47,9 @@ class Montage:
         rates = sorted(channel.rate_hz for channels in picks for channel in channels)
         if min(rates) <= 0:
             raise InputError(f"a channel is sampled at {min(rates):g} Hz; pass --channels")
-        highest = [] if options.resample_hz else [r for r in rates if same_rate(r, rates[-1])]
+        # One recording's channels share a clock, so only its fastest can be another's rate.
+        own = [max(c.rate_hz for c in channels) for channels in zip(*picks, strict=True)]
+        highest = [] if options.resample_hz else [r for r in own if same_rate(r, rates[-1])]
         rate_hz = options.resample_hz or median_low(highest)
         return cls(
             wanted=wanted,
@@ -62,17 +64,7 @@ class Montage:
     def retimed(self, recording: Recording) -> Recording:
         """On the set's clock, if its own runs a little fast or slow. Labels keep their samples."""
         own_hz = max(_pick(name, recording).rate_hz for name in self.wanted)
-        if own_hz not in self.pooled_hz:
-            return recording
-        stretch, gaps = own_hz / self.rate_hz, recording.gaps
-        return replace(
-            recording,
-            channels=tuple(replace(c, rate_hz=c.rate_hz / stretch) for c in recording.channels),
-            duration_s=recording.duration_s * stretch,
-            gaps=Gaps(gaps.recorded_s * stretch, gaps.lengths_s * stretch, gaps.lines),
-            spans=recording.spans
-            and [Span(s.label, s.start_s * stretch, s.stop_s * stretch) for s in recording.spans],
-        )
+        return recording.stretched(own_hz / self.rate_hz) if own_hz in self.pooled_hz else recording
 
     def read(self, recording: Recording) -> Samples:
         """Channels × samples, with nothing for its gaps."""

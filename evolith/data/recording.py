@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -37,6 +37,13 @@ class Gaps(NamedTuple):
 NO_GAPS = Gaps(np.empty(0), np.empty(0), np.empty(0, np.int64))
 
 
+class DeviceClock(NamedTuple):
+    """The clock that a device's files share, by which its sensors can be aligned."""
+
+    first_s: float  # at the first sample
+    pace: float = 1.0  # its seconds in one of the recording's, which --rate may have set
+
+
 @dataclass(frozen=True, kw_only=True)
 class Channel:
     name: str
@@ -57,6 +64,7 @@ class Recording:
     held_bytes: int = 0  # of samples that had to be read along with the header, as text's are
     start_s: float = 0.0  # what its own clock shows at the first sample
     started: datetime | time | None = None  # if the file says; perhaps only the time of day
+    device_clock: DeviceClock | None = None
     joined_from: tuple[Path, ...] = ()  # its sensors' files, for which `path` then stands
     spans: Sequence[Span] | None = None  # None if the file has no labels of its own
     subject: str | None = None  # if the file says
@@ -64,6 +72,17 @@ class Recording:
     in_class_folder: bool = False  # so its folder says nothing of its subject
     ignored: tuple[str, ...] = ()  # labels that the format itself marks as unusable
     notes: tuple[str, ...] = ()  # sentences on what was left out or assumed, without its name
+
+    def stretched(self, factor: float) -> Self:
+        """The same samples, over that many times as long."""
+        return replace(
+            self,
+            channels=tuple(replace(c, rate_hz=c.rate_hz / factor) for c in self.channels),
+            duration_s=self.duration_s * factor,
+            gaps=Gaps(self.gaps.recorded_s * factor, self.gaps.lengths_s * factor, self.gaps.lines),
+            spans=self.spans
+            and [Span(s.label, s.start_s * factor, s.stop_s * factor) for s in self.spans],
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from evolith.data.dataset import Floats, Indices
+from evolith.data.device_settings import stated_clock
 from evolith.data.labels import lookalikes
 from evolith.data.names import listed
 from evolith.data.recording import Channel, Gaps, Recording, Span, WindowOptions
@@ -35,16 +36,17 @@ _AXES = [f"{place}_{axis}" for place in ("ankle", "thigh", "trunk") for axis in 
 _DAPHNET = _PublicLayout(r"S\d\dR\d\d", ("time_ms", *_AXES, "label"), 64, "mg", ignored=("0",))
 _BONN = _PublicLayout(r"[FNOSZ]\d\d\d", ("EEG",), 173.61)
 _BONN_SAMPLES = 4097
+_HAPT = [
+    _PublicLayout(rf"{name}_exp\d\d_user\d\d", tuple(f"{name}_{axis}" for axis in "xyz"), 50, unit)
+    for name, unit in (("acc", "g"), ("gyro", "rad/s"))
+]
 
 
 def read_text(path: Path, options: WindowOptions) -> list[Recording]:
     """One recording, or one for each run of rows with the same subject."""
     file = SampleFile(path, options)
-    if _is_named_like(_DAPHNET, file):
-        file.name_columns(_DAPHNET.header)
-        public: _PublicLayout | None = _DAPHNET
-    else:
-        public = None
+    if public := next((each for each in (_DAPHNET, *_HAPT) if _is_named_like(each, file)), None):
+        file.name_columns(public.header)
     roles = Roles.of(file, options)
     columns = Columns.read(file, roles.keys, roles.time)
     header = file.layout.header
@@ -89,6 +91,7 @@ def read_text(path: Path, options: WindowOptions) -> list[Recording]:
             gaps=Gaps(timing.gaps / rate_hz, timing.lost / rate_hz, lines[timing.gaps]),
             held_bytes=lines.nbytes * (len(header) + 1),
             start_s=timing.start_s,
+            device_clock=timing.device_clock or stated_clock([row for _, row in file.layout.above]),
             spans=_spans(columns.marks[roles.label], rows, timing, rate_hz)
             if roles.label
             else None,

@@ -54,6 +54,7 @@ class Columns:
     values: dict[str, Floats]  # NaN where there is no number; stamps in seconds from the first
     marks: dict[str, Marks]
     faults: dict[str, tuple[int, str]]  # a column's first cell that cannot be read, and its line
+    origins_s: dict[str, float] = field(default_factory=dict)  # from which the stamps count
 
     @classmethod
     def read(cls, file: SampleFile, marked: Collection[str], time: str | None) -> Self:
@@ -88,7 +89,9 @@ class Columns:
             faults=file.faults | first,
         )
         for name in stamped:
-            columns.values[name] += minutes_s(marks[name].texts)[marks[name].codes]
+            starts_s = minutes_s(marks[name].texts)
+            columns.origins_s[name] = float(next(iter(starts_s[np.isfinite(starts_s)]), 0))
+            columns.values[name] += (starts_s - columns.origins_s[name])[marks[name].codes]
         return columns
 
     def numbers(self, name: str) -> Floats:

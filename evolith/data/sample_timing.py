@@ -9,6 +9,7 @@ import numpy as np
 from evolith.data.clock import MOST_LOST, Clock, Stamps
 from evolith.data.dataset import Floats, Indices
 from evolith.data.rates import same_rate
+from evolith.data.recording import DeviceClock
 from evolith.data.sample_columns import Columns
 from evolith.data.sample_roles import NO_TIME, Roles, counts_rows
 from evolith.data.stamps import DECIMAL_UNITS_S, unix_unit_s
@@ -32,6 +33,7 @@ class Timing:
     ) -> None:
         self.rate_hz, self.start_s = given_hz or stated_hz, 0.0
         self.gaps = self.lost = self.restarts = np.empty(0, np.int64)  # as a `Clock` has them
+        self.device_clock: DeviceClock | None = None
         self.notes: list[str] = []
         self.why_no_rate = "the sampling rate is not in the file; pass it, as in --rate 64Hz"
         self._columns, self._rows, self._is_given = columns, rows, bool(given_hz)
@@ -91,6 +93,9 @@ class Timing:
             self.why_no_rate = _no_unit(called, clock)
         if unit_s and (named_s or unit_s == 1):
             self.start_s = first * unit_s
+        if unit_s and self.rate_hz:
+            first_s = first * unit_s + self._columns.origins_s.get(name, 0)
+            self.device_clock = DeviceClock(first_s, self.rate_hz / clock.rate_hz(unit_s))
         self._follow(clock, called)
         return True
 

@@ -17,6 +17,7 @@ from evolith.data.stretches import Stretches
 from evolith.errors import InputError
 
 _STOP_APART_S = 0.25  # as one sensor's last packet may
+_DRIFT_S = 0.05  # over a whole recording; less is not worth resampling
 _WORTH_A_NOTE_S = 1.0
 _IF_SEPARATE = "If they are separate recordings, number them, or give each a folder"
 
@@ -74,8 +75,7 @@ def _joined(path: Path, sensors: Mapping[str, Recording], options: WindowOptions
         for part in parts
     ]
     parts = [part for part in parts if _is_wanted(part, options)] or parts
-    delays_s = _delays_s(parts)
-    _check_simultaneous(parts, delays_s, options)
+    parts, delays_s = _on_one_clock(parts)
     starts_s, stops_s, lines = _shared_stretches(parts, delays_s)
     first_s, latest = float(starts_s[0]), parts[int(np.argmax(delays_s))]
     labelled = next((at for at, part in enumerate(parts) if part.spans is not None), None)
@@ -115,33 +115,42 @@ def _is_wanted(part: Recording, options: WindowOptions) -> bool:
     )
 
 
-def _delays_s(parts: Sequence[Recording]) -> list[float]:
-    """When each starts, after the first of them."""
+def _on_one_clock(parts: list[Recording]) -> tuple[list[Recording], list[float]]:
+    """Each at the pace of the first, and how long after the first it starts."""
+    clocks = [part.device_clock for part in parts if part.device_clock]
     starts = [part.started for part in parts if part.started]
-    if len(starts) == len(parts):
-        return [seconds_between(starts[0], start) for start in starts]
-    return [part.start_s - parts[0].start_s for part in parts]
-
-
-def _check_simultaneous(
-    parts: Sequence[Recording], delays_s: Sequence[float], options: WindowOptions
-) -> None:
-    first = parts[0]
+    if len(clocks) == len(parts):
+        factors = [clock.pace / clocks[0].pace for clock in clocks]
+        parts = [
+            part.stretched(factor) if abs(factor - 1) * part.duration_s > _DRIFT_S else part
+            for part, factor in zip(parts, factors, strict=True)
+        ]
+        delays_s = [(clock.first_s - clocks[0].first_s) / clocks[0].pace for clock in clocks]
+    elif len(starts) == len(parts):
+        delays_s = [seconds_between(starts[0], start) for start in starts]
+    else:
+        _check_equally_long(parts)
+        delays_s = [0.0] * len(parts)
     for part, delay_s in zip(parts, delays_s, strict=True):
-        shorter_s, longer_s = sorted((first.duration_s, part.duration_s))
-        if min(first.duration_s, delay_s + part.duration_s) - max(0, delay_s) < shorter_s / 2:
+        shared_s = min(parts[0].duration_s, delay_s + part.duration_s) - max(0, delay_s)
+        if shared_s < min(parts[0].duration_s, part.duration_s) / 2:
             raise InputError(
-                f"{_as_sensors(first, part)}, but they start {abs(delay_s):.6g} s apart. "
-                f"Give them one clock. {_IF_SEPARATE}"
+                f"{_as_sensors(parts[0], part)}, but they start {abs(delay_s):.6g} s apart. If "
+                f"only their clocks differ, pass --time none and --rate. {_IF_SEPARATE}"
             )
-        # Where nothing but --rate times them, other lengths mean other rates.
-        is_as_long = same_rate(shorter_s, longer_s) or longer_s - shorter_s <= _STOP_APART_S
-        if options.rate_hz and not delay_s and not is_as_long:
-            raise InputError(
-                f"{_as_sensors(first, part)}, but at {options.rate_hz:g} Hz they last "
-                f"{first.duration_s:.6g} and {part.duration_s:.6g} s. If their rates differ, give "
-                f"each a time column, and leave out --rate. {_IF_SEPARATE}"
-            )
+    return parts, delays_s
+
+
+def _check_equally_long(parts: Sequence[Recording]) -> None:
+    """Without a clock, nothing else shows that they start together and have the rates given."""
+    short, *_, long = sorted([*parts, parts[0]], key=lambda part: part.duration_s)
+    apart_s = long.duration_s - short.duration_s
+    if apart_s > _STOP_APART_S and not same_rate(short.duration_s, long.duration_s):
+        raise InputError(
+            f"{_as_sensors(short, long)}, but they last {short.duration_s:.6g} and "
+            f"{long.duration_s:.6g} s, and no clock aligns them. Give each a time column, or cut "
+            f"them to one length. {_IF_SEPARATE}"
+        )
 
 
 def _shared_stretches(
@@ -159,7 +168,7 @@ def _shared_stretches(
     # All are running from the start that outnumbers the stops so far by their count.
     starts_s, lines = starts_s[order][len(parts) - 1 :], lines[len(parts) - 1 :]
     stops_s = stops_s[: len(starts_s)]
-    if not (shared := starts_s <= stops_s).any():
+    if not (shared := starts_s < stops_s).any():
         raise InputError(f"{_as_sensors(*parts[:2])}, but they never record at the same time")
     return starts_s[shared], stops_s[shared], lines[shared]
 

@@ -69,7 +69,7 @@ def split_stamps(stamps: Sequence[str]) -> tuple[list[str], Floats]:
 
 
 def minutes_s(minutes: Sequence[str]) -> Floats:
-    """When each minute begins, counted from the first. NaN for what is no time.
+    """When each minute begins, in seconds. NaN for what is no time.
 
     They come in the order in which the file first has them.
     """
@@ -84,7 +84,7 @@ def minutes_s(minutes: Sequence[str]) -> Floats:
     else:  # as in 59:58.5
         numbers = [float(text) if text.isdecimal() else np.nan for text in texts]
         times_s = _unwrapped(60 * np.array(numbers), 3600)
-    return times_s - next(iter(times_s[np.isfinite(times_s)]), 0.0)
+    return times_s
 
 
 def _parsed(texts: list[str], day_first: bool = False) -> Floats:
