@@ -25,8 +25,8 @@ def windows_of(table: Table, label: str | None, group: str | None, labelled: boo
         if windows[-1].shape != windows[0].shape:
             first, last = ("{} × {}".format(*windows[index].shape) for index in (0, -1))
             raise InputError(
-                f"{table.source}: row {line} has {last} channels and samples, but row "
-                f"{table.lines[0]} has {first}; cut or pad the series to one length"
+                f"{table.source}: row {line} is {last} (channels × samples), but row "
+                f"{table.lines[0]} is {first}; cut or pad the series to one length"
             )
     if (declared := len(table.declared.series[column])) not in (0, windows[0].shape[1]):
         raise InputError(

@@ -200,7 +200,7 @@ def test_any_images_survive_an_idx_file(path, images, kind, pack):
         (KEEL.replace("@outputs kind", "@outputs kind, b"), "any of 'kind', 'b' may be the label"),
         (KEEL.replace("a, c", "a, d"), "there is no attribute 'd'"),
         ("@attribute a real\n" * 10_001 + "@data\n{}", "limit of 10,000 columns"),
-        (TS.replace("7,8,9:1e1,", "8,9:"), "row 8 has 2 × 2 channels and samples, but row 7"),
+        (TS.replace("7,8,9:1e1,", "8,9:"), "row 8 is 2 × 2 .*, but row 7 is 2 × 3"),
         (TS.replace("7,8", "8"), "row 8 has channels of 2 and of 3 samples"),
         (TS.replace("-1", "?"), "row 8, channel 2, sample 2: the value is missing"),
         (TS.replace("-1", "x"), "sample 2: 'x' is not a number"),
