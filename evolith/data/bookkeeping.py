@@ -31,6 +31,11 @@ def is_bookkeeping(name: str, cells: Sequence[str]) -> bool:
     )
 
 
+def unnumbered(name: str) -> str:
+    """As the header has it, if it is a repeated name such as `x#2`."""
+    return re.sub(r"(?<=\S)#\d+$", "", name)
+
+
 def is_nameless(name: str) -> bool:
     return bool(_NAMELESS.fullmatch(name))
 
@@ -57,7 +62,7 @@ def has_unheaded_index(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def is_named_as_bookkeeping(name: str) -> bool:
-    name = re.sub(r"(?<=\S)#\d+$", "", name)  # the number of a repeated name
+    name = unnumbered(name)
     words = re.findall(r"(?:[^\W_]|°)+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     return bool(_ANY_WORD.intersection(words) or _WHOLE_NAME.fullmatch(" ".join(words)))
 

@@ -7,7 +7,7 @@ from itertools import compress, takewhile
 
 import numpy as np
 
-from evolith.data.bookkeeping import is_bookkeeping, is_nameless, numbers_rows
+from evolith.data.bookkeeping import is_bookkeeping, is_nameless, numbers_rows, unnumbered
 from evolith.data.cells import Cells
 from evolith.data.dataset import Dataset, Floats, Texts, numbered_columns
 from evolith.data.labels import label_key, lookalikes
@@ -141,6 +141,14 @@ class Table:
                 f"{self.source}: {listed(found)} look{'s' * (len(found) == 1)} like a row number, "
                 f"id or timestamp; pass {_each('--ignore', found)}, or instead --group for "
                 "subjects, or --keep for a measurement"
+            )
+
+    def refuse_namesakes(self, label: str, columns: Sequence[str]) -> None:
+        """Tables that were joined side by side may each have brought the label."""
+        if found := [column for column in columns if unnumbered(column) == unnumbered(label)]:
+            raise InputError(
+                f"{self.source}: {listed(found)} may be a copy of the label {label!r}; "
+                f"pass {_each('--ignore', found)}, or instead --keep for a measurement"
             )
 
     def refuse_measurement(self, label: str) -> None:

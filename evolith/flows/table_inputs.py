@@ -69,7 +69,9 @@ def training_table(file: TableFile) -> tuple[Dataset, TableLayout]:
         for column, names in table.declared.categories.items()
         if not (column in kept and all(map(is_number, names)))
     }
-    table.refuse_bookkeeping([column for column in features if column not in kept])
+    doubtful = [column for column in features if column not in kept]
+    table.refuse_namesakes(label, doubtful)
+    table.refuse_bookkeeping(doubtful)
     table.refuse_texts([column for column in features if column not in categorical])
     categories = {column: table.categories(column) for column in features if column in categorical}
     layout = TableLayout(

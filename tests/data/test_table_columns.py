@@ -77,5 +77,8 @@ def test_repeated_names_are_numbered_and_matched_in_order(tmp_path):
     path.write_text("time,a,time,y\n1,2,3,u\n")
     with pytest.raises(InputError, match="--ignore 'time' --ignore 'time#2'"):
         training_data(path)
+    path.write_text("y,a,y\n1,2,1\n")
+    with pytest.raises(InputError, match="'y' may be a copy of the label 'y#2'"):
+        training_data(path)
     np.savez(path := tmp_path / "set.npz", X=np.zeros((1, 2, 3)), channels=["ECG", "ECG"])
     assert training_data(path)[0].columns == ("ECG", "ECG#2")
