@@ -116,7 +116,8 @@ class _Arrays:
         if array is None:
             return None
         texts = (np.char.decode(array) if array.dtype.kind == "S" else array).astype(str).ravel()
-        return np.array([readable(text) for text in texts.tolist()], str)
+        shown = np.array([readable(text) for text in texts.tolist()], str)
+        return shown.astype(np.promote_types(shown.dtype, texts.dtype))  # studies digest the width
 
     def numbers(self, name: str, size: int | None) -> NDArray[np.float64] | None:
         array = self.get(name, _NUMBERS, size)
