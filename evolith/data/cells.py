@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self, TextIO
+from typing import NamedTuple, Self
 from unicodedata import normalize
 
 from charset_normalizer import CharsetMatch, from_bytes
@@ -64,15 +64,16 @@ def read_text_file(path: AnyPath) -> str:
     return normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def open_text_file(path: Path) -> TextIO:
-    """For a file too large to hold. The first block that is not plain ASCII shows its encoding."""
+def encoding_of(path: Path) -> str:
+    """For a file too large to hold. Its first block that is not plain ASCII shows it."""
     with path.open("rb") as file:
-        blocks = iter(lambda: file.read(_SNIFFED_BYTES) + file.readline(_SNIFFED_BYTES), b"")
+        blocks = iter(lambda: file.read(_SNIFFED_BYTES), b"")
         block = next((block for block in blocks if not block.isascii()), b"")
+        block += file.readline(_SNIFFED_BYTES)  # so that no character is cut in two
         if b"\0" in block:  # UTF-16, whose line end has a second byte
             block += file.read(len(block) % 2)
     encoding = _decoded(block, path).encoding
-    return path.open(encoding="utf_8_sig" if encoding == "utf_8" else encoding)
+    return "utf_8_sig" if encoding == "utf_8" else encoding
 
 
 def _decoded(content: bytes, path: AnyPath) -> CharsetMatch:

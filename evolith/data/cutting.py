@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from evolith.data.dataset import Floats, Indices, Texts
 from evolith.data.labels import label_key
 from evolith.data.recording import Recording, Span, WindowOptions, samples_in
-from evolith.data.stretches import Stretches
+from evolith.data.stretches import Stretches, run_edges
 from evolith.errors import InputError
 
 THINNED, INVALID = "by --thin", "with invalid samples"
@@ -131,7 +131,8 @@ class Cutter:
 
     def _sliding_codes(self, track: Indices, starts: Indices) -> Indices:
         codes: Indices = track[starts + self.window - 1]
-        counts = {int(label): self.count(track == label, starts) for label in np.unique(track)}
+        labels = np.unique(track[run_edges(track)[:-1]]).tolist()
+        counts = {label: self.count(track == label, starts) for label in labels}
         share = np.zeros(len(starts), int)  # of the last sample's label, which wins a tie
         for label, count in counts.items():
             share[codes == label] = count[codes == label]
@@ -160,7 +161,7 @@ class Cutter:
         return codes
 
     def _events(self, track: Indices, names: Sequence[str], stretches: Stretches) -> list[Span]:
-        edges = np.flatnonzero(np.diff(track, prepend=_MIXED, append=_MIXED))
+        edges = run_edges(track)
         starts_s = stretches.places(edges[:-1]) / self.rate_hz
         stops_s = (stretches.places(edges[1:] - 1) + 1) / self.rate_hz
         runs = zip(track[edges[:-1]], starts_s.tolist(), stops_s.tolist(), strict=True)

@@ -10,8 +10,8 @@ from evolith.data.numerals import number
 from evolith.data.recording import DeviceClock
 from evolith.data.stamps import is_stamp, minutes_s, split_stamps, unix_unit_s
 
-_MOST_ROWS = 4
-_FEWEST_SAMPLES = 16  # by which to judge the rows above them
+_MOST_ROWS = 8
+_FEWEST_SAMPLES = 12  # by which to judge the rows above them
 _FAR_OFF = 20  # times the largest sample
 _RATE = re.compile(
     r"(?i)(?:sampl(?:e|ing)|update|output|measurement)[ _]?(?:rate|freq(?:uency)?)(?: ?\(hz\))?"
@@ -24,7 +24,7 @@ def settings_rows(before: list[str], rows: list[list[str]], numeric: Sequence[in
     """How many of the first rows hold settings, though they have the shape of samples."""
     if len(rows) < _MOST_ROWS + _FEWEST_SAMPLES:
         return 0
-    values = np.array([[number(row[at]) for at in numeric] for row in rows])
+    values = np.array([[number(row[at].replace(",", ".")) for at in numeric] for row in rows])
     leading, samples = values[:_MOST_ROWS], values[_MOST_ROWS:]
     low, high = np.fmin.reduce(samples), np.fmax.reduce(samples)
     largest = np.maximum(abs(low), abs(high))

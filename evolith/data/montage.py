@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import firwin, resample_poly
 
 from evolith.data.dataset import Floats, numbered_columns
 from evolith.data.names import chosen, find, listed
@@ -31,12 +30,15 @@ class Montage:
     resampled_from_hz: tuple[float, ...]
     pooled_hz: tuple[float, ...]  # other clocks' readings of `rate_hz`, which count as that rate
     left_out: tuple[str, ...]  # channels that only some recordings have
+    doubted: dict[str, str]  # and those that look like a signal in none, with the reason
 
     @classmethod
     def of(cls, recordings: Iterable[Recording], options: WindowOptions) -> Self:
         """By default, the channels that all recordings have, at the highest of their rates."""
         headers = [_without_samples(recording) for recording in recordings]
         wanted, left_out = (tuple(options.channels), ()) if options.channels else _common(headers)
+        doubted = {} if options.channels else _doubted(wanted, headers)
+        wanted = tuple(name for name in wanted if name not in doubted)
         picks = [[_pick(name, header) for header in headers] for name in wanted]
         names = [channels[0].name for channels in picks]
         if len(set(names)) < len(names):
@@ -59,6 +61,7 @@ class Montage:
             resampled_from_hz=tuple(sorted(set(rates) - {rate_hz, *highest})),
             pooled_hz=tuple(sorted(set(highest) - {rate_hz})),
             left_out=left_out,
+            doubted=doubted,
         )
 
     def retimed(self, recording: Recording) -> Recording:
@@ -117,6 +120,13 @@ def _common(recordings: Sequence[Recording]) -> tuple[tuple[str, ...], tuple[str
     return tuple(common), tuple(dict.fromkeys(others))
 
 
+def _doubted(names: Sequence[str], recordings: Sequence[Recording]) -> dict[str, str]:
+    """An axis may lie still in one recording, so all must agree. The last channels stay."""
+    doubts = {name: [_pick(name, recording).doubt for recording in recordings] for name in names}
+    doubted = {name: reasons[0] for name, reasons in doubts.items() if all(reasons)}
+    return doubted if len(doubted) < len(names) else {}
+
+
 def _pick(wanted: str, recording: Recording) -> Channel:
     names = [channel.name for channel in recording.channels]
     present = (name for name in (wanted, *wanted.split("|")) if find(name, names) is not None)
@@ -125,6 +135,8 @@ def _pick(wanted: str, recording: Recording) -> Channel:
 
 def _resampled(values: Floats, ratio: Fraction) -> Floats:
     """Through an anti-aliasing filter, across whose length an invalid sample spreads."""
+    from scipy.signal import resample_poly  # takes a second to import
+
     if not ratio:
         raise InputError("--resample: the rate cannot fall more than 10,000 times")
     valid = np.isfinite(values)
@@ -141,5 +153,7 @@ def _resampled(values: Floats, ratio: Fraction) -> Floats:
 @lru_cache(maxsize=4)
 def _low_pass(factor: int) -> Floats:
     """SciPy's default. For an odd ratio, designing it takes longer than filtering a file."""
+    from scipy.signal import firwin
+
     taps: Floats = firwin(20 * factor + 1, 1 / factor, window=("kaiser", 5.0))
     return taps

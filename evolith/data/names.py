@@ -1,7 +1,7 @@
 """Finding what a user means by the name of a column or channel."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evolith.errors import InputError
 
@@ -32,6 +32,13 @@ def chosen(name: str, names: Sequence[str], kind: str, source: object) -> int:
 
 def listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:_SHOWN])) + (", ..." if len(names) > _SHOWN else "")
+
+
+def left_out_note(causes: Mapping[str, str]) -> str:
+    """From each channel's name to why it is no input."""
+    alike = {why: [name for name in causes if causes[name] == why] for why in causes.values()}
+    lists = "; ".join(f"{listed(names)} ({why})" for why, names in alike.items())
+    return f"Left out unless --channels names them: {lists}."
 
 
 def distinct(names: Sequence[str]) -> tuple[str, ...]:

@@ -25,6 +25,9 @@ class Span(NamedTuple):
     start_s: float
     stop_s: float
 
+    def shifted(self, by_s: float) -> Self:
+        return self._replace(start_s=self.start_s + by_s, stop_s=self.stop_s + by_s)
+
 
 class Gaps(NamedTuple):
     """Where samples were lost, or the recording paused. A channel holds nothing for that time."""
@@ -51,6 +54,7 @@ class Channel:
     read: Callable[[], Floats]  # physical values; an invalid sample is NaN
     unit: str = ""
     spare: bool = False  # a dummy, a copy or bookkeeping: left out unless asked for
+    doubt: str = ""  # why its values look like no signal; it is left out if all recordings agree
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from evolith.data.dataset import Floats, Indices
+from evolith.data.dataset import Floats
 from evolith.data.device_settings import stated_clock
 from evolith.data.labels import lookalikes
-from evolith.data.names import listed
+from evolith.data.names import left_out_note
 from evolith.data.recording import Channel, Gaps, Recording, Span, WindowOptions
-from evolith.data.sample_columns import Codes, Columns, Marks
+from evolith.data.sample_columns import Columns, Marks
 from evolith.data.sample_file import SampleFile
 from evolith.data.sample_roles import NO_TIME, Roles, unnamed_times
 from evolith.data.sample_timing import Timing
+from evolith.data.stretches import run_edges
 from evolith.errors import InputError
 
 
@@ -64,7 +65,8 @@ def read_text(path: Path, options: WindowOptions) -> list[Recording]:
     timings = [Timing(columns, rows, roles, left_out, given_hz, stated_hz) for rows, _ in parts]
     if not (rates := [timing.rate_hz for timing in timings if timing.rate_hz]):
         raise InputError(f"{path}: {timings[0].why_no_rate}")
-    notes = tuple(_notes(file, {} if options.channels else left_out))
+    doubts = {} if options.channels else roles.doubts(columns)
+    notes = tuple(_notes(file, roles, {} if options.channels else left_out))
     recordings = []
     for (rows, subject), timing in zip(parts, timings, strict=True):
         rate_hz = timing.rate_hz or rates[0]  # a subject may have too few rows to show it
@@ -81,6 +83,7 @@ def read_text(path: Path, options: WindowOptions) -> list[Recording]:
                 rate_hz=rate_hz,
                 read=partial(_samples, columns, column, rows),
                 spare=column in (*left_out, roles.time, *roles.keys),
+                doubt=doubts.get(column, ""),
             )
             for name, column in zip(public.header if public else header, header, strict=True)
         )
@@ -123,35 +126,30 @@ def _subjects(columns: Columns, group: str | None) -> list[tuple[slice, str | No
         raise columns.error(
             line, group, cause.format(*wrong) if wrong[0] else "it names no subject"
         )
-    return [(slice(first, last), texts[codes[first]]) for first, last in pairwise(_edges(codes))]
+    return [(slice(first, last), texts[codes[first]]) for first, last in pairwise(run_edges(codes))]
 
 
 def _spans(labels: Marks, rows: slice, timing: Timing, rate_hz: float) -> list[Span]:
     texts, codes = labels.texts, labels.codes[rows]
-    edges = _edges(codes)
+    edges = run_edges(codes)
     starts_s, stops_s = timing.places(edges[:-1]), timing.places(edges[1:] - 1) + 1
     runs = zip(codes[edges[:-1]], starts_s / rate_hz, stops_s / rate_hz, strict=True)
     return [Span(texts[code], start_s, stop_s) for code, start_s, stop_s in runs if texts[code]]
-
-
-def _edges(codes: Codes) -> Indices:
-    """Where each run of one value begins, and where the last ends."""
-    return np.concatenate([[0], np.flatnonzero(codes[1:] != codes[:-1]) + 1, [len(codes)]])
 
 
 def _samples(columns: Columns, name: str, rows: slice) -> Floats:
     return columns.numbers(name)[rows]
 
 
-def _notes(file: SampleFile, left_out: dict[str, str]) -> Iterator[str]:
+def _notes(file: SampleFile, roles: Roles, left_out: dict[str, str]) -> Iterator[str]:
     skipped = {"above": file.layout.skipped, "below": [line for line, _ in file.footer]}
     for side, lines in skipped.items():
         if lines:
             yield f"Skipped {side} the samples: {_rows(lines)}."
+    if roles.is_time_guessed:
+        yield f"The time is taken from {roles.time!r}; if that is wrong, pass --time."
     if left_out:
-        by_cause = {why: [n for n in left_out if left_out[n] == why] for why in left_out.values()}
-        causes = "; ".join(f"{listed(names)} ({why})" for why, names in by_cause.items())
-        yield f"Left out unless --channels names them: {causes}."
+        yield left_out_note(left_out)
 
 
 def _rows(lines: Sequence[int]) -> str:

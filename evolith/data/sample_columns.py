@@ -17,8 +17,6 @@ from evolith.errors import InputError
 
 MAX_ROWS, MAX_CELLS = 100_000_000, 1_000_000_000
 
-Codes = NDArray[np.intc]
-
 
 @dataclass
 class Marks:
@@ -30,8 +28,8 @@ class Marks:
     def extend(self, cells: Sequence[str] | NDArray[Any]) -> None:
         import pandas as pd
 
-        codes, found = pd.factorize(np.asarray(cells, object), use_na_sentinel=False)
-        texts = [cell.strip() if isinstance(cell, str) else "" for cell in found]
+        codes, found = pd.factorize(np.asarray(cells, object))
+        texts = [cell.strip() for cell in found] + [""] * bool(np.any(codes < 0))  # NaN is -1
         texts = ["" if text.casefold() in MISSING else text for text in texts]
         numbers = [self.numbers.setdefault(text, len(self.numbers)) for text in texts]
         self._codes.frombytes(np.array(numbers, np.intc)[codes].tobytes())
@@ -41,7 +39,7 @@ class Marks:
         return list(self.numbers)
 
     @property
-    def codes(self) -> Codes:
+    def codes(self) -> NDArray[np.intc]:
         """Each row's place in `texts`."""
         return np.frombuffer(self._codes, np.intc)
 
@@ -77,7 +75,9 @@ class Columns:
                 elif name in marks:
                     marks[name].extend(cells)
                     continue
-                values[name].frombytes(cells.tobytes())
+                values[name].frombytes(np.ascontiguousarray(cells).view(np.uint8).data)
+        if not lines:
+            raise InputError(f"{file.source}: there is no row of samples")
         cells_of = file.first_cells()
         first = {name: (layout.samples[0][0], cells_of[name][0]) for name in textual}
         columns = cls(

@@ -5,6 +5,7 @@ all that a table allows, and with errors that name the row.
 """
 
 import io
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.arff import plain_rows, read_arff
-from evolith.data.cells import MAX_COLUMNS, Dialect, Row, open_text_file, sheet_rows
+from evolith.data.cells import MAX_COLUMNS, Dialect, Row, encoding_of, sheet_rows
 from evolith.data.dataset import Indices
 from evolith.data.formats import format_of
 from evolith.data.numerals import DecimalMark, decimal_mark, number, with_decimal_points
@@ -30,6 +31,7 @@ from evolith.tools.files import file_and_sheet
 LIMIT_GB = 8
 _HEAD_LINES, _BLOCK_CHARACTERS = 1000, 2**22
 _FOOTER_ROWS = 20
+_MONITORED = re.compile(r"(?m)^(\d\d:\d\d:\d\d\.\d+) ->(?= *(\S?)) *")
 _MISSING = [form(cell) for cell in MISSING for form in (str, str.upper)] + ["NaN"]
 
 
@@ -43,12 +45,12 @@ class SampleFile:
         self.path, self.source = path, str(path)
         self.faults: dict[str, tuple[int, str]] = {}  # each column's first cell that is no number
         self.footer: list[Row] = []  # what follows the latest sample, and is none
-        self._sheet = _sheet(path)
+        self._sheet, self._encoding = _sheet(path), ""
         if self._sheet is None:
             with self._opened() as file:
-                text = "".join(_head(file))
+                text = self._normal("".join(_head(file)))
             self._dialect = Dialect.of(text, options.decimal)
-            head = list(self._dialect.rows(normalize("NFC", text), path, strict=False))
+            head = self._head_rows(self._without_arrows(text))
         else:
             self._dialect, head = Dialect(""), self._sheet[:_HEAD_LINES]
         if any(len(row) > MAX_COLUMNS for _, row in head):
@@ -85,7 +87,8 @@ class SampleFile:
         try:
             if self.path.stat().st_size > LIMIT_GB * 2**30:
                 raise InputError(f"{self.path}: larger than the limit of {LIMIT_GB} GB")
-            with open_text_file(self.path) as file:
+            self._encoding = self._encoding or encoding_of(self.path)
+            with self.path.open(encoding=self._encoding) as file:
                 yield file
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror}") from error
@@ -97,9 +100,29 @@ class SampleFile:
             for _ in range(first_line - 1):
                 file.readline()
             while text := file.read(_BLOCK_CHARACTERS) + file.readline():
-                if "\0" in text:
-                    raise InputError(f"{self.path}: not a text table; save it as CSV or xlsx")
-                yield normalize("NFC", text if text.endswith("\n") else text + "\n")
+                yield self._without_arrows(self._normal(text))
+
+    def _head_rows(self, text: str) -> list[Row]:
+        try:
+            return list(self._dialect.rows(text, self.path))
+        except InputError:  # a title may quote as it likes; the samples are read strictly later
+            lines = enumerate(text.split("\n"), start=1)
+            return [
+                row for at, line in lines for row in self._dialect.rows(line, self.path, at, False)
+            ]
+
+    def _without_arrows(self, text: str) -> str:
+        """The Arduino serial monitor writes its time and an arrow before each line."""
+        if not _MONITORED.search(text, 0, 10_000):
+            return text
+        return _MONITORED.sub(
+            lambda found: found[1] + self._dialect.delimiter if found[2] else "", text
+        )
+
+    def _normal(self, text: str) -> str:
+        if "\0" in text:
+            raise InputError(f"{self.path}: not a text table; save it as CSV or xlsx")
+        return normalize("NFC", text if text.endswith("\n") else text + "\n")
 
     def _at_once(
         self, text: str, line: int, numbers: Collection[str], texts: Collection[str]
@@ -109,9 +132,9 @@ class SampleFile:
 
         layout, delimiter = self.layout, self._dialect.delimiter
         places = dict(zip(layout.header, layout.places, strict=True))
-        types = dict.fromkeys(range(layout.shape.length), "object")
-        types |= dict.fromkeys((*layout.shape.numeric, *(places[n] for n in numbers)), "float64")
-        types |= dict.fromkeys((places[name] for name in texts), "object")
+        numeric = {*layout.shape.numeric, *(places[name] for name in numbers)}
+        numeric -= {places[name] for name in texts}
+        types = {at: float if at in numeric else object for at in range(layout.shape.length)}
         content = self._dialect.without_endings(text).encode()
         ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
         lines = line + np.flatnonzero(np.diff(ends, prepend=-1) > 1)

@@ -105,7 +105,7 @@ class Layout:
         above = [row for row in rows if row[0] < samples[0][0]]
         names_line, titles = names or (0, [])
         places = _places(titles, samples)
-        units = (row for line, row in above if line > names_line > 0 and _are_units(row))
+        units = (row for line, row in above[::-1] if line > names_line > 0 and _are_units(row))
         return cls(
             shape=shape,
             header=column_names(_at(titles, places)) if names else numbered_columns(len(places)),

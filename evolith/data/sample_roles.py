@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from evolith.data import stamps
 from evolith.data.channel_roles import is_auxiliary
 from evolith.data.dataset import Floats
-from evolith.data.names import chosen
-from evolith.data.numerals import number
+from evolith.data.names import chosen, listed
+from evolith.data.numerals import is_number, number
 from evolith.data.recording import WindowOptions
 from evolith.data.sample_columns import Columns
 from evolith.data.sample_file import SampleFile
@@ -23,8 +24,10 @@ _LABEL = re.compile(r"(?i)(labels?|class|annotations?|activity)([ _]?(id|code|na
 _SUBJECT = re.compile(
     r"(?i)(subj(ect)?|patient|participant|person|user)([ _-]?(id|no\.?|nr\.?|number|name))?"
 )
+_TIME_STEP = re.compile(r"(?i)(dt|delta[ _]?t(ime)?|time[ _]?(delta|diff|step))(\b|_)")
 _FEWEST_ROWS = 20  # by which to judge a column's values
-_RISES, _COUNTS, _STAYS = "only rises", "counts the rows", "never changes by itself"
+_MOST_CODES = 64
+_RISES, _COUNTS = "only rises", "counts the rows"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,7 @@ class Roles:
     time: str | None
     unit_s: float | None  # of the time, if its name or its form says
     times: tuple[str, ...]  # all the columns that hold a time
+    is_time_guessed: bool  # among several, or without a plain name
     label: str | None
     group: str | None
 
@@ -50,8 +54,10 @@ class Roles:
         cells = file.first_cells()
         firsts = {name: _times(cells[name]) for name in header if name not in (label, group)}
         times = [name for name in firsts if _is_time(name, cells[name], firsts[name])]
+        for name in (n for n in firsts if n not in times) if not options.channels else ():
+            _refuse_mixed_rows(file, name, cells[name])
         units_s = {
-            name: 1.0 if _is_stamped(cells[name]) else stamps.unit_s(name) or stamps.unit_s(unit)
+            name: 1.0 if _is_stamped(cells[name]) else stamps.unit_s(unit) or stamps.unit_s(name)
             for name, unit in zip(header, file.layout.units, strict=True)
         }
         if options.time == NO_TIME and NO_TIME not in header:
@@ -63,8 +69,15 @@ class Roles:
             time = max(times, key=merits.__getitem__, default=None)
         if time and time in (label, group):
             raise InputError(f"{file.source}: {time!r} cannot be the time and a label or subject")
-        unit_s = units_s[time] if time else None
-        return cls(time=time, unit_s=unit_s, times=tuple(times), label=label, group=group)
+        is_plain = not time or (len(times) == 1 and stamps.is_time_name(time))
+        return cls(
+            time=time,
+            unit_s=units_s[time] if time else None,
+            times=tuple(times),
+            is_time_guessed=not (options.time or is_plain),
+            label=label,
+            group=group,
+        )
 
     @property
     def keys(self) -> list[str]:
@@ -72,29 +85,30 @@ class Roles:
 
     def left_out(self, columns: Columns, header: Sequence[str]) -> dict[str, str]:
         """The further columns that are no signals, and why. Any might give the class away."""
-        same_keys = np.ones(len(columns.lines) - 1, bool)
-        for key in self.keys:
-            same_keys &= np.diff(columns.marks[key].codes) == 0
         others = [name for name in header if name not in (self.time, *self.keys)]
-        causes = {name: self._by_name(name, columns) for name in others}
-        unsure = [name for name in others if not causes[name] and name not in columns.faults]
-        by_values = {name: _by_values(columns.values[name], same_keys) for name in unsure}
-        if not columns.named and not all(by_values.values()):
-            states = {name for name in unsure if _holds_states(columns.values[name])}
-            if any(not by_values[name] and name not in states for name in unsure):
-                by_values |= {name: "looks like a marker" for name in states if not by_values[name]}
-        if all(by_values.values()):  # then these are all the signals that there are
-            by_values = {name: cause for name, cause in by_values.items() if cause == _RISES}
-        return {name: cause for name, cause in (causes | by_values).items() if cause}
+        causes = {name: self._cause(name, columns) for name in others}
+        if all(causes.values()):  # a sawtooth, then, if it is all that there is
+            causes = {name: cause for name, cause in causes.items() if cause != _COUNTS}
+        return {name: cause for name, cause in causes.items() if cause}
 
-    def _by_name(self, name: str, columns: Columns) -> str:
-        causes = {
-            "a time": name in self.times,
-            "a label or subject": _LABEL.fullmatch(name) or _SUBJECT.fullmatch(name),
-            "a marker, status or counter": is_auxiliary(name),
-            "text": name not in columns.values,
-        }
-        return next((cause for cause, holds in causes.items() if holds), "")
+    def doubts(self, columns: Columns) -> dict[str, str]:
+        """Why a column's values look like no signal, although a quiet sensor's might do so too."""
+        same_keys = np.ones(len(columns.lines) - 1, bool)
+        for codes in (columns.marks[key].codes for key in self.keys):
+            same_keys &= codes[1:] == codes[:-1]
+        return {name: _doubt(values, same_keys) for name, values in columns.values.items()}
+
+    def _cause(self, name: str, columns: Columns) -> str:
+        if name in self.times or _TIME_STEP.match(name):
+            return "a time"
+        if _LABEL.fullmatch(name) or _SUBJECT.fullmatch(name):
+            return "a label or subject"
+        if is_auxiliary(name):
+            return "a marker, status or counter"
+        values = columns.values.get(name)
+        if values is None or (name in columns.faults and np.isnan(values).all()):
+            return "text"
+        return _COUNTS if counts_rows(values) else _RISES * _only_rises(values)
 
 
 def unnamed_times(left_out: dict[str, str]) -> list[str]:
@@ -108,24 +122,35 @@ def counts_rows(values: Floats) -> bool:
     return bool(np.mean(np.diff(values) == 1) >= 0.9)
 
 
-def _by_values(values: Floats, same_keys: NDArray[np.bool_]) -> str:
-    rises, falls = values[1:] > values[:-1], values[1:] < values[:-1]
-    missing = np.isnan(values)
-    if not np.any((rises | falls | (missing[1:] != missing[:-1])) & same_keys):
-        return _STAYS
-    if counts_rows(values):
-        return _COUNTS
-    only_rises = 2 * np.count_nonzero(rises) > len(values) > 1000 * np.count_nonzero(falls)
-    return _RISES if only_rises and len(values) >= _FEWEST_ROWS else ""
-
-
-def _holds_states(values: Floats) -> bool:
-    """A few whole numbers, each held for long, as a trigger's or a label's are."""
-    changes = np.flatnonzero(values[1:] != values[:-1]) + 1
-    if len(changes) > len(values) / 40:
+def _only_rises(values: Floats) -> bool:
+    if len(values) < _FEWEST_ROWS or np.mean(values[1:] < values[:-1]) > 1e-3:
         return False
-    states = np.unique(values[np.r_[0, changes]])
-    return len(states) <= 32 and bool(np.all(states == np.rint(states)))
+    return bool(np.mean(values[1:] > values[:-1]) > 0.5)
+
+
+def _doubt(values: Floats, same_keys: NDArray[np.bool_]) -> str:
+    changes = values[1:] != values[:-1]
+    if not np.any(changes & same_keys) or np.isnan(np.fmax.reduce(values)):
+        return "never changes by itself"
+    if changes.mean() > 0.1 or len(values) < _FEWEST_ROWS:
+        return ""
+    # A few codes, each held for long. A heart rate is held too, but does not count from 0 or 1.
+    codes = np.unique(values[np.append(True, changes)])
+    are_codes = (
+        len(codes) <= _MOST_CODES and np.all(codes == np.rint(codes)) and -1 <= codes[0] <= 1
+    )
+    return "looks like a marker" if are_codes else ""
+
+
+def _refuse_mixed_rows(file: SampleFile, name: str, cells: Sequence[str]) -> None:
+    """Some apps log all sensors in one file, with a column that says whose each row is."""
+    kinds = [cell for cell in dict.fromkeys(cells) if cell and not is_number(cell)]
+    changes = sum(cell != later for cell, later in pairwise(cells))
+    if 1 < len(kinds) <= 8 and all(cells) and changes > max(len(cells) / 4, _FEWEST_ROWS):
+        raise InputError(
+            f"{file.source}: {name!r} shows that rows of {listed(kinds)} take turns; give each "
+            "sensor its own file, or if the rows are one sensor's, choose with --channels"
+        )
 
 
 def _is_stamped(cells: Sequence[str]) -> bool:
@@ -149,7 +174,7 @@ def _is_time(name: str, cells: Sequence[str], values: Floats) -> bool:
         return True
     rarer, usual = sorted([np.sum(values[1:] > values[:-1]), np.sum(values[1:] < values[:-1])])
     if stamps.has_time_word(name):
-        return bool(rarer <= usual / 2)
+        return bool(rarer <= usual / 2) and not _TIME_STEP.match(name)
     return bool(usual > 10 * rarer and all(map(stamps.unix_unit_s, values)))
 
 

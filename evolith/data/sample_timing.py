@@ -47,7 +47,7 @@ class Timing:
         usual = steps.min(initial=2**60)
         empty = np.flatnonzero(steps >= 2 * usual)
         self._add_gaps(empty + 1, (steps[empty] // usual - 1) * (not is_clocked))
-        for name in spare:
+        for name in (name for name in spare if name not in roles.times):
             if name in columns.values and counts_rows(counter := columns.values[name][rows]):
                 self._add_gaps(*_skips(counter))
 

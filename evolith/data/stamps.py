@@ -32,13 +32,15 @@ _UNIX_S = (1e9, 2.2e9)  # 2001 to 2039
 
 def has_time_word(name: str) -> bool:
     """As `sensor timestamp [ns]` has. So has `stride time`, which is a measurement."""
-    return is_time_name(name) or any(map(_TIME_WORD.fullmatch, words_of(name)))
+    first, *rest = words_of(name) or [""]
+    is_short = bool(_SHORT_NAME.fullmatch(first)) and all(map(unit_s, rest))
+    return is_short or any(map(_TIME_WORD.fullmatch, (first, *rest)))
 
 
 def is_time_name(name: str) -> bool:
     """Whether it says nothing but time and a unit."""
     first, *rest = words_of(name) or [""]
-    return bool(_TIME_WORD.fullmatch(first) or _SHORT_NAME.fullmatch(first)) and all(
+    return bool(_TIME_WORD.fullmatch(first)) and all(
         _TIME_WORD.fullmatch(word) or unit_s(word) for word in rest
     )
 
@@ -46,6 +48,7 @@ def is_time_name(name: str) -> bool:
 def unit_s(name: str) -> float | None:
     """The unit that a column's name gives."""
     words = [word.removeprefix("time") for word in words_of(name)]
+    words = [word for word in words[:-1] if word != "s"] + words[-1:]  # `S1_time` names a sensor
     units = (s for pattern, s in _UNITS_S.items() for word in words if re.fullmatch(pattern, word))
     return next(units, None)
 
@@ -76,6 +79,7 @@ def minutes_s(minutes: Sequence[str]) -> Floats:
     texts = [minute.strip("'[] ").replace("_", " ") for minute in minutes]
     if any(map(_DATE.search, texts)):
         # 01/02 and 02/02 are a day apart or a month, and a recording takes the shorter way.
+        texts = [text if _DATE.search(text) else "" for text in texts]
         orders = [False] if any(re.match(r"\d{4}", text) for text in texts) else [False, True]
         readings = (_parsed(texts, day_first) for day_first in orders)
         times_s = min(readings, key=lambda times: np.nansum(np.abs(np.diff(times))))
@@ -94,7 +98,8 @@ def _parsed(texts: list[str], day_first: bool = False) -> Floats:
         moments = pd.to_datetime(
             texts, format="mixed", dayfirst=day_first, utc=True, errors="coerce"
         )
-    return np.array((moments - pd.Timestamp(0, tz="UTC")).total_seconds(), float)
+    since = moments.tz_convert(None).to_numpy("datetime64[s]") - np.datetime64(0, "s")
+    return np.array(since / np.timedelta64(1, "s"), float)
 
 
 def _unwrapped(times_s: Floats, period_s: float) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from evolith.data.dataset import Indices
 from evolith.data.recording import Recording
@@ -43,3 +43,9 @@ class Stretches:
         counts = np.maximum((np.diff(self.edges) - window) // hop + 1, 0)
         within: Indices = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
         return np.repeat(self.edges[:-1], counts) + within * hop
+
+
+def run_edges(values: NDArray[np.integer]) -> Indices:
+    """Where each run of one value begins, and where the last one ends."""
+    changes = np.flatnonzero(values[1:] != values[:-1]) + 1
+    return np.concatenate([[0], changes, [len(values)]]) if len(values) else np.zeros(1, np.int64)

@@ -19,8 +19,8 @@ from evolith.data.dataset import Dataset, Event
 from evolith.data.intervals import read_intervals
 from evolith.data.labels import label_key, lookalikes
 from evolith.data.montage import Montage, Samples
-from evolith.data.names import listed
-from evolith.data.recording import Gaps, Recording, WindowOptions
+from evolith.data.names import left_out_note, listed
+from evolith.data.recording import Recording, WindowOptions
 from evolith.data.recording_files import find_recordings, read_recordings
 from evolith.data.subjects import subjects_of
 from evolith.data.window_file import write_window_file
@@ -68,7 +68,7 @@ def write_windows(
     check_output(path, *inputs, job.options.intervals)
     # Beside the output, because the temporary folder may be in memory.
     with replacing(path) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as values:
-        index, summary = job.run(lambda batch: values.write(batch.astype("<f4").tobytes()))
+        index, summary = job.run(lambda batch: values.write(batch.astype("<f4", copy=False).data))
         write_window_file(scratch, index, summary.samples, values)
     return summary
 
@@ -81,8 +81,6 @@ class _Part(NamedTuple):
     labels: set[str]
     cuts: Cuts
     spoilt: Counter[str]  # the windows dropped for invalid samples, by channel
-    gaps: Gaps
-    notes: tuple[str, ...]
 
 
 class _Job:
@@ -112,18 +110,14 @@ class _Job:
         for recording in self._recordings("Cutting windows"):
             cuts, spoilt = _cut(montage.retimed(recording), montage, cutter, keep)
             labels = {span.label for span in recording.spans or ()}
-            name, gaps, notes = (
-                names[recording.path] + recording.part,
-                recording.gaps,
-                recording.notes,
-            )
-            header = replace(recording, channels=())
-            parts.append(_Part(name, header, labels, cuts, spoilt, gaps, notes))
+            name, header = names[recording.path] + recording.part, replace(recording, channels=())
+            parts.append(_Part(name, header, labels, cuts, spoilt))
         dropped = sum((part.cuts.dropped for part in parts), Counter[str]())
         if not any(len(part.cuts.starts) for part in parts):
-            why = ", ".join(f"{count:,} {cause}" for cause, count in dropped.items())
-            nothing = "there are no beat annotations" if self.options.beats else "it is too short"
-            causes = [f"no window is left ({why or nothing})", *_losses(parts, montage)]
+            causes = [
+                f"no window is left ({self._why_none(parts, dropped)})",
+                *_losses(parts, montage),
+            ]
             raise InputError(f"{self.files[0]}: {'. '.join(causes)}")
         subjects = subjects_of([part.header for part in parts], self.options, root)
         index = _index(parts, [subject.name for subject in subjects], montage, cutter)
@@ -140,6 +134,7 @@ class _Job:
             dropped=dict(dropped),
             notes=[
                 *_remarks(parts),
+                *([left_out_note(montage.doubted)] if montage.doubted else []),
                 *(f"{loss}." for loss in _losses(parts, montage)),
                 *self._notes(parts, montage),
             ],
@@ -156,6 +151,15 @@ class _Job:
                     self.held[path], room = found, room - size
                 yield from found
                 advance(1)
+
+    def _why_none(self, parts: list[_Part], dropped: Counter[str]) -> str:
+        if dropped:
+            return ", ".join(f"{count:,} {cause}" for cause, count in dropped.items())
+        if self.options.beats:
+            return "there are no beat annotations"
+        if any(len(part.header.gaps.lines) for part in parts):
+            return "none fits between the gaps; shorten --window, or try --time none"
+        return "it is too short"
 
     def _notes(self, parts: list[_Part], montage: Montage) -> list[str]:
         options = self.options
@@ -181,7 +185,7 @@ def _remarks(parts: list[_Part]) -> list[str]:
     """What the readers noted, each once, with the recordings of which it holds."""
     holders = defaultdict[str, list[str]](list)
     for part in parts:
-        for note in part.notes:
+        for note in part.header.notes:
             holders[note].append(part.name)
     return [
         note if len(names) == len(parts) else f"In {listed(names)}: {note}"
@@ -197,11 +201,11 @@ def _losses(parts: list[_Part], montage: Montage) -> Iterator[str]:
         sound = ",".join(wanted for wanted, name in picks if name not in spoilt)
         advice = f"; to do without, pass --channels {shlex.quote(sound)}" if sound else ""
         yield f"The windows {INVALID} have them in {counts}{advice}"
-    if count := sum(len(part.gaps.lines) for part in parts):
+    if count := sum(len(part.header.gaps.lines) for part in parts):
         gaps = (
             f"before row {line} of {part.name!r} ({length_s:.4g} s)"
             for part in parts
-            for line, length_s in zip(part.gaps.lines, part.gaps.lengths_s, strict=True)
+            for _, length_s, line in zip(*part.header.gaps, strict=True)
         )
         named = ", ".join(islice(gaps, _GAPS_NAMED)) + ", ..." * (count > _GAPS_NAMED)
         yield f"No window spans a gap, and there {'is' if count == 1 else 'are'} {count:,}: {named}"
