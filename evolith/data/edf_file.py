@@ -1,8 +1,4 @@
-"""What an EDF or BDF file holds, in the terms of the EDF+ specification (Kemp and Olivan 2003).
-
-edfio reads the header and the samples. Annotations are parsed here, since edfio takes only UTF-8,
-loses those of several lines, and does not tell when each data record starts.
-"""
+"""What an EDF or BDF file holds, with the liberties that recorders take with the format."""
 
 import re
 import warnings
@@ -13,26 +9,26 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats
+from evolith.data.edf_annotations import Annotations, decoded
 from evolith.data.recording import Span, reading
 from evolith.errors import InputError
 from evolith.tools.extras import require
 
 KIND = "an EDF or BDF file"
 
-_HEADER_BYTES, _RECORD_COUNT, _RECORD_SECONDS = slice(184, 192), slice(236, 244), slice(244, 252)
-_START_DATE, _START_TIME, _SIGNAL_COUNT = slice(168, 176), slice(176, 184), slice(252, 256)
-_LABEL_BYTES = 16
 _BLOCK = 256  # bytes of header for the file, and again for each signal
-_RANGES = (104, 136)  # where the physical and digital ranges lie in the blocks, for each signal
-_ANNOTATIONS = "DF annotations"  # in a case that edfio does not know, so it hands over the bytes
+_START_DATE, _START_TIME, _HEADER_BYTES = slice(168, 176), slice(176, 184), slice(184, 192)
+_RECORD_COUNT, _RECORD_SECONDS, _SIGNAL_COUNT = slice(236, 244), slice(244, 252), slice(252, 256)
+_LABEL_BYTES, _NUMBER_BYTES = 16, 8
+_RANGES = (104, 136)  # bytes for each signal before the physical and digital ranges, and with them
+_ANNOTATIONS = b"DF Annotations"
+_RENAMED = "DF annotations"  # which edfio does not know, so it hands over their bytes
 _ANONYMOUS_DATE = date(1985, 1, 1)
-# A time-stamped annotation list: an onset, perhaps a duration, and texts.
-_LIST = re.compile(rb"([-+](?:\d+\.?\d*|\.\d+))(?:\x15(\d+\.?\d*|\.\d+)?)?\x14(.*)", re.DOTALL)
-_WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
-}
+
+_Bytes = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,37 +38,31 @@ class EdfFile:
     signals: tuple[Any, ...]  # edfio's, without the annotations
     record_s: float
     record_starts_s: Floats
-    spans: list[Span] | None  # None without an annotation signal
+    spans: list[Span] | None  # None in plain EDF
     started: datetime | time | None
     patient_code: str
-    left_over_bytes: int
+    notes: tuple[str, ...]
 
 
 def read_edf_file(path: Path) -> EdfFile:
     edfio = require("edfio", "signals")
     with reading(path, KIND):
         content = np.memmap(path, np.uint8, mode="c")  # changes stay in memory
-        header = _tidy_header(content)
-        is_bdf = header.startswith(b"\xff")
+        header = _mend_header(content)
+        read, sample_bytes = (edfio.read_bdf, 3) if header[0] == 0xFF else (edfio.read_edf, 2)
         with warnings.catch_warnings(action="ignore"):  # of the file's end, which is judged below
-            file = (edfio.read_bdf if is_bdf else edfio.read_edf)(
-                content.data, header_encoding="latin-1"
-            )
-        sample_bytes = 3 if is_bdf else 2
+            file = read(content.data, header_encoding="latin-1")
         record_bytes = sample_bytes * sum(signal.samples_per_data_record for signal in file.signals)
-        body = content[len(header) :]
-        count = _record_count(path, body, int(header[_RECORD_COUNT]), record_bytes)
-        signals = tuple(s for s in file.signals if s.label[1:] != _ANNOTATIONS)
-        record_s = float(header[_RECORD_SECONDS])
+        declared, record_s = int(header[_RECORD_COUNT]), float(header[_RECORD_SECONDS])
+        count, notes = _whole_records(path, content[len(header) :], declared, record_bytes)
+        signals = tuple(signal for signal in file.signals if signal.label[1:] != _RENAMED)
         if signals and not record_s > 0:
             raise InputError(f"{path}: its data records last {record_s:g} s, so it has no rate")
-        tracks = [
-            _record_texts(signal, sample_bytes)[:count]
-            for signal in file.signals
-            if signal not in signals
-        ]
-        lists = [[_lists(path, text) for text in track] for track in tracks]
-        stamps = [_stamp(record) for record in lists[0]] if lists else [None]
+        texts = [_records(s, sample_bytes)[:count] for s in file.signals if s not in signals]
+        annotations = Annotations.of(texts)
+        if damaged := annotations.damaged_records:
+            notes.append(f"Skipped damaged annotations in {damaged:,} of the data records.")
+        stamps = annotations.record_starts_s or [None]
         # Without signals, a record's stamp may be that of its first event.
         first_s = stamps[0] if stamps[0] and (signals or 0 < stamps[0] < 1) else 0.0
         starts_s: Floats = np.arange(count, dtype=np.float64) * record_s
@@ -80,91 +70,71 @@ def read_edf_file(path: Path) -> EdfFile:
             if None in stamps:
                 raise InputError(f"{path}: data record {stamps.index(None) + 1} has no start time")
             starts_s = np.array(stamps) - first_s
-        spans = [
-            Span(label, round(onset - first_s, 9), round(onset - first_s + duration, 9))
-            for track in lists
-            for record in track
-            for onset, duration, texts in record
-            for label in filter(None, map(_label, texts))
-        ]
+        is_plus = "+" in file.reserved
         # In EDF+ the first word is the patient's code. Plain EDF has free text.
-        patient = text_of(file.local_patient_identification) if "+" in file.reserved else ""
+        patient = text_of(file.local_patient_identification) if is_plus else ""
         return EdfFile(
             signals=signals,
             record_s=record_s,
             record_starts_s=starts_s,
-            spans=spans if tracks or "+" in file.reserved else None,
+            spans=[s.shifted(-first_s) for s in annotations.spans] if texts or is_plus else None,
             started=_started(file, header, first_s),
             patient_code=patient.partition(" ")[0],
-            left_over_bytes=len(body) - count * record_bytes,
+            notes=tuple(notes),
         )
 
 
 def holds_only_annotations(path: Path) -> bool:
     with reading(path, KIND), path.open("rb") as file:
         count = int(file.read(_BLOCK)[_SIGNAL_COUNT].strip(b"\0"))
-        return file.read(_LABEL_BYTES * max(count, 0)).count(b"DF Annotations") == count
+        return file.read(_LABEL_BYTES * max(count, 0)).count(_ANNOTATIONS) == count
 
 
 def text_of(field: str) -> str:
     """A header's field as its recorder meant it."""
-    return _decoded(field.encode("latin-1"))
+    return decoded(field.encode("latin-1"))
 
 
-def _decoded(text: bytes) -> str:
-    """As UTF-8, in which any stray byte stands for its letter in Windows-1252."""
-    return text.decode(errors="surrogateescape").translate(_WINDOWS_1252).strip()
-
-
-def _tidy_header(content: Any) -> bytes:
-    """Mend in place what recorders write and edfio refuses: NUL as padding, and decimal commas."""
-    header = bytearray(content[:_BLOCK].tobytes().replace(b"\0", b" "))
-    header[_RECORD_SECONDS] = header[_RECORD_SECONDS].replace(b",", b".")
-    header += content[_BLOCK : max(_BLOCK, int(header[_HEADER_BYTES]))].tobytes()
-    header = header.replace(b"\0", b" ").replace(b"DF Annotations", _ANNOTATIONS.encode())
-    ranges = slice(*(_BLOCK + place * (len(header) // _BLOCK - 1) for place in _RANGES))
-    header[ranges] = header[ranges].replace(b",", b".")
+def _mend_header(content: _Bytes) -> bytes:
+    """In place, for edfio refuses NUL as padding, decimal commas, and `32767.0` as an integer."""
+    size = max(_BLOCK, int(content[_HEADER_BYTES].tobytes().strip(b"\0")))
+    text = content[:size].tobytes().replace(b"\0", b" ").replace(_ANNOTATIONS, _RENAMED.encode())
+    header = bytearray(text)
+    first, last = (_BLOCK + before * (len(header) // _BLOCK - 1) for before in _RANGES)
+    for start in (_RECORD_SECONDS.start, *range(first, last, _NUMBER_BYTES)):
+        field = slice(start, start + _NUMBER_BYTES)
+        number = re.sub(rb"(?<=\d)\.0* *$", b"", text[field].replace(b",", b"."))
+        header[field] = number.ljust(_NUMBER_BYTES)
     content[: len(header)] = np.frombuffer(header, np.uint8)
     if not float(header[_RECORD_SECONDS]):  # as in a hypnogram; edfio divides by it
-        content[_RECORD_SECONDS] = np.frombuffer(b"1".ljust(8), np.uint8)
+        content[_RECORD_SECONDS] = np.frombuffer(b"1".ljust(_NUMBER_BYTES), np.uint8)
     return bytes(header)
 
 
-def _record_count(path: Path, body: Any, declared: int, record_bytes: int) -> int:
-    """Every whole record. A recorder that is switched off leaves its last record unfinished, and
-    its count too low, or at -1."""
+def _whole_records(
+    path: Path, body: _Bytes, declared: int, record_bytes: int
+) -> tuple[int, list[str]]:
+    """How many there are, and notes on the end. A recorder that is switched off leaves its last
+    record unfinished, and their count too low, or at -1."""
     whole, rest = divmod(len(body), record_bytes)
     if not whole or whole + bool(rest) < declared:
-        promised = f" of its {declared:,}" if declared > 0 else ""
-        raise InputError(
-            f"{path}: the file is cut short; it holds {whole:,}{promised} data records"
-        )
+        held = f"{whole:,} of its {declared:,}" if declared > 0 else "no"
+        raise InputError(f"{path}: the file is cut short; it holds {held} data records")
     is_padded = 0 < declared < whole and not np.ptp(body[declared * record_bytes :])
-    return declared if is_padded else whole
+    count = declared if is_padded else whole
+    left_over = len(body) - count * record_bytes
+    notes = {
+        f"Read {count:,} data records, though the header counts {declared:,}.": (
+            0 < declared != count
+        ),
+        f"Left over after the last whole data record: {left_over:,} bytes.": left_over,
+    }
+    return count, [note for note, holds in notes.items() if holds]
 
 
-def _record_texts(signal: Any, sample_bytes: int) -> list[bytes]:
+def _records(signal: Any, sample_bytes: int) -> list[bytes]:
     words = signal.digital.astype("<i4").view(np.uint8).reshape(-1, 4)[:, :sample_bytes]
     return list(map(bytes, words.reshape(-1, signal.samples_per_data_record * sample_bytes)))
-
-
-def _lists(path: Path, record: bytes) -> list[tuple[float, float, list[bytes]]]:
-    lists = []
-    for text in filter(bytes.strip, re.findall(rb"[^\0]+", record)):
-        if not (found := _LIST.fullmatch(text)):
-            raise InputError(f"{path}: the annotation {_decoded(text)[:40]!r} is damaged")
-        lists.append((float(found[1]), float(found[2] or 0), found[3].split(b"\x14")))
-    return lists
-
-
-def _stamp(lists: list[tuple[float, float, list[bytes]]]) -> float | None:
-    """A record starts at the onset of its first annotation, which is empty."""
-    return lists[0][0] if lists and not lists[0][2][0] else None
-
-
-def _label(text: bytes) -> str:
-    """Without the channel that `spike@@C3` links it to, and on one line."""
-    return re.sub(r"\s*[\t\n\r]\s*", " ", _decoded(text.partition(b"@@")[0]))
 
 
 def _started(file: Any, header: bytes, first_s: float) -> datetime | time | None:

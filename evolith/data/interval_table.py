@@ -6,17 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from evolith.data.cells import read_cells
 from evolith.data.channel_roles import words_of
 from evolith.data.dataset import Floats
 from evolith.data.numerals import DecimalMark
 from evolith.data.recording import Span
+from evolith.data.subjects import name_key
 from evolith.data.table import Table, has_header
 from evolith.errors import InputError
-
-HAPT_LABELS = "labels.txt"
 
 _HAPT_COLUMNS = ("experiment", "user", "label", "first sample", "last sample")
 _ROLES = {
@@ -60,7 +57,7 @@ class IntervalTable:
 def read_interval_table(
     path: Path, decimal: DecimalMark | None, recordings: Sequence[Path]
 ) -> IntervalTable:
-    table, counts_from = _with_names(path, decimal)
+    table, counts_from = _with_names(path, decimal, recordings)
     found = _roles(table.header)
     if "start" not in found:
         raise InputError(
@@ -98,15 +95,14 @@ def key_of(recording: Path, keys: Sequence[str]) -> str:
     return _key(keys, [_number_in(recording, key) for key in keys])
 
 
-def _with_names(path: Path, decimal: DecimalMark | None) -> tuple[Table, int]:
+def _with_names(
+    path: Path, decimal: DecimalMark | None, recordings: Sequence[Path]
+) -> tuple[Table, int]:
     """The table, and the number of a recording's first sample in it."""
     cells = read_cells(path, decimal)
     first = cells.rows[0]
-    if (
-        path.name == HAPT_LABELS
-        and len(first) == len(_HAPT_COLUMNS)
-        and all(map(str.isdecimal, first))
-    ):
+    is_hapt = len(first) == len(_HAPT_COLUMNS) and all(map(str.isdecimal, first))
+    if is_hapt and all(_is_in_paths(key, recordings) for key in _HAPT_COLUMNS[:2]):
         return replace(Table.of(cells, named=False), header=_HAPT_COLUMNS), 1
     named = "start" in _roles(first) or has_header(cells, known_labels=first[-1:])
     table = Table.of(cells, named=named)
@@ -159,13 +155,19 @@ def _times(table: Table, found: dict[str, _Column]) -> tuple[Floats, Floats, boo
 
 def _keys(table: Table, recordings: Sequence[Path]) -> tuple[str, ...]:
     """The columns such as `user` whose numbers stand in every recording's path, as in `user07`."""
+    cells = {
+        name: set(table.marks(name)) for name in table.header if _is_in_paths(name, recordings)
+    }
     return tuple(
-        column
-        for column in table.header
-        if recordings
-        and all(_number_in(recording, column) for recording in recordings)
-        and all(re.fullmatch(r"\D*\d+(\.0)?", cell) for cell in np.unique(table.marks(column)))
+        name
+        for name, values in cells.items()
+        if len(values) * len(recordings) > 1  # or there is nothing to tell apart
+        and all(re.fullmatch(r"\D*\d+(\.0)?", value) for value in values)
     )
+
+
+def _is_in_paths(column: str, recordings: Sequence[Path]) -> bool:
+    return bool(recordings) and all(_number_in(recording, column) for recording in recordings)
 
 
 def _number_in(recording: Path, column: str) -> str:
@@ -177,5 +179,5 @@ def _number_in(recording: Path, column: str) -> str:
 
 
 def _key(keys: Sequence[str], cells: Sequence[str]) -> str:
-    numbers = (re.findall(r"0*(\d+)", cell)[:1] for cell in cells)
+    numbers = (re.findall(r"\d+", name_key(cell))[:1] for cell in cells)
     return ", ".join(" ".join([key, *number]) for key, number in zip(keys, numbers, strict=True))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
@@ -34,9 +35,10 @@ class Intervals:
     keys: tuple[str, ...] = ()  # the columns that name recordings by the numbers in their paths
     in_samples: bool = False
     started: datetime | time | None = None  # when an EDF+ file's own clock starts
+    notes: tuple[str, ...] = ()
 
     def of(self, recording: Path) -> list[Span]:
-        names = [name for name in self.spans if self._names(name, recording)]
+        names = self._names_of(recording)
         uneventful = not self.lists_all and (
             # A summary that lists only the files with seizures still covers only its own case.
             not _is_summary(self.source)
@@ -55,6 +57,7 @@ class Intervals:
             spans, notes = self._by_samples(spans, recording), []
         else:
             spans, notes = self._by_its_clock(spans, recording)
+        notes += [f"{self.source.name}: {note}" for note in self.notes]
         spans = [*(recording.spans or ()), *spans]
         return replace(recording, spans=spans, notes=(*recording.notes, *notes))
 
@@ -69,30 +72,43 @@ class Intervals:
             raise InputError(f"{self.source}: for several recordings {needs}")
         if len(self.unmatched(recordings)) == len(self.spans):
             raise InputError(f"{self.source}: it does not list {recordings[0].name}")
-        for name in self.spans:
-            if len(both := [path for path in recordings if self._names(name, path)]) > 1:
-                advice = "add a column 'recording'" if self.keys else "give its folder too"
-                raise InputError(
-                    f"{self.source}: {name!r} could be {both[0]} or {both[1]}; {advice}"
-                )
+        owners: dict[str, Path] = {}
+        for path in recordings:
+            for name in self._names_of(path):
+                if (other := owners.setdefault(name, path)) != path:
+                    advice = "add a column 'recording'" if self.keys else "give its folder too"
+                    raise InputError(
+                        f"{self.source}: {name!r} could be {other} or {path}; {advice}"
+                    )
 
     def unmatched(self, recordings: list[Path]) -> list[str]:
         """The names that are none of these recordings'."""
-        return [n for n in self.spans if not any(self._names(n, path) for path in recordings)]
+        matched = {name for path in recordings for name in self._names_of(path)}
+        return [name for name in self.spans if name not in matched]
 
-    def _names(self, name: str, recording: Path) -> bool:
-        """Whether `name` is the end of the recording's path, with or without its suffix, or the
-        name of one of its sensors' files."""
-        if self.keys or not name:
-            return name == key_of(recording, self.keys)
-        given = Path(*PureWindowsPath(name_key(name)).parts)  # takes either kind of slash
-        whole = Path(name_key(str(recording.absolute())))
-        ends = [given] if recording.is_file() else [given, without_sensor(given)[0]]
-        return any(
-            path.parts[-len(end.parts) :] == end.parts
-            for path in (whole, whole.with_suffix(""))
-            for end in ends
-        )
+    def _names_of(self, recording: Path) -> list[str]:
+        """Those that end its path, with or without the suffix, or one of its sensors' paths."""
+        if self.keys:
+            return list(self.spans.keys() & {key_of(recording, self.keys)})
+        whole, is_joined = Path(name_key(str(recording.absolute()))), not recording.is_file()
+        paths = whole.parts, whole.with_suffix("").parts
+        ends = {parts[first:] for parts in paths for first in range(len(parts) + 1)}
+        return [
+            name
+            for name, (own, shared) in self._parts.items()
+            if own in ends or (is_joined and shared in ends)
+        ]
+
+    @cached_property
+    def _parts(self) -> dict[str, tuple[tuple[str, ...], ...]]:
+        """Of each name as a path, with either kind of slash; and the same without its sensor."""
+        paths = {name: Path(*PureWindowsPath(name).parts) for name in self.spans}
+        return {
+            name: tuple(
+                tuple(map(name_key, each.parts)) for each in (path, without_sensor(path)[0])
+            )
+            for name, path in paths.items()
+        }
 
     def _by_start_times(
         self, spans: list[Span], recording: Recording
@@ -102,13 +118,15 @@ class Intervals:
             note = "The annotations count from the first sample, since a start time is missing."
             return spans, [note] if self.started or recording.started else []
         later_s = seconds_between(recording.started, self.started)
-        spans = _shifted(spans, later_s)
+        spans = [span.shifted(later_s) for span in spans]
         if spans and not any(_touches(span, recording.duration_s) for span in spans):
             raise InputError(
                 f"{self.source}: it starts at {self.started} and {recording.path.name} at "
                 f"{recording.started}, so none of its annotations lies in that recording"
             )
-        return spans, []
+        side = "after" if later_s > 0 else "before"
+        note = f"The annotation file starts {abs(later_s):.12g} s {side} the recording."
+        return spans, [note] if later_s else []
 
     def _by_samples(self, spans: list[Span], recording: Recording) -> list[Span]:
         signals = [c for c in recording.channels if not c.spare] or recording.channels
@@ -135,7 +153,7 @@ class Intervals:
         length_s = recording.duration_s
         far_off = all(span.start_s <= length_s < recording.start_s for span in spans)
         first_s = 0.0 if far_off else recording.start_s
-        spans = _shifted(spans, -first_s)
+        spans = [span.shifted(-first_s) for span in spans]
         if outside := next((span for span in spans if not _touches(span, length_s)), None):
             raise InputError(
                 f"{self.source}: {outside.label!r} starts at {outside.start_s + first_s:.12g} s, "
@@ -155,7 +173,7 @@ def read_intervals(
         file = read_edf_file(path)
         if file.spans is None:
             raise InputError(f"{path}: it is plain EDF, which has no annotations")
-        return Intervals(path, {"": file.spans}, started=file.started)
+        return Intervals(path, {"": file.spans}, started=file.started, notes=file.notes)
     if _is_summary(path):
         return _summary(path)
     table = read_interval_table(path, decimal, recordings)
@@ -168,10 +186,6 @@ def _is_edf(path: Path) -> bool:
 
 def _is_summary(path: Path) -> bool:
     return path.name.lower().endswith(SUMMARY_ENDING)
-
-
-def _shifted(spans: list[Span], by_s: float) -> list[Span]:
-    return [Span(label, start + by_s, stop + by_s) for label, start, stop in spans]
 
 
 def _touches(span: Span, length_s: float) -> bool:

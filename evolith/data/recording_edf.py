@@ -1,26 +1,22 @@
 """EDF, EDF+ and BDF files as recordings."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evolith.data.channel_roles import is_auxiliary
 from evolith.data.dataset import Floats
 from evolith.data.edf_file import KIND, EdfFile, read_edf_file, text_of
-from evolith.data.names import distinct, listed
+from evolith.data.names import distinct
 from evolith.data.recording import Channel, Gaps, Recording, WindowOptions, reading
+from evolith.data.signal_headers import is_no_signal, notes_on
 from evolith.data.wfdb_annotations import read_annotations
 from evolith.errors import InputError
 
 SUFFIXES = (".edf", ".bdf")
-
-# EDF+ starts a label with its signal's type, and lets a hypnogram be stored as a signal.
-_NO_SIGNAL = re.compile(r"(?i)event\b.*|.*hypnogram.*|(sleep[ _]?)?stag(es?|ing)")
-_NO_SENSOR = re.compile(r"(?i).*\b(triggers?|status|marker|event|counter)\b.*")
 
 
 def read_edf(path: Path, options: WindowOptions) -> Recording:
@@ -28,14 +24,15 @@ def read_edf(path: Path, options: WindowOptions) -> Recording:
     if not file.signals:
         raise InputError(f"{path}: it holds only annotations; pass it as --intervals")
     names = [text_of(signal.label) for signal in file.signals]
-    auxiliary = list(map(_is_auxiliary, names, file.signals))
+    units = [text_of(signal.physical_dimension) for signal in file.signals]
+    aside = list(map(is_no_signal, names, units, [s.transducer_type for s in file.signals]))
     channels = tuple(
         Channel(
             name=name,
-            unit=text_of(signal.physical_dimension),
+            unit=units[index],
             rate_hz=float(signal.sampling_frequency),
             read=partial(_samples, path, name, signal, len(file.record_starts_s)),
-            spare=auxiliary[index] or _is_dummy_or_copy(index, names, file.signals),
+            spare=aside[index] or _is_dummy_or_copy(index, names, file.signals),
         )
         for index, (name, signal) in enumerate(zip(distinct(names), file.signals, strict=True))
     )
@@ -45,14 +42,6 @@ def read_edf(path: Path, options: WindowOptions) -> Recording:
     if options.annotations:
         rate_hz = channels[0].rate_hz
         spans = read_annotations(path, options.annotations, rate_hz, duration_s, options)
-    notes = []
-    if any(auxiliary) and not options.channels:
-        left_out = [
-            channel.name for channel, aside in zip(channels, auxiliary, strict=True) if aside
-        ]
-        notes.append(f"Left out as no signal: {listed(left_out)}.")
-    if file.left_over_bytes:
-        notes.append(f"Left over after the last whole data record: {file.left_over_bytes:,} bytes.")
     return Recording(
         path=path,
         channels=channels,
@@ -61,18 +50,7 @@ def read_edf(path: Path, options: WindowOptions) -> Recording:
         started=file.started,
         spans=spans,
         subject=file.patient_code if file.patient_code.strip("Xx") else None,
-        notes=tuple(notes),
-    )
-
-
-def _is_auxiliary(name: str, signal: Any) -> bool:
-    """BioSemi gives its triggers the transducer `Triggers and Status` and the unit `Boolean`."""
-    unit = text_of(signal.physical_dimension)
-    return bool(
-        is_auxiliary(name)
-        or _NO_SIGNAL.fullmatch(name)
-        or unit.lower() == "boolean"
-        or (_NO_SENSOR.fullmatch(signal.transducer_type) and unit not in ("m", "cm", "mm"))
+        notes=(*notes_on(list(compress(distinct(names), aside)), options), *file.notes),
     )
 
 

@@ -7,13 +7,12 @@ from pathlib import Path
 
 from evolith.data import recording_edf
 from evolith.data.edf_file import holds_only_annotations
-from evolith.data.interval_table import HAPT_LABELS
 from evolith.data.intervals import SUMMARY_ENDING, Intervals, read_intervals
 from evolith.data.names import listed
 from evolith.data.recording import Recording, Span, WindowOptions
 from evolith.data.recording_text import read_text
 from evolith.data.recording_wfdb import read_wfdb, segment_files
-from evolith.data.sensor_files import group_sensors, is_companion
+from evolith.data.sensor_files import by_sensor, companions
 from evolith.data.sensor_joining import joined
 from evolith.errors import InputError
 from evolith.tools.files import AnyPath, readable
@@ -23,9 +22,13 @@ _PAPERWORK = re.compile(
     rf"(?i)(\..*|readme.*|licen[cs]e.*|sha256sums.*|records[-a-z]*|annotators|.*{SUMMARY_ENDING}"
     r"|.*\.(html?|md|seizures))"
 )
-_HAPT_RUN = re.compile(r"((acc|gyro)_)?exp\d\d_user\d\d\.txt")
+_HAPT_RUN, _HAPT_LABELS = re.compile(r"((acc|gyro)_)?exp\d\d_user\d\d\.txt"), "labels.txt"
 # What a recording's name has and its hypnogram's lacks, as in SC4001E0-PSG and SC4001EC-Hypnogram.
 _OWN_ENDING = re.compile(r"(?i)(?<=^S[CT]\d{4}[A-Z])\w-PSG$|[-_ ]?(psg|eeg|signals?)$")
+_UNJOINED = (
+    "Files of different sensors are taken as separate recordings; "
+    "to join them, let their paths differ in the sensor alone."
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Source:
     path: Path  # the main file, or what the paths of its sensors' files share
     sensors: dict[str, Path] = field(default_factory=dict)
     annotation_files: tuple[Path, ...] = ()  # EDF+ files without signals, such as hypnograms
-    companions: tuple[Path, ...] = ()  # which are not read
+    notes: tuple[str, ...] = ()
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -47,17 +50,7 @@ def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[So
     files = _files(paths, options)
     owners = {file: owner for file in files if (owner := _annotated_by(file, files))}
     files = [file for file in files if file not in owners]
-    sources = []
-    for path, sensors in group_sensors(files, options.folder_labels).items():
-        folder = next(iter(sensors.values())).absolute().parent
-        others = (
-            [file for file in files if is_companion(file, folder)]
-            if folder in (path, path.parent)
-            else []
-        )
-        sources.append(Source(path, sensors, companions=tuple(others)))
-    taken = {file for source in sources for file in (*source.files, *source.companions)}
-    sources += [Source(file) for file in files if file not in taken]
+    sources = _sources(files, options)
     return [
         replace(source, annotation_files=tuple(f for f in owners if owners[f] in source.files))
         for source in sorted(sources, key=lambda source: source.path.resolve())
@@ -74,9 +67,7 @@ def read_recordings(
         recordings = joined(path, sensors, options)
     else:
         recordings = _read(path, options)
-    if source.companions:
-        note = f"Not read, as no sensor's: {listed([file.name for file in source.companions])}."
-        recordings = [replace(r, notes=(*r.notes, note)) for r in recordings]
+    recordings = [replace(r, notes=(*r.notes, *source.notes)) for r in recordings]
     if options.folder_labels:
         folder = readable(path.absolute().parent.name)
         return [
@@ -109,13 +100,33 @@ def _files(paths: Sequence[AnyPath], options: WindowOptions) -> list[Path]:
         elif len(paths) == 1 or not _PAPERWORK.fullmatch(path.name):  # as `folder/*` brings along
             files.append(path)
     others = [part for file in files if file.suffix == ".hea" for part in segment_files(file)]
-    others += [file.with_name(HAPT_LABELS) for file in files if _HAPT_RUN.fullmatch(file.name)]
+    others += [file.with_name(_HAPT_LABELS) for file in files if _HAPT_RUN.fullmatch(file.name)]
     others += [Path(options.intervals)] if options.intervals else []
     distinct = {file.resolve(): file for file in files}
     wanted = sorted(distinct.keys() - {file.resolve() for file in others})
     if not wanted:
         raise InputError(f"{', '.join(map(str, paths))}: no WFDB, EDF, BDF or text recording")
     return [distinct[file] for file in wanted]
+
+
+def _sources(files: Sequence[Path], options: WindowOptions) -> list[Source]:
+    groups = by_sensor(files, options.folder_labels)
+    together = {sensor for sensors in groups.values() if len(sensors) > 1 for sensor in sensors}
+    sources, taken = [], set[Path]()
+    for path, sensors in groups.items():
+        # A recording that lacks a sensor must still name its channels as the others do.
+        if together & sensors.keys():
+            unread = companions(list(sensors.values()), files)
+            note = f"Not read beside the sensors: {listed([file.name for file in unread])}."
+            sources.append(Source(path, sensors, notes=(note,) if unread else ()))
+            taken.update(sensors.values(), unread)
+    named = {file: sensor for sensors in groups.values() for sensor, file in sensors.items()}
+    is_mixed = len(set(named.values())) > 1
+    return sources + [
+        Source(file, notes=(_UNJOINED,) if is_mixed and file in named else ())
+        for file in files
+        if file not in taken
+    ]
 
 
 def _read(path: Path, options: WindowOptions) -> list[Recording]:
@@ -137,7 +148,7 @@ def _labels_beside(source: Source, options: WindowOptions) -> list[Intervals]:
     if options.annotations or options.label:
         return []
     is_hapt = _HAPT_RUN.fullmatch(path.name)
-    public = path.parent / (HAPT_LABELS if is_hapt else f"{path.name[:5]}{SUMMARY_ENDING}")
+    public = path.parent / (_HAPT_LABELS if is_hapt else f"{path.name[:5]}{SUMMARY_ENDING}")
     files = source.annotation_files or filter(Path.is_file, [public])
     return [read_intervals(file, recordings=[path]) for file in files]
 

@@ -1,15 +1,16 @@
 """PhysioNet's WFDB records."""
 
+from datetime import time
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evolith.data.channel_roles import is_auxiliary
 from evolith.data.dataset import Floats
-from evolith.data.names import distinct, listed
+from evolith.data.names import distinct
 from evolith.data.recording import Channel, Recording, WindowOptions, reading
+from evolith.data.signal_headers import is_no_signal, notes_on
 from evolith.data.wfdb_annotations import read_annotations
 from evolith.tools.extras import require
 
@@ -28,7 +29,7 @@ def read_wfdb(path: Path, options: WindowOptions) -> Recording:
                 unit=layout.units[index],
                 rate_hz=float(header.fs * layout.samps_per_frame[index]),
                 read=partial(_samples, path, index),
-                spare=is_auxiliary(names[index]),
+                spare=is_no_signal(names[index], layout.units[index] or ""),
             )
             for index, name in enumerate(distinct(names))
         )
@@ -38,14 +39,16 @@ def read_wfdb(path: Path, options: WindowOptions) -> Recording:
     extension = options.annotations or "atr"
     if options.annotations or path.with_suffix(".atr").exists():
         spans = read_annotations(path.with_suffix(""), extension, header.fs, duration_s, options)
-    left_out = [] if options.channels else [channel.name for channel in channels if channel.spare]
+    time_of_day = (
+        None if header.base_time == time() else header.base_time
+    )  # midnight is the default
     return Recording(
         path=path,
         channels=channels,
         duration_s=duration_s,
-        started=header.base_datetime or header.base_time,
+        started=header.base_datetime or time_of_day,
         spans=spans,
-        notes=(f"Left out as no signal: {listed(left_out)}.",) if left_out else (),
+        notes=notes_on([channel.name for channel in channels if channel.spare], options),
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from evolith.data.dataset import Floats, Indices
 from evolith.data.names import distinct, find, listed
 from evolith.data.rates import same_rate
-from evolith.data.recording import Channel, Gaps, Recording, Span, WindowOptions
+from evolith.data.recording import Channel, Gaps, Recording, WindowOptions
 from evolith.data.sensor_files import SENSOR
 from evolith.data.start_times import seconds_between
 from evolith.data.stretches import Stretches
@@ -78,7 +78,11 @@ def _joined(path: Path, sensors: Mapping[str, Recording], options: WindowOptions
     parts, delays_s = _on_one_clock(parts)
     starts_s, stops_s, lines = _shared_stretches(parts, delays_s)
     first_s, latest = float(starts_s[0]), parts[int(np.argmax(delays_s))]
-    labelled = next((at for at, part in enumerate(parts) if part.spans is not None), None)
+    labellings = [
+        [span.shifted(delay_s - first_s) for span in part.spans]
+        for part, delay_s in zip(parts, delays_s, strict=True)
+        if part.spans is not None
+    ]
     whole = replace(
         latest,
         path=path,
@@ -87,7 +91,7 @@ def _joined(path: Path, sensors: Mapping[str, Recording], options: WindowOptions
         gaps=Gaps((stops_s - starts_s).cumsum()[:-1], starts_s[1:] - stops_s[:-1], lines[1:]),
         held_bytes=sum(part.held_bytes for part in parts),
         start_s=parts[0].start_s + first_s,
-        spans=None if labelled is None else _moved(parts[labelled], delays_s[labelled] - first_s),
+        spans=max(labellings, key=len, default=None),  # several would disagree at every edge
         subject=next((part.subject for part in parts if part.subject), None),
     )
     notes = [f"Joined as one recording's sensors: {listed(list(sensors))}."] * (len(sensors) > 1)
@@ -182,10 +186,6 @@ def _samples(channel: Channel, part: Recording, whole: Recording, starts_s: Floa
     indices = np.arange(shared.edges[-1]) + np.repeat(firsts - shared.edges[:-1], lengths)
     samples: Floats = channel.read()[np.minimum(indices, np.repeat(lasts, lengths))]
     return samples
-
-
-def _moved(part: Recording, by_s: float) -> list[Span]:
-    return [Span(label, start + by_s, stop + by_s) for label, start, stop in part.spans or ()]
 
 
 def _as_sensors(one: Recording, other: Recording) -> str:

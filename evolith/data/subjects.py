@@ -70,7 +70,9 @@ def _stated(recording: Recording, options: WindowOptions, root: Path) -> Subject
         return Subject(recording.subject, "the subject column")
     if numbered := re.findall(_SPELLED_OUT, path.relative_to(root.parent).as_posix()):
         name = re.sub("[-_ ]", "", numbered[-1].lower())
-        return Subject(name, "the subjects' numbers in the paths")
+        # Where the task is to tell people apart, they are the classes.
+        if name_key(numbered[-1]) not in _labels(recording):
+            return Subject(name, "the subjects' numbers in the paths")
     return Subject(recording.subject, "the patient codes") if recording.subject else None
 
 
@@ -88,7 +90,7 @@ def _by_pattern(recording: Recording, pattern: str) -> str:
 def _guessed(recordings: Sequence[Recording], root: Path) -> list[Subject]:
     """The first guess for each that is no label. With a label for a subject, no split could have
     that class on both sides."""
-    labels = [{name_key(span.label) for span in r.spans or ()} for r in recordings]
+    labels = list(map(_labels, recordings))
     if len(recordings) == 1:  # nothing to tell apart
         return [next(_guesses(recordings[0], root, set()))]
     # A number may be a subject's and a class's alike.
@@ -102,6 +104,10 @@ def _guessed(recordings: Sequence[Recording], root: Path) -> list[Subject]:
             _UNKNOWN if name_key(s.name).rstrip("0123456789-_ ()") in words else s for s in subjects
         ]
     return [_UNKNOWN] * len(subjects) if _one_a_label(subjects, labels) else subjects
+
+
+def _labels(recording: Recording) -> set[str]:
+    return set(map(name_key, {span.label for span in recording.spans or ()}))
 
 
 def _guesses(recording: Recording, root: Path, labels: set[str]) -> Iterator[Subject]:

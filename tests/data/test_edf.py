@@ -21,7 +21,7 @@ def written(path, records, *, kind=b"EDF+C", label=b"C3", unit=b"uV", top=b"1000
     room = max(map(len, records)) // 2 + 1
     start = [(b"0", 8), (b"X", 80), (b"Startdate X", 80), (b"01.01.85", 8), (b"00.00.00", 8)]
     sizes = [(b"768", 8), (kind, 44), (b"%d" % len(records), 8), (b"1", 8), (b"2", 4)]
-    signal = [label, b"", unit, b"0", top, b"0", b"1000", b"", b"%d" % RATE, b""]
+    signal = [label, b"", unit, b"0", top, b"0", b"1000.0", b"", b"%d" % RATE, b""]
     notes = [b"EDF Annotations", b"", b"", b"0", b"1", b"-32768", b"32767", b"", b"%d" % room, b""]
     widths = [16, 80, 8, 8, 8, 8, 8, 80, 8, 32]
     both = [(t, width) for *pair, width in zip(signal, notes, widths, strict=True) for t in pair]
@@ -150,6 +150,11 @@ def test_text_reads_alike_in_any_usual_encoding(tmp_path, encoding):
     assert data.labels.tolist() == ["yeux fermés", "睡"]
 
 
+def test_what_is_no_annotation_is_skipped_and_counted(tmp_path):
+    file = read_edf_file(written(tmp_path / "a.edf", [b"+0\x14\x14\0ht\x14\0+1\x14on\x14\0"]))
+    assert file.spans == [("on", 1, 1)] and "damaged annotations in 1 of" in file.notes[0]
+
+
 def test_a_header_may_be_padded_with_nul_and_have_decimal_commas(tmp_path):
     path = written(tmp_path / "a.edf", stamps(0), label=b"1,2", top=b"500,0", pad=b"\0")
     before, data = path.read_bytes(), windows(path, window="1s")
@@ -173,7 +178,9 @@ def test_an_untidy_end_gives_every_whole_record(tmp_path, declared, cut, added, 
     path.write_bytes(whole[:236] + b"%-8d" % declared + whole[244 : len(whole) - cut] + added)
     summary = write_windows(path, tmp_path / "set.npz", window="1s")
     assert summary.windows == count
-    assert [f"{left_over} byte" in note for note in summary.notes] == [True] * bool(left_over)
+    notes = " ".join(summary.notes)
+    assert (f": {left_over} byte" in notes) == bool(left_over)
+    assert (f"the header counts {declared}" in notes) == (0 < declared != count)
 
 
 @pytest.mark.parametrize(("cut", "held"), [(26, 4), (30, 3), (130, 0)])
@@ -191,6 +198,7 @@ def test_a_file_that_lacks_records_is_refused(tmp_path, cut, held):
         {"label": "STI 014"},
         {"label": "Event button"},
         {"label": "Hypnogram"},
+        {"label": "TIME_STAMP_ms"},
         {"label": "DC4", "transducer_type": "Trigger input"},
         {"label": "Aux", "physical_dimension": "Boolean"},
     ],

@@ -54,7 +54,7 @@ def test_samples_count_the_rows_whatever_the_clock_shows(tmp_path):
 @pytest.mark.parametrize(
     ("names", "header", "keys"),
     [
-        (["exp01_user01", "exp02_user01"], "experiment,user", ["1,1", "2,1"]),
+        (["exp01_user01", "exp02_user01"], "experiment,user", ["\uff11,1", "2.0,01"]),
         (["S01R01", "S01R02"], "Subject ID,run", ["S01,1", "S01,2"]),
         (["sub-09/a", "sub-10/a"], "participant_id", ["sub-09", "sub-10"]),
     ],

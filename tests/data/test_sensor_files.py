@@ -43,6 +43,8 @@ def cut(folder, names, **options):
         ("acc/ann acc/bob gyro/ann gyro/bob", "ann bob", "acc_x gyro_x"),
         ("accel/1_accel_phone gyro/1_gyro_phone", "1_phone", "accel_x gyro_x"),
         ("ann_acc_x ann_acc_y ann_gyro_x", "ann", "acc_x_x acc_y_x gyro_x_x"),
+        ("imu/accData1 imu/gyroData1", "Data1", "acc_x gyro_x"),
+        ("imu_acc_100Hz_a imu_gyro_50.0Hz_a", "a", "imu_acc_x imu_gyro_x"),
         ("acc_ann gyro_ann acc_bob", "ann bob", "acc_x"),
         ("acc_ann acc_bob", "acc_ann acc_bob", "x"),
         ("acc_ann gyro_bob", "acc_ann gyro_bob", "x"),
@@ -71,6 +73,14 @@ def test_only_paths_that_differ_in_a_sensor_alone_are_joined(tmp_path, names, re
 def test_a_folder_that_is_a_label_stays_one(tmp_path, names, labels, subjects):
     data = cut(tmp_path, names, folder_labels=True)
     assert (data.labels.tolist(), data.groups.tolist()) == (labels.split(), subjects.split())
+
+
+def test_sensors_that_stay_apart_are_pointed_out(tmp_path):
+    for name in ("acc_1201", "gyro_1202"):
+        write(tmp_path / f"{name}.csv")
+    assert (
+        "separate recordings" in write_windows(tmp_path, tmp_path / "a.npz", window="1s").notes[0]
+    )
 
 
 def test_files_whose_labels_differ_are_classes(tmp_path):

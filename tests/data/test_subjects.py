@@ -25,6 +25,7 @@ def write(folder, name, labels=None):
         ("tap/tap wave/wave", "unknown unknown"),
         ("tap/Tap wave/wave wave/wave2", "unknown unknown unknown"),
         ("tap/tapping wave/waving", "unknown unknown"),
+        ("user1/day1 user1/day2 user2/day1", "day1 day2 day1"),
         ("1/1 2/2", "unknown unknown"),
         ("1/1 1/2 2/1 2/2", "1 2 1 2"),
         ("tap/tap_run1 tap/tap_run2 wave/wave_run1", "run1 run2 run1"),
