@@ -9,13 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from evolith.data.header_text import decoded
 from evolith.data.recording import Span
 
 _SECONDS = rb"\d{1,12}(?:\.\d*)?|\.\d+"
 _LIST = re.compile(rb"([-+](?:%b))(?:\x15(%b)?)?\x14([^\0]*)" % (_SECONDS, _SECONDS))
-_WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
-}
 
 
 class _List(NamedTuple):
@@ -50,11 +48,6 @@ class Annotations:
         starts_s = [own[0].onset_s if own and not own[0].texts[0] else None for own in timekeeping]
         damaged = sum(bool(_LIST.sub(b"", record).strip(b"\0 ")) for record in records)
         return cls(spans, starts_s, damaged)
-
-
-def decoded(text: bytes) -> str:
-    """As UTF-8, in which any stray byte stands for its letter in Windows-1252."""
-    return text.decode(errors="surrogateescape").translate(_WINDOWS_1252).strip()
 
 
 def _lists(record: bytes) -> Iterator[_List]:

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats
-from evolith.data.edf_annotations import Annotations, decoded
+from evolith.data.edf_annotations import Annotations
+from evolith.data.header_text import decoded
 from evolith.data.recording import Span, reading
 from evolith.errors import InputError
 from evolith.tools.extras import require

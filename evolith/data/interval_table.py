@@ -23,6 +23,7 @@ _ROLES = {
     "duration": r"duration|length",
     "label": r"label|class|annotation|event|(trial )?type|description|activity( id)?|stage",
 }
+_VAGUE = ("from", "to", "first", "last", "length", "activity", "stage", "")
 _TIMES = ("start", "stop", "duration")
 _SAMPLES = "samples"
 _SECONDS = {"": 1.0, "s": 1.0, "ms": 1e-3, "min": 60.0}
@@ -111,10 +112,20 @@ def _with_names(
 
 
 def _roles(header: Sequence[str]) -> dict[str, _Column]:
-    """A role's own name wins, or else the first that fits. Times win over sample numbers."""
+    """Times win over sample numbers, unless only those give an interval's end."""
+    in_time = _best_names([name for name in header if _meaning(name)[1] != _SAMPLES])
+    in_samples = _best_names([name for name in header if _meaning(name)[1] == _SAMPLES])
+    ends_in_samples = "stop" in in_samples and not in_time.keys() & {"stop", "duration"}
+    if ends_in_samples or "start" not in in_time:
+        return in_time | in_samples
+    return in_time if in_time.keys() & {"stop", "duration"} else in_samples | in_time
+
+
+def _best_names(header: Sequence[str]) -> dict[str, _Column]:
+    """A role's own name wins, and a vague one loses. Among the others, the first wins."""
     found: dict[str, _Column] = {}
     named = [(name, *_meaning(name)) for name in header]
-    for name, meaning, unit in sorted(named, key=lambda n: (n[2] == _SAMPLES, n[1] not in _ROLES)):
+    for name, meaning, unit in sorted(named, key=lambda n: (n[1] not in _ROLES, n[1] in _VAGUE)):
         for role, pattern in _ROLES.items():
             said = meaning if role in _TIMES else " ".join(words_of(name))
             # A bare `sample` is a start, and a bare `index` numbers the rows.
@@ -138,8 +149,11 @@ def _times(table: Table, found: dict[str, _Column]) -> tuple[Floats, Floats, boo
     """Starts, stops, and whether they count samples. A column without a unit has the other's."""
     start = found["start"]
     end = found.get("stop") or found.get("duration") or start
-    if "duration" in found and end.unit == _SAMPLES != start.unit:
-        end = found["duration"]
+    if end == found.get("duration") and not start.unit and end.unit not in ("", "s"):
+        raise InputError(
+            f"{table.source}: {start.name!r} may or may not have the unit of {end.name!r}; "
+            "give it one, as in start_s"
+        )
     units = [start.unit or end.unit, end.unit or start.unit]
     if units.count(_SAMPLES) == 1:
         raise InputError(

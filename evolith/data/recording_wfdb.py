@@ -1,5 +1,7 @@
 """PhysioNet's WFDB records."""
 
+import re
+from collections.abc import Sequence
 from datetime import time
 from functools import partial
 from pathlib import Path
@@ -8,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from evolith.data.dataset import Floats
+from evolith.data.header_text import decoded
 from evolith.data.names import distinct
 from evolith.data.recording import Channel, Recording, WindowOptions, reading
 from evolith.data.signal_headers import is_no_signal, notes_on
 from evolith.data.wfdb_annotations import read_annotations
+from evolith.errors import InputError
 from evolith.tools.extras import require
 
 _KIND = "a WFDB record"
@@ -23,13 +27,15 @@ def read_wfdb(path: Path, options: WindowOptions) -> Recording:
         header = wfdb.rdheader(_record(path), rd_segments=True)
         layout = next(filter(None, header.segments)) if hasattr(header, "segments") else header
         names = [name or f"channel {at}" for at, name in enumerate(layout.sig_name or (), start=1)]
+        _refuse_what_wfdb_misreads(path, header, names)
+        units = _units(path, layout)
         channels = tuple(
             Channel(
                 name=name,
-                unit=layout.units[index],
+                unit=units[index],
                 rate_hz=float(header.fs * layout.samps_per_frame[index]),
                 read=partial(_samples, path, index),
-                spare=is_no_signal(names[index], layout.units[index] or ""),
+                spare=is_no_signal(names[index], units[index]),
             )
             for index, name in enumerate(distinct(names))
         )
@@ -57,6 +63,27 @@ def segment_files(path: Path) -> list[Path]:
     with reading(path, _KIND):
         header = require("wfdb", "signals").rdheader(_record(path))
     return [path.parent / f"{name}.hea" for name in getattr(header, "seg_name", ())]
+
+
+def _refuse_what_wfdb_misreads(path: Path, header: Any, names: Sequence[str]) -> None:
+    if not names:
+        raise InputError(f"{path}: the record has no signals")
+    if found := re.match(r"\S+\s+\d+\s+([\d.]+[eE][-+]?\d+)", _lines(path)[0]):
+        raise InputError(f"{path}: write the sampling rate {found[1]} as {float(found[1]):.12g}")
+    if getattr(header, "layout", "") == "variable" and len(set(names)) < len(names):
+        raise InputError(f"{path}: its segments' signals go by name, and two have the same one")
+
+
+def _units(path: Path, layout: Any) -> list[str]:
+    """wfdb drops what is not ASCII, and so would make volts of µV."""
+    gains = (line.split()[2:3] for line in _lines(path)[1:])
+    micro = {index for index, gain in enumerate(gains) if re.search("/[µμ]", "".join(gain))}
+    return ["µ" * (index in micro) + unit for index, unit in enumerate(layout.units)]
+
+
+def _lines(path: Path) -> list[str]:
+    """The header's, without comments."""
+    return re.findall(r"(?m)^[ \t]*([^#\s].*)", decoded(path.read_bytes()))
 
 
 def _record(path: Path) -> str:

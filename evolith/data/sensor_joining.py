@@ -19,7 +19,7 @@ from evolith.errors import InputError
 _STOP_APART_S = 0.25  # as one sensor's last packet may
 _DRIFT_S = 0.05  # over a whole recording; less is not worth resampling
 _WORTH_A_NOTE_S = 1.0
-_IF_SEPARATE = "If they are separate recordings, number them, or give each a folder"
+_IF_SEPARATE = "If they are separate recordings, let their names differ in more than that"
 
 
 def joined(

@@ -37,6 +37,8 @@ def labelled(folder, table, **options):
         "index,from,to,label\n0,1,2.5,fit",
         "onset\tduration\tsample\ttrial_type\n1\t1.5\t99\tfit",
         "start_sample,stop_sample,start,stop,label\n0,0,1,2.5,fit",
+        "time,start_sample,stop_sample,label\n3,10,25,fit",
+        "onset,duration,start_sample,stop_sample,stage,event\n1,1.5,0,0,2,fit",
         "subject,trial,start,stop,label\n7,1,1,2.5,fit",
     ],
 )
@@ -74,6 +76,7 @@ def test_numbers_in_the_paths_name_recordings(tmp_path, names, header, keys):
         ("run,start_sample,stop_sample\n1,50,60", "starts at sample 50, but user1_run1.csv has 40"),
         ("run,start_s,stop_sample\n1,1,25", "only one of 'start_s' and 'stop_sample'"),
         ("run,start_sample,stop_sample\n1,9,3", "9 to 3 samples is not an interval"),
+        ("run,start,duration_ms\n1,1,500", "'start' may or may not have the unit"),
         ("user,start,stop\n1,1,2", "'user 1' could be .* add a column 'recording'"),
     ],
 )

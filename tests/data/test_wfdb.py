@@ -103,6 +103,28 @@ def test_repeated_names_are_numbered_and_a_trigger_is_no_input(tmp_path):
     assert asked.x[0].tolist() == expected[[2, 1]].tolist()
 
 
+def test_microvolts_stay_microvolts(tmp_path):
+    header = record(tmp_path, names=("I", "II")).with_suffix(".hea")
+    header.write_bytes(header.read_text().replace(" 1 12", " 1/µV 12", 1).encode())
+    assert windows(header, window="1s").units == ("µV", "mV")
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ("v 1 1e1 100\nr.dat 16", "write the sampling rate 1e1 as 10$"),
+        ("v 0 10 100", "no signals"),
+        ("v/2 2 10 100\nr 0\nr 100", "two have the same one"),
+        ("v 2 10 999\nr.dat 16\nr.dat 16", "damaged"),
+    ],
+)
+def test_what_would_be_misread_is_refused(tmp_path, header, cause):
+    record(tmp_path, names=("ECG", "ECG"))
+    (tmp_path / "v.hea").write_text(header)
+    with pytest.raises(InputError, match=cause):
+        windows(tmp_path / "v", window="1s")
+
+
 EDGES = [("+", "(N"), ("+", "(B"), ("s", "(ST0-"), ("s", "ST0-)"), ("s", "AST0-9"), ('"', "(x")]
 
 
