@@ -9,12 +9,12 @@ _ALONE = re.compile(
     r"sti|stim(ul(us|i|ations?))?|events?|evt|mar?ks?|mkr|sync|ttl|dio|din|digital|flags?|crc"
     r"|index|idx|ix|seq(uence|no|num)?|cnt|ctr|pkt|package|frames?|rows?|ids?|nr|num(ber)?"
     r"|trials?|blocks?|sessions?|runs?|reps?|repetitions?|segments?|unused|used|reserved"
-    r"|comments?|notes?|elements"
+    r"|comments?|notes?|elements|batt(ery)?|interpolated"
     r"|(sample|packet|frame|event|stim)(index|idx|id|no|nr|num|number|count|counter|code)"
 )
 _FILLER = re.compile(
     r"\d+|ch(an(nel)?)?|codes?|values?|types?|in(put)?|out(put)?|lines?|word|byte|port|samples?"
-    r"|data|count|record|sub|not?|d|eeg|edf|bdf|raw|cal"
+    r"|data|level|percent|count|record|sub|not?|d|eeg|edf|bdf|raw|cal"
 )
 _AXES = {"x", "y", "z"}  # motion capture follows markers
 

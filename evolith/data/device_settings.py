@@ -15,7 +15,7 @@ _FEWEST_SAMPLES = 12  # by which to judge the rows above them
 _FAR_OFF = 20  # times the largest sample
 _RATE = re.compile(
     r"(?i)(?:sampl(?:e|ing)|update|output|measurement)[ _]?(?:rate|freq(?:uency)?)(?: ?\(hz\))?"
-    r"""[\s:="']+(\d+(?:\.\d+)?)(?![\d.,]|\s*(?:k|m?s\b))"""
+    r"""[\s:="']+(\d+(?:\.\d+)?)(?![.,]?\d|\s*(?:k|m?s\b))"""
     r"|date format .* at (\d+) Hz"  # ActiGraph
 )
 

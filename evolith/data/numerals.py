@@ -37,6 +37,11 @@ def is_number(cell: str) -> bool:
     return not math.isnan(number(cell)) or bool(_WITH_COMMA.fullmatch(cell))
 
 
+def is_numeral(cell: str) -> bool:
+    """As `is_number`, for a cell that may still have commas between its thousands."""
+    return is_number(cell) or bool(_COMMA_GROUPS.fullmatch(cell))
+
+
 def with_decimal_points(
     rows: list[list[str]], lines: list[int], mark: DecimalMark | None, source: str, delimiter: str
 ) -> list[list[str]]:

@@ -73,7 +73,7 @@ class SampleFile:
 
     def blocks(self, numbers: Collection[str], texts: Collection[str]) -> Iterator[Block]:
         """The columns of these names. Once it is through, `faults` and `footer` are complete."""
-        line = self.layout.samples[0][0]
+        line = self.layout.above[-1][0] + 1 if self.layout.above else 1
         if self._sheet is not None:
             yield self._by_rows(self._samples(iter(self._sheet[line - 1 :])), numbers, texts)
         for text in self._texts(line) if self._sheet is None else ():
@@ -176,7 +176,12 @@ class SampleFile:
             is_sample = shape.is_sample(row, width)
             if is_sample or not (is_comment(row) or row in above):
                 self.footer.append((line, row))
-            if is_sample or len(self.footer) > _FOOTER_ROWS:
+            # Only the very last sample may be damaged, as when a logger loses its power.
+            if (
+                is_sample
+                or len(self.footer) > _FOOTER_ROWS
+                or sum(shape.resembles(row) for _, row in self.footer) > 1
+            ):
                 yield from map(self._checked, self.footer)
                 self.footer.clear()
 

@@ -10,7 +10,7 @@ from evolith.data.cells import Cells, Row
 from evolith.data.channel_roles import is_auxiliary
 from evolith.data.dataset import numbered_columns
 from evolith.data.device_settings import settings_rows, stated_rate_hz
-from evolith.data.numerals import is_number
+from evolith.data.numerals import is_numeral
 from evolith.data.stamps import is_stamp
 from evolith.data.table import MISSING, column_names, has_header
 from evolith.errors import InputError
@@ -45,7 +45,7 @@ class Shape:
         def mostly(test: Callable[[str], bool]) -> tuple[int, ...]:
             return tuple(at for at in filled if 2 * sum(map(test, values[at])) >= len(values[at]))
 
-        numeric = mostly(is_number)
+        numeric = mostly(is_numeral)
         return cls(
             length=length,
             filled=filled[-1] + 1,
@@ -61,8 +61,15 @@ class Shape:
     def is_sample(self, row: list[str], width: int = 0) -> bool:
         return (
             self.fits(row, width)
-            and all(is_number(row[at]) or row[at].casefold() in MISSING for at in self.numeric)
+            and all(is_numeral(row[at]) or row[at].casefold() in MISSING for at in self.numeric)
             and all(is_stamp(row[at]) or row[at].casefold() in MISSING for at in self.stamped)
+        )
+
+    def resembles(self, row: list[str]) -> bool:
+        """Whether it is meant as a sample, even if a cell is damaged, missing or in excess."""
+        values = [is_numeral(cell) or is_stamp(cell) for cell in row]
+        return bool(values[0] and 0 in (*self.numeric, *self.stamped)) or sum(values) > max(
+            1, len(self.numeric) / 2
         )
 
 
@@ -82,13 +89,15 @@ class Layout:
     def of(cls, head: list[Row], source: str, header: bool | None, spaced: bool) -> Self:
         """`header` is the user's word on whether there is one. `spaced` cells have no separator."""
         rows = [(line, row) for line, row in head if any(row)]
-        if not (numbered := [row for _, row in rows if any(map(is_number, row))]):
+        if not (numbered := [row for _, row in rows if any(map(is_numeral, row))]):
             cause = "there is no row of numbers" if rows else "the file is empty"
             raise InputError(f"{source}: {cause}")
         shape = Shape.of(numbered[-_TYPICAL_ROWS:])
         first = _first_sample(rows, shape)
         above, samples = rows[:first], [row for row in rows[first:] if shape.fits(row[1])]
         names = _likeliest_header(above, shape, spaced) if header is not False else None
+        while names and above[-1][0] > names[0] and _is_damaged(above[-1][1], shape):
+            samples.insert(0, above.pop())
         if header and not names and samples:
             names = samples.pop(0)
         if not samples:
@@ -131,6 +140,15 @@ def _at(row: list[str], places: Sequence[int]) -> list[str]:
     return [row[place] if place < len(row) else "" for place in places]
 
 
+def _has_values(row: list[str]) -> bool:
+    return any(is_numeral(cell) or (is_stamp(cell) and cell[0].isdecimal()) for cell in row)
+
+
+def _is_damaged(row: list[str], shape: Shape) -> bool:
+    """A first sample with a bad cell must be named like any other, not skipped as a title."""
+    return shape.fits(row) and shape.resembles(row) and len(set(row)) > 1
+
+
 def _first_sample(rows: list[Row], shape: Shape) -> int:
     """A header just below what looks like samples shows that they were something else."""
     samples = (index for index, (_, row) in enumerate(rows) if shape.is_sample(row))
@@ -138,7 +156,7 @@ def _first_sample(rows: list[Row], shape: Shape) -> int:
     earlier = [row for _, row in rows[:first]]
     for index, (_, row) in enumerate(rows[first : first + _STRAY_ROWS], start=first):
         are_names = shape.filled > 1 and shape.fits(row) and all(row[: shape.filled])
-        if are_names and not (any(map(is_number, row)) or shape.is_sample(row) or row in earlier):
+        if are_names and not (_has_values(row) or shape.is_sample(row) or row in earlier):
             return next((later for later in samples if later > index), first)
     return first
 
@@ -158,7 +176,7 @@ def _likeliest_header(above: list[Row], shape: Shape, spaced: bool) -> Row | Non
         if not (spare and len(row) >= shape.filled) or all(map(is_stamp, names)):
             continue
         if 2 * len(names) > shape.filled or row[shape.filled - 1]:
-            merit = not any(map(is_number, row)), not _are_units(row), len(set(names)), line
+            merit = not _has_values(row), not _are_units(row), len(set(names)), line
             candidates.append((merit, (line, row)))
     return max(candidates)[1] if candidates else None
 
@@ -166,7 +184,7 @@ def _likeliest_header(above: list[Row], shape: Shape, spaced: bool) -> Row | Non
 def _is_header(names: Row, samples: list[Row], shape: Shape, source: str) -> bool:
     """A row that holds numbers is judged as a table's first would be, which may mean to ask."""
     line, row = names
-    if not shape.is_sample(row) and not any(map(is_number, row)):
+    if not shape.is_sample(row) and not any(map(is_numeral, row)):
         return True
     rows = [_at(sample, range(len(row))) for _, sample in samples[:_TYPICAL_ROWS]]
     # A stamp or a rare label stands only once in its column, as a name does.
@@ -183,7 +201,7 @@ def _refuse_misfit(above: Row, sample: Row, shape: Shape, source: str) -> None:
     """To skip a header for its width would lose the names, and so the label and the time."""
     line, row = above
     is_title = is_comment(row) or _SETTING.search(" ".join(row)) or sum(map(bool, row)) < 2
-    if not (is_title or shape.fits(row) or any(map(is_number, row))):
+    if not (is_title or shape.fits(row) or any(map(is_numeral, row))):
         raise InputError(
             f"{source}: row {sample[0]} has {len(sample[1])} columns, but row {line} has "
             f"{len(row)}; if that is no header, pass --no-header"

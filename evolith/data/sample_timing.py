@@ -16,7 +16,13 @@ from evolith.data.stamps import DECIMAL_UNITS_S, unix_unit_s
 from evolith.errors import InputError
 
 _LONGEST_UNIX_STEP_S = 2  # a slower "Unix time" is a finer unit, counted since the device started
-_UNIT_NAMES = ("seconds", "milliseconds", "microseconds", "nanoseconds")
+_UNITS_S = {
+    "days": 86400,
+    "seconds": 1,
+    "milliseconds": 1e-3,
+    "microseconds": 1e-6,
+    "nanoseconds": 1e-9,
+}
 
 
 class Timing:
@@ -152,8 +158,9 @@ def _unix_unit_s(time: float, steps: Floats) -> float | None:
 
 
 def _no_unit(called: str, clock: Clock) -> str:
-    rates = [clock.rate_hz(unit_s) for unit_s in DECIMAL_UNITS_S]
-    rate_hz, unit = min(zip(rates, _UNIT_NAMES, strict=True), key=lambda r: abs(np.log(r[0] / 100)))
+    """The unit that is offered is the one that gives the most ordinary rate."""
+    unit = min(_UNITS_S, key=lambda unit: abs(np.log(clock.rate_hz(_UNITS_S[unit]) / 100)))
+    rate_hz = clock.rate_hz(_UNITS_S[unit])
     return f"{called} names no unit, so pass the rate: --rate {rate_hz:g}Hz if it counts {unit}"
 
 

@@ -1,5 +1,6 @@
 """Text files in the shapes that devices write, around samples that are known."""
 
+import re
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -79,6 +80,10 @@ WITH_A_RATE = {
     "a trigger by another name": "time_s,x,y,z,cue\n" + rows("{s},{xyz},{state}"),
     "a title with quotes": '"Logger" 2\n' + PLAIN,
     "a serial monitor": "23:59:57.000 -> x,y,z\n" + rows("{at:%H:%M:%S.%f} -> {xyz}"),
+    "settings in JSON": '# {"00:07": {"sensor": ["EMG"], "sampling rate": 50, "mode": 0}}\n'
+    + rows("{byte}\t0\t{state}\t{x}\t{y}\t{z}\t"),
+    "a colon before the milliseconds": "Measurement Frequency,50 Hz\nSubject,\nSensor,a,b,c\n\nOffset,0\n"
+    + re.sub(r"\d{3}#", "", rows("{at:%Y-%m-%d %H:%M:%S:%f}#,{xyz},0")),
     "a footer": PLAIN + "\nEnd of recording\nSamples,200\n",
     "a last row cut short": PLAIN + "4.0,1.2",
     "semicolons at the end": "time_s,x,y,z;\n" + rows("{s},{xyz};"),
@@ -208,11 +213,13 @@ def test_a_slow_channel_is_named_with_a_way_out(tmp_path):
         ("x,y\n" + BARE, "row 2 has 3 columns, but row 1 has 2"),
         ("x,y,z,user\n" + rows("{xyz},ann") + "1,2,3,\n", "row 202, column 'user'"),
         ("sensor,x,y,z\n" + rows("acc,{xyz}\ngyro,{xyz}"), "rows of 'acc', 'gyro' take turns"),
+        ("x,y,z\n1,(2),3\n" + BARE, r"row 2, column 'y': '\(2\)' is not a number"),
+        (BARE + "1,2\n3,4\n", "row 201 has 2 columns"),
         ("x,y,z\n", "no row of numbers"),
         ("\n", "empty"),
         (b"1\0002\n" * 9, "not a text table"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
