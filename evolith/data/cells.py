@@ -45,7 +45,12 @@ class Dialect(NamedTuple):
         return cls(_delimiter(cls("", ending).without_endings(text), decimal), ending)
 
     def without_endings(self, text: str) -> str:
-        return re.sub(rf"(?m){re.escape(self.ending)} *$", "", text) if self.ending else text
+        if not self.ending:
+            return text
+        text = text.replace(f"{self.ending}\n", "\n")  # quicker, and mostly all there is to do
+        return (
+            re.sub(rf"(?m){re.escape(self.ending)} *$", "", text) if self.ending in text else text
+        )
 
     def rows(self, text: str, path: AnyPath, first: int = 1, strict: bool = True) -> Iterator[Row]:
         """`first` is the number of the text's first line."""

@@ -99,8 +99,10 @@ class Cutter:
 
     def count(self, marked: NDArray[np.bool_], starts: Indices) -> Indices:
         """How many marked samples each window holds."""
-        places = np.flatnonzero(marked)
-        return np.searchsorted(places, starts + self.window) - np.searchsorted(places, starts)
+        edges = run_edges(marked)
+        totals = np.append(0, np.cumsum(np.diff(edges) * marked[edges[:-1]]))
+        before, through = np.interp([starts, starts + self.window], edges, totals)
+        return np.array(through - before, np.int64)
 
     def _renamed(self, label: str, recording: Recording) -> str:
         """Blank if the label is ignored."""

@@ -74,7 +74,7 @@ class Montage:
         if (recording.duration_s - recording.gaps.lengths_s.sum()) * self.rate_hz > MAX_SAMPLES:
             raise InputError(f"{recording.path}: over the limit of {MAX_SAMPLES:,} samples")
         edges = Stretches.of(recording, self.rate_hz).edges
-        samples = np.full((len(self.wanted), edges[-1]), np.nan, np.float32)
+        samples = np.empty((len(self.wanted), edges[-1]), np.float32)
         for row, name, unit in zip(samples, self.wanted, self.units, strict=True):
             channel = _pick(name, recording)
             gain = conversion(channel.unit, unit, f"{recording.path}: channel {channel.name!r}")
@@ -86,7 +86,8 @@ class Montage:
                 parts = np.split(row, edges[1:-1])
             for piece, part in zip(pieces, parts, strict=True):
                 with np.errstate(over="ignore"):  # what overflows is invalid, like NaN
-                    part[: len(piece)] = piece[: len(part)] * gain
+                    np.multiply(piece[: len(part)], gain, out=part[: len(piece)])
+                part[len(piece) :] = np.nan
         return samples
 
 

@@ -145,7 +145,7 @@ class SampleFile:
                 decimal="," if self._mark == "comma" and delimiter != "," else ".",
                 header=None,
                 dtype=types,
-                skipinitialspace=True,
+                skipinitialspace=" " in text,  # it slows the parser by half
                 keep_default_na=False,
                 na_values=_MISSING,
             )

@@ -132,7 +132,10 @@ def _doubt(values: Floats, same_keys: NDArray[np.bool_]) -> str:
     changes = values[1:] != values[:-1]
     if not np.any(changes & same_keys) or np.isnan(np.fmax.reduce(values)):
         return "never changes by itself"
-    if changes.mean() > 0.1 or len(values) < _FEWEST_ROWS:
+    count = np.count_nonzero(changes)
+    if count >= _FEWEST_ROWS and np.count_nonzero(values[1:] > values[:-1]) > 0.9 * count:
+        return "looks like a counter"  # of packets, or of ticks, and it may wrap around
+    if count > len(values) / 10 or len(values) < _FEWEST_ROWS:
         return ""
     # A few codes, each held for long. A heart rate is held too, but does not count from 0 or 1.
     codes = np.unique(values[np.append(True, changes)])

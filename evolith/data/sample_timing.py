@@ -95,8 +95,14 @@ class Timing:
             raise self._contradiction(f"{called} gives", clock.rate_hz(unit_s), self.rate_hz)
         elif unit_s:
             self.rate_hz = clock.rate_hz(unit_s)
+            other = next(clocks, None) if len(clock.gaps) >= 3 and not clock.is_uneven else None
+            if other and not len(other.gaps):
+                self.notes.append(
+                    f"The gaps in {called} are regular; if they are only delays in stamping, "
+                    f"pass --rate {other.rate_hz(unit_s):g}Hz."
+                )
         else:
-            self.why_no_rate = _no_unit(called, clock)
+            self.why_no_rate = _no_unit(called, clock, first)
         if unit_s and (named_s or unit_s == 1):
             self.start_s = first * unit_s
         if unit_s and self.rate_hz:
@@ -157,11 +163,13 @@ def _unix_unit_s(time: float, steps: Floats) -> float | None:
     )
 
 
-def _no_unit(called: str, clock: Clock) -> str:
+def _no_unit(called: str, clock: Clock, first: float) -> str:
     """The unit that is offered is the one that gives the most ordinary rate."""
     unit = min(_UNITS_S, key=lambda unit: abs(np.log(clock.rate_hz(_UNITS_S[unit]) / 100)))
-    rate_hz = clock.rate_hz(_UNITS_S[unit])
-    return f"{called} names no unit, so pass the rate: --rate {rate_hz:g}Hz if it counts {unit}"
+    offers = [f"--rate {clock.rate_hz(_UNITS_S[unit]):g}Hz if it counts {unit}"]
+    if (unix_s := unix_unit_s(first)) and unix_s != _UNITS_S[unit]:
+        offers.append(f"--rate {clock.rate_hz(unix_s):g}Hz if it is Unix time")
+    return f"{called} names no unit, so pass the rate: {', or '.join(offers)}"
 
 
 def _skips(counter: Floats) -> tuple[Indices, Indices]:

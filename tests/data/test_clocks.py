@@ -76,9 +76,9 @@ def test_frequent_losses_do_not_lower_the_rate(path):
     assert np.allclose(data.times_s * 100, rows[:, 0])
 
 
-def test_takes_with_regular_pauses_are_no_packets(path):
+def test_takes_with_regular_pauses_are_no_packets(path, capsys):
     data, rows = cut(path, N * 10 + N // 50 * 700)
-    assert len(rows) == 40
+    assert len(rows) == 40 and "pass --rate 41.667Hz" in capsys.readouterr().err
     assert data.rate_hz == 100 and np.allclose(np.diff(data.times_s), 1.2)
 
 

@@ -82,7 +82,7 @@ WITH_A_RATE = {
     "a serial monitor": "23:59:57.000 -> x,y,z\n" + rows("{at:%H:%M:%S.%f} -> {xyz}"),
     "settings in JSON": '# {"00:07": {"sensor": ["EMG"], "sampling rate": 50, "mode": 0}}\n'
     + rows("{byte}\t0\t{state}\t{x}\t{y}\t{z}\t"),
-    "a colon before the milliseconds": "Measurement Frequency,50 Hz\nSubject,\nSensor,a,b,c\n\nOffset,0\n"
+    "colons": "Measurement Frequency,50 Hz\nSubject,\nSensor,a,b,c\n\nOffset,0\n"
     + re.sub(r"\d{3}#", "", rows("{at:%Y-%m-%d %H:%M:%S:%f}#,{xyz},0")),
     "a footer": PLAIN + "\nEnd of recording\nSamples,200\n",
     "a last row cut short": PLAIN + "4.0,1.2",
@@ -107,6 +107,7 @@ WITHOUT_A_RATE = {
     "settings with names": "rate,bits,gain\n50,8,1\nx,y,z\n" + BARE,
     "a first row cut short": "7,0.1\n" + BARE,
     "a nameless trigger": rows("{xyz},{state}"),
+    "a nameless packet number": rows("{xyz},{packet}"),
     "a nameless counter": rows("{byte},{xyz}"),
     "times that cannot be read": "time,x,y,z\n" + rows("tick {n},{xyz}"),
     "a clock that stands still": "time_ms,x,y,z\n" + rows("0,{xyz}"),
