@@ -102,7 +102,12 @@ class Timing:
                     f"pass --rate {other.rate_hz(unit_s):g}Hz."
                 )
         else:
-            self.why_no_rate = _no_unit(called, clock, first)
+            offers = _offers(clock, first)
+            self.why_no_rate = f"{called} names no unit, so pass the rate: {offers}"
+            if self.rate_hz:
+                self.notes.append(
+                    f"No usual unit makes {called} agree with the rate: it suggests {offers}."
+                )
         if unit_s and (named_s or unit_s == 1):
             self.start_s = first * unit_s
         if unit_s and self.rate_hz:
@@ -163,13 +168,13 @@ def _unix_unit_s(time: float, steps: Floats) -> float | None:
     )
 
 
-def _no_unit(called: str, clock: Clock, first: float) -> str:
-    """The unit that is offered is the one that gives the most ordinary rate."""
+def _offers(clock: Clock, first: float) -> str:
+    """Rates for a column without a unit, the most ordinary first."""
     unit = min(_UNITS_S, key=lambda unit: abs(np.log(clock.rate_hz(_UNITS_S[unit]) / 100)))
     offers = [f"--rate {clock.rate_hz(_UNITS_S[unit]):g}Hz if it counts {unit}"]
     if (unix_s := unix_unit_s(first)) and unix_s != _UNITS_S[unit]:
         offers.append(f"--rate {clock.rate_hz(unix_s):g}Hz if it is Unix time")
-    return f"{called} names no unit, so pass the rate: {', or '.join(offers)}"
+    return ", or ".join(offers)
 
 
 def _skips(counter: Floats) -> tuple[Indices, Indices]:

@@ -122,10 +122,11 @@ def test_a_unix_time_shows_its_unit(path, per_s):
         cut(path, stamps, column="time", rate_hz=50)
 
 
-def test_another_clock_without_a_unit_needs_the_rate(path):
+def test_another_clock_without_a_unit_needs_the_rate(path, capsys):
     with pytest.raises(InputError, match="--rate 100Hz if it counts nanoseconds"):
         cut(path, 10**12 + N * 10**7, column="time")
     assert cut(path, N * 328, column="time", rate_hz=100)[0].rate_hz == 100
+    assert "No usual unit makes column 'time' agree" in capsys.readouterr().err
 
 
 @settings(max_examples=60)
