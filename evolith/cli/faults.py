@@ -115,7 +115,7 @@ def faults(
         report.plot_kind(plot)
         check_output(plot, design, data, test)
     if output:
-        report.check_folder(output, design, data, test, for_ranking=single or upsets)
+        report.check_folder(output, design, data, test, for_ranking=single or upsets, plot=plot)
     loaded = load(design).in_form(form)
     table = TableFile(data, label, header=header, decimal=decimal)
     if list_nets:
@@ -152,8 +152,8 @@ def faults(
             **common,
         )
     if output:
-        report.write_campaign(result, output, design.stem)
-    if plot:
+        report.write_campaign(result, output, design.stem, plot=plot)
+    elif plot:
         report.write_plot(result, plot)
     return print_json(result.as_dict()) if as_json else _print_campaign(result, output, plot)
 

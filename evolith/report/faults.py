@@ -1,5 +1,6 @@
 """A fault campaign in words, tables, plots and files."""
 
+import glob
 import json
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -172,38 +173,62 @@ def plot_kind(path: AnyPath) -> str:
     return kind
 
 
+def _image(campaign: Campaign, path: AnyPath) -> bytes:
+    return drawn(partial(_draw, campaign, "figure"), kind=plot_kind(path))
+
+
 def write_plot(campaign: Campaign, path: AnyPath) -> None:
-    image = drawn(partial(_draw, campaign, "figure"), kind=plot_kind(path))
+    image = _image(campaign, path)
     with replacing(path) as scratch:
         scratch.write_bytes(image)
 
 
-def check_folder(folder: AnyPath, *inputs: AnyPath | None, for_ranking: bool) -> None:
-    _folder(folder).check(_RANKING_MARKS if for_ranking else _CAMPAIGN_MARKS, *inputs)
+def check_folder(
+    folder: AnyPath, *inputs: AnyPath | None, for_ranking: bool, plot: AnyPath | None = None
+) -> None:
+    result, globs = _folder(folder), list(_RANKING_MARKS if for_ranking else _CAMPAIGN_MARKS)
+    if name := result.name_of(plot):
+        globs.append(glob.escape(name))
+    result.check(globs, *inputs)
 
 
 def _folder(path: AnyPath) -> ResultFolder:
     return ResultFolder(Path(path), "faults", _CAMPAIGN_MARKS | _RANKING_MARKS)
 
 
-def write_campaign(campaign: Campaign, folder: AnyPath, title: str = "Fault campaign") -> None:
-    """A page, the plot, the figures, and each chip's faults and adapted designs."""
+def write_campaign(
+    campaign: Campaign,
+    folder: AnyPath,
+    title: str = "Fault campaign",
+    *,
+    plot: AnyPath | None = None,
+) -> None:
+    """A page, the plot, the figures, and each chip's faults and adapted designs.
+
+    `plot` names one more file for the plot. Inside `folder`, it is a part of the result.
+    """
     sections = [section(campaign, measure) for measure in measures(campaign)]
     if lines := array_lines(campaign):
         sections.append(Section("The array", [Grid([["", ""], *map(list, lines.items())])]))
-    texts = {
+    files: dict[str, str | bytes] = {
         "report.html": render(title, "When gates break", [], sections),
         "results.json": json.dumps(campaign.as_dict(), indent=1) + "\n",
+        "accuracy.svg": _image(campaign, "accuracy.svg"),
     }
     for result in campaign.rates:
         for number, chip in enumerate(result.instances):
             stem = f"rate-{result.rate:g}/instance-{number}"
-            texts[f"{stem}.faults.csv"] = csv_text([("net", "level"), *chip.faults.items()])
+            files[f"{stem}.faults.csv"] = csv_text([("net", "level"), *chip.faults.items()])
             for trainer, outcome in chip.outcomes.items():
                 if outcome.design:
-                    texts[f"{stem}.{trainer}.json"] = outcome.design.to_json()
-    image = drawn(partial(_draw, campaign, "figure"))
-    _folder(folder).write({**texts, "accuracy.svg": image})
+                    files[f"{stem}.{trainer}.json"] = outcome.design.to_json()
+    target = _folder(folder)
+    inside = target.name_of(plot)
+    if plot and inside:
+        files[inside] = _image(campaign, plot)
+    target.write(files)
+    if plot and not inside:
+        write_plot(campaign, plot)
 
 
 def ranking_table(ranking: Ranking, top: int) -> list[list[str]]:

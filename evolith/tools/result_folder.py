@@ -42,6 +42,12 @@ class ResultFolder:
                 raise InputError(f"cannot replace {file}: it is an input of this command")
         self._refuse_foreign(taken - earlier)
 
+    def name_of(self, file: AnyPath | None) -> str | None:
+        """Its name in the result, if it lies in the folder, by whatever path."""
+        if file and (folder := self.path.resolve()) in Path(file).resolve().parents:
+            return str(Path(file).resolve().relative_to(folder))
+        return None
+
     def write(self, files: Mapping[str, str | bytes]) -> list[Path]:
         with self.replacing() as staging:
             for name, content in files.items():
@@ -82,7 +88,10 @@ class ResultFolder:
         listed = _listed(self.manifest)
         intact = {file for file in listed if file.is_file() and _digest(file) == listed[file]}
         # An edit is the user's work, and yet it would be mistaken for a part of the new result.
-        if edited := marked.intersection(listed) - intact:
+        # A file that the user named has no mark, so there any change counts as an edit.
+        markable = {file for glob in self.marks for file in self.path.glob(glob)}
+        unmarkable = set(filter(Path.is_file, listed)) - markable
+        if edited := (marked.intersection(listed) | unmarkable) - intact:
             raise InputError(
                 f"{min(edited)} has changed since evolith wrote it; move or delete it, "
                 "or name another folder"
@@ -117,7 +126,7 @@ def _seal(folder: Path, manifest: str) -> list[str]:
     """List the folder's files in a manifest, and see that all have reached the disk."""
     names = sorted(str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file())
     lines = "".join(f"{_digest(folder / name)}  {name}\n" for name in names)
-    (folder / manifest).write_bytes(encoded(lines))
+    (folder / manifest).write_bytes(os.fsencode(lines))
     for name in (*names, manifest):
         with (folder / name).open("rb") as file:
             os.fsync(file.fileno())
@@ -125,7 +134,7 @@ def _seal(folder: Path, manifest: str) -> list[str]:
 
 
 def _listed(manifest: Path) -> dict[Path, str]:
-    lines = _MANIFEST_LINE.findall(manifest.read_text("utf-8", "replace"))
+    lines = _MANIFEST_LINE.findall(os.fsdecode(manifest.read_bytes()))
     return {manifest.parent / name: digest for digest, name in lines}
 
 

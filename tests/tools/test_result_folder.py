@@ -56,6 +56,17 @@ def test_a_users_file_or_edit_is_refused_and_nothing_changes(result, tmp_path, n
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("name", ["my [1].png", os.fsdecode(b"caf\xe9.png")])
+def test_a_file_that_the_user_named_goes_with_its_result_unless_edited(result, tmp_path, name):
+    result.write({name: "drawn"})
+    (tmp_path / name).write_text("drawn, and edited")
+    with pytest.raises(InputError, match="has changed"):
+        result.write(NEW)
+    (tmp_path / name).write_text("drawn")
+    result.write(NEW)
+    assert visible(tmp_path) == NEW
+
+
 def test_another_result_keeps_its_files(result, tmp_path):
     with pytest.raises(InputError, match="no earlier result"):
         ResultFolder(tmp_path, "other", result.marks).write(NEW)
@@ -113,6 +124,24 @@ def test_faults_spares_its_input_and_leaves_one_result(run, cancer_table):
     forget("out")
     assert run("faults", "d.json", *options, *chips).status == 0
     assert contents("out") == before
+
+
+def test_a_plot_inside_the_folder_of_faults_is_a_part_of_the_result(run, cancer_table):
+    evolith.save(evolith.fit(cancer_table, model="boost", trees=2, input_bits=3), "d.json")
+    faults = "faults", "d.json", cancer_table, "--jobs=1", "--rates=1%", "--instances=1"
+    faults += "--no-tmr", "--trainers=unaware", "-o", "out"
+    Path("link").symlink_to("out")
+    inside = Path("out/plots/[a].png")
+    for path in (inside, "link/plots/[a].png"):
+        assert run(*faults, "--plot", path).status == 0
+        assert inside.read_bytes().startswith(b"\x89PNG")
+    assert run(*faults, "--plot", "out/../outside.svg").status == 0
+    assert Path("outside.svg").exists()
+    assert not inside.parent.exists()
+    Path("out/[b].svg").write_text("mine")
+    refused = run(*faults, "--plot", "out/[b].svg")
+    assert "no earlier result" in refused.refusal()
+    assert " ..." not in refused.err
 
 
 @pytest.mark.parametrize(
