@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evolith.data.labels import indices_of, label_key
-from evolith.data.twins import twin_sets
+from evolith.data.twins import rows_drift, twin_sets
 from evolith.errors import InputError
 
 Floats = NDArray[np.float64]
@@ -124,27 +124,42 @@ class Dataset:
         """How often an example arrives in real time. Without a hop, windows are taken to abut."""
         return self.rate_hz and self.rate_hz / (self.hop or self.samples)
 
-    @property
+    @cached_property
     def is_ordered(self) -> bool:
-        """Whether neighbours may be alike, as windows or one subject's rows are."""
-        return self.groups is not None or self.x.ndim == 3 or self.times_s is not None
+        """Whether neighbours may be alike, as windows, one subject's rows or a logger's are."""
+        is_stated = self.groups is not None or self.x.ndim == 3 or self.times_s is not None
+        return is_stated or rows_drift(self.x, self._label_numbers)
+
+    @cached_property
+    def _label_numbers(self) -> Indices:
+        labels = np.zeros(len(self)) if self.labels is None else self.labels
+        return np.unique(labels, return_inverse=True)[1]
 
     def subjects(self, rows: Indices | slice = slice(None)) -> tuple[str, ...]:
         """Sorted. There are none without groups."""
-        return () if self.groups is None else tuple(np.unique(self.groups[rows]).tolist())
+        return () if self.groups is None else tuple(np.unique(self._subjects[rows]).tolist())
+
+    @cached_property
+    def _subjects(self) -> Texts:
+        """As with labels, `2`, `2.0` and `002` name one subject."""
+        assert self.groups is not None
+        names, member = np.unique(self.groups, return_inverse=True)
+        spellings: dict[str, str] = {}
+        return np.array([spellings.setdefault(label_key(n), n) for n in names.tolist()], str)[
+            member
+        ]
 
     @cached_property
     def subject_count(self) -> int:
         return len(self.subjects())
 
     def subject_indices(self) -> Indices:
-        assert self.groups is not None
-        return np.unique(self.groups, return_inverse=True)[1]
+        return np.unique(self._subjects, return_inverse=True)[1]
 
     @cached_property
     def twins(self) -> Indices:
         """For each example, the first of which it is a copy, or else itself."""
-        return twin_sets(self.x)
+        return twin_sets(self.x, self._label_numbers)
 
     def clusters(self) -> Indices | None:
         """Examples that are not independent: a subject's, a stretch of time's, or copies."""

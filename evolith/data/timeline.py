@@ -23,7 +23,9 @@ class Timeline:
     @classmethod
     def of(cls, data: Dataset) -> Self:
         if data.times_s is None or data.rate_hz is None:
-            return cls(apparent_starts(data.x, data.hop) / data.samples)
+            firsts, member = np.unique(data.twins, return_inverse=True)  # a copy lies at its first
+            distinct = data.x if len(firsts) == len(data) else data.x[firsts]
+            return cls(apparent_starts(distinct, data.hop)[member] / data.samples)
         starts = data.times_s * data.rate_hz / data.samples
         if data.recordings is not None:
             starts += np.unique(data.recordings, return_inverse=True)[1] * (np.ptp(starts) + 4)

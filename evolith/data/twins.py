@@ -1,16 +1,51 @@
 """Examples that are copies of one another, and so must stay on one side of every split."""
 
 import hashlib
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
+
 _FEW_VALUES = 16
 _ORDINARY = 5  # repeats that chance alone would give
+_COMMONPLACE = 0.05  # of a table
+_IDENTIFYING = 3  # columns of many values
+_DRIFTING, _DRIFT_ROWS = 0.8, 10_000  # the correlation of neighbours, among the first rows
+
+_DIMENSIONS, _LARGEST_HUDDLE, _PROBES = 8, 32, 1000
+_ISOLATION = 8  # times as far to the nearest other example as to the farthest in a huddle
+_NEAR_ROW, _NEAR_WINDOW = 0.1, 0.03  # of the table's spread, and of the window's own
 
 
-def twin_sets(x: NDArray[np.float64]) -> NDArray[np.int64]:
-    """For each example, the first that has the same inputs, whatever its label.
+def twin_sets(x: Floats, y: Indices) -> Indices:
+    """For each example, the first of which it is a copy or nearly one, even of another class."""
+    twins = exact_twins(x)
+    if x.ndim == 2 and (same := _same_but_for_noise(x)) is not None:
+        twins = same
+    firsts, member = np.unique(twins, return_inverse=True)
+    near = firsts[_huddles(x if len(firsts) == len(x) else x[firsts])][member]
+    # A huddle that holds a whole class is just a tight class.
+    labels, huddles = np.unique([y, near], axis=1)
+    return np.where(np.isin(near, huddles[np.bincount(labels)[labels] == 1]), twins, near)
+
+
+def rows_drift(x: Floats, y: Indices) -> bool:
+    """Whether each row of a table is much like the one before, as a logger's are, in most of the
+    columns that have many values. Being sorted by class or by one column does not count."""
+    alike = []
+    for column in np.nan_to_num(x[:_DRIFT_ROWS].T):
+        if len(np.unique(column)) > _FEW_VALUES:
+            own = y[: len(column)]
+            rest = column - (np.bincount(own, column) / np.maximum(np.bincount(own), 1))[own]
+            alike.append(np.sum(rest[1:] * rest[:-1]) > _DRIFTING * np.sum(rest**2))
+    return bool(sum(alike) >= max(_IDENTIFYING, len(alike) / 2))
+
+
+def exact_twins(x: Floats) -> Indices:
+    """For each example, the first that has the same inputs.
 
     A table of a few coarse columns repeats its rows by chance, and so will the data that a circuit
     meets. Such rows are separate observations, as are the flat windows of a silent sensor: to hold
@@ -23,18 +58,70 @@ def twin_sets(x: NDArray[np.float64]) -> NDArray[np.int64]:
     )
     if len(first) == len(x):
         return first[member]
-    if x.ndim == 2:
-        ordinary = _expected_copies(x, copies[member]) >= _ORDINARY
-    else:
-        ordinary = ~np.ptp(x, axis=2).any(axis=1)
+    ordinary = _by_chance(x, copies[member]) if x.ndim == 2 else ~np.ptp(x, axis=2).any(axis=1)
     return np.where(ordinary, np.arange(len(x)), first[member])
 
 
-def _expected_copies(x: NDArray[np.float64], copies: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Of each row, if the columns were drawn independently."""
+def _by_chance(x: Floats, copies: Indices) -> NDArray[np.bool_]:
+    """Whether columns that were drawn independently would repeat a row about as often."""
     expected = np.full(len(x), float(len(x)))
     for column in x.T:
         values, member, counts = np.unique(column, return_inverse=True, return_counts=True)
         # Where a column has many values, a row's own copies must not make its value look common.
         expected *= (counts[member] - copies * (len(values) > _FEW_VALUES)) / len(x)
-    return expected
+    plausible = (copies <= 2 * expected) | (copies >= _COMMONPLACE * len(x))
+    return np.asarray((expected >= _ORDINARY) & plausible)
+
+
+def _same_but_for_noise(x: Floats) -> Indices | None:
+    """Twins in all the columns that repeat, as one patient's visits are, if most rows have one."""
+    values = np.array([len(np.unique(column)) for column in x.T])
+    repeats = values <= len(x) / 2
+    if repeats.all() or np.count_nonzero(repeats & (values > _FEW_VALUES)) < _IDENTIFYING:
+        return None
+    twins = exact_twins(x[:, repeats])
+    return twins if len(np.unique(twins)) <= len(x) / 2 else None
+
+
+def _huddles(x: Floats) -> Indices:
+    """For each example, the first of a few that lie far nearer to each other than to any other,
+    as copies do that were rounded or jittered."""
+    alone = np.arange(len(x))
+    if len(x) <= 2 * _LARGEST_HUDDLE:
+        return alone
+    from scipy.spatial import KDTree
+
+    places, reach = _places(x)
+    tree = KDTree(places)
+
+    def mates(rows: Indices) -> Indices:
+        """For each of `rows`, the others of its huddle, and -1 in the remaining places."""
+        distances, neighbours = tree.query(places[rows], _LARGEST_HUDDLE + 1)
+        inner, outer = distances[:, 1:-1], distances[:, 2:]
+        is_edge = (inner > 0) & (inner <= reach[rows, None]) & (outer >= _ISOLATION * inner)
+        inside = np.logical_or.accumulate(is_edge[:, ::-1], axis=1)[:, ::-1]
+        return np.where(inside, neighbours[:, 1:-1], -1)
+
+    # In few dimensions some examples huddle by chance.
+    by_chance = max(2 / _ISOLATION ** places.shape[1], 0.02)
+    if np.mean(mates(alone[:: 1 + len(x) // _PROBES])[:, 0] >= 0) <= by_chance:
+        return alone
+    found = mates(alone)
+    first = np.minimum(alone, np.where(found < 0, len(x), found).min(axis=1))
+    return first[first] if len(np.unique(first)) > _FEW_VALUES else alone
+
+
+def _places(x: Floats) -> tuple[Floats, Floats]:
+    """Points in a few dimensions that keep the distances roughly, and how far a copy may lie."""
+    if x.ndim == 2:
+        x = np.nan_to_num(x)
+        spread = x.std(axis=0)
+        flat, scales = x, np.divide(1, spread, np.zeros_like(spread), where=spread > 0)
+        reach = np.full(len(x), _NEAR_ROW * np.sqrt(np.count_nonzero(spread)))
+    else:
+        flat, scales = x.reshape(len(x), -1), np.ones(x[0].size)
+        reach = _NEAR_WINDOW * np.sqrt([window.var(axis=1).sum() * x.shape[2] for window in x])
+    if len(scales) <= _DIMENSIONS:
+        return flat * scales, reach
+    mixture = np.random.default_rng(0).normal(0, _DIMENSIONS**-0.5, (len(scales), _DIMENSIONS))
+    return np.einsum("ev,vd->ed", flat, scales[:, None] * mixture), reach  # BLAS varies by thread

@@ -31,7 +31,7 @@ class Prediction:
 
 @dataclass(frozen=True, kw_only=True)
 class Score(Figures):
-    """`part` says what was scored. Only "held-out" and "new" are examples the fit never saw."""
+    """`part` says what was scored. "new" examples are those in which no training one was noticed."""
 
     part: Part
     overlap: float = 0  # if partly seen, about what share of the training examples was given

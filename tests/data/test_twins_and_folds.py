@@ -39,6 +39,53 @@ def test_no_split_has_a_copy_on_both_sides(data):
     assert not any(shared(data, split) for split in splits)
 
 
+def near_copies(kind):
+    """Examples, and which of 80 originals each came from."""
+    rng = np.random.default_rng(0)
+    origin, rows = rng.permutation(np.arange(2000) % 80), rng.normal(size=(80, 8))
+    noise = rng.normal(size=(2000, 8))
+    return origin, {
+        "jittered": rows[origin] + 0.01 * noise,
+        "rounded": np.where(noise[:, :1] > 0, rows[origin], rows[origin].round(4)),
+        "two columns differ": np.column_stack([rows[origin], noise[:, :2]]),
+        "flags": (rng.permutation(256)[:80, None] >> np.arange(8) & 1)[origin],
+        "windows": rng.normal(size=(80, 2, 32))[origin] + rng.normal(0, 0.005, (2000, 2, 32)),
+    }[kind]
+
+
+@pytest.mark.parametrize("kind", ["jittered", "rounded", "two columns differ", "flags", "windows"])
+def test_near_copies_stay_together(kind):
+    origin, x = near_copies(kind)
+    split = hold_out(Dataset.from_arrays(x, origin % 2), 0.25, 0)
+    assert not set(origin[split.train]) & set(origin[split.test])
+    assert len(split.train) > 1200
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3, 30])
+def test_neighbours_by_chance_and_tight_classes_are_no_copies(columns):
+    x = np.random.default_rng(0).normal(size=(300, columns))
+    assert np.array_equal(Dataset.from_arrays(x).twins, np.arange(300))
+    x[:20] += 1000
+    assert np.array_equal(Dataset.from_arrays(x, np.arange(300) < 20).twins[:20], np.arange(20))
+
+
+def test_a_loggers_rows_are_split_by_time_and_a_sorted_table_is_not():
+    rng = np.random.default_rng(0)
+    steps, y = rng.normal(size=(1500, 6)), np.repeat(rng.integers(2, size=30), 50)
+    test = hold_out(Dataset.from_arrays(steps.cumsum(axis=0), y), 0.25, 0).test
+    assert np.ptp(test) == len(test) - 1
+    by_class = Dataset.from_arrays(steps + 50 * np.sort(y)[:, None], np.sort(y))
+    by_column = Dataset.from_arrays(steps[steps[:, 0].argsort()], y)
+    assert not by_class.is_ordered and not by_column.is_ordered
+
+
+def test_a_number_names_one_subject_however_it_is_spelled():
+    groups = [f"{n % 12:{('d', '.1f', '03d')[n // 12 % 3]}}" for n in range(144)]
+    data = Dataset.from_arrays(np.arange(144.0)[:, None], np.arange(144) // 72, groups)
+    train, test, _ = hold_out(data, 0.25, 0)
+    assert data.subject_count == 12 and not set(train % 12) & set(test % 12)
+
+
 def test_copies_with_other_labels_stay_together_and_none_is_lost():
     x = repeated((5,)).x
     data = Dataset.from_arrays(x, np.arange(240) % 3)

@@ -11,7 +11,7 @@ import numpy as np
 
 from evolith.data.dataset import Dataset
 from evolith.data.split import Split, hold_out, named, naming
-from evolith.data.twins import twin_sets
+from evolith.data.twins import exact_twins
 from evolith.errors import CheckError, InputError
 from evolith.flows.held_out import training_split
 from evolith.flows.inputs import Data, data_for
@@ -190,7 +190,7 @@ def divide(
 
 def _copies(given: Dataset, scored: Dataset) -> Flags:
     """Which of the given examples repeat a scored one."""
-    return twin_sets(np.concatenate([scored.x, given.x]))[len(scored) :] < len(scored)
+    return exact_twins(np.concatenate([scored.x, given.x]))[len(scored) :] < len(scored)
 
 
 def _without(given: Dataset, copies: Flags) -> Dataset:
