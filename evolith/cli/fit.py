@@ -104,6 +104,7 @@ def fit(
                 "folds": folds and folds.folds,
                 "folds_mean": folds and folds.mean,
                 "folds_spread": folds and folds.spread,
+                "folds_pooled": folds and folds.pooled,
                 "front": training.front and front_json(design),
                 "confirmed": training.confirmed and training.confirmed.model_dump(),
                 "interrupted": training.interrupted,

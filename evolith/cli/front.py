@@ -24,7 +24,7 @@ def front(
     as_json: Json = False,
 ) -> None:
     """Show a fit's trade-off between energy and accuracy, or save another point of it."""
-    from evolith.flows.front import design_at
+    from evolith.flows.front import design_at, front_of
     from evolith.flows.inputs import load, save
     from evolith.report.front import write_plot
     from evolith.tools.files import check_output
@@ -45,7 +45,8 @@ def front(
     if fitted.training.confirmed and not confirmed:
         print("This point may be over the fit's budget: it was not confirmed.", file=sys.stderr)
     if as_json:
-        print_json({"front": points, "design": output or design})
+        scale = front_of(shown).model_dump(include={"measure", "trivial", "held_out_trivial"})
+        print_json({"front": points, "design": output or design, **scale})
     elif output:
         print(f"Saved {output}: {shown.summary()}.")
         if confirmed:

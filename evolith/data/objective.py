@@ -11,6 +11,7 @@ from evolith.data.dataset import Floats, Indices
 
 Named = Literal["accuracy", "balanced"]
 Objective = Named | tuple[float, ...] | None  # or each class's weight; or the default weights
+BALANCED = "balanced accuracy"
 ONE_IN_TWENTY = 1.645  # standard errors
 
 
@@ -64,11 +65,7 @@ class Measure:
         """What a fit on the examples `y` optimises."""
         weights = class_weights(y, classes, objective)
         relative = tuple((weights / weights.min()).tolist())
-        return (
-            cls("balanced accuracy", relative)
-            if objective == "balanced"
-            else cls.weighted(relative)
-        )
+        return cls(BALANCED, relative) if objective == "balanced" else cls.weighted(relative)
 
     @classmethod
     def weighted(cls, weights: tuple[float, ...]) -> Self:

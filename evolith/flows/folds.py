@@ -10,13 +10,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from evolith.data.dataset import Dataset
 from evolith.data.labels import classes_of, label_key
-from evolith.data.objective import default_weights
+from evolith.data.metrics import measure
+from evolith.data.objective import BALANCED, Measure, default_weights
 from evolith.data.split import Split, hold_out, naming
 from evolith.errors import BudgetError, InputError
 from evolith.flows.choice import Choice
 from evolith.flows.held_out import training_split
 from evolith.flows.inputs import Data, data_for
-from evolith.flows.measure import Yardstick
+from evolith.flows.measure import AUC, Yardstick
 from evolith.flows.score import Score, scored
 from evolith.flows.search import positive_of, search
 from evolith.model.design import Design
@@ -52,6 +53,7 @@ class CrossValidation:
     folds: list[Score | Failure]
     mean: dict[str, float | None]
     spread: dict[str, float | None]
+    pooled: dict[str, float | None]  # of all the folds' decisions together
 
 
 def fit_fold(choice: Choice, data: Dataset, split: Split) -> tuple[Design, Score]:
@@ -61,9 +63,22 @@ def fit_fold(choice: Choice, data: Dataset, split: Split) -> tuple[Design, Score
     known = label_key(positive) in map(label_key, set(trained_on.required_labels().tolist()))
     inner = choice.with_common(positive=positive if known else None, jobs=1)
     design = search(inner, trained_on, hold_out(trained_on, 0, 0))
-    weights = default_weights(data.class_indices(labels), len(labels), data.x)
+    y = data.class_indices(labels)
+    weights = default_weights(y, len(labels), data.x)
     common = replace(Yardstick.of(design), labels=labels, positive=positive, class_weights=weights)
+    # One trivial circuit for all folds, or it would know each subject's diagnosis.
+    common = replace(common, constant=common.measure(y).best_constant(y))
     return design, scored(design, data, split, common)
+
+
+def summary(fold: Score | Failure) -> dict[str, float | None]:
+    """None for what a fold cannot tell: one class alone has no balanced accuracy."""
+    values = {name: getattr(fold, name, None) for name in SUMMARISED}
+    if isinstance(fold, Score) and fold.auc is None:
+        values["balanced_accuracy"] = None
+        if fold.measure == BALANCED:
+            values["figure"] = values["trivial"] = None
+    return values
 
 
 def with_folds(design: Design, choice: Choice, data: Dataset, splits: Sequence[Split]) -> Design:
@@ -84,14 +99,30 @@ def cross_validation(design: Design, data: Data) -> CrossValidation | None:
     names = dataset.subjects() if training_split(design, dataset) else ()
     folds = [_opened(fold, names) for fold in design.training.folds]
     values = {
-        name: [value for fold in folds if (value := getattr(fold, name, None)) is not None]
+        name: [value for fold in folds if (value := summary(fold)[name]) is not None]
         for name in SUMMARISED
     }
     return CrossValidation(
         folds=folds,
         mean={name: fmean(each) if each else None for name, each in values.items()},
         spread={name: stdev(each) if len(each) > 1 else None for name, each in values.items()},
+        pooled=_pooled([fold for fold in folds if isinstance(fold, Score)]),
     )
+
+
+def _pooled(folds: list[Score]) -> dict[str, float | None]:
+    """There is no AUC, since each fold's circuit scores on a scale of its own."""
+    if not folds:
+        return dict.fromkeys(SUMMARISED)
+    first, classes = folds[0], len(folds[0].labels)
+    counts = np.sum([fold.confusion for fold in folds], axis=0).ravel()
+    y, decided = np.divmod(np.repeat(np.arange(classes**2), counts), classes)
+    metrics = measure(y, decided, np.zeros((len(y), classes)), first.labels.index(first.positive))
+    own = Measure.of(y, classes, "balanced" if first.measure == BALANCED else first.class_weights)
+    values = {name: getattr(metrics, name, None) for name in SUMMARISED} | {"auc": None}
+    if first.measure == AUC:
+        return values
+    return values | {"figure": own.score(y, decided), "trivial": own.trivial(y)}
 
 
 def _fold(choice: Choice, data: Dataset, split: Split) -> Fold | None:

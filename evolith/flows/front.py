@@ -11,7 +11,7 @@ from evolith.data.dataset import Dataset
 from evolith.errors import InputError
 from evolith.flows.energy import energy
 from evolith.flows.energy_table import TableOptions
-from evolith.flows.measure import AUC, Yardstick
+from evolith.flows.measure import AUC, Figures, Yardstick
 from evolith.flows.training import Candidate, Merit
 from evolith.hw.circuit import Sequential, circuit_of
 from evolith.model.design import Design
@@ -64,10 +64,12 @@ def with_front(candidates: Sequence[Candidate], held_out: Dataset) -> Design:
     chosen = _pick(front, candidates)
     merit, training = _merit(chosen), chosen.design.training
     assert training
+    figures = _held_out_figures(chosen, held_out)
     record = Front(
         measure=merit.measure,
         split=merit.split,
         trivial=merit.trivial,
+        held_out_trivial=figures.trivial if figures else None,
         beats_chance=merit.validation > merit.chance,
         points=tuple(_point(each, held_out) for each in front),
     )
@@ -135,13 +137,18 @@ def _rounded(energy_pj: float) -> float:
     return float(f"{energy_pj:.6g}")
 
 
+def _held_out_figures(candidate: Candidate, held_out: Dataset) -> Figures | None:
+    if not len(held_out):
+        return None
+    design = candidate.design
+    yardstick = replace(Yardstick.of(design), by_auc=_merit(candidate).measure == AUC)
+    return yardstick.figures(held_out, design.scores(design.scaling.codes(held_out.x)))
+
+
 def _point(candidate: Candidate, held_out: Dataset) -> Point:
     design, merit, confirmed = candidate.design, _merit(candidate), candidate.confirmed
     assert design.training
-    figures = None
-    if len(held_out):
-        yardstick = replace(Yardstick.of(design), by_auc=merit.measure == AUC)
-        figures = yardstick.figures(held_out, design.scores(design.scaling.codes(held_out.x)))
+    figures = _held_out_figures(candidate, held_out)
     return Point(
         energy_pj=_rounded(candidate.energy_pj),
         synthesized=candidate.synthesized,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Indices
@@ -34,6 +35,7 @@ class Yardstick:
     objective: Named | None = None
     class_weights: tuple[float, ...] = ()  # or else those that a fit on the scored examples takes
     by_auc: bool = False
+    constant: int | None = None  # a trivial circuit's class; or else the best on the examples
 
     @classmethod
     def of(cls, design: Design) -> Self:
@@ -57,12 +59,13 @@ class Yardstick:
         y, decided = data.class_indices(self.labels), scores.argmax(axis=1)
         metrics = measure(y, decided, scores, self.labels.index(self.positive), data.clusters())
         own = self.measure(y)
+        constant = own.best_constant(y) if self.constant is None else self.constant
         return Figures(
             **vars(metrics),
             measure=AUC if self.by_auc else own.name,
             figure=metrics.auc if self.by_auc else own.score(y, decided),
-            trivial=CHANCE_AUC if self.by_auc else own.trivial(y),
-            trivial_label=self.labels[own.best_constant(y)],
+            trivial=CHANCE_AUC if self.by_auc else own.score(y, np.full_like(y, constant)),
+            trivial_label=self.labels[constant],
             trivial_accuracy=max(map(sum, metrics.confusion)) / len(y),
             class_weights=own.weights,
         )

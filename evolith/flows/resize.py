@@ -131,10 +131,10 @@ def resize(
 
 
 def _record(design: Design, data: Dataset, learning: Learning, seed: int) -> Training:
-    """A front and a confirmed budget were the old array's, so they go."""
+    """A front, folds and a confirmed budget were the old array's, so they go."""
     earlier = design.training
     if earlier and training_split(design, data):
-        return earlier.replace(learning=learning, front=None, confirmed=None)
+        return earlier.replace(learning=learning, front=None, confirmed=None, folds=())
     return Training(
         seed=seed,
         examples=len(data),

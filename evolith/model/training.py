@@ -63,6 +63,7 @@ class Front(Frozen):
     measure: str = Field(pattern="^[A-Za-z ]+$")
     split: str
     trivial: Share | None = None  # the validation score of a circuit that ignores its inputs
+    held_out_trivial: Share | None = None
     beats_chance: bool = True
     points: tuple[Point, ...] = Field(min_length=1)
 

@@ -6,7 +6,7 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from evolith.flows.folds import SUMMARISED, CrossValidation, Failure
+from evolith.flows.folds import SUMMARISED, CrossValidation, Failure, summary
 from evolith.flows.measure import AUC
 from evolith.flows.score import Score
 from evolith.report.page import Grid, Section
@@ -23,8 +23,8 @@ def caption(found: CrossValidation) -> str:
     )
     if (scores := _scores(found)) and scores[0].measure == "weighted accuracy":
         text += f" The class weights are {class_weights(scores[0], scores[0].labels)}."
-    if any(score.auc is None for score in scores):
-        text += " A fold that holds only one class has no AUC, and a trivial circuit gets it right."
+    if _has_one_class(found):
+        text += " Some folds hold only one class, so go by the figures of all folds together."
     for number, fold in enumerate(found.folds, 1):
         if isinstance(fold, Failure):
             text += f" Fold {number} is not in the mean: {fold.failure}."
@@ -44,16 +44,19 @@ def rows(found: CrossValidation) -> list[list[str]]:
     table = [["fold", "held out", *map(headings.__getitem__, shown)]]
     for number, fold in enumerate(found.folds, 1):
         examples = f"{fold.examples:,} examples" if isinstance(fold, Score) else "–"
-        table.append([str(number), ", ".join(fold.groups) or examples, *cells(vars(fold))])
+        table.append([str(number), ", ".join(fold.groups) or examples, *cells(summary(fold))])
     table.append(["mean", "", *cells(found.mean)])
-    return [*table, ["standard deviation", "", *cells(found.spread)]]
+    table.append(["standard deviation", "", *cells(found.spread)])
+    return [*table, ["all together", "", *cells(found.pooled)]]
 
 
 def headline(found: CrossValidation) -> tuple[str, str]:
-    measure = _measure(found)
+    measure, folds = _measure(found), len(found.folds)
+    if _has_one_class(found) and measure != AUC:
+        own, trivial = (figure(found.pooled[name], measure) for name in ("figure", "trivial"))
+        return own, f"{measure} of {folds} folds together; always one class: {trivial}"
     mean, spread = (figure(each["figure"], measure) for each in (found.mean, found.spread))
     trivial = figure(found.mean["trivial"], measure)
-    folds = len(found.folds)
     return f"{mean} ± {spread}", f"{measure} over {folds} folds; always one class: {trivial}"
 
 
@@ -64,6 +67,10 @@ def section(found: CrossValidation) -> Section:
 
 def _scores(found: CrossValidation) -> list[Score]:
     return [fold for fold in found.folds if isinstance(fold, Score)]
+
+
+def _has_one_class(found: CrossValidation) -> bool:
+    return any(score.auc is None for score in _scores(found))
 
 
 def _measure(found: CrossValidation) -> str:

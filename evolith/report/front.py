@@ -49,6 +49,8 @@ def caption(design: Design) -> str:
     text = f"The Pareto front, chosen on validation examples ({front.split})"
     if front.trivial is not None:
         text += f", where always one class scores {figure(front.trivial, front.measure)}"
+    if front.held_out_trivial is not None:
+        text += f"; held out, it scores {figure(front.held_out_trivial, front.measure)}"
     text += f". Energies are {source}."
     if not front.beats_chance:
         text += " No design was clearly better than chance."

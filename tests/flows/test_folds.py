@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.metrics import balanced_accuracy_score
 
 import evolith
+from evolith.report.folds import headline
 
 NAMES = np.array(["Ann", "Bo", "Cy", "Di"])
 QUICK = "--model", "boost", "--trees", 4, "--jobs", 1
@@ -43,6 +45,30 @@ def test_each_subject_is_scored_once_by_a_fit_that_never_saw_them(run, table):
     assert result["folds_spread"]["accuracy"] == pytest.approx(np.std(accuracies, ddof=1))
     assert folds[3]["auc"] is None
     assert result["folds_mean"]["auc"] == pytest.approx(np.mean([f["auc"] for f in folds[:3]]))
+
+
+def test_folds_of_one_class_each_are_judged_together():
+    rng, who = np.random.default_rng(0), np.arange(200) // 20
+    x, y = rng.normal(size=(10, 2))[who] + rng.normal(size=(200, 2)), who < 3
+    data = evolith.Dataset.from_arrays(x, y, who)
+    options = {"model": "boost", "trees": 2, "objective": "balanced"}
+    design = evolith.fit(data, folds="subjects", **options)
+    decided = []
+    for name in range(10):
+        other = evolith.fit(data.subset(who != name), holdout=0, **options)
+        decided += [label == "True" for label in evolith.predict(other, x[who == name]).labels]
+    found = evolith.cross_validation(design, data)
+    assert found.pooled["figure"] == pytest.approx(balanced_accuracy_score(y, decided))
+    assert found.pooled["trivial"] == pytest.approx(0.5) and found.mean["figure"] is None
+    assert len({fold.trivial_label for fold in found.folds}) == 1
+    assert headline(found)[0] == f"{100 * found.pooled['figure']:.1f} %"
+
+
+def test_a_resized_array_does_not_inherit_the_folds():
+    data = evolith.Dataset.from_arrays(*ward())
+    design = evolith.fit(data, model="fur", rows=2, generations=50, folds=2)
+    assert evolith.cross_validation(design, data)
+    assert not evolith.cross_validation(evolith.resize(design, data, 1, generations=0).design, data)
 
 
 def test_scores_name_the_subjects_and_the_design_does_not(run, table):

@@ -15,7 +15,7 @@ from evolith.errors import BudgetError, InputError
 from evolith.flows import energy
 from evolith.flows.choice import Choice, default_model
 from evolith.flows.fit import prepared
-from evolith.flows.folds import SUMMARISED, fit_fold
+from evolith.flows.folds import fit_fold, summary
 from evolith.flows.inputs import TableFile, training_data
 from evolith.flows.settings import FoldCount, Settings
 from evolith.flows.studies.folder import Row
@@ -141,5 +141,5 @@ def _row(size: Size, choice: Choice, data: Dataset, split: Split) -> Row:
         design, score = fit_fold(choice, data, split)
     except BudgetError as error:  # a budget that cannot be met is a result too
         return {"failure": str(error)}
-    row = {name: getattr(score, name) for name in ("measure", *SUMMARISED)}
+    row = {"measure": score.measure, **summary(score)}
     return row | (energy.size(emit(design))._asdict() if size.gates else {})
