@@ -10,9 +10,10 @@ import pytest
 import evolith
 from evolith.flows import budget
 from evolith.flows.choice import Choice
+from evolith.flows.families import auto
 from evolith.flows.front import on_front, place_of, with_front
 from evolith.flows.inputs import training_data
-from evolith.flows.plans import plans_for
+from evolith.flows.plans import Plan, plans_for
 from evolith.flows.settings import Settings
 from evolith.flows.training import Candidate, Examples, Merit
 
@@ -48,6 +49,20 @@ def test_the_pick_is_on_a_front_that_beats_chance(designs, figures, favourite, f
     assert on_front(given) == [given[number] for number in front]
     design = with_front(given, DATA)
     assert design.stages == designs[pick].stages and place_of(design) == front.index(pick) + 1
+
+
+def test_a_smaller_tally_displaces_the_pick_by_a_clear_lead_or_equal_decisions_only():
+    def runner(size, wrong):
+        right = np.ones(400)
+        right[wrong] = 0
+        return auto._Runner(Plan("tally", {"size": size}), None, size, right, np.ones(400))
+
+    large, weights = runner(64, slice(0, 80)), np.ones(400)
+    lucky, same, better = (runner(32, slice(*ends)) for ends in ((20, 98), (0, 80), (0, 50)))
+    options = auto.Options(max_gates=64)
+    assert auto._pick([large, lucky], weights, options) is large
+    assert auto._is_lucky(lucky, large, weights) and not auto._is_lucky(same, large, weights)
+    assert auto._pick([large, better], weights, options) is better
 
 
 def test_a_wrong_estimate_neither_drops_a_design_nor_keeps_one(designs):

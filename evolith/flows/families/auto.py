@@ -101,6 +101,8 @@ def train(examples: Examples, options: Options) -> Trained:
     ]
 
     pick = _pick(runners, weights, options)
+    if options.has_budget:
+        runners = [runner for runner in runners if not _is_lucky(runner, pick, weights)]
     front = [pick] + [
         runner
         for runner in runners
@@ -195,6 +197,13 @@ def _pick(runners: list[_Runner], weights: Floats, options: Options) -> _Runner:
     enough = best.accuracy(weights) - _ABOUT_AS_ACCURATE
     close = [r for r in fitting if r.accuracy(weights) >= enough and not r.trails(best, weights, 1)]
     return min(close, key=lambda runner: runner.energy_pj)
+
+
+def _is_lucky(runner: _Runner, pick: _Runner, weights: Floats) -> bool:
+    """A smaller tally only copies the same teacher less closely, so a slight lead will not last."""
+    sizes = runner.plan.options.get("size", np.inf), pick.plan.options.get("size", 0)
+    is_other = not np.array_equal(runner.right, pick.right)
+    return sizes[0] < sizes[1] and is_other and runner.accuracy(weights) >= pick.accuracy(weights)
 
 
 def _record(runner: _Runner, trained: Trained, examples: Examples, split: Split) -> None:
