@@ -3,20 +3,31 @@
 import re
 
 # These mark a channel wherever they stand in its name, as in `Shimmer_Event_Marker_CAL`.
-_ANYWHERE = re.compile(r"trig(ger)?s?|status|markers?|counters?|packets?|annotations?|checksum")
+_ANYWHERE = re.compile(
+    r"trig(ger)?s?|status|markers?|counters?|packets?|annotations?|checksum"
+    r"|cq|hsi|sqi"  # the quality of a contact or a signal
+)
 # These do so only with no other word but fillers: `index_flex` is a finger.
 _ALONE = re.compile(
     r"sti|stim(ul(us|i|ations?))?|events?|evt|mar?ks?|mkr|sync|ttl|dio|din|digital|flags?|crc"
     r"|index|idx|ix|seq(uence|no|num)?|cnt|ctr|pkt|package|frames?|rows?|ids?|nr|num(ber)?"
     r"|trials?|blocks?|sessions?|runs?|reps?|repetitions?|segments?|unused|used|reserved"
-    r"|comments?|notes?|elements|batt(ery)?|interpolated"
+    r"|comments?|notes?|elements|batt(ery)?|interpolated|photic|quality|accuracy"
     r"|(sample|packet|frame|event|stim)(index|idx|id|no|nr|num|number|count|counter|code)"
 )
 _FILLER = re.compile(
     r"\d+|ch(an(nel)?)?|codes?|values?|types?|in(put)?|out(put)?|lines?|word|byte|port|samples?"
-    r"|data|level|percent|count|record|sub|not?|d|eeg|edf|bdf|raw|cal"
+    r"|data|level|percent|count|record|sub|not?|d|eeg|edf|bdf|raw|cal|ref"
 )
 _AXES = {"x", "y", "z"}  # motion capture follows markers
+_TAKE = re.compile(
+    r"(trial|session|run|take|rep(etition)?|segment|series|record(ing)?|file)"
+    r" ?(id|no|nr|num(ber)?|name)?"
+)
+_QUANTITY = re.compile(
+    r"temp(erature)?|therm(istor|ocouple)?|skin|resp(iration)?|breath(ing)?|eda|gsr|pressure"
+    r"|humidity|altitude|angle|encoder|yaw|heading|force|flex|strain|volt(age|s)?"
+)
 
 
 def words_of(name: str) -> list[str]:
@@ -33,3 +44,13 @@ def is_auxiliary(name: str) -> bool:
     return any(map(_ANYWHERE.fullmatch, telling)) or all(
         map(_ALONE.fullmatch, telling or ["".join(words)])
     )
+
+
+def is_take(name: str) -> bool:
+    """Whether it tells apart the takes that one file holds."""
+    return bool(_TAKE.fullmatch(" ".join(words_of(name))))
+
+
+def is_quantity(name: str) -> bool:
+    """Whether it names a measurement that may drift or wrap around as counters do."""
+    return any(map(_QUANTITY.fullmatch, words_of(name)))

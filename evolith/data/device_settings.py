@@ -33,7 +33,10 @@ def settings_rows(before: list[str], rows: list[list[str]], numeric: Sequence[in
     for index, row in enumerate(leading):
         far_off = abs(row) / _FAR_OFF > largest
         is_start = any(map(unix_unit_s, row[far_off]))
-        is_foreign = 2 * np.sum(far_off & (largest > 0)) > len(row)
+        # A take may begin with an impact, but that follows a sample or dies away in the next.
+        far_off &= ~(abs(row) / _FAR_OFF <= abs(values[index + 1])) & (largest > 0)
+        follows_sample = np.all((low <= leading) & (leading <= high), axis=1)[count:index].any()
+        is_foreign = 2 * np.sum(far_off) > len(row) and not follows_sample
         is_one_value = np.all(row == row[0]) and row[0] > 0 and not has_even_rows
         is_rate = _rate_hz([before, *rows][index], rows[index])
         if (

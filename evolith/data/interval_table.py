@@ -6,13 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from evolith.data.cells import read_cells
+import numpy as np
+
+from evolith.data.cells import Cells, read_cells
 from evolith.data.channel_roles import words_of
 from evolith.data.dataset import Floats
+from evolith.data.names import listed
 from evolith.data.numerals import DecimalMark
 from evolith.data.recording import Span
+from evolith.data.stamps import is_stamp, unix_unit_s
 from evolith.data.subjects import name_key
 from evolith.data.table import Table, has_header
+from evolith.data.wall_clock import DAY_S, is_in_hours, stamped_s
 from evolith.errors import InputError
 
 _HAPT_COLUMNS = ("experiment", "user", "label", "first sample", "last sample")
@@ -21,11 +26,12 @@ _ROLES = {
     "start": r"start|onset|begin|from|first|time|",
     "stop": r"stop|end|offset|to|last",
     "duration": r"duration|length",
-    "label": r"label|class|annotation|event|(trial )?type|description|activity( id)?|stage",
+    "label": r"label|class|annotation|event|(trial |event )?type|description|activity( id)?|stage"
+    r"|behaviou?r|gesture|action|state",
 }
-_VAGUE = ("from", "to", "first", "last", "length", "activity", "stage", "")
+_VAGUE = ("from", "to", "first", "last", "length", "activity", "stage", "state", "action", "")
 _TIMES = ("start", "stop", "duration")
-_SAMPLES = "samples"
+_SAMPLES, _BIDS_BLANK = "samples", "n/a"
 _SECONDS = {"": 1.0, "s": 1.0, "ms": 1e-3, "min": 60.0}
 _UNITS = {
     "s": r"s|secs?|seconds?",
@@ -53,6 +59,8 @@ class IntervalTable:
     spans: dict[str, list[Span]]  # by recording; under "" if the table names none
     keys: tuple[str, ...]  # the columns by whose numbers it names them, if it does so
     in_samples: bool  # from 0, and stopping before the stop; or else in seconds
+    in_hours: bool  # written as h:mm:ss, and so perhaps times of day
+    has_ends: bool
 
 
 def read_interval_table(
@@ -66,11 +74,15 @@ def read_interval_table(
             "or start_sample and stop_sample; label; and for several recordings, recording"
         )
     keys = () if "recording" in found else _keys(table, recordings)
+    has_ends = bool(found.keys() & {"stop", "duration"})
     known = [*keys, *(column.name for column in found.values())]
     if unknown := [name for name in table.header if name not in known]:
         for role in ("stop", "label"):  # a default would hide a column under another name
-            if role not in found and not (role == "stop" and "duration" in found):
-                raise InputError(f"{path}: there is no column {role!r}; is it {unknown[0]!r}?")
+            if role not in found and not (role == "stop" and has_ends):
+                raise InputError(
+                    f"{path}: there is no column {role!r}; is it {listed(unknown)}? "
+                    "Rename the one that is, or delete the others"
+                )
     starts, stops, in_samples = _times(table, found)
     labels, names = (
         table.marks(found[role].name).tolist() if role in found else [default] * len(starts)
@@ -78,17 +90,22 @@ def read_interval_table(
     )
     if keys:
         names = [_key(keys, cells) for cells in zip(*map(table.marks, keys), strict=True)]
+    cells = table.cells(found["label"].name) if "label" in found else []
+    unlabelled = {table.lines[row] for row, cell in enumerate(cells) if cell == _BIDS_BLANK}
     spans: dict[str, list[Span]] = {}
     for line, name, label, start, stop in zip(
         table.lines, names, labels, starts.tolist(), stops.tolist(), strict=True
     ):
+        if line in unlabelled:
+            continue
         if not label or (not name and "recording" in found):
             raise InputError(f"{path}: row {line} lacks its label or recording")
         if not counts_from <= start <= stop:
             unit = _SAMPLES if in_samples else "s"
             raise InputError(f"{path}: row {line}: {start:g} to {stop:g} {unit} is not an interval")
         spans.setdefault(name, []).append(Span(label, start - counts_from, stop - counts_from))
-    return IntervalTable(spans, keys, in_samples)
+    in_hours = is_in_hours(table, found["start"].name)
+    return IntervalTable(spans or {"": []}, keys, in_samples, in_hours, has_ends)
 
 
 def key_of(recording: Path, keys: Sequence[str]) -> str:
@@ -101,11 +118,16 @@ def _with_names(
 ) -> tuple[Table, int]:
     """The table, and the number of a recording's first sample in it."""
     cells = read_cells(path, decimal)
+    # Audacity gives a label's range of frequencies in a row of its own.
+    kept = [at for at, row in enumerate(cells.rows) if row[0] != "\\" or not at]
+    cells = Cells(cells.source, [cells.rows[at] for at in kept], [cells.lines[at] for at in kept])
     first = cells.rows[0]
     is_hapt = len(first) == len(_HAPT_COLUMNS) and all(map(str.isdecimal, first))
     if is_hapt and all(_is_in_paths(key, recordings) for key in _HAPT_COLUMNS[:2]):
         return replace(Table.of(cells, named=False), header=_HAPT_COLUMNS), 1
-    named = "start" in _roles(first) or has_header(cells, known_labels=first[-1:])
+    named = "start" in _roles(first) or (
+        not is_stamp(first[0]) and has_header(cells, known_labels=first[-1:])
+    )
     table = Table.of(cells, named=named)
     is_bare = not named and len(first) == 3
     return replace(table, header=("start", "stop", "label"), named=True) if is_bare else table, 0
@@ -149,7 +171,8 @@ def _times(table: Table, found: dict[str, _Column]) -> tuple[Floats, Floats, boo
     """Starts, stops, and whether they count samples. A column without a unit has the other's."""
     start = found["start"]
     end = found.get("stop") or found.get("duration") or start
-    if end == found.get("duration") and not start.unit and end.unit not in ("", "s"):
+    is_bare = not (start.unit or is_stamp(table.cells(start.name)[0]))
+    if end == found.get("duration") and is_bare and end.unit not in ("", "s"):
         raise InputError(
             f"{table.source}: {start.name!r} may or may not have the unit of {end.name!r}; "
             "give it one, as in start_s"
@@ -159,12 +182,23 @@ def _times(table: Table, found: dict[str, _Column]) -> tuple[Floats, Floats, boo
         raise InputError(
             f"{table.source}: only one of {start.name!r} and {end.name!r} counts samples"
         )
-    start_scale, end_scale = (_SECONDS.get(unit, 1.0) for unit in units)
-    starts, in_samples = table.numbers(start.name) * start_scale, _SAMPLES in units
+    starts, in_samples = _values(table, start.name, units[0]), _SAMPLES in units
     if end == found.get("duration"):
-        return starts, starts + table.numbers(end.name, missing=0) * end_scale, in_samples
-    is_included = in_samples and "last" in words_of(end.name)
-    return starts, table.numbers(end.name) * end_scale + is_included, in_samples
+        if not end.unit and is_bare and table.numbers(start.name)[0] != starts[0]:
+            raise InputError(f"{table.source}: give {end.name!r} a unit, as in duration_ms")
+        return starts, starts + _values(table, end.name, units[1], missing=0), in_samples
+    stops = _values(table, end.name, units[1]) + (in_samples and "last" in words_of(end.name))
+    if is_in_hours(table, end.name):  # past midnight
+        stops[stops < starts - DAY_S / 2] += DAY_S
+    return starts, stops, in_samples
+
+
+def _values(table: Table, column: str, unit: str, missing: float | None = None) -> Floats:
+    """In seconds, or else in samples. Unix times show their unit by their size."""
+    if is_stamp(table.cells(column)[0]):
+        return stamped_s(table, column)
+    values = table.numbers(column, missing)
+    return values * (_SECONDS.get(unit, 1.0) if unit else unix_unit_s(np.min(values)) or 1.0)
 
 
 def _keys(table: Table, recordings: Sequence[Path]) -> tuple[str, ...]:

@@ -17,14 +17,18 @@ from evolith.data.interval_table import key_of, read_interval_table
 from evolith.data.numerals import DecimalMark
 from evolith.data.recording import Recording, Span
 from evolith.data.sensor_files import without_sensor
+from evolith.data.stamps import unix_unit_s
 from evolith.data.start_times import seconds_between
 from evolith.data.stretches import Stretches
 from evolith.data.subjects import name_key
+from evolith.data.wall_clock import as_times_of_day, by_dates
 from evolith.errors import InputError
 
 SUMMARY_ENDING = "-summary.txt"
 
 _IF_SAMPLES = "if the table counts samples, name its columns start_sample and stop_sample"
+_IN_UTC = "The intervals are placed by date and time; those without a zone count as UTC."
+_MOMENTS = "Without a stop or a duration, each row labels only the windows around its time."
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Intervals:
     lists_all: bool = False  # so that a recording which it lacks is a mistake, not uneventful
     keys: tuple[str, ...] = ()  # the columns that name recordings by the numbers in their paths
     in_samples: bool = False
+    in_hours: bool = False
     started: datetime | time | None = None  # when an EDF+ file's own clock starts
     notes: tuple[str, ...] = ()
 
@@ -55,6 +60,10 @@ class Intervals:
             spans, notes = self._by_start_times(spans, recording)
         elif self.in_samples:
             spans, notes = self._by_samples(spans, recording), []
+        elif self.in_hours and (moved := as_times_of_day(spans, recording, self.source)):
+            spans, notes = moved, ["The intervals are taken as times of day."]
+        elif spans and unix_unit_s(spans[0].start_s) == 1:
+            spans, notes = by_dates(spans, recording, self.source), [_IN_UTC]
         else:
             spans, notes = self._by_its_clock(spans, recording)
         notes += [f"{self.source.name}: {note}" for note in self.notes]
@@ -159,7 +168,7 @@ class Intervals:
                 f"{self.source}: {outside.label!r} starts at {outside.start_s + first_s:.12g} s, "
                 f"but {recording.path.name} runs from {first_s:.12g} to {first_s + length_s:.12g} s"
                 + f"; {_IF_SAMPLES}"
-                * (not _is_summary(self.source))
+                * (not (_is_summary(self.source) or self.in_hours))
             )
         overruns = any(span.stop_s > 2 * length_s for span in spans)
         return spans, [f"An interval runs far past the end; {_IF_SAMPLES}."] * overruns
@@ -177,7 +186,14 @@ def read_intervals(
     if _is_summary(path):
         return _summary(path)
     table = read_interval_table(path, decimal, recordings)
-    return Intervals(path, table.spans, keys=table.keys, in_samples=table.in_samples)
+    return Intervals(
+        path,
+        table.spans,
+        keys=table.keys,
+        in_samples=table.in_samples,
+        in_hours=table.in_hours,
+        notes=() if table.has_ends else (_MOMENTS,),
+    )
 
 
 def _is_edf(path: Path) -> bool:

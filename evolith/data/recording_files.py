@@ -14,6 +14,7 @@ from evolith.data.recording_text import read_text
 from evolith.data.recording_wfdb import read_wfdb, segment_files
 from evolith.data.sensor_files import by_sensor, companions
 from evolith.data.sensor_joining import joined
+from evolith.data.subjects import by_pattern, names_no_class
 from evolith.errors import InputError
 from evolith.tools.files import AnyPath, readable
 
@@ -29,6 +30,10 @@ _UNJOINED = (
     "Files of different sensors are taken as separate recordings; "
     "to join them, let their paths differ in the sensor alone."
 )
+_CLASSES_ABOVE = (
+    "The recordings' folders name subjects or sessions, so those above them are the labels; "
+    "if those are the subjects, pick them with --subject."
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Source:
     sensors: dict[str, Path] = field(default_factory=dict)
     annotation_files: tuple[Path, ...] = ()  # EDF+ files without signals, such as hypnograms
     notes: tuple[str, ...] = ()
+    class_depth: int = 0  # of the folder that is its label under --folder-labels, from its own
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -51,6 +57,8 @@ def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[So
     owners = {file: owner for file in files if (owner := _annotated_by(file, files))}
     files = [file for file in files if file not in owners]
     sources = _sources(files, options)
+    if options.folder_labels and _are_classes_above(sources, options):
+        sources = [replace(s, class_depth=1, notes=(*s.notes, _CLASSES_ABOVE)) for s in sources]
     return [
         replace(source, annotation_files=tuple(f for f in owners if owners[f] in source.files))
         for source in sorted(sources, key=lambda source: source.path.resolve())
@@ -69,9 +77,11 @@ def read_recordings(
         recordings = _read(path, options)
     recordings = [replace(r, notes=(*r.notes, *source.notes)) for r in recordings]
     if options.folder_labels:
-        folder = readable(path.absolute().parent.name)
+        folder = readable(path.absolute().parents[source.class_depth].name)
         return [
-            replace(r, spans=[Span(folder, 0, r.duration_s)], in_class_folder=True)
+            replace(
+                r, spans=[Span(folder, 0, r.duration_s)], in_class_folder=not source.class_depth
+            )
             for r in recordings
         ]
     label_files = [intervals] if intervals else _labels_beside(source, options)
@@ -105,7 +115,10 @@ def _files(paths: Sequence[AnyPath], options: WindowOptions) -> list[Path]:
     distinct = {file.resolve(): file for file in files}
     wanted = sorted(distinct.keys() - {file.resolve() for file in others})
     if not wanted:
-        raise InputError(f"{', '.join(map(str, paths))}: no WFDB, EDF, BDF or text recording")
+        raise InputError(
+            f"{', '.join(map(str, paths))}: no WFDB, EDF, BDF or text recording; name the files "
+            f"if they end otherwise than in {', '.join(_TEXT)}, as in folder/*.dat"
+        )
     return [distinct[file] for file in wanted]
 
 
@@ -127,6 +140,18 @@ def _sources(files: Sequence[Path], options: WindowOptions) -> list[Source]:
         for file in files
         if file not in taken
     ]
+
+
+def _are_classes_above(sources: Sequence[Source], options: WindowOptions) -> bool:
+    """As in `walk/p1/a.csv`. In `day1/p1/a.csv`, the task is to tell people apart."""
+    folders = [source.path.absolute().parent for source in sources]
+    above = {folder.parent.name for folder in folders}
+    return (
+        len(above) > 1
+        and all(names_no_class(folder.name) for folder in folders)
+        and not any(map(names_no_class, above))
+        and not (options.subject and by_pattern(sources[0].files, options.subject) in above)
+    )
 
 
 def _read(path: Path, options: WindowOptions) -> list[Recording]:

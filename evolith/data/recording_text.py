@@ -49,7 +49,8 @@ def read_text(path: Path, options: WindowOptions) -> list[Recording]:
     if public := next((each for each in (_DAPHNET, *_HAPT) if _is_named_like(each, file)), None):
         file.name_columns(public.header)
     roles = Roles.of(file, options)
-    columns = Columns.read(file, roles.keys, roles.time)
+    columns = Columns.read(file, roles.marked, roles.time)
+    columns = columns.without_remarks(roles.remarks, roles.times)
     header = file.layout.header
     if _is_named_like(_BONN, file) and len(columns.lines) == _BONN_SAMPLES:
         public = _BONN
@@ -66,7 +67,7 @@ def read_text(path: Path, options: WindowOptions) -> list[Recording]:
     if not (rates := [timing.rate_hz for timing in timings if timing.rate_hz]):
         raise InputError(f"{path}: {timings[0].why_no_rate}")
     doubts = {} if options.channels else roles.doubts(columns)
-    notes = tuple(_notes(file, roles, {} if options.channels else left_out))
+    notes = tuple(_notes(file, columns, roles, {} if options.channels else left_out))
     recordings = []
     for (rows, subject), timing in zip(parts, timings, strict=True):
         rate_hz = timing.rate_hz or rates[0]  # a subject may have too few rows to show it
@@ -141,11 +142,15 @@ def _samples(columns: Columns, name: str, rows: slice) -> Floats:
     return columns.numbers(name)[rows]
 
 
-def _notes(file: SampleFile, roles: Roles, left_out: dict[str, str]) -> Iterator[str]:
+def _notes(
+    file: SampleFile, columns: Columns, roles: Roles, left_out: dict[str, str]
+) -> Iterator[str]:
     skipped = {"above": file.layout.skipped, "below": [line for line, _ in file.footer]}
     for side, lines in skipped.items():
         if lines:
             yield f"Skipped {side} the samples: {_rows(lines)}."
+    if len(columns.remark_lines):
+        yield f"Skipped for holding only a remark: {_rows(columns.remark_lines.tolist())}."
     if roles.is_time_guessed:
         yield f"The time is taken from {roles.time!r}; if that is wrong, pass --time."
     if left_out:

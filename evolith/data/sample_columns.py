@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -34,6 +34,9 @@ class Marks:
         numbers = [self.numbers.setdefault(text, len(self.numbers)) for text in texts]
         self._codes.frombytes(np.array(numbers, np.intc)[codes].tobytes())
 
+    def at(self, rows: NDArray[np.bool_]) -> Self:
+        return replace(self, _codes=array("i", self.codes[rows].tobytes()))
+
     @property
     def texts(self) -> list[str]:
         return list(self.numbers)
@@ -53,6 +56,7 @@ class Columns:
     marks: dict[str, Marks]
     faults: dict[str, tuple[int, str]]  # a column's first cell that cannot be read, and its line
     origins_s: dict[str, float] = field(default_factory=dict)  # from which the stamps count
+    remark_lines: Indices = field(default_factory=lambda: np.empty(0, np.int64))
 
     @classmethod
     def read(cls, file: SampleFile, marked: Collection[str], time: str | None) -> Self:
@@ -93,6 +97,30 @@ class Columns:
             columns.origins_s[name] = float(next(iter(starts_s[np.isfinite(starts_s)]), 0))
             columns.values[name] += (starts_s - columns.origins_s[name])[marks[name].codes]
         return columns
+
+    def without_remarks(self, remarks: Collection[str], times: Collection[str]) -> Self:
+        """A row that holds a remark and its time, but no value, is no sample and no lost one."""
+        is_remark = np.zeros(len(self.lines), bool)
+        for marks in (self.marks[name] for name in remarks):
+            is_remark |= marks.codes != marks.numbers.get("", -1)
+        for name in self.values.keys() - times:
+            is_remark[is_remark] = np.isnan(self.values[name][is_remark])
+        if is_remark.all() or not is_remark.any():
+            return self
+        return replace(
+            self,
+            lines=self.lines[~is_remark],
+            values={name: values[~is_remark] for name, values in self.values.items()},
+            marks={name: marks.at(~is_remark) for name, marks in self.marks.items()},
+            remark_lines=self.lines[is_remark],
+        )
+
+    def line_steps(self, rows: slice) -> Indices:
+        """From each of these rows to the next: 1, unless empty lines or comments lie between."""
+        lines = self.lines[rows]
+        if len(self.remark_lines):
+            lines = lines - np.searchsorted(self.remark_lines, lines)
+        return np.diff(lines)
 
     def numbers(self, name: str) -> Floats:
         if name in self.faults:

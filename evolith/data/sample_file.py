@@ -5,7 +5,6 @@ all that a table allows, and with errors that name the row.
 """
 
 import io
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,9 +20,11 @@ from evolith.data.arff import plain_rows, read_arff
 from evolith.data.cells import MAX_COLUMNS, Dialect, Row, encoding_of, sheet_rows
 from evolith.data.dataset import Indices
 from evolith.data.formats import format_of
+from evolith.data.names import distinct
 from evolith.data.numerals import DecimalMark, decimal_mark, number, with_decimal_points
 from evolith.data.recording import WindowOptions
 from evolith.data.sample_layout import Layout, is_comment
+from evolith.data.serial_monitor import plotted_names, without_arrows, without_names
 from evolith.data.table import MISSING
 from evolith.errors import InputError
 from evolith.tools.files import file_and_sheet
@@ -31,7 +32,6 @@ from evolith.tools.files import file_and_sheet
 LIMIT_GB = 8
 _HEAD_LINES, _BLOCK_CHARACTERS = 1000, 2**22
 _FOOTER_ROWS = 20
-_MONITORED = re.compile(r"(?m)^(\d\d:\d\d:\d\d\.\d+) ->(?= *(\S?)) *")
 _MISSING = [form(cell) for cell in MISSING for form in (str, str.upper)] + ["NaN"]
 
 
@@ -46,11 +46,14 @@ class SampleFile:
         self.faults: dict[str, tuple[int, str]] = {}  # each column's first cell that is no number
         self.footer: list[Row] = []  # what follows the latest sample, and is none
         self._sheet, self._encoding = _sheet(path), ""
+        self._plotted: tuple[str, ...] = ()
         if self._sheet is None:
             with self._opened() as file:
                 text = self._normal("".join(_head(file)))
-            self._dialect = Dialect.of(text, options.decimal)
-            head = self._head_rows(self._without_arrows(text))
+            self._plotted = plotted_names(text)
+            text = without_names(text, self._plotted)
+            self._dialect = Dialect.of(text, "point" if self._plotted else options.decimal)
+            head = self._head_rows(without_arrows(text, self._dialect.delimiter))
         else:
             self._dialect, head = Dialect(""), self._sheet[:_HEAD_LINES]
         if any(len(row) > MAX_COLUMNS for _, row in head):
@@ -63,6 +66,8 @@ class SampleFile:
             decimal_mark(rows, lines, options.decimal, self.source, delimiter) or options.decimal
         )
         self._first_rows = with_decimal_points(rows, lines, self._mark, self.source, delimiter)
+        if self._plotted and len(layout.header) - len(self._plotted) in (0, 1):
+            self.name_columns(distinct(["time", *self._plotted][-len(layout.header) :]))
 
     def name_columns(self, header: tuple[str, ...]) -> None:
         self.layout = replace(self.layout, header=header, named=True)
@@ -100,7 +105,8 @@ class SampleFile:
             for _ in range(first_line - 1):
                 file.readline()
             while text := file.read(_BLOCK_CHARACTERS) + file.readline():
-                yield self._without_arrows(self._normal(text))
+                text = without_names(self._normal(text), self._plotted)
+                yield without_arrows(text, self._dialect.delimiter)
 
     def _head_rows(self, text: str) -> list[Row]:
         try:
@@ -110,14 +116,6 @@ class SampleFile:
             return [
                 row for at, line in lines for row in self._dialect.rows(line, self.path, at, False)
             ]
-
-    def _without_arrows(self, text: str) -> str:
-        """The Arduino serial monitor writes its time and an arrow before each line."""
-        if not _MONITORED.search(text, 0, 10_000):
-            return text
-        return _MONITORED.sub(
-            lambda found: found[1] + self._dialect.delimiter if found[2] else "", text
-        )
 
     def _normal(self, text: str) -> str:
         if "\0" in text:
@@ -173,6 +171,8 @@ class SampleFile:
         for line, row in rows:
             if not any(row):
                 continue
+            if len(row) > width and row[width].startswith("#"):  # a remark, as LabChart adds them
+                del row[width:]
             is_sample = shape.is_sample(row, width)
             if is_sample or not (is_comment(row) or row in above):
                 self.footer.append((line, row))

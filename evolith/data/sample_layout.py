@@ -16,7 +16,7 @@ from evolith.data.table import MISSING, column_names, has_header
 from evolith.errors import InputError
 
 _TYPICAL_ROWS = 100
-_STRAY_ROWS = 8  # may look like samples and yet stand above the header
+_STRAY_ROWS = 9  # may look like samples and yet stand above the header
 _COMMENT = re.compile(r"(#|%|//)+ *")
 _SETTING = re.compile(r"=|:( |$)")
 _UNIT = re.compile(
@@ -90,7 +90,8 @@ class Layout:
         """`header` is the user's word on whether there is one. `spaced` cells have no separator."""
         rows = [(line, row) for line, row in head if any(row)]
         if not (numbered := [row for _, row in rows if any(map(is_numeral, row))]):
-            cause = "there is no row of numbers" if rows else "the file is empty"
+            advice = "write one number to a cell, as in 1.5,2"
+            cause = f"there is no row of numbers; {advice}" if rows else "the file is empty"
             raise InputError(f"{source}: {cause}")
         shape = Shape.of(numbered[-_TYPICAL_ROWS:])
         first = _first_sample(rows, shape)
@@ -155,9 +156,12 @@ def _first_sample(rows: list[Row], shape: Shape) -> int:
     first = next(samples, len(rows))
     earlier = [row for _, row in rows[:first]]
     for index, (_, row) in enumerate(rows[first : first + _STRAY_ROWS], start=first):
-        are_names = shape.filled > 1 and shape.fits(row) and all(row[: shape.filled])
-        if are_names and not (_has_values(row) or shape.is_sample(row) or row in earlier):
-            return next((later for later in samples if later > index), first)
+        fits = shape.fits(row) or (len(row) == shape.length + 1 and is_auxiliary(row[-1]))
+        are_names = shape.filled > 1 and fits and all(row[: shape.filled])
+        is_new = index > first and row not in earlier
+        if are_names and is_new and not (_has_values(row) or shape.is_sample(row)):
+            first = next((later for later in samples if later > index), first)
+            earlier.append(row)
     return first
 
 

@@ -7,26 +7,28 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evolith.data import stamps
-from evolith.data.channel_roles import is_auxiliary
+from evolith.data.bookkeeping import unnumbered
+from evolith.data.channel_roles import is_auxiliary, is_quantity, is_take
 from evolith.data.dataset import Floats
 from evolith.data.names import chosen, listed
 from evolith.data.numerals import is_number, number
+from evolith.data.rates import same_rate
 from evolith.data.recording import WindowOptions
 from evolith.data.sample_columns import Columns
 from evolith.data.sample_file import SampleFile
+from evolith.data.sample_values import FEWEST_ROWS, counts_rows, doubt, only_rises
 from evolith.errors import InputError
 
 NO_TIME = "none"
-_LABEL = re.compile(r"(?i)(labels?|class|annotations?|activity)([ _]?(id|code|name))?")
+_LABEL = re.compile(
+    r"(?i)(labels?|class|annotations?|activity)([ _]?(id|code|name|label))?|label ?\(\w+\)"
+)
 _SUBJECT = re.compile(
     r"(?i)(subj(ect)?|patient|participant|person|user)([ _-]?(id|no\.?|nr\.?|number|name))?"
 )
 _TIME_STEP = re.compile(r"(?i)(dt|delta[ _]?t(ime)?|time[ _]?(delta|diff|step))(\b|_)")
-_FEWEST_ROWS = 20  # by which to judge a column's values
-_MOST_CODES = 64
 _RISES, _COUNTS = "only rises", "counts the rows"
 
 
@@ -40,26 +42,32 @@ class Roles:
     is_time_guessed: bool  # among several, or without a plain name
     label: str | None
     group: str | None
+    takes: tuple[str, ...]  # columns that change from one take to the next
+    remarks: tuple[str, ...]  # columns for an occasional text
+    misnomers: tuple[str, ...]  # signals with the name of a label or a counter
 
     @classmethod
     def of(cls, file: SampleFile, options: WindowOptions) -> Self:
-        header = file.layout.header
+        header, cells = file.layout.header, file.first_cells()
+        misnomers = [name for name in header if _is_misnamed(name, cells[name], header)]
+        plain = [name for name in header if name not in misnomers]
 
         def role(choice: str | None, usual: re.Pattern[str]) -> str | None:
             if choice:
                 return header[chosen(str(choice), header, "column", file.source)]
-            return next(filter(usual.fullmatch, header), None)
+            return next(filter(usual.fullmatch, sorted(plain, key=lambda n: "(" in n)), None)
 
         label, group = role(options.label, _LABEL), role(options.group, _SUBJECT)
-        cells = file.first_cells()
         firsts = {name: _times(cells[name]) for name in header if name not in (label, group)}
         times = [name for name in firsts if _is_time(name, cells[name], firsts[name])]
         for name in (n for n in firsts if n not in times) if not options.channels else ():
             _refuse_mixed_rows(file, name, cells[name])
         units_s = {
-            name: 1.0 if _is_stamped(cells[name]) else stamps.unit_s(unit) or stamps.unit_s(name)
+            name: _unit_s(unnumbered(name), unit, cells[name])
             for name, unit in zip(header, file.layout.units, strict=True)
         }
+        if not options.channels and options.time != NO_TIME:
+            _refuse_mixed_rates(file, {name: firsts[name] * (units_s[name] or 0) for name in times})
         if options.time == NO_TIME and NO_TIME not in header:
             time = None
         elif options.time:
@@ -70,6 +78,7 @@ class Roles:
         if time and time in (label, group):
             raise InputError(f"{file.source}: {time!r} cannot be the time and a label or subject")
         is_plain = not time or (len(times) == 1 and stamps.is_time_name(time))
+        others = [name for name in firsts if name not in (time, *misnomers)]
         return cls(
             time=time,
             unit_s=units_s[time] if time else None,
@@ -77,11 +86,19 @@ class Roles:
             is_time_guessed=not (options.time or is_plain),
             label=label,
             group=group,
+            takes=tuple(name for name in others if is_take(name) and _is_held(cells[name])),
+            remarks=tuple(n for n in others if is_auxiliary(n) and _are_remarks(cells[n])),
+            misnomers=tuple(misnomers),
         )
 
     @property
     def keys(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (self.label, self.group))))
+
+    @property
+    def marked(self) -> list[str]:
+        """The columns that are read as texts."""
+        return list(dict.fromkeys([*self.keys, *self.takes, *self.remarks]))
 
     def left_out(self, columns: Columns, header: Sequence[str]) -> dict[str, str]:
         """The further columns that are no signals, and why. Any might give the class away."""
@@ -96,64 +113,76 @@ class Roles:
         same_keys = np.ones(len(columns.lines) - 1, bool)
         for codes in (columns.marks[key].codes for key in self.keys):
             same_keys &= codes[1:] == codes[:-1]
-        return {name: _doubt(values, same_keys) for name, values in columns.values.items()}
+        return {name: doubt(name, columns, same_keys) for name in columns.values}
 
     def _cause(self, name: str, columns: Columns) -> str:
         if name in self.times or _TIME_STEP.match(name):
             return "a time"
+        if name in self.misnomers:
+            return ""
         if _LABEL.fullmatch(name) or _SUBJECT.fullmatch(name):
             return "a label or subject"
-        if is_auxiliary(name):
+        if is_auxiliary(name) or name in self.takes:
             return "a marker, status or counter"
         values = columns.values.get(name)
         if values is None or (name in columns.faults and np.isnan(values).all()):
             return "text"
-        return _COUNTS if counts_rows(values) else _RISES * _only_rises(values)
+        if is_quantity(name):
+            return ""
+        return _COUNTS if counts_rows(values) else _RISES * only_rises(values)
 
 
 def unnamed_times(left_out: dict[str, str]) -> list[str]:
     return [name for name, cause in left_out.items() if cause == _RISES]
 
 
-def counts_rows(values: Floats) -> bool:
-    """It may start again, as a byte does after 255, and skip the samples that were lost."""
-    if len(values) < _FEWEST_ROWS or np.mean(values[1:] > values[:-1]) < 0.9:
-        return False
-    return bool(np.mean(np.diff(values) == 1) >= 0.9)
-
-
-def _only_rises(values: Floats) -> bool:
-    if len(values) < _FEWEST_ROWS or np.mean(values[1:] < values[:-1]) > 1e-3:
-        return False
-    return bool(np.mean(values[1:] > values[:-1]) > 0.5)
-
-
-def _doubt(values: Floats, same_keys: NDArray[np.bool_]) -> str:
-    changes = values[1:] != values[:-1]
-    if not np.any(changes & same_keys) or np.isnan(np.fmax.reduce(values)):
-        return "never changes by itself"
-    count = np.count_nonzero(changes)
-    if count >= _FEWEST_ROWS and np.count_nonzero(values[1:] > values[:-1]) > 0.9 * count:
-        return "looks like a counter"  # of packets, or of ticks, and it may wrap around
-    if count > len(values) / 10 or len(values) < _FEWEST_ROWS:
-        return ""
-    # A few codes, each held for long. A heart rate is held too, but does not count from 0 or 1.
-    codes = np.unique(values[np.append(True, changes)])
-    are_codes = (
-        len(codes) <= _MOST_CODES and np.all(codes == np.rint(codes)) and -1 <= codes[0] <= 1
-    )
-    return "looks like a marker" if are_codes else ""
-
-
 def _refuse_mixed_rows(file: SampleFile, name: str, cells: Sequence[str]) -> None:
     """Some apps log all sensors in one file, with a column that says whose each row is."""
     kinds = [cell for cell in dict.fromkeys(cells) if cell and not is_number(cell)]
     changes = sum(cell != later for cell, later in pairwise(cells))
-    if 1 < len(kinds) <= 8 and all(cells) and changes > max(len(cells) / 4, _FEWEST_ROWS):
+    if 1 < len(kinds) <= 8 and all(cells) and changes > max(len(cells) / 4, FEWEST_ROWS):
         raise InputError(
             f"{file.source}: {name!r} shows that rows of {listed(kinds)} take turns; give each "
             "sensor its own file, or if the rows are one sensor's, choose with --channels"
         )
+
+
+def _refuse_mixed_rates(file: SampleFile, times_s: dict[str, Floats]) -> None:
+    """Some exports put sensors side by side, each with its own time, so a row is no moment."""
+    rates_hz = {}
+    for name, times in times_s.items():
+        steps = np.diff(np.trim_zeros(times, "b"))  # the slower ones' columns may be padded
+        if len(steps) >= FEWEST_ROWS and 0 < steps.max() < 1.25 * steps.min():
+            rates_hz[name] = 1 / steps.mean()
+    for one, other in pairwise(rates_hz):
+        if not same_rate(rates_hz[one], rates_hz[other]):
+            raise InputError(
+                f"{file.source}: {one!r} runs at {rates_hz[one]:.4g} Hz and {other!r} at "
+                f"{rates_hz[other]:.4g} Hz; choose one with --time and its columns with "
+                "--channels, or give each sensor its own file"
+            )
+
+
+def _is_misnamed(name: str, cells: Sequence[str], header: Sequence[str]) -> bool:
+    """A glove's `index` is a finger, and an actigraph's `activity` is its counts."""
+    if name.lower() == "index":
+        return any(other.lower() in ("thumb", "middle") for other in header)
+    is_varied = sum(map(is_number, set(cells))) > FEWEST_ROWS and not _is_held(cells)
+    return name.lower() == "activity" and is_varied
+
+
+def _is_held(cells: Sequence[str]) -> bool:
+    return sum(cell != later for cell, later in pairwise(cells)) <= len(cells) / 10
+
+
+def _are_remarks(cells: Sequence[str]) -> bool:
+    return 2 * cells.count("") > len(cells) and not any(map(is_number, set(cells)))
+
+
+def _unit_s(name: str, unit: str, cells: Sequence[str]) -> float | None:
+    if _is_stamped(cells):
+        return 1.0
+    return stamps.unit_s(unit) or stamps.unit_s(name) or stamps.axis_unit_s(name)
 
 
 def _is_stamped(cells: Sequence[str]) -> bool:
@@ -178,6 +207,9 @@ def _is_time(name: str, cells: Sequence[str], values: Floats) -> bool:
     rarer, usual = sorted([np.sum(values[1:] > values[:-1]), np.sum(values[1:] < values[:-1])])
     if stamps.has_time_word(name):
         return bool(rarer <= usual / 2) and not _TIME_STEP.match(name)
+    if stamps.axis_unit_s(unnumbered(name)) and only_rises(values[: 2 * FEWEST_ROWS]):
+        # Without a clock, an export numbers its rows there.
+        return bool(usual > 10 * rarer and np.any(np.diff(values) != 1))
     return bool(usual > 10 * rarer and all(map(stamps.unix_unit_s, values)))
 
 

@@ -11,7 +11,8 @@ from evolith.data.dataset import Floats, Indices
 from evolith.data.rates import same_rate
 from evolith.data.recording import DeviceClock
 from evolith.data.sample_columns import Columns
-from evolith.data.sample_roles import NO_TIME, Roles, counts_rows
+from evolith.data.sample_roles import NO_TIME, Roles
+from evolith.data.sample_values import counts_rows
 from evolith.data.stamps import DECIMAL_UNITS_S, unix_unit_s
 from evolith.errors import InputError
 
@@ -49,10 +50,13 @@ class Timing:
         if stated_hz and not (given_hz or is_clocked):
             self.notes.append(f"The rate of {stated_hz:g} Hz is from the rows above the samples.")
         # An empty line is a gap, unless one follows every row. With no clock, it is a lost sample.
-        steps = np.diff(columns.lines[rows])
+        steps = columns.line_steps(rows)
         usual = steps.min(initial=2**60)
         empty = np.flatnonzero(steps >= 2 * usual)
         self._add_gaps(empty + 1, (steps[empty] // usual - 1) * (not is_clocked))
+        for name in roles.takes if not is_clocked else ():  # a clock shows if they follow on
+            starts = np.flatnonzero(np.diff(columns.marks[name].codes[rows])) + 1
+            self._add_gaps(starts, np.zeros_like(starts))
         for name in (name for name in spare if name not in roles.times):
             if name in columns.values and counts_rows(counter := columns.values[name][rows]):
                 self._add_gaps(*_skips(counter))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evolith.data.channel_roles import words_of
+from evolith.data.channel_roles import is_quantity, words_of
 from evolith.data.dataset import Floats
 
 DECIMAL_UNITS_S = (1.0, 1e-3, 1e-6, 1e-9)
@@ -27,6 +27,8 @@ _DATE = re.compile(r"\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{2}|\d [A-Z][a-z]{2}|[
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 # Up to the minute, the seconds, and the rest, such as a zone. Every line matches.
 _PARTS = re.compile(r"(?m)^([^:\n]*(?::\d\d?(?![\d.,]))?)(?::(\d\d?(?:[.,]\d+|:\d{3})?))?(.*)")
+_AXIS = re.compile(r"(?:.*[(\[]|.*_(?=[mun]s$))?([^\W_]+)[)\]]?")
+_DAYS = re.compile(r"\d+ days? ")  # as pandas writes a time span
 _UNIX_S = (1e9, 2.2e9)  # 2001 to 2039
 
 
@@ -53,6 +55,14 @@ def unit_s(name: str) -> float | None:
     return next(units, None)
 
 
+def axis_unit_s(name: str) -> float | None:
+    """Of a name such as `X[s]`, `host_ms` or `min`, which is a time by its unit alone."""
+    if name == "X_Value":  # LabVIEW's
+        return 1.0
+    found = None if is_quantity(name) else _AXIS.fullmatch(name)  # `gsr_us` is in microsiemens
+    return unit_s(found[1]) if found and len(words_of(found[1])) == 1 else None
+
+
 def unix_unit_s(value: float) -> float | None:
     """The unit in which it is a Unix time of our years, if there is one."""
     return next((unit for unit in DECIMAL_UNITS_S if _UNIX_S[0] <= value * unit < _UNIX_S[1]), None)
@@ -60,6 +70,10 @@ def unix_unit_s(value: float) -> float | None:
 
 def is_stamp(cell: str) -> bool:
     return bool(_TIME_OF_DAY.search(cell) or _DATE.search(cell))
+
+
+def has_date(cell: str) -> bool:
+    return bool(_DATE.search(cell))
 
 
 def split_stamps(stamps: Sequence[str]) -> tuple[list[str], Floats]:
@@ -77,7 +91,12 @@ def minutes_s(minutes: Sequence[str]) -> Floats:
     They come in the order in which the file first has them.
     """
     texts = [minute.strip("'[] ").replace("_", " ") for minute in minutes]
-    if any(map(_DATE.search, texts)):
+    if any(map(_DAYS.match, texts)):
+        import pandas as pd
+
+        spans = pd.to_timedelta([text and f"{text}:00" for text in texts], errors="coerce")
+        times_s = np.array(spans.total_seconds(), float)
+    elif any(map(_DATE.search, texts)):
         # 01/02 and 02/02 are a day apart or a month, and a recording takes the shorter way.
         texts = [text if _DATE.search(text) else "" for text in texts]
         orders = [False] if any(re.match(r"\d{4}", text) for text in texts) else [False, True]

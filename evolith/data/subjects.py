@@ -24,6 +24,7 @@ _SPELLED_OUT = (
 _ABBREVIATED = r"(?i)([sp]\d+)[-_ ]"
 _RUN = r"(run|ses|session|trial|take|day|night|visit)[-_ ]?\d"
 _BEFORE_A_RUN = rf"(?i)(.+?)[-_ ]{_RUN}"
+_TWO_NUMBERS = r"(\d{1,3})_\d{1,3}(_\D*)?$"
 _NO_SUBJECT = rf"(?i){_RUN}+|\d{{4}}-\d\d-\d\d|train(ing)?|test(ing)?|val(id(ation)?)?"
 _UNSURE = "; if that is wrong, pass --subject"
 
@@ -62,7 +63,9 @@ def names_no_class(folder: str) -> bool:
 def _stated(recording: Recording, options: WindowOptions, root: Path) -> Subject | None:
     path = recording.path.absolute()
     if options.subject:
-        return Subject(_by_pattern(recording, options.subject), "--subject")
+        return Subject(
+            by_pattern(recording.joined_from or [recording.path], options.subject), "--subject"
+        )
     for pattern in (*_IN_PUBLIC_NAMES, _MIT_BIH) if path.suffix == ".hea" else _IN_PUBLIC_NAMES:
         if found := re.fullmatch(pattern, path.stem):
             return Subject(_RECORDED_TWICE.get(found[1], found[1]), "the public set's file names")
@@ -76,8 +79,7 @@ def _stated(recording: Recording, options: WindowOptions, root: Path) -> Subject
     return Subject(recording.subject, "the patient codes") if recording.subject else None
 
 
-def _by_pattern(recording: Recording, pattern: str) -> str:
-    paths = recording.joined_from or (recording.path,)
+def by_pattern(paths: Sequence[Path], pattern: str) -> str:
     try:
         found = next(filter(None, (re.search(pattern, path.as_posix()) for path in paths)), None)
     except re.error as error:
@@ -123,13 +125,15 @@ def _guesses(recording: Recording, root: Path, labels: set[str]) -> Iterator[Sub
 
 
 def _without_label(name: str, labels: set[str]) -> str:
-    """As `ann` from `ann_walk` or `walk_ann`."""
+    """As `ann` from `ann_walk` or `walk_ann`, and `3` from `walk_3_1`. `walk_3` may be a take."""
     for mark in re.finditer("[-_ ]", name) if name_key(name) not in labels else ():
         head, tail = name[: mark.start()], name[mark.end() :]
         if head and name_key(tail) in labels:
             return head
         if name_key(head) in labels and re.match(r"\D", tail):
             return tail
+        if name_key(head) in labels and (found := re.match(_TWO_NUMBERS, tail)):
+            return found[1]
     return name
 
 

@@ -105,3 +105,46 @@ def test_each_sample_gets_the_label_of_its_number(tmp_path_factory, edges):
     (table := folder / "labels.csv").write_text("\n".join(rows))
     data = windows(signal(folder / "a.csv"), window="1sample", intervals=table)
     assert data.labels.tolist() == expected.tolist()
+
+
+UNIX = 1_709_251_198  # 2024-02-29 23:59:58
+DATED = np.datetime64(UNIX, "s") + np.arange(40) * np.timedelta64(100, "ms")
+
+
+@pytest.mark.parametrize("times", [DATED, UNIX + np.arange(40) / 10], ids=["dates", "Unix"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        "start,end,label\n2024-02-29 23:59:59,2024-03-01 00:00:00.5,fit",
+        "start,duration_ms,label\n2024-03-01T00:59:59+01:00,1500,fit",
+        f"start,end,label\n{UNIX + 1}000,{UNIX + 2}500,fit",
+        "start,end,label\n23:59:59,00:00:00.5,fit",
+        "23:59:59,0:00:00.5,fit",
+        "onset\tduration\teventType\tconfidence\n1\t1.5\tfit\tn/a\n3\t1\tn/a\tn/a",
+        "1\t2.5\tfit\n\\\t100\t2000",
+    ],
+)
+def test_intervals_as_labelling_tools_write_them(tmp_path, times, table):
+    signal(tmp_path / "a.csv", times)
+    assert labelled(tmp_path, table) == [("a", "fit", 1, 2.5)]
+
+
+@pytest.mark.parametrize("times", [None, UNIX - 3600 + np.arange(40) / 10])
+def test_hours_count_from_the_start_where_they_are_no_times_of_day(tmp_path, times):
+    signal(tmp_path / "a.csv", times)
+    assert labelled(tmp_path, "start,end,label\n0:00:01,0:00:02.5,fit") == [("a", "fit", 1, 2.5)]
+
+
+@pytest.mark.parametrize(
+    ("times", "row", "cause"),
+    [
+        (None, "2024-03-01 10:00,2024-03-01 10:01", "a.csv has no date"),
+        (DATED, "2024-03-01 10:00,2024-03-01 10:01", "runs from 2024-02-29 23:59:58 to"),
+        (DATED, "00:00:00,00:00:01", "could be times of day, or count from the start"),
+        (DATED, "00:01,00:02", "'00:01' is no time"),
+    ],
+)
+def test_stamped_intervals_that_cannot_be_placed(tmp_path, times, row, cause):
+    signal(tmp_path / "a.csv", times)
+    with pytest.raises(InputError, match=cause):
+        labelled(tmp_path, f"start,end,label\n{row},fit")

@@ -66,3 +66,19 @@ def test_gestures_in_a_file_each_can_be_split(run, tmp_path):
     split = hold_out(data, 0.2, seed=0)
     assert len(data) == 40
     assert set(data.labels[split.train]) == set(data.labels[split.test]) == {"tap", "wave"}
+
+
+@pytest.mark.parametrize(
+    ("names", "subject", "labels", "subjects"),
+    [
+        ("a01/p1/s01 a01/p2/s01 a02/p1/s01", None, "a01 a01 a02", "p1 p2 p1"),
+        ("ann/p1/a ann/p2/a bob/p1/a", "ann|bob", "p1 p2 p1", "ann ann bob"),
+        ("day1/p1/a day1/p2/a day2/p1/a", None, "p1 p2 p1", "a a a"),
+        ("FOL/FOL_1_1 FOL/FOL_2_1 WAL/WAL_1_2", None, "FOL FOL WAL", "1 2 1"),
+    ],
+)
+def test_subjects_inside_their_classes_folders(tmp_path, names, subject, labels, subjects):
+    for name in names.split():
+        write(tmp_path, f"{name}.csv")
+    data = windows(tmp_path, window="2s", rate_hz=10, folder_labels=True, subject=subject)
+    assert (data.labels.tolist(), data.groups.tolist()) == (labels.split(), subjects.split())
