@@ -14,15 +14,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from evolith.data.cutting import INVALID, THINNED, Cuts, Cutter
 from evolith.data.dataset import Dataset, Event
-from evolith.data.intervals import read_intervals
 from evolith.data.labels import label_key, lookalikes
-from evolith.data.montage import Montage, Samples
 from evolith.data.names import left_out_note, listed
-from evolith.data.recording import Recording, WindowOptions
-from evolith.data.recording_files import find_recordings, read_recordings
-from evolith.data.subjects import subjects_of
+from evolith.data.recordings.cutting import INVALID, THINNED, Cuts, Cutter
+from evolith.data.recordings.intervals import read_intervals
+from evolith.data.recordings.montage import Montage, Samples
+from evolith.data.recordings.recording import Recording, WindowOptions
+from evolith.data.recordings.recording_files import find_recordings, read_recordings
+from evolith.data.recordings.subjects import subjects_of
 from evolith.data.window_file import write_window_file
 from evolith.errors import InputError
 from evolith.tools import progress

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evolith.data.edf_file import read_edf_file
+from evolith.data.recordings.edf_file import read_edf_file
 from evolith.errors import InputError
 from evolith.flows.windows import windows, write_windows
 

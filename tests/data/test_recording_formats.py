@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import wfdb
 
-from evolith.data.intervals import read_intervals
+from evolith.data.recordings.intervals import read_intervals
 from evolith.errors import InputError
 from evolith.flows.windows import windows, write_windows
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evolith.data import sample_columns, sample_file
-from evolith.data.channel_roles import is_auxiliary
+from evolith.data.recordings import sample_columns, sample_file
+from evolith.data.recordings.channel_roles import is_auxiliary
 from evolith.errors import InputError
 from evolith.flows.windows import windows, write_windows
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from evolith.data.dataset import Floats
-from evolith.data.recording import Recording, Span
-from evolith.data.stamps import has_date, minutes_s, split_stamps, unix_unit_s
+from evolith.data.recordings.recording import Recording, Span
+from evolith.data.recordings.stamps import has_date, minutes_s, split_stamps, unix_unit_s
 from evolith.data.table import Table
 from evolith.errors import InputError
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats, Indices
 from evolith.data.numerals import number
-from evolith.data.sample_file import SampleFile
-from evolith.data.stamps import minutes_s, split_stamps
+from evolith.data.recordings.sample_file import SampleFile
+from evolith.data.recordings.stamps import minutes_s, split_stamps
 from evolith.data.table import MISSING
 from evolith.errors import InputError
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from evolith.data.recording import Recording, WindowOptions
+from evolith.data.recordings.recording import Recording, WindowOptions
 from evolith.errors import InputError
 from evolith.tools.files import readable
 

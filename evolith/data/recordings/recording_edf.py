@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from evolith.data.dataset import Floats
-from evolith.data.edf_file import KIND, EdfFile, read_edf_file, text_of
 from evolith.data.names import distinct
-from evolith.data.recording import Channel, Gaps, Recording, WindowOptions, reading
-from evolith.data.signal_headers import is_no_signal, notes_on
-from evolith.data.wfdb_annotations import read_annotations
+from evolith.data.recordings.edf_file import KIND, EdfFile, read_edf_file, text_of
+from evolith.data.recordings.recording import Channel, Gaps, Recording, WindowOptions, reading
+from evolith.data.recordings.signal_headers import is_no_signal, notes_on
+from evolith.data.recordings.wfdb_annotations import read_annotations
 from evolith.errors import InputError
 
 SUFFIXES = (".edf", ".bdf")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from evolith.data.channel_roles import is_auxiliary
 from evolith.data.names import listed
-from evolith.data.recording import WindowOptions
+from evolith.data.recordings.channel_roles import is_auxiliary
+from evolith.data.recordings.recording import WindowOptions
 
 # EDF+ starts a label with its signal's type, and lets a hypnogram be stored as a signal.
 _NAME = re.compile(

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats
-from evolith.data.edf_annotations import Annotations
-from evolith.data.header_text import decoded
-from evolith.data.recording import Span, reading
+from evolith.data.recordings.edf_annotations import Annotations
+from evolith.data.recordings.header_text import decoded
+from evolith.data.recordings.recording import Span, reading
 from evolith.errors import InputError
 from evolith.tools.extras import require
 

@@ -8,17 +8,17 @@ from typing import Self
 
 import numpy as np
 
-from evolith.data import stamps
 from evolith.data.bookkeeping import unnumbered
-from evolith.data.channel_roles import is_auxiliary, is_quantity, is_take
 from evolith.data.dataset import Floats
 from evolith.data.names import chosen, listed
 from evolith.data.numerals import is_number, number
 from evolith.data.rates import same_rate
-from evolith.data.recording import WindowOptions
-from evolith.data.sample_columns import Columns
-from evolith.data.sample_file import SampleFile
-from evolith.data.sample_values import FEWEST_ROWS, counts_rows, doubt, only_rises
+from evolith.data.recordings import stamps
+from evolith.data.recordings.channel_roles import is_auxiliary, is_quantity, is_take
+from evolith.data.recordings.recording import WindowOptions
+from evolith.data.recordings.sample_columns import Columns
+from evolith.data.recordings.sample_file import SampleFile
+from evolith.data.recordings.sample_values import FEWEST_ROWS, counts_rows, doubt, only_rises
 from evolith.errors import InputError
 
 NO_TIME = "none"

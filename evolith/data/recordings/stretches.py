@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evolith.data.dataset import Indices
-from evolith.data.recording import Recording
+from evolith.data.recordings.recording import Recording
 
 
 @dataclass(frozen=True)

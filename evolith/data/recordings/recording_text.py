@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from evolith.data.dataset import Floats
-from evolith.data.device_settings import stated_clock
 from evolith.data.labels import lookalikes
 from evolith.data.names import left_out_note
-from evolith.data.recording import Channel, Gaps, Recording, Span, WindowOptions
-from evolith.data.sample_columns import Columns, Marks
-from evolith.data.sample_file import SampleFile
-from evolith.data.sample_roles import NO_TIME, Roles, unnamed_times
-from evolith.data.sample_timing import Timing
-from evolith.data.stretches import run_edges
+from evolith.data.recordings.device_settings import stated_clock
+from evolith.data.recordings.recording import Channel, Gaps, Recording, Span, WindowOptions
+from evolith.data.recordings.sample_columns import Columns, Marks
+from evolith.data.recordings.sample_file import SampleFile
+from evolith.data.recordings.sample_roles import NO_TIME, Roles, unnamed_times
+from evolith.data.recordings.sample_timing import Timing
+from evolith.data.recordings.stretches import run_edges
 from evolith.errors import InputError
 
 

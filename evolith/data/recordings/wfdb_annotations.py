@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from evolith.data.recording import Span, WindowOptions, reading
+from evolith.data.recordings.recording import Span, WindowOptions, reading
 from evolith.errors import InputError
 from evolith.tools.extras import require
 

@@ -6,14 +6,14 @@ from itertools import chain
 
 import numpy as np
 
-from evolith.data.clock import MOST_LOST, Clock, Stamps
 from evolith.data.dataset import Floats, Indices
 from evolith.data.rates import same_rate
-from evolith.data.recording import DeviceClock
-from evolith.data.sample_columns import Columns
-from evolith.data.sample_roles import NO_TIME, Roles
-from evolith.data.sample_values import counts_rows
-from evolith.data.stamps import DECIMAL_UNITS_S, unix_unit_s
+from evolith.data.recordings.clock import MOST_LOST, Clock, Stamps
+from evolith.data.recordings.recording import DeviceClock
+from evolith.data.recordings.sample_columns import Columns
+from evolith.data.recordings.sample_roles import NO_TIME, Roles
+from evolith.data.recordings.sample_values import counts_rows
+from evolith.data.recordings.stamps import DECIMAL_UNITS_S, unix_unit_s
 from evolith.errors import InputError
 
 _LONGEST_UNIX_STEP_S = 2  # a slower "Unix time" is a finer unit, counted since the device started

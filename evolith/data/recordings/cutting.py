@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats, Indices, Texts
 from evolith.data.labels import label_key
-from evolith.data.recording import Recording, Span, WindowOptions, samples_in
-from evolith.data.stretches import Stretches, run_edges
+from evolith.data.recordings.recording import Recording, Span, WindowOptions, samples_in
+from evolith.data.recordings.stretches import Stretches, run_edges
 from evolith.errors import InputError
 
 THINNED, INVALID = "by --thin", "with invalid samples"

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from evolith.data.cells import Cells, Row
-from evolith.data.channel_roles import is_auxiliary
 from evolith.data.dataset import numbered_columns
-from evolith.data.device_settings import settings_rows, stated_rate_hz
 from evolith.data.numerals import is_numeral
-from evolith.data.stamps import is_stamp
+from evolith.data.recordings.channel_roles import is_auxiliary
+from evolith.data.recordings.device_settings import settings_rows, stated_rate_hz
+from evolith.data.recordings.stamps import is_stamp
 from evolith.data.table import MISSING, column_names, has_header
 from evolith.errors import InputError
 

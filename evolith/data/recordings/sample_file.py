@@ -22,9 +22,9 @@ from evolith.data.dataset import Indices
 from evolith.data.formats import format_of
 from evolith.data.names import distinct
 from evolith.data.numerals import DecimalMark, decimal_mark, number, with_decimal_points
-from evolith.data.recording import WindowOptions
-from evolith.data.sample_layout import Layout, is_comment
-from evolith.data.serial_monitor import plotted_names, without_arrows, without_names
+from evolith.data.recordings.recording import WindowOptions
+from evolith.data.recordings.sample_layout import Layout, is_comment
+from evolith.data.recordings.serial_monitor import plotted_names, without_arrows, without_names
 from evolith.data.table import MISSING
 from evolith.errors import InputError
 from evolith.tools.files import file_and_sheet

@@ -10,18 +10,18 @@ from unicodedata import normalize
 
 import numpy as np
 
-from evolith.data import recording_edf
 from evolith.data.cells import read_text_file
-from evolith.data.edf_file import read_edf_file
-from evolith.data.interval_table import key_of, read_interval_table
 from evolith.data.numerals import DecimalMark
-from evolith.data.recording import Recording, Span
-from evolith.data.sensor_files import without_sensor
-from evolith.data.stamps import unix_unit_s
-from evolith.data.start_times import seconds_between
-from evolith.data.stretches import Stretches
-from evolith.data.subjects import name_key
-from evolith.data.wall_clock import as_times_of_day, by_dates
+from evolith.data.recordings import recording_edf
+from evolith.data.recordings.edf_file import read_edf_file
+from evolith.data.recordings.interval_table import key_of, read_interval_table
+from evolith.data.recordings.recording import Recording, Span
+from evolith.data.recordings.sensor_files import without_sensor
+from evolith.data.recordings.stamps import unix_unit_s
+from evolith.data.recordings.start_times import seconds_between
+from evolith.data.recordings.stretches import Stretches
+from evolith.data.recordings.subjects import name_key
+from evolith.data.recordings.wall_clock import as_times_of_day, by_dates
 from evolith.errors import InputError
 
 SUMMARY_ENDING = "-summary.txt"

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from evolith.data.subjects import names_no_class
+from evolith.data.recordings.subjects import names_no_class
 
 # No word here is a likely name for a class, as `light`, `pressure` and `sound` are.
 _SENSORS = (

@@ -10,10 +10,10 @@ import numpy as np
 from evolith.data.dataset import Floats, Indices
 from evolith.data.names import distinct, find, listed
 from evolith.data.rates import same_rate
-from evolith.data.recording import Channel, Gaps, Recording, WindowOptions
-from evolith.data.sensor_files import SENSOR
-from evolith.data.start_times import seconds_between
-from evolith.data.stretches import Stretches
+from evolith.data.recordings.recording import Channel, Gaps, Recording, WindowOptions
+from evolith.data.recordings.sensor_files import SENSOR
+from evolith.data.recordings.start_times import seconds_between
+from evolith.data.recordings.stretches import Stretches
 from evolith.errors import InputError
 
 _STOP_APART_S = 0.25  # as one sensor's last packet may

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evolith.data.channel_roles import is_quantity, words_of
 from evolith.data.dataset import Floats
+from evolith.data.recordings.channel_roles import is_quantity, words_of
 
 DECIMAL_UNITS_S = (1.0, 1e-3, 1e-6, 1e-9)
 _UNITS_S = {

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evolith.data.channel_roles import is_quantity
 from evolith.data.dataset import Floats
-from evolith.data.sample_columns import Columns
+from evolith.data.recordings.channel_roles import is_quantity
+from evolith.data.recordings.sample_columns import Columns
 
 FEWEST_ROWS = 20  # by which to judge them
 _MOST_CODES = 64

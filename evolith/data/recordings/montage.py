@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from evolith.data.dataset import Floats, numbered_columns
 from evolith.data.names import chosen, find, listed
 from evolith.data.rates import same_rate
-from evolith.data.recording import MAX_SAMPLES, Channel, Recording, WindowOptions
-from evolith.data.stretches import Stretches
+from evolith.data.recordings.recording import MAX_SAMPLES, Channel, Recording, WindowOptions
+from evolith.data.recordings.stretches import Stretches
 from evolith.data.units import conversion
 from evolith.errors import InputError
 

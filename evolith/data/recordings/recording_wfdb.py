@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from evolith.data.dataset import Floats
-from evolith.data.header_text import decoded
 from evolith.data.names import distinct
-from evolith.data.recording import Channel, Recording, WindowOptions, reading
-from evolith.data.signal_headers import is_no_signal, notes_on
-from evolith.data.wfdb_annotations import read_annotations
+from evolith.data.recordings.header_text import decoded
+from evolith.data.recordings.recording import Channel, Recording, WindowOptions, reading
+from evolith.data.recordings.signal_headers import is_no_signal, notes_on
+from evolith.data.recordings.wfdb_annotations import read_annotations
 from evolith.errors import InputError
 from evolith.tools.extras import require
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evolith.data import recording_edf
-from evolith.data.edf_file import holds_only_annotations
-from evolith.data.intervals import SUMMARY_ENDING, Intervals, read_intervals
 from evolith.data.names import listed
-from evolith.data.recording import Recording, Span, WindowOptions
-from evolith.data.recording_text import read_text
-from evolith.data.recording_wfdb import read_wfdb, segment_files
-from evolith.data.sensor_files import by_sensor, companions
-from evolith.data.sensor_joining import joined
-from evolith.data.subjects import by_pattern, names_no_class
+from evolith.data.recordings import recording_edf
+from evolith.data.recordings.edf_file import holds_only_annotations
+from evolith.data.recordings.intervals import SUMMARY_ENDING, Intervals, read_intervals
+from evolith.data.recordings.recording import Recording, Span, WindowOptions
+from evolith.data.recordings.recording_text import read_text
+from evolith.data.recordings.recording_wfdb import read_wfdb, segment_files
+from evolith.data.recordings.sensor_files import by_sensor, companions
+from evolith.data.recordings.sensor_joining import joined
+from evolith.data.recordings.subjects import by_pattern, names_no_class
 from evolith.errors import InputError
 from evolith.tools.files import AnyPath, readable
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from evolith.data.numerals import number
-from evolith.data.recording import DeviceClock
-from evolith.data.stamps import is_stamp, minutes_s, split_stamps, unix_unit_s
+from evolith.data.recordings.recording import DeviceClock
+from evolith.data.recordings.stamps import is_stamp, minutes_s, split_stamps, unix_unit_s
 
 _MOST_ROWS = 8
 _FEWEST_SAMPLES = 12  # by which to judge the rows above them

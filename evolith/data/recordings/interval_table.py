@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.data.cells import Cells, read_cells
-from evolith.data.channel_roles import words_of
 from evolith.data.dataset import Floats
 from evolith.data.names import listed
 from evolith.data.numerals import DecimalMark
-from evolith.data.recording import Span
-from evolith.data.stamps import is_stamp, unix_unit_s
-from evolith.data.subjects import name_key
+from evolith.data.recordings.channel_roles import words_of
+from evolith.data.recordings.recording import Span
+from evolith.data.recordings.stamps import is_stamp, unix_unit_s
+from evolith.data.recordings.subjects import name_key
+from evolith.data.recordings.wall_clock import DAY_S, is_in_hours, stamped_s
 from evolith.data.table import Table, has_header
-from evolith.data.wall_clock import DAY_S, is_in_hours, stamped_s
 from evolith.errors import InputError
 
 _HAPT_COLUMNS = ("experiment", "user", "label", "first sample", "last sample")
