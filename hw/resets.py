@@ -3,10 +3,11 @@
 Both benches follow this plan: the one in cocotb, and the one in an export.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, cycle, pairwise, zip_longest
+from itertools import accumulate, cycle, islice, pairwise, zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,29 +15,51 @@ from evolith.hw.circuit import Mode
 from evolith.hw.verilog import REGISTER_CLOCKS, Rtl
 from evolith.model.design import Design
 from evolith.model.port import Integers, Port
+from evolith.model.stage import Register
 
 _MOST_CLOCKS = 150_000  # enough for every clock of a decision that takes about 300
-_FEWEST_RESETS, _ENOUGH_RESETS, _SCRAMBLES = 32, 256, 32
+_FEWEST_RESETS, _ENOUGH_RESETS, _SCRAMBLES = 32, 192, 32
+_FEWEST_MOMENTS, _MOST_UNUSUAL = 21, 90  # with the unusual kinds, that makes _FEWEST_RESETS
+_LONG_HOLD = 40  # clocks beyond a decision
 _SCRAMBLE_CLOCKS = 512  # for the decisions that follow one
 _VARIED, _MOST_PAIRS = 256, 64  # examples, and pairs of close calls
 _MOST_BEATS = 2**15  # of the close calls, which an exported bench spells out
 
 
+class Drive(NamedTuple):
+    """What the control inputs are for some clocks."""
+
+    clocks: int = 1
+    rst: bool = True
+    valid: bool = True
+    ready: bool = True
+    write: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Reset:
-    """Offer an example over and over, reset for one clock, and then check some decisions.
+    """Offer an example over and over, reset, and then check some decisions.
 
-    Both streams keep flowing, even during the reset. But if `blocked`, the sink is never ready,
-    and the source gives up when the reset comes.
+    Unless it has an `ending` of its own, the reset takes one clock, and both streams keep flowing
+    through it. But if `blocked`, the sink is never ready, and the source gives up when it comes.
     """
 
     scrambles: bool = False  # first write a random value to every register
     mode: Mode | None  # written before the lost example, and again after the reset
     lost: int
+    first_beat: int = 0  # of the lost example
     after_clocks: int
     blocked: bool = False
+    ending: tuple[Drive, ...] = ()
+    port: tuple[int, int] = (0, 0)  # the address and data on the write port meanwhile
     checked: range
     latency: int
+
+    @property
+    def drives(self) -> tuple[Drive, ...]:
+        flows = not self.blocked
+        work = Drive(self.after_clocks, rst=False, ready=flows)
+        return work, *(self.ending or [Drive(valid=flows, ready=flows)])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +72,7 @@ class ResetPlan:
     @property
     def clocks_covered(self) -> int:
         """At how many of its clocks a decision of the design as trained is interrupted."""
-        plain = (r for r in self.resets if not (r.blocked or r.scrambles or r.mode))
+        plain = (r for r in self.resets if not (r.blocked or r.scrambles or r.mode or r.ending))
         return len({reset.after_clocks for reset in plain})
 
 
@@ -59,6 +82,7 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
     examples: list[Integers] = []
     classes: list[int] = []
     resets: list[Reset] = []
+    registers = design.registers()
 
     def numbered(x: Integers, model: Design) -> range:
         examples.append(x)
@@ -72,20 +96,21 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
     for mode in (None, *rtl.modes):
         # The design as trained gets the whole allowance, and its other modes share another.
         share = 1 / len(rtl.modes) if mode else 1
-        model = _in_mode(design, mode) if mode else design
+        model = _written(design, mode.address, mode.value) if mode else design
         latencies = mode.latencies if mode else rtl.stage_latencies
         reset = partial(Reset, mode=mode, latency=sum(latencies) + REGISTER_CLOCKS)
         affordable = share * max(_FEWEST_RESETS, _MOST_BEATS / beats)
         close = _close_calls(model, pool, int(np.clip(affordable / 2, 4, _MOST_PAIRS)), rng)
         calls = numbered(close, model)
 
-        if registers := len(design.registers()):
+        if registers:
             every, clocks_each = calls if mode else range(calls.stop), beats + sum(latencies)
-            for checked in _after_scrambles(every, calls, clocks_each, registers, share):
+            checks = _after_scrambles(every, calls, clocks_each, len(registers), share)
+            for checked, ending in zip(checks, cycle(_single_clocks(writes=True))):
                 clocks = int(rng.integers(clocks_each + REGISTER_CLOCKS))
-                resets.append(
-                    reset(scrambles=True, lost=loud, after_clocks=clocks, checked=checked)
-                )
+                scramble = partial(reset, scrambles=True, lost=loud, after_clocks=clocks)
+                write = _random_write(registers, rng)
+                resets.append(scramble(ending=ending, port=write, checked=checked))
         moments = _moments(beats, latencies, share, rng)
         for (clocks, blocked), call in zip(moments, cycle(calls)):
             lost, checked = int(rng.integers(calls.stop)), range(call, call + 1)
@@ -95,6 +120,12 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
             for number in numbered(telltales, model):
                 checked = range(number, number + 1)
                 resets.append(reset(lost=loud, after_clocks=beats, checked=checked))
+        if not mode:
+            unusual = list(_unusual(beats, beats + rtl.latency, bool(registers), rng))
+            writes = _telling_writes(design, close, min(len(unusual), _SCRAMBLES), rng)
+            for fields, (write, call) in zip(unusual, cycle(writes)):
+                checked = calls[call : call + 1]
+                resets.append(reset(lost=loud, port=write, checked=checked, **fields))
     return ResetPlan(
         examples=np.concatenate(examples),
         classes=classes,
@@ -103,10 +134,82 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
     )
 
 
-def _in_mode(design: Design, mode: Mode) -> Design:
+def _written(design: Design, address: int, value: int) -> Design:
     values = [register.value for register in design.registers()]
-    values[mode.address] = mode.value
+    values[address] = value
     return design.configured(values)
+
+
+def random_value(bits: int, rng: np.random.Generator) -> int:
+    return int.from_bytes(rng.bytes(bits)) % (1 << bits)
+
+
+def _random_write(registers: Sequence[Register], rng: np.random.Generator) -> tuple[int, int]:
+    address = int(rng.integers(len(registers)))
+    return address, random_value(registers[address].bits, rng)
+
+
+def _telling_writes(
+    design: Design, close: Integers, tries: int, rng: np.random.Generator
+) -> list[tuple[tuple[int, int], int]]:
+    """Writes, each with a close call whose class it would change if it outlasted a reset."""
+    registers, classes, found = design.registers(), design.classify(close), []
+    for _ in range(tries if registers else 0):
+        write = _random_write(registers, rng)
+        changed = np.flatnonzero(_written(design, *write).classify(close) != classes)
+        if changed.size:
+            found.append((write, int(rng.choice(changed))))
+    return found or [((0, 0), call) for call in range(len(close))]
+
+
+def _single_clocks(*, writes: bool) -> list[tuple[Drive, ...]]:
+    """A reset of one clock at each level of the other inputs. The first few differ the most."""
+    streams = [(True, True), (False, False), (True, False), (False, True)]
+    levels = zip(streams * 2, (True, False, False, True, False, True, True, False), strict=True)
+    return [
+        (Drive(valid=valid, ready=ready, write=write),)
+        for (valid, ready), write in levels
+        if writes or not write
+    ]
+
+
+def _unusual(
+    beats: int, decision: int, writes: bool, rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    """Fields of resets that show a circuit which heeds another input, or what came just before.
+
+    Each kind comes once where ignoring it leaves the most behind, and then at random.
+    """
+    rst, work = Drive(write=writes), Drive(rst=False, write=writes)
+    pause = Drive(rst=False, valid=False)
+    held = [(rst._replace(clocks=clocks),) for clocks in (2, 3)]
+    twice = [(rst, work._replace(clocks=clocks), rst) for clocks in (1, 2, 3)]
+
+    for ending in _single_clocks(writes=writes):  # a result is on its way
+        yield {"after_clocks": beats, "ending": ending}
+    for ending in (*held, *twice):  # the frame's last beat comes in the last clock of `rst`
+        first_beat = -sum(drive.clocks for drive in ending) % beats
+        yield {"after_clocks": 0, "first_beat": first_beat, "ending": ending}
+    yield {"after_clocks": 0, "ending": (rst._replace(clocks=decision + _LONG_HOLD),)}
+    # The input register has run empty, in the middle of the frame if there is one.
+    yield {"after_clocks": max(beats - 1, 1), "ending": (pause, Drive(valid=False))}
+
+    def random(*, rst: bool, most: int) -> Drive:
+        valid, ready, write = (rng.random(3) < (0.7, 0.5, 0.5 * writes)).tolist()
+        return Drive(int(rng.integers(most)) + 1, rst, valid, ready, write)
+
+    def endings() -> Iterator[tuple[Drive, ...]]:
+        for usual in cycle((*held, *twice)):
+            yield from (usual, usual)  # for both of a pair of close calls
+            yield (random(rst=True, most=1),)
+            yield random(rst=True, most=4), random(rst=True, most=4)
+            yield random(rst=True, most=2), random(rst=False, most=8), random(rst=True, most=1)
+            yield pause._replace(clocks=int(rng.integers(decision)) + 1), random(rst=True, most=1)
+
+    for ending in islice(endings(), min(_MOST_UNUSUAL, _MOST_CLOCKS // 32 // decision)):
+        blocked = rng.random() < 1 / 3
+        clocks = int(rng.integers(2 * decision if blocked else decision)) + 1
+        yield {"after_clocks": clocks, "blocked": blocked, "ending": ending}
 
 
 def _after_scrambles(
@@ -140,7 +243,7 @@ def _moments(
     moments = [(clocks, True) for clocks in (jammed, jammed, decision, 0)]
     moments += [(clocks, False) for clocks in flowing]
     moments += [(clocks, True) for clocks in rng.permutation(range(1, jammed)).tolist()]
-    fewest, spent = max(share, 0.5) * _FEWEST_RESETS, 0
+    fewest, spent = max(share * _FEWEST_MOMENTS, _FEWEST_RESETS / 2), 0
     for count, (clocks, blocked) in enumerate(cycle(moments)):
         spent += clocks + 1 + decision
         is_complete = count >= max(len(moments), _ENOUGH_RESETS)

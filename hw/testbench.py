@@ -47,4 +47,5 @@ def testbench(design: Design, rtl: Rtl, codes: Integers) -> str:
         latency=rtl.longest_latency,
         registers=len(design.registers()),
         plan=plan,
+        drives=[drive for reset in plan.resets for drive in reset.drives],
     )

@@ -39,21 +39,29 @@ class Bench:
         await self.pulse(self.dut.config__write)
         self.dut.config__data.value = self.random.getrandbits(len(self.dut.config__data))
 
-    async def interrupt(self, reset: Interruption) -> None:
+    async def interrupt(self, reset: Interruption) -> bool:
+        """Whether no result stood at the output after a clock of reset."""
         for address, value in reset.writes:
             await self.write(address, value)
-        dut, sent = self.dut, 0
+        dut, sent, is_silent, was_reset = self.dut, 0, True, False
         beats = [int(beat, 16) for beat in reset.frame]
-        dut.i__valid.value, dut.o__ready.value = True, not reset.blocked
-        for _ in range(reset.after_clocks):
-            dut.i__payload.value = beats[sent % len(beats)]
-            await self.settle()
-            sent += bool(dut.i__ready.value)
-            await self.edge()
-        dut.i__payload.value = beats[sent % len(beats)]
-        dut.i__valid.value = not reset.blocked
-        await self.pulse(dut.rst)
-        dut.i__valid.value = 0
+        if reset.port:
+            dut.config__address.value, dut.config__data.value = reset.port
+        for clocks, rst, valid, ready, write in reset.drives:
+            dut.rst.value, dut.i__valid.value, dut.o__ready.value = rst, valid, ready
+            if reset.port:
+                dut.config__write.value = write
+            for _ in range(clocks):
+                dut.i__payload.value = beats[sent % len(beats)]
+                await self.settle()
+                sent += valid and bool(dut.i__ready.value)
+                is_silent &= not (was_reset and dut.o__valid.value)
+                await self.edge()
+                was_reset = rst
+        dut.rst.value = dut.i__valid.value = 0
+        if reset.port:
+            dut.config__write.value = 0
+        return is_silent
 
     async def stream(self, phase: Phase, *, lingers: bool) -> Observed:
         """If it `lingers`, then for long enough that a stray result would show."""
@@ -111,8 +119,10 @@ async def follow_script(dut: Any) -> None:
     await bench.pulse(dut.rst)
     observed = []
     for fields in script["phases"]:
-        if reset := fields.pop("reset"):
-            await bench.interrupt(Interruption(**reset))
+        reset = fields.pop("reset")
+        if reset and not await bench.interrupt(Interruption(**reset)):
+            observed.append(Observed(violation="a result came during the reset"))
+            break
         phase = Phase(**fields)
         for address, value in phase.writes:
             await bench.write(address, value)

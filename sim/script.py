@@ -13,12 +13,12 @@ REQUESTS, REPLIES = "requests", "replies"  # the fault bench's pipes
 
 @dataclass(frozen=True, kw_only=True)
 class Interruption:
-    """Write registers, offer a frame over and over, and reset for one clock."""
+    """Write registers, offer a frame over and over, and reset."""
 
     writes: list[tuple[int, int]]
     frame: list[str]
-    after_clocks: int
-    blocked: bool  # the sink is not ready, and the source gives up when the reset comes
+    drives: list[tuple[int, bool, bool, bool, bool]]  # clocks, then rst, valid, ready and write
+    port: tuple[int, int] | None  # the address and data on the write port meanwhile
 
 
 @dataclass(frozen=True, kw_only=True)

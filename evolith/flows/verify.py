@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from evolith.errors import InputError
 from evolith.flows import board
 from evolith.flows.inputs import Data, data_for
 from evolith.flows.vectors import boundary_vectors, random_vectors
-from evolith.hw.resets import ResetPlan, plan_resets
+from evolith.hw.resets import Reset, ResetPlan, plan_resets, random_value
 from evolith.hw.testbench import port_widths
 from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
 from evolith.model.design import Design
@@ -49,6 +50,7 @@ class _Check(NamedTuple):
     phase: Phase
     expected: list[int]
     latency: int | None = None  # of the first result, if that is checked
+    reset: Reset | None = None
 
 
 def verify(
@@ -139,7 +141,7 @@ def _plan(
         # Random values alone may silence the circuit, so the first round changes only some.
         for share in (0.15, 1.0):
             values = [
-                _random_value(bits, rng) if rng.random() < share else value
+                random_value(bits, rng) if rng.random() < share else value
                 for _, bits, value in registers
             ]
             other = design.configured(values)
@@ -153,22 +155,19 @@ def _plan(
 def _after_resets(design: Design, plan: ResetPlan, rng: np.random.Generator) -> list[_Check]:
     frames, registers, checks = design.takes.to_hex(plan.examples), design.registers(), []
     for reset in plan.resets:
-        scrambled = [_random_value(r.bits, rng) for r in registers] if reset.scrambles else []
+        scrambled = [random_value(r.bits, rng) for r in registers] if reset.scrambles else []
         mode = [(reset.mode.address, reset.mode.value)] if reset.mode else []
+        lost = frames[reset.lost]
         interruption = Interruption(
             writes=[*enumerate(scrambled), *mode],
-            frame=frames[reset.lost],
-            after_clocks=reset.after_clocks,
-            blocked=reset.blocked,
+            frame=lost[reset.first_beat :] + lost[: reset.first_beat],
+            drives=list(reset.drives),
+            port=reset.port if registers else None,
         )
         checked = slice(reset.checked.start, reset.checked.stop)
         phase = Phase(reset=interruption, writes=mode, frames=frames[checked])
-        checks.append(_Check("reset", phase, plan.classes[checked], reset.latency))
+        checks.append(_Check("reset", phase, plan.classes[checked], reset.latency, reset))
     return checks
-
-
-def _random_value(bits: int, rng: np.random.Generator) -> int:
-    return int.from_bytes(rng.bytes(bits)) % (1 << bits)
 
 
 def _differences(check: _Check, seen: Observed) -> list[str]:
@@ -187,12 +186,18 @@ def _differences(check: _Check, seen: Observed) -> list[str]:
             f"{check.kind} vector 1: the latency is {seen.first_latency}, "
             f"not {check.latency} clocks"
         )
-    if not (reset := check.phase.reset):
-        return problems
+    return [f"{problem}, {_when(check.reset)}" for problem in problems] if check.reset else problems
+
+
+def _when(reset: Reset) -> str:
     when = f"after a reset {reset.after_clocks} clocks into a decision"
     when += ", with the sink not ready" if reset.blocked else ""
-    when += ", with registers rewritten before it" if reset.writes else ""
-    return [f"{problem}, {when}" for problem in problems]
+    when += ", with registers rewritten before it" if reset.scrambles or reset.mode else ""
+    spans, ports = [], ("rst", "i__valid", "o__ready", "config__write")
+    for clocks, *levels in reset.ending:
+        high = " + ".join(compress(ports, levels))
+        spans.append(f"{high or 'nothing'} high for {clocks} clock{'s' * (clocks > 1)}")
+    return f"{when} ({', then '.join(spans)})" if spans else when
 
 
 def _shortened(frame: list[str]) -> str:

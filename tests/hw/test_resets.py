@@ -54,6 +54,72 @@ def test_both_benches_fail_a_reset_that_is_missed_at_one_step(run, tmp_path):
     assert exported_bench_says(tmp_path, path.read_text()).startswith("FAIL")
 
 
+# Bit n of `earlier` is `rst`, n + 1 clocks ago.
+HISTORY = "reg [31:0] earlier = 0; always @(posedge clk) earlier <= {earlier[30:0], rst};"
+FAULTY_RESETS = {
+    "not while a register is written": "rst && !config__write",
+    "not while a beat comes and the sink waits": "rst && !(i__valid && !o__ready)",
+    "not while the source waits for a ready sink": "rst && !(!i__valid && o__ready)",
+    "only on its first clock": "rst && !earlier[0]",
+    "on all but its third clock": "rst && earlier[2:0] != 3'b011",
+    "only for 32 clocks": "rst && !(&earlier)",
+    "not just after another": "rst && earlier[1:0] != 2'b10",
+    "not soon after another": "rst && earlier[3:0] != 4'b1000",
+}
+
+
+def with_reset(verilog, expression):
+    """The whole circuit is reset by `expression`."""
+    top, rest = verilog.split("endmodule", 1)
+    top = top.replace(".rst(rst)", ".rst(faulty)").replace("if (rst)", "if (faulty)")
+    top = top.replace("  wire rst;", f"  wire rst, faulty; {HISTORY}")
+    return f"{top}assign faulty = {expression};\nendmodule{rest}"
+
+
+@pytest.mark.parametrize("case", ["fur-programmable-signed", "cgp", "rbf-svm"])
+def test_the_exported_bench_fails_a_reset_that_heeds_other_inputs_or_its_past(tmp_path, case):
+    verilog = evolith.export(CASES[case], tmp_path)[0].read_text()
+    assert exported_bench_says(tmp_path, with_reset(verilog, "rst")).startswith("PASS")
+    for fault, expression in FAULTY_RESETS.items():
+        if CASES[case].registers() or "config" not in expression:
+            printed = exported_bench_says(tmp_path, with_reset(verilog, expression))
+            assert printed.startswith("FAIL"), fault
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [
+        ("not while a register is written", "config__write high for 1 clock)"),
+        ("only on its first clock", "high for 2 clocks)"),
+        ("only for 32 clocks", "a result came during the reset"),
+        ("not just after another", ", then rst"),
+    ],
+)
+def test_verify_fails_them_too_and_says_how_it_reset(tmp_path, fault, told):
+    design = CASES["fur-smallest"].in_form("programmable")
+    path = evolith.export(design, tmp_path)[0]
+    path.write_text(with_reset(path.read_text(), FAULTY_RESETS[fault]))
+    assert told in evolith.verify(design, rtl=tmp_path).first_mismatch
+
+
+@pytest.mark.parametrize("case", ["fur-programmable-signed", "boost-programmable-signed"])
+def test_both_benches_fail_a_write_that_wins_over_the_reset(tmp_path, case):
+    path = evolith.export(CASES[case], tmp_path)[0]
+    # Each register's own enable, which is all that tells it from the sound circuit.
+    block = r"(if \((\S+ ?)\) begin\n +(\S+) += config__data.*?if \(rst)(\) begin\n +\3 )"
+    verilog, count = re.subn(block, r"\1 && !\2\4", path.read_text(), flags=re.DOTALL)
+    assert count == len(CASES[case].registers())
+    path.write_text(verilog)
+    assert exported_bench_says(tmp_path, verilog).startswith("FAIL")
+    assert "config__write high" in evolith.verify(CASES[case], rtl=tmp_path).first_mismatch
+
+
+def test_a_stream_is_reset_while_its_source_pauses(tmp_path):
+    verilog = evolith.export(summing(100), tmp_path)[0].read_text()
+    gated = with_reset(verilog, "rst && (sample_valid || result_valid)")  # as by a clock gate
+    assert exported_bench_says(tmp_path, gated).startswith("FAIL")
+
+
 def test_the_levels_that_are_not_in_use_are_reset_too():
     design = CASES["gp-engine"]
     plan = plan_resets(design, emit(design), design.takes.extremes(), np.random.default_rng(0))
@@ -74,11 +140,12 @@ def summing(samples):
 def test_a_decision_is_reset_at_every_clock_unless_that_takes_too_long(samples):
     design, rng = summing(samples), np.random.default_rng(0)
     plan = plan_resets(design, emit(design), design.takes.random(16, rng), rng)
-    flowing = {reset.after_clocks for reset in plan.resets if not reset.blocked}
+    flowing = {reset.after_clocks for reset in plan.resets if not (reset.blocked or reset.ending)}
     assert (plan.clocks_covered, plan.decision_clocks) == (len(flowing), samples + 3)
     assert (flowing == set(range(samples + 3))) == (samples == 250)
     assert flowing >= {0, samples, samples + 1, samples + 2}
-    assert sum(reset.after_clocks + samples for reset in plan.resets) < 250_000
+    driven = sum(drive.clocks for reset in plan.resets for drive in reset.drives)
+    assert driven + samples * len(plan.resets) < 250_000
     # White noise is all of one class here, and yet each pair of close calls has both.
     calls = plan.examples[17:][:32].reshape(-1, 2, samples).sum(axis=2)
     below, above = np.sort(calls).T - 3 * samples
