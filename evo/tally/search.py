@@ -55,6 +55,9 @@ def search(lessons: Lessons, word: Word, budget: int, *, sweeps: int, seed: int)
                 sweep(levels, chances, level_bits(word), budget, state, number, sweeps, rng, best)
                 advance(1)
     every = lessons.chances.shape[1]
+    if np.isinf(best.loss).all():  # no term was worth its gates: always give the likeliest class
+        best.starts[0, chances.sum(axis=1).argmax()] = 1
+        best.loss[0] = examples * np.log(classes)
     better = np.flatnonzero(best.loss < np.minimum.accumulate([np.inf, *best.loss[:-1]]))
     return [
         Found(

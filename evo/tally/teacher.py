@@ -15,6 +15,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from evolith.evo.tally.axes import Axes
@@ -25,6 +26,8 @@ _MOST_EXAMPLES = 10_000
 _FOLDS = 3
 _AT_ONCE = 8192
 _SPREAD = 0.4  # of the difference between two examples of a class
+_LEAVES = 8  # of a tree that may teach alone
+_DOUBT = 1e-3  # of such a tree, so that its lessons' odds are finite
 
 
 class Lessons(NamedTuple):
@@ -57,8 +60,10 @@ class Teacher:
         least = np.minimum(spread.mean() / 2, np.maximum(np.ptp(sample, axis=0), 1) / 4) + 1e-9
         self.mean, self.spread = sample.mean(axis=0), np.maximum(spread, least)
         folds = _folds(y[kept], None if clusters is None else clusters[kept], seed)
+        sample = (sample - self.mean) / self.spread
         with threadpool_limits(1):  # sums must not depend on the number of cores
-            self.blend = _blend((sample - self.mean) / self.spread, y[kept], folds, seed)
+            self.blend, unseen = _blend(sample, y[kept], folds, seed)
+        self.tree = _better_tree(sample, y[kept], folds, self.priors, unseen, seed)
 
     def lessons(self, count: int, spread: float = _SPREAD, noise: float = 0.0) -> Lessons:
         """Points around the examples, shaped like their class's spread, with the teacher's view.
@@ -76,7 +81,12 @@ class Teacher:
         points = self.axes.codes(moved)
         with threadpool_limits(1):
             scaled = (self.axes.places(points) - self.mean) / self.spread
-            chances = self.priors * sum(s * model.predict_proba(scaled) for s, model in self.blend)
+            if self.tree:
+                chances = self.tree.predict_proba(scaled) + _DOUBT
+            else:
+                chances = self.priors * sum(
+                    s * each.predict_proba(scaled) for s, each in self.blend
+                )
         return Lessons(points, chances / chances.sum(axis=1, keepdims=True))
 
     def labelled(self, count: int, spread: float, noise: float) -> tuple[Integers, Integers]:
@@ -101,8 +111,9 @@ def _folds(y: Integers, clusters: Integers | None, seed: int) -> list[tuple[Inte
 
 def _blend(
     x: Floats, y: Integers, folds: list[tuple[Integers, Integers]], seed: int
-) -> list[tuple[float, Any]]:
-    """Each model with its share in the mixture that best predicts unseen examples."""
+) -> tuple[list[tuple[float, Any]], Floats]:
+    """Each model with its share in the mixture that best predicts unseen examples, and the
+    mixture's chances for each example while it was unseen."""
     kernel = Nystroem(gamma=0.5 / x.shape[1], n_components=min(300, len(x) // 2), random_state=seed)
     models = [
         LogisticRegression(C=0.1, max_iter=500),
@@ -111,13 +122,38 @@ def _blend(
         RandomForestClassifier(40, max_features=0.5, random_state=seed),
     ]
     shares = np.ones(len(models))
-    likelihood = np.full((len(models), len(y)), 1e-3)
+    unseen = np.zeros((len(models), len(y), y.max() + 1))
     for train, test in folds:
-        is_true = y[test, None] == np.unique(y[train])
-        for row, model in zip(likelihood, models, strict=True):
+        for own, model in zip(unseen, models, strict=True):
             chances = clone(model).fit(x[train], y[train]).predict_proba(x[test])
-            row[test] += (chances * is_true).sum(axis=1)
+            own[np.ix_(test, np.unique(y[train]))] = chances
+    likelihood = 1e-3 + unseen[:, np.arange(len(y)), y]
     for _ in range(30):  # expectation maximisation; stopping early keeps the blend broad
         shares = shares * (likelihood / (shares @ likelihood)).mean(axis=1)
-    counted = (each for each in zip(shares, models, strict=True) if each[0] > 0.02 * shares.sum())
-    return [(share, model.fit(x, y)) for share, model in counted]
+    shares *= shares > 0.02 * shares.sum()
+    pairs = zip(shares.tolist(), models, strict=True)
+    blend = [(share, model.fit(x, y)) for share, model in pairs if share]
+    return blend, np.tensordot(shares, unseen, 1)
+
+
+def _better_tree(
+    x: Floats,
+    y: Integers,
+    folds: list[tuple[Integers, Integers]],
+    priors: Floats,
+    unseen: Floats,
+    seed: int,
+) -> Any:
+    """A small tree, if it errs far less often than the blend did on `unseen`; else None.
+
+    Smooth models blur a sharp edge, and a rare class's weight then moves the edge a long way.
+    """
+    tree, weights = DecisionTreeClassifier(max_leaf_nodes=_LEAVES, random_state=seed), priors[y]
+    ours, theirs = np.zeros((2, len(y)), bool)
+    for train, test in folds:
+        ours[test] = tree.fit(x[train], y[train], weights[train]).predict(x[test]) != y[test]
+        theirs[test] = (unseen[test] * priors).argmax(axis=1) != y[test]
+    # Any sharp edge misses a rare class's few outermost examples, which decides nothing.
+    is_no_worse = weights @ ours <= weights @ theirs + 3 * weights.max()
+    is_better = is_no_worse and theirs.sum() >= 3 * ours.sum() + 10
+    return tree.fit(x, y, weights) if is_better else None

@@ -65,3 +65,11 @@ def test_small_whole_numbers_go_in_unchanged_in_a_narrow_word():
     assert design.scaling.word == Word(bits=3)
     assert np.array_equal(design.scaling.codes(x), x)
     assert np.array_equal(design.classify(x), x[:, 0] > 2)
+
+
+@pytest.mark.parametrize("sizes", [(30, 30), (31, 29), (29, 31), (20, 21, 19)])
+def test_constant_columns_give_a_constant_class(sizes):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    x = np.ones((len(y), 3), int)
+    design = evolith.fit(x, y, model="tally", generations=20, holdout=0)
+    assert sizes[design.classify(x)[0]] == max(sizes)
