@@ -5,25 +5,33 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from evolith.model.port import Integers, Word
+from evolith.model.scaling import FEWEST_EXAMPLES
 
-FEWEST_EXAMPLES = 5  # distinct ones, behind any vector that a design stores
 _FEWEST_DRAWS = 64
 _NEAR = 2**7  # within this share of a word's range in every column, a point is as good as a row
 
 
 def centres_for(
-    rows: Integers, y: Integers, sample: Integers, word: Word, count: int, seed: int
+    rows: Integers,
+    y: Integers,
+    sample: Integers,
+    word: Word,
+    count: int,
+    seed: int,
+    sources: Integers | None = None,
 ) -> Integers:
     """Candidates to stand in for the support vectors, of which `count` are wanted.
 
     They are the means of groups of neighbours of one class, among `rows[sample]`. Where those are
-    too few, points drawn from nothing but the columns' means and deviations join them.
+    too few, points drawn from nothing but the columns' means and deviations join them. Rows with
+    the same number in `sources` are one person's.
     """
     distinct = sample[np.unique(rows[sample], axis=0, return_index=True)[1]]
+    if sources is None or len(np.unique(sources)) < FEWEST_EXAMPLES:
+        sources = np.arange(len(rows))
+    classes = (distinct[y[distinct] == label] for label in np.unique(y))
     means = [
-        group.mean(axis=0)
-        for label in np.unique(y)
-        for group in neighbourhoods(rows[distinct[y[distinct] == label]])
+        group.mean(axis=0) for own in classes for group in neighbourhoods(rows[own], sources[own])
     ]
     shape = (max(2 * count, _FEWEST_DRAWS), rows.shape[1])
     draws = np.random.default_rng(seed).normal(rows.mean(axis=0), rows.std(axis=0), shape)
@@ -35,20 +43,33 @@ def centres_for(
     return np.unique(points[kept], axis=0)
 
 
-def neighbourhoods(rows: Integers) -> list[Integers]:
-    """Groups of five to nine rows that lie together. They share no row, so that no difference of
-    their means leaves one. From the outside in, or the last group would be of stragglers."""
+def neighbourhoods(rows: Integers, sources: Integers | None = None) -> list[Integers]:
+    """Groups of five to nine rows that lie together, each row from another source. They share no
+    row, so that no difference of their means leaves one. From the outside in, or the last group
+    would be of stragglers."""
     if len(rows) < FEWEST_EXAMPLES:
         return []
+    sources = np.arange(len(rows)) if sources is None else sources
     x = rows - rows.mean(axis=0)
-    squares, free, groups = (x**2).sum(axis=1), np.ones(len(x), bool), []
+    squares, free = (x**2).sum(axis=1), np.ones(len(x), bool)
+    groups: list[Integers] = []
     for _ in range(len(x) // FEWEST_EXAMPLES - 1):
         outermost = x[np.where(free, squares, -1).argmax()]
         distances = np.where(free, squares - 2 * x @ outermost, np.inf)
         members = np.argpartition(distances, FEWEST_EXAMPLES)[:FEWEST_EXAMPLES]
+        if len(set(sources[members])) < FEWEST_EXAMPLES:
+            members = _one_each(np.argsort(distances)[: free.sum()], sources)[:FEWEST_EXAMPLES]
+        if len(members) < FEWEST_EXAMPLES:
+            return groups
         free[members] = False
         groups.append(rows[members])
-    return [*groups, rows[free]]
+    last = _one_each(np.flatnonzero(free), sources)
+    return [*groups, rows[last]] if len(last) >= FEWEST_EXAMPLES else groups
+
+
+def _one_each(order: Integers, sources: Integers) -> Integers:
+    """The first row of each source, in the same order."""
+    return order[np.sort(np.unique(sources[order], return_index=True)[1])]
 
 
 def _telling(

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.errors import InputError
-from evolith.evo.centres import FEWEST_EXAMPLES
-from evolith.model.scaling import Floats
+from evolith.model.port import Integers
+from evolith.model.scaling import FEWEST_EXAMPLES, Floats
 
 LEVELS = 4
 DEFAULT_COMPONENTS = 20
 MOST_VALUES = 4096  # in a window; memory grows with their square
-_MOST_SHARE = 0.5  # of a component's variance, from one window
+_MOST_SHARE = 0.5  # of a component's variance, from one window or one subject's mean
 
 # Daubechies' wavelet with four vanishing moments (DB-4).
 LOW_PASS = np.array(
@@ -58,11 +58,14 @@ class DwtPca:
     mean: Floats  # of the training windows
 
     @classmethod
-    def fit(cls, windows: NDArray[Any], components: int | None = None) -> Self:
+    def fit(
+        cls, windows: NDArray[Any], components: int | None = None, sources: Integers | None = None
+    ) -> Self:
         """By default 20 components, or as many as the windows support.
 
         Components are sums of windows, and a design stores them. So that they hold no window,
         there are five distinct windows to each, and one that would have its own is left out.
+        Likewise a subject in `sources` whose mean window would have its own loses that mean.
         """
         _, channels, samples = windows.shape
         if channels * samples > MOST_VALUES:
@@ -70,22 +73,35 @@ class DwtPca:
                 f"dwt-pca takes up to {MOST_VALUES} values a window, not {channels} channels × "
                 f"{samples} samples; use fewer channels, or resample"
             )
-        wavelet, kept = wavelet_matrix(samples), np.unique(windows, axis=0)
+        wavelet, first = wavelet_matrix(samples), np.unique(windows, axis=0, return_index=True)[1]
+        kept, owners = windows[first].astype(float), first if sources is None else sources[first]
         while True:
             mean = kept.mean(axis=0)
             coefficients = ((kept - mean) @ wavelet).reshape(len(kept), -1)
             axes = _principal_axes(coefficients, components)
-            squares = (coefficients @ axes.T) ** 2
-            alone = (squares > _MOST_SHARE * squares.sum(axis=0)).any(axis=1)
-            if not alone.any():
+            scores = coefficients @ axes.T
+            if (alone := _dominant(scores, np.arange(len(kept)))).any():
+                kept, owners = kept[~alone], owners[~alone]
+            elif (alone := _dominant(scores, owners)).any():
+                for owner in np.unique(owners[alone]):
+                    own = owners == owner
+                    kept[own] += kept[~own].mean(axis=0) - kept[own].mean(axis=0)
+            else:
                 break
-            kept = kept[~alone]
         peaks = axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)]
         axes = axes * np.sign(peaks)[:, None]  # the solver's signs are arbitrary
         return cls(axes.reshape(len(axes), channels, -1) @ wavelet.T, mean)
 
     def __call__(self, windows: NDArray[Any]) -> Floats:
         return np.tensordot(windows - self.mean, self.matrix, axes=((1, 2), (1, 2)))
+
+
+def _dominant(scores: Floats, owners: Integers) -> NDArray[np.bool_]:
+    """The windows of each owner whose mean supplies most of a component's variance."""
+    _, own, sizes = np.unique(owners, return_inverse=True, return_counts=True)
+    between = np.transpose([np.bincount(own, column) ** 2 / sizes for column in scores.T])
+    dominant: NDArray[np.bool_] = (between > _MOST_SHARE * (scores**2).sum(axis=0)).any(axis=1)[own]
+    return dominant
 
 
 def _principal_axes(centred: Floats, components: int | None) -> Floats:

@@ -51,6 +51,7 @@ class Task:
     operand_bits: int = 8
     objective: Objective = None
     whole: Measure | None = None  # of the task that this is a part of
+    sources: Integers | None = None  # examples with the same number are one person's
     seed: int = 0
 
     @property
@@ -58,7 +59,8 @@ class Task:
         return self.whole or Measure.of(self.y, self.classes, self.objective)
 
     def subset(self, rows: Integers) -> Self:
-        return replace(self, x=self.x[rows], y=self.y[rows], whole=self.measure)
+        sources = None if self.sources is None else self.sources[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], whole=self.measure, sources=sources)
 
     def score(self, stage: Svm) -> float:
         return self.measure.score(self.y, stage.run(self.x)[:, 0])
@@ -193,7 +195,7 @@ class _Problem:
         support = self.operands[np.concatenate([rows for rows, *_ in duals])]
         count = min(task.support_vectors, len(np.unique(support, axis=0)))
         sample, word = self._sample(_MOST_KERNEL_EXAMPLES), self.common["operands"].word
-        vectors = centres_for(self.operands, task.y, sample, word, count, task.seed)
+        vectors = centres_for(self.operands, task.y, sample, word, count, task.seed, task.sources)
         if len(vectors) > count:
             probes = self.operands[self._sample(_MOST_KERNEL_EXAMPLES // 5)]
             full = [

@@ -62,7 +62,7 @@ class Campaign:
         """Restarts take turns among these. Differences ignore how a sensor is mounted."""
         x, y = self.x[self.split.train], self.y[self.split.train]
         kinds = (False, True) if self.warm_up and not self.paper else (False,)
-        return [View.of(self.port, x, y, differences=kind) for kind in kinds]
+        return [View.of(self.port, x, y, differences=kind, table=x.ndim == 2) for kind in kinds]
 
     def detectors(self, jobs: int) -> list[Detector]:
         train, views = self.split.train, self.views()

@@ -9,7 +9,7 @@ from evolith.evo.cgp.grid import FULL_BITS
 from evolith.evo.cgp.machine import Signal
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import typical_range
+from evolith.model.scaling import discreet, typical_range
 
 _CHUNK = 1024  # examples that are held as 64-bit integers at a time
 
@@ -24,11 +24,17 @@ class View:
     differences: bool = False
 
     @classmethod
-    def of(cls, port: Port, x: Integers, y: Integers, *, differences: bool = False) -> Self:
-        """The view that the typical values of `x` fill."""
-        values = np.diff(x, axis=2) if differences else x
+    def of(
+        cls, port: Port, x: Integers, y: Integers, *, differences: bool = False, table: bool = False
+    ) -> Self:
+        """The view that the typical values of `x` fill. Its centres spell no row of a `table`."""
+        values = (np.diff(x, axis=2) if differences else x).astype(float)
+        lows, highs = np.rint(typical_range(values, y))
+        if table:
+            marks = np.stack([lows, *np.full((2, len(lows)), np.nan)])
+            lows = discreet(marks, values, highs - lows)[0]
         centres, widths = [], []
-        for low, high in np.rint(typical_range(values.astype(float), y)).astype(int).T.tolist():
+        for low, high in np.transpose([lows, highs]).astype(int).tolist():
             word = Word(bits=max(2, (high - low).bit_length()), signed=True)
             if differences:  # they centre on zero already
                 word = Word.holding(min(low, -2), high)

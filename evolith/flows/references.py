@@ -19,6 +19,7 @@ def scaled_windows(examples: Examples, bits: int) -> Inputs:
     data = examples.data
     if data.x.ndim != 3:
         raise InputError(f"{data.source}: these features need windows of a recording, not a table")
-    low, _ = typical_range(data.x.min(axis=2), examples.y)
-    _, high = typical_range(data.x.max(axis=2), examples.y)
+    bulk = examples.without_artefacts()
+    low, _ = typical_range(bulk.data.x.min(axis=2), bulk.y)
+    _, high = typical_range(bulk.data.x.max(axis=2), bulk.y)
     return Inputs(Scaling.spanning(data.x, data.columns, Word(bits=bits, signed=True), low, high))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from evolith.data.dataset import Dataset, Floats
 from evolith.data.objective import Measure, Objective
 from evolith.errors import InputError
-from evolith.evo.ranges import table_scaling
+from evolith.evo.ranges import ordinary_windows, table_scaling
+from evolith.evo.sources import sources_of
 from evolith.model.design import Design
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Scaling, typical_range
@@ -68,15 +70,31 @@ class Examples:
     def measure(self) -> Measure:
         return Measure.of(self.y, self.classes, self.objective)
 
+    @cached_property
+    def sources(self) -> Integers:
+        """Examples with the same number are one person's."""
+        data = self.data
+        return sources_of(data.x, None if data.groups is None else data.subject_indices())
+
+    def without_artefacts(self) -> "Examples":
+        """The windows that ranges and shifts follow. The others saturate."""
+        if self.data.x.ndim == 2 or (kept := ordinary_windows(self.data.x, self.y)).all():
+            return self
+        return self.subset(np.flatnonzero(kept))
+
     def scaled(self, *words: Word, whole_range: bool = False) -> Inputs:
         """In the first word, unless a table needs one of the others."""
-        x, word = self.data.x, words[0]
+        x, names = self.data.x, self.data.columns
         if x.ndim == 2 and not whole_range:
             weights = np.take(self.measure.weights, self.y)
-            return Inputs(table_scaling(x, self.data.columns, self.y, weights, words))
-        axes = (0, *range(2, x.ndim))
-        span = (np.nanmin(x, axes), np.nanmax(x, axes)) if whole_range else typical_range(x, self.y)
-        return Inputs(Scaling.spanning(x, self.data.columns, word, *span))
+            return Inputs(table_scaling(x, names, self.y, weights, words, self.sources))
+        if whole_range:
+            axes = (0, *range(2, x.ndim))
+            span = np.nanmin(x, axes), np.nanmax(x, axes)
+        else:
+            bulk = self.without_artefacts()
+            span = typical_range(bulk.data.x, bulk.y)
+        return Inputs(Scaling.spanning(x, names, words[0], *span, self.sources))
 
     def vectors(self, *words: Word, whole_range: bool = False) -> Inputs:
         """For a classifier that takes a vector: the features, or else the scaled columns."""

@@ -1,5 +1,6 @@
 """From measured values to the circuit's integers: a converter's gain and offset."""
 
+import hashlib
 import warnings
 from collections.abc import Sequence
 from typing import Self
@@ -14,6 +15,9 @@ from evolith.model.port import MAX_SAMPLES, Integers, Port, Word
 
 Floats = NDArray[np.float64]
 _NARROWEST = 1e-150  # a column within this span is constant, so that its gain stays finite
+FEWEST_EXAMPLES = 5  # distinct ones, behind any vector that a design stores
+_NEAR = 1 / 256  # of a column's span; a number that close to a value is as good as it
+_TELLING_COLUMNS = 4  # exact values of one row, however wide the table
 
 
 class Column(Frozen):
@@ -38,22 +42,37 @@ class Scaling(Frozen):
 
     @classmethod
     def spanning(
-        cls, x: Floats, names: Sequence[str], word: Word, low: Floats, high: Floats
+        cls,
+        x: Floats,
+        names: Sequence[str],
+        word: Word,
+        low: Floats,
+        high: Floats,
+        sources: Integers | None = None,
     ) -> Self:
-        """Map each column's `low`..`high` to the word. Integers that fit go in unchanged."""
-        columns = []
+        """Map each column's `low`..`high` to the word. Integers that fit go in unchanged.
+
+        Ends and stand-ins that would spell a row of a table are rounded. Rows with the same number
+        in `sources` count as one.
+        """
+        marks = np.full((3, len(names)), np.nan)  # each column's two ends and its stand-in
         for index, name in enumerate(names):
             values = x[:, index][~np.isnan(x[:, index])]
             if not len(values):
                 raise InputError(f"column {name!r} has no value in the training part")
-            missing = float(np.quantile(values, 0.5, method="lower")) if x.ndim == 2 else None
-            if np.all((values == np.rint(values)) & (word.low <= values) & (values <= word.high)):
-                columns.append(Column(name=name, missing=missing))
-                continue
-            span = float(high[index] - low[index])
-            gain = (word.high - word.low) / (span if span > _NARROWEST else 1.0)
-            offset = low[index] - word.low / gain
-            columns.append(Column(name=name, offset=offset, gain=gain, missing=missing))
+            if x.ndim == 2:
+                marks[2, index] = np.quantile(values, 0.5, method="lower")
+            if np.any((values != np.rint(values)) | (values < word.low) | (word.high < values)):
+                marks[:2, index] = low[index], high[index]
+        if x.ndim == 2:
+            marks = discreet(marks, x, high - low, sources)
+        columns = []
+        for name, (first, last, middle) in zip(names, marks.T.tolist(), strict=True):
+            column = Column(name=name, missing=middle if x.ndim == 2 else None)
+            if not np.isnan(first):
+                gain = (word.high - word.low) / (last - first if last - first > _NARROWEST else 1.0)
+                column = column.replace(offset=first - word.low / gain, gain=gain)
+            columns.append(column)
         return cls(columns=tuple(columns), word=word, samples=x.shape[2] if x.ndim == 3 else None)
 
     @property
@@ -79,16 +98,77 @@ class Scaling(Frozen):
         return rounded
 
 
-def typical_range(x: Floats, y: Integers) -> tuple[Floats, Floats]:
+def typical_range(x: Floats, y: Integers, sources: Integers | None = None) -> tuple[Floats, Floats]:
     """Each column's 1st to 99th percentile, so that outliers do not use up the codes.
 
-    The range also covers the middle of every class, since a rare class may be the outliers.
+    The range also covers the middle of every class, since a rare class may be the outliers. The
+    middle of under five examples may be one of them, so the range reaches it in doubling steps.
     """
     axes = (0, *range(2, x.ndim))
+    sources = row_numbers(x) if sources is None else sources
     with warnings.catch_warnings(action="ignore"):  # a class may lack a column altogether
-        low, high = np.nanpercentile(x, [1, 99], axis=axes)
+        first, last = low, high = np.nanpercentile(x, [1, 99], axis=axes)
         for label in np.unique(y):
-            middle = np.nanmedian(x[y == label], axis=axes)
-            low, high = np.fmin(low, middle), np.fmax(high, middle)
+            lower = upper = np.nanmedian(x[y == label], axis=axes)
+            if len(np.unique(sources[y == label])) < FEWEST_EXAMPLES:
+                lower = first - _doubled(first - lower, last - first)
+                upper = last + _doubled(upper - last, last - first)
+            low, high = np.fmin(low, lower), np.fmax(high, upper)
         flat = low == high
         return np.where(flat, np.nanmin(x, axes), low), np.where(flat, np.nanmax(x, axes), high)
+
+
+def row_numbers(x: Floats) -> Integers:
+    """A number for each example, which equal examples share."""
+    seen: dict[bytes, int] = {}
+    digests = (hashlib.sha256(row.tobytes()).digest() for row in x)
+    return np.array([seen.setdefault(digest, len(seen)) for digest in digests], np.int64)
+
+
+def _doubled(distance: Floats, span: Floats) -> Floats:
+    """The first of a quarter of the span, a half, the whole and so on to cover each distance."""
+    unit = np.where(span > _NARROWEST, span / 4, np.minimum(1.0, _power_of_two(distance)))
+    steps = 2.0 ** np.ceil(np.log2(np.fmax(distance / unit, 1)))
+    return np.where(distance > 0, unit * steps, 0.0)
+
+
+def _power_of_two(values: Floats) -> Floats:
+    """The largest that is no larger."""
+    return np.ldexp(0.5, np.frexp(values)[1])
+
+
+def discreet(marks: Floats, x: Floats, spans: Floats, sources: Integers | None = None) -> Floats:
+    """The marks, but those that together spell a row go to a grid of four to eight steps a span.
+
+    `marks` are the columns' low ends, high ends and middles, or NaN. One row may be the largest in
+    every column, or the middle one of a small table.
+    """
+    sources = row_numbers(x) if sources is None else sources
+    telling = np.zeros(marks.shape, bool)
+    held: list[tuple[int, int, Integers]] = []
+    exact, near, varied = np.zeros(len(x), int), np.zeros(len(x), int), 0
+    for index, column in enumerate(map(np.ascontiguousarray, x.T)):
+        # Flags tell nothing of a row, unless the table is hardly more than two rows.
+        varied += len(np.unique(column)) > min(2, len(x) // 2)
+        for counts, reach in ((exact, 0), (near, _NEAR * spans[index])):
+            told = np.zeros(len(x), bool)
+            for kind, mark in enumerate(marks[:, index]):
+                rows = _few_at(column, mark, reach, sources)
+                rows = rows if len(rows) else _few_at(column, mark, 0, sources)
+                told[rows] = True
+                held.append((kind, index, rows))
+            counts += told
+    most = (2 * near > varied) & (near >= min(2, x.shape[1]))  # one cell of several is no row
+    spelt = most | (exact >= _TELLING_COLUMNS)
+    for kind, index, rows in held:
+        telling[kind, index] |= spelt[rows].any()
+    step = _power_of_two(np.where(spans > _NARROWEST, spans, np.abs(marks[2])) / 4)
+    low, high, middle = marks / step
+    return np.where(telling, step * [np.floor(low), np.ceil(high), np.rint(middle)], marks)
+
+
+def _few_at(column: Floats, mark: float, reach: float, sources: Integers) -> Integers:
+    """The rows within reach of the mark, or none if they are many people's."""
+    rows = np.flatnonzero(np.abs(column - mark) <= reach)
+    people = np.count_nonzero(np.bincount(sources[rows]))
+    return rows if people < FEWEST_EXAMPLES else rows[:0]

@@ -4,6 +4,7 @@ from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
 import evolith
+from evolith.evo.ranges import ordinary_windows
 
 RNG = np.random.default_rng(1)
 NORMAL, EVEN = RNG.normal(size=(2400, 3)), RNG.random((2400, 3))
@@ -44,3 +45,45 @@ def test_a_converted_tree_keeps_its_predictions():
     x, y = TABLES["five decades"]
     conversion = evolith.from_sklearn(DecisionTreeClassifier(max_depth=3).fit(x, y), x)
     assert conversion.changed <= 0.01 * len(y)
+
+
+def rare(name, count, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(count, 4))
+    if name == "the low end of a log-normal":
+        return np.exp(3 * x), x[:, 0] < -2.5, x[:, 0] < -2.5
+    if name == "both tails":
+        return x, np.abs(x[:, 0]) > 2.75, np.abs(x[:, 0]) > 2.75
+    spike = rng.random(count) < 0.005
+    x[spike, 3] = rng.uniform(8, 9, spike.sum())
+    return x, (x[:, 0] > 1.5) | spike, spike
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize("name", ["the low end of a log-normal", "both tails", "a spike"])
+def test_a_rare_tail_is_found_without_false_alarms(name, model):
+    (x, y, _), (new, truth, is_rare) = rare(name, 3000, 0), rare(name, 20_000, 1)
+    design = evolith.fit(x, 1 * y, model=model, holdout=0, **FAMILIES[model])
+    right = design.classify(design.scaling.codes(new)) == truth
+    assert right.mean() > 0.99
+    assert right[is_rare].mean() > 0.7
+
+
+@pytest.mark.parametrize("gain", [30, 100])
+def test_artefacts_set_no_range_and_no_shift(gain):
+    rng, y = np.random.default_rng(0), np.arange(600) % 3 // 2
+    x = rng.normal(size=(600, 2, 32))
+    x[:, 0] += y[:, None] * 1.5 * np.sin(np.arange(32) * 1.2 + rng.uniform(0, 6, (600, 1)))
+    spoilt = x * np.where(np.arange(600) % 31, 1, gain)[:, None, None]
+    options = {"model": "svm", "kernel": "linear", "features": "bands", "rate_hz": 32, "holdout": 0}
+    clean, design = (evolith.fit(each[:400], y[:400], **options) for each in (x, spoilt))
+    gains = ([column.gain for column in each.scaling.columns] for each in (clean, design))
+    assert next(gains) == pytest.approx(next(gains), rel=0.1)
+    clean_score, score = (evolith.score(each, x[400:], y[400:]) for each in (clean, design))
+    assert score.accuracy >= clean_score.accuracy - 0.02
+
+
+def test_a_loud_class_is_no_artefact():
+    x, y = np.random.default_rng(0).normal(size=(400, 1, 32)), 1 * (np.arange(400) < 12)
+    x[:12] *= 50
+    assert ordinary_windows(x, y).all()

@@ -38,6 +38,7 @@ def task_of(examples: Examples, x: Integers, word: Word, options: Options) -> Ta
         support_vectors=options.support_vectors or DEFAULT_SUPPORT_VECTORS,
         operand_bits=options.operand_bits,
         objective=examples.objective,
+        sources=examples.sources,
         seed=options.seed,
     )
 

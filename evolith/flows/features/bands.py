@@ -31,6 +31,6 @@ def prepare(examples: Examples, options: Options) -> tuple[Inputs, Bands]:
 
 def train(examples: Examples, options: Options) -> Inputs:
     inputs, reference = prepare(examples, options)
-    codes = inputs.run(examples.data.x)
+    codes = inputs.run(examples.without_artefacts().data.x)
     stage = quantised_bands(reference, codes, inputs.word, options.reference_quality)
     return Inputs(inputs.scaling, (stage,))

@@ -15,11 +15,12 @@ class Options(ReferenceSettings):
 def prepare(examples: Examples, options: Options) -> tuple[Inputs, DwtPca]:
     """The scaling, and the floating-point features of its codes."""
     inputs = scaled_windows(examples, options.input_bits)
-    return inputs, DwtPca.fit(inputs.run(examples.data.x), options.components)
+    bulk = examples.without_artefacts()
+    return inputs, DwtPca.fit(inputs.run(bulk.data.x), options.components, bulk.sources)
 
 
 def train(examples: Examples, options: Options) -> Inputs:
     inputs, reference = prepare(examples, options)
-    codes = inputs.run(examples.data.x)
+    codes = inputs.run(examples.without_artefacts().data.x)
     stage = quantised_projection(reference.matrix, codes, inputs.word, options.reference_quality)
     return Inputs(inputs.scaling, (stage,))
