@@ -31,7 +31,7 @@ class Prediction:
 
 @dataclass(frozen=True, kw_only=True)
 class Score(Figures):
-    """`part` says what was scored. "new" examples are those in which no training one was noticed."""
+    """`part` says what was scored. Among "new" examples no training one was noticed."""
 
     part: Part
     overlap: float = 0  # if partly seen, about what share of the training examples was given
