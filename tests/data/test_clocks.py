@@ -1,10 +1,13 @@
 """Stamps as imperfect clocks write them, against the rate and the losses that made them."""
 
+from datetime import datetime, timedelta
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evolith.data.recordings.stamps import split_stamps
 from evolith.errors import InputError
 from evolith.flows.windows import windows
 
@@ -138,3 +141,25 @@ def test_any_stamps_give_rows_in_order_or_our_own_error(tmp_path_factory, steps)
     except InputError:
         return
     assert np.all(np.diff(rows) == 1) and np.all(np.diff(data.times_s) > 0)
+
+
+@given(
+    st.sampled_from(
+        [
+            "%Y-%m-%dT%H:%M:%S.%f",
+            "%d/%m/%Y %I:%M:%S %p",
+            "%H:%M:%S,%f+01:00",
+            "%M:%S.%f",
+            "%d %b %Y %H:%M:%S",
+            "%Y年 %H:%M:%S",
+        ]
+    ),
+    st.lists(st.integers(0, 10**11), min_size=1, max_size=20),
+)
+def test_stamps_of_one_shape_are_split_as_any_others(form, microseconds):
+    moments = [datetime(2024, 1, 31, 11) + timedelta(microseconds=each) for each in microseconds]
+    texts = [moment.strftime(form) for moment in moments]
+    (minutes, seconds), (uneven, _) = split_stamps(texts), split_stamps([*texts, ""])
+    assert minutes == uneven[:-1]
+    exact = [float(moment.strftime("%S.%f" if "%f" in form else "%S")) for moment in moments]
+    assert seconds.tolist() == exact

@@ -5,7 +5,9 @@ all that a table allows, and with errors that name the row.
 """
 
 import io
+from collections import deque
 from collections.abc import Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -32,6 +34,7 @@ from evolith.tools.files import file_and_sheet
 LIMIT_GB = 8
 _HEAD_LINES, _BLOCK_CHARACTERS = 1000, 2**22
 _FOOTER_ROWS = 20
+_THREADS = 2
 _MISSING = [form(cell) for cell in MISSING for form in (str, str.upper)] + ["NaN"]
 
 
@@ -81,11 +84,29 @@ class SampleFile:
         line = self.layout.above[-1][0] + 1 if self.layout.above else 1
         if self._sheet is not None:
             yield self._by_rows(self._samples(iter(self._sheet[line - 1 :])), numbers, texts)
-        for text in self._texts(line) if self._sheet is None else ():
-            block = None if self.footer else self._at_once(text, line, numbers, texts)
-            rows = self._dialect.rows(text, self.path, line)
-            yield block or self._by_rows(self._samples(rows), numbers, texts)
-            line += text.count("\n")
+            return
+        for text, first, block in self._parsed_ahead(line, numbers, texts):
+            if block is None or self.footer:
+                rows = self._dialect.rows(text, self.path, first)
+                block = self._by_rows(self._samples(rows), numbers, texts)
+            yield block
+
+    def _parsed_ahead(
+        self, line: int, numbers: Collection[str], texts: Collection[str]
+    ) -> Iterator[tuple[str, int, Block | None]]:
+        """Each block's text and first line, and what pandas makes of it, which frees the GIL."""
+
+        def parsed(text: str, first: int) -> tuple[str, int, Block | None]:
+            return text, first, self._at_once(text, first, numbers, texts)
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            ahead = deque[Future[tuple[str, int, Block | None]]]()
+            for text in self._texts(line):
+                ahead.append(pool.submit(parsed, text, line))
+                line += text.count("\n")
+                if len(ahead) > _THREADS:
+                    yield ahead.popleft().result()
+            yield from map(Future.result, ahead)
 
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:

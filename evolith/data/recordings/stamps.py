@@ -8,6 +8,7 @@ import numpy as np
 
 from evolith.data.dataset import Floats
 from evolith.data.recordings.channel_roles import is_quantity, words_of
+from evolith.data.recordings.stretches import run_edges
 
 DECIMAL_UNITS_S = (1.0, 1e-3, 1e-6, 1e-9)
 _UNITS_S = {
@@ -29,6 +30,7 @@ _TIME_OF_DAY = re.compile(r"\d:\d\d")
 _PARTS = re.compile(r"(?m)^([^:\n]*(?::\d\d?(?![\d.,]))?)(?::(\d\d?(?:[.,]\d+|:\d{3})?))?(.*)")
 _AXIS = re.compile(r"(?:.*[(\[]|.*_(?=[mun]s$))?([^\W_]+)[)\]]?")
 _DAYS = re.compile(r"\d+ days? ")  # as pandas writes a time span
+_EXACT_DIGITS = 15  # in a float
 _UNIX_S = (1e9, 2.2e9)  # 2001 to 2039
 
 
@@ -78,9 +80,33 @@ def has_date(cell: str) -> bool:
 
 def split_stamps(stamps: Sequence[str]) -> tuple[list[str], Floats]:
     """Each one's minute, as text, and its seconds. Minutes repeat, so few need a date parser."""
+    return _split_alike(stamps) or _split_each(stamps)
+
+
+def _split_alike(stamps: Sequence[str]) -> tuple[list[str], Floats] | None:
+    """As a rectangle of characters, if the stamps differ in nothing but their digits."""
+    content, found = "\n".join([*stamps, ""]).encode(), _PARTS.fullmatch(stamps[0])
+    if not found or not found[2] or len(content) != len(stamps) * (len(stamps[0]) + 1):
+        return None
+    table = np.frombuffer(content, np.uint8).reshape(len(stamps), -1)
+    digits = table - np.uint8(ord("0"))
+    shapes, places = np.maximum(digits, 9), np.arange(*found.span(2))
+    places = places[digits[0, places] <= 9]
+    if not content.isascii() or len(places) > _EXACT_DIGITS or np.any(shapes != shapes[0]):
+        return None
+    decimals = len("".join(re.split(r"\D", found[2])[1:]))
+    seconds = digits[:, places] @ 10 ** np.arange(len(places))[::-1] / 10**decimals
+    rest = table.copy()
+    rest[:, places] = 0
+    edges = run_edges(rest.view(f"V{rest.shape[1]}")[:, 0])
+    minutes, _ = _split_each([stamps[row] for row in edges[:-1]])
+    return np.repeat(np.array(minutes, object), np.diff(edges)).tolist(), seconds
+
+
+def _split_each(stamps: Sequence[str]) -> tuple[list[str], Floats]:
     parts = _PARTS.findall("\n".join(stamps))
     if len(parts) != len(stamps):  # a quoted cell runs over several lines
-        return split_stamps([stamp.replace("\n", " ") for stamp in stamps])
+        return _split_each([stamp.replace("\n", " ") for stamp in stamps])
     seconds = " ".join([part[1] or "0" for part in parts]).replace(",", ".").replace(":", ".")
     return [part[0] + part[2] for part in parts], np.array(seconds.split(), float)
 

@@ -45,7 +45,7 @@ class Stretches:
         return np.repeat(self.edges[:-1], counts) + within * hop
 
 
-def run_edges(values: NDArray[np.integer | np.bool_]) -> Indices:
+def run_edges(values: NDArray[np.generic]) -> Indices:
     """Where each run of one value begins, and where the last one ends."""
     changes = np.flatnonzero(values[1:] != values[:-1]) + 1
     return np.concatenate([[0], changes, [len(values)]]) if len(values) else np.zeros(1, np.int64)
