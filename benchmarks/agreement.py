@@ -11,10 +11,10 @@ from scipy.stats import spearmanr
 
 import evolith
 from benchmarks.common import show
-from evolith.flows.energy_table import energy_table
-from evolith.flows.inputs import Data, data_for
+from evolith.cost.design import design_cost
+from evolith.data.inputs import Data, data_for
 from evolith.model.design import Design
-from evolith.synth.estimate import design_cost
+from evolith.synth.energy_tables import energy_table
 
 DESIGNS = 100
 Case = tuple[Design, Data]

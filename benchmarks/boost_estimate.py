@@ -6,9 +6,9 @@ from sklearn.datasets import load_breast_cancer, load_wine
 
 import evolith
 from benchmarks.common import pima, show
-from evolith.flows.energy_table import energy_table
+from evolith.cost.design import design_cost
 from evolith.hw.verilog import emit
-from evolith.synth.estimate import design_cost
+from evolith.synth.energy_tables import energy_table
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
 from evolith.synth.measure import measure_stream

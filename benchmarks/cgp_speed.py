@@ -16,12 +16,12 @@ from evolith.evo.cgp import kernel
 from evolith.evo.cgp.grid import COLUMNS, ROWS, Genes, alleles
 from evolith.evo.cgp.kernel import Batch
 from evolith.evo.cgp.prices import prices_of
-from evolith.evo.cgp.search import Result, Run, coevolve
-from evolith.evo.cgp.views import View
-from evolith.flows.energy_table import energy_table
-from evolith.flows.training import Examples
-from evolith.model.cgp import MAX_WINDOW
+from evolith.evo.cgp.search import CgpResult, Run, coevolve
+from evolith.evo.cgp.views import Centring
+from evolith.families.examples import Examples
 from evolith.model.port import Word
+from evolith.model.stages.cgp import MAX_WINDOW
+from evolith.synth.energy_tables import energy_table
 
 SEEDS, EXAMPLES, REPEATS = 5, 512, 40
 
@@ -32,7 +32,7 @@ def daphnet_run() -> Run:
     y = data.class_indices(["none", "freeze"])
     inputs = Examples(data=data, y=y, classes=2, positive=1).scaled(Word(bits=8, signed=True))
     codes = inputs.run(data.x)
-    view = View.of(inputs.gives, codes, y)
+    view = Centring.of(inputs.gives, codes, y)
     x = view.signal(codes)
     return Run(
         x=x,
@@ -46,8 +46,8 @@ def daphnet_run() -> Run:
     )
 
 
-def runs(run: Run, name: str, seeds: int) -> tuple[list[Result], float]:
-    results: list[Result] = []
+def runs(run: Run, name: str, seeds: int) -> tuple[list[CgpResult], float]:
+    results: list[CgpResult] = []
     seconds = [
         cpu_seconds(lambda seed=seed: results.append(coevolve(replace(run, seed=(seed,)))))  # type: ignore[misc]
         for seed in range(seeds)

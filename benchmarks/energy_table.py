@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.common import run_evolith, show
-from evolith.flows.energy_table import DEFAULT_TABLE, characterize, energy_table
+from evolith.synth.energy_tables import DEFAULT_TABLE, characterize, energy_table
 from evolith.tools import programs
 
 

@@ -19,8 +19,8 @@ import evolith
 from benchmarks.common import cpu_seconds, run_evolith, show
 from evolith.data.builtin import breast_cancer_csv
 from evolith.hw.fault_muxes import FaultMuxes
-from evolith.model.faults import FaultNetlist, draw_faults
-from evolith.model.netlist import Op
+from evolith.model.netlist.faults import FaultNetlist, draw_faults
+from evolith.model.netlist.gates import Op
 from evolith.sim.faulty import Wiring, zeroed_values
 from evolith.sim.gates import LANES, settle
 from evolith.synth.regions import fault_netlist

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
+from evolith.model.graph.operators import Span
 from evolith.model.graph_builder import Builder
-from evolith.model.operators import Span
 
 _BASE_BITS = 12  # of the factor between natural and binary logarithms
 

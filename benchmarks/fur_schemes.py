@@ -5,8 +5,8 @@ from sklearn.datasets import load_digits
 
 import evolith
 from benchmarks.common import pima, show, thyroid
+from evolith.data.inputs import training_data
 from evolith.evo.fur.resize import SCHEMES
-from evolith.flows.inputs import training_data
 
 SPLITS, GENERATIONS, ROWS = 5, 3000, 4
 

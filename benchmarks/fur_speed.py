@@ -6,7 +6,7 @@ from benchmarks.common import Table, cpu_seconds, pima, show, thyroid
 from benchmarks.fur_plain import plain_search
 from evolith.evo.fur.paper import paper_toolbox
 from evolith.evo.fur.problem import Ladders, Problem
-from evolith.evo.fur.search import Task, search_as_published
+from evolith.evo.fur.search import FurTask, search_as_published
 from evolith.model.port import Word
 from evolith.model.scaling import Scaling
 
@@ -25,7 +25,7 @@ def compare(name: str, table: Table) -> None:
     toolbox = paper_toolbox(Problem.of(x, y, classes, Ladders.of(x, word)), 10, 4, seed=0)
     genes = toolbox.individual().genes
     ours = [toolbox.evolve(genes, min(step, 1)) for step in range(len(history))]
-    task = Task(x=x, y=y, classes=classes, word=word, rows=10, units=4, seed=0)
+    task = FurTask(x=x, y=y, classes=classes, word=word, rows=10, units=4, seed=0)
     kernel = cpu_seconds(lambda: search_as_published(task, KERNEL_GENERATIONS))
 
     rates = PLAIN_GENERATIONS / plain, KERNEL_GENERATIONS / kernel

@@ -8,7 +8,7 @@ import random
 import numpy as np
 from deap import base, gp, tools
 
-from evolith.model.gp_primitives import ARITY, PRIMITIVES
+from evolith.model.stages.gp_primitives import ARITY, PRIMITIVES
 
 FUNCTIONS = {
     "add": np.add,

@@ -14,7 +14,7 @@ from benchmarks import signals
 from benchmarks.common import cpu_seconds, show
 from benchmarks.gp_plain import plain_search, unexplained
 from evolith.evo.bands import Bands
-from evolith.evo.gp.search import Task, search
+from evolith.evo.gp.search import GpTask, search
 
 PLAIN_GENERATIONS = 20  # by then its individuals have all their genes
 PEER_SECONDS = 15
@@ -30,7 +30,7 @@ def problem() -> tuple[np.ndarray, np.ndarray]:
 def ours() -> tuple[float, float, float, list[float]]:
     """In a process of its own: CPU and wall seconds, peak GB, and each generation's error."""
     x, target = problem()
-    task = Task(x=x, targets=target[:, None], sample_bits=8, genes=10, depth=4)
+    task = GpTask(x=x, targets=target[:, None], sample_bits=8, genes=10, depth=4)
     search(replace(task, generations=1))  # loads the kernels, or compiles them
     wall, cpu = time.perf_counter(), time.process_time()
     errors = search(task).logbook.select("error")

@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.common import show
 from evolith.hw.circuit import circuit_of
 from evolith.hw.verilog import convert
+from evolith.model.graph.operators import CGP_FUNCTIONS
 from evolith.model.graph_builder import Builder
-from evolith.model.operators import CGP_FUNCTIONS
 from evolith.model.port import Port, Word
 
 NODES = 5000

@@ -8,7 +8,7 @@ from benchmarks import signals
 from benchmarks.common import show
 from benchmarks.gp_ecg import fitted
 from benchmarks.reference_features import ecg_reference
-from evolith.boards.c.source import Source
+from evolith.boards.c.source import CSource
 from evolith.boards.c.value import dtype_of
 from evolith.boards.msp430 import chip
 from evolith.boards.msp430.operator_cycles import operator_cycles
@@ -22,7 +22,7 @@ BUDGET_SHARE = 0.099  # of the reference's cycles: a tenth, less a margin for ot
 def surplus_cycles(design: Design, data: Dataset, steps: int) -> int:
     """What mspdebug 0.22 charges one example's features for constants that the chip generates
     for nothing. They are counted by stepping through the instructions."""
-    source = Source(design)
+    source = CSource(design)
     sources = source.files() | {"decisions.c": chip.own_text("decisions.c")}
     with chip.built(sources, "-DEVOLITH_STAGE=__attribute__((noinline))") as program:
         codes = design.scaling.codes(data.x[:1]).astype(dtype_of(source.functions[0].x_type))

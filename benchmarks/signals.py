@@ -7,9 +7,9 @@ import numpy as np
 
 import evolith.data
 from benchmarks.common import data_path
+from evolith.data import windows
 from evolith.data.dataset import Dataset
 from evolith.data.window_file import read_windows
-from evolith.flows import windows
 from evolith.tools import cache
 
 _DAPHNET_RUNS = ["S01R02", "S02R01", "S02R02", "S03R02", "S03R03", "S06R02", "S07R02"]

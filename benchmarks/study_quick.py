@@ -3,7 +3,7 @@
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import run_evolith, show
-from evolith.flows.studies.runner import NAMES
+from evolith.studies.runner import NAMES
 
 
 def main() -> None:

@@ -9,8 +9,8 @@ from benchmarks.agreement import DESIGNS, Case, judge
 from benchmarks.common import cpu_seconds, pima, show, thyroid
 from benchmarks.signals import daphnet, mitbih
 from benchmarks.varied_designs import graphs
-from evolith.flows.energy_table import energy_table
-from evolith.model.graph_cost import graph_cost, node_activities
+from evolith.cost.graph import graph_cost, node_activities
+from evolith.synth.energy_tables import energy_table
 
 EXAMPLES = 1024
 

@@ -10,18 +10,20 @@ from benchmarks.agreement import DESIGNS, Case, judge
 from benchmarks.common import Table, pima, thyroid
 from evolith.data.dataset import Dataset, Floats
 from evolith.data.objective import class_weights
-from evolith.evo.logic.search import Circuit, shrink
-from evolith.evo.tally.search import Found, search
+from evolith.evo.logic.search import EvolvingNetlist, shrink
+from evolith.evo.tally.search import SizedTally, search
 from evolith.evo.tally.teacher import Teacher
-from evolith.flows.rewiring import as_logic
-from evolith.flows.training import unlabelled
+from evolith.families.examples import unlabelled
+from evolith.families.training.rewiring import as_logic
 from evolith.model.port import Word
 from evolith.model.scaling import Scaling
 
 EXAMPLES, LESSONS, EACH = 768, 8192, 5  # `EACH` designs come from one search
 
 
-def searches(tables: Sequence[Table]) -> Iterator[tuple[list[Found], Teacher, Scaling, Floats]]:
+def searches(
+    tables: Sequence[Table],
+) -> Iterator[tuple[list[SizedTally], Teacher, Scaling, Floats]]:
     for seed in count():
         rng, (x, y) = np.random.default_rng(seed), tables[seed % len(tables)]
         x, y, word = x[:EXAMPLES], y[:EXAMPLES], Word(bits=int(rng.integers(3, 9)))
@@ -41,7 +43,9 @@ def tallies(tables: Sequence[Table]) -> Iterator[Case]:
 def logic(tables: Sequence[Table]) -> Iterator[Case]:
     """Each search's largest tally, shrunk by a quarter again and again."""
     for front, teacher, scaling, x in searches(tables):
-        circuit = Circuit(as_logic(front[-1].stage, scaling), *teacher.labelled(LESSONS, 0.7, 0.1))
+        circuit = EvolvingNetlist(
+            as_logic(front[-1].stage, scaling), *teacher.labelled(LESSONS, 0.7, 0.1)
+        )
         for _ in range(EACH):
             if len(circuit.order) > 8:
                 list(shrink(circuit, len(circuit.order) * 3 // 4, 2, teacher.rng))

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from benchmarks.fixed import Fixed
 from evolith.data.dataset import Floats
 from evolith.model.design import Design
+from evolith.model.graph.operators import CGP_FUNCTIONS
 from evolith.model.graph_builder import Builder
-from evolith.model.operators import CGP_FUNCTIONS
 from evolith.model.port import Word
 from evolith.model.scaling import Column, Scaling
 

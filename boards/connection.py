@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from evolith.boards.protocol import BAUD, BUFFER_BYTES, FLAG, Command, Frame
+from evolith.boards.protocol import BAUD, BUFFER_BYTES, FLAG, Command, Packet
 from evolith.errors import InputError, ToolError
 from evolith.tools import extras
 
@@ -40,7 +40,7 @@ class Connection:
             room = BUFFER_BYTES - sum(len(frame) for _, frame in batch.values())
             while unsent:
                 index, body = unsent[0]
-                frame = Frame(command, self._sequence, body).encode()
+                frame = Packet(command, self._sequence, body).encode()
                 if batch and len(frame) > room:  # a lone frame is read as it arrives
                     break
                 unsent.popleft()
@@ -80,10 +80,10 @@ class Connection:
             raise ToolError(f"{self.port}: lost the board; is it unplugged? ({error})") from error
         return answered
 
-    def _read(self) -> list[Frame]:
+    def _read(self) -> list[Packet]:
         self._unframed += self._serial.read(self._serial.in_waiting or 1)
         *whole, self._unframed = self._unframed.split(bytes([FLAG]))
-        return [frame for piece in whole if (frame := Frame.decode(piece))]
+        return [frame for piece in whole if (frame := Packet.decode(piece))]
 
 
 @contextmanager

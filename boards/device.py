@@ -12,16 +12,16 @@ from evolith.boards.protocol import (
     IDENTITY,
     Command,
     Identity,
-    Layout,
+    WordLayout,
     whole_bytes,
 )
 from evolith.errors import InputError, ToolError
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.design import Design
 from evolith.model.device import NO_ANSWER, Outputs
-from evolith.model.faults import Faults
+from evolith.model.netlist.faults import Faults
 from evolith.model.port import Integers
-from evolith.sim.rig import Rig, SimulatedDevice
+from evolith.sim.harness import Harness, SimulatedDevice
 
 
 class BoardDevice:
@@ -31,7 +31,7 @@ class BoardDevice:
         self.connection, self.design = connection, design
         self._registers = design.registers()
         self.identity = identity or self._identify()
-        self.layout = Layout(design, has_fault_muxes=self.identity.fault_nets > 0)
+        self.layout = WordLayout(design, has_fault_muxes=self.identity.fault_nets > 0)
         self.reset()
 
     def reset(self) -> None:
@@ -105,12 +105,12 @@ class BoardDevice:
         (reply,) = self.connection.ask(Command.IDENTIFY, [b""])
         held = Identity(*IDENTITY.unpack(reply)) if len(reply) == IDENTITY.size else Identity(b"")
         port, design, has_muxes = self.connection.port, self.design, held.fault_nets > 0
-        circuit = Layout(design, has_muxes).circuit
+        circuit = WordLayout(design, has_muxes).circuit
         if held.circuit == circuit:
             return held
         if any(stage.registers() for stage in design.stages):
             other = design.in_form("programmable" if design.form == "fixed" else "fixed")
-            if held.circuit == Layout(other, has_muxes).circuit:
+            if held.circuit == WordLayout(other, has_muxes).circuit:
                 raise InputError(
                     f"{port}: the board holds this design's {other.form} form, not the "
                     f"{design.form} one; see --form"
@@ -133,7 +133,7 @@ def open_board(
 class FaultyBoard(SimulatedDevice):
     """A board whose bitstream has these fault multiplexers. It gives the simulators' bits."""
 
-    def __init__(self, board: BoardDevice, rig: Rig, muxes: FaultMuxes) -> None:
+    def __init__(self, board: BoardDevice, rig: Harness, muxes: FaultMuxes) -> None:
         super().__init__(rig)
         self._board, self._muxes = board, muxes
 

@@ -8,12 +8,12 @@ from amaranth import Fragment, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
-from evolith.boards.protocol import Identity, Layout, digest
-from evolith.hw.classifier import Classifier
+from evolith.boards.protocol import Identity, WordLayout, digest
+from evolith.hw.classifier import TopLevel
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.hw.verilog import DEFAULT_NAME, convert, emit
 from evolith.model.design import Design
-from evolith.sim.rig import Rig
+from evolith.sim.harness import Harness
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class Image:
     seed: int = 0
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.design, has_fault_muxes=self.muxes is not None)
+    def layout(self) -> WordLayout:
+        return WordLayout(self.design, has_fault_muxes=self.muxes is not None)
 
     @cached_property
-    def rig(self) -> Rig | None:
-        return Rig(self.design, self.muxes.netlist) if self.muxes else None
+    def rig(self) -> Harness | None:
+        return Harness(self.design, self.muxes.netlist) if self.muxes else None
 
     @cached_property
     def verilog(self) -> str:
@@ -61,8 +61,8 @@ class Tapped(wiring.Component):
     tap__votes: Signal
     tap__features: Signal
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout, self.inner = layout, Classifier(layout.design, DEFAULT_NAME)
+    def __init__(self, layout: WordLayout) -> None:
+        self.layout, self.inner = layout, TopLevel(layout.design, DEFAULT_NAME)
         taps = {f"tap__{name}": Out(bits) for name, bits in layout.taps.items()}
         super().__init__(dict(self.inner.signature.members) | taps)
 

@@ -13,10 +13,10 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from evolith.hw.testbench import port_widths
-from evolith.model.boost import Boost
 from evolith.model.design import Design
-from evolith.model.fur import Fur
-from evolith.model.fur_switched import SwitchedFur
+from evolith.model.stages.boost import Boost
+from evolith.model.stages.fur import Fur
+from evolith.model.stages.fur_switched import SwitchedFur
 
 BAUD = 1_000_000  # divides the usual board clocks, and USB bridges make it exactly
 BUFFER_BYTES = 1024  # of requests that may wait on the board
@@ -35,7 +35,7 @@ class Command(IntEnum):
     REFUSED = 6  # the reply to any of the last three, from power-up to the first RESET
 
 
-class Frame(NamedTuple):
+class Packet(NamedTuple):
     command: int
     sequence: int
     body: bytes
@@ -83,7 +83,7 @@ def whole_bytes(bits: int) -> int:
 
 
 @dataclass(frozen=True)
-class Layout:
+class WordLayout:
     """The widths of a design's words on the link."""
 
     design: Design

@@ -7,10 +7,17 @@ import numpy as np
 
 from evolith.evo.bands import Bands
 from evolith.evo.quality import feature_quality
-from evolith.model.bands import MOST_POINT, MOST_STATE_BITS, BandSums, Biquad, Spans, differences
-from evolith.model.fixed_point import Narrowing
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import Floats
+from evolith.model.stages.bands import (
+    MOST_POINT,
+    MOST_STATE_BITS,
+    BandSums,
+    Biquad,
+    Spans,
+    differences,
+)
+from evolith.model.stages.fixed_point import Narrowing
 
 _MOST_SIGNALS, _FEWEST_WINDOWS = 1024, 128
 _MOST_GUARD_BITS = 8  # below the input's lowest

@@ -3,10 +3,10 @@
 import numpy as np
 
 from evolith.evo.quality import feature_quality
-from evolith.model.fixed_point import MOST_BITS, Narrowing
 from evolith.model.port import Integers, Word
-from evolith.model.projection import Projection
 from evolith.model.scaling import Floats
+from evolith.model.stages.fixed_point import MOST_BITS, Narrowing
+from evolith.model.stages.projection import Projection
 
 _MOST_EXAMPLES = 4096
 _DAMPING = 1e-4

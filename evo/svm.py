@@ -16,10 +16,10 @@ from evolith.data.split import Split
 from evolith.errors import InputError
 from evolith.evo.centres import centres_for
 from evolith.evo.reduced_set import most_useful, whitening
-from evolith.model.fixed_point import Narrowing
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import Floats
-from evolith.model.svm import MOST_POLYNOMIAL_INPUTS, LinearSvm, PolynomialSvm, RbfSvm, Svm
+from evolith.model.stages.fixed_point import Narrowing
+from evolith.model.stages.svm import MOST_POLYNOMIAL_INPUTS, LinearSvm, PolynomialSvm, RbfSvm, Svm
 from evolith.model.training import Checkpoint
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map

@@ -8,7 +8,7 @@ from evolith.hw.arithmetic import shape_of, total, unpack, wire
 from evolith.hw.circuit import Sequential, build
 from evolith.hw.fixed_point import narrowed, shifted
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.model.bands import LOG_FRACTION_BITS, BandSums, Biquad
+from evolith.model.stages.bands import LOG_FRACTION_BITS, BandSums, Biquad
 
 _DEPTH = 2  # ticks from a difference to its sum: one to filter it, and one to add it
 

@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 from evolith.hw.arithmetic import argmax, multiplexer, pieces, total, unpack, wire
 from evolith.hw.circuit import Combinational, build
 from evolith.hw.part import Part
-from evolith.model.boost import Boost, Tree
+from evolith.model.stages.boost import Boost, Tree
 
 
 class ProgrammableTree(wiring.Component):

@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Mux, Signal
 
 from evolith.hw.arithmetic import shape_of, unpack, wire
 from evolith.hw.circuit import Sequential, build
-from evolith.model.cgp import Accumulate, SlidingWindow
+from evolith.model.stages.cgp import Accumulate, SlidingWindow
 
 
 class WindowCircuit(Sequential[SlidingWindow]):

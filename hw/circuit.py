@@ -141,5 +141,5 @@ def build(stage: Stage, form: Form) -> AnyCircuit:
 
 
 def circuit_of(stage: Stage, form: Form) -> AnyCircuit:
-    importlib.import_module(type(stage).__module__.replace(".model.", ".hw."))
+    importlib.import_module(type(stage).__module__.replace(".model.stages.", ".hw."))
     return build(stage, form)

@@ -69,7 +69,7 @@ class Core(wiring.Component):
         return m
 
 
-class Classifier(wiring.Component):
+class TopLevel(wiring.Component):
     """Takes examples on the stream `i` and gives class indices on the stream `o`.
 
     A programmable design also has the write port `config`. A fixed, combinational design on

@@ -12,8 +12,8 @@ import numpy as np
 
 from evolith.hw.testbench import TEMPLATES
 from evolith.hw.verilog import with_waivers
-from evolith.model.faults import GATES, STATE, FaultNetlist, Faults, Flags
-from evolith.model.netlist import ONE
+from evolith.model.netlist.faults import GATES, STATE, FaultNetlist, Faults, Flags
+from evolith.model.netlist.gates import ONE
 
 SITES_PER_WORD = 16  # two bits each: whether the net is stuck, and above it the level
 TAPS = ("votes", "features")

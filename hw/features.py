@@ -7,13 +7,13 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from evolith.hw.circuit import circuit_of, config_ports, route_configuration
-from evolith.hw.classifier import Classifier, registered
+from evolith.hw.classifier import TopLevel, registered
 from evolith.model.design import Design
 
 CHECKED_BITS = 60
 
 
-class Features(Classifier):
+class Features(TopLevel):
     """The input register and the feature stages. `o` gives the lowest bits of `features`."""
 
     features: Signal

@@ -1,4 +1,4 @@
-"""Narrowing, as `model/fixed_point.py` defines it, and products with constants from a ROM."""
+"""Narrowing, as the model defines it, and products with constants from a ROM."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,8 @@ from amaranth import Module, Mux, Shape, Signal, Value, ValueLike
 from evolith.hw.arithmetic import shape_of, wire
 from evolith.hw.memory import rom
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.model.fixed_point import Narrowing
 from evolith.model.port import Integers, Word
+from evolith.model.stages.fixed_point import Narrowing
 
 
 def shifted(m: Module, value: Value, shift: int, word: Word, *, name: str) -> Signal:

@@ -10,8 +10,8 @@ from amaranth.lib.wiring import In, Out
 from evolith.hw.arithmetic import argmax, multiplexer, pieces, shape_of, total, unpack, wire
 from evolith.hw.circuit import Combinational, build
 from evolith.hw.part import Part
-from evolith.model.fur import Fur, Row
 from evolith.model.port import Word
+from evolith.model.stages.fur import Fur, Row
 
 
 def programmable_unit(m: Module, inputs: Sequence[Value], setting: Value, word: Word) -> Value:

@@ -7,7 +7,7 @@ from amaranth import Cat, Module, Signal
 from evolith.hw.circuit import Combinational, Mode, build
 from evolith.hw.fur import FurArray, FurRow, FurVoter
 from evolith.hw.part import Part
-from evolith.model.fur_switched import SwitchedFur
+from evolith.model.stages.fur_switched import SwitchedFur
 
 
 class SwitchedFurArray(Combinational[SwitchedFur]):

@@ -3,8 +3,8 @@
 from evolith.hw.circuit import AnyCircuit, build
 from evolith.hw.gp_datapath import GpDatapath
 from evolith.hw.gp_engine import GpEngine
-from evolith.model.gp import GpFeatures
 from evolith.model.stage import Form
+from evolith.model.stages.gp import GpFeatures
 
 
 @build.register

@@ -9,8 +9,8 @@ from evolith.hw.arithmetic import repack, unpack, wire
 from evolith.hw.circuit import Sequential
 from evolith.hw.graph import datapath
 from evolith.hw.schedule import scheduled
-from evolith.model.gp import GpFeatures
-from evolith.model.gp_datapath import datapath_of
+from evolith.model.stages.gp import GpFeatures
+from evolith.model.stages.gp_datapath import datapath_of
 
 
 class GpDatapath(Sequential[GpFeatures]):

@@ -10,10 +10,10 @@ from evolith.hw.circuit import Mode, Sequential
 from evolith.hw.fixed_point import shifted
 from evolith.hw.memory import ram
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.model import gp_memory
-from evolith.model.gp import GpFeatures
-from evolith.model.gp_primitives import ARITY, MOST_BITS, PRIMITIVES, Arithmetic
 from evolith.model.port import Port
+from evolith.model.stages import gp_memory
+from evolith.model.stages.gp import GpFeatures
+from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, PRIMITIVES, Arithmetic
 
 Tables = dict[tuple[Any, ...], list[Value]]
 

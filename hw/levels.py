@@ -7,8 +7,8 @@ from amaranth import Module, Mux, Signal
 from evolith.hw.arithmetic import unpack, wire
 from evolith.hw.circuit import Sequential, build, circuit_of, route_configuration
 from evolith.hw.part import Scope
-from evolith.model.levels import ClassifierBank
 from evolith.model.stage import Form
+from evolith.model.stages.levels import ClassifierBank
 
 
 class BankCircuit(Sequential[ClassifierBank]):

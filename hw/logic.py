@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Value
 
 from evolith.hw.arithmetic import wire
 from evolith.hw.circuit import Combinational, build
-from evolith.model.logic import Logic
+from evolith.model.stages.logic import Logic
 
 
 class LogicCircuit(Combinational[Logic]):

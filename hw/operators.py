@@ -9,7 +9,7 @@ from collections.abc import Callable
 from amaranth import Cat, Const, Module, Mux, Shape, Value
 
 from evolith.hw.arithmetic import total, wire
-from evolith.model.operators import Span, signed_digits
+from evolith.model.graph.operators import Span, signed_digits
 
 
 class Wires:

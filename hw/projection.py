@@ -9,7 +9,7 @@ from evolith.hw.arithmetic import shape_of, total, unpack, wire
 from evolith.hw.circuit import Sequential, build
 from evolith.hw.fixed_point import distances, rises, shifted
 from evolith.model.port import Word
-from evolith.model.projection import Projection
+from evolith.model.stages.projection import Projection
 
 
 class ProjectionCircuit(Sequential[Projection]):

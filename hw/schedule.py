@@ -8,8 +8,8 @@ from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 
 from evolith.hw.arithmetic import shape_of, wire
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.model.operators import Span
-from evolith.model.schedule import Schedule, Unit
+from evolith.model.graph.operators import Span
+from evolith.model.graph.schedule import Schedule, SharedUnit
 
 During = Callable[[list[int]], Value]
 
@@ -23,7 +23,7 @@ def scheduled(
     """
     graph, times = schedule.graph, schedule.times
     store = [Signal(name=f"kept{n}", reset_less=True) for n in range(schedule.flip_flops)]
-    served: dict[Unit, list[int]] = {}
+    served: dict[SharedUnit, list[int]] = {}
     for node, unit in enumerate(schedule.units):
         if unit:
             served.setdefault(unit, []).append(node)

@@ -13,7 +13,7 @@ from evolith.hw.fixed_point import distances, narrowed, rises
 from evolith.hw.memory import rom
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.port import Word
-from evolith.model.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
+from evolith.model.stages.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
 
 SvmType = TypeVar("SvmType", bound=Svm)
 

@@ -9,8 +9,8 @@ from amaranth import Cat, Const, Module, Mux, Value
 
 from evolith.hw.arithmetic import pieces, wire
 from evolith.hw.circuit import Combinational, build
-from evolith.model.fur import Unit
-from evolith.model.tally import Card, Tally
+from evolith.model.stages.fur import Unit
+from evolith.model.stages.tally import Card, Tally
 
 Heap = dict[int, list[Value]]  # bits by their place
 

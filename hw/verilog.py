@@ -11,7 +11,7 @@ from amaranth.lib import wiring
 
 from evolith.errors import InputError
 from evolith.hw.circuit import Mode, latencies_of, modes_of
-from evolith.hw.classifier import Classifier
+from evolith.hw.classifier import TopLevel
 from evolith.hw.part import Modules
 from evolith.model.design import Design
 from evolith.tools import interrupt
@@ -74,7 +74,7 @@ def with_waivers(text: str) -> str:
 def emit_regions(design: Design) -> tuple[str, list[str]]:
     """The same circuit with a module for each stage, and the names of all such parts."""
     modules = Modules(DEFAULT_NAME)
-    modules.define(DEFAULT_NAME, Classifier(design, DEFAULT_NAME, regions=True))
+    modules.define(DEFAULT_NAME, TopLevel(design, DEFAULT_NAME, regions=True))
     return verilog_of(modules), [name for name in modules.rtlil if name != DEFAULT_NAME]
 
 
@@ -86,7 +86,7 @@ def emit(design: Design, name: str = DEFAULT_NAME) -> Rtl:
         )
     if name.endswith(_SUFFIXES):
         raise InputError(f"the name {name!r} could clash with a module of another export")
-    top = Classifier(design, name)
+    top = TopLevel(design, name)
     text = convert(top, name)
     if top.core:
         text += convert(top.core, f"{name}_core")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.errors import CheckError
-from evolith.model.netlist import Netlist
+from evolith.model.netlist.gates import Netlist
 from evolith.model.port import Bits, Integers
 from evolith.sim.gates import LANES, GateSimulator, Words, pack_lanes, unpack_lanes
 from evolith.sim.glitches import Ticks, timed_toggles

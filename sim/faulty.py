@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.model.faults import (
+from evolith.model.netlist.faults import (
     DATA,
     ENABLE,
     RESET,
@@ -16,7 +16,7 @@ from evolith.model.faults import (
     Faults,
     Flags,
 )
-from evolith.model.netlist import Nets, Op
+from evolith.model.netlist.gates import Nets, Op
 from evolith.model.port import Integers
 from evolith.sim.gates import ALL, Words, settle
 

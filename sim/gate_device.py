@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.model.device import Outputs
-from evolith.model.faults import INTERFACE, STATE, Faults, Flags
-from evolith.model.netlist import Nets
+from evolith.model.netlist.faults import INTERFACE, STATE, Faults, Flags
+from evolith.model.netlist.gates import Nets
 from evolith.model.port import Integers
 from evolith.sim.faulty import Wiring, clock, drive_writes, lane_bits, levels, resettle
 from evolith.sim.gates import ALL, LANES, Words, pack_lanes, settle
-from evolith.sim.rig import Rig, SimulatedDevice
+from evolith.sim.harness import Harness, SimulatedDevice
 
 _NO_NETS: Nets = np.zeros(0, np.int32)
 
@@ -24,7 +24,7 @@ class GateDevice(SimulatedDevice):
     """Training runs the same examples again and again. If the classifier has no state, the
     simulation then stays at the clock of the decision, and only what has changed is evaluated."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Harness) -> None:
         super().__init__(rig)
         netlist = self._netlist = rig.netlist
         held = netlist.configuration_flops

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.model.netlist import ONE, Netlist, Nets, Op
+from evolith.model.netlist.gates import ONE, Netlist, Nets, Op
 from evolith.model.port import Bits
 
 Words = NDArray[np.uint64]

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.model.netlist import Nets, Op
+from evolith.model.netlist.gates import Nets, Op
 from evolith.sim.gates import ALL, Words
 
 Ticks = NDArray[np.int64]

@@ -13,10 +13,10 @@ import numpy as np
 from evolith.errors import ToolError
 from evolith.hw.fault_muxes import TAPS, FaultMuxes
 from evolith.model.device import Outputs
-from evolith.model.faults import Faults, Flags
+from evolith.model.netlist.faults import Faults, Flags
 from evolith.model.port import Integers
 from evolith.sim import verilator
-from evolith.sim.rig import Rig, SimulatedDevice
+from evolith.sim.harness import Harness, SimulatedDevice
 from evolith.sim.script import REPLIES, REQUESTS
 from evolith.tools import programs
 
@@ -31,7 +31,12 @@ class MuxDevice(SimulatedDevice):
     """Made by `mux_device`."""
 
     def __init__(
-        self, rig: Rig, muxes: FaultMuxes, requests: IO[str], replies: IO[str], bench: Future[None]
+        self,
+        rig: Harness,
+        muxes: FaultMuxes,
+        requests: IO[str],
+        replies: IO[str],
+        bench: Future[None],
     ) -> None:
         super().__init__(rig)
         self._muxes, self._requests, self._replies, self._bench = muxes, requests, replies, bench
@@ -73,7 +78,7 @@ class MuxDevice(SimulatedDevice):
 
 
 @contextmanager
-def mux_device(rig: Rig, muxes: FaultMuxes, simulator: Path) -> Iterator[MuxDevice]:
+def mux_device(rig: Harness, muxes: FaultMuxes, simulator: Path) -> Iterator[MuxDevice]:
     """`simulator` is the build of `muxes`. It runs until the context ends."""
     with ExitStack() as stack:
         folder = stack.enter_context(programs.workspace())

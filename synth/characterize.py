@@ -14,9 +14,9 @@ from amaranth import Module, Signal
 from amaranth.back import rtlil  # type: ignore[attr-defined]
 from amaranth.lib import wiring
 
+from evolith.cost.energy_table import CALM, Conditions, EnergyTable, Row
 from evolith.hw.arithmetic import unpack
 from evolith.hw.verilog import convert
-from evolith.model.energy_table import CALM, Conditions, EnergyTable, Row
 from evolith.model.port import Bits, Port
 from evolith.sim import activity, gates, glitches
 from evolith.synth import (

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from evolith.errors import ToolError
-from evolith.model.faults import INTERFACE
-from evolith.model.netlist import ONE, ZERO, Gate, Op, levelized
+from evolith.model.netlist.faults import INTERFACE
+from evolith.model.netlist.gates import ONE, ZERO, Gate, Op, levelized
 
 Module = Mapping[str, Any]
 _DATA_PORTS = ("x", "i__payload")
 
 
-class Place(NamedTuple):
+class NetName(NamedTuple):
     region: str
     name: str
 
@@ -24,7 +24,7 @@ class Flattened:
         self.modules, self.nets = modules, ONE + 1
         self.gates: list[Gate] = []
         self.flops: list[list[int]] = []
-        self.places: dict[int, Place] = {}
+        self.places: dict[int, NetName] = {}
         self.ports: dict[str, dict[str, list[int]]] = {}
         self._same: dict[int, int] = {}
         self._names = {name: _bit_names(module) for name, module in modules.items()}
@@ -50,7 +50,7 @@ class Flattened:
         for port in _DATA_PORTS:
             for index, bit in enumerate(module["ports"][port]["bits"] if port in inputs else ()):
                 read[bit] = self._new_net()
-                self._add(Op.BUF, read[bit], [nets[bit]], Place(region, f"{port}[{index}]"))
+                self._add(Op.BUF, read[bit], [nets[bit]], NetName(region, f"{port}[{index}]"))
 
         for instance, cell in module["cells"].items():
             type_, pins = cell["type"], cell["connections"]
@@ -60,10 +60,10 @@ class Flattened:
             elif flop := re.fullmatch(r"\$_SDFFE_PP([01])P_", type_):
                 state, (out,) = self._new_net(), pins["Q"]
                 self.flops.append([*(read[pins[p][0]] for p in "DER"), int(flop[1]), state])
-                self._add(Op.BUF, nets[out], [state], Place(region, names[out]))
+                self._add(Op.BUF, nets[out], [state], NetName(region, names[out]))
             elif type_.strip("$_") in Op.__members__:
                 operands, (out,) = [read[pins[p][0]] for p in "AB" if p in pins], pins["Y"]
-                self._add(Op[type_.strip("$_")], nets[out], operands, Place(region, names[out]))
+                self._add(Op[type_.strip("$_")], nets[out], operands, NetName(region, names[out]))
             elif type_ != "$scopeinfo":
                 raise ToolError(f"Yosys left a cell that is no simple gate: {type_}")
         ports = module["ports"].items()
@@ -94,7 +94,7 @@ class Flattened:
             else:
                 self.gates.append((Op.NOT, out, other, other))
 
-    def _add(self, op: Op, out: int, operands: list[int], place: Place) -> None:
+    def _add(self, op: Op, out: int, operands: list[int], place: NetName) -> None:
         self.gates.append((op, out, operands[0], operands[-1]))
         self.places[out] = place
 

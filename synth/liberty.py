@@ -15,7 +15,7 @@ import numpy as np
 from evolith.errors import InputError
 from evolith.synth.liberty_syntax import LIMIT_MB, Group, parse_library
 from evolith.synth.library import Arc, Cell, FlipFlop, InternalEnergy, Library, Lookup, Pin
-from evolith.synth.logic import Logic, parse_logic
+from evolith.synth.logic import Expression, parse_logic
 from evolith.tools.files import AnyPath, read_bytes
 
 DEFAULT_LIBERTY = Path(__file__).with_name("sky130_compact.lib")
@@ -145,7 +145,7 @@ class _Reader:
             flip_flop=flops[0] if flops else None,
         )
 
-    def _pin(self, pin: Group, meanings: dict[str, Logic]) -> Pin:
+    def _pin(self, pin: Group, meanings: dict[str, Expression]) -> Pin:
         is_output = pin.text("direction") == "output"
         default_pf = self.top.number(f"default_{pin.text('direction')}_pin_cap")
         arcs = [
@@ -217,7 +217,7 @@ class _Reader:
         return Lookup(axes[0], axes[1], tuple(map(tuple, grid.tolist())))
 
 
-def _meanings(cell: Group) -> dict[str, Logic]:
+def _meanings(cell: Group) -> dict[str, Expression]:
     """Each name in a condition that is not free to vary, in terms of those that are: the inputs,
     and one output of a flip-flop, which stands for its state."""
     pins = [(name, pin) for pin in cell.groups("pin") for name in pin.arguments]
@@ -228,9 +228,9 @@ def _meanings(cell: Group) -> dict[str, Logic]:
     }
     for supply in cell.groups("pg_pin"):
         is_low = re.search("ground|pwell", supply.text("pg_type"))
-        meanings[supply.name] = Logic("0" if is_low else "1")
+        meanings[supply.name] = Expression("0" if is_low else "1")
     states = [flop.arguments for flop in cell.groups("ff")]
-    meanings |= {inverse: ~Logic(state) for state, inverse in states}
+    meanings |= {inverse: ~Expression(state) for state, inverse in states}
     for state, _ in states:
         meanings.pop(state, None)  # it may be declared as an internal pin too
     stated = meanings
@@ -240,7 +240,7 @@ def _meanings(cell: Group) -> dict[str, Logic]:
         outputs = (name for name, pin in pins if pin.text("direction") == "output")
         if shown := next((name for name in outputs if meanings[name].pins == (state,)), None):
             is_true = meanings[shown].evaluate({state: True})
-            seen = {state: Logic(shown) if is_true else ~Logic(shown)}
+            seen = {state: Expression(shown) if is_true else ~Expression(shown)}
             meanings = {name: logic.substituted(seen) for name, logic in meanings.items()} | seen
             del meanings[shown]
     return meanings

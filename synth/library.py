@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from evolith.synth.logic import Logic
+from evolith.synth.logic import Expression
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class InternalEnergy:
     """What one transition costs inside the cell."""
 
     related_pin: str | None
-    when: Logic | None
+    when: Expression | None
     rise_pj: tuple[Lookup, ...]  # one for each supply rail
     fall_pj: tuple[Lookup, ...]
 
@@ -54,7 +54,7 @@ class InternalEnergy:
 @dataclass(frozen=True, kw_only=True)
 class Pin:
     capacitance_pf: float
-    function: Logic | None  # outputs only
+    function: Expression | None  # outputs only
     arcs: tuple[Arc, ...]
     energies: tuple[InternalEnergy, ...]
 
@@ -64,8 +64,8 @@ class FlipFlop:
     state: str
     inverted_state: str
     clock_pin: str
-    next_state: Logic
-    overrides: tuple[tuple[str, Logic], ...]  # `clear` and `preset`, which synthesis ties off
+    next_state: Expression
+    overrides: tuple[tuple[str, Expression], ...]  # `clear` and `preset`, which synthesis ties off
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +73,7 @@ class Cell:
     name: str
     area_um2: float
     leakage_nw: float  # in the states that `leakage_when` does not list
-    leakage_when: tuple[tuple[Logic, float], ...]
+    leakage_when: tuple[tuple[Expression, float], ...]
     pins: Mapping[str, Pin]
     flip_flop: FlipFlop | None
 

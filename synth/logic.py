@@ -13,11 +13,11 @@ _CONSTANTS = {"0": False, "1": True}
 
 
 @dataclass(frozen=True)
-class Logic:
+class Expression:
     """A pin's name or a constant, or one of the operators `! & | ^` on operands."""
 
     symbol: str
-    operands: tuple["Logic", ...] = ()
+    operands: tuple["Expression", ...] = ()
 
     @cached_property
     def pins(self) -> tuple[str, ...]:
@@ -45,10 +45,12 @@ class Logic:
             for levels in self._true_states
         )
 
-    def substituted(self, pins: Mapping[str, "Logic"]) -> "Logic":
+    def substituted(self, pins: Mapping[str, "Expression"]) -> "Expression":
         if not self.operands:
             return pins.get(self.symbol, self)
-        return Logic(self.symbol, tuple(operand.substituted(pins) for operand in self.operands))
+        return Expression(
+            self.symbol, tuple(operand.substituted(pins) for operand in self.operands)
+        )
 
     def states(self) -> Iterator[dict[str, bool]]:
         every = itertools.product((False, True), repeat=len(self.pins))
@@ -58,8 +60,8 @@ class Logic:
     def _true_states(self) -> list[dict[str, bool]]:
         return list(filter(self.evaluate, self.states()))
 
-    def __invert__(self) -> "Logic":
-        return Logic("!", (self,))
+    def __invert__(self) -> "Expression":
+        return Expression("!", (self,))
 
     def __str__(self) -> str:
         if self.symbol == "!":
@@ -68,16 +70,16 @@ class Logic:
 
 
 @cache
-def sensitive_to(function: Logic, pin: str) -> Logic:
+def sensitive_to(function: Expression, pin: str) -> Expression:
     """True when a change of `pin` changes `function`."""
-    return Logic("^", tuple(function.substituted({pin: Logic(level)}) for level in "01"))
+    return Expression("^", tuple(function.substituted({pin: Expression(level)}) for level in "01"))
 
 
 @cache
-def parse_logic(text: str) -> Logic:
+def parse_logic(text: str) -> Expression:
     tokens = re.findall(r"[\w.\[\]]+|[^\s\\]", text)[::-1]
 
-    def binary(level: int) -> Logic:
+    def binary(level: int) -> Expression:
         if level == len(_BINARY):
             return unary()
         symbol, spellings = _BINARY[level]
@@ -87,20 +89,20 @@ def parse_logic(text: str) -> Logic:
                 tokens.pop()
             elif symbol != "&" or tokens[-1] in "|+)":
                 break
-            left = Logic(symbol, (left, binary(level + 1)))
+            left = Expression(symbol, (left, binary(level + 1)))
         return left
 
-    def unary() -> Logic:
+    def unary() -> Expression:
         token = tokens.pop() if tokens else ")"
         if token == "!":
-            return Logic("!", (unary(),))
-        logic = binary(0) if token == "(" else Logic(token)
+            return Expression("!", (unary(),))
+        logic = binary(0) if token == "(" else Expression(token)
         closed = token != "(" or (tokens and tokens.pop() == ")")
         if not closed or not re.match(r"[\w(]", token):
             raise ValueError(f"cannot read the expression {text!r}")
         while tokens and tokens[-1] == "'":
             tokens.pop()
-            logic = Logic("!", (logic,))
+            logic = Expression("!", (logic,))
         return logic
 
     logic = binary(0)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from evolith.errors import ToolError
-from evolith.model.netlist import ONE, ZERO, Gate, Netlist, Nets, Op, levelized
+from evolith.model.netlist.gates import ONE, ZERO, Gate, Netlist, Nets, Op, levelized
 from evolith.synth import yosys
 from evolith.synth.liberty_writer import liberty_text
 from evolith.synth.library import Cell, Library
-from evolith.synth.logic import Logic
+from evolith.synth.logic import Expression
 
 # Map for area, then buffer large fanouts, which would otherwise have absurd slews.
 _ABC_SCRIPT = "strash; dc2; dch; amap -m; topo; buffer -p -N 16; topo\n"
@@ -24,7 +24,7 @@ _OPERATORS = {"&": Op.AND, "|": Op.OR, "^": Op.XOR, "!": Op.NOT}
 
 
 @dataclass(frozen=True)
-class Instance:
+class CellInstance:
     cell: Cell
     nets: Mapping[str, int]  # by pin
 
@@ -40,7 +40,7 @@ class Mapped:
     """The same circuit as cells, flip-flops first and then in order of depth, and as gates."""
 
     library: Library
-    instances: list[Instance]
+    instances: list[CellInstance]
     netlist: Netlist
 
     @property
@@ -61,7 +61,7 @@ def from_yosys(module: dict[str, Any], library: Library) -> Mapped:
         if cell["type"] not in library.cells:
             raise ToolError(f"Yosys found no cell in {library.name} for {cell['type']}")
         nets = {pin: int(_nets(bits)[0]) for pin, bits in cell["connections"].items()}
-        instances.append(Instance(library.cells[cell["type"]], nets))
+        instances.append(CellInstance(library.cells[cell["type"]], nets))
     ports: dict[str, dict[str, Nets]] = {"input": {}, "output": {}}
     for name, port in module["ports"].items():
         ports[port["direction"]][name] = _nets(port["bits"])
@@ -84,7 +84,7 @@ def _nets(bits: list[int | str]) -> Nets:
     return np.array([ONE if bit == "1" else ZERO if isinstance(bit, str) else bit for bit in bits])
 
 
-def _in_signal_order(instances: list[Instance]) -> list[Instance]:
+def _in_signal_order(instances: list[CellInstance]) -> list[CellInstance]:
     driver = {net: n for n, instance in enumerate(instances) for net in instance.outputs().values()}
     sources = {
         n: [driver[net] for net in instance.inputs().values() if net in driver]
@@ -104,11 +104,13 @@ class _Lowering:
         self.gates: list[Gate] = []
         self.flops: list[tuple[int, int]] = []
 
-    def add(self, instance: Instance) -> None:
+    def add(self, instance: CellInstance) -> None:
         known = {"0": ZERO, "1": ONE, **instance.nets}
         if flop := instance.cell.flip_flop:
             known[flop.state] = state = self._new_net()
-            known[flop.inverted_state] = self._lower(Logic("!", (Logic(flop.state),)), known)
+            known[flop.inverted_state] = self._lower(
+                Expression("!", (Expression(flop.state),)), known
+            )
             self.flops.append((self._lower(flop.next_state, known), state))
         for pin, net in instance.outputs().items():
             function = instance.cell.pins[pin].function
@@ -116,7 +118,7 @@ class _Lowering:
             result = self._lower(function, known)
             self.gates.append((Op.BUF, net, result, result))
 
-    def _lower(self, logic: Logic, known: Mapping[str, int]) -> int:
+    def _lower(self, logic: Expression, known: Mapping[str, int]) -> int:
         if not logic.operands:
             return known[logic.symbol]
         operands = [self._lower(operand, known) for operand in logic.operands]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from evolith.sim.activity import Activity
 from evolith.synth.library import InternalEnergy, Pin
 from evolith.synth.logic import sensitive_to
-from evolith.synth.mapping import Instance, Mapped
+from evolith.synth.mapping import CellInstance, Mapped
 from evolith.synth.timing import Timing
 
 
@@ -63,7 +63,7 @@ def power_of(mapped: Mapped, timing: Timing, activity: Activity) -> Power:
     )
 
 
-def _levels(instance: Instance, high: list[float]) -> Mapping[str, float]:
+def _levels(instance: CellInstance, high: list[float]) -> Mapping[str, float]:
     """The share of time that each pin is at 1, and one half for an inner node with no function."""
     levels = {pin: high[net] for pin, net in instance.nets.items()}
     if (flop := instance.cell.flip_flop) and (connected := next(iter(instance.outputs()), None)):
@@ -77,7 +77,11 @@ def _levels(instance: Instance, high: list[float]) -> Mapping[str, float]:
 
 
 def _output_pj(
-    instance: Instance, name: str, levels: Mapping[str, float], toggles: list[float], timing: Timing
+    instance: CellInstance,
+    name: str,
+    levels: Mapping[str, float],
+    toggles: list[float],
+    timing: Timing,
 ) -> float:
     """An output toggle's energy: each input's table, weighted by how often it is the cause."""
     net = instance.nets[name]
@@ -114,7 +118,7 @@ def _per_toggle(energy: InternalEnergy, slews_ns: list[float], load_pf: float) -
     return sum(table(slew, load_pf) for table in (*energy.rise_pj, *energy.fall_pj)) / 2
 
 
-def _leakage_nw(instance: Instance, levels: Mapping[str, float]) -> float:
+def _leakage_nw(instance: CellInstance, levels: Mapping[str, float]) -> float:
     states = [(when.probability(levels), nw) for when, nw in instance.cell.leakage_when]
     unlisted = max(0.0, 1 - sum(chance for chance, _ in states))
     return sum(chance * nw for chance, nw in states) + unlisted * instance.cell.leakage_nw

@@ -7,7 +7,7 @@ import numpy as np
 
 from evolith.hw.verilog import DEFAULT_NAME, emit_regions
 from evolith.model.design import Design
-from evolith.model.faults import (
+from evolith.model.netlist.faults import (
     DATA,
     ENABLE,
     GATES,
@@ -18,7 +18,7 @@ from evolith.model.faults import (
     FaultNetlist,
     GateLibrary,
 )
-from evolith.model.netlist import ONE, Nets
+from evolith.model.netlist.gates import ONE, Nets
 from evolith.sim.faulty import state_after_reset
 from evolith.synth import yosys
 from evolith.synth.hierarchy import Flattened

@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from evolith.boards.c.source import Source
+from evolith.boards.c.source import CSource
 from evolith.boards.msp430 import chip
 from evolith.errors import ToolError
 from tests.support import require_program
@@ -44,7 +44,7 @@ def compiled(folder, *files, flags=SANITIZED):
 
 def check_on_host(design, codes, folder):
     """The features and the class, under the sanitizer."""
-    source = Source(design)
+    source = CSource(design)
     features = "x" if len(design.stages) == 1 else f"{source.functions[-2].name}_output"
     harness = _HARNESS.format(count=len(design.classifier.takes.words), features=features)
     for name, text in (source.files() | {"main.c": harness}).items():

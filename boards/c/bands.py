@@ -4,8 +4,8 @@ from evolith.boards.c.fixed_point import narrowed
 from evolith.boards.c.function import Array, Function, write
 from evolith.boards.c.operators import log2
 from evolith.boards.c.value import span_of
-from evolith.model.bands import LOG_FRACTION_BITS, BandSums
-from evolith.model.operators import Span
+from evolith.model.graph.operators import Span
+from evolith.model.stages.bands import LOG_FRACTION_BITS, BandSums
 
 
 @write.register

@@ -5,8 +5,8 @@ import numpy as np
 from evolith.boards.c import scores
 from evolith.boards.c.function import Function, write
 from evolith.boards.c.value import as_value
-from evolith.model.boost import Boost
-from evolith.model.operators import Span
+from evolith.model.graph.operators import Span
+from evolith.model.stages.boost import Boost
 
 
 @write.register

@@ -2,7 +2,7 @@
 
 from evolith.boards.c.function import Function, write
 from evolith.boards.c.value import width
-from evolith.model.cgp import Accumulate, SlidingWindow
+from evolith.model.stages.cgp import Accumulate, SlidingWindow
 
 
 @write.register

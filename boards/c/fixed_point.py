@@ -2,8 +2,8 @@
 
 from evolith.boards.c.function import Array, Function
 from evolith.boards.c.value import Value, call, span_of, width
-from evolith.model.fixed_point import Narrowing
-from evolith.model.operators import Span
+from evolith.model.graph.operators import Span
+from evolith.model.stages.fixed_point import Narrowing
 
 
 def dot(a: Array, b: Array, count: object, largest: int) -> Value:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evolith.boards.c.value import Value, bits_of, span_of, storage, width
-from evolith.model.operators import Span
+from evolith.model.graph.operators import Span
 from evolith.model.port import Port
 from evolith.model.stage import Stage
 
@@ -148,7 +148,7 @@ def write(stage: Stage, f: Function) -> None:
 
 
 def function_of(name: str, stage: Stage, given: Port, x_type: str) -> Function:
-    importlib.import_module(type(stage).__module__.replace(".model.", ".boards.c."))
+    importlib.import_module(type(stage).__module__.replace(".model.stages.", ".boards.c."))
     function = Function(name, stage, given, x_type)
     write(stage, function)
     return function

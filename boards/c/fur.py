@@ -2,8 +2,8 @@
 
 from evolith.boards.c import scores
 from evolith.boards.c.function import Function, write
-from evolith.model.fur import Fur
-from evolith.model.operators import Span
+from evolith.model.graph.operators import Span
+from evolith.model.stages.fur import Fur
 
 
 @write.register

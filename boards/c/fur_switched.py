@@ -2,7 +2,7 @@
 
 from evolith.boards.c import fur as fur  # registers the plain array
 from evolith.boards.c.function import Function, write
-from evolith.model.fur_switched import SwitchedFur
+from evolith.model.stages.fur_switched import SwitchedFur
 
 
 @write.register

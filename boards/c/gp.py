@@ -3,8 +3,8 @@
 from evolith.boards.c.function import Function, write
 from evolith.boards.c.operators import apply
 from evolith.boards.c.value import Value, as_value, span_of
-from evolith.model.gp import GpFeatures
-from evolith.model.gp_primitives import ARITY
+from evolith.model.stages.gp import GpFeatures
+from evolith.model.stages.gp_primitives import ARITY
 
 
 @write.register

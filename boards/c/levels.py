@@ -1,8 +1,8 @@
 """A bank of classifiers in C."""
 
 from evolith.boards.c.function import Function, write
-from evolith.model.levels import ClassifierBank
 from evolith.model.port import Port
+from evolith.model.stages.levels import ClassifierBank
 
 
 @write.register

@@ -1,8 +1,8 @@
 """Evolved logic in C: a line for each gate."""
 
 from evolith.boards.c.function import Function, write
-from evolith.model.logic import Logic
-from evolith.model.operators import Span
+from evolith.model.graph.operators import Span
+from evolith.model.stages.logic import Logic
 
 
 @write.register

@@ -1,10 +1,10 @@
-"""The operator library in C, under the names of `model/operators.py`."""
+"""The operator library in C, under the names of `model/graph/operators.py`."""
 
 from collections.abc import Callable, Sequence
 
 from evolith.boards.c.function import Function
 from evolith.boards.c.value import Value, as_value, call
-from evolith.model.operators import OPERATORS, Span
+from evolith.model.graph.operators import OPERATORS, Span
 
 
 def apply(f: Function, name: str, arguments: Sequence[Value], parameters: Sequence[int]) -> Value:

@@ -6,8 +6,8 @@ import numpy as np
 
 from evolith.boards.c.fixed_point import dot, narrowed
 from evolith.boards.c.function import Function, write
-from evolith.model.operators import Span
-from evolith.model.projection import Projection
+from evolith.model.graph.operators import Span
+from evolith.model.stages.projection import Projection
 
 
 @write.register

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from evolith.boards.c.function import Function
 from evolith.boards.c.value import Value, width
-from evolith.model.fur import Unit
-from evolith.model.operators import Span
+from evolith.model.graph.operators import Span
+from evolith.model.stages.fur import Unit
 
 
 def declare(f: Function, starts: Sequence[Value | int], *spans: Span) -> None:

@@ -34,7 +34,7 @@ def render(template: str, texts: list[str], **values: Any) -> str:
     )
 
 
-class Source:
+class CSource:
     """The user's names of columns and classes enter it only as quoted text in comments.
     `name` must be an identifier, as the Verilog's is."""
 

@@ -10,8 +10,8 @@ from evolith.boards.c import scores
 from evolith.boards.c.fixed_point import dot, narrowed
 from evolith.boards.c.function import Array, Function, write
 from evolith.boards.c.value import Value, span_of
-from evolith.model.operators import Span
-from evolith.model.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
+from evolith.model.graph.operators import Span
+from evolith.model.stages.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
 
 
 def _operands(stage: Svm, f: Function) -> Array:

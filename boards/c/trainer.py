@@ -10,9 +10,9 @@ from evolith.boards.c.value import bits_of, span_of, storage, width
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import CANDIDATES, Budget, ranked_columns
 from evolith.evo.boost.paper import LARGEST_ALPHA
-from evolith.model.boost import TABLE_WORD_BITS, Boost
 from evolith.model.design import Design
-from evolith.model.operators import Span
+from evolith.model.graph.operators import Span
+from evolith.model.stages.boost import TABLE_WORD_BITS, Boost
 
 _OCTAVE = 256
 _GAP_STEP = 16  # of the table that adds logarithms

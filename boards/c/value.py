@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evolith.model.operators import Span
+from evolith.model.graph.operators import Span
 from evolith.model.port import Word
 
 Operand: TypeAlias = "Value | int"

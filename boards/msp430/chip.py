@@ -57,7 +57,7 @@ def require_fit(code_bytes: int, ram_bytes: int) -> None:
 
 
 @dataclass(frozen=True)
-class Program:
+class Firmware:
     """A built program. Files that the simulator loads and saves lie in `folder`."""
 
     folder: Path
@@ -87,7 +87,7 @@ class Program:
 
 
 @contextmanager
-def built(sources: Mapping[str, str], *flags: str) -> Iterator[Program]:
+def built(sources: Mapping[str, str], *flags: str) -> Iterator[Firmware]:
     """`sources` are texts by file name. Every `.c` among them is compiled."""
     require_tools()
     with programs.workspace() as folder:
@@ -109,7 +109,7 @@ def built(sources: Mapping[str, str], *flags: str) -> Iterator[Program]:
         require_fit(code, static + _deepest_stack(folder))
         if complaints:
             raise ToolError(f"ld.lld failed: {complaints.splitlines()[0]}")
-        yield Program(folder, code, static)
+        yield Firmware(folder, code, static)
 
 
 def own_text(name: str) -> str:

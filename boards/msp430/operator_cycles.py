@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 from evolith.boards.msp430.profile import stage_cycles
-from evolith.model.gp import GeneNode, GpFeatures, Level, Place
-from evolith.model.gp_primitives import ARITY, MOST_BITS, OPERATIONS, Operation, narrowing
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column, Scaling
+from evolith.model.stages.gp import GeneNode, GpFeatures, Level, Place
+from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, OPERATIONS, Operation, narrowing
 
 _GENES, _EXAMPLES = 12, 8
 _FEW_TERMS, _MANY_TERMS, _LARGEST_WEIGHT = 2, 10, 24  # as searches give them

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolith.boards.c.source import Source
+from evolith.boards.c.source import CSource
 from evolith.boards.c.value import bits_of, dtype_of
 from evolith.boards.msp430 import chip
 from evolith.errors import CheckError
@@ -32,7 +32,7 @@ def stage_cycles(scaling: Scaling, stage: Stage, codes: Integers) -> float:
 
 def profile(design: Design, codes: Integers) -> Profile:
     """`CheckError` unless every vector that a stage gives equals the model's."""
-    source = Source(design)
+    source = CSource(design)
     functions, x_type = source.functions, source.functions[0].x_type
     chip.require_fit(  # before the compiler refuses an array in its own words
         sum(f.table_bytes for f in functions),

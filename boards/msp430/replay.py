@@ -32,7 +32,7 @@ def require_room(source: TrainerSource) -> None:
 
 
 @contextmanager
-def _built(source: TrainerSource, tape_calls: int) -> Iterator[chip.Program]:
+def _built(source: TrainerSource, tape_calls: int) -> Iterator[chip.Firmware]:
     """The tape counts as code."""
     chip.require_fit(source.offline.table_bytes + len(_TAPE), source.batch_bytes)
     sources = source.files() | {"replay.c": chip.own_text("replay.c")}

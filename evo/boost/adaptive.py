@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.evo.boost.committee import gain
-from evolith.evo.boost.search import Recipe, committee_for, most_wrong
+from evolith.evo.boost.search import BoostRecipe, committee_for, most_wrong
 from evolith.evo.boost.slots import Slots
-from evolith.evo.boost.task import Task, table_text
+from evolith.evo.boost.task import BoostTask, table_text
 from evolith.evo.boost.trees import Flags, Residual, best_table, full_tree
 from evolith.evo.chip import Chip
-from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers
+from evolith.model.stages.boost import Boost, Tree, Votes
 
 _RANDOM_PROBES = 64  # they find life in a tree that has no whole route
 _GROWN, _REVISITED = 4, 2  # trees tried in a round: new ones, and the best of the survey
@@ -34,7 +34,7 @@ class Health(NamedTuple):
     trials: list[Trial]  # each different way in which the tree was seen to vote, constants aside
 
 
-def adapt(chip: Chip, task: Task, codes: Integers, recipe: Recipe) -> Boost:
+def adapt(chip: Chip, task: BoostTask, codes: Integers, recipe: BoostRecipe) -> Boost:
     """`codes` are what the chip is given for the task's examples."""
     if chip.has_features:  # jittered features could not be put through the chip
         recipe = recipe._replace(jitter=0.0)
@@ -55,7 +55,7 @@ def adapt(chip: Chip, task: Task, codes: Integers, recipe: Recipe) -> Boost:
     return committee.stage()
 
 
-def _survey(slots: Slots, task: Task, rng: np.random.Generator) -> list[Health]:
+def _survey(slots: Slots, task: BoostTask, rng: np.random.Generator) -> list[Health]:
     """Every tree takes each probe at once."""
     array, nodes = task.array, task.array.nodes
     thresholds = np.sort(task.x, axis=0)[len(task.x) // 2]
@@ -82,7 +82,7 @@ def _survey(slots: Slots, task: Task, rng: np.random.Generator) -> list[Health]:
 
 
 def _candidates(
-    task: Task, health: Health, residuals: Sequence[Residual], rng: np.random.Generator
+    task: BoostTask, health: Health, residuals: Sequence[Residual], rng: np.random.Generator
 ) -> Iterator[tuple[Tree, Residual]]:
     wrong = most_wrong(residuals)
     best = sorted(health.trials, key=lambda trial: -gain(trial.votes, residuals))[:_REVISITED]

@@ -6,10 +6,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.evo.boost.task import Floats, Task
+from evolith.evo.boost.task import BoostTask, Floats
 from evolith.evo.boost.trees import Residual
-from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers
+from evolith.model.stages.boost import Boost, Tree, Votes
 
 _SWEEPS = 3
 
@@ -17,7 +17,7 @@ _SWEEPS = 3
 class Committee:
     """`importance` weighs each example, and `ridge` keeps the weights small and spread out."""
 
-    def __init__(self, task: Task, importance: Floats, ridge: float) -> None:
+    def __init__(self, task: BoostTask, importance: Floats, ridge: float) -> None:
         self.task, self.importance, self.ridge = task, importance, ridge
         slots, classes = len(task.array.trees), task.array.classes
         self.trees = list(task.blank.trees)

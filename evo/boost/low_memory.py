@@ -8,11 +8,11 @@ import numpy as np
 
 from evolith.evo.boost.paper import class_of_round, sample_weights, weighted
 from evolith.evo.boost.slots import Slots
-from evolith.evo.boost.task import Task
+from evolith.evo.boost.task import BoostTask
 from evolith.evo.boost.trees import Residual, decision_tree
 from evolith.evo.chip import Chip
-from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers
+from evolith.model.stages.boost import Boost, Tree, Votes
 
 _LABEL_BYTES, _WEIGHT_BYTES = 1, 4
 CANDIDATES = 8  # the arrivals that compete for each place in a batch
@@ -58,7 +58,7 @@ def guarded_error(residual: Residual, votes: Votes) -> float:
     return (residual.error(votes) + doubt) / (1 + 2 * doubt)
 
 
-def adaboost_in_batches(chip: Chip, task: Task, codes: Integers, budget: Budget) -> Boost:
+def adaboost_in_batches(chip: Chip, task: BoostTask, codes: Integers, budget: Budget) -> Boost:
     """`task.array` is the off-line classifier. The examples arrive in a ring, in a seeded order.
 
     An example's weight comes from the chip's own votes as it passes, so none outlives its round.

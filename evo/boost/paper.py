@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evolith.evo.boost.task import Floats, Task
+from evolith.evo.boost.task import BoostTask, Floats
 from evolith.evo.boost.trees import Residual, decision_tree
-from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers
+from evolith.model.stages.boost import Boost, Tree, Votes
 
 LARGEST_ALPHA = 4.0  # a weight's full scale: that of a tree that errs once in 3,000 examples
 
@@ -15,7 +15,7 @@ LARGEST_ALPHA = 4.0  # a weight's full scale: that of a tree that errs once in 3
 Realise = Callable[[int, Tree], Votes]
 
 
-def adaboost(task: Task, realise: Realise | None = None) -> Boost:
+def adaboost(task: BoostTask, realise: Realise | None = None) -> Boost:
     """Without `realise` the trees are ideal."""
     array = task.array
     importance = task.class_weights[task.y]

@@ -9,9 +9,9 @@ import numpy as np
 
 from evolith.data.split import Split
 from evolith.evo.boost.committee import Committee, gain
-from evolith.evo.boost.task import Floats, Task
+from evolith.evo.boost.task import BoostTask, Floats
 from evolith.evo.boost.trees import Residual, full_tree
-from evolith.model.boost import Boost
+from evolith.model.stages.boost import Boost
 from evolith.model.training import Checkpoint
 from evolith.tools import progress
 from evolith.tools.parallel import parallel_map
@@ -20,7 +20,7 @@ _JITTERED_EXAMPLES = 3000
 _CLASSES_TRIED = 3  # in a round
 
 
-class Recipe(NamedTuple):
+class BoostRecipe(NamedTuple):
     """Jitter, in standard deviations, blurs thresholds that only fit the training examples."""
 
     jitter: float
@@ -28,10 +28,10 @@ class Recipe(NamedTuple):
 
 
 # From sharp boundaries to noisy data. Validation chooses.
-RECIPES = (Recipe(0.0, 2.0), Recipe(0.3, 8.0), Recipe(0.5, 4.0))
+RECIPES = (BoostRecipe(0.0, 2.0), BoostRecipe(0.3, 8.0), BoostRecipe(0.5, 4.0))
 
 
-def committee_for(task: Task, recipe: Recipe) -> Committee:
+def committee_for(task: BoostTask, recipe: BoostRecipe) -> Committee:
     """An empty committee, whose task holds the jittered examples."""
     importance, word = task.class_weights[task.y], task.array.word
     copies = max(1, _JITTERED_EXAMPLES // len(task.y)) if recipe.jitter else 1
@@ -47,7 +47,7 @@ def most_wrong(residuals: Sequence[Residual]) -> list[Residual]:
     return sorted(residuals, key=lambda residual: -np.abs(residual.pull).sum())[:_CLASSES_TRIED]
 
 
-def rounds(task: Task, recipe: Recipe) -> Iterator[Committee]:
+def rounds(task: BoostTask, recipe: BoostRecipe) -> Iterator[Committee]:
     """The committee after each tree."""
     committee = committee_for(task, recipe)
     task = committee.task
@@ -60,22 +60,22 @@ def rounds(task: Task, recipe: Recipe) -> Iterator[Committee]:
         yield committee
 
 
-def train(task: Task, recipe: Recipe) -> Boost:
+def train(task: BoostTask, recipe: BoostRecipe) -> Boost:
     with progress.task("Boosting", len(task.array.trees)) as advance:
         for committee in rounds(task, recipe):  # noqa: B007
             advance(1)
     return committee.stage()
 
 
-class Validation(NamedTuple):
-    recipe: Recipe
+class Tuning(NamedTuple):
+    recipe: BoostRecipe
     curve: list[Checkpoint]
     enough_trees: int  # more lower the validation loss by under 2 %
 
 
-def validate(task: Task, splits: Sequence[Split], jobs: int) -> Validation:
+def validate(task: BoostTask, splits: Sequence[Split], jobs: int) -> Tuning:
     if not splits:
-        return Validation(RECIPES[1], [], len(task.array.trees))
+        return Tuning(RECIPES[1], [], len(task.array.trees))
     trials = [(recipe, split) for recipe in RECIPES for split in splits]
     logs = parallel_map(
         partial(_trial, task), trials, jobs=jobs, description="Boosting, to validate"
@@ -88,10 +88,10 @@ def validate(task: Task, splits: Sequence[Split], jobs: int) -> Validation:
         for step, (training, validation, _) in enumerate(means[best], 1)
     ]
     loss = means[best, :, 2]
-    return Validation(RECIPES[best], curve, int(np.argmax(loss <= 1.02 * loss.min())) + 1)
+    return Tuning(RECIPES[best], curve, int(np.argmax(loss <= 1.02 * loss.min())) + 1)
 
 
-def _trial(task: Task, trial: tuple[Recipe, Split]) -> list[tuple[float, float, float]]:
+def _trial(task: BoostTask, trial: tuple[BoostRecipe, Split]) -> list[tuple[float, float, float]]:
     """After each tree: the training and validation accuracy, and the validation loss."""
     recipe, (train, test, _) = trial
     importance = task.class_weights[task.y]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from evolith.evo.chip import Chip
-from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers
+from evolith.model.stages.boost import Boost, Tree, Votes
 
 
 @dataclass(frozen=True)

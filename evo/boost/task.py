@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from evolith.data.objective import Objective, class_weights
 from evolith.evo.fur.problem import Ladders
-from evolith.model.boost import Boost, Tree, Votes
 from evolith.model.port import Integers, Word
+from evolith.model.stages.boost import Boost, Tree, Votes
 from evolith.tools import interrupt
 
 Floats = NDArray[np.float64]
@@ -25,7 +25,7 @@ def blank_array(inputs: int, word: Word, classes: int, trees: int, nodes: int, b
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class BoostTask:
     """Examples as the array sees them. Training keeps the shape of `array`."""
 
     array: Boost

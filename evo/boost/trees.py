@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.evo.boost.task import Floats, Task
-from evolith.model.boost import Tree
+from evolith.evo.boost.task import BoostTask, Floats
 from evolith.model.port import Integers
+from evolith.model.stages.boost import Tree
 
 Flags = NDArray[np.bool_]
 _TINY = 1e-12
@@ -25,7 +25,7 @@ class Residual(NamedTuple):
         return float(self.mass[votes != (self.pull > 0)].sum() / self.mass.sum())
 
 
-def decision_tree(task: Task, residual: Residual, columns: Flags) -> Tree:
+def decision_tree(task: BoostTask, residual: Residual, columns: Flags) -> Tree:
     """The paper's learner: each node splits the one leaf that gains most, by Gini impurity.
 
     A column has one comparator, so nodes that share a column share its threshold.
@@ -48,7 +48,7 @@ def decision_tree(task: Task, residual: Residual, columns: Flags) -> Tree:
     return task.tree(questions, (np.bincount(leaf, residual.pull, nodes + 1) > 0)[leaf_of_address])
 
 
-def full_tree(task: Task, residual: Residual, columns: Flags) -> Tree:
+def full_tree(task: BoostTask, residual: Residual, columns: Flags) -> Tree:
     """Ours: each node splits every leaf, since the table has an entry for every address anyway.
 
     `columns` says, for each node, which it may select.

@@ -6,14 +6,14 @@ from itertools import product
 
 import numpy as np
 
+from evolith.cost.energy_table import EnergyTable
 from evolith.data.metrics import auc
 from evolith.data.split import Split
 from evolith.evo.cgp import kernel
-from evolith.evo.cgp.lowering import Term, lowered
+from evolith.evo.cgp.lowering import WeightedPair, lowered
 from evolith.evo.cgp.prices import budgets_pj, prices_of
-from evolith.evo.cgp.search import Result, Run, coevolve
-from evolith.evo.cgp.views import View
-from evolith.model.energy_table import EnergyTable
+from evolith.evo.cgp.search import CgpResult, Run, coevolve
+from evolith.evo.cgp.views import Centring
 from evolith.model.port import Integers, Port
 from evolith.model.stage import Stage
 from evolith.tools.parallel import parallel_map
@@ -27,15 +27,15 @@ class Detector:
 
     target: int
     budget: int  # its place among the budgets, from the lowest
-    view: View
-    result: Result
+    view: Centring
+    result: CgpResult
     sign: int
     scores: Integers  # of every example
     validation: float  # AUC
 
 
 @dataclass(frozen=True, kw_only=True)
-class Campaign:
+class DetectorSearch:
     """Runs evolve on `split.train`, and are compared on `split.test`."""
 
     port: Port
@@ -58,11 +58,11 @@ class Campaign:
     def warm_up(self) -> int:
         return min(self.window, (self.port.samples or 1) - 1)
 
-    def views(self) -> list[View]:
+    def views(self) -> list[Centring]:
         """Restarts take turns among these. Differences ignore how a sensor is mounted."""
         x, y = self.x[self.split.train], self.y[self.split.train]
         kinds = (False, True) if self.warm_up and not self.paper else (False,)
-        return [View.of(self.port, x, y, differences=kind, table=x.ndim == 2) for kind in kinds]
+        return [Centring.of(self.port, x, y, differences=kind, table=x.ndim == 2) for kind in kinds]
 
     def detectors(self, jobs: int) -> list[Detector]:
         train, views = self.split.train, self.views()
@@ -134,7 +134,7 @@ class Campaign:
     def stages(self, committees: Sequence[Sequence[Detector]]) -> tuple[Stage, ...]:
         """They give one sum for each committee."""
         sums = [
-            [Term(m.result.pair, m.view, weight) for m, weight in self._weighted(members)]
+            [WeightedPair(m.result.pair, m.view, weight) for m, weight in self._weighted(members)]
             for members in committees
         ]
         return lowered(sums, self.window, self.warm_up)

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.model.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS
+from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS
 
 Genes = NDArray[np.int64]
 

@@ -6,23 +6,23 @@ from functools import partial
 
 from evolith.evo.cgp.grid import LOAD, Genes, compiled, width
 from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR
-from evolith.evo.cgp.views import View
-from evolith.model.cgp import Accumulate, SlidingWindow, Tap
+from evolith.evo.cgp.views import Centring
+from evolith.model.graph.operators import CGP_FUNCTIONS
 from evolith.model.graph_builder import Builder
-from evolith.model.operators import CGP_FUNCTIONS
 from evolith.model.stage import Stage
+from evolith.model.stages.cgp import Accumulate, SlidingWindow, Tap
 
 
 @dataclass(frozen=True)
-class Term:
+class WeightedPair:
     """A pair of grids, whose output counts `weight` times."""
 
     pair: Genes
-    view: View
+    view: Centring
     weight: int = 1
 
 
-def lowered(sums: Sequence[Sequence[Term]], window: int, warm_up: int) -> tuple[Stage, ...]:
+def lowered(sums: Sequence[Sequence[WeightedPair]], window: int, warm_up: int) -> tuple[Stage, ...]:
     """Stages that give a word for each sum of terms. On a table they are one graph."""
     terms = [term for group in sums for term in group]
     builder = Builder(terms[0].view.port)
@@ -60,7 +60,7 @@ def lowered(sums: Sequence[Sequence[Term]], window: int, warm_up: int) -> tuple[
     return extractor, registers, graph, Accumulate(inputs=graph.gives)
 
 
-def _viewing(builder: Builder, genes: Genes, view: View) -> int:
+def _viewing(builder: Builder, genes: Genes, view: Centring) -> int:
     return _grid(builder, genes, len(view.bits), partial(view.node, builder))
 
 
@@ -76,7 +76,9 @@ def _grid(builder: Builder, genes: Genes, inputs: int, read: Callable[[int, int]
     return nodes[-1]
 
 
-def _summed(builder: Builder, sums: Sequence[Sequence[Term]], outputs: Sequence[int]) -> list[int]:
+def _summed(
+    builder: Builder, sums: Sequence[Sequence[WeightedPair]], outputs: Sequence[int]
+) -> list[int]:
     remaining = iter(outputs)
     return [
         builder.total([_weighted(builder, next(remaining), term.weight) for term in group])

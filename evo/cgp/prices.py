@@ -5,22 +5,22 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from evolith.cost.cgp import accumulator_cost, counter_cost, flags_cost
+from evolith.cost.cost import Cost, activity
+from evolith.cost.energy_table import EnergyTable
 from evolith.evo.cgp.grid import FEWEST_BITS, FULL_BITS
-from evolith.evo.cgp.kernel import Prices
+from evolith.evo.cgp.kernel import CgpPrices
 from evolith.evo.cgp.machine import Signal
-from evolith.evo.cgp.views import View
-from evolith.model.cgp_cost import accumulator_cost, counter_cost, flags_cost
-from evolith.model.cost import Cost, activity
-from evolith.model.energy_table import EnergyTable
-from evolith.model.operators import CGP_BITS, CGP_FUNCTIONS
+from evolith.evo.cgp.views import Centring
+from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS
 
 _MEASURED = 128  # examples, from which the activity is taken
 _AMPLE_BITS, _AMPLE_NODES = 8, 12
 
 
 def prices_of(
-    view: View, x: Signal, table: EnergyTable, warm_up: int, decisions_hz: float | None
-) -> Prices:
+    view: Centring, x: Signal, table: EnergyTable, warm_up: int, decisions_hz: float | None
+) -> CgpPrices:
     """Every signal is taken to be as busy as the inputs `x` are at its width."""
     samples, is_stream = x.shape[2], view.port.is_stream
     seconds = 1 / decisions_hz if decisions_hz else samples / table.conditions.clock_hz
@@ -49,7 +49,7 @@ def prices_of(
         control = flags_cost(table, 8) + counter_cost(table, warm_up)
         return control + accumulator_cost(table, bits, wide, busy[bits])
 
-    return Prices(
+    return CgpPrices(
         node=np.array([by_width(piece, name) for name in CGP_FUNCTIONS]),
         input=np.array([by_width(reading, index) for index in range(len(view.bits))]),
         register=by_width(piece, "register") * is_stream,
@@ -57,7 +57,7 @@ def prices_of(
     )
 
 
-def budgets_pj(prices: Prices, window: int, count: int, most_pj: float) -> list[float]:
+def budgets_pj(prices: CgpPrices, window: int, count: int, most_pj: float) -> list[float]:
     """Log-spaced, from a little above the least that any design costs to what an ample one does."""
 
     def design_pj(bits: int, nodes: int, inputs: int, registers: int) -> float:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evolith.evo.cgp import kernel
 from evolith.evo.cgp.grid import FEWEST_BITS, WIDTH, Genes, alleles
-from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, Prices
+from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, CgpPrices
 from evolith.evo.cgp.machine import Signal, auc
 from evolith.evo.cgp.predictors import Predictors
 from evolith.evo.individual import Fitness, Individual
@@ -28,7 +28,7 @@ class Run:
     is_positive: NDArray[np.bool_]
     window: int
     warm_up: int
-    prices: Prices
+    prices: CgpPrices
     budget_pj: float
     generations: int
     seed: tuple[int, ...]
@@ -44,7 +44,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Result:
+class CgpResult:
     pair: Genes
     fitness: float
     logbook: tools.Logbook  # each epoch's generation, best true fitness and examples in use
@@ -61,7 +61,7 @@ def _in_lanes(x: Signal, rows: Integers) -> Signal:
     return lanes
 
 
-def coevolve(run: Run) -> Result:
+def coevolve(run: Run) -> CgpResult:
     """The pair with the best true fitness at the end of any epoch."""
     rng = np.random.default_rng(run.seed)
     order = np.argsort(~run.is_positive, kind="stable")
@@ -110,4 +110,4 @@ def coevolve(run: Run) -> Result:
         best.update([Individual(pair, Fitness((true,)))])
         fittest = best[0].fitness.values[0]
         logbook.record(generation=done + generations, fitness=fittest, examples=batch.x.shape[2])
-    return Result(best[0].genes, fittest, logbook, evaluations)
+    return CgpResult(best[0].genes, fittest, logbook, evaluations)

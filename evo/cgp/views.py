@@ -15,7 +15,7 @@ _CHUNK = 1024  # examples that are held as 64-bit integers at a time
 
 
 @dataclass(frozen=True)
-class View:
+class Centring:
     """Each input, less its `centre`, saturates to a signed word of its `bits`."""
 
     port: Port

@@ -8,8 +8,8 @@ from evolith.data.objective import Measure, Objective, class_weights
 from evolith.evo.chip import Chip
 from evolith.evo.fur.problem import GREATER, RUNG, SELECT
 from evolith.evo.fur.strategy import OFFSPRING
-from evolith.model.fur import Fur, Unit
 from evolith.model.port import Integers
+from evolith.model.stages.fur import Fur, Unit
 
 Floats = NDArray[np.float64]
 RUNS = 1000  # of the chip, for either search

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.evo.bits import Words, pack
-from evolith.model.fur import Fur
 from evolith.model.port import Integers, Word
+from evolith.model.stages.fur import Fur
 
 # Classes × rows × units × these three fields. A constant is a rung of its column's ladder.
 Genes = NDArray[np.int32]

@@ -5,9 +5,9 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from evolith.model.fur import Fur, Row, Unit
-from evolith.model.fur_switched import silent_row
 from evolith.model.port import Integers
+from evolith.model.stages.fur import Fur, Row, Unit
+from evolith.model.stages.fur_switched import silent_row
 
 Scheme = Literal["random", "best", "worst", "joint"]
 SCHEMES: tuple[Scheme, ...] = get_args(Scheme)

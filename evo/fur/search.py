@@ -14,8 +14,8 @@ from evolith.evo.fur.problem import Ladders, Problem
 from evolith.evo.fur.smooth import Loss, smooth_toolbox
 from evolith.evo.fur.strategy import evolve, spaced_checkpoints
 from evolith.evo.individual import Individual
-from evolith.model.fur import Fur
 from evolith.model.port import Integers, Word
+from evolith.model.stages.fur import Fur
 from evolith.model.training import Checkpoint
 from evolith.tools import interrupt, progress
 from evolith.tools.parallel import parallel_map
@@ -24,7 +24,7 @@ GENERATIONS_PER_ROW = 1000
 _JITTERED_EXAMPLES = 6000
 
 
-class Recipe(NamedTuple):
+class FurRecipe(NamedTuple):
     """Jitter, in standard deviations, blurs thresholds that only fit the training examples."""
 
     jitter: float
@@ -33,11 +33,11 @@ class Recipe(NamedTuple):
 
 
 # From sharp boundaries to noisy data. Validation chooses.
-RECIPES = (Recipe(0.0, 1.5, 1.0), Recipe(0.3, 1.0, 0.5), Recipe(0.4, 0.5, 0.5))
+RECIPES = (FurRecipe(0.0, 1.5, 1.0), FurRecipe(0.3, 1.0, 0.5), FurRecipe(0.4, 0.5, 0.5))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class FurTask:
     x: Integers
     y: Integers
     classes: int
@@ -49,13 +49,13 @@ class Task:
     start: Fur | None = None  # an array of this size to evolve on from
 
 
-class Result(NamedTuple):
+class FurResult(NamedTuple):
     stage: Fur
     curve: list[Checkpoint]
     generations: int
 
 
-def search_as_published(task: Task, generations: int | None) -> Result:
+def search_as_published(task: FurTask, generations: int | None) -> FurResult:
     generations = generations or paper.GENERATIONS
     ladders = Ladders.of(task.x, task.word, task.start)
     problem = Problem.of(task.x, task.y, task.classes, ladders)
@@ -64,10 +64,10 @@ def search_as_published(task: Task, generations: int | None) -> Result:
     with progress.task("Evolving", generations) as advance:
         logbook = evolve(toolbox, parent, spaced_checkpoints(generations), advance=advance)
     curve = [Checkpoint(step=entry["generation"], training=entry["fitness"]) for entry in logbook]
-    return Result(ladders.stage(parent.genes), curve, curve[-1].step)
+    return FurResult(ladders.stage(parent.genes), curve, curve[-1].step)
 
 
-def search(task: Task, generations: int | None, splits: list[Split], jobs: int) -> Result:
+def search(task: FurTask, generations: int | None, splits: list[Split], jobs: int) -> FurResult:
     """Choose the recipe and the stopping point on validation parts, then train on everything.
 
     The trials start afresh even if the task has a start, since that has seen their examples.
@@ -100,28 +100,28 @@ def search(task: Task, generations: int | None, splits: list[Split], jobs: int) 
         return _best_trial(runs)
     if task.start or not curve:
         curve = [Checkpoint(step=e["generation"], training=e["training"]) for e in logbook]
-    return Result(stage, curve, reached)
+    return FurResult(stage, curve, reached)
 
 
-def _best_trial(runs: list[tuple[Fur, tools.Logbook]]) -> Result:
+def _best_trial(runs: list[tuple[Fur, tools.Logbook]]) -> FurResult:
     """What there is to keep after Ctrl-C."""
     stage, logbook = min(runs, key=lambda run: run[1][-1]["validation_loss"])
     curve = [
         Checkpoint(step=e["generation"], training=e["training"], validation=e["validation"])
         for e in logbook
     ]
-    return Result(stage, curve, curve[-1].step)
+    return FurResult(stage, curve, curve[-1].step)
 
 
 def _trial(
-    task: Task, checkpoints: list[int], trial: tuple[Recipe, Split]
+    task: FurTask, checkpoints: list[int], trial: tuple[FurRecipe, Split]
 ) -> tuple[Fur, tools.Logbook]:
     recipe, split = trial
     return _run(task, recipe, checkpoints, split.train, split.test)
 
 
 def _run(
-    task: Task, recipe: Recipe, checkpoints: list[int], train: Integers, validate: Integers
+    task: FurTask, recipe: FurRecipe, checkpoints: list[int], train: Integers, validate: Integers
 ) -> tuple[Fur, tools.Logbook]:
     x, y = _jittered(task, train, recipe.jitter)
     weights = class_weights(task.y[train], task.classes, task.objective) * len(train) / len(y)
@@ -145,11 +145,11 @@ def _run(
     return ladders.stage(parent.genes), logbook
 
 
-def _first_parent(task: Task, ladders: Ladders, toolbox: base.Toolbox) -> Individual:
+def _first_parent(task: FurTask, ladders: Ladders, toolbox: base.Toolbox) -> Individual:
     return Individual(ladders.genes(task.start)) if task.start else toolbox.individual()
 
 
-def _jittered(task: Task, rows: Integers, jitter: float) -> tuple[Integers, Integers]:
+def _jittered(task: FurTask, rows: Integers, jitter: float) -> tuple[Integers, Integers]:
     x, y = task.x[rows], task.y[rows]
     if not jitter:
         return x, y

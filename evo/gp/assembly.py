@@ -5,13 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from evolith.evo.gp.search import Term
-from evolith.model.gp import GeneNode, GpFeatures, Level, Place
-from evolith.model.gp_memory import SHIFT_BITS
-from evolith.model.gp_primitives import ARITY, PRIMITIVES, Arithmetic, narrowing
-from evolith.model.operators import Span
+from evolith.evo.gp.search import GeneTerm
+from evolith.model.graph.operators import Span
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Floats
+from evolith.model.stages.gp import GeneNode, GpFeatures, Level, Place
+from evolith.model.stages.gp_memory import SHIFT_BITS
+from evolith.model.stages.gp_primitives import ARITY, PRIMITIVES, Arithmetic, narrowing
 
 _WEIGHT = Word(bits=12, signed=True)
 _COARSEST = 6  # a weight's trailing zeros, which make its adders narrower
@@ -45,7 +45,7 @@ class Frame(NamedTuple):
 
 
 def assembled(
-    models: Sequence[Sequence[Term]], frame: Frame, lower_levels: Sequence[int] = ()
+    models: Sequence[Sequence[GeneTerm]], frame: Frame, lower_levels: Sequence[int] = ()
 ) -> GpFeatures:
     """With no weights yet. It has a level for all its genes, and one for each lower count."""
     most = max(1, *map(len, models))
@@ -63,7 +63,7 @@ def assembled(
         name = PRIMITIVES[~token]
         return value_of(GeneNode(name, *(built(tokens) for _ in range(ARITY[name]))))
 
-    def gene(term: Term) -> int:
+    def gene(term: GeneTerm) -> int:
         root = built(iter(term.tree))
         if term[1:] == whole:
             return root
@@ -90,7 +90,7 @@ def assembled(
     )
 
 
-def unweighted(models: Sequence[Sequence[Term]], frame: Frame) -> GpFeatures:
+def unweighted(models: Sequence[Sequence[GeneTerm]], frame: Frame) -> GpFeatures:
     """For models of one gene, which only has to be moved to the top of the feature's word."""
     stage = assembled(models, frame)
     moves = [stage.word.bits - gene.bits for (gene,) in models]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.evo.gp.store import Store
-from evolith.model.gp_primitives import PRIMITIVES
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
+from evolith.model.stages.gp_primitives import PRIMITIVES
 
 
 class CyclePrices(NamedTuple):

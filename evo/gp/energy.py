@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 
-from evolith.evo.gp.store import ADD, MUL, SUB, Outputs, Shorts, Store
+from evolith.cost.energy_table import EnergyTable
+from evolith.evo.gp.store import ADD, MUL, SUB, GeneOutputs, Shorts, Store
 from evolith.evo.gp.trees import ARITIES
-from evolith.model.energy_table import EnergyTable
-from evolith.model.gp_primitives import MOST_BITS, PRIMITIVES, Arithmetic
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Floats
+from evolith.model.stages.gp_primitives import MOST_BITS, PRIMITIVES, Arithmetic
 
 SQUARE, SQRT, LOG = (PRIMITIVES.index(name) for name in ("square", "sqrt", "log"))
 _ACCUMULATOR_BITS = 14
@@ -21,7 +21,7 @@ _STIRS = 2  # a unit rests at zero, so one use changes its operands twice
 _GLITCHES = 2.9  # of chained units and their decoders; set from synthesized EEG datapaths
 
 
-class Prices(NamedTuple):
+class GpPrices(NamedTuple):
     """In pJ a decision, for all sites together."""
 
     frame: float  # the input register and the sample counter
@@ -55,7 +55,7 @@ class Footprints(NamedTuple):
 
 
 class Meter:
-    def __init__(self, store: Store, prices: Prices, samples: int, features: int) -> None:
+    def __init__(self, store: Store, prices: GpPrices, samples: int, features: int) -> None:
         self.store, self.prices, self.features = store, prices, features
         self.footprints = Footprints(
             np.empty((store.capacity, samples), np.int16),
@@ -142,12 +142,12 @@ def _trace(
 
 @njit(cache=True)
 def _energies(
-    outputs: Outputs,
+    outputs: GeneOutputs,
     footprints: Footprints,
     slots: Integers,
     starts: Integers,
     terms: Integers,
-    prices: Prices,
+    prices: GpPrices,
     accumulator_bits: int,
 ) -> Floats:
     energies, samples = np.empty(len(terms)), footprints.bits.shape[1]

@@ -17,7 +17,7 @@ _PRICE, _PRICE_STEP, _PRICES = 0.2, 1.15, (0.1, 100)
 _OVERSPENT = 10  # more than any two losses within a budget differ by
 
 
-class Individual(NamedTuple):
+class GpIndividual(NamedTuple):
     fitness: float
     genome: Genome
     error: float  # a share, from 0 to 1
@@ -30,18 +30,20 @@ class Goal:
     def fitnesses(self, errors: Floats, energies_pj: Floats) -> Floats:
         return -np.sqrt(errors)
 
-    def rated(self, genomes: list[Genome], errors: Floats, energies_pj: Floats) -> list[Individual]:
+    def rated(
+        self, genomes: list[Genome], errors: Floats, energies_pj: Floats
+    ) -> list[GpIndividual]:
         fitnesses = self.fitnesses(errors, energies_pj).tolist()
-        return list(map(Individual, fitnesses, genomes, errors.tolist(), energies_pj.tolist()))
+        return list(map(GpIndividual, fitnesses, genomes, errors.tolist(), energies_pj.tolist()))
 
-    def loss(self, individual: Individual) -> float:
+    def loss(self, individual: GpIndividual) -> float:
         """By which the result is chosen."""
         return -individual.fitness
 
-    def best(self, population: list[Individual]) -> Individual:
+    def best(self, population: list[GpIndividual]) -> GpIndividual:
         return min(population, key=self.loss)
 
-    def repriced(self, population: list[Individual]) -> list[Individual]:
+    def repriced(self, population: list[GpIndividual]) -> list[GpIndividual]:
         return population
 
     def is_reached(self, logbook: tools.Logbook) -> bool:
@@ -75,11 +77,11 @@ class Budgeted(Thrifty):
     def fitnesses(self, errors: Floats, energies_pj: Floats) -> Floats:
         return -np.log(errors + _ERROR_FLOOR) - self.price * (energies_pj / self.budget_pj) ** 2 / 2
 
-    def loss(self, individual: Individual) -> float:
+    def loss(self, individual: GpIndividual) -> float:
         spent = individual.energy_pj / self.budget_pj
         return log(individual.error + _ERROR_FLOOR) if spent <= 1 else _OVERSPENT * spent
 
-    def repriced(self, population: list[Individual]) -> list[Individual]:
+    def repriced(self, population: list[GpIndividual]) -> list[GpIndividual]:
         over = max(population, key=attrgetter("fitness")).energy_pj > self.budget_pj
         self.price = float(np.clip(self.price * _PRICE_STEP ** (1 if over else -1), *_PRICES))
         _, genomes, errors, energies_pj = zip(*population, strict=True)

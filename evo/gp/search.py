@@ -11,16 +11,16 @@ from deap import base, tools
 from evolith.errors import CheckError
 from evolith.evo.gp.chance import random
 from evolith.evo.gp.cycles import CycleMeter, CyclePrices
-from evolith.evo.gp.energy import Meter, Prices
-from evolith.evo.gp.goals import Budgeted, Goal, Individual, Thrifty
+from evolith.evo.gp.energy import GpPrices, Meter
+from evolith.evo.gp.goals import Budgeted, Goal, GpIndividual, Thrifty
 from evolith.evo.gp.information import Information
 from evolith.evo.gp.regression import Regression
 from evolith.evo.gp.store import Store, packed
 from evolith.evo.gp.trees import Grammar, Tree
 from evolith.evo.gp.variation import Genome, Published, Rhythmic, Streaming
-from evolith.model.gp_primitives import PRIMITIVES, Arithmetic
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
+from evolith.model.stages.gp_primitives import PRIMITIVES, Arithmetic
 from evolith.tools import interrupt, progress
 from evolith.tools.parallel import parallel_map
 
@@ -33,7 +33,7 @@ MakeFitness = Callable[[Store, Floats, int], Regression | Information]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class GpTask:
     x: Integers  # examples × channels × samples
     targets: Floats  # examples × features
     sample_bits: int
@@ -42,13 +42,13 @@ class Task:
     depth: int = 4
     population: int = 500
     generations: int = 1000
-    prices: Prices | CyclePrices | None = None  # without them, the search is the published one
+    prices: GpPrices | CyclePrices | None = None  # without them, the search is the published one
     budget_pj: float | None = None  # with `CyclePrices`, this and every energy is in cycles
     is_rhythm: bool = False  # it takes all primitives, and a depth of 6 or more
     seed: int = 0
 
 
-class Term(NamedTuple):
+class GeneTerm(NamedTuple):
     """A gene as the circuit takes it: shifted right, and saturated to a signed word."""
 
     tree: Tree
@@ -56,8 +56,8 @@ class Term(NamedTuple):
     bits: int
 
 
-class Found(NamedTuple):
-    models: list[list[Term]]  # for each feature, the most useful gene first
+class GpResult(NamedTuple):
+    models: list[list[GeneTerm]]  # for each feature, the most useful gene first
     error: float
     energy_pj: float
     logbook: tools.Logbook
@@ -68,16 +68,16 @@ def sample(count: int, seed: int) -> Integers:
     return np.sort(np.random.default_rng(seed).permutation(count)[:MOST_EXAMPLES])
 
 
-def search_apart(task: Task, jobs: int) -> list[Found]:
+def search_apart(task: GpTask, jobs: int) -> list[GpResult]:
     """A population for each feature, as published."""
     seeds = np.random.SeedSequence(task.seed).generate_state(task.targets.shape[1]).tolist()
     tasks = [replace(task, targets=task.targets[:, [n]], seed=s) for n, s in enumerate(seeds)]
     return parallel_map(search, tasks, jobs=jobs, description="Evolving a model a feature")
 
 
-def search(task: Task, make_fitness: MakeFitness = Regression) -> Found:
+def search(task: GpTask, make_fitness: MakeFitness = Regression) -> GpResult:
     """A run that stalls early is followed by another, while the generations suffice for one."""
-    runs, left = list[Found](), task.generations
+    runs, left = list[GpResult](), task.generations
     random.seed(task.seed)
     with progress.task("Evolving genes", task.generations) as advance:
         while not runs or (task.prices and left >= len(runs[-1].logbook)):
@@ -92,7 +92,7 @@ def search(task: Task, make_fitness: MakeFitness = Regression) -> Found:
     return best
 
 
-def _run(task: Task, make_fitness: MakeFitness, advance: Callable[[int], None]) -> Found:
+def _run(task: GpTask, make_fitness: MakeFitness, advance: Callable[[int], None]) -> GpResult:
     """One population, in which each individual holds the genes that all features draw on."""
     _, channels, samples = task.x.shape
     features = task.targets.shape[1]
@@ -113,7 +113,7 @@ def _run(task: Task, make_fitness: MakeFitness, advance: Callable[[int], None]) 
     if task.budget_pj:
         goal = Budgeted(task.budget_pj)
 
-    def evaluate(genomes: list[Genome]) -> list[Individual]:
+    def evaluate(genomes: list[Genome]) -> list[GpIndividual]:
         new = store.compute()
         fitness.meet(new[0])
         slots, starts = packed([genome.slots for genome in genomes])
@@ -146,13 +146,13 @@ def _run(task: Task, make_fitness: MakeFitness, advance: Callable[[int], None]) 
         advance(1)
 
     models = [
-        [Term(*store.genes[slot][:2], int(store.outputs.word_bits[slot])) for slot in slots]
+        [GeneTerm(*store.genes[slot][:2], int(store.outputs.word_bits[slot])) for slot in slots]
         for slots in fitness.choices(*best.genome)
     ]
-    return Found(models, best.error, best.energy_pj, logbook)
+    return GpResult(models, best.error, best.energy_pj, logbook)
 
 
-def tournaments(people: list[Individual], count: int) -> list[Individual]:
+def tournaments(people: list[GpIndividual], count: int) -> list[GpIndividual]:
     """The very winners of DEAP's `selTournament`, which would take a third of a generation."""
     draws = filter(len(people).__gt__, map(random.getrandbits, repeat(len(people).bit_length())))
     entrants = np.fromiter(draws, np.int64, count * TOURNAMENT).reshape(count, TOURNAMENT)
@@ -161,8 +161,8 @@ def tournaments(people: list[Individual], count: int) -> list[Individual]:
 
 
 def _offspring(
-    parents: list[Individual], toolbox: base.Toolbox, rates: Published
-) -> list[Individual]:
+    parents: list[GpIndividual], toolbox: base.Toolbox, rates: Published
+) -> list[GpIndividual]:
     """Tournaments are independent, so a parent's neighbour is as good a mate as any."""
     copies, changed = [], []
     for number, parent in enumerate(parents):

@@ -12,15 +12,15 @@ from numba import njit
 from numpy.typing import NDArray
 
 from evolith.evo.gp.trees import ARITIES, Gene
-from evolith.model.gp_primitives import ARITY, PRIMITIVES, Arithmetic
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
+from evolith.model.stages.gp_primitives import ARITY, PRIMITIVES, Arithmetic
 
 Shorts = NDArray[np.int16]
 ADD, SUB, MUL = (PRIMITIVES.index(name) for name in ("add", "sub", "mul"))
 
 
-class Outputs(NamedTuple):
+class GeneOutputs(NamedTuple):
     """By slot."""
 
     values: Shorts  # slots × examples
@@ -35,7 +35,7 @@ class Store:
         """`x` is examples × inputs."""
         self.arithmetic, self.capacity = arithmetic, capacity
         self.genes: list[Gene] = [Gene(())] * capacity
-        self.outputs = Outputs(
+        self.outputs = GeneOutputs(
             np.empty((capacity, len(x)), np.int16),
             np.zeros(capacity, np.int64),
             np.zeros(capacity),
@@ -90,7 +90,7 @@ def packed(rows: list[tuple[int, ...]]) -> tuple[Integers, Integers]:
 
 @njit(cache=True)
 def _evaluate(
-    outputs: Outputs,
+    outputs: GeneOutputs,
     slots: Integers,
     tokens: Integers,
     starts: Integers,
@@ -145,7 +145,7 @@ def _combine(primitive: int, a: Shorts, b: Shorts, point: int, top: int) -> None
 
 @njit(cache=True)
 def _narrow(
-    outputs: Outputs, slot: int, raw: Shorts, low_cut: int, high_cut: int, top: int
+    outputs: GeneOutputs, slot: int, raw: Shorts, low_cut: int, high_cut: int, top: int
 ) -> None:
     least = most = raw[0]
     for n in range(len(raw)):

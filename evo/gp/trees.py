@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evolith.evo.gp.chance import random
-from evolith.model.gp_primitives import ARITY, PRIMITIVES
+from evolith.model.stages.gp_primitives import ARITY, PRIMITIVES
 
 Tree = tuple[int, ...]
 ARITIES = tuple(ARITY[name] for name in PRIMITIVES)

@@ -8,7 +8,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from evolith.evo.bits import ALL, Words, count_ones
-from evolith.model.netlist import Nets
+from evolith.model.netlist.gates import Nets
 
 Flags = NDArray[np.bool_]
 AND, OR, XOR, BUF = 0, 2, 4, 6  # as `Op`, which a kernel cannot index with

@@ -11,9 +11,9 @@ import numpy as np
 from evolith.evo.bits import Words, pack
 from evolith.evo.logic import kernel
 from evolith.evo.logic.kernel import BUF, ITSELF, NOTHING
-from evolith.model.logic import FIRST_INPUT, Logic
-from evolith.model.netlist import Nets
+from evolith.model.netlist.gates import Nets
 from evolith.model.port import Integers
+from evolith.model.stages.logic import FIRST_INPUT, Logic
 
 LESSONS = 2**17
 _BLOCKS = 8
@@ -21,7 +21,7 @@ _SPARE_GATES = 64
 _LEAST_VISITS = 300  # in a sweep
 
 
-class Circuit:
+class EvolvingNetlist:
     """A netlist under change, with every net's level on every lesson."""
 
     def __init__(self, stage: Logic, x: Integers, y: Integers) -> None:
@@ -102,7 +102,9 @@ class Circuit:
         return gates, outputs
 
 
-def shrink(circuit: Circuit, budget: int, sweeps: int, rng: np.random.Generator) -> Iterator[None]:
+def shrink(
+    circuit: EvolvingNetlist, budget: int, sweeps: int, rng: np.random.Generator
+) -> Iterator[None]:
     """Steer the price so that the gates fall to `budget` and stay near. Yields after each sweep."""
     start, price = len(circuit.order), 0.3 * (1 + circuit.errors()) / budget
     visits, slack = max(budget, _LEAST_VISITS), 2 + budget // 40
@@ -115,7 +117,7 @@ def shrink(circuit: Circuit, budget: int, sweeps: int, rng: np.random.Generator)
         yield
 
 
-def trim(circuit: Circuit, budget: int, rng: np.random.Generator) -> None:
+def trim(circuit: EvolvingNetlist, budget: int, rng: np.random.Generator) -> None:
     """Raise the price until just `budget` gates are left."""
     price = 1.0
     while len(circuit.order) > budget:

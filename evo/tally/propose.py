@@ -34,7 +34,7 @@ _MOST_POINTS = 16
 _NEGLIGIBLE = 0.1  # of the mean second derivative; an example below it has no say in a proposal
 
 
-class Prices(NamedTuple):
+class GatePrices(NamedTuple):
     bits: int
     gate: float  # what a gate is worth, in loss
     noise: float  # on each column's offers, so that proposals vary
@@ -43,7 +43,7 @@ class Prices(NamedTuple):
 
 @njit(cache=True)
 def propose(
-    term: Terms, x: Levels, slopes: Floats, prices: Prices, rng: np.random.Generator
+    term: Terms, x: Levels, slopes: Floats, prices: GatePrices, rng: np.random.Generator
 ) -> int:
     """Replace `term`, keeping some of its conditions, and return the change of the start.
 

@@ -8,7 +8,7 @@ from evolith.evo.tally.anneal import Archive, State, sweep
 from evolith.evo.tally.teacher import Floats, Lessons
 from evolith.evo.tally.terms import FIELDS, FULL_ADDER, level_bits, levels_of, stage_of, views_of
 from evolith.model.port import Word
-from evolith.model.tally import Card, Tally
+from evolith.model.stages.tally import Card, Tally
 from evolith.tools import interrupt, progress
 
 _MOST_SLOTS = 64  # of a class
@@ -19,13 +19,15 @@ _DECISIVENESS = 4  # a power of the teacher's odds, so that gates go to decision
 _OF_AVERAGE, _OF_OWN = 0.025, 0.5
 
 
-class Found(NamedTuple):
+class SizedTally(NamedTuple):
     gates: int  # before synthesis
     loss: float  # against the teacher, for an example
     stage: Tally
 
 
-def search(lessons: Lessons, word: Word, budget: int, *, sweeps: int, seed: int) -> list[Found]:
+def search(
+    lessons: Lessons, word: Word, budget: int, *, sweeps: int, seed: int
+) -> list[SizedTally]:
     """The front that annealing around `budget` passes, smallest first."""
     contenders = _contenders(lessons.chances)
     examples, classes = len(lessons.x), len(contenders)
@@ -60,7 +62,7 @@ def search(lessons: Lessons, word: Word, budget: int, *, sweeps: int, seed: int)
         best.loss[0] = examples * np.log(classes)
     better = np.flatnonzero(best.loss < np.minimum.accumulate([np.inf, *best.loss[:-1]]))
     return [
-        Found(
+        SizedTally(
             int(best.gates[size]),
             best.loss[size] / examples,
             _among(stage_of(best.terms[size], best.starts[size], views, word), contenders, every),

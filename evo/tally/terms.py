@@ -10,9 +10,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.model.fur import Unit
 from evolith.model.port import Integers, Word
-from evolith.model.tally import Card, Ramp, Rule, Tally
+from evolith.model.stages.fur import Unit
+from evolith.model.stages.tally import Card, Ramp, Rule, Tally
 
 Levels = NDArray[np.uint8]  # views × examples
 Terms = NDArray[np.int32]  # classes × slots × the fields below

@@ -36,7 +36,7 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Print the circuit's label for each example. A label column is optional."""
-    from evolith.flows.inputs import TableFile, load
+    from evolith.data.inputs import TableFile, load
     from evolith.flows.score import predict
 
     file = TableFile(data, header=header, decimal=decimal)
@@ -61,7 +61,7 @@ def score(
 
     On the data of the fit, only the held-out part counts.
     """
-    from evolith.flows.inputs import TableFile, load
+    from evolith.data.inputs import TableFile, load
     from evolith.flows.score import score
 
     result = score(

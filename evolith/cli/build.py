@@ -37,8 +37,8 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Make an FPGA bitstream that answers on the board's serial port."""
+    from evolith.data.inputs import load
     from evolith.flows.build import build
-    from evolith.flows.inputs import load
 
     built = build(
         load(design),

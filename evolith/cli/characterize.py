@@ -30,8 +30,8 @@ def characterize(
     as_json: Json = False,
 ) -> None:
     """Build the energy table of a cell library."""
-    from evolith.flows.energy_table import characterize
     from evolith.report.energy_table import clock_in_words, table_page
+    from evolith.synth.energy_tables import characterize
     from evolith.tools.files import check_output, write_text
 
     if report:

@@ -23,7 +23,7 @@ def data(
     as_json: Json = False,
 ) -> None:
     """List or fetch public data sets. EVOLITH_DATA is looked in first."""
-    from evolith.flows.public_data import describe_data, fetch_data, list_data
+    from evolith.data.public_data import describe_data, fetch_data, list_data
 
     listings = [describe_data(name) for name in names] if names else list_data()
     if names:

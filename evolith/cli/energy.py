@@ -66,7 +66,7 @@ def energy(
     as_json: Json = False,
 ) -> None:
     """Measure the energy of a decision: by synthesis, or in an MSP430's cycles."""
-    from evolith.flows.inputs import TableFile, load
+    from evolith.data.inputs import TableFile, load
 
     if not trainer:
         sizes = {"--trainer-examples": trainer_examples, "--trainer-columns": trainer_columns}

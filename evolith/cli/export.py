@@ -39,8 +39,8 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write Verilog, a self-checking bench and a description."""
+    from evolith.data.inputs import load
     from evolith.flows.export import export
-    from evolith.flows.inputs import load
 
     loaded = load(design).in_form(form)
     files = export(

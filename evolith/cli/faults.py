@@ -28,8 +28,8 @@ from evolith.cli.common import (
 from evolith.errors import InputError
 
 if TYPE_CHECKING:
-    from evolith.flows.faults.critical import Ranking
-    from evolith.flows.faults.results import Campaign
+    from evolith.faults.critical import Ranking
+    from evolith.faults.results import Campaign
 
 _SHOWN = 20  # of a ranking
 
@@ -104,9 +104,9 @@ def faults(
         "trainers": _split(trainers),
     }
 
-    from evolith.flows.faults import campaign, critical
-    from evolith.flows.faults.subject import Subject
-    from evolith.flows.inputs import TableFile, load
+    from evolith.data.inputs import TableFile, load
+    from evolith.faults import campaign, critical
+    from evolith.flows.under_test import CircuitUnderTest
     from evolith.report import faults as report
     from evolith.tools import parallel
     from evolith.tools.files import check_output
@@ -119,7 +119,7 @@ def faults(
     loaded = load(design).in_form(form)
     table = TableFile(data, label, header=header, decimal=decimal)
     if list_nets:
-        subject = Subject.of(loaded, library, _split(protect), _split(expose))
+        subject = CircuitUnderTest.of(loaded, library, _split(protect), _split(expose))
         nets = sorted(subject.netlist.name(site) for site in subject.exposed.nonzero()[0].tolist())
         return print_json({"nets": nets}) if as_json else print(*nets, sep="\n")
     common: dict[str, Any] = {

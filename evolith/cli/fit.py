@@ -68,10 +68,10 @@ def fit(
     **options: Any,
 ) -> None:
     """Search for a circuit, and score it on held-out examples."""
-    from evolith.flows.fit import Interrupted, fit
-    from evolith.flows.folds import cross_validation
-    from evolith.flows.inputs import TableFile, save, training_data
+    from evolith.data.inputs import TableFile, save, training_data
     from evolith.flows.score import score
+    from evolith.search.fit import Interrupted, fit
+    from evolith.search.folds import cross_validation
     from evolith.tools import parallel
     from evolith.tools.files import check_output, unused_name
 

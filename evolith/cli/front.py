@@ -24,9 +24,9 @@ def front(
     as_json: Json = False,
 ) -> None:
     """Show a fit's trade-off between energy and accuracy, or save another point of it."""
-    from evolith.flows.front import design_at, front_of
-    from evolith.flows.inputs import load, save
+    from evolith.data.inputs import load, save
     from evolith.report.front import write_plot
+    from evolith.search.front import design_at, front_of
     from evolith.tools.files import check_output
 
     if (point is None) != (output is None):
@@ -56,7 +56,7 @@ def front(
 
 
 def front_json(design: "Design") -> list[dict[str, Any]]:
-    from evolith.flows.front import front_of, place_of
+    from evolith.search.front import front_of, place_of
 
     chosen, samples = place_of(design), design.takes.samples or 1
     return [

@@ -15,8 +15,8 @@ def level(
     as_json: Json = False,
 ) -> None:
     """Turn a GP design up or down, so as to score, measure or export it at that level."""
+    from evolith.data.inputs import load, save
     from evolith.flows.approximation import at_level
-    from evolith.flows.inputs import load, save
     from evolith.tools.files import check_output
 
     check_output(output, design)

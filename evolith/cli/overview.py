@@ -54,7 +54,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write one self-contained HTML page about a design."""
-    from evolith.flows.inputs import TableFile, load
+    from evolith.data.inputs import TableFile, load
     from evolith.report.design import write_report
     from evolith.tools.files import check_output
 
@@ -73,7 +73,7 @@ def report(
 
 def doctor(as_json: Json = False) -> None:
     """Say which tools are used, and what is missing."""
-    from evolith.flows.doctor import diagnose
+    from evolith.report.doctor import diagnose
 
     findings = diagnose()
     if as_json:

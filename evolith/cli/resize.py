@@ -43,9 +43,9 @@ def resize(
     as_json: Json = False,
 ) -> None:
     """Grow or shrink a FUR array, and let it recover."""
-    from evolith.flows.inputs import TableFile, load, save
-    from evolith.flows.resize import resize
+    from evolith.data.inputs import TableFile, load, save
     from evolith.report.wording import percent
+    from evolith.search.resize import resize
     from evolith.tools.files import check_output
 
     check_output(output, design, data)

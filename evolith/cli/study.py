@@ -29,13 +29,13 @@ def study(
     as_json: Json = False,
 ) -> None:
     """Run a paper's experiment, or a sweep of your own. The same command resumes it."""
-    from evolith.flows.studies.runner import Plan, carry_out
     from evolith.report.studies.output import as_text, write_study
+    from evolith.studies.runner import StudyRequest, carry_out
     from evolith.tools import parallel
 
     settings = dict(map(_setting, changes or ()))
     with parallel.cluster(cluster):
-        done = carry_out(Plan.of(name, quick=quick, settings=settings), output, jobs)
+        done = carry_out(StudyRequest.of(name, quick=quick, settings=settings), output, jobs)
     sections = write_study(done)
     files = {"results": output / "results.csv", "report": output / "report.html"}
     if as_json:

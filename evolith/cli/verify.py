@@ -34,7 +34,7 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check the Verilog against the model, by cocotb on Verilator, or on a board."""
-    from evolith.flows.inputs import TableFile, load
+    from evolith.data.inputs import TableFile, load
     from evolith.flows.verify import verify
 
     table = TableFile(data, header=header, decimal=decimal) if data else None

@@ -99,7 +99,7 @@ def windows(
 ) -> None:
     """Cut labelled windows from recordings."""
     from evolith.data.names import listed
-    from evolith.flows.windows import write_windows
+    from evolith.data.windows import write_windows
 
     steps = _pairs(thin, "--thin")
     if not all(step.isdecimal() for step in steps.values()):

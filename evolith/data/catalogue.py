@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
-class Archive:
+class ZipArchive:
     """A zip file. It is checked by its contents, which stay the same when it is packed again."""
 
     address: str
@@ -25,7 +25,7 @@ class PublicSet:
     sign: str  # a glob that a folder with this set matches
     files: Mapping[str, str] = field(default_factory=dict)  # each with its SHA-256
     listed: str = ""  # a pattern for the files to take from the publisher's SHA256SUMS.txt
-    archives: tuple[Archive, ...] = ()
+    archives: tuple[ZipArchive, ...] = ()
     parts: tuple[str, ...] = ()  # folders that are fetched one at a time
     # What the checksums cover of a file, where copies differ in ways that do not matter.
     essence: Callable[[bytes], bytes] = bytes
@@ -114,7 +114,7 @@ CATALOGUE = {
         address="https://archive.ics.uci.edu/static/public/245/",
         sign="S??R??.txt",
         archives=(
-            Archive(
+            ZipArchive(
                 address="daphnet+freezing+of+gait.zip",
                 members=r"S\d\dR\d\d\.txt",
                 checked=r"S(01R02|02R01|02R02|03R02|03R03|06R02|07R02)\.txt",
@@ -129,7 +129,7 @@ CATALOGUE = {
         address="https://www.upf.edu/documents/229517819/234490509/",
         sign="S/S*",
         archives=tuple(
-            Archive(
+            ZipArchive(
                 address=f"{letter}.zip/{key}",
                 members=rf"{letter}\d+\.(txt|TXT)",
                 checked=".*",
@@ -146,7 +146,7 @@ CATALOGUE = {
         address="https://archive.ics.uci.edu/static/public/341/",
         sign="RawData/*.txt",
         archives=(
-            Archive(
+            ZipArchive(
                 address="smartphone+based+recognition+of+human+activities+and+postural+transitions.zip",
                 members=r"RawData/\w+\.txt|activity_labels\.txt",
                 checked="RawData/.*",

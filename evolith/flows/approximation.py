@@ -1,21 +1,24 @@
 """GP features beside their reference: how near they come, and what error-aware training buys."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from evolith.data.dataset import Dataset
+from evolith.data.dataset import LARGEST_VALUE, Dataset
 from evolith.errors import InputError
-from evolith.flows.gp_reference import Own, named_values, own_values
+from evolith.evo.bands import Bands
+from evolith.evo.dwt_pca import DwtPca
 from evolith.flows.measure import Figures, Yardstick
 from evolith.model.design import Design
-from evolith.model.gp import GpFeatures
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 from evolith.model.stage import Classifier
+from evolith.model.stages.gp import GpFeatures
 
+Own: TypeAlias = Callable[[Floats], ArrayLike] | ArrayLike
 _BATCH_VALUES = 2**22
 
 
@@ -117,3 +120,32 @@ def paper_quality(reference: Floats, features: Integers) -> Floats:
     varies = np.ptp(reference, axis=0) > 0
     shares: Floats = np.where(varies, 1 - errors / np.where(varies, variances, 1), errors < 1)
     return shares
+
+
+def named_values(name: str, settings: dict[str, Any], codes: Integers) -> Floats:
+    try:
+        if name == "bands":
+            return Bands(**settings)(codes)
+        return DwtPca(**{key: np.array(value, float) for key, value in settings.items()})(codes)
+    except (TypeError, ValueError, ArithmeticError) as error:
+        raise InputError(f"damaged design file: its {name} reference ({error})") from error
+
+
+def own_values(reference: Own, data: Dataset, among: NDArray[np.bool_] | None) -> Floats:
+    """A function gets `data.x`. An array has a row for each example given, of which `data` holds
+    those that `among` marks."""
+    result = reference(data.x.copy()) if callable(reference) else reference
+    try:
+        values = np.asarray(result, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the reference must hold numbers only: {error}") from error
+    if callable(reference) or among is None:
+        among = np.ones(len(data), bool)
+    expected = len(among)
+    if not values.size or values.shape[:1] != (expected,):
+        raise InputError(
+            f"the reference needs a row for each of {expected} examples, but is {values.shape}"
+        )
+    if not np.all(np.abs(values) <= LARGEST_VALUE):
+        raise InputError("the reference holds a value that is not a usable number")
+    return values.reshape(expected, -1)[among]

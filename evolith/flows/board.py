@@ -11,19 +11,19 @@ from evolith.boards.device import FaultyBoard, open_board
 from evolith.boards.image import Image
 from evolith.boards.protocol import Identity
 from evolith.errors import CheckError, InputError
-from evolith.flows.faults.subject import Conditions, Subject
+from evolith.flows.under_test import CircuitUnderTest, FaultConditions
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.design import Design
-from evolith.model.faults import GateLibrary
+from evolith.model.netlist.faults import GateLibrary
 from evolith.model.port import Integers
-from evolith.sim.rig import SimulatedDevice
+from evolith.sim.harness import SimulatedDevice
 from evolith.sim.script import Observed, Phase
 from evolith.tools import progress
 
 
 def image_with_muxes(design: Design, library: GateLibrary, nets: int | None, seed: int) -> Image:
     """On every net that is exposed by default, or on that many of them."""
-    subject = Subject.of(design, library)
+    subject = CircuitUnderTest.of(design, library)
     muxed = subject.exposed if nets is None else subject.drawn(nets, seed)
     return Image(design, FaultMuxes(subject.netlist, muxed), seed)
 
@@ -52,7 +52,7 @@ def load(port: str, design: Design, codes: Integers) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BoardSubject(Subject):
+class CircuitOnBoard(CircuitUnderTest):
     port: str
     identity: Identity
     muxes: FaultMuxes
@@ -66,11 +66,11 @@ class BoardSubject(Subject):
         with open_board(self.port, self.design, identity=self.identity) as board:
             yield FaultyBoard(board, self.rig, self.muxes)
 
-    def conditions(self) -> Conditions:
+    def conditions(self) -> FaultConditions:
         return replace(super().conditions(), simulator="board")
 
 
-def on_board(subject: Subject, port: str) -> Subject:
+def on_board(subject: CircuitUnderTest, port: str) -> CircuitUnderTest:
     """Only the nets that have a multiplexer on the board stay exposed."""
     with open_board(port, subject.design) as board:
         held = board.identity
@@ -95,4 +95,4 @@ def on_board(subject: Subject, port: str) -> Subject:
             f"The board has multiplexers on {exposed.sum():,} of the {subject.exposed.sum():,} "
             "exposed nets. Only those can be stuck, and rates are shares of them."
         )
-    return BoardSubject(subject.rig, exposed, port=port, identity=held, muxes=image.muxes)
+    return CircuitOnBoard(subject.rig, exposed, port=port, identity=held, muxes=image.muxes)

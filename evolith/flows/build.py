@@ -14,7 +14,7 @@ from evolith.errors import CheckError, InputError, ToolError
 from evolith.flows.board import image_with_muxes
 from evolith.hw.verilog import DEFAULT_NAME
 from evolith.model.design import Design
-from evolith.model.faults import GateLibrary
+from evolith.model.netlist.faults import GateLibrary
 from evolith.model.stage import Form
 from evolith.synth import yosys
 from evolith.tools import programs, progress

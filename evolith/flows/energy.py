@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evolith.cost.design import design_cost
+from evolith.data.inputs import Data, data_for
 from evolith.errors import BudgetError, InputError
-from evolith.flows.energy_table import DEFAULT_CLOCK_HZ, read_table, table_on_demand
-from evolith.flows.inputs import Data, data_for
 from evolith.hw.verilog import Rtl, emit
 from evolith.model.design import Design
 from evolith.model.stage import Form
 from evolith.synth import yosys
-from evolith.synth.estimate import design_cost
+from evolith.synth.energy_tables import DEFAULT_CLOCK_HZ, read_table, table_on_demand
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
 from evolith.synth.measure import measure_stream

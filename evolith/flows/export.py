@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from evolith.boards.protocol import Layout
+from evolith.boards.protocol import WordLayout
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
 from evolith.flows.export_c import c_files
-from evolith.flows.faults.subject import Subject
+from evolith.flows.under_test import CircuitUnderTest
 from evolith.flows.vectors import boundary_vectors, random_vectors
 from evolith.hw.axi import AxiWrapper
 from evolith.hw.fault_muxes import FaultMuxes
@@ -17,7 +17,7 @@ from evolith.hw.interface import interface, interface_markdown
 from evolith.hw.testbench import testbench
 from evolith.hw.verilog import DEFAULT_NAME, emit
 from evolith.model.design import Design
-from evolith.model.faults import GateLibrary
+from evolith.model.netlist.faults import GateLibrary
 from evolith.model.stage import Form
 from evolith.tools.files import AnyPath
 from evolith.tools.result_folder import ResultFolder
@@ -65,7 +65,7 @@ def export(
         f"{name}_interface.json": json.dumps(description, indent=1, ensure_ascii=False) + "\n",
     }
     if axi:
-        wrapper = AxiWrapper(design, name, int.from_bytes(Layout(design).circuit[:4]))
+        wrapper = AxiWrapper(design, name, int.from_bytes(WordLayout(design).circuit[:4]))
         texts |= {f"{name}_axi.v": wrapper.verilog(), f"{name}_axi.h": wrapper.header()}
     if c:
         texts |= c_files(design, name, vectors, trainer)
@@ -85,7 +85,7 @@ def export_folder(folder: AnyPath, name: str = DEFAULT_NAME) -> ResultFolder:
 def _fault_files(
     design: Design, name: str, count: bool | int, library: GateLibrary, seed: int
 ) -> dict[str, str]:
-    subject = Subject.of(design, library)
+    subject = CircuitUnderTest.of(design, library)
     netlist = subject.netlist
     muxed = np.ones_like(subject.exposed) if count is True else subject.drawn(count, seed)
     muxes = FaultMuxes(netlist, muxed)

@@ -11,12 +11,12 @@ from evolith.boards.c.trainer import TrainerSource
 from evolith.boards.msp430 import chip
 from evolith.boards.msp430.profile import profile
 from evolith.boards.msp430.replay import replay, require_room
+from evolith.data.inputs import Data, data_for
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
-from evolith.flows.faults.subject import Subject
-from evolith.flows.inputs import Data, data_for
+from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.design import Design
-from evolith.model.faults import draw_faults
+from evolith.model.netlist.faults import draw_faults
 from evolith.tools import progress
 
 _MOST_EXAMPLES = 64
@@ -103,7 +103,7 @@ def msp430_training(
     codes = design.scaling.codes(data_for(design, data).x)
     host.compiler()  # these two refuse before the long work does
     require_room(source)
-    subject = Subject.of(design)
+    subject = CircuitUnderTest.of(design)
     with subject.device() as device, progress.task("Training a faulty chip"):
         device.inject(draw_faults(subject.exposed, fault_rate, np.random.default_rng(seed)))
         exchange = host.train(source, device, codes, seed)

@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike
 
 from evolith.data.dataset import Dataset, Floats
 from evolith.data.events import EventMetrics, measure_events
+from evolith.data.inputs import Data, data_for
 from evolith.data.labels import indices_of
 from evolith.data.split import Split
-from evolith.flows.approximation import Comparison, compare
-from evolith.flows.gp_reference import Own
-from evolith.flows.held_out import training_split
-from evolith.flows.inputs import Data, data_for
+from evolith.data.unseen import training_split
+from evolith.flows.approximation import Comparison, Own, compare
 from evolith.flows.measure import Figures, Yardstick
 from evolith.model.design import Design
 

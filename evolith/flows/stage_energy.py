@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from evolith.data.inputs import Data, data_for
 from evolith.errors import InputError
-from evolith.flows.inputs import Data, data_for
 from evolith.hw.circuit import latencies_of
 from evolith.hw.features import CHECKED_BITS, Features
 from evolith.hw.verilog import convert

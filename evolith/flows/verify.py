@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evolith.data.inputs import Data, data_for
 from evolith.errors import InputError
 from evolith.flows import board
-from evolith.flows.inputs import Data, data_for
 from evolith.flows.vectors import boundary_vectors, random_vectors
 from evolith.hw.resets import Reset, ResetPlan, plan_resets, random_value
 from evolith.hw.testbench import port_widths

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from evolith.errors import InputError
-from evolith.model.graph import MAX_NODES, Graph, GraphClassifier, Node, span_of
-from evolith.model.operators import OPERATORS, Span
+from evolith.model.graph.operators import OPERATORS, Span
 from evolith.model.port import Port
+from evolith.model.stages.graph import MAX_NODES, Graph, GraphClassifier, Node, span_of
 
 _SAME_GIVES_ZERO = {"sub", "sat_sub", "abs_diff", "xor", "compare", "greater"}
 _SAME_GIVES_SAME = {"min", "max", "and", "or", "average"}

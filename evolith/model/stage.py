@@ -98,7 +98,7 @@ def comparison_in_words(column: Column, constant: int, *, greater: bool) -> str:
 def stage_kinds() -> dict[str, type[Stage]]:
     """Every stage that this package defines, by its `kind`."""
     kinds = {}
-    for module in pkgutil.iter_modules(evolith.model.__path__, "evolith.model."):
+    for module in pkgutil.walk_packages(evolith.model.__path__, "evolith.model."):
         for member in vars(importlib.import_module(module.name)).values():
             if isinstance(member, type) and issubclass(member, Stage):
                 field = member.model_fields["kind"]

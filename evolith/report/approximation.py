@@ -13,8 +13,6 @@ from evolith.data.dataset import Dataset
 from evolith.data.metrics import Metrics
 from evolith.data.objective import Measure
 from evolith.flows.approximation import gp_stage, views
-from evolith.flows.energy_table import energy_table
-from evolith.flows.gp_sweep import Step, sweep
 from evolith.flows.measure import measure_for
 from evolith.model.design import Design
 from evolith.model.port import Integers
@@ -22,6 +20,8 @@ from evolith.model.scaling import Floats
 from evolith.report.page import Grid, Plot, Section
 from evolith.report.plot import BLUE, GREY, ORANGE, plot
 from evolith.report.wording import joules, percent
+from evolith.search.gp_sweep import Step, sweep
+from evolith.synth.energy_tables import energy_table
 
 _POINTS, _GRID = 1000, 120
 _ENERGY = "dynamic energy of the features (nJ), by the energy table"

@@ -5,14 +5,14 @@ import tempfile
 from pathlib import Path
 
 from evolith.data.builtin import breast_cancer_csv
+from evolith.data.inputs import save
+from evolith.faults.campaign import faults
 from evolith.flows.export import export, export_folder
-from evolith.flows.faults.campaign import faults
-from evolith.flows.fit import fit
-from evolith.flows.inputs import save
 from evolith.hw.verilog import DEFAULT_NAME
 from evolith.report import faults as fault_report
 from evolith.report.design import Findings, write_report
 from evolith.report.page import Section
+from evolith.search.fit import fit
 from evolith.tools.files import AnyPath, write_text
 from evolith.tools.result_folder import ResultFolder
 

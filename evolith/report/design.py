@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 
+from evolith.data.inputs import Data, TableFile, data_for
+from evolith.data.unseen import training_split
 from evolith.errors import InputError
-from evolith.flows.baseline import logistic_regression
 from evolith.flows.energy import Energy, energy
-from evolith.flows.energy_table import table_on_demand
-from evolith.flows.folds import CrossValidation, cross_validation
-from evolith.flows.held_out import training_split
-from evolith.flows.inputs import Data, TableFile, data_for
 from evolith.flows.measure import Figures
 from evolith.flows.score import Score, score
 from evolith.flows.verify import Verification, verify
 from evolith.model.design import Design
 from evolith.report import approximation, folds, front, schematic, sections, wording
+from evolith.report.baseline import logistic_regression
 from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
+from evolith.search.folds import CrossValidation, cross_validation
+from evolith.synth.energy_tables import table_on_demand
 from evolith.tools.files import AnyPath, check_output, write_text
 
 

@@ -3,8 +3,8 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from evolith.model.energy_table import EnergyTable
-from evolith.model.operators import CGP_BITS
+from evolith.cost.energy_table import EnergyTable
+from evolith.model.graph.operators import CGP_BITS
 from evolith.report import wording
 from evolith.report.page import Grid, Section, render
 from evolith.report.plot import plot

@@ -12,10 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from evolith.errors import InputError
-from evolith.flows.faults.campaign import TRAINERS
-from evolith.flows.faults.critical import Ranking
-from evolith.flows.faults.results import Campaign, RateResult
-from evolith.flows.faults.subject import Conditions
+from evolith.faults.campaign import TRAINERS
+from evolith.faults.critical import Ranking
+from evolith.faults.results import Campaign, RateResult
+from evolith.flows.under_test import FaultConditions
 from evolith.report.page import Grid, Section, render
 from evolith.report.plot import BLUE, GREEN, GREY, ORANGE, drawn, plot
 from evolith.report.wording import percent
@@ -41,7 +41,7 @@ _RANKING_MARKS = {"ranking.csv": b"^net,fault,changed", "conditions.txt": b"nets
 PLOT_KINDS = ("svg", "png", "pdf")
 
 
-def conditions_text(c: Conditions) -> str:
+def conditions_text(c: FaultConditions) -> str:
     protected = f" ({', '.join(c.protected)})" if c.protected else ""
     registers = "exposed" if c.registers_exposed else "protected"
     return (

@@ -6,12 +6,12 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from evolith.flows.folds import SUMMARISED, CrossValidation, Failure, summary
 from evolith.flows.measure import AUC
 from evolith.flows.score import Score
 from evolith.report.page import Grid, Section
 from evolith.report.plot import BLUE, GREY, plot
 from evolith.report.wording import class_weights, figure
+from evolith.search.folds import SUMMARISED, CrossValidation, Failure, summary
 
 _NAMES_SHOWN = 24  # characters, on the plot's axis
 

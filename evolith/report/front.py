@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from evolith.errors import InputError
-from evolith.flows.front import front_of, place_of
 from evolith.flows.measure import AUC, Figures
 from evolith.model.design import Design
 from evolith.model.training import Front, Point
 from evolith.report.page import Grid, Section
 from evolith.report.plot import GREEN, GREY, ORANGE, drawn, plot
 from evolith.report.wording import figure, joules
+from evolith.search.front import front_of, place_of
 from evolith.tools.files import AnyPath, replacing
 
 

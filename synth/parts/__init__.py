@@ -12,8 +12,8 @@ from functools import cache, singledispatch
 
 from amaranth import Value
 
-from evolith.model.cost import Cost
-from evolith.model.energy_table import EnergyTable
+from evolith.cost.cost import Cost
+from evolith.cost.energy_table import EnergyTable
 from evolith.model.port import Integers, Word
 from evolith.model.stage import Form, Stage
 

@@ -3,14 +3,14 @@
 import numpy as np
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
+from evolith.cost.cost import Cost, activities, activity
+from evolith.cost.energy_table import EnergyTable
 from evolith.hw.arithmetic import multiplexer, pieces
 from evolith.hw.boost import fixed_sum, signed_sum
-from evolith.model.boost import Boost, Tree
-from evolith.model.cost import Cost, activities, activity
-from evolith.model.energy_table import EnergyTable
-from evolith.model.fur import Unit
 from evolith.model.port import Integers, Word
 from evolith.model.stage import Form
+from evolith.model.stages.boost import Boost, Tree
+from evolith.model.stages.fur import Unit
 from evolith.synth.parts import Part, bits_read, estimate, holding
 from evolith.synth.parts.common import BIT, settings_cost, vote_cost
 from evolith.synth.parts.fur import compared_bits

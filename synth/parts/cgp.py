@@ -1,11 +1,11 @@
 """The estimates of the sliding window and the accumulator, which are made of common parts."""
 
-from evolith.model.cgp import Accumulate, SlidingWindow
-from evolith.model.cgp_cost import accumulator_cost, counter_cost, flags_cost
-from evolith.model.cost import Cost, activities, activity
-from evolith.model.energy_table import EnergyTable
+from evolith.cost.cgp import accumulator_cost, counter_cost, flags_cost
+from evolith.cost.cost import Cost, activities, activity
+from evolith.cost.energy_table import EnergyTable
 from evolith.model.port import Integers
 from evolith.model.stage import Form
+from evolith.model.stages.cgp import Accumulate, SlidingWindow
 from evolith.synth.parts import Part, estimate
 
 PARTS: list[Part] = []

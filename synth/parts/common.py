@@ -2,10 +2,10 @@
 
 from amaranth import Module, Signal, Value
 
+from evolith.cost.cost import Cost
+from evolith.cost.energy_table import EnergyTable
 from evolith.hw.arithmetic import argmax, multiplexer
-from evolith.model.cost import Cost
-from evolith.model.energy_table import EnergyTable
-from evolith.model.operators import CGP_BITS
+from evolith.model.graph.operators import CGP_BITS
 from evolith.model.port import Word
 from evolith.model.stage import Register
 from evolith.synth.parts import Part, holding

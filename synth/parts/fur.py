@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from amaranth import Cat
 
+from evolith.cost.cost import Cost, activities, activity
+from evolith.cost.energy_table import EnergyTable
 from evolith.hw.arithmetic import total
 from evolith.hw.fur import programmable_unit
-from evolith.model.cost import Cost, activities, activity
-from evolith.model.energy_table import EnergyTable
-from evolith.model.fur import Fur, Unit
-from evolith.model.fur_switched import SwitchedFur
 from evolith.model.port import Integers, Word
 from evolith.model.stage import Form
+from evolith.model.stages.fur import Fur, Unit
+from evolith.model.stages.fur_switched import SwitchedFur
 from evolith.synth.parts import Part, bits_read, estimate, holding
 from evolith.synth.parts.common import BIT, settings_cost, vote_cost
 

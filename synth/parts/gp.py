@@ -6,18 +6,18 @@ from functools import partial
 import numpy as np
 from amaranth import Module, Mux, Signal, Value
 
+from evolith.cost.cost import Cost, activities
+from evolith.cost.energy_table import EnergyTable
+from evolith.cost.graph import graph_cost
 from evolith.hw.gp_datapath import next_gray
 from evolith.hw.gp_engine import arithmetic_unit
-from evolith.model.cost import Cost, activities
-from evolith.model.energy_table import EnergyTable
-from evolith.model.gp import GpFeatures
-from evolith.model.gp_datapath import datapath_of
-from evolith.model.gp_primitives import NARROWING_BITS, OPERATIONS, Arithmetic
-from evolith.model.graph_cost import graph_cost
-from evolith.model.levels import ClassifierBank
+from evolith.model.graph.schedule import Schedule
 from evolith.model.port import Integers, Word
-from evolith.model.schedule import Schedule
 from evolith.model.stage import Form
+from evolith.model.stages.gp import GpFeatures
+from evolith.model.stages.gp_datapath import datapath_of
+from evolith.model.stages.gp_primitives import NARROWING_BITS, OPERATIONS, Arithmetic
+from evolith.model.stages.levels import ClassifierBank
 from evolith.synth.parts import Part, estimate, holding
 from evolith.synth.parts.common import BIT, settings_cost
 from evolith.synth.parts.mac import counter_cost, mac_cost, register_cost

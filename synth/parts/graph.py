@@ -4,16 +4,16 @@ from statistics import fmean
 
 from amaranth import Module, Value
 
+from evolith.cost import graph as graph_cost
+from evolith.cost.cost import Cost
+from evolith.cost.energy_table import EnergyTable
 from evolith.hw.arithmetic import shape_of, wire
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.model import graph_cost
-from evolith.model.cost import Cost
-from evolith.model.energy_table import EnergyTable
-from evolith.model.graph import Graph, GraphClassifier
-from evolith.model.graph_bits import input_masks
-from evolith.model.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS, Span
+from evolith.model.graph.bits import input_masks
+from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS, Span
 from evolith.model.port import Integers, Word
 from evolith.model.stage import Form
+from evolith.model.stages.graph import Graph, GraphClassifier
 from evolith.synth.parts import Part, bits_read, estimate
 from evolith.synth.parts.common import vote_cost
 

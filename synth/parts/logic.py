@@ -1,10 +1,10 @@
 """The estimate of evolved logic, from the table's bitwise operators."""
 
-from evolith.model.cost import Cost, activity
-from evolith.model.energy_table import EnergyTable
-from evolith.model.logic import FIRST_INPUT, Logic
+from evolith.cost.cost import Cost, activity
+from evolith.cost.energy_table import EnergyTable
 from evolith.model.port import Integers
 from evolith.model.stage import Form
+from evolith.model.stages.logic import FIRST_INPUT, Logic
 from evolith.synth.parts import Part, bits_read, estimate
 
 PARTS: list[Part] = []

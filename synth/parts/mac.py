@@ -7,10 +7,10 @@ import numpy as np
 from amaranth import Cat, Module, Shape, Signal, Value
 from scipy.stats import entropy
 
+from evolith.cost.cost import Cost
+from evolith.cost.energy_table import EnergyTable
 from evolith.hw.arithmetic import multiplexer
 from evolith.hw.memory import ram, rom
-from evolith.model.cost import Cost
-from evolith.model.energy_table import EnergyTable
 from evolith.model.port import Integers, Word
 from evolith.synth.parts import Part
 

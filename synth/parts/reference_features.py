@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from evolith.model.bands import BandSums, Biquad, differences
-from evolith.model.cost import Cost, activity
-from evolith.model.energy_table import EnergyTable
-from evolith.model.operators import signed_digits
+from evolith.cost.cost import Cost, activity
+from evolith.cost.energy_table import EnergyTable
+from evolith.model.graph.operators import signed_digits
 from evolith.model.port import Integers, Word
-from evolith.model.projection import Projection
 from evolith.model.stage import Form
+from evolith.model.stages.bands import BandSums, Biquad, differences
+from evolith.model.stages.projection import Projection
 from evolith.synth.parts import Part, estimate
 from evolith.synth.parts.mac import bits_of, counter_cost, mac_cost, register_cost, rom_cost
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from evolith.model.cost import Cost, activity
-from evolith.model.energy_table import EnergyTable
+from evolith.cost.cost import Cost, activity
+from evolith.cost.energy_table import EnergyTable
 from evolith.model.port import Integers
 from evolith.model.stage import Form
-from evolith.model.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
+from evolith.model.stages.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
 from evolith.synth.parts import Part, estimate
 from evolith.synth.parts.common import vote_cost
 from evolith.synth.parts.mac import bits_of, counter_cost, mac_cost, register_cost, rom_cost

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from amaranth import Cat, Module, Value
 
+from evolith.cost.cost import Cost, activities, activity
+from evolith.cost.energy_table import EnergyTable
+from evolith.cost.graph import uncollapsed
 from evolith.hw.tally import Heap, add_up, reaches
-from evolith.model.cost import Cost, activities, activity
-from evolith.model.energy_table import EnergyTable
-from evolith.model.graph_cost import uncollapsed
 from evolith.model.port import Integers
 from evolith.model.stage import Form
-from evolith.model.tally import Tally
+from evolith.model.stages.tally import Tally
 from evolith.synth.parts import Part, bits_read, estimate
 from evolith.synth.parts.common import BIT, vote_cost
 from evolith.synth.parts.fur import compared_bits

@@ -6,10 +6,10 @@ import numpy as np
 
 from evolith.boards.image import Image
 from evolith.flows.board import image_with_muxes
-from evolith.model.boost import Boost
-from evolith.model.fur_switched import SwitchedFur
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
+from evolith.model.stages.boost import Boost
+from evolith.model.stages.fur_switched import SwitchedFur
 from tests.boards.virtual import simulator_of
 from tests.conformance.cases.boost import random_boost
 from tests.conformance.cases.cgp import accelerator

@@ -11,11 +11,11 @@ from evolith.boards.msp430 import chip
 from evolith.boards.msp430.operator_cycles import operator_cycles
 from evolith.boards.msp430.profile import profile
 from evolith.errors import CheckError, InputError
-from evolith.flows import gp_cycles
-from evolith.model.cgp import Accumulate
-from evolith.model.fur import Fur
+from evolith.families.training import gp_cycles
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
+from evolith.model.stages.cgp import Accumulate
+from evolith.model.stages.fur import Fur
 from tests.c_programs import STRICT, compiled, require_msp430
 from tests.conformance.cases.graph import CASES, genes
 from tests.conformance.cases.tally import random_tally

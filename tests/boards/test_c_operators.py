@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from evolith.boards.msp430.profile import profile
-from evolith.model.cgp import Accumulate
+from evolith.model.graph.operators import OPERATORS
 from evolith.model.graph_builder import Builder
-from evolith.model.operators import OPERATORS
 from evolith.model.port import Port, Word
+from evolith.model.stages.cgp import Accumulate
 from tests.c_programs import check_on_host, require_msp430
 from tests.support import design_of
 

@@ -10,11 +10,11 @@ from evolith.boards.msp430.replay import replay
 from evolith.errors import CheckError, InputError
 from evolith.evo.boost.low_memory import Budget, adaboost_in_batches
 from evolith.evo.boost.paper import adaboost
-from evolith.evo.boost.task import Task, blank_array
+from evolith.evo.boost.task import BoostTask, blank_array
 from evolith.evo.chip import Chip
-from evolith.flows.faults.subject import Subject
-from evolith.model.faults import draw_faults
+from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.graph_builder import Builder
+from evolith.model.netlist.faults import draw_faults
 from evolith.model.port import Port, Word
 from evolith.report import msp430 as report
 from tests.c_programs import SANITIZED, require_msp430
@@ -31,7 +31,7 @@ def problem(classes, nodes, word, *, features):
     builder = Builder(port)
     graph = builder.graph([builder.apply("not", builder.input(n)) for n in range(4)])
     x = graph.run(codes) if features else codes
-    task = Task(array=blank_array(4, word, classes, 9, nodes, 8), x=x, y=y, seed=0)
+    task = BoostTask(array=blank_array(4, word, classes, 9, nodes, 8), x=x, y=y, seed=0)
     return design_of(*[graph] * features, adaboost(task), form="programmable"), codes
 
 
@@ -46,10 +46,10 @@ def trained(request):
     require_program("cc")
     *shape, features = request.param
     design, codes = problem(*shape, features=features)
-    subject, source = Subject.of(design), TrainerSource(design, BUDGET)
+    subject, source = CircuitUnderTest.of(design), TrainerSource(design, BUDGET)
     in_trees = subject.exposed & subject.netlist.within([f"tree{n}" for n in range(9)])
     y = design.classify(codes)
-    task = Task(array=design.classifier, x=design.features(codes), y=y, seed=0)
+    task = BoostTask(array=design.classifier, x=design.features(codes), y=y, seed=0)
     accuracies = []
     with subject.device() as device:
         for chip in range(6):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from evolith.boards import connection
 from evolith.boards.device import open_board
-from evolith.boards.protocol import Command, Frame, Layout, whole_bytes
+from evolith.boards.protocol import Command, Packet, WordLayout, whole_bytes
 from evolith.errors import InputError, ToolError
 from tests.boards.designs import ROWS, STREAM, examples, faulty_board, rows_board
 from tests.boards.virtual import VirtualBoard
@@ -36,49 +36,49 @@ def spoiling(change, every):
 
 def test_a_frame_is_as_documented():
     crc = zlib.crc32(bytes.fromhex("05 007e 7d")).to_bytes(4, "little")
-    assert Frame(5, 0x7E, b"\x7d").encode() == bytes.fromhex("7e 05 007d5e 7d5d") + crc + b"\x7e"
+    assert Packet(5, 0x7E, b"\x7d").encode() == bytes.fromhex("7e 05 007d5e 7d5d") + crc + b"\x7e"
 
 
 @given(st.lists(st.sampled_from(b"\x7e\x7d\x5e\x5d\0")).map(bytes), st.integers(0, 0xFFFF))
 def test_escapes_are_undone(body, sequence):
-    frame = Frame(Command.RUN, sequence, body)
-    assert Frame.decode(frame.encode()[1:-1]) == frame
+    frame = Packet(Command.RUN, sequence, body)
+    assert Packet.decode(frame.encode()[1:-1]) == frame
 
 
 @given(st.binary(max_size=40), st.integers(0), st.integers(0, 4), st.binary(max_size=4))
 def test_a_damaged_frame_is_never_taken_for_another(body, place, lost, added):
-    frame = Frame(Command.RUN, 0x7D7E, body)
+    frame = Packet(Command.RUN, 0x7D7E, body)
     sent = frame.encode()
     place %= len(sent)
     pieces = (sent[:place] + added + sent[place + lost :] + sent).split(b"\x7e")
-    *damaged, following = (Frame.decode(piece) for piece in pieces[:-1])
+    *damaged, following = (Packet.decode(piece) for piece in pieces[:-1])
     assert set(damaged) <= {None, frame}
     assert following == frame
 
 
 @given(st.binary())
 def test_noise_is_no_frame(noise):
-    assert Frame.decode(noise) is None
+    assert Packet.decode(noise) is None
 
 
 def test_the_board_ignores_damaged_and_misshapen_requests(wire):
-    rng, size = np.random.default_rng(0), whole_bytes(Layout(ROWS).write_bits)
-    noise = [rng.bytes(300), Frame(Command.RESET, 0, b"\0").encode()]
+    rng, size = np.random.default_rng(0), whole_bytes(WordLayout(ROWS).write_bits)
+    noise = [rng.bytes(300), Packet(Command.RESET, 0, b"\0").encode()]
     for _ in range(20):
-        sound = Frame(Command.CONFIGURE, 0, rng.bytes(size)).encode()
+        sound = Packet(Command.CONFIGURE, 0, rng.bytes(size)).encode()
         place = rng.integers(1, len(sound) - 1)
         noise.append(
             sound[:place] + bytes([sound[place] ^ rng.integers(1, 256)]) + sound[place + 1 :]
         )
     # Sound checksums on wrong lengths, among them those at which a counter might wrap.
     for extra in (-1, 1, 16, 32, 64):
-        noise.append(Frame(Command.CONFIGURE, 0, bytes(size + extra)).encode())
+        noise.append(Packet(Command.CONFIGURE, 0, bytes(size + extra)).encode())
     heard = []
     with open_board(wire.port, OTHER) as board:
         wire.to_host = lambda run: heard.append(run) or run
         wire.to_board = lambda run: b"".join(noise.pop() for _ in noise[:]) + run
         board.connection.ask(Command.IDENTIFY, [b""])
-        replies = filter(None, map(Frame.decode, b"".join(heard).split(b"\x7e")))
+        replies = filter(None, map(Packet.decode, b"".join(heard).split(b"\x7e")))
         assert {reply.command for reply in replies} == {Command.IDENTIFY}
         assert np.array_equal(board.run(X).classes, OTHER.classify(X))
 
@@ -104,7 +104,7 @@ def test_a_circuit_serves_other_register_values_but_no_other_design(wire):
     for design, cause in ((STREAM, "another design"), (ROWS.in_form("fixed"), "programmable form")):
         with pytest.raises(InputError, match=cause), open_board(wire.port, design):
             pass
-    assert Layout(ROWS.in_form("fixed")).circuit != Layout(OTHER.in_form("fixed")).circuit
+    assert WordLayout(ROWS.in_form("fixed")).circuit != WordLayout(OTHER.in_form("fixed")).circuit
 
 
 @pytest.mark.parametrize("direction", ["to_board", "to_host"])

@@ -6,12 +6,12 @@ import pytest
 import evolith
 from evolith.boards.connection import connect
 from evolith.boards.image import Image
-from evolith.boards.protocol import Command, Frame, Layout
+from evolith.boards.protocol import Command, Packet, WordLayout
 from evolith.evo.chip import Chip
 from evolith.evo.fur import adapt
 from evolith.flows.board import image_with_muxes, load, on_board
-from evolith.flows.faults.subject import Subject
-from evolith.model.faults import draw_faults
+from evolith.flows.under_test import CircuitUnderTest
+from evolith.model.netlist.faults import draw_faults
 from tests.boards.designs import (
     FAULT_NETS,
     MACHINE,
@@ -38,7 +38,7 @@ def rows():
 
 
 def test_a_faulty_board_gives_the_gate_simulators_bits(faulty):
-    simulated, x = Subject.of(STREAM), examples(STREAM, 12)
+    simulated, x = CircuitUnderTest.of(STREAM), examples(STREAM, 12)
     subject, rng, seen = on_board(simulated, faulty), np.random.default_rng(0), set()
     assert subject.exposed.sum() == FAULT_NETS
     with subject.device() as board, simulated.device() as gates:
@@ -60,7 +60,7 @@ def test_boosting_runs_against_the_board(run, faulty):
     y = STREAM.features(x)[:, 1] > np.median(STREAM.features(x)[:, 1])
     np.savez("data.npz", X=x, y=np.array(STREAM.labels)[y.astype(int)])
     evolith.save(STREAM, "design.json")
-    subject = on_board(Subject.of(STREAM), faulty)
+    subject = on_board(CircuitUnderTest.of(STREAM), faulty)
     names = [subject.netlist.name(site) for site in np.flatnonzero(subject.exposed)]
     stuck = ",".join(f"{name}=1" for name in names if ".tree0." in name)
     command = "faults", "design.json", "data.npz", "--trainers", "paper", "--jobs", 1, "--json"
@@ -82,7 +82,7 @@ def test_evolution_runs_against_the_board(rows, monkeypatch):
     monkeypatch.setattr(adapt, "RUNS", 12)
     x = examples(ROWS, 30)
     y = (x[:, 0] > 15).astype(np.int64)
-    with evolith.open_board(rows, ROWS) as board, Subject.of(ROWS).device() as gates:
+    with evolith.open_board(rows, ROWS) as board, CircuitUnderTest.of(ROWS).device() as gates:
         on_it, simulated = (
             adapt.adapt_as_published(Chip(device, ROWS), ROWS.classifier, x, y, seed=0)
             for device in (board, gates)
@@ -98,14 +98,14 @@ def test_a_switched_array_retrains_on_the_boards_votes(monkeypatch):
     with VirtualBoard(simulator_of(Image(SWITCHED))) as virtual:
         with evolith.open_board(virtual.port, SWITCHED) as board:
             on_it = adapt.adapt(Chip(board, SWITCHED), array, x, y, seed=0)
-    with Subject.of(SWITCHED).device() as gates:
+    with CircuitUnderTest.of(SWITCHED).device() as gates:
         assert on_it == adapt.adapt(Chip(gates, SWITCHED), array, x, y, seed=0)
     retrained = SWITCHED.classifier.replace(array=on_it)
     assert np.mean(retrained.run(x)[:, 0] == y) > np.mean(SWITCHED.classify(x) == y) + 0.1
 
 
 def test_a_board_taps_the_features_of_a_classifier_that_takes_many_clocks():
-    simulated, x = Subject.of(MACHINE), examples(MACHINE, 8)
+    simulated, x = CircuitUnderTest.of(MACHINE), examples(MACHINE, 8)
     with VirtualBoard(simulator_of(image_with_muxes(MACHINE, "simple", 40, 0))) as virtual:
         subject = on_board(simulated, virtual.port)
         with subject.device() as board, simulated.device() as gates:
@@ -118,8 +118,8 @@ def test_a_board_taps_the_features_of_a_classifier_that_takes_many_clocks():
 
 def test_only_a_bitstream_that_lacks_its_taps_must_be_built_again():
     """These are the circuits that the first release's bitstreams name."""
-    assert Layout(ROWS).circuit.hex() == "3b4f5a549286fe44"
-    assert Layout(SWITCHED).circuit.hex() != "2b8ecd99a6e72ac2"
+    assert WordLayout(ROWS).circuit.hex() == "3b4f5a549286fe44"
+    assert WordLayout(SWITCHED).circuit.hex() != "2b8ecd99a6e72ac2"
 
 
 def test_verify_checks_the_board(run, rows):
@@ -151,7 +151,7 @@ def test_a_board_that_differs_from_the_model_fails_the_checks():
     """Its register writes are swapped for sound frames that clear the first register."""
 
     def zeroed(run):
-        frames = filter(None, map(Frame.decode, run.split(b"\x7e")))
+        frames = filter(None, map(Packet.decode, run.split(b"\x7e")))
         return b"".join(
             (f._replace(body=bytes(len(f.body))) if f.command == Command.CONFIGURE else f).encode()
             for f in frames
@@ -166,4 +166,4 @@ def test_a_board_that_differs_from_the_model_fails_the_checks():
 
 def test_faults_need_multiplexers(rows):
     with pytest.raises(evolith.InputError, match="build with --fault-muxes"):
-        on_board(Subject.of(ROWS), rows)
+        on_board(CircuitUnderTest.of(ROWS), rows)

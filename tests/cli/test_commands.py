@@ -52,8 +52,8 @@ def test_score_notices_training_rows_in_a_corrected_file(run, fitted):
 
 
 def test_the_held_out_rows_play_no_part_in_the_fit(run, fitted):
-    from evolith.flows.held_out import training_split
-    from evolith.flows.inputs import training_data
+    from evolith.data.inputs import training_data
+    from evolith.data.unseen import training_split
 
     design, rows = evolith.load("d.json"), separable()
     for index in training_split(design, training_data("t.csv")[0]).test:

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evolith.data.recordings.stamps import split_stamps
+from evolith.data.windows import windows
 from evolith.errors import InputError
-from evolith.flows.windows import windows
 
 N = np.arange(2000)  # 20 s at 100 Hz
 

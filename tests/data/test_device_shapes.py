@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evolith.data.windows import windows
 from evolith.errors import InputError
-from evolith.flows.windows import windows
 
 N = np.arange(200)  # 4 s at 50 Hz
 X = np.random.default_rng(0).normal(0, 3, (len(N), 2)).round(3)

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evolith.data.recordings.edf_file import read_edf_file
+from evolith.data.windows import windows, write_windows
 from evolith.errors import InputError
-from evolith.flows.windows import windows, write_windows
 
 RATE = 10
 DAY, NEXT_DAY = date(2020, 1, 1), date(2020, 1, 2)

@@ -6,8 +6,8 @@ import pytest
 import wfdb
 
 from evolith.data.recordings.intervals import read_intervals
+from evolith.data.windows import windows, write_windows
 from evolith.errors import InputError
-from evolith.flows.windows import windows, write_windows
 
 
 def joined(data):

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evolith.data.windows import windows, write_windows
 from evolith.errors import InputError
-from evolith.flows.windows import windows, write_windows
 
 NOON = datetime(2024, 3, 1, 12, 0, 59)
 

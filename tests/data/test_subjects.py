@@ -5,7 +5,7 @@ import pytest
 
 from evolith.data.split import hold_out
 from evolith.data.window_file import read_windows
-from evolith.flows.windows import windows
+from evolith.data.windows import windows
 
 
 def write(folder, name, labels=None):

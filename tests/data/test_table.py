@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 import evolith
 from evolith.data.bookkeeping import counts_like_bookkeeping, is_named_as_bookkeeping
 from evolith.data.cells import read_cells
+from evolith.data.inputs import TableFile, data_for, training_data
+from evolith.data.unseen import training_split
 from evolith.errors import InputError
-from evolith.flows.held_out import training_split
-from evolith.flows.inputs import TableFile, data_for, training_data
-from evolith.flows.settings import Settings
+from evolith.families.options import Settings
 from evolith.hw.interface import interface
 from evolith.hw.verilog import Rtl
-from evolith.model.fur import Fur
 from evolith.model.port import Word
+from evolith.model.stages.fur import Fur
 from evolith.model.training import TableLayout
 from tests.support import design_of
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import evolith
+from evolith.data.inputs import TableFile, data_for, training_data
 from evolith.errors import InputError
-from evolith.flows.inputs import TableFile, data_for, training_data
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame({"a": RNG.integers(9, size=40), "b": RNG.integers(9, size=40) / 2})

@@ -13,8 +13,8 @@ from scipy.io import arff as scipy_arff
 
 import evolith
 from evolith.data.arff import read_arff
+from evolith.data.inputs import TableFile, data_for, training_data
 from evolith.errors import InputError
-from evolith.flows.inputs import TableFile, data_for, training_data
 
 QUICK = ("--model", "fur", "--generations", 50, "--jobs", 1)
 ARFF = """% A remark

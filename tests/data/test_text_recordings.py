@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from evolith.data.recordings import sample_columns, sample_file
 from evolith.data.recordings.channel_roles import is_auxiliary
+from evolith.data.windows import windows, write_windows
 from evolith.errors import InputError
-from evolith.flows.windows import windows, write_windows
 
 X = np.random.default_rng(0).normal(0, 3, (200, 3)).round(3)  # 4 s at 50 Hz
 START = datetime(2024, 2, 1, 23, 59, 58)

@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from evolith.data.dataset import Dataset, Event
 from evolith.data.events import measure_events
 from evolith.data.split import hold_out, validation_splits
+from evolith.data.windows import windows
 from evolith.errors import InputError
-from evolith.flows.windows import windows
 
 
 def sliding(labels, *, timed=True, groups=None):

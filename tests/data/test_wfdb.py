@@ -8,8 +8,8 @@ import wfdb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evolith.data.windows import windows
 from evolith.errors import InputError
-from evolith.flows.windows import windows
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*inplace")  # wfdb's use of pandas
 

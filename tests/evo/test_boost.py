@@ -10,14 +10,14 @@ from evolith.evo.boost import search
 from evolith.evo.boost.committee import Committee
 from evolith.evo.boost.low_memory import CANDIDATES, guarded_error, ranked_columns, thinned
 from evolith.evo.boost.paper import LARGEST_ALPHA, adaboost, sample_weights
-from evolith.evo.boost.task import Task, blank_array
+from evolith.evo.boost.task import BoostTask, blank_array
 from evolith.evo.boost.trees import Residual
 from evolith.model.port import Word
 
 
 def task_of(x, y, trees, nodes, word=None, weight_bits=8):
     shape = x.shape[1], word or Word(bits=8), y.max() + 1, trees, nodes, weight_bits
-    return Task(array=blank_array(*shape), x=x, y=y, seed=0)
+    return BoostTask(array=blank_array(*shape), x=x, y=y, seed=0)
 
 
 @pytest.fixture(scope="module")

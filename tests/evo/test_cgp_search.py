@@ -6,16 +6,16 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import cgp_plain
 from evolith.evo.cgp import grid, kernel, machine
-from evolith.evo.cgp.lowering import Term, lowered
+from evolith.evo.cgp.lowering import WeightedPair, lowered
 from evolith.evo.cgp.predictors import Predictors
 from evolith.evo.cgp.search import Run, coevolve
 from evolith.evo.cgp.threshold import thresholded
-from evolith.evo.cgp.views import View
-from evolith.model.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS
+from evolith.evo.cgp.views import Centring
+from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS
 from evolith.model.port import Port, Word
 
 # Whole numbers, so that sums do not depend on their order.
-PRICES = kernel.Prices(
+PRICES = kernel.CgpPrices(
     node=np.outer(np.arange(18.0) % 5, np.arange(13.0)),
     input=np.outer([1.0, 2, 3], np.arange(13.0)),
     register=np.arange(13.0),
@@ -73,12 +73,14 @@ def test_the_stages_of_random_grids_give_the_kernels_scores(word, samples, diffe
     rng, port, window = np.random.default_rng(1), Port(words=(word,) * 3, samples=samples), 32
     window *= bool(samples)
     x = port.random(45, rng)
-    view = View.of(port, x // 2, np.zeros(45, int), differences=differences)  # so that some clip
+    view = Centring.of(
+        port, x // 2, np.zeros(45, int), differences=differences
+    )  # so that some clip
     batch = kernel.Batch(view.signal(x).transpose(1, 2, 0).copy(), 0, window, window)
     for _ in range(60):
         pairs = [rng.integers(counts_of(3, window)) for _ in range(2)]
         sums = x
-        for stage in lowered([[Term(pair, view)] for pair in pairs], window, window):
+        for stage in lowered([[WeightedPair(pair, view)] for pair in pairs], window, window):
             sums = stage.run(sums)
         assert np.array_equal(sums.T, [kernel.scores(pair, batch) for pair in pairs])
 
@@ -89,7 +91,7 @@ def test_unused_registers_and_nodes_are_left_out():
     pair[:, grid.OUTPUT], pair[:, grid.WIDTH] = (2, 32), (5, 1)
     pair[1, :3] = CGP_FUNCTIONS.index("max"), 1, 4
     extractor, window, classifier, _ = lowered(
-        [[Term(pair, View(port, (0,) * 3, (8,) * 3))]], 32, 32
+        [[WeightedPair(pair, Centring(port, (0,) * 3, (8,) * 3))]], 32, 32
     )
     assert [node.operator for node in extractor.nodes] == ["input", "shift"]
     assert (window.depths, window.takes.data_bits, classifier.operations) == ([5], 4, 1)

@@ -6,8 +6,8 @@ import pytest
 from evolith.evo.fur.paper import paper_toolbox
 from evolith.evo.fur.problem import Ladders, Problem
 from evolith.evo.fur.resize import SCHEMES, penalties, resized
-from evolith.model.fur import Fur
 from evolith.model.port import Word
+from evolith.model.stages.fur import Fur
 from tests.conformance.cases.fur import random_fur
 
 WORD = Word(bits=4)

@@ -11,28 +11,28 @@ from benchmarks.gp_plain import output, unexplained
 from evolith.errors import CheckError
 from evolith.evo.gp.assembly import Frame, assembled, weighted
 from evolith.evo.gp.chance import random
-from evolith.evo.gp.energy import Meter, Prices
-from evolith.evo.gp.goals import Individual
+from evolith.evo.gp.energy import GpPrices, Meter
+from evolith.evo.gp.goals import GpIndividual
 from evolith.evo.gp.information import Information, uncertainty
 from evolith.evo.gp.regression import Regression
-from evolith.evo.gp.search import Task, Term, search, search_apart, tournaments
+from evolith.evo.gp.search import GeneTerm, GpTask, search, search_apart, tournaments
 from evolith.evo.gp.store import Store, packed
 from evolith.evo.gp.trees import Gene, Grammar, depth, subtree_end, token
 from evolith.evo.gp.variation import Published, Streaming
-from evolith.flows.energy_table import energy_table
-from evolith.model.gp_datapath import datapath_of
-from evolith.model.gp_primitives import ARITY, PRIMITIVES, Arithmetic
 from evolith.model.port import Port, Word
+from evolith.model.stages.gp_datapath import datapath_of
+from evolith.model.stages.gp_primitives import ARITY, PRIMITIVES, Arithmetic
+from evolith.synth.energy_tables import energy_table
 
 PORT = Port(words=(Word(bits=8, signed=True),), samples=24)
 X = PORT.random(300, np.random.default_rng(0))
-PRICES = Prices.of(energy_table(), PORT, 1)
+PRICES = GpPrices.of(energy_table(), PORT, 1)
 ADD, SUB, SQRT, LOG, EXP = map(token, ("add", "sub", "sqrt", "log", "exp"))
 
 
 def task(targets, **changes):
     settings = {"sample_bits": 8, "genes": 3, "population": 60, "generations": 30} | changes
-    return Task(x=X, targets=np.reshape(targets, (len(X), -1)) * 1.0, **settings)
+    return GpTask(x=X, targets=np.reshape(targets, (len(X), -1)) * 1.0, **settings)
 
 
 def errors_of(fitness, *trees):
@@ -55,7 +55,7 @@ def test_the_kernel_gives_the_integers_of_the_stage(bits):
     genes = [Gene(grammar.random_tree(5), n % 3, [None, 0, 1, 2][n % 4]) for n in range(80)]
     slots = [store.slot(gene) for gene in genes]
     store.compute()
-    models = [[Term(*store.genes[s][:2], int(store.outputs.word_bits[s]))] for s in slots]
+    models = [[GeneTerm(*store.genes[s][:2], int(store.outputs.word_bits[s]))] for s in slots]
     stage = assembled(models, Frame.whole(port))
     values = stage.values(x)
     assert np.array_equal([values[v][:, 0] for (v,) in stage.genes], store.outputs.values[slots])
@@ -109,7 +109,7 @@ def test_variation_keeps_the_limits(kind, primitives, most):
 
 @pytest.mark.parametrize("size", [2, 64, 100])
 def test_tournaments_are_deaps(size):
-    people = [Individual(n * 7 % 13, (n,), 0, 0) for n in range(size)]
+    people = [GpIndividual(n * 7 % 13, (n,), 0, 0) for n in range(size)]
     random.seed(size)
     ours = tournaments(people, 50), random.random()
     shared.seed(size)
@@ -170,12 +170,12 @@ def test_the_search_counts_the_flip_flops_that_the_datapath_has():
 
     trees = [(ADD, ADD, *step(0), *step(9), ADD, *step(4), *step(12)), (SUB, 2, 20), (7,)]
     store = Store(X[:, 0], Arithmetic(8), 9)
-    only_bits = Prices(0.0, 1.0, 0.0, 0.0, 0 * PRICES.operations)
+    only_bits = GpPrices(0.0, 1.0, 0.0, 0.0, 0 * PRICES.operations)
     meter = Meter(store, only_bits, samples=24, features=3)
     slots = tuple(store.slot(Gene(tree, 2, 0)) for tree in trees)
     meter.meet(*store.compute())
     models = [
-        [Term(t, 2, int(store.outputs.word_bits[s]))] for t, s in zip(trees, slots, strict=True)
+        [GeneTerm(t, 2, int(store.outputs.word_bits[s]))] for t, s in zip(trees, slots, strict=True)
     ]
     stage = assembled(models, Frame.whole(PORT))
     stage = stage.replace(levels=[stage.active.replace(weights=[(1,)] * 3)])
@@ -185,7 +185,7 @@ def test_the_search_counts_the_flip_flops_that_the_datapath_has():
 
 def test_integer_weights_lose_next_to_nothing():
     target = 0.31 * X[:, 0, 2] - 0.057 * X[:, 0, 5] + 11.3
-    stage = assembled([[Term((2,), 0, 12), Term((5,), 0, 12)]], Frame.whole(PORT), [1])
+    stage = assembled([[GeneTerm((2,), 0, 12), GeneTerm((5,), 0, 12)]], Frame.whole(PORT), [1])
     stage = weighted(stage, X, target[:, None])
     assert np.abs(stage.run(X)[:, 0] - target).max() < 1.5
     assert 3 < (stage.replace(level=0).run(X)[:, 0] - target).std() < 5

@@ -2,8 +2,8 @@ import numpy as np
 from sklearn.datasets import load_wine
 
 import evolith
-from evolith.evo.logic.search import Circuit, shrink, trim
-from evolith.flows.rewiring import as_logic
+from evolith.evo.logic.search import EvolvingNetlist, shrink, trim
+from evolith.families.training.rewiring import as_logic
 from evolith.model.port import Word
 from tests.conformance.cases.logic import random_logic
 from tests.conformance.cases.tally import CASES
@@ -20,7 +20,7 @@ def test_the_search_learns_and_its_own_count_of_errors_is_the_models():
     rng, stage = np.random.default_rng(0), random_logic(4, Word(bits=3), 60, seed=1)
     x = stage.takes.random(4096, rng)
     y = (x[:, 0] > 3) + 2 * (x[:, 1] + x[:, 2] > 7)
-    circuit = Circuit(stage, x, y)
+    circuit = EvolvingNetlist(stage, x, y)
     before = circuit.errors()
     list(shrink(circuit, 20, 30, rng))
     assert circuit.errors() == np.sum(circuit.logic().run(x)[:, 0] != y) < before / 2

@@ -12,8 +12,8 @@ from evolith.data.split import validation_splits
 from evolith.errors import InputError
 from evolith.evo.reduced_set import most_useful
 from evolith.evo.svm import Task, train_svm, tune_svm
-from evolith.flows.families import svm
-from evolith.flows.training import Examples
+from evolith.families.examples import Examples
+from evolith.families.training import svm
 from evolith.hw.verilog import emit
 from evolith.model.port import Word
 from evolith.tools import interrupt

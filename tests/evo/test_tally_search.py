@@ -8,10 +8,10 @@ from evolith.evo.tally.search import search
 from evolith.evo.tally.teacher import Lessons, Teacher
 from evolith.flows.energy import count_gates
 from evolith.hw.verilog import emit
-from evolith.model.fur import Unit
 from evolith.model.port import Port, Word
 from evolith.model.scaling import Column
-from evolith.model.tally import Rule
+from evolith.model.stages.fur import Unit
+from evolith.model.stages.tally import Rule
 from tests.support import design_of
 
 

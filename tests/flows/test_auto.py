@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import evolith
-from evolith.flows.choice import default_model
-from evolith.flows.families.auto import Options, _pick, _Runner
-from evolith.flows.plans import Plan
+from evolith.search.choice import default_model
+from evolith.search.plans import Plan
+from evolith.search.race import Options, _pick, _Runner
 
 RNG = np.random.default_rng(0)
 X = RNG.integers(8, size=(150, 3))

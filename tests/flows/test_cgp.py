@@ -4,12 +4,12 @@ from sklearn.datasets import load_wine
 
 import evolith
 from evolith.data.dataset import Dataset
+from evolith.data.inputs import training_data
 from evolith.data.split import hold_out
-from evolith.flows.energy_table import energy_table
-from evolith.flows.families.cgp import threshold_rows
-from evolith.flows.front import design_at
-from evolith.flows.held_out import training_split
-from evolith.flows.inputs import training_data
+from evolith.data.unseen import training_split
+from evolith.families.training.cgp import threshold_rows
+from evolith.search.front import design_at
+from evolith.synth.energy_tables import energy_table
 
 QUICK = {"budgets": 3, "restarts": 2, "generations": 400}
 FLAGS = [word for name, value in QUICK.items() for word in (f"--{name}", value)]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import evolith
+from evolith.data.inputs import data_for
 from evolith.errors import InputError
-from evolith.flows.fit import prepared
-from evolith.flows.inputs import data_for
+from evolith.search.fit import prepared
 
 VALUES = np.random.default_rng(0).normal(np.repeat([0, 3], 4010), 1).round(2)
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import evolith
+from evolith.data.inputs import data_for
 from evolith.errors import CheckError
-from evolith.flows.inputs import data_for
 from evolith.report import wording
 from tests.conformance.cases.fur import CASES
 

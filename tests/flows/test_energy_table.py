@@ -4,18 +4,18 @@ from pathlib import Path
 
 import pytest
 
+from evolith.cost.energy_table import Conditions, EnergyTable
 from evolith.errors import InputError
-from evolith.flows.energy_table import (
+from evolith.families.options import TableOptions
+from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS
+from evolith.synth import characterize
+from evolith.synth.energy_tables import (
     DEFAULT_CLOCK_HZ,
     DEFAULT_TABLE,
-    TableOptions,
     energy_table,
     read_table,
     table_text,
 )
-from evolith.model.energy_table import Conditions, EnergyTable
-from evolith.model.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS
-from evolith.synth import characterize
 from evolith.synth.liberty import DEFAULT_LIBERTY
 from evolith.synth.parts import all_parts
 

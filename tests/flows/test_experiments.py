@@ -11,13 +11,13 @@ from sklearn.model_selection import cross_val_score
 import evolith
 from evolith.data.split import folds_of
 from evolith.errors import InputError
-from evolith.flows.studies.gp_ecg import matched
-from evolith.flows.studies.inputs import own_file
 from evolith.report.studies.cgp_front import hypervolume
 from evolith.report.studies.fur_grid import Overfitting, clean_choices
 from evolith.report.studies.fur_resize import change_at
 from evolith.report.studies.gp_ecg import t_tests
 from evolith.report.studies.output import as_text
+from evolith.studies.gp_ecg import matched
+from evolith.studies.inputs import own_file
 from tests.c_programs import require_msp430
 
 GENES = {"sets": "mul", "set_genes": 2, "set_depth": 2, "genes": 1, "depths": 2, "repeats": 1}

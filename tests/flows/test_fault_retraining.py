@@ -12,11 +12,12 @@ from evolith.boards.c import host
 from evolith.boards.c.trainer import TrainerSource
 from evolith.evo.boost.low_memory import Budget
 from evolith.evo.fur import adapt
-from evolith.flows.faults import features, redundancy
-from evolith.flows.faults.subject import Examples, Subject, divide
-from evolith.flows.faults.trainers import trainers_for
-from evolith.flows.faults.validation import Validation
-from evolith.model.fur_switched import SwitchedFur
+from evolith.faults import features, redundancy
+from evolith.faults.examples import CodedExamples, divide
+from evolith.faults.trainers import trainers_for
+from evolith.faults.validation import Validation
+from evolith.flows.under_test import CircuitUnderTest
+from evolith.model.stages.fur_switched import SwitchedFur
 from tests.boards.designs import MACHINE, STREAM, examples
 from tests.support import require_program
 
@@ -105,8 +106,8 @@ def test_faults_are_ranked_by_the_fits_measure(command, mode):
 )
 def test_retraining_follows_the_objective(designs, family, trainer, options):
     design, alarms = designs[family], {}
-    taught = Examples.of(design, DATA)
-    with Subject.of(design).device() as device:
+    taught = CodedExamples.of(design, DATA)
+    with CircuitUnderTest.of(design).device() as device:
         for objective in ("accuracy", "balanced"):
             aimed, given = aiming_at(objective, design), {"budget": None} | options
             stage = trainers_for(aimed, taught, seed=0, jobs=1, **given)[trainer](device, 0)
@@ -115,7 +116,7 @@ def test_retraining_follows_the_objective(designs, family, trainer, options):
 
 
 def test_tmrs_copies_and_resizing_follow_the_objective(designs):
-    taught, event = Examples.of(designs["fur"], DATA), designs["fur"].labels.index("event")
+    taught, event = CodedExamples.of(designs["fur"], DATA), designs["fur"].labels.index("event")
     for objective, (least, most) in {"accuracy": (0, 0.1), "balanced": (0.2, 0.6)}.items():
         copy = redundancy.third_of(aiming_at(objective, designs["boost"]), taught, 0, 1)
         aimed = aiming_at(objective, designs["fur"])
@@ -130,7 +131,7 @@ def test_the_c_trainer_follows_the_objective(designs):
     """Its labels are the design's own, so only a chip that cannot tell them apart shows it."""
     require_program("cc")
     design, weights = designs["boost"], {}
-    subject, codes = Subject.of(design), design.scaling.codes(DATA.x)
+    subject, codes = CircuitUnderTest.of(design), design.scaling.codes(DATA.x)
     decided = design.classify(codes)
     rare = np.bincount(decided).argmin()
     codes = np.concatenate([codes[decided == rare][:40], codes[decided != rare]])
@@ -162,7 +163,7 @@ def test_adaptive_replaces_a_configuration_only_with_one_that_validates_better(d
     design = designs["fur"]
     result = evolith.faults(design, DATA, rates=[0.02], instances=12, tmr=False)
     taught = divide(design, DATA, None, retrains=True, seed=0)[0]
-    validation, subject = Validation.of(design, taught, 0), Subject.of(design)
+    validation, subject = Validation.of(design, taught, 0), CircuitUnderTest.of(design)
     checked = validation.checked
     assert not {*validation.learned.data.subjects()} & {*checked.data.subjects()}
     assert set(result.rates[0].kept()) == {False, True}
@@ -181,7 +182,7 @@ def test_adaptive_replaces_a_configuration_only_with_one_that_validates_better(d
 
 def test_a_class_that_one_subject_has_is_still_validated(designs):
     data = replace(DATA, groups=DATA.labels)
-    validation = Validation.of(designs["fur"], Examples.of(designs["fur"], data), 0)
+    validation = Validation.of(designs["fur"], CodedExamples.of(designs["fur"], data), 0)
     assert set(validation.checked.y) == set(validation.learned.y) == {0, 1}
     assert len(validation.checked.y) + len(validation.learned.y) == len(data)
 
@@ -204,18 +205,18 @@ class Untapped:
 
 def test_a_device_without_the_taps_is_an_error(designs):
     def trainers(design, budget=None):
-        taught = Examples.of(design, DATA)
+        taught = CodedExamples.of(design, DATA)
         return trainers_for(design, taught, budget=budget, seed=0, jobs=1)
 
     trees, rows = designs.values()
     data = evolith.Dataset.from_arrays(examples(MACHINE, 20), np.resize(MACHINE.labels, 20))
-    taught = Examples.of(MACHINE, data)
+    taught = CodedExamples.of(MACHINE, data)
     for design, needy in (
         (trees, [*trainers(trees).values(), trainers(trees, Budget())["paper"]]),
         (rows, [trainers(rows)["adaptive"]]),
         (MACHINE, features.trainers_for(MACHINE, taught).values()),
     ):
-        with Subject.of(design).device() as device:
+        with CircuitUnderTest.of(design).device() as device:
             for trainer in needy:
                 with pytest.raises(evolith.InputError, match="the device has no tap"):
                     trainer(Untapped(device), 0)

@@ -7,10 +7,11 @@ from sklearn.datasets import load_breast_cancer
 
 import evolith
 from evolith.cli.faults import rate_of
-from evolith.flows.faults.campaign import faults
-from evolith.flows.faults.subject import Subject, divide
-from evolith.model.faults import draw_faults
-from evolith.model.fur_switched import SwitchedFur
+from evolith.faults.campaign import faults
+from evolith.faults.examples import divide
+from evolith.flows.under_test import CircuitUnderTest
+from evolith.model.netlist.faults import draw_faults
+from evolith.model.stages.fur_switched import SwitchedFur
 from tests.support import icarus
 
 
@@ -41,7 +42,7 @@ def rows(table):
 
 @pytest.fixture(scope="module")
 def subject(trees):
-    return Subject.of(evolith.load(trees))
+    return CircuitUnderTest.of(evolith.load(trees))
 
 
 def test_trees_recover_and_each_saved_design_repeats_its_figure(run, table, trees, subject):

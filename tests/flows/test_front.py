@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 import evolith
-from evolith.flows import budget
-from evolith.flows.choice import Choice
-from evolith.flows.families import auto
-from evolith.flows.front import on_front, place_of, with_front
-from evolith.flows.inputs import training_data
-from evolith.flows.plans import Plan, plans_for
-from evolith.flows.settings import Settings
-from evolith.flows.training import Candidate, Examples, Merit
+from evolith.data.inputs import training_data
+from evolith.families.examples import Examples, Finalist, Merit
+from evolith.families.options import Settings
+from evolith.search import budget
+from evolith.search import race as auto
+from evolith.search.choice import Choice
+from evolith.search.front import on_front, place_of, with_front
+from evolith.search.plans import Plan, plans_for
 
 RNG = np.random.default_rng(0)
 X = RNG.integers(64, size=(300, 3))
@@ -29,7 +29,7 @@ def designs():
 
 def candidates(designs, figures, favourite=None):
     return [
-        Candidate(design, Merit(score, 0, "accuracy", 0.5, 0.55, "rows"), n == favourite, energy_pj)
+        Finalist(design, Merit(score, 0, "accuracy", 0.5, 0.55, "rows"), n == favourite, energy_pj)
         for n, (design, (energy_pj, score)) in enumerate(zip(designs, figures, strict=False))
     ]
 

@@ -12,14 +12,14 @@ from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, InputError
 from evolith.evo.bands import Bands
 from evolith.evo.gp.energy import Meter
-from evolith.flows.energy_table import energy_table
-from evolith.flows.features import gp
+from evolith.families.examples import Examples
+from evolith.families.retraining import retrained
+from evolith.families.training import gp
 from evolith.flows.measure import measure_for
-from evolith.flows.retraining import retrained
-from evolith.flows.training import Examples
 from evolith.model.design import Design
 from evolith.report import approximation
 from evolith.report.wording import percent
+from evolith.synth.energy_tables import energy_table
 from evolith.synth.parts import estimate
 from evolith.synth.parts.gp import features_pj
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 
 import evolith
-from evolith.evo.cgp.views import View
+from evolith.evo.cgp.views import Centring
 from evolith.evo.dwt_pca import DwtPca
 from evolith.evo.sources import sources_of
 from evolith.model.port import Port, Word
@@ -67,7 +67,7 @@ def test_a_converted_model_spells_no_row():
 
 def test_cgp_centres_whole_numbers_on_no_row():
     x = np.add.outer(3 * np.arange(9), [41, 57, 73, 91])
-    view = View.of(Port(words=[Word(bits=8)] * 4), x, np.zeros(9, int), table=True)
+    view = Centring.of(Port(words=[Word(bits=8)] * 4), x, np.zeros(9, int), table=True)
     lows = np.subtract(view.centres, np.left_shift(1, view.bits) // 2)
     assert not (lows == x).all(axis=1).any()
 

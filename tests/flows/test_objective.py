@@ -7,7 +7,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 import evolith
 from evolith.data.objective import Measure, default_weights
-from evolith.flows.baseline import logistic_regression
+from evolith.report.baseline import logistic_regression
 
 FAMILIES = {
     "tally": {"size": 24, "generations": 40},

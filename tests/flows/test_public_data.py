@@ -10,7 +10,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from evolith.data.catalogue import CATALOGUE, Archive
+from evolith.data.catalogue import CATALOGUE, ZipArchive
 
 
 def sha256(content):
@@ -70,7 +70,7 @@ def test_a_part_is_checked_resumed_and_fetched_once(site, run, tmp_path):
 
 
 def test_an_archive_is_checked_by_its_contents(site, run, tmp_path):
-    archive = Archive(address="a.zip", members=r"S\w*\.txt", checked=".*", sha256=sha256(b"12"))
+    archive = ZipArchive(address="a.zip", members=r"S\w*\.txt", checked=".*", sha256=sha256(b"12"))
     CATALOGUE["daphnet"] = replace(CATALOGUE["daphnet"], archives=(archive,))
     assert "404" in run("data", "daphnet").refusal()
     (site / "a.zip").write_text("<html>")

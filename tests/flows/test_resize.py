@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import evolith
-from evolith.flows.inputs import load, save
-from evolith.flows.resize import resize
+from evolith.data.inputs import load, save
+from evolith.search.resize import resize
 from tests.conformance.cases.graph import CASES
 
 

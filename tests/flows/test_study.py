@@ -19,9 +19,9 @@ from hypothesis import strategies as st
 
 import evolith
 from evolith.errors import InputError, ToolError
-from evolith.flows.families import fur
-from evolith.flows.studies.folder import Results, claimed
-from evolith.flows.studies.runner import Plan, study
+from evolith.families.training import fur
+from evolith.studies.folder import Results, claimed
+from evolith.studies.runner import StudyRequest, study
 from evolith.tools import parallel
 
 SWEEP = """
@@ -250,7 +250,7 @@ def test_other_data_for_a_sweep_is_read_as_its_own_is(sweep, cancer_table):
     source = f"data = {{path = 'gone.csv', ignore = '{first}'}}"
     sweep.with_name("other.toml").write_text(SWEEP.replace('data = "=table.csv"', source))
     changes = {"data": str(sweep.with_name("=table.csv"))}
-    plan = Plan.of(str(sweep.with_name("other.toml")), quick=False, settings=changes)
+    plan = StudyRequest.of(str(sweep.with_name("other.toml")), quick=False, settings=changes)
     assert plan.data["=table.csv"].x.shape[1] == 2
 
 
@@ -302,7 +302,7 @@ def test_a_damaged_sweep_gives_our_own_error_or_a_plan(sweep, damage):
         text = text[:place] + piece + text[place + 1 :]
     sweep.with_name("damaged.toml").write_text(text)
     try:
-        plan = Plan.of(str(sweep.with_name("damaged.toml")), quick=False, settings={})
+        plan = StudyRequest.of(str(sweep.with_name("damaged.toml")), quick=False, settings={})
         assert json.dumps([plan.identity(), next(plan.tasks())[1]])
     except InputError as error:
         assert damage, error

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import evolith
+from evolith.data.inputs import data_for
+from evolith.data.unseen import training_split
 from evolith.data.window_file import read_windows
+from evolith.data.windows import write_windows
 from evolith.errors import InputError
-from evolith.flows.held_out import training_split
-from evolith.flows.inputs import data_for
-from evolith.flows.windows import write_windows
 
 QUICK = {"model": "svm", "features": "bands"}
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evolith.data.window_file import read_windows
+from evolith.data.windows import windows
 from evolith.errors import InputError
-from evolith.flows.windows import windows
 
 
 def wave(rate_hz, hertz=2, seconds=10):

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import evolith
-from evolith.model.fur_switched import SwitchedFur
 from evolith.model.port import Word
+from evolith.model.stages.fur_switched import SwitchedFur
 from evolith.sim import verilator
 from evolith.tools import programs
 from tests.c_programs import STRICT, compiled

@@ -4,9 +4,9 @@ from itertools import pairwise
 import numpy as np
 
 from evolith.hw.verilog import emit
-from evolith.model.fur import Fur
-from evolith.model.fur_switched import SwitchedFur
 from evolith.model.port import Word
+from evolith.model.stages.fur import Fur
+from evolith.model.stages.fur_switched import SwitchedFur
 from evolith.sim import verilator
 from evolith.sim.activity import stream_activity
 from evolith.synth.liberty import read_liberty

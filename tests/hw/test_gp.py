@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from evolith.evo.gp.assembly import Frame, unweighted
-from evolith.evo.gp.search import Term
+from evolith.evo.gp.search import GeneTerm
 from evolith.evo.gp.trees import token
-from evolith.flows.energy_table import energy_table
 from evolith.flows.stage_energy import feature_energy
-from evolith.model.fixed_point import Narrowing
-from evolith.model.gp_datapath import datapath_of
 from evolith.model.port import Port
-from evolith.model.svm import LinearSvm
+from evolith.model.stages.fixed_point import Narrowing
+from evolith.model.stages.gp_datapath import datapath_of
+from evolith.model.stages.svm import LinearSvm
+from evolith.synth.energy_tables import energy_table
 from evolith.synth.parts.gp import features_pj
 from tests.conformance.cases.gp import BANK, FEATURES, WORD
 from tests.support import design_of
@@ -76,7 +76,7 @@ def test_the_tables_estimate_is_near_the_datapaths_energy():
     """Interleaved sums pass through one adder, whose every result reaches all their registers."""
     port, add = Port(words=(WORD,), samples=64), (token("add"),) * 7
     taps = np.random.default_rng(1).permutation(64).reshape(8, 8).tolist()
-    sums = [[Term((*add, *samples), 3, 6)] for samples in taps]
+    sums = [[GeneTerm((*add, *samples), 3, 6)] for samples in taps]
     stage = unweighted(sums, Frame.whole(port)).replace(word=WORD)
     stage = stage.replace(levels=[stage.active.replace(weights=[(1,)] * 8)])
     x = port.random(128, np.random.default_rng(0))

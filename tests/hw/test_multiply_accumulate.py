@@ -7,10 +7,10 @@ from amaranth.sim import Simulator
 
 from evolith.hw.circuit import circuit_of
 from evolith.hw.memory import ram, rom
-from evolith.model.bands import BandSums, Biquad
-from evolith.model.fixed_point import Narrowing
 from evolith.model.port import Word
-from evolith.model.projection import Projection
+from evolith.model.stages.bands import BandSums, Biquad
+from evolith.model.stages.fixed_point import Narrowing
+from evolith.model.stages.projection import Projection
 
 RNG = np.random.default_rng(0)
 

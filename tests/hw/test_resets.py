@@ -8,9 +8,9 @@ import pytest
 import evolith
 from evolith.hw.resets import plan_resets
 from evolith.hw.verilog import emit
-from evolith.model.cgp import Accumulate
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
+from evolith.model.stages.cgp import Accumulate
 from tests.conformance.test_conformance import CASES
 from tests.support import design_of, icarus
 

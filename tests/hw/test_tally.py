@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from evolith.hw.tally import TallyCircuit
 from evolith.hw.verilog import convert
 from evolith.model.port import Word
-from evolith.model.tally import Card
+from evolith.model.stages.tally import Card
 from tests.conformance.cases.tally import random_tally
 from tests.support import icarus
 

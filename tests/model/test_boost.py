@@ -4,8 +4,8 @@ from amaranth.sim import Simulator
 from pydantic import ValidationError
 
 from evolith.hw.boost import TreeArray
-from evolith.model.boost import Boost, Tree
 from evolith.model.port import Word
+from evolith.model.stages.boost import Boost, Tree
 
 WORD = Word(bits=4, signed=True)
 EXCLUSIVE_OR = Tree(thresholds=(0, 7, -3), selects=(0, 2), table="0110", weights=(5, -2))

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from evolith.model.fur import Fur
 from evolith.model.port import Word
 from evolith.model.scaling import Column
+from evolith.model.stages.fur import Fur
 from tests.conformance.cases.fur import random_fur
 
 BYTE = Word(bits=8)

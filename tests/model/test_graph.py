@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.fixed import Fixed
-from evolith.model.graph import Graph
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
 from evolith.model.scaling import Column
+from evolith.model.stages.graph import Graph
 from tests.graphs import ports, random_graph
 
 PORT = Port(words=(Word(bits=8, signed=True),) * 2)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evolith.model.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS, Span, signed_digits
+from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS, Span, signed_digits
 from tests.graphs import PARAMETERS
 
 VALUES = np.arange(-(2**16), 2**16)

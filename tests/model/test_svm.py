@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from evolith.model.fixed_point import Narrowing
 from evolith.model.port import Word
 from evolith.model.scaling import Column
-from evolith.model.svm import LinearSvm, PolynomialSvm, RbfSvm
+from evolith.model.stages.fixed_point import Narrowing
+from evolith.model.stages.svm import LinearSvm, PolynomialSvm, RbfSvm
 
 NIBBLE = Word(bits=4, signed=True)
 OPERANDS = Narrowing(word=NIBBLE, offsets=(10, 0), shifts=(1, -1))

@@ -7,14 +7,14 @@ import pytest
 
 from evolith.data.dataset import Dataset
 from evolith.evo.boost.paper import adaboost
-from evolith.evo.boost.task import Task, blank_array
-from evolith.flows.faults.campaign import faults
+from evolith.evo.boost.task import BoostTask, blank_array
+from evolith.faults.campaign import faults
 from evolith.hw.fault_muxes import FaultMuxes
-from evolith.model.faults import draw_faults
+from evolith.model.netlist.faults import draw_faults
 from evolith.model.port import Word
 from evolith.sim import mux_device
 from evolith.sim.gate_device import GateDevice
-from evolith.sim.rig import Rig
+from evolith.sim.harness import Harness
 from evolith.synth.regions import fault_netlist
 from tests.conformance.cases import boost, fur, svm
 from tests.support import design_of
@@ -25,7 +25,7 @@ def trees_behind(features):
     word = Word.holding(min(w.low for w in words), max(w.high for w in words))
     x = features.run(features.takes.random(200, np.random.default_rng(0)))
     y = 1 * (x[:, 0] > np.median(x[:, 0]))
-    array = adaboost(Task(array=blank_array(len(words), word, 2, 2, 1, 4), x=x, y=y, seed=0))
+    array = adaboost(BoostTask(array=blank_array(len(words), word, 2, 2, 1, 4), x=x, y=y, seed=0))
     return design_of(features, array, form="programmable")
 
 
@@ -37,7 +37,7 @@ STATEFUL_OR_NOT = ["bands-boost", "boost-programmable-signed"]
 
 @cache
 def rig_of(name):
-    return Rig(CASES[name], fault_netlist(CASES[name]))
+    return Harness(CASES[name], fault_netlist(CASES[name]))
 
 
 def random_values(design, rng):
@@ -89,7 +89,7 @@ def test_verilator_gives_the_same_bits_under_the_same_faults(name):
 
 def test_more_registers_than_lanes_are_written_at_once():
     design = design_of(boost.random_boost(2, 14, 2, 3, Word(bits=2)), form="programmable")
-    rng, device = np.random.default_rng(0), GateDevice(Rig(design, fault_netlist(design)))
+    rng, device = np.random.default_rng(0), GateDevice(Harness(design, fault_netlist(design)))
     codes, values = design.takes.random(70, rng), random_values(design, rng)
     assert np.count_nonzero(np.subtract(values, device.rig.trained_values)) > 64
     device.program(values)

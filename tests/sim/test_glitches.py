@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evolith.model.netlist import Netlist, Op
+from evolith.model.netlist.gates import Netlist, Op
 from evolith.sim import activity
 from evolith.sim.gates import GateSimulator, pack_lanes
 from evolith.sim.glitches import timed_toggles

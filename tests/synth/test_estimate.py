@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 import evolith
-from evolith.flows.energy_table import energy_table
-from evolith.model.cost import activity, occupancy
-from evolith.model.graph_bits import input_masks
+from evolith.cost.cost import activity, occupancy
+from evolith.cost.design import design_cost
+from evolith.cost.graph import graph_cost, node_activities
+from evolith.model.graph.bits import input_masks
 from evolith.model.graph_builder import Builder
-from evolith.model.graph_cost import graph_cost, node_activities
 from evolith.model.port import Port, Word
 from evolith.model.stage import Classifier
-from evolith.synth.estimate import design_cost
+from evolith.synth.energy_tables import energy_table
 from tests.graphs import random_graph
 from tests.support import design_of
 

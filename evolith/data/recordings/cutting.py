@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats, Indices, Texts
 from evolith.data.labels import label_key
-from evolith.data.recordings.recording import Recording, Span, WindowOptions, samples_in
+from evolith.data.recordings.recording import Annotation, Recording, WindowOptions, samples_in
 from evolith.data.recordings.stretches import Stretches, run_edges
 from evolith.errors import InputError
 
@@ -23,7 +23,7 @@ class Cuts(NamedTuple):
     starts: Indices  # among the samples that exist
     times_s: Floats
     labels: Texts | None
-    events: list[Span]
+    events: list[Annotation]
     spacings: Indices  # between windows, before any was dropped
     dropped: Counter[str]  # by cause
     invalid: Indices  # where the windows start that were dropped for invalid samples
@@ -58,7 +58,7 @@ class Cutter:
         background = self._renamed(self.options.background, recording)
         names = list(dict.fromkeys([background, *sorted(filter(None, renamed.values()))]))
         code = {old: names.index(new) if new else _IGNORED for old, new in renamed.items()}
-        events: list[Span] = []
+        events: list[Annotation] = []
         stretches = Stretches.of(recording, self.rate_hz)
         if self.beat_at is None:
             starts = stretches.window_starts(self.window, self.hop or self.window)
@@ -119,7 +119,9 @@ class Cutter:
         exact = np.clip(times_s, 0, 2**62 / self.rate_hz) * self.rate_hz
         return np.ceil(exact * (1 - 1e-15) - 1e-6).astype(np.int64)
 
-    def _track(self, spans: Sequence[Span], code: dict[str, int], stretches: Stretches) -> Indices:
+    def _track(
+        self, spans: Sequence[Annotation], code: dict[str, int], stretches: Stretches
+    ) -> Indices:
         """The label of each sample."""
         track = np.full(stretches.edges[-1], _BACKGROUND, np.int64)
         times_s = np.array([(span.start_s, span.stop_s) for span in spans], float)
@@ -148,7 +150,7 @@ class Cutter:
         return codes
 
     def _with_points(
-        self, codes: Indices, starts: Indices, spans: Sequence[Span], code: dict[str, int]
+        self, codes: Indices, starts: Indices, spans: Sequence[Annotation], code: dict[str, int]
     ) -> Indices:
         """An annotation without a duration labels the windows around it that have no label."""
         unlabelled = codes == _BACKGROUND
@@ -162,13 +164,15 @@ class Cutter:
                 )
         return codes
 
-    def _events(self, track: Indices, names: Sequence[str], stretches: Stretches) -> list[Span]:
+    def _events(
+        self, track: Indices, names: Sequence[str], stretches: Stretches
+    ) -> list[Annotation]:
         edges = run_edges(track)
         starts_s = stretches.places(edges[:-1]) / self.rate_hz
         stops_s = (stretches.places(edges[1:] - 1) + 1) / self.rate_hz
         runs = zip(track[edges[:-1]], starts_s.tolist(), stops_s.tolist(), strict=True)
         return [
-            Span(names[label], start_s, stop_s)
+            Annotation(names[label], start_s, stop_s)
             for label, start_s, stop_s in runs
             if label >= 0 and names[label]
         ]

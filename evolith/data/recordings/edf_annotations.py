@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from evolith.data.recordings.header_text import decoded
-from evolith.data.recordings.recording import Span
+from evolith.data.recordings.recording import Annotation
 
 _SECONDS = rb"\d{1,12}(?:\.\d*)?|\.\d+"
 _LIST = re.compile(rb"([-+](?:%b))(?:\x15(%b)?)?\x14([^\0]*)" % (_SECONDS, _SECONDS))
@@ -28,7 +28,7 @@ class _List(NamedTuple):
 class Annotations:
     """Times are in seconds from the start that the file's header gives."""
 
-    spans: list[Span]
+    spans: list[Annotation]
     record_starts_s: list[float | None]
     damaged_records: int  # which hold bytes that are no annotation
 
@@ -38,7 +38,7 @@ class Annotations:
         records = [record for signal in signals for record in signal]
         lists = [list(_lists(record)) for record in records]
         spans = [
-            Span(label, onset_s, onset_s + duration_s)
+            Annotation(label, onset_s, onset_s + duration_s)
             for record in lists
             for onset_s, duration_s, texts in record
             for label in filter(None, map(_label, texts))

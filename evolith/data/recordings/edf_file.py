@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from evolith.data.dataset import Floats
 from evolith.data.recordings.edf_annotations import Annotations
 from evolith.data.recordings.header_text import decoded
-from evolith.data.recordings.recording import Span, reading
+from evolith.data.recordings.recording import Annotation, reading
 from evolith.errors import InputError
 from evolith.tools.extras import require
 
@@ -39,7 +39,7 @@ class EdfFile:
     signals: tuple[Any, ...]  # edfio's, without the annotations
     record_s: float
     record_starts_s: Floats
-    spans: list[Span] | None  # None in plain EDF
+    spans: list[Annotation] | None  # None in plain EDF
     started: datetime | time | None
     patient_code: str
     notes: tuple[str, ...]

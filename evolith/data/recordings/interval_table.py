@@ -13,7 +13,7 @@ from evolith.data.dataset import Floats
 from evolith.data.names import listed
 from evolith.data.numerals import DecimalMark
 from evolith.data.recordings.channel_roles import words_of
-from evolith.data.recordings.recording import Span
+from evolith.data.recordings.recording import Annotation
 from evolith.data.recordings.stamps import is_stamp, unix_unit_s
 from evolith.data.recordings.subjects import name_key
 from evolith.data.recordings.wall_clock import DAY_S, is_in_hours, stamped_s
@@ -56,7 +56,7 @@ class _Column(NamedTuple):
 
 @dataclass(frozen=True)
 class IntervalTable:
-    spans: dict[str, list[Span]]  # by recording; under "" if the table names none
+    spans: dict[str, list[Annotation]]  # by recording; under "" if the table names none
     keys: tuple[str, ...]  # the columns by whose numbers it names them, if it does so
     in_samples: bool  # from 0, and stopping before the stop; or else in seconds
     in_hours: bool  # written as h:mm:ss, and so perhaps times of day
@@ -92,7 +92,7 @@ def read_interval_table(
         names = [_key(keys, cells) for cells in zip(*map(table.marks, keys), strict=True)]
     cells = table.cells(found["label"].name) if "label" in found else []
     unlabelled = {table.lines[row] for row, cell in enumerate(cells) if cell == _BIDS_BLANK}
-    spans: dict[str, list[Span]] = {}
+    spans: dict[str, list[Annotation]] = {}
     for line, name, label, start, stop in zip(
         table.lines, names, labels, starts.tolist(), stops.tolist(), strict=True
     ):
@@ -103,7 +103,9 @@ def read_interval_table(
         if not counts_from <= start <= stop:
             unit = _SAMPLES if in_samples else "s"
             raise InputError(f"{path}: row {line}: {start:g} to {stop:g} {unit} is not an interval")
-        spans.setdefault(name, []).append(Span(label, start - counts_from, stop - counts_from))
+        spans.setdefault(name, []).append(
+            Annotation(label, start - counts_from, stop - counts_from)
+        )
     in_hours = is_in_hours(table, found["start"].name)
     return IntervalTable(spans or {"": []}, keys, in_samples, in_hours, has_ends)
 

@@ -15,7 +15,7 @@ from evolith.data.numerals import DecimalMark
 from evolith.data.recordings import recording_edf
 from evolith.data.recordings.edf_file import read_edf_file
 from evolith.data.recordings.interval_table import key_of, read_interval_table
-from evolith.data.recordings.recording import Recording, Span
+from evolith.data.recordings.recording import Annotation, Recording
 from evolith.data.recordings.sensor_files import without_sensor
 from evolith.data.recordings.stamps import unix_unit_s
 from evolith.data.recordings.start_times import seconds_between
@@ -34,7 +34,7 @@ _MOMENTS = "Without a stop or a duration, each row labels only the windows aroun
 @dataclass(frozen=True)
 class Intervals:
     source: Path
-    spans: dict[str, list[Span]]  # by recording; under "" if the file names none
+    spans: dict[str, list[Annotation]]  # by recording; under "" if the file names none
     lists_all: bool = False  # so that a recording which it lacks is a mistake, not uneventful
     keys: tuple[str, ...] = ()  # the columns that name recordings by the numbers in their paths
     in_samples: bool = False
@@ -42,7 +42,7 @@ class Intervals:
     started: datetime | time | None = None  # when an EDF+ file's own clock starts
     notes: tuple[str, ...] = ()
 
-    def of(self, recording: Path) -> list[Span]:
+    def of(self, recording: Path) -> list[Annotation]:
         names = self._names_of(recording)
         uneventful = not self.lists_all and (
             # A summary that lists only the files with seizures still covers only its own case.
@@ -120,8 +120,8 @@ class Intervals:
         }
 
     def _by_start_times(
-        self, spans: list[Span], recording: Recording
-    ) -> tuple[list[Span], list[str]]:
+        self, spans: list[Annotation], recording: Recording
+    ) -> tuple[list[Annotation], list[str]]:
         """Hypnograms run on after their recordings by custom, but some of each must lie inside."""
         if not (self.started and recording.started):
             note = "The annotations count from the first sample, since a start time is missing."
@@ -137,7 +137,7 @@ class Intervals:
         note = f"The annotation file starts {abs(later_s):.12g} s {side} the recording."
         return spans, [note] if later_s else []
 
-    def _by_samples(self, spans: list[Span], recording: Recording) -> list[Span]:
+    def _by_samples(self, spans: list[Annotation], recording: Recording) -> list[Annotation]:
         signals = [c for c in recording.channels if not c.spare] or recording.channels
         rate_hz, *others = sorted({channel.rate_hz for channel in signals}, reverse=True)
         if others:
@@ -153,11 +153,11 @@ class Intervals:
             )
         numbers = np.array([span[1:] for span in spans]).clip(max=stretches.edges[-1])
         times_s = (stretches.places(numbers) / rate_hz).tolist()
-        return [Span(span.label, *pair) for span, pair in zip(spans, times_s, strict=True)]
+        return [Annotation(span.label, *pair) for span, pair in zip(spans, times_s, strict=True)]
 
     def _by_its_clock(
-        self, spans: list[Span], recording: Recording
-    ) -> tuple[list[Span], list[str]]:
+        self, spans: list[Annotation], recording: Recording
+    ) -> tuple[list[Annotation], list[str]]:
         """Unless that shows the time of day, far beyond them all."""
         length_s = recording.duration_s
         far_off = all(span.start_s <= length_s < recording.start_s for span in spans)
@@ -204,7 +204,7 @@ def _is_summary(path: Path) -> bool:
     return path.name.lower().endswith(SUMMARY_ENDING)
 
 
-def _touches(span: Span, length_s: float) -> bool:
+def _touches(span: Annotation, length_s: float) -> bool:
     return span.stop_s >= 0 and span.start_s <= length_s
 
 
@@ -219,7 +219,7 @@ def _summary(path: Path) -> Intervals:
         )
         if len(count) != 1 or not int(count[0]) == len(starts) == len(stops):
             raise InputError(f"{path}: the seizures of {name!r} do not match their number")
-        spans[name] = [Span("seizure", *times) for times in zip(starts, stops, strict=True)]
+        spans[name] = [Annotation("seizure", *times) for times in zip(starts, stops, strict=True)]
         if any(span.stop_s <= span.start_s for span in spans[name]):
             raise InputError(f"{path}: a seizure of {name!r} does not end after it starts")
     if not spans:

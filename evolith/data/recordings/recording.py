@@ -18,7 +18,7 @@ from evolith.tools.files import AnyPath
 MAX_SAMPLES = 2**28  # of one channel of one recording: 12 days at 256 Hz
 
 
-class Span(NamedTuple):
+class Annotation(NamedTuple):
     """An annotation, in seconds from the recording's start. A beat stops where it starts."""
 
     label: str
@@ -70,7 +70,7 @@ class Recording:
     started: datetime | time | None = None  # if the file says; perhaps only the time of day
     device_clock: DeviceClock | None = None
     joined_from: tuple[Path, ...] = ()  # its sensors' files, for which `path` then stands
-    spans: Sequence[Span] | None = None  # None if the file has no labels of its own
+    spans: Sequence[Annotation] | None = None  # None if the file has no labels of its own
     subject: str | None = None  # if the file says
     part: str = ""  # what tells it from other recordings in the same file
     in_class_folder: bool = False  # so its folder says nothing of its subject
@@ -85,7 +85,7 @@ class Recording:
             duration_s=self.duration_s * factor,
             gaps=Gaps(self.gaps.recorded_s * factor, self.gaps.lengths_s * factor, self.gaps.lines),
             spans=self.spans
-            and [Span(s.label, s.start_s * factor, s.stop_s * factor) for s in self.spans],
+            and [Annotation(s.label, s.start_s * factor, s.stop_s * factor) for s in self.spans],
         )
 
 

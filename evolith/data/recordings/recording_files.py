@@ -9,7 +9,7 @@ from evolith.data.names import listed
 from evolith.data.recordings import recording_edf
 from evolith.data.recordings.edf_file import holds_only_annotations
 from evolith.data.recordings.intervals import SUMMARY_ENDING, Intervals, read_intervals
-from evolith.data.recordings.recording import Recording, Span, WindowOptions
+from evolith.data.recordings.recording import Annotation, Recording, WindowOptions
 from evolith.data.recordings.recording_text import read_text
 from evolith.data.recordings.recording_wfdb import read_wfdb, segment_files
 from evolith.data.recordings.sensor_files import by_sensor, companions
@@ -37,7 +37,7 @@ _CLASSES_ABOVE = (
 
 
 @dataclass(frozen=True)
-class Source:
+class RecordingSource:
     """The files of one recording, or one file of several."""
 
     path: Path  # the main file, or what the paths of its sensors' files share
@@ -51,7 +51,7 @@ class Source:
         return (*(self.sensors.values() or [self.path]), *self.annotation_files)
 
 
-def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[Source]:
+def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[RecordingSource]:
     """Each recording once, in an order that does not depend on the one given."""
     files = _files(paths, options)
     owners = {file: owner for file in files if (owner := _annotated_by(file, files))}
@@ -66,7 +66,7 @@ def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[So
 
 
 def read_recordings(
-    source: Source, options: WindowOptions, intervals: Intervals | None
+    source: RecordingSource, options: WindowOptions, intervals: Intervals | None
 ) -> list[Recording]:
     """What its files hold, with the labels that the options ask for."""
     path = source.path
@@ -80,7 +80,9 @@ def read_recordings(
         folder = readable(path.absolute().parents[source.class_depth].name)
         return [
             replace(
-                r, spans=[Span(folder, 0, r.duration_s)], in_class_folder=not source.class_depth
+                r,
+                spans=[Annotation(folder, 0, r.duration_s)],
+                in_class_folder=not source.class_depth,
             )
             for r in recordings
         ]
@@ -122,7 +124,7 @@ def _files(paths: Sequence[AnyPath], options: WindowOptions) -> list[Path]:
     return [distinct[file] for file in wanted]
 
 
-def _sources(files: Sequence[Path], options: WindowOptions) -> list[Source]:
+def _sources(files: Sequence[Path], options: WindowOptions) -> list[RecordingSource]:
     groups = by_sensor(files, options.folder_labels)
     together = {sensor for sensors in groups.values() if len(sensors) > 1 for sensor in sensors}
     sources, taken = [], set[Path]()
@@ -131,18 +133,18 @@ def _sources(files: Sequence[Path], options: WindowOptions) -> list[Source]:
         if together & sensors.keys():
             unread = companions(list(sensors.values()), files)
             note = f"Not read beside the sensors: {listed([file.name for file in unread])}."
-            sources.append(Source(path, sensors, notes=(note,) if unread else ()))
+            sources.append(RecordingSource(path, sensors, notes=(note,) if unread else ()))
             taken.update(sensors.values(), unread)
     named = {file: sensor for sensors in groups.values() for sensor, file in sensors.items()}
     is_mixed = len(set(named.values())) > 1
     return sources + [
-        Source(file, notes=(_UNJOINED,) if is_mixed and file in named else ())
+        RecordingSource(file, notes=(_UNJOINED,) if is_mixed and file in named else ())
         for file in files
         if file not in taken
     ]
 
 
-def _are_classes_above(sources: Sequence[Source], options: WindowOptions) -> bool:
+def _are_classes_above(sources: Sequence[RecordingSource], options: WindowOptions) -> bool:
     """As in `walk/p1/a.csv`. In `day1/p1/a.csv`, the task is to tell people apart."""
     folders = [source.path.absolute().parent for source in sources]
     above = {folder.parent.name for folder in folders}
@@ -167,7 +169,7 @@ def _read(path: Path, options: WindowOptions) -> list[Recording]:
     return [recording]
 
 
-def _labels_beside(source: Source, options: WindowOptions) -> list[Intervals]:
+def _labels_beside(source: RecordingSource, options: WindowOptions) -> list[Intervals]:
     """Those that need no option: its annotation files, CHB-MIT's summary or HAPT's table."""
     path = source.path
     if options.annotations or options.label:

@@ -13,11 +13,11 @@ from evolith.data.dataset import Floats
 from evolith.data.labels import lookalikes
 from evolith.data.names import left_out_note
 from evolith.data.recordings.device_settings import stated_clock
-from evolith.data.recordings.recording import Channel, Gaps, Recording, Span, WindowOptions
+from evolith.data.recordings.recording import Annotation, Channel, Gaps, Recording, WindowOptions
 from evolith.data.recordings.sample_columns import Columns, Marks
 from evolith.data.recordings.sample_file import SampleFile
 from evolith.data.recordings.sample_roles import NO_TIME, Roles, unnamed_times
-from evolith.data.recordings.sample_timing import Timing
+from evolith.data.recordings.sample_timing import SampleTiming
 from evolith.data.recordings.stretches import run_edges
 from evolith.errors import InputError
 
@@ -63,7 +63,9 @@ def read_text(path: Path, options: WindowOptions) -> list[Recording]:
     given_hz = options.rate_hz or (public.rate_hz if public else None)
     stated_hz = None if options.time == NO_TIME and given_hz else file.layout.rate_hz
     parts = _subjects(columns, roles.group)
-    timings = [Timing(columns, rows, roles, left_out, given_hz, stated_hz) for rows, _ in parts]
+    timings = [
+        SampleTiming(columns, rows, roles, left_out, given_hz, stated_hz) for rows, _ in parts
+    ]
     if not (rates := [timing.rate_hz for timing in timings if timing.rate_hz]):
         raise InputError(f"{path}: {timings[0].why_no_rate}")
     doubts = {} if options.channels else roles.doubts(columns)
@@ -105,7 +107,7 @@ def read_text(path: Path, options: WindowOptions) -> list[Recording]:
             notes=(*notes, *timing.notes),
         )
         if public is _BONN:
-            whole = Span(path.stem[0], 0, recording.duration_s)
+            whole = Annotation(path.stem[0], 0, recording.duration_s)
             recording = replace(recording, spans=[whole], in_class_folder=True)
         recordings.append(recording)
     return recordings
@@ -130,12 +132,14 @@ def _subjects(columns: Columns, group: str | None) -> list[tuple[slice, str | No
     return [(slice(first, last), texts[codes[first]]) for first, last in pairwise(run_edges(codes))]
 
 
-def _spans(labels: Marks, rows: slice, timing: Timing, rate_hz: float) -> list[Span]:
+def _spans(labels: Marks, rows: slice, timing: SampleTiming, rate_hz: float) -> list[Annotation]:
     texts, codes = labels.texts, labels.codes[rows]
     edges = run_edges(codes)
     starts_s, stops_s = timing.places(edges[:-1]), timing.places(edges[1:] - 1) + 1
     runs = zip(codes[edges[:-1]], starts_s / rate_hz, stops_s / rate_hz, strict=True)
-    return [Span(texts[code], start_s, stop_s) for code, start_s, stop_s in runs if texts[code]]
+    return [
+        Annotation(texts[code], start_s, stop_s) for code, start_s, stop_s in runs if texts[code]
+    ]
 
 
 def _samples(columns: Columns, name: str, rows: slice) -> Floats:

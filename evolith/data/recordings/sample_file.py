@@ -25,7 +25,7 @@ from evolith.data.formats import format_of
 from evolith.data.names import distinct
 from evolith.data.numerals import DecimalMark, decimal_mark, number, with_decimal_points
 from evolith.data.recordings.recording import WindowOptions
-from evolith.data.recordings.sample_layout import Layout, is_comment
+from evolith.data.recordings.sample_layout import SampleLayout, is_comment
 from evolith.data.recordings.serial_monitor import plotted_names, without_arrows, without_names
 from evolith.data.table import MISSING
 from evolith.errors import InputError
@@ -62,7 +62,7 @@ class SampleFile:
         if any(len(row) > MAX_COLUMNS for _, row in head):
             raise InputError(f"{path}: more than the limit of {MAX_COLUMNS:,} columns")
         delimiter = self._dialect.delimiter
-        self.layout = layout = Layout.of(head, self.source, options.header, delimiter == " ")
+        self.layout = layout = SampleLayout.of(head, self.source, options.header, delimiter == " ")
         lines = [line for line, _ in layout.samples]
         rows = [layout.cells(row) for _, row in layout.samples]
         self._mark: DecimalMark | None = (

@@ -74,7 +74,7 @@ class Shape:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class SampleLayout:
     shape: Shape
     header: tuple[str, ...]
     named: bool

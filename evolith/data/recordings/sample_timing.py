@@ -26,7 +26,7 @@ _UNITS_S = {
 }
 
 
-class Timing:
+class SampleTiming:
     """Of some rows of a file. `given_hz` is the user's rate, and `stated_hz` the file's."""
 
     def __init__(

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from evolith.data.dataset import Floats
-from evolith.data.recordings.recording import Recording, Span
+from evolith.data.recordings.recording import Annotation, Recording
 from evolith.data.recordings.stamps import has_date, minutes_s, split_stamps, unix_unit_s
 from evolith.data.table import Table
 from evolith.errors import InputError
@@ -49,7 +49,7 @@ def _wall_start_s(recording: Recording) -> float | None:
     return started.replace(tzinfo=UTC).timestamp() if started else None
 
 
-def by_dates(spans: Sequence[Span], recording: Recording, source: Path) -> list[Span]:
+def by_dates(spans: Sequence[Annotation], recording: Recording, source: Path) -> list[Annotation]:
     """From Unix times to seconds since the first sample."""
     first_s, name = _wall_start_s(recording) or 0, recording.path.name
     if not unix_unit_s(first_s):
@@ -66,7 +66,9 @@ def by_dates(spans: Sequence[Span], recording: Recording, source: Path) -> list[
     return [_rounded(span.shifted(-first_s)) for span in spans]
 
 
-def as_times_of_day(spans: Sequence[Span], recording: Recording, source: Path) -> list[Span] | None:
+def as_times_of_day(
+    spans: Sequence[Annotation], recording: Recording, source: Path
+) -> list[Annotation] | None:
     """Counted from the first sample. None if they fit only as times since then, or not at all."""
     if (first_s := _wall_start_s(recording)) is None or not first_s % DAY_S:
         return None
@@ -81,9 +83,9 @@ def as_times_of_day(spans: Sequence[Span], recording: Recording, source: Path) -
     return list(map(_rounded, moved))
 
 
-def _rounded(span: Span) -> Span:
+def _rounded(span: Annotation) -> Annotation:
     """A Unix time is held to a fraction of a microsecond, which could move an edge by a sample."""
-    return Span(span.label, round(span.start_s, 6), round(span.stop_s, 6))
+    return Annotation(span.label, round(span.start_s, 6), round(span.stop_s, 6))
 
 
 def _date(time_s: float) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from evolith.data.recordings.recording import Span, WindowOptions, reading
+from evolith.data.recordings.recording import Annotation, WindowOptions, reading
 from evolith.errors import InputError
 from evolith.tools.extras import require
 
@@ -32,7 +32,7 @@ class _Edge(NamedTuple):
 
 def read_annotations(
     record: Path, extension: str, rate_hz: float, duration_s: float, options: WindowOptions
-) -> list[Span]:
+) -> list[Annotation]:
     """The beats, or else the episodes and the rhythms between them.
 
     `rate_hz` is the record's, which holds unless the file has a time resolution of its own.
@@ -45,7 +45,7 @@ def read_annotations(
         notes = (note.partition("\0")[0].strip() for note in file.aux_note)
         marks = list(map(_Mark._make, zip(times_s, file.symbol, notes, strict=True)))
     marks.sort(key=lambda mark: mark.time_s)
-    beats = [Span(symbol, time, time) for time, symbol, _ in marks if symbol in _BEATS]
+    beats = [Annotation(symbol, time, time) for time, symbol, _ in marks if symbol in _BEATS]
     if options.beats:
         return beats
     bracketed = "seizure" if extension == "seizures" else "episode"
@@ -66,12 +66,12 @@ def read_annotations(
     return [*_uncovered(rhythms, covering), *episodes]
 
 
-def _rhythms(marks: Sequence[_Mark], duration_s: float) -> list[Span]:
+def _rhythms(marks: Sequence[_Mark], duration_s: float) -> list[Annotation]:
     """Each lasts until the next."""
     changes = [mark for mark in marks if mark.symbol == _RHYTHM]
     stops = [*(mark.time_s for mark in changes[1:]), duration_s]
     return [
-        Span(name, mark.time_s, stop)
+        Annotation(name, mark.time_s, stop)
         for mark, stop in zip(changes, stops, strict=False)
         if (name := mark.note.lstrip("( ")) and mark.time_s < stop
     ]
@@ -92,21 +92,23 @@ def _change_edges(marks: Sequence[_Mark]) -> Iterator[_Edge]:
             yield _Edge(time_s, (name, len(sign) > 1), name + sign[:1], bool(found["opens"]))
 
 
-def _episodes(edges: Iterator[_Edge], duration_s: float) -> list[Span]:
+def _episodes(edges: Iterator[_Edge], duration_s: float) -> list[Annotation]:
     """One that only closes began before the record, and one that only opens outlasts it."""
     episodes, latest = [], dict[object, _Edge]()
     for edge in edges:
         before = latest.get(edge.kind, edge._replace(time_s=0.0, opens=not edge.opens))
         if before.opens:
-            episodes.append(Span(before.label, before.time_s, edge.time_s))
+            episodes.append(Annotation(before.label, before.time_s, edge.time_s))
         latest[edge.kind] = edge
     episodes += [
-        Span(edge.label, edge.time_s, duration_s) for edge in latest.values() if edge.opens
+        Annotation(edge.label, edge.time_s, duration_s) for edge in latest.values() if edge.opens
     ]
     return [episode for episode in episodes if episode.start_s < episode.stop_s]
 
 
-def _reconciled(rhythms: list[Span], brackets: list[Span]) -> tuple[list[Span], list[Span]]:
+def _reconciled(
+    rhythms: list[Annotation], brackets: list[Annotation]
+) -> tuple[list[Annotation], list[Annotation]]:
     """Brackets mark ventricular flutter or fibrillation. Where a rhythm says which, it stands for
     them, and ends with them unless the next rhythm follows at once."""
     named, ended = set(), []
@@ -118,18 +120,20 @@ def _reconciled(rhythms: list[Span], brackets: list[Span]) -> tuple[list[Span], 
     return ended, [bracket for bracket in brackets if bracket not in named]
 
 
-def _overlap(one: Span, other: Span) -> bool:
+def _overlap(one: Annotation, other: Annotation) -> bool:
     return one.start_s < other.stop_s and other.start_s < one.stop_s
 
 
-def _uncovered(rhythms: Sequence[Span], episodes: Sequence[Span]) -> Iterator[Span]:
+def _uncovered(
+    rhythms: Sequence[Annotation], episodes: Sequence[Annotation]
+) -> Iterator[Annotation]:
     in_order = sorted(episodes, key=lambda episode: episode.start_s)
     for rhythm in rhythms:
         start_s = rhythm.start_s
         for episode in in_order:
             if _overlap(episode, rhythm):
                 if start_s < episode.start_s:
-                    yield Span(rhythm.label, start_s, episode.start_s)
+                    yield Annotation(rhythm.label, start_s, episode.start_s)
                 start_s = max(start_s, episode.stop_s)
         if start_s < rhythm.stop_s:
             yield rhythm._replace(start_s=start_s)

@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from scipy.stats import mannwhitneyu
 
 from evolith.data.dataset import Floats
-from evolith.flows.studies.cgp_front import BUDGETED, FIXED, FREE, FROM_8
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.plot import plot
 from evolith.report.studies.output import points
 from evolith.report.wording import joules
+from evolith.studies.cgp_front import BUDGETED, FIXED, FREE, FROM_8
+from evolith.studies.runner import Study
 
 _CHANCE = 0.5
 _PUBLISHED = {

@@ -6,12 +6,12 @@ from statistics import mean
 import numpy as np
 from matplotlib.axes import Axes
 
-from evolith.flows.studies.eacb import LOW_MEMORY
-from evolith.flows.studies.folder import Row, means
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.plot import GREY, plot
 from evolith.report.studies.output import points
+from evolith.studies.eacb import LOW_MEMORY
+from evolith.studies.folder import Row, means
+from evolith.studies.runner import Study
 
 Chips = dict[str, dict[float, list[float]]]  # figures, by trainer and rate
 _TRIVIAL = "always one class"

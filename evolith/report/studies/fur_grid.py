@@ -10,12 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evolith.data.dataset import Floats
-from evolith.flows.studies.folder import Row
-from evolith.flows.studies.fur_grid import PUBLISHED
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Plot, Section
 from evolith.report.plot import plot
 from evolith.report.studies.output import points
+from evolith.studies.folder import Row
+from evolith.studies.fur_grid import PUBLISHED
+from evolith.studies.runner import Study
 
 _PUBLISHED = {
     "pima": {

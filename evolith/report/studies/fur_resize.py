@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
-from evolith.flows.studies.folder import Row, means
-from evolith.flows.studies.fur_resize import SEQUENCES
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.plot import GREY, plot
 from evolith.report.studies.output import beside, points
+from evolith.studies.folder import Row, means
+from evolith.studies.fur_resize import SEQUENCES
+from evolith.studies.runner import Study
 
 Curve = list[dict[int, Row]]  # for each step, the mean accuracies by generation
 _PARTS = "training", "test"

@@ -6,13 +6,13 @@ from itertools import zip_longest
 
 from matplotlib.axes import Axes
 
-from evolith.flows.studies.folder import Row, means
-from evolith.flows.studies.genes import CLASSIFIERS, PRIMITIVE_SETS, SHAPES
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Plot, Section
 from evolith.report.plot import plot
 from evolith.report.studies.output import beside, points
 from evolith.report.wording import joules
+from evolith.studies.folder import Row, means
+from evolith.studies.genes import CLASSIFIERS, PRIMITIVE_SETS, SHAPES
+from evolith.studies.runner import Study
 
 Shape = tuple[int, int]  # genes and depth
 Tests = Callable[[Shape, str], dict[str, str]]  # more cells for a classifier, by their headings

@@ -1,13 +1,13 @@
 """gp-ecg: the reference's features against GP's, in MSP430 cycles."""
 
 from evolith.boards.msp430 import chip
-from evolith.flows.studies.folder import Row, means
-from evolith.flows.studies.genes import SHAPES
-from evolith.flows.studies.gp_cycles import CYCLES, REFERENCE, SEARCHED
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.studies.genes import LEADING
 from evolith.report.studies.output import points
+from evolith.studies.folder import Row, means
+from evolith.studies.genes import SHAPES
+from evolith.studies.gp_cycles import CYCLES, REFERENCE, SEARCHED
+from evolith.studies.runner import Study
 
 _TITLE = "Feature extraction on an MSP430"
 _SCORES = LEADING | {"unmatched_accuracy": "Accuracy, %"}

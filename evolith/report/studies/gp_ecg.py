@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import ttest_ind, ttest_rel
 
-from evolith.flows.studies.folder import means
-from evolith.flows.studies.genes import SHAPES
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Section
 from evolith.report.studies import gp_cycles
 from evolith.report.studies.genes import Case, Shape, case_sections
+from evolith.studies.folder import means
+from evolith.studies.genes import SHAPES
+from evolith.studies.runner import Study
 
 _CASE = Case(
     figure=11,

@@ -1,8 +1,8 @@
 """gp-eeg: what error-aware training wins back, as the features get coarser."""
 
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Section
 from evolith.report.studies.genes import Case, case_sections
+from evolith.studies.runner import Study
 
 _CASE = Case(
     figure=7,

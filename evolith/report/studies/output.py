@@ -5,8 +5,8 @@ import importlib
 import re
 from collections.abc import Sequence
 
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Items, Plot, Section, render
+from evolith.studies.runner import Study
 from evolith.tools.result_folder import ResultFolder
 
 

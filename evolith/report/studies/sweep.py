@@ -6,12 +6,12 @@ from statistics import fmean, stdev
 
 from matplotlib.axes import Axes
 
-from evolith.flows.folds import SUMMARISED
-from evolith.flows.studies.folder import Row
-from evolith.flows.studies.runner import Study
 from evolith.report.page import Grid, Section
 from evolith.report.plot import GREY, plot
 from evolith.report.studies.output import points
+from evolith.search.folds import SUMMARISED
+from evolith.studies.folder import Row
+from evolith.studies.runner import Study
 
 Combinations = dict[tuple[str, ...], list[Row]]
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from evolith.model.boost import Boost, Tree
 from evolith.model.port import Word
+from evolith.model.stages.boost import Boost, Tree
 from tests.support import design_of
 
 

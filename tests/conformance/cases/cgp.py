@@ -1,6 +1,6 @@
-from evolith.model.cgp import Accumulate, SlidingWindow, Tap
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
+from evolith.model.stages.cgp import Accumulate, SlidingWindow, Tap
 from tests.support import design_of
 
 PORT = Port(words=(Word(bits=5, signed=True),) * 2, samples=9)

@@ -1,7 +1,7 @@
 import numpy as np
 
-from evolith.model.fur import Fur
 from evolith.model.port import Word
+from evolith.model.stages.fur import Fur
 from tests.support import design_of
 
 

@@ -1,5 +1,5 @@
-from evolith.model.fur_switched import SwitchedFur
 from evolith.model.port import Word
+from evolith.model.stages.fur_switched import SwitchedFur
 from tests.conformance.cases.fur import random_fur
 from tests.support import design_of
 

@@ -1,9 +1,9 @@
-from evolith.model.fixed_point import Narrowing
-from evolith.model.gp import GpFeatures, Level
-from evolith.model.gp_primitives import narrowing
-from evolith.model.levels import ClassifierBank
 from evolith.model.port import Port, Word
-from evolith.model.svm import LinearSvm
+from evolith.model.stages.fixed_point import Narrowing
+from evolith.model.stages.gp import GpFeatures, Level
+from evolith.model.stages.gp_primitives import narrowing
+from evolith.model.stages.levels import ClassifierBank
+from evolith.model.stages.svm import LinearSvm
 from tests.conformance.cases.boost import random_boost
 from tests.support import design_of
 

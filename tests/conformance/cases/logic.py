@@ -1,7 +1,7 @@
 import numpy as np
 
-from evolith.model.logic import Logic
 from evolith.model.port import Word
+from evolith.model.stages.logic import Logic
 from tests.support import design_of
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from evolith.model.port import Word
-from evolith.model.tally import Card, Tally
+from evolith.model.stages.tally import Card, Tally
 from tests.support import design_of
 
 

@@ -1,0 +1,1 @@
+"""The energy table, and every estimate made from it."""

@@ -1,0 +1,140 @@
+"""From users' files and arrays to designs and data sets."""
+
+from dataclasses import replace
+from os import PathLike
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evolith.data.array_inputs import named_by_place, read_arrays
+from evolith.data.dataset import Dataset, has_names
+from evolith.data.names import position
+from evolith.data.rates import same_rate
+from evolith.data.table_inputs import TableFile as TableFile
+from evolith.data.table_inputs import table_for, training_table
+from evolith.data.units import conversion
+from evolith.errors import InputError
+from evolith.model.design import Design
+from evolith.model.training import Framing, TableLayout
+from evolith.tools.files import AnyPath, read_bytes, write_text
+
+DESIGN_LIMIT_MB = 64
+
+
+Data: TypeAlias = AnyPath | TableFile | Dataset | ArrayLike
+
+
+def load(path: AnyPath) -> Design:
+    content = read_bytes(path, limit_mb=DESIGN_LIMIT_MB)
+    try:
+        return Design.from_json(content)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def save(design: Design, path: AnyPath) -> None:
+    text = design.to_json()
+    if len(text.encode()) > DESIGN_LIMIT_MB * 2**20:  # it could never be opened
+        raise InputError(f"{path}: the design is larger than the limit of {DESIGN_LIMIT_MB} MB")
+    write_text(path, text)
+
+
+def training_data(data: Data, y: ArrayLike | None = None) -> tuple[Dataset, TableLayout | None]:
+    file = _resolved(data, y, labelled=True)
+    if isinstance(file, Dataset):
+        return file, None
+    return training_table(file)
+
+
+def data_for(
+    design: Design, data: Data, y: ArrayLike | None = None, *, labelled: bool = False
+) -> Dataset:
+    """Examples with their columns in the design's order. Labels are read only if `labelled`."""
+    file = _resolved(data, y, labelled)
+    if isinstance(file, Dataset):
+        dataset = _reframed(design.framing, _reordered(design, file))
+    elif design.takes.is_stream:
+        raise InputError(f"{file.path}: the design takes windows; cut them with `evolith windows`")
+    else:
+        dataset = table_for(design, file, labelled)
+    if dataset.x.shape[1:] != design.takes.shape:
+        raise InputError(
+            f"{dataset.source}: an example has the shape {dataset.x.shape[1:]}, "
+            f"but the design takes {design.takes.shape}"
+        )
+    return dataset
+
+
+def framing_of(data: Dataset) -> Framing | None:
+    if data.rate_hz is None:
+        return None
+    return Framing(
+        rate_hz=data.rate_hz,
+        window=data.samples,
+        hop=data.hop,
+        beat_at=data.beat_at,
+        resampled_from_hz=data.resampled_from_hz,
+        units=data.units,
+    )
+
+
+def _resolved(data: Data, y: ArrayLike | None, labelled: bool) -> TableFile | Dataset:
+    if isinstance(data, str | PathLike):
+        data = TableFile(data)
+    if not isinstance(data, TableFile | Dataset):
+        return Dataset.from_arrays(data, y)
+    if y is not None:
+        raise InputError("y goes with an array; a file or a Dataset brings its own labels")
+    if isinstance(data, TableFile) and (arrays := read_arrays(data, labelled)) is not None:
+        return arrays
+    return data
+
+
+def _reordered(design: Design, data: Dataset) -> Dataset:
+    if set(design.columns) <= set((placed := named_by_place(data)).columns):
+        data = placed
+    by_position = design.table is not None and not design.table.named
+    if by_position or not has_names(design.columns) or not has_names(data.columns):
+        return data
+    kind = "channel" if data.x.ndim == 3 else "column"
+    order = [position(column, data.columns, kind, data.source) for column in design.columns]
+    return data.with_columns(order)
+
+
+def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
+    """The data in the design's units. What it does not say of its framing, the design supplies."""
+    if framing is None:
+        return data
+    if data.rate_hz and not same_rate(data.rate_hz, framing.rate_hz):
+        raise InputError(
+            f"{data.source}: sampled at {data.rate_hz:g} Hz, but the design takes "
+            f"{framing.rate_hz:g} Hz; pass --resample {framing.rate_hz:g}Hz to `evolith windows`"
+        )
+    if data.hop and framing.hop and data.beat_at != framing.beat_at:
+        theirs, ours = (
+            "slide" if at is None else f"have their beat at sample {at}"
+            for at in (data.beat_at, framing.beat_at)
+        )
+        raise InputError(f"{data.source}: its windows {theirs}, but the design's {ours}")
+    if data.rate_hz and data.x.ndim == 3 and data.samples != framing.window:
+        data = _with_length(framing, data, data.rate_hz)
+    if data.units != framing.units and len(data.units) == len(framing.units):
+        factors = [
+            conversion(theirs, ours, f"{data.source}: channel {name!r}")
+            for name, theirs, ours in zip(data.columns, data.units, framing.units, strict=True)
+        ]
+        x = data.x * np.reshape(factors, (-1,) + (1,) * (data.x.ndim - 2))
+        data = replace(data, x=x, units=framing.units)
+    if data.hop:
+        return data
+    return replace(data, rate_hz=framing.rate_hz, hop=framing.hop, beat_at=framing.beat_at)
+
+
+def _with_length(framing: Framing, data: Dataset, rate_hz: float) -> Dataset:
+    """Two clocks fit a few samples more or fewer into the same seconds. Only that is made up for:
+    a window loses its last samples, or holds its last value."""
+    expected = framing.window * rate_hz / framing.rate_hz
+    if abs(data.samples - expected) >= 1 or rate_hz == framing.rate_hz:
+        return data
+    return replace(data, x=data.x[..., np.minimum(np.arange(framing.window), data.samples - 1)])

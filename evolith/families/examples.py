@@ -1,0 +1,162 @@
+"""What a family is given to train on, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.data.dataset import Dataset, Floats
+from evolith.data.objective import Measure, Objective
+from evolith.errors import InputError
+from evolith.evo.ranges import ordinary_windows, table_scaling
+from evolith.evo.sources import sources_of
+from evolith.model.design import Design
+from evolith.model.port import Integers, Port, Word
+from evolith.model.scaling import Scaling, typical_range
+from evolith.model.stage import Classifier, Form, Stage
+from evolith.model.training import Confirmation, Learning
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that comes before a classifier: the scaling, and any feature stages."""
+
+    scaling: Scaling
+    stages: tuple[Stage, ...] = ()
+
+    @property
+    def gives(self) -> Port:
+        return self.stages[-1].gives if self.stages else self.scaling.gives
+
+    @property
+    def word(self) -> Word:
+        """A word that holds any of the classifier's inputs."""
+        words = self.gives.words
+        return Word.holding(min(word.low for word in words), max(word.high for word in words))
+
+    def run(self, x: Floats) -> Integers:
+        codes = self.scaling.codes(x)
+        for stage in self.stages:
+            codes = stage.run(codes)
+        return codes
+
+    def classified(self, examples: "Examples", train: "Callable[[Examples], Trained]") -> "Trained":
+        """These features with a classifier behind them, which `train` provides."""
+        return train(replace(examples, features=self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examples:
+    """The training part. `y` and `positive` are class indices."""
+
+    data: Dataset
+    y: Integers
+    classes: int
+    positive: int
+    objective: Objective = None
+    among: NDArray[np.bool_] | None = None  # which of the examples given these are
+    features: Inputs | None = None  # what `--features` trained
+
+    def subset(self, rows: Integers) -> "Examples":
+        among = self.among
+        if among is not None:
+            among = np.isin(np.arange(len(among)), np.flatnonzero(among)[rows])
+        return replace(self, data=self.data.subset(rows), y=self.y[rows], among=among)
+
+    @property
+    def measure(self) -> Measure:
+        return Measure.of(self.y, self.classes, self.objective)
+
+    @cached_property
+    def sources(self) -> Integers:
+        """Examples with the same number are one person's."""
+        data = self.data
+        return sources_of(data.x, None if data.groups is None else data.subject_indices())
+
+    def without_artefacts(self) -> "Examples":
+        """The windows that ranges and shifts follow. The others saturate."""
+        if self.data.x.ndim == 2 or (kept := ordinary_windows(self.data.x, self.y)).all():
+            return self
+        return self.subset(np.flatnonzero(kept))
+
+    def scaled(self, *words: Word, whole_range: bool = False) -> Inputs:
+        """In the first word, unless a table needs one of the others."""
+        x, names = self.data.x, self.data.columns
+        if x.ndim == 2 and not whole_range:
+            weights = np.take(self.measure.weights, self.y)
+            return Inputs(table_scaling(x, names, self.y, weights, words, self.sources))
+        if whole_range:
+            axes = (0, *range(2, x.ndim))
+            span = np.nanmin(x, axes), np.nanmax(x, axes)
+        else:
+            bulk = self.without_artefacts()
+            span = typical_range(bulk.data.x, bulk.y)
+        return Inputs(Scaling.spanning(x, names, words[0], *span, self.sources))
+
+    def vectors(self, *words: Word, whole_range: bool = False) -> Inputs:
+        """For a classifier that takes a vector: the features, or else the scaled columns."""
+        if self.features:
+            return self.features
+        if self.data.x.ndim != 2:
+            raise InputError(f"{self.data.source}: on recordings this model needs --features")
+        return self.scaled(*words, whole_range=whole_range)
+
+
+class Merit(NamedTuple):
+    """How good a candidate is; higher is better. The training figure only breaks ties."""
+
+    validation: float
+    training: float
+    measure: str
+    trivial: float  # the validation score of a circuit that ignores its inputs
+    chance: float  # one that luck alone rarely passes
+    split: str  # how the validation part was set aside
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trained:
+    """With `rivals`, the fit makes a Pareto front of this and them, and picks from it.
+
+    Each of them then needs a `merit`, in the same measure on the same validation part.
+    """
+
+    scaling: Scaling
+    stages: tuple[Stage, ...]
+    form: Form  # unless the user chose one
+    learning: Learning
+    merit: Merit | None = None
+    rivals: tuple["Trained", ...] = ()
+    is_favourite: bool = False  # the pick, unless a rival is as good and costs no more
+
+    def design(self) -> Design:
+        return unlabelled(self.scaling, self.stages).in_form(self.form)
+
+    @staticmethod
+    def among(candidates: "Sequence[Trained]") -> "Trained":
+        """The best of the candidates, with the others as its rivals."""
+        best, *others = sorted(candidates, key=lambda each: each.merit or (), reverse=True)
+        return replace(best, rivals=tuple(others))
+
+
+@dataclass(frozen=True, eq=False)
+class Finalist:
+    """A finished design that a fit may pick."""
+
+    design: Design
+    merit: Merit | None
+    is_favourite: bool
+    energy_pj: float = 0.0  # by the energy table unless `synthesized`
+    synthesized: bool = False
+
+    @property
+    def confirmed(self) -> Confirmation | None:
+        return self.design.training.confirmed if self.design.training else None
+
+
+def unlabelled(scaling: Scaling, stages: tuple[Stage, ...]) -> Design:
+    """A design to measure during a search, with its classes' indices for labels."""
+    labels = tuple(map(str, range(cast(Classifier, stages[-1]).classes)))
+    return Design(labels=labels, positive=labels[0], scaling=scaling, stages=stages)

@@ -1,0 +1,72 @@
+"""`--model boost`."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from evolith.data.dataset import Dataset
+from evolith.data.split import Split, validation_splits
+from evolith.errors import InputError
+from evolith.evo.boost import search
+from evolith.evo.boost.paper import adaboost
+from evolith.evo.boost.task import BoostTask, blank_array, decisions_by_round
+from evolith.families.examples import Examples, Trained
+from evolith.families.options import Settings
+from evolith.model.stages.boost import MAX_INPUTS, MAX_NODES
+from evolith.model.training import Checkpoint, Learning
+
+_PUBLISHED_TREES = {1: 64, 4: 22, 7: 19}  # by nodes
+_VALIDATED_EXAMPLES = 5000  # more splits than this needs would not change the choice
+
+
+class Options(Settings):
+    trees: int | None = Field(default=None, ge=1, le=1024)
+    nodes: int = Field(default=4, ge=1, le=MAX_NODES)
+    weight_bits: int = Field(default=8, ge=2, le=16)
+
+
+def splits_of(data: Dataset, seed: int) -> list[Split]:
+    return validation_splits(data, min(4, 1 + _VALIDATED_EXAMPLES // len(data)), seed)
+
+
+def train(examples: Examples, options: Options) -> Trained:
+    data, measure = examples.data, examples.measure
+    inputs = examples.vectors(*options.words, whole_range=options.paper)
+    width = len(inputs.gives.words)
+    if width > MAX_INPUTS:
+        raise InputError(f"{data.source}: boosted trees take up to {MAX_INPUTS} inputs")
+    published = _PUBLISHED_TREES.get(options.nodes, _PUBLISHED_TREES[4])
+    trees = options.trees or max(published, 6 * examples.classes)
+    array = blank_array(
+        width, inputs.word, examples.classes, trees, options.nodes, options.weight_bits
+    )
+    task = BoostTask(
+        array=array,
+        x=inputs.run(data.x),
+        y=examples.y,
+        seed=options.seed,
+        objective=examples.objective,
+    )
+    curve: list[Checkpoint] = []
+    if options.paper:
+        stage = adaboost(task)
+    else:
+        recipe, curve, enough = search.validate(task, splits_of(data, options.seed), options.jobs)
+        if options.form == "fixed":  # spare trees serve only an array that can adapt
+            task = replace(task, array=array.replace(trees=array.trees[:enough]))
+        stage = search.train(task, recipe)
+    if not curve:
+        rounds = enumerate(decisions_by_round(stage, stage.votes(task.x)), 1)
+        curve = [Checkpoint(step=n, training=measure.score(task.y, each)) for n, each in rounds]
+    return Trained(
+        scaling=inputs.scaling,
+        stages=(*inputs.stages, stage),
+        form="programmable",
+        learning=Learning(
+            method="AdaBoost, as published" if options.paper else "gradient boosting",
+            step="round",
+            measure=measure.name,
+            curve=tuple(curve),
+            stopped_at=len(stage.trees),
+        ),
+    )

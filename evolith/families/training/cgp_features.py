@@ -1,0 +1,35 @@
+"""`--features cgp`: the sums of the best detectors, for any classifier to combine."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from evolith.evo.cgp.views import Centring
+from evolith.families.examples import Examples, Inputs
+from evolith.families.training import cgp
+from evolith.model.graph_builder import Builder
+
+_FEATURE_BITS = 8
+_BUDGET_SHARE = 0.7  # the rest is the classifier's
+
+
+class Options(cgp.Options):
+    feature_count: int = Field(default=6, ge=1, le=256)
+
+
+def train(examples: Examples, options: Options) -> Inputs:
+    """Each class gets the same number of features, so there may be a few more than asked for."""
+    inputs = cgp.inputs_of(examples, options)
+    each = math.ceil(options.feature_count / (1 if examples.classes == 2 else examples.classes))
+    most_pj = _BUDGET_SHARE * (options.max_energy_pj or np.inf) / each
+    campaign = cgp.campaign_of(examples, inputs, options, most_pj)
+    campaign = replace(campaign, restarts=max(campaign.restarts, math.ceil(each / options.budgets)))
+    rankings = campaign.ranked(campaign.detectors(options.jobs))
+    alone = [[detector] for ranking in rankings for detector in ranking[:each]]
+    stages = campaign.stages(alone)
+    sums = np.column_stack([campaign.sums(members) for members in alone])
+    view, builder = Centring.of(stages[-1].gives, sums, examples.y), Builder(stages[-1].gives)
+    narrowed = [view.node(builder, n, min(bits, _FEATURE_BITS)) for n, bits in enumerate(view.bits)]
+    return Inputs(inputs.scaling, (*stages, builder.graph(narrowed)))

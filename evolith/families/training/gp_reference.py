@@ -1,0 +1,95 @@
+"""The features that GP approximates: choosing them, and computing them again from a design."""
+
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evolith.data.dataset import Dataset
+from evolith.errors import InputError
+from evolith.evo.gp.assembly import Frame
+from evolith.families.examples import Examples, Inputs
+from evolith.families.training import bands, dwt_pca
+from evolith.families.training.references import scaled_windows
+from evolith.flows.approximation import named_values, own_values
+from evolith.model.port import Word
+from evolith.model.scaling import Floats, Scaling
+from evolith.model.stages.approximation import Approximation
+from evolith.model.stages.gp import Place
+
+_SHORTEST_RHYTHM_S = 2  # a shorter window is taken for one waveform, such as a beat
+_DEVIATIONS = 8  # beyond which a feature saturates
+
+
+class Options(bands.Options, dwt_pca.Options):
+    reference: Any = None  # a name, or from Python an `Own`
+
+
+class Reference(NamedTuple):
+    scaling: Scaling
+    frame: Frame
+    values: Floats  # examples × features
+    approximation: Approximation
+
+
+def signed_inputs(examples: Examples, bits: int) -> Inputs:
+    if examples.data.x.ndim == 3:
+        return scaled_windows(examples, bits)
+    return examples.scaled(Word(bits=bits, signed=True))
+
+
+def prepare(examples: Examples, options: Options) -> Reference:
+    data, name = examples.data, _name(options.reference, examples.data)
+    for other, module in (("bands", bands), ("dwt-pca", dwt_pca)):
+        own_options = module.Options.model_fields.keys() - module.ReferenceSettings.model_fields
+        if name != other and (given := sorted(own_options & options.model_fields_set)):
+            raise InputError(f"--{given[0].replace('_', '-')} applies to --reference {other}")
+    settings: dict[str, Any] = {}
+    inputs = signed_inputs(examples, options.input_bits)
+    frame = Frame.whole(inputs.gives)
+    if name == "bands":
+        _, filters = bands.prepare(examples, options)
+        settings = asdict(filters) | {"edges_hz": [list(band) for band in filters.edges_hz]}
+        origins = [Place(c, n) for c in range(frame.channels) for n in filters.epoch_starts]
+        frame = Frame(inputs.gives, tuple(origins), 1, filters.epoch_samples)
+    elif name == "dwt-pca":
+        _, axes = dwt_pca.prepare(examples, options)
+        settings = {key: array.round(7).tolist() for key, array in asdict(axes).items()}
+    if name == "own":
+        values = own_values(options.reference, data, examples.among)
+    else:
+        values = named_values(name, settings, inputs.run(data.x))
+
+    # The same scale at every site, since one model serves them all.
+    pooled, sites = values.reshape(len(values) * len(frame.sites), -1), len(frame.sites)
+    mean, reach = pooled.mean(axis=0), _DEVIATIONS * pooled.std(axis=0)
+    low, high = np.maximum(pooled.min(0), mean - reach), np.minimum(pooled.max(0), mean + reach)
+    steps = np.where(high > low, high - low, 1) / (2 * frame.feature_word.high)
+    approximation = Approximation.model_validate(
+        {
+            "reference": name,
+            "settings": settings,
+            "offsets": ((low + high) / 2).tolist() * sites,
+            "steps": steps.tolist() * sites,
+        }
+    )
+    return Reference(inputs.scaling, frame, values, approximation)
+
+
+def usual_name(data: Dataset) -> str:
+    """The reference that suits these windows: `bands` for a rhythm, `dwt-pca` for a waveform."""
+    if data.x.ndim != 3:
+        raise InputError(
+            f"{data.source}: on a table GP needs --fitness information, "
+            "or from Python a reference of your own"
+        )
+    long = data.rate_hz and data.samples / data.rate_hz >= _SHORTEST_RHYTHM_S
+    return "bands" if long and data.beat_at is None else "dwt-pca"
+
+
+def _name(reference: Any, data: Dataset) -> str:
+    if reference is None:
+        return usual_name(data)
+    if isinstance(reference, str) and reference not in ("bands", "dwt-pca"):
+        raise InputError(f"--reference: {reference!r} is not one of bands, dwt-pca")
+    return reference if isinstance(reference, str) else "own"

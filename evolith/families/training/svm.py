@@ -1,0 +1,63 @@
+"""`--model svm`."""
+
+from pydantic import Field
+
+from evolith.data.split import validation_splits
+from evolith.errors import InputError
+from evolith.evo.svm import DEFAULT_SUPPORT_VECTORS, Kernel, Task, tune_svm
+from evolith.families.examples import Examples, Trained
+from evolith.families.options import Settings
+from evolith.model.port import Integers, Word
+from evolith.model.stages.svm import MOST_OPERAND_BITS
+from evolith.model.training import Learning
+
+_VALIDATED_EXAMPLES = 3000  # more splits than this needs would not change the choice
+
+
+class Options(Settings):
+    kernel: Kernel = "rbf"
+    support_vectors: int | None = Field(default=None, ge=1, le=4096)
+    penalty: float | None = Field(default=None, ge=1e-6, le=1e4)
+    operand_bits: int = Field(default=8, ge=3, le=MOST_OPERAND_BITS)
+
+
+def task_of(examples: Examples, x: Integers, word: Word, options: Options) -> Task:
+    """The task of learning the examples' classes from the features `x`."""
+    if options.support_vectors and options.kernel != "rbf":
+        raise InputError(
+            f"--support-vectors applies to --kernel rbf; {options.kernel} stores none, "
+            "so its cost does not depend on them"
+        )
+    return Task(
+        x=x,
+        y=examples.y,
+        classes=examples.classes,
+        word=word,
+        kernel=options.kernel,
+        penalty=options.penalty,
+        support_vectors=options.support_vectors or DEFAULT_SUPPORT_VECTORS,
+        operand_bits=options.operand_bits,
+        objective=examples.objective,
+        sources=examples.sources,
+        seed=options.seed,
+    )
+
+
+def train(examples: Examples, options: Options) -> Trained:
+    data = examples.data
+    inputs = examples.vectors(Word(bits=options.input_bits))
+    task = task_of(examples, inputs.run(data.x), inputs.word, options)
+    splits = validation_splits(data, min(5, 1 + _VALIDATED_EXAMPLES // len(data)), options.seed)
+    tuned = tune_svm(task, splits, options.jobs)
+    return Trained(
+        scaling=inputs.scaling,
+        stages=(*inputs.stages, tuned.stage),
+        form="fixed",
+        learning=Learning(
+            method=f"scikit-learn's SVM with the penalty C = {tuned.penalty:g}, then quantised",
+            step="trial",
+            measure=task.measure.name,
+            curve=tuned.curve,
+            stopped_at=tuned.chosen,
+        ),
+    )

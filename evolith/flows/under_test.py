@@ -1,0 +1,141 @@
+"""The circuit under test: a design in gates, the nets that may fail, and a device to run it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self, get_args
+
+import numpy as np
+
+from evolith.errors import CheckError, InputError
+from evolith.hw.fault_muxes import FaultMuxes
+from evolith.model.design import Design
+from evolith.model.netlist.faults import (
+    GATES,
+    PROTECTED,
+    REGISTERS,
+    FaultNetlist,
+    Flags,
+    GateLibrary,
+)
+from evolith.model.port import Integers
+from evolith.model.stage import Form
+from evolith.sim import mux_device
+from evolith.sim.gate_device import GateDevice
+from evolith.sim.harness import Harness, SimulatedDevice
+from evolith.synth import yosys
+from evolith.synth.regions import fault_netlist
+from evolith.tools import progress
+
+Simulator = Literal["gates", "verilator"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FaultConditions:
+    """What a fault rate means. Shares are of the gates, flip-flops aside."""
+
+    library: str
+    form: Form
+    gates: int
+    flip_flops: int
+    exposed_nets: int
+    protected_share: float
+    protected: list[str]  # kinds of region
+    registers_exposed: bool  # the outputs of configuration registers
+    simulator: Simulator | Literal["board"]
+    yosys: str
+
+
+@dataclass(frozen=True)
+class CircuitUnderTest:
+    rig: Harness
+    exposed: Flags
+    verilated: Path | None = None
+
+    @classmethod
+    def of(
+        cls,
+        design: Design,
+        library: GateLibrary = "simple",
+        protect: Collection[str] = (),
+        expose: Collection[str] = (),
+        usually_protected: Collection[str] = PROTECTED,
+    ) -> Self:
+        if library not in GATES:
+            raise InputError(f"--library: {library!r} is not one of {', '.join(GATES)}")
+        with progress.task("Synthesizing with Yosys"):
+            netlist = fault_netlist(design, library)
+        exposed = netlist.exposed(protect, expose, usually_protected)
+        if not exposed.any():
+            raise InputError("every net is protected, so no fault can be injected; see --expose")
+        return cls(Harness(design, netlist), exposed)
+
+    @property
+    def design(self) -> Design:
+        return self.rig.design
+
+    @property
+    def netlist(self) -> FaultNetlist:
+        return self.rig.netlist
+
+    def drawn(self, count: int, seed: int) -> Flags:
+        """That many of the exposed nets."""
+        exposed = np.flatnonzero(self.exposed)
+        if not 1 <= count <= len(exposed):
+            raise InputError(
+                f"--fault-nets: {count} is not from 1 to the {len(exposed):,} exposed nets"
+            )
+        chosen = np.zeros_like(self.exposed)
+        chosen[np.random.default_rng(seed).choice(exposed, count, replace=False)] = True
+        return chosen
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its device needs a program or a board that only this machine has."""
+        return self.verilated is not None
+
+    def on(self, simulator: Simulator) -> Self:
+        if simulator not in get_args(Simulator):
+            raise InputError(f"--simulator: {simulator!r} is not gates or verilator")
+        if simulator == "gates":
+            return self
+        with progress.task("Building with Verilator"):
+            return replace(self, verilated=mux_device.build(self._muxes))
+
+    @contextmanager
+    def device(self) -> Iterator[SimulatedDevice]:
+        if self.verilated is None:
+            yield GateDevice(self.rig)
+        else:
+            with mux_device.mux_device(self.rig, self._muxes, self.verilated) as device:
+                yield device
+
+    def check(self, codes: Integers) -> None:
+        with self.device() as device:
+            if not np.array_equal(device.run(codes).classes, self.design.classify(codes)):
+                raise CheckError("without faults, the netlist gives another class than the model")
+
+    def conditions(self) -> FaultConditions:
+        netlist = self.netlist
+        return FaultConditions(
+            library=f"{GATES[netlist.library].replace(',', ', ')}, NOT",
+            form=self.design.form,
+            gates=netlist.gate_count(),
+            flip_flops=len(netlist.flops),
+            exposed_nets=int(self.exposed.sum()),
+            protected_share=netlist.gate_count(~self.exposed) / max(netlist.gate_count(), 1),
+            protected=[
+                kind
+                for kind in netlist.kinds()
+                if (sites := netlist.within([kind])).any() and not self.exposed[sites].any()
+            ],
+            registers_exposed=bool(self.exposed[netlist.within([REGISTERS])].any()),
+            simulator="verilator" if self.verilated else "gates",
+            yosys=yosys.version(),
+        )
+
+    @cached_property
+    def _muxes(self) -> FaultMuxes:
+        return FaultMuxes(self.netlist, self.exposed)

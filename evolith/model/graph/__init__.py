@@ -1,0 +1,1 @@
+"""Operators, and what can be worked out about a graph of them."""

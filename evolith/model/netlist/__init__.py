@@ -1,0 +1,1 @@
+"""Circuits as gates, and the faults that they can have."""

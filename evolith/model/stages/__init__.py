@@ -1,0 +1,1 @@
+"""Every kind of stage: its data, its exact behaviour and its graph."""

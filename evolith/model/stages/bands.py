@@ -1,0 +1,110 @@
+"""A bank of band-pass filters in integers, and sums of their outputs' magnitudes."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from evolith.model.frozen import Frozen
+from evolith.model.graph.functions import log2
+from evolith.model.port import Integers, Word
+from evolith.model.stages.window_sums import WindowSums
+
+MOST_POINT, MOST_STATE_BITS = 20, 28
+LOG_FRACTION_BITS = 4
+
+Spans = tuple[tuple[int, int], ...]  # each a start and a stop, after decimation
+
+
+class Biquad(Frozen):
+    """y[n] = (d[n] 2^input_shift + first y[n-1] + second y[n-2]) / 2^point, rounded and saturated.
+
+    Its input d[n] = x[n] - x[n-2] is the numerator, which every band-pass biquad shares.
+    """
+
+    input_shift: int = Field(ge=-30, le=30)
+    first: int = Field(ge=-(2 << MOST_POINT), le=2 << MOST_POINT)
+    second: int = Field(ge=-(1 << MOST_POINT), le=1 << MOST_POINT)
+    point: int = Field(ge=1, le=MOST_POINT)
+    bits: int = Field(ge=2, le=MOST_STATE_BITS)
+    floor: int = Field(default=0, ge=0, le=2**44)  # where its sums start
+
+    @property
+    def word(self) -> Word:
+        return Word(bits=self.bits, signed=True)
+
+    def run(self, differences: Integers) -> Integers:
+        """Time is the first axis."""
+        y = differences << max(self.input_shift, 0) >> max(-self.input_shift, 0)
+        y += 1 << self.point - 1
+        low, high = self.word.low, self.word.high
+        previous = older = np.zeros_like(y[0])
+        for now in y:
+            now += self.first * previous + self.second * older
+            np.clip(now >> self.point, low, high, out=now)
+            previous, older = now, previous
+        return y
+
+    def sums(self, differences: Integers, spans: Spans, *, logarithm: bool) -> Integers:
+        """Of magnitudes. The span is the last axis of the result."""
+        y = np.abs(self.run(differences))
+        sums = self.floor + np.stack([y[start:stop].sum(axis=0) for start, stop in spans], axis=-1)
+        return np.asarray(log2(sums, 0, LOG_FRACTION_BITS) if logarithm else sums)
+
+
+class BandSums(WindowSums):
+    """Adds each `decimation` samples into one, filters those, and sums magnitudes over `spans`.
+
+    The filters run through the whole window. Features go by channel, then span, then band.
+    """
+
+    kind: Literal["band_sums"] = "band_sums"
+    decimation: int = Field(ge=1, le=2**14)
+    biquads: tuple[Biquad, ...] = Field(min_length=1)
+    spans: Spans = Field(min_length=1)
+    logarithm: bool = False  # to the base 2, of each sum
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not all(0 <= start < stop <= self.length for start, stop in self.spans):
+            raise ValueError(f"every span must lie within the {self.length} decimated samples")
+        if len(self.outputs) != self.channels * len(self.spans) * len(self.biquads):
+            raise ValueError("there must be an output for each channel, span and biquad")
+        return self
+
+    @property
+    def length(self) -> int:
+        return self.samples // self.decimation
+
+    def sums(self, x: Integers) -> Integers:
+        d = differences(x, self.decimation)
+        sums = [biquad.sums(d, self.spans, logarithm=self.logarithm) for biquad in self.biquads]
+        return np.stack(sums, axis=-1).reshape(len(x), len(self.outputs))
+
+    def summary(self) -> str:
+        return (
+            f"{'logarithms of ' * self.logarithm}band sums (channels × epochs × bands: "
+            f"{self.channels} × {len(self.spans)} × {len(self.biquads)})"
+        )
+
+    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
+        """Square waves from faint to full scale at each resonance, which saturate the filter."""
+        waves = []
+        for biquad in self.biquads:
+            cosine = biquad.first / ((1 << biquad.point) + abs(biquad.second))
+            phases = np.arccos(np.clip(cosine, -1, 1)) * np.arange(self.samples) / self.decimation
+            wave = np.where(np.sin(phases) < 0, self.word.low, self.word.high)
+            waves += [wave >> fainter for fainter in range(0, self.word.bits, 2)]
+        return np.repeat(np.array(waves)[:, None], self.channels, axis=1)
+
+
+def differences(x: Integers, decimation: int) -> Integers:
+    """The biquads' input, with time moved from the last axis to the first.
+
+    The first value is taken to have always been there, so that an offset rings no filter.
+    """
+    length = x.shape[-1] // decimation
+    groups = x[..., : length * decimation].reshape(*x.shape[:-1], length, decimation)
+    slow = np.ascontiguousarray(np.moveaxis(groups.sum(axis=-1), -1, 0))
+    result: Integers = slow - slow[np.maximum(np.arange(length) - 2, 0)]
+    return result

@@ -1,0 +1,212 @@
+"""Multigene GP features, after Lu, Jia, Verma and Jha: each is a bias plus weighted genes."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from evolith.model.frozen import Frozen
+from evolith.model.port import Integers, Port, Word
+from evolith.model.scaling import Column
+from evolith.model.stage import Register, Stage
+from evolith.model.stages import gp_memory
+from evolith.model.stages.approximation import Approximation
+from evolith.model.stages.fixed_point import Matrix, require_shape, shifted
+from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, Arithmetic, Operation
+
+Index = Annotated[int, Field(ge=0, lt=2**24)]
+_LONGEST_FORMULA = 2000
+
+
+class Place(NamedTuple):
+    channel: Index
+    sample: Index
+
+
+class GeneNode(NamedTuple):
+    """An operation on the values `a` and `b`. For `narrow`, `b` is a `narrowing` instead."""
+
+    operation: Operation
+    a: Index
+    b: Index = 0
+
+
+class Level(Frozen):
+    """It computes the first `nodes` nodes, and weighs the first `genes` genes of each model."""
+
+    nodes: Index
+    weights: Matrix = Field(min_length=1)  # models × genes
+    biases: tuple[int, ...]
+    shifts: tuple[Annotated[int, Field(ge=0, lt=2**gp_memory.SHIFT_BITS)], ...]
+
+    @property
+    def genes(self) -> int:
+        return len(self.weights[0])
+
+
+class GpFeatures(Stage):
+    """Value 0 is zero, the `taps` follow, and then the `nodes`. One not yet computed reads as 0.
+
+    The same models run at each of the `sites`, the channels and epochs from which taps count.
+    With several levels, the level's index is given after the features.
+    """
+
+    kind: Literal["gp_features"] = "gp_features"
+    inputs: Port
+    sites: tuple[Place, ...] = Field(default=(Place(0, 0),), min_length=1)
+    taps: tuple[Place, ...] = Field(min_length=1)
+    nodes: tuple[GeneNode, ...]
+    genes: tuple[tuple[Index, ...], ...] = Field(min_length=1)  # models × genes: their values
+    levels: tuple[Level, ...] = Field(min_length=1)
+    level: Index = 0
+    word: Word  # of a feature
+    weight_bits: int = Field(ge=2, le=MOST_BITS)
+    bias_bits: int = Field(ge=2, le=40)
+    approximation: Approximation | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        sample = self.inputs.words[0]
+        if set(self.inputs.words) != {sample} or not sample.signed or sample.bits > MOST_BITS:
+            raise ValueError(f"genes read signed samples of one width, up to {MOST_BITS} bits")
+        if not self.word.signed or self.word.bits > MOST_BITS:
+            raise ValueError(f"a feature is signed, and has up to {MOST_BITS} bits")
+        if np.any(np.max(self.taps, axis=0) >= self.extent):
+            raise ValueError("a tap lies outside the frame")
+        if self.level >= len(self.levels):
+            raise ValueError(f"there is no level {self.level}")
+        most = max(level.genes for level in self.levels)
+        require_shape("genes", self.genes, self.models, max(most, 1))
+        for level in self.levels:
+            require_shape("weights", level.weights, self.models, max(level.genes, 1))
+            require_shape("biases and shifts", [level.biases, level.shifts], 2, self.models)
+            if level.nodes > len(self.nodes):
+                raise ValueError("a level has more nodes than there are")
+        if self.approximation and len(self.approximation.steps) != self.features:
+            raise ValueError("the approximation needs a step for each feature")
+        gp_memory.contents(self)  # which refuses a number too wide for its place
+        return self
+
+    @property
+    def arithmetic(self) -> Arithmetic:
+        return Arithmetic(self.inputs.words[0].bits)
+
+    @property
+    def extent(self) -> Place:
+        """How many channels and samples the taps of every site can reach."""
+        channel, sample = np.max(self.sites, axis=0).tolist()
+        return Place(len(self.inputs.words) - channel, (self.inputs.samples or 1) - sample)
+
+    @property
+    def models(self) -> int:
+        return len(self.genes)
+
+    @property
+    def features(self) -> int:
+        return len(self.sites) * self.models
+
+    @property
+    def active(self) -> Level:
+        return self.levels[self.level]
+
+    @property
+    def takes(self) -> Port:
+        return self.inputs
+
+    @property
+    def gives(self) -> Port:
+        level = (Word.holding(0, len(self.levels) - 1),) * (len(self.levels) > 1)
+        return Port(words=(self.word,) * self.features + level)
+
+    def only(self, level: int) -> Self:
+        """The stage that has this level and no other."""
+        kept = self.levels[level]
+        genes = [model[: kept.genes] for model in self.genes]
+        return self.replace(nodes=self.nodes[: kept.nodes], genes=genes, levels=[kept], level=0)
+
+    def clocks(self, level: Level) -> int:
+        """How long the engine computes, once the frame is in."""
+        return len(self.sites) * (level.nodes + self.models * level.genes)
+
+    def terms(self, model: int) -> list[tuple[int, int]]:
+        """The value and the weight of each gene that counts at this level."""
+        computed = range(1, 1 + len(self.taps) + self.active.nodes)
+        pairs = zip(self.genes[model], self.active.weights[model], strict=False)
+        return [(value, weight) for value, weight in pairs if weight and value in computed]
+
+    def values(self, x: Integers) -> dict[int, Integers]:
+        """Every value of this level, as examples × sites."""
+        frames, sites = x.reshape(len(x), len(self.inputs.words), -1), np.array(self.sites).T
+        taps = (frames[:, sites[0] + channel, sites[1] + sample] for channel, sample in self.taps)
+        values = dict(enumerate([np.zeros((len(x), len(self.sites)), np.int64), *taps]))
+        arithmetic = self.arithmetic
+        for operation, a, b in self.nodes[: self.active.nodes]:
+            arguments = [values.get(index, values[0]) for index in (a, b)[: ARITY[operation]]]
+            values[len(values)] = arithmetic.compute(operation, *arguments, operand=b)
+        return values
+
+    def run(self, x: Integers) -> Integers:
+        batches = np.array_split(x, 1 + len(x) * len(self.sites) // 2**14)  # to bound the memory
+        features = np.concatenate([self._features(batch) for batch in batches])
+        levels = np.full((len(x), int(len(self.levels) > 1)), self.level)
+        return np.hstack([features, levels])
+
+    def _features(self, x: Integers) -> Integers:
+        values, level = self.values(x), self.active
+        sums = [
+            sum((weight * values[value] for value, weight in self.terms(model)), values[0] + bias)
+            for model, bias in enumerate(level.biases)
+        ]
+        features = shifted(np.stack(sums, axis=-1), np.array(level.shifts), self.word)
+        return features.reshape(len(x), self.features)
+
+    def summary(self) -> str:
+        terms = [self.terms(model) for model in range(self.models)]
+        distinct = len({value for model in terms for value, _ in model})
+        levels = f", level {self.level + 1} of {len(self.levels)}" * (len(self.levels) > 1)
+        return (
+            f"{self.features} GP features of up to {max(map(len, terms))} genes "
+            f"({distinct} distinct{levels})"
+        )
+
+    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+        one_channel = self.extent.channel < len(inputs)
+        names = ["x"] * len(inputs) if one_channel else [column.name for column in inputs]
+        at = "[{}]" if self.inputs.is_stream else ""
+        texts = dict(enumerate(["0", *(names[c] + at.format(n) for c, n in self.taps)]))
+        for operation, a, b in self.nodes[: self.active.nodes]:
+            text = self.arithmetic.formula(operation, texts.get(a, "0"), texts.get(b, "0"), b)
+            texts[len(texts)] = text if len(text) < _LONGEST_FORMULA else "(...)"
+        genes: dict[int, str] = {}
+        models = []
+        for model, bias in enumerate(self.active.biases):
+            unit = 2 ** self.active.shifts[model]
+            line = f"{'model' if len(self.sites) > 1 else 'feature'} {model} = {bias / unit:g}"
+            for value, weight in self.terms(model):
+                name = genes.setdefault(value, f"g{len(genes)}")
+                line += f" {'+−'[weight < 0]} {abs(weight) / unit:g}·{name}"
+            models.append(line)
+        sites = [
+            f"features {n * self.models} to {(n + 1) * self.models - 1}: the models on "
+            f"{inputs[channel].name}, counting samples from {sample}"
+            for n, (channel, sample) in enumerate(self.sites)
+        ]
+        lines = [f"{name} = {texts[value]}" for value, name in genes.items()]
+        return lines + models + sites * (len(self.sites) > 1)
+
+    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
+        """Frames of extremes, which saturate, and faint ones, where roots and logs are steep."""
+        low, high = self.inputs.extremes()
+        extremes = np.where(rng.random((8, *low.shape)) < 0.5, low, high)
+        shifts = rng.integers(self.inputs.words[0].bits, size=(24,) + (1,) * low.ndim)
+        return np.concatenate([extremes, self.inputs.random(24, rng) >> shifts])
+
+    def registers(self) -> list[Register]:
+        return gp_memory.contents(self)
+
+    def register_layout(self) -> str:
+        return gp_memory.layout(self)
+
+    def configured(self, values: Sequence[int]) -> Self:
+        return self.replace(**gp_memory.decoded(self, values))

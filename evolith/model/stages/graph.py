@@ -1,0 +1,186 @@
+"""A graph of operators as a stage. `graph_builder.py` makes lean ones."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from evolith.model.graph.operators import OPERATORS, Span
+from evolith.model.port import Integers, Port
+from evolith.model.scaling import Column
+from evolith.model.stage import Classifier, Stage
+
+MAX_NODES = 200_000
+_EDGE_EXAMPLES = 256
+
+
+class Node(NamedTuple):
+    """An operator applied to earlier nodes; or `input`, whose parameter is the word's index."""
+
+    operator: str
+    arguments: tuple[int, ...] = ()
+    parameters: tuple[int, ...] = ()
+
+
+def span_of(node: Node, earlier: Sequence[Span], port: Port) -> Span:
+    """The range of a node's values, given those of the nodes before it."""
+    name, arguments, parameters = node
+    if name == "input":
+        if arguments or len(parameters) != 1 or not 0 <= parameters[0] < len(port.words):
+            raise ValueError(f"an input must name one of the {len(port.words)} words")
+        return Span(port.words[parameters[0]].low, port.words[parameters[0]].high)
+    if name not in OPERATORS:
+        raise ValueError(f"unknown operator {name!r}; a newer evolith may know it")
+    if not all(0 <= argument < len(earlier) for argument in arguments):
+        raise ValueError(f"{name}: its arguments must be earlier nodes")
+    if name == "register" and not port.is_stream:
+        raise ValueError("a register needs a stream of samples")
+    try:
+        return OPERATORS[name].span([earlier[argument] for argument in arguments], parameters)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error
+
+
+class Graph(Stage):
+    """On a stream it maps each sample, and a `register` node holds the sample before.
+
+    `pipeline` is the number of ranks of registers that cut the logic. It changes no result.
+    """
+
+    kind: Literal["graph"] = "graph"
+    inputs: Port
+    nodes: tuple[Node, ...] = Field(max_length=MAX_NODES)
+    outputs: tuple[int, ...] = Field(min_length=1)
+    pipeline: int = Field(default=0, ge=0, le=64)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not all(0 <= output < len(self.spans) for output in self.outputs):
+            raise ValueError("an output is not one of the nodes")
+        return self
+
+    @cached_property
+    def spans(self) -> tuple[Span, ...]:
+        spans: list[Span] = []
+        for node in self.nodes:
+            spans.append(span_of(node, spans, self.inputs))
+        return tuple(spans)
+
+    @property
+    def takes(self) -> Port:
+        return self.inputs
+
+    @property
+    def gives(self) -> Port:
+        words = tuple(self.spans[output].word for output in self.outputs)
+        return Port(words=words, samples=self.inputs.samples)
+
+    @property
+    def operations(self) -> int:
+        return sum(bool(node.arguments) for node in self.nodes)
+
+    @property
+    def is_clocked(self) -> bool:
+        return self.pipeline > 0 or any(node.operator == "register" for node in self.nodes)
+
+    def trace(self, x: Integers) -> Iterator[Integers]:
+        """Each node's values in turn. Only those that are still needed are kept."""
+        last_use = {used: n for n, node in enumerate(self.nodes) for used in node.arguments}
+        kept: dict[int, Integers] = {}
+        for number, (name, arguments, parameters) in enumerate(self.nodes):
+            if name == "input":
+                values = np.ascontiguousarray(x[:, parameters[0]], np.int64)
+            else:
+                result = OPERATORS[name].function(*(kept[a] for a in arguments), *parameters)
+                values = np.broadcast_to(result, x[:, 0].shape)
+            for argument in set(arguments):
+                if last_use[argument] == number:
+                    del kept[argument]
+            if number in last_use:
+                kept[number] = values
+            yield values
+
+    def run(self, x: Integers) -> Integers:
+        wanted = set(self.outputs)
+        found = {number: values for number, values in enumerate(self.trace(x)) if number in wanted}
+        return np.stack([found[output] for output in self.outputs], axis=1)
+
+    def ranks(self) -> list[int]:
+        """For each node, how many ranks of pipeline registers lie before it."""
+        ends: list[int] = []
+        middles: list[int] = []
+        for name, arguments, _ in self.nodes:
+            start = max((ends[argument] for argument in arguments), default=0)
+            ends.append(start + (OPERATORS[name].depth if arguments else 0))
+            # Wiring stays with the node that it comes from.
+            wiring = max((middles[argument] for argument in arguments), default=0)
+            middles.append(start + ends[-1] if ends[-1] > start else wiring)
+        return [middle * (self.pipeline + 1) // (2 * max(ends) + 1) for middle in middles]
+
+    def summary(self) -> str:
+        ranks = f", pipelined {self.pipeline} deep" if self.pipeline else ""
+        return f"graph of {self.operations} operator{'s' * (self.operations != 1)}{ranks}"
+
+    def equations(self, inputs: Sequence[Column], results: Sequence[str]) -> list[str]:
+        lines, names = list[str](), list[str]()
+        for name, arguments, parameters in self.nodes:
+            if not arguments:
+                names.append(inputs[parameters[0]].name if name == "input" else str(parameters[0]))
+                continue
+            settings = zip(OPERATORS[name].parameters, parameters, strict=True)
+            terms = [*(names[a] for a in arguments), *(f"{k}={v}" for k, v in settings)]
+            names.append(f"n{len(lines)}")
+            lines.append(f"{names[-1]} = {name}({', '.join(terms)})")
+        return lines + [f"{r} = {names[n]}" for r, n in zip(results, self.outputs, strict=True)]
+
+    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+        return self.equations(inputs, [f"feature {n}" for n in range(len(self.outputs))])
+
+    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
+        """Mixtures of each word's extremes and the values around zero, where signs go wrong."""
+        low, high = self.inputs.extremes()
+        edges = np.clip(
+            [low, low + 1, 0 * low - 1, 0 * low, 0 * low + 1, high - 1, high], low, high
+        )
+        picks = rng.integers(len(edges), size=(_EDGE_EXAMPLES, *self.inputs.shape))
+        return np.take_along_axis(edges, picks, axis=0)
+
+
+class GraphClassifier(Classifier):
+    """A graph on a vector whose outputs are the scores of the classes."""
+
+    kind: Literal["graph_classifier"] = "graph_classifier"
+    graph: Graph
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.graph.inputs.is_stream or len(self.graph.outputs) < 2:
+            raise ValueError("a classifier's graph takes a vector and gives two or more scores")
+        return self
+
+    @property
+    def takes(self) -> Port:
+        return self.graph.inputs
+
+    @property
+    def classes(self) -> int:
+        return len(self.graph.outputs)
+
+    def scores(self, x: Integers) -> Integers:
+        return self.graph.run(x)
+
+    def summary(self) -> str:
+        return f"{self.graph.summary()}, {self.classes} classes"
+
+    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+        lines = self.graph.equations(inputs, [f"score of {label}" for label in labels])
+        return [*lines, f"the highest score wins; ties go in the order {', '.join(labels)}"]
+
+    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
+        """The graph's own, and the closest calls among many."""
+        pool = np.concatenate([typical, self.takes.random(16 * _EDGE_EXAMPLES, rng)])
+        best = np.sort(self.scores(pool), axis=1)
+        close = pool[np.argsort(best[:, -1] - best[:, -2], kind="stable")[:_EDGE_EXAMPLES]]
+        return np.concatenate([self.graph.boundary_inputs(typical, rng), close])

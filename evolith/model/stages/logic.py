@@ -1,0 +1,74 @@
+"""A classifier that is just gates, from the bits of its inputs to the bits of the class."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from evolith.model.netlist.gates import Op
+from evolith.model.port import Bits, Integers, Port, Word
+from evolith.model.stage import Classifier
+from evolith.model.stages.fur import MAX_INPUTS
+from evolith.model.stages.graph import MAX_NODES
+
+FIRST_INPUT = 2  # after the constants
+_FUNCTIONS = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
+_AT_ONCE = 8192  # examples
+
+
+class Logic(Classifier):
+    """Nets 0 and 1 are those constants. Then come the inputs' bits, lowest first, and the gates.
+
+    A gate is an `Op` from AND to XNOR, and two earlier nets. `outputs` spell the class's index,
+    lowest bit first; a bit is ignored if, with those above it, it would pass the last class.
+    """
+
+    kind: Literal["logic"] = "logic"
+    inputs: int = Field(ge=1, le=MAX_INPUTS)
+    word: Word
+    class_count: int = Field(ge=2, le=256)
+    gates: tuple[tuple[int, int, int], ...] = Field(max_length=MAX_NODES)
+    outputs: tuple[int, ...]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for net, (op, a, b) in enumerate(self.gates, self.first_gate):
+            if not (Op.AND <= op <= Op.XNOR and 0 <= a < net and 0 <= b < net):
+                raise ValueError(f"net {net} needs a known operation on two earlier nets")
+        nets = range(self.first_gate + len(self.gates))
+        if len(self.outputs) != self.gives.data_bits or not all(n in nets for n in self.outputs):
+            raise ValueError("each bit of the class must be one of the nets")
+        return self
+
+    @property
+    def classes(self) -> int:
+        return self.class_count
+
+    @property
+    def takes(self) -> Port:
+        return Port(words=(self.word,) * self.inputs)
+
+    @property
+    def first_gate(self) -> int:
+        return FIRST_INPUT + self.inputs * self.word.bits
+
+    def levels(self, x: Integers) -> Bits:
+        """Nets × examples."""
+        nets = np.zeros((self.first_gate + len(self.gates), len(x)), np.uint8)
+        nets[1], nets[FIRST_INPUT : self.first_gate] = 1, self.takes.to_bits(x)[:, 0].T
+        for net, (op, a, b) in enumerate(self.gates, self.first_gate):
+            nets[net] = _FUNCTIONS[op >> 1](nets[a], nets[b]) ^ op & 1
+        return nets
+
+    def scores(self, x: Integers) -> Integers:
+        """One for the class, and zero for the others."""
+        index = np.zeros(len(x), np.int64)
+        for start in range(0, len(x), _AT_ONCE):
+            part, nets = index[start : start + _AT_ONCE], self.levels(x[start : start + _AT_ONCE])
+            for place in reversed(range(len(self.outputs))):
+                allowed = part + (1 << place) < self.classes
+                part += (allowed & nets[self.outputs[place]]).astype(np.int64) << place
+        return np.eye(self.classes, dtype=np.int64)[index]
+
+    def summary(self) -> str:
+        return f"evolved logic, {self.classes} classes"

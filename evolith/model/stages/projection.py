@@ -1,0 +1,49 @@
+"""A matrix applied to a window, such as a wavelet transform and PCA folded into one."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from evolith.model.port import Integers, Word
+from evolith.model.stages.fixed_point import Matrix, require_shape
+from evolith.model.stages.window_sums import WindowSums
+
+
+class Projection(WindowSums):
+    """Each feature is a weighted sum of every sample of every channel."""
+
+    kind: Literal["projection"] = "projection"
+    weights: tuple[Matrix, ...]  # features × channels × samples
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_shape("weights", self.weights, len(self.outputs), self.channels, self.samples)
+        return self
+
+    @property
+    def weight_bits(self) -> list[int]:
+        """For each feature."""
+        return [Word.holding(int(w.min()), int(w.max())).bits for w in np.array(self.weights)]
+
+    def sums(self, x: Integers) -> Integers:
+        return np.tensordot(x, np.array(self.weights), axes=((1, 2), (1, 2)))
+
+    def sum_ranges(self) -> list[tuple[int, int]]:
+        """The lowest and highest that each sum less its offset can be."""
+        lowest, highest = (self.sums(x).diagonal() - self.outputs.offsets for x in self._worst())
+        return list(zip(lowest.tolist(), highest.tolist(), strict=True))
+
+    def summary(self) -> str:
+        return (
+            f"{len(self.outputs)} projections of {self.channels} × {self.samples} samples, "
+            f"weights of up to {max(self.weight_bits)} bits"
+        )
+
+    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
+        return np.concatenate(self._worst())
+
+    def _worst(self) -> tuple[Integers, Integers]:
+        """For each feature, the window that makes it lowest, and the one that makes it highest."""
+        rising, low, high = np.array(self.weights) > 0, self.word.low, self.word.high
+        return np.where(rising, low, high), np.where(rising, high, low)

@@ -1,0 +1,100 @@
+"""Budgets as promises: a design is offered only if synthesis shows that it keeps them."""
+
+from dataclasses import replace
+from functools import partial
+
+from evolith.data.dataset import Dataset
+from evolith.errors import BudgetError
+from evolith.families.examples import Finalist
+from evolith.families.options import Settings
+from evolith.flows.energy import energy, size
+from evolith.hw.verilog import emit
+from evolith.model.design import Design
+from evolith.model.training import Confirmation
+from evolith.search.front import on_front
+from evolith.synth import yosys
+from evolith.synth.liberty import read_liberty
+from evolith.tools.parallel import parallel_map
+
+DOUBT = 8  # the factor by which an estimate may be wrong; 4 has been seen
+
+
+def check_tools(budget: Settings) -> None:
+    """Fail before the search if the confirmation after it could not run."""
+    read_liberty(budget.liberty)
+    yosys.version()
+
+
+def confirmed(candidates: list[Finalist], data: Dataset, budget: Settings) -> list[Finalist]:
+    """Those that may fit, with all that are on their front confirmed. Else `BudgetError`.
+
+    The energy is what `energy` gives on `data`, with the library and clock of `budget`.
+    """
+    cheapest = min(candidates, key=lambda each: each.energy_pj)
+    most_pj = DOUBT * (budget.max_energy_pj or float("inf"))
+    left = [each for each in candidates if each.energy_pj <= most_pj] or [cheapest]
+    misses: list[Confirmation | BudgetError] = []
+    while waiting := [each for each in _offered(left) if not each.confirmed]:
+        results = synthesized([each.design for each in waiting], data, budget)
+        left = [each for each in left if each not in waiting]
+        for candidate, found in zip(waiting, results, strict=True):
+            if isinstance(found, Confirmation) and budget.share(found.energy_pj, found.gates) <= 1:
+                left.append(_with(candidate, found))
+            else:
+                misses.append(found)
+    if left:
+        return left
+    over = [found for found in misses if isinstance(found, Confirmation)]
+    if not over:
+        raise BudgetError(f"no design is fast enough: {misses[0]}")
+    nearest = min(over, key=lambda found: budget.share(found.energy_pj, found.gates))
+    raise BudgetError(
+        f"no design fits the budget of {_in_words(budget.max_energy_pj, budget.max_gates)}: "
+        f"the nearest takes {_in_words(nearest.energy_pj, nearest.gates)}"
+        f", with {nearest.flip_flops:,} flip-flops"
+    )
+
+
+def synthesized(
+    designs: list[Design], data: Dataset, budget: Settings
+) -> list[Confirmation | BudgetError]:
+    """What each takes; or an error, if it is too slow for the clock or for the data's rate."""
+    work = partial(_synthesized, data, budget)
+    return parallel_map(work, designs, description="Measuring by synthesis", **budget.workers)
+
+
+def _offered(candidates: list[Finalist]) -> list[Finalist]:
+    """With the favourite, which may be on the front once it is measured."""
+    if len(candidates) < 2:
+        return candidates
+    front = on_front(candidates)
+    return [each for each in candidates if each in front or each.is_favourite]
+
+
+def _synthesized(data: Dataset, budget: Settings, design: Design) -> Confirmation | BudgetError:
+    if budget.max_energy_pj is None and budget.clock_hz is None:
+        return Confirmation(**size(emit(design))._asdict())
+    try:
+        cost = energy(design, data, liberty=budget.liberty, clock_hz=budget.clock_hz)
+    except BudgetError as too_slow:
+        return too_slow
+    return Confirmation(
+        energy_pj=cost.energy_pj,
+        gates=cost.gates,
+        flip_flops=cost.flip_flops,
+        clock_hz=cost.clock_hz,
+    )
+
+
+def _with(candidate: Finalist, found: Confirmation) -> Finalist:
+    design = candidate.design
+    assert design.training
+    design = design.replace(training=design.training.replace(confirmed=found))
+    if found.energy_pj is None:
+        return replace(candidate, design=design)
+    return replace(candidate, design=design, energy_pj=found.energy_pj, synthesized=True)
+
+
+def _in_words(energy_pj: float | None, gates: int | None) -> str:
+    parts = [f"{energy_pj:,.6g} pJ a decision"] if energy_pj else []
+    return " and ".join(parts + ([f"{gates:,} gates"] if gates else []))

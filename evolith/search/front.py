@@ -1,0 +1,173 @@
+"""The Pareto front of validation merit against energy, over candidates of any family."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from amaranth.hdl import Fragment
+from pydantic import ValidationError
+
+from evolith.cost.design import design_cost
+from evolith.cost.energy_table import EnergyTable
+from evolith.data.dataset import Dataset
+from evolith.errors import InputError
+from evolith.families.examples import Finalist, Merit
+from evolith.families.options import TableOptions
+from evolith.flows.energy import energy
+from evolith.flows.measure import AUC, Figures, Yardstick
+from evolith.hw.circuit import Sequential, circuit_of
+from evolith.model.design import Design
+from evolith.model.frozen import first_problem
+from evolith.model.training import Front, Point
+from evolith.tools import progress
+
+_ESTIMATED = 128  # examples, from which an estimate takes its activities
+_END_REGISTERS = 2
+
+
+def priced(candidates: list[Finalist], data: Dataset, pricing: TableOptions) -> list[Finalist]:
+    table, result = pricing.energy_table(), []
+    with progress.task("Estimating energies", len(candidates)) as advance:
+        for candidate in candidates:
+            estimate = estimated_energy_pj(candidate.design, data, table)
+            synthesized = estimate is None
+            if estimate is None:
+                estimate = energy(candidate.design, data, liberty=pricing.liberty).energy_pj
+            result.append(replace(candidate, energy_pj=estimate, synthesized=synthesized))
+            advance(1)
+    return result
+
+
+def on_front(candidates: Sequence[Finalist]) -> list[Finalist]:
+    """From the cheapest up, those that beat chance and every cheaper one on validation. If none
+    beats chance, there is no trade-off to offer, and the front is just the pick."""
+    by_merit, front = sorted(candidates, key=_merit, reverse=True), list[Finalist]()
+    for candidate in sorted(by_merit, key=lambda each: _rounded(each.energy_pj)):
+        if not front or _merit(candidate).validation > _merit(front[-1]).validation:
+            front.append(candidate)
+    informed = [each for each in front if _merit(each).validation > _merit(each).chance]
+    return informed or [_pick(front, candidates)]
+
+
+def _pick(front: list[Finalist], candidates: Sequence[Finalist]) -> Finalist:
+    """The best point, among those that cost no more than the favourite if there is one."""
+    most_pj = min((each.energy_pj for each in candidates if each.is_favourite), default=np.inf)
+    return ([each for each in front if _rounded(each.energy_pj) <= _rounded(most_pj)] or front)[-1]
+
+
+def with_front(candidates: Sequence[Finalist], held_out: Dataset) -> Design:
+    """The pick, with the front in its training record.
+
+    The held-out examples score the points, and play no part in choosing them.
+    """
+    front = on_front(candidates)
+    chosen = _pick(front, candidates)
+    merit, training = _merit(chosen), chosen.design.training
+    assert training
+    figures = _held_out_figures(chosen, held_out)
+    record = Front(
+        measure=merit.measure,
+        split=merit.split,
+        trivial=merit.trivial,
+        held_out_trivial=figures.trivial if figures else None,
+        beats_chance=merit.validation > merit.chance,
+        points=tuple(_point(each, held_out) for each in front),
+    )
+    return chosen.design.replace(training=training.replace(front=record))
+
+
+def estimated_energy_pj(design: Design, data: Dataset, table: EnergyTable) -> float | None:
+    """What `energy` would give, by the table alone. None if a stage has no estimate."""
+    rows = np.random.default_rng(0).permutation(len(data))[:_ESTIMATED]
+    rate_hz = data.decisions_hz
+    cost = design_cost(design, table, design.scaling.codes(data.x[rows]), idles=bool(rate_hz))
+    if cost is None:
+        return None
+    cycles = data.samples + _latency(design) + _END_REGISTERS * bool(rate_hz)
+    return cost.energy_pj(cycles, 1 / rate_hz if rate_hz else cycles / table.conditions.clock_hz)
+
+
+def front_of(design: Design) -> Front:
+    if not design.training or not design.training.front:
+        raise InputError("this design has no Pareto front; `--model auto` and `cgp` give one")
+    return design.training.front
+
+
+def design_at(design: Design, number: int) -> Design:
+    """The design at one point of another's front, counted from 1.
+
+    It keeps the front, but no cross-validation: that was of the fit's own way to pick.
+    """
+    points, training = front_of(design).points, design.training
+    assert training
+    if not 1 <= number <= len(points):
+        raise InputError(f"the front has points 1 to {len(points)}, not {number}")
+    point = points[number - 1]
+    if number == place_of(design):
+        return design
+    try:
+        return design.replace(
+            form=point.form,
+            scaling=point.scaling,
+            stages=point.stages,
+            training=training.replace(learning=point.learning, confirmed=point.confirmed, folds=()),
+        )
+    except ValidationError as error:
+        raise InputError(f"damaged design file: point {number}: {first_problem(error)}") from error
+
+
+def place_of(design: Design) -> int | None:
+    """Which point of its front a design is. None if it has been changed since."""
+    for number, point in enumerate(front_of(design).points, 1):
+        if (point.form, point.scaling, point.stages) == (
+            design.form,
+            design.scaling,
+            design.stages,
+        ):
+            return number
+    return None
+
+
+def _merit(candidate: Finalist) -> Merit:
+    assert candidate.merit
+    return candidate.merit
+
+
+def _rounded(energy_pj: float) -> float:
+    return float(f"{energy_pj:.6g}")
+
+
+def _held_out_figures(candidate: Finalist, held_out: Dataset) -> Figures | None:
+    if not len(held_out):
+        return None
+    design = candidate.design
+    yardstick = replace(Yardstick.of(design), by_auc=_merit(candidate).measure == AUC)
+    return yardstick.figures(held_out, design.scores(design.scaling.codes(held_out.x)))
+
+
+def _point(candidate: Finalist, held_out: Dataset) -> Point:
+    design, merit, confirmed = candidate.design, _merit(candidate), candidate.confirmed
+    assert design.training
+    figures = _held_out_figures(candidate, held_out)
+    return Point(
+        energy_pj=_rounded(candidate.energy_pj),
+        synthesized=candidate.synthesized,
+        gates=confirmed.gates if confirmed else None,
+        confirmed=confirmed,
+        validation=merit.validation,
+        held_out=figures.figure if figures else None,
+        held_out_auc=figures.auc if figures else None,
+        held_out_accuracy=figures.accuracy if figures else None,
+        held_out_interval=figures.accuracy_interval if figures else None,
+        form=design.form,
+        scaling=design.scaling,
+        stages=design.stages,
+        learning=design.training.learning,
+    )
+
+
+def _latency(design: Design) -> int:
+    circuits = [circuit_of(stage, design.form) for stage in design.stages]
+    for circuit in circuits:  # Amaranth warns of a circuit that is never elaborated
+        Fragment.get(circuit, None)  # type: ignore[no-untyped-call]
+    return sum(circuit.latency for circuit in circuits if isinstance(circuit, Sequential))

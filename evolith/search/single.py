@@ -1,0 +1,81 @@
+"""One search, on one split: training, the budget, and the pick from a front."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evolith.data.dataset import Dataset
+from evolith.data.inputs import framing_of
+from evolith.data.labels import classes_of, indices_of
+from evolith.data.objective import default_weights
+from evolith.data.split import Split
+from evolith.data.unseen import packed
+from evolith.families.examples import Examples, Finalist, Trained
+from evolith.model.design import Design
+from evolith.model.training import Training
+from evolith.search.choice import Choice
+
+
+def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
+    settings = choice.settings
+    labels = classes_of(dataset.required_labels(), dataset.source)
+    data, y = dataset.subset(split.train), dataset.class_indices(labels)[split.train]
+    examples = Examples(
+        data=data,
+        y=y,
+        classes=len(labels),
+        positive=labels.index(positive_of(dataset, labels, settings.positive)),
+        objective=settings.optimised or default_weights(y, len(labels), data.x),
+        among=np.isin(np.arange(len(dataset)), split.train),
+    )
+    if settings.needs_synthesis:
+        from evolith.search import budget  # other fits need no hardware tools
+
+        budget.check_tools(settings)
+
+    trained = choice.train(examples)
+    gap = np.setdiff1d(np.arange(len(dataset)), np.concatenate([split.train, split.test]))
+    record = Training(
+        seed=settings.seed,
+        examples=len(dataset),
+        fingerprint=dataset.fingerprint(),
+        witnesses=dataset.witnesses(split.train),
+        split=split.method,
+        held_out=packed(dataset, split.test),
+        gap=packed(dataset, gap),
+        objective=settings.optimised,
+        class_weights=examples.measure.weights,
+        learning=trained.learning,
+    )
+
+    def candidate(each: Trained) -> Finalist:
+        design = Design(
+            labels=labels,
+            positive=labels[examples.positive],
+            form=each.form,
+            scaling=each.scaling,
+            stages=each.stages,
+            framing=framing_of(dataset),
+            training=record.replace(learning=each.learning),
+        )
+        return Finalist(design.in_form(settings.form), each.merit, each.is_favourite)
+
+    candidates = [candidate(each) for each in (trained, *trained.rivals)]
+    if trained.merit:
+        from evolith.search import front
+
+        candidates = front.priced(candidates, examples.data, choice.pricing)
+    if settings.needs_synthesis:
+        candidates = budget.confirmed(candidates, dataset, settings)
+    if trained.merit:
+        return front.with_front(candidates, dataset.subset(split.test))
+    return candidates[0].design
+
+
+def positive_of(data: Dataset, labels: Sequence[str], asked: str | None) -> str:
+    """By default the rarest class that can be scored, and so has more than one example."""
+    if asked is not None:
+        return labels[int(indices_of(np.array([asked]), labels, "--positive")[0])]
+    sizes = np.bincount(data.class_indices(labels))
+    sizes[sizes == 1] = len(data)
+    return labels[int(np.flatnonzero(sizes == sizes.min())[-1])]
