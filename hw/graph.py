@@ -8,8 +8,8 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from evolith.hw.arithmetic import argmax, shape_of, unpack, wire
 from evolith.hw.circuit import AnyCircuit, Combinational, Sequential, build
 from evolith.hw.operators import CIRCUITS, Wires
+from evolith.model.graph.graph import Graph, GraphClassifier
 from evolith.model.stage import Form
-from evolith.model.stages.graph import Graph, GraphClassifier
 
 GraphStage = Graph | GraphClassifier
 

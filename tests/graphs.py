@@ -2,9 +2,9 @@
 
 from hypothesis import strategies as st
 
+from evolith.model.graph.graph import Graph, Node, span_of
 from evolith.model.graph.operators import OPERATORS
 from evolith.model.port import Port, Word
-from evolith.model.stages.graph import Graph, Node, span_of
 
 PARAMETERS = {
     "value": (-40, 40),

@@ -3,7 +3,7 @@
 from evolith.boards.c import operators, scores
 from evolith.boards.c.function import Function, write
 from evolith.boards.c.value import Value
-from evolith.model.stages.graph import Graph, GraphClassifier
+from evolith.model.graph.graph import Graph, GraphClassifier
 
 
 def _outputs(graph: Graph, f: Function, sample: str = "") -> list[Value]:

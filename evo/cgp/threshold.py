@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.objective import Objective, class_weights
+from evolith.model.graph.graph import GraphClassifier
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Floats
-from evolith.model.stages.graph import GraphClassifier
 
 _FINEST_WEIGHT = 4
 

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from evolith.cost.cost import Cost, activity, occupancy
 from evolith.cost.energy_table import EnergyTable
 from evolith.model.graph.bits import bits_needed, low_zeros, shift_of
+from evolith.model.graph.graph import Graph, Node
 from evolith.model.graph.operators import signed_digits
 from evolith.model.port import Integers
-from evolith.model.stages.graph import Graph, Node
 
 # Fitted to the gate-level energy of 150 graphs; docs/energy-tables.md says which.
 _OUTPUT_WEIGHT = 0.3  # of a node's own activity, against that of its arguments

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self, cast
+from typing import Literal, Self, cast
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from evolith.errors import InputError
 from evolith.model.frozen import Frozen, first_problem
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column, Scaling
-from evolith.model.stage import Classifier, Form, Register, Stage, parse_stage
+from evolith.model.stage import Classifier, Form, Register, Stages
 from evolith.model.training import Framing, TableLayout, Training
 
 FORMAT_VERSION = 2
@@ -18,15 +18,22 @@ MAX_STAGES = 64
 
 
 class Design(Frozen):
+    """Everything that a fit makes, as frozen data: what a design file holds.
+
+    `scaling` turns the user's values into integer codes, outside the circuit. The codes pass
+    through `stages`, of which the last is a classifier, and its output is an index into `labels`.
+    A fixed `form` wires the trained values in, and a programmable one holds them in registers.
+    `table`, `framing` and `training` say how data is read and how the design was found; they do
+    not change the circuit.
+    """
+
     format: Literal["evolith-design"] = "evolith-design"
     version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     labels: tuple[str, ...]
     positive: str
     form: Form = "fixed"
     scaling: Scaling
-    stages: tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(parse_stage)], ...] = Field(
-        min_length=1, max_length=MAX_STAGES
-    )
+    stages: Stages = Field(min_length=1, max_length=MAX_STAGES)
     table: TableLayout | None = None
     framing: Framing | None = None
     training: Training | None = None
@@ -66,6 +73,11 @@ class Design(Frozen):
     @property
     def classifier(self) -> Classifier:
         return cast(Classifier, self.stages[-1])
+
+    @property
+    def latency(self) -> int:
+        """Clocks that the stages take, without the input and the output register."""
+        return sum(stage.latency(self.form) for stage in self.stages)
 
     def features(self, codes: Integers) -> Integers:
         """What the classifier is given."""

@@ -1,20 +1,25 @@
 """Builds graphs without waste: constants fold, equal nodes are shared and dead ones dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from evolith.errors import InputError
+from evolith.model.graph.graph import MAX_NODES, Graph, GraphClassifier, Node, span_of
 from evolith.model.graph.operators import OPERATORS, Span
 from evolith.model.port import Port
-from evolith.model.stages.graph import MAX_NODES, Graph, GraphClassifier, Node, span_of
 
 _SAME_GIVES_ZERO = {"sub", "sat_sub", "abs_diff", "xor", "compare", "greater"}
 _SAME_GIVES_SAME = {"min", "max", "and", "or", "average"}
 
 
 class Builder:
-    """A node is known by its number, and `spans[number]` is the range of its values.
+    """Makes a `Graph` on the port `inputs`, a node at a time.
 
-    `Builder.apply("sat_add", a, b, 8)` takes an operator's arguments, then its parameters.
+    A node is known by its number, and `spans[number]` is the range of its values. `apply` takes
+    the name of one of `OPERATORS`, its arguments as nodes, and then its parameters as integers:
+
+        builder = Builder(Port(words=(Word(bits=8, signed=True),) * 2))
+        a, b = builder.all_inputs()
+        graph = builder.graph([builder.apply("sat_add", a, b, 8)])
     """
 
     def __init__(self, inputs: Port) -> None:
@@ -25,6 +30,9 @@ class Builder:
 
     def input(self, index: int) -> int:
         return self._add(Node("input", (), (int(index),)))
+
+    def all_inputs(self) -> list[int]:
+        return [self.input(index) for index in range(len(self.inputs.words))]
 
     def constant(self, value: int) -> int:
         return self.apply("constant", value)
@@ -44,20 +52,41 @@ class Builder:
 
     def total(self, terms: Sequence[int]) -> int:
         """A balanced adder tree."""
-        if len(terms) < 2:
-            return terms[0] if terms else self.constant(0)
-        half = len(terms) // 2
-        return self.apply("add", self.total(terms[:half]), self.total(terms[half:]))
+        return self._tree("add", terms, 0)
 
-    def inline(self, graph: Graph, inputs: Sequence[int]) -> list[int]:
-        """Copy a graph onto the given nodes, and return its outputs."""
-        copies: list[int] = []
-        for name, arguments, parameters in graph.nodes:
-            if name == "input":
-                copies.append(inputs[parameters[0]])
-            else:
-                copies.append(self.apply(name, *(copies[a] for a in arguments), *parameters))
-        return [copies[output] for output in graph.outputs]
+    def weighted(self, terms: Iterable[int], weights: Iterable[int]) -> int:
+        """The sum of each term times its constant weight."""
+        return self.total([self.apply("scale", *pair) for pair in zip(terms, weights, strict=True)])
+
+    def plus(self, a: int, value: int) -> int:
+        return self.apply("add", a, self.constant(value))
+
+    def compared(self, a: int, value: int, greater: bool = True) -> int:
+        """1 if `a > value`, and else 0; or the opposite."""
+        if greater:
+            return self.apply("greater", a, self.constant(value))
+        return self.apply("greater", self.constant(value + 1), a)
+
+    def every(self, bits: Iterable[int]) -> int:
+        """Of nodes that are 0 or 1, as is `some`."""
+        return self._tree("and", [bit for bit in bits if self.spans[bit] != (1, 1)], 1)
+
+    def some(self, bits: Iterable[int]) -> int:
+        return self._tree("or", list(bits), 0)
+
+    def bit(self, a: int, place: int) -> int:
+        return self.apply("and", self.apply("shift", a, -place), self.constant(1))
+
+    def lookup(self, address: Sequence[int], entries: Sequence[int]) -> int:
+        """The constant entry at an address, whose bits go lowest first. Past the end it is 0."""
+        if not address or not any(entries):
+            return self.constant(entries[0] if entries else 0)
+        *lower, top = address
+        half = 1 << len(lower)
+        low, high = self.lookup(lower, entries[:half]), self.lookup(lower, entries[half:])
+        if (self.spans[low], self.spans[high]) == ((0, 0), (1, 1)):
+            return top
+        return self.apply("mux", top, high, low)
 
     def graph(self, outputs: Sequence[int], *, pipeline: int = 0) -> Graph:
         """The nodes that `outputs` depend on. The builder stays usable."""
@@ -75,6 +104,12 @@ class Builder:
 
     def classifier(self, scores: Sequence[int], *, pipeline: int = 0) -> GraphClassifier:
         return GraphClassifier(graph=self.graph(scores, pipeline=pipeline))
+
+    def _tree(self, operator: str, terms: Sequence[int], empty: int) -> int:
+        if len(terms) < 2:
+            return terms[0] if terms else self.constant(empty)
+        halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
+        return self.apply(operator, *(self._tree(operator, half, empty) for half in halves))
 
     def _add(self, node: Node) -> int:
         if node not in self._known:

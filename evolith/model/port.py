@@ -42,7 +42,9 @@ class Word(Frozen):
 
 
 class Port(Frozen):
-    """A vector of words, or a frame of `samples` such vectors, one a beat.
+    """What a stage takes or gives for one example: a vector of words, or a frame of `samples`
+    such vectors, one a beat. Three axes of 8 bits in windows of 128 samples are
+    `Port(words=(Word(bits=8, signed=True),) * 3, samples=128)`.
 
     In arrays a vector port is examples × words, and a stream port examples × words × samples.
     On wires the first word has the lowest bits, and a stream has `last` above them all.
@@ -74,6 +76,10 @@ class Port(Frozen):
             for narrow, wide in zip(self.words, receiver.words, strict=True)
         )
 
+    def unrolled(self) -> "Port":
+        """A whole frame as one vector, word by word."""
+        return Port(words=tuple(word for word in self.words for _ in range(self.samples or 1)))
+
     def extremes(self) -> Integers:
         """The all-minimum and the all-maximum example."""
         bounds = np.array([[word.low, word.high] for word in self.words]).T
@@ -84,6 +90,13 @@ class Port(Frozen):
     def random(self, count: int, rng: np.random.Generator) -> Integers:
         low, high = self.extremes()
         return rng.integers(low, high, (count, *self.shape), endpoint=True)
+
+    def edges(self, count: int, rng: np.random.Generator) -> Integers:
+        """Mixtures of each word's extremes and the values around zero, where signs go wrong."""
+        low, high = self.extremes()
+        edges = [low, low + 1, 0 * low - 1, 0 * low, 0 * low + 1, high - 1, high]
+        picks = rng.integers(len(edges), size=(count, *self.shape))
+        return np.take_along_axis(np.clip(edges, low, high), picks, axis=0)
 
     def to_bits(self, x: Integers) -> Bits:
         """The payload's wires, as examples × beats × bits."""

@@ -1,18 +1,23 @@
 """The contract between a stage and everything that consumes designs."""
 
-import importlib
-import pkgutil
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cache
-from typing import Any, Literal, NamedTuple, Self
+from functools import cached_property
+from math import prod
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
+from pydantic import BeforeValidator, SerializeAsAny
 
-import evolith.model
 from evolith.model.frozen import Frozen
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
+
+if TYPE_CHECKING:  # a graph is itself a stage, so both of these import this module
+    from evolith.model.graph.graph import Graph
+    from evolith.model.graph_builder import Builder
+
+TRIALS = 256  # inputs tried in search of one that a threshold decides
 
 Form = Literal["fixed", "programmable"]
 
@@ -26,7 +31,34 @@ class Register(NamedTuple):
 
 
 class Stage(Frozen):
-    """One step of a design. `run` defines its behaviour; every other form must equal it."""
+    """One step of a design: frozen integer data, and the exact function that it stands for.
+
+    `lower` specifies that function as a graph of operators. The model, the circuit, the C and the
+    energy estimate all default to the graph, so a stage on vectors needs no more than this, and
+    a line in `evolith.model.stages.KINDS`:
+
+        class Difference(Stage):
+            kind: Literal["difference"] = "difference"  # its name in a saved design
+            word: Word
+
+            @property
+            def takes(self):
+                return Port(words=(self.word,) * 2)
+
+            @property
+            def gives(self):
+                return Port(words=(Word(bits=self.word.bits + 1, signed=True),))
+
+            def lower(self, builder, inputs):
+                return [builder.apply("sub", *inputs)]
+
+            def summary(self):
+                return "difference"
+
+    A stage may override `run` with faster NumPy, and may have a circuit or C of its own, in
+    `evolith.hw.circuits` and `evolith.boards.c.writers`. Each must equal the graph. A stage on
+    frames, and a programmable form, need a circuit of their own. No example affects the next.
+    """
 
     kind: str
 
@@ -39,7 +71,29 @@ class Stage(Frozen):
     def gives(self) -> Port: ...
 
     @abstractmethod
-    def run(self, x: Integers) -> Integers: ...
+    def lower(self, builder: "Builder", inputs: Sequence[int]) -> list[int]:
+        """The nodes that it gives, from those that it takes. A frame goes word by word, and each
+        word's samples in order. A classifier gives its scores."""
+
+    def lowered(self) -> "Graph":
+        """The specification, as a graph on a vector. A frame is unrolled."""
+        return self._lowered
+
+    @cached_property
+    def _lowered(self) -> "Graph":
+        from evolith.model.graph_builder import Builder
+
+        builder = Builder(self.takes.unrolled())
+        return builder.graph(self.lower(builder, builder.all_inputs()))
+
+    def run(self, x: Integers) -> Integers:
+        """A row for each example, shaped as the ports say."""
+        flat = x.reshape(len(x), prod(self.takes.shape))
+        return self.lowered().run(flat).reshape(len(x), *self.gives.shape)
+
+    def latency(self, form: Form) -> int:
+        """Clock edges from taking an example's last beat to giving its last, if unhindered."""
+        return 0
 
     @abstractmethod
     def summary(self) -> str:
@@ -51,7 +105,7 @@ class Stage(Frozen):
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
         """Inputs at which a slightly wrong circuit would show, built from `typical` ones."""
-        return typical[:0]
+        return self.takes.edges(TRIALS, rng)
 
     def registers(self) -> list[Register]:
         """The programmable form's configuration, by address. Empty if there is no such form."""
@@ -67,15 +121,24 @@ class Stage(Frozen):
 
 
 class Classifier(Stage):
-    """The last stage of a design. It gives the index of the class."""
+    """The last stage of a design. It scores each class, and gives the index of the best.
+
+    A subclass states `classes` in place of `gives`, and its `lower` gives a score for each. It may
+    override `scores` with faster NumPy.
+    """
 
     @property
     @abstractmethod
     def classes(self) -> int: ...
 
-    @abstractmethod
     def scores(self, x: Integers) -> Integers:
         """Examples × classes. The highest wins, and the lower index wins a tie."""
+        return self.lowered().run(x.reshape(len(x), prod(self.takes.shape)))
+
+    @property
+    def vote_bits(self) -> int:
+        """The width of the programmable form's tap on the votes, which retraining reads."""
+        return 0
 
     @property
     def gives(self) -> Port:
@@ -84,6 +147,45 @@ class Classifier(Stage):
     def run(self, x: Integers) -> Integers:
         winners: Integers = self.scores(x).argmax(axis=1)
         return winners[:, None]
+
+    def thresholds(self) -> list[tuple[int, int]]:
+        """Each input and value above which something changes."""
+        return self.lowered().thresholds()
+
+    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
+        """The closest calls, and each threshold where crossing it changes the class."""
+        close = self.closest_calls(np.concatenate([typical, self.takes.random(len(typical), rng)]))
+        return np.concatenate([close, *(self.crossing(close, *at) for at in self.thresholds())])
+
+    def closest_calls(self, pool: Integers) -> Integers:
+        best = np.sort(self.scores(pool), axis=1)
+        return pool[np.argsort(best[:, -1] - best[:, -2], kind="stable")[:TRIALS]]
+
+    def crossing(self, trials: Integers, index: int, threshold: int) -> Integers:
+        """A trial with one input below, at and above a threshold: if possible, one it decides."""
+        word = self.takes.words[index // (self.takes.samples or 1)]
+        sweep = np.repeat(trials[:, None], 3, axis=1)
+        steps = np.clip(threshold + np.arange(-1, 2), word.low, word.high)
+        sweep.reshape(len(trials), 3, -1)[:, :, index] = steps
+        classes = self.run(sweep.reshape(-1, *self.takes.shape)).reshape(-1, 3)
+        deciding: Integers = sweep[np.argmax(classes[:, 1] != classes[:, 2])]
+        return deciding
+
+
+class Voting(Classifier):
+    """A classifier in two halves: votes of one bit each, and a voter that scores them.
+
+    In the circuit the voter is a region of its own, which a fault campaign can spare.
+    """
+
+    @abstractmethod
+    def lower_votes(self, builder: "Builder", inputs: Sequence[int]) -> list[int]: ...
+
+    @abstractmethod
+    def lower_voter(self, builder: "Builder", votes: Sequence[int]) -> list[int]: ...
+
+    def lower(self, builder: "Builder", inputs: Sequence[int]) -> list[int]:
+        return self.lower_voter(builder, self.lower_votes(builder, inputs))
 
 
 def comparison_in_words(column: Column, constant: int, *, greater: bool) -> str:
@@ -94,23 +196,17 @@ def comparison_in_words(column: Column, constant: int, *, greater: bool) -> str:
     return f"{column.name} {'≥' if greater else '<'} {boundary:.{digits}g}"
 
 
-@cache
-def stage_kinds() -> dict[str, type[Stage]]:
-    """Every stage that this package defines, by its `kind`."""
-    kinds = {}
-    for module in pkgutil.walk_packages(evolith.model.__path__, "evolith.model."):
-        for member in vars(importlib.import_module(module.name)).values():
-            if isinstance(member, type) and issubclass(member, Stage):
-                field = member.model_fields["kind"]
-                if not field.is_required():
-                    kinds[field.default] = member
-    return kinds
+def _parse_stage(value: Any) -> Any:
+    from evolith.model.stages import KINDS  # which import this module
 
-
-def parse_stage(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     kind = str(value.get("kind"))
-    if kind not in stage_kinds():
-        raise ValueError(f"unknown kind of stage {kind!r}; a newer evolith may know it")
-    return stage_kinds()[kind].model_validate(value)
+    for stage in KINDS:
+        if stage.model_fields["kind"].default == kind:
+            return stage.model_validate(value)
+    raise ValueError(f"unknown kind of stage {kind!r}; a newer evolith may know it")
+
+
+Stages = tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(_parse_stage)], ...]
+"""The type of a saved field that holds stages of any kind."""

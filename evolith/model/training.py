@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, JsonValue, SerializeAsAny
+from pydantic import Field, JsonValue
 
 from evolith.model.frozen import Frozen
 from evolith.model.scaling import Scaling
-from evolith.model.stage import Form, Stage, parse_stage
+from evolith.model.stage import Form, Stages
 
 Share = Annotated[float, Field(ge=-1e-9, le=1 + 1e-9)]  # with room for rounding
 
@@ -53,7 +53,7 @@ class Point(Frozen):
     held_out_interval: tuple[Share, Share] | None = None  # of that accuracy, at 95 %
     form: Form
     scaling: Scaling
-    stages: tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(parse_stage)], ...]
+    stages: Stages
     learning: Learning
 
 

@@ -10,10 +10,10 @@ from evolith.cost.energy_table import EnergyTable
 from evolith.hw.arithmetic import shape_of, wire
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.graph.bits import input_masks
+from evolith.model.graph.graph import Graph, GraphClassifier
 from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS, Span
 from evolith.model.port import Integers, Word
 from evolith.model.stage import Form
-from evolith.model.stages.graph import Graph, GraphClassifier
 from evolith.synth.parts import Part, bits_read, estimate
 from evolith.synth.parts.common import vote_cost
 

@@ -11,7 +11,7 @@ from evolith.flows.energy import size
 from evolith.flows.vectors import random_vectors
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
-from evolith.model.stage import stage_kinds
+from evolith.model.stages import KINDS
 from evolith.sim.activity import stream_activity
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
@@ -27,13 +27,17 @@ CASES = {
 every_case = pytest.mark.parametrize("design", CASES.values(), ids=CASES)
 
 
+def rng():
+    return np.random.default_rng(1)
+
+
 def vectors(design):
-    return random_vectors(design, np.random.default_rng(1))
+    return random_vectors(design, rng())
 
 
 def test_every_kind_of_stage_has_a_case():
     covered = {stage.kind for design in CASES.values() for stage in design.stages}
-    assert covered == set(stage_kinds())
+    assert covered == {stage.model_fields["kind"].default for stage in KINDS}
 
 
 @every_case
@@ -44,6 +48,17 @@ def test_the_case_can_tell_circuits_apart(design):
 @every_case
 def test_it_survives_saving(design):
     assert Design.from_json(design.to_json()) == design
+
+
+@every_case
+def test_each_stage_equals_its_lowering(design):
+    x = vectors(design)
+    for stage in design.stages:
+        hard = np.concatenate([x, stage.takes.extremes(), stage.takes.edges(64, rng())])
+        exact = stage.scores(hard) if stage is design.classifier else stage.run(hard)
+        lowered = stage.lowered().run(hard.reshape(len(hard), -1))
+        assert np.array_equal(lowered, exact.reshape(len(hard), -1))
+        x = stage.run(x)
 
 
 @pytest.mark.parametrize("name", [name for name, design in CASES.items() if design.registers()])

@@ -21,12 +21,11 @@ def payloads(port, x):
 @pytest.mark.parametrize("pipeline", [0, 1, 3])
 def test_a_stream_survives_gaps_and_stalls(pipeline):
     rng, port = np.random.default_rng(pipeline), PORT.replace(samples=4)
-    builder = Builder(port)
-    mixed = builder.inline(
-        random_graph(port, 25, rng, outputs=12), [builder.input(n) for n in (0, 1)]
-    )
-    delayed = builder.apply("register", builder.apply("register", builder.total(mixed)))
-    graph = builder.graph([*mixed, delayed, builder.input(0)], pipeline=pipeline)
+    mixed = random_graph(port, 25, rng, outputs=12)
+    end = len(mixed.nodes)
+    delays = [("register", (mixed.outputs[0],)), ("register", (end,)), ("input", (), (0,))]
+    nodes, outputs = [*mixed.nodes, *delays], [*mixed.outputs, end + 1, end + 2]
+    graph = mixed.replace(nodes=nodes, outputs=outputs, pipeline=pipeline)
     x, circuit, received = port.random(15, rng), circuit_of(graph, "fixed"), []
     waiting = payloads(port, x)
 

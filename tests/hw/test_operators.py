@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from evolith.hw.circuit import circuit_of
 from evolith.hw.operators import CIRCUITS
 from evolith.hw.verilog import convert
+from evolith.model.graph.graph import Graph, Node
 from evolith.model.graph.operators import OPERATORS
 from evolith.model.port import Port, Word
-from evolith.model.stages.graph import Graph, Node
 from tests.graphs import ports, random_graph
 from tests.support import icarus
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import evolith
 from evolith.errors import InputError
 from evolith.model.design import Design
-from evolith.model.stage import stage_kinds
+from evolith.model.stages import KINDS
 from tests.conformance.cases.fur import CASES
 
 TEXT = CASES["fur-fixed"].to_json()
@@ -69,7 +69,7 @@ def test_any_field_with_a_wild_value_gives_our_error_or_a_design_that_runs(path)
 
 def test_every_kind_of_stage_has_a_saved_design():
     saved = {stage.kind for path in FIXTURES for stage in evolith.load(path).stages}
-    assert saved == set(stage_kinds())
+    assert saved == {stage.model_fields["kind"].default for stage in KINDS}
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.name)

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.fixed import Fixed
+from evolith.model.graph.graph import Graph
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stages.graph import Graph
 from tests.graphs import ports, random_graph
 
 PORT = Port(words=(Word(bits=8, signed=True),) * 2)
@@ -16,13 +16,13 @@ PORT = Port(words=(Word(bits=8, signed=True),) * 2)
 @settings(max_examples=60)
 @given(port=ports() | ports(samples=3), seed=st.integers(0, 1000))
 def test_rebuilding_changes_no_value(port, seed):
-    rng, builder = np.random.default_rng(seed), Builder(port)
+    rng, builder = np.random.default_rng(seed), Builder(port.unrolled())
     graph = random_graph(port, 40, rng, outputs=30, reach=4)
-    lean = builder.graph(builder.inline(graph, [builder.input(n) for n in range(len(port.words))]))
+    lean = builder.graph(graph.lower(builder, builder.all_inputs()))
     x = port.random(50, rng)
     x = np.concatenate([x, graph.boundary_inputs(x, rng)])
-    assert np.array_equal(lean.run(x), graph.run(x))
-    assert lean.operations <= graph.operations
+    assert np.array_equal(lean.run(x.reshape(len(x), -1)), graph.run(x).reshape(len(x), -1))
+    assert lean.operations <= graph.operations * (port.samples or 1)
 
 
 def test_it_drops_shares_and_folds():

@@ -1,7 +1,7 @@
 """Which bits of a graph's nodes become wires: some are always zero, and some are never read."""
 
 from evolith.model.graph.functions import shift
-from evolith.model.stages.graph import Graph, Node
+from evolith.model.graph.graph import Graph, Node
 
 _SHIFTS = {"half": -1, "quarter": -2}
 _BIT_BY_BIT = {"and", "or", "xor", "not", "register", "select"}

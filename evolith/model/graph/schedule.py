@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import NamedTuple, Self
 
-from evolith.model.stages.graph import Graph
+from evolith.model.graph.graph import Graph
 
 
 class SharedUnit(NamedTuple):

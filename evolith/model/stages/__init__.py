@@ -1,1 +1,37 @@
 """Every kind of stage: its data, its exact behaviour and its graph."""
+
+from evolith.model.graph.graph import Graph, GraphClassifier
+from evolith.model.stage import Stage
+from evolith.model.stages import (
+    bands,
+    boost,
+    cgp,
+    fur,
+    fur_switched,
+    gp,
+    levels,
+    logic,
+    projection,
+    svm,
+    tally,
+)
+
+# What a saved design may hold.
+KINDS: list[type[Stage]] = [
+    Graph,
+    GraphClassifier,
+    bands.BandSums,
+    boost.Boost,
+    cgp.Accumulate,
+    cgp.SlidingWindow,
+    fur.Fur,
+    fur_switched.SwitchedFur,
+    gp.GpFeatures,
+    levels.ClassifierBank,
+    logic.Logic,
+    projection.Projection,
+    svm.LinearSvm,
+    svm.PolynomialSvm,
+    svm.RbfSvm,
+    tally.Tally,
+]

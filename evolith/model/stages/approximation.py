@@ -3,14 +3,12 @@
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, JsonValue, SerializeAsAny, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from evolith.model.frozen import Frozen
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import Floats
-from evolith.model.stage import Classifier, Stage, parse_stage
-
-Stages = tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(parse_stage)], ...]
+from evolith.model.stage import Classifier, Stages
 
 
 class Approximation(Frozen):

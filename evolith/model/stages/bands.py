@@ -1,5 +1,6 @@
 """A bank of band-pass filters in integers, and sums of their outputs' magnitudes."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -7,11 +8,15 @@ from pydantic import Field, model_validator
 
 from evolith.model.frozen import Frozen
 from evolith.model.graph.functions import log2
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
+from evolith.model.stage import Form
+from evolith.model.stages.fixed_point import lower_shifted
 from evolith.model.stages.window_sums import WindowSums
 
 MOST_POINT, MOST_STATE_BITS = 20, 28
 LOG_FRACTION_BITS = 4
+DEPTH = 2  # ticks from a difference to its sum: one to filter it, and one to add it
 
 Spans = tuple[tuple[int, int], ...]  # each a start and a stop, after decimation
 
@@ -32,6 +37,16 @@ class Biquad(Frozen):
     @property
     def word(self) -> Word:
         return Word(bits=self.bits, signed=True)
+
+    def lower(self, builder: Builder, differences: Sequence[int]) -> list[int]:
+        y = [builder.constant(0)] * 2
+        for difference in differences:
+            fed = builder.plus(
+                builder.apply("shift", difference, self.input_shift), 1 << self.point - 1
+            )
+            exact = builder.weighted([fed, y[-1], y[-2]], [1, self.first, self.second])
+            y.append(lower_shifted(builder, exact, self.point, self.word))
+        return y[2:]
 
     def run(self, differences: Integers) -> Integers:
         """Time is the first axis."""
@@ -75,6 +90,28 @@ class BandSums(WindowSums):
     @property
     def length(self) -> int:
         return self.samples // self.decimation
+
+    def latency(self, form: Form) -> int:
+        return 1 + DEPTH
+
+    def lower_sums(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        sums = []
+        for channel in np.reshape(inputs, self.takes.shape):
+            groups = channel[: self.length * self.decimation].reshape(self.length, -1)
+            slow = [builder.total(group) for group in groups.tolist()]
+            d = [builder.apply("sub", now, slow[max(t - 2, 0)]) for t, now in enumerate(slow)]
+            bands = [  # with a bit to spare, so that no magnitude saturates
+                [builder.apply("sat_abs", y, biquad.bits + 1) for y in biquad.lower(builder, d)]
+                for biquad in self.biquads
+            ]
+            sums += [
+                builder.plus(builder.total(magnitudes[start:stop]), biquad.floor)
+                for start, stop in self.spans
+                for biquad, magnitudes in zip(self.biquads, bands, strict=True)
+            ]
+        if self.logarithm:
+            return [builder.apply("log2", band_sum, 0, LOG_FRACTION_BITS) for band_sum in sums]
+        return sums
 
     def sums(self, x: Integers) -> Integers:
         d = differences(x, self.decimation)

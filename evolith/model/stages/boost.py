@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Classifier, Register, comparison_in_words
+from evolith.model.stage import Register, Voting, comparison_in_words
 
 MAX_INPUTS, MAX_NODES = 1024, 10
 TABLE_WORD_BITS = 16  # a longer look-up table takes several registers
-_TRIALS = 64  # inputs tried for each node in search of one that the node decides
 
 Votes = NDArray[np.bool_]
 
@@ -44,7 +44,7 @@ class Tree(NamedTuple):
         return np.outer(np.where(votes, 1, -1), (0, *self.weights))
 
 
-class Boost(Classifier):
+class Boost(Voting):
     """A class's score is its bias, plus each tree's weight if it votes 1, and minus it if not."""
 
     kind: Literal["boost"] = "boost"
@@ -95,6 +95,33 @@ class Boost(Classifier):
     def takes(self) -> Port:
         return Port(words=(self.word,) * self.inputs)
 
+    @property
+    def vote_bits(self) -> int:
+        return len(self.trees)
+
+    def lower_votes(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        def node(tree: Tree, select: int) -> int:
+            if select >= self.inputs:
+                return builder.constant(0)
+            return builder.compared(inputs[select], tree.thresholds[select])
+
+        return [
+            builder.lookup([node(tree, s) for s in tree.selects], list(map(int, tree.table)))
+            for tree in self.trees
+        ]
+
+    def lower_voter(self, builder: Builder, votes: Sequence[int]) -> list[int]:
+        """From the lowest score upwards, so that no term needs a sign."""
+        scores = [builder.constant(0)]
+        for bias, *weights in zip(self.biases, *(t.weights for t in self.trees), strict=True):
+            gains = [
+                builder.lookup([vote], [abs(weight) - weight, abs(weight) + weight])
+                for vote, weight in zip(votes, weights, strict=True)
+                if weight
+            ]
+            scores.append(builder.plus(builder.total(gains), bias - sum(map(abs, weights))))
+        return scores
+
     def votes(self, x: Integers) -> Votes:
         """Each tree's output, as examples × trees."""
         return np.stack([tree.votes(x) for tree in self.trees], axis=1)
@@ -134,24 +161,6 @@ class Boost(Classifier):
             "an address has its lowest bit first, and at a 0 the weights count negatively",
             f"the highest score wins; ties go in the order {', '.join(labels)}",
         ]
-
-    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
-        """Every threshold in use and its neighbours, where crossing it changes the class."""
-        pool = np.concatenate([typical, self.takes.random(len(typical), rng)])
-        best = np.sort(self.scores(pool), axis=1)
-        close = pool[np.argsort(best[:, -1] - best[:, -2], kind="stable")[: 2 * _TRIALS]]
-        found = [close[:_TRIALS]]
-        used = {
-            (s, tree.thresholds[s]) for tree in self.trees for s in tree.selects if s < self.inputs
-        }
-        for select, threshold in sorted(used):
-            sweep = np.repeat(rng.choice(close, _TRIALS)[:, None], 3, axis=1)
-            sweep[:, :, select] = np.clip(
-                threshold + np.arange(-1, 2), self.word.low, self.word.high
-            )
-            classes = self.run(sweep.reshape(-1, self.inputs)).reshape(-1, 3)
-            found.append(sweep[np.argmax(classes[:, 1] != classes[:, 2])])
-        return np.concatenate(found)
 
     def tree_fields(self) -> list[tuple[str, Word]]:
         """The registers of one tree."""

@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from evolith.model.graph.operators import MAX_BITS
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Stage
+from evolith.model.stage import Form, Stage
 
 MAX_WINDOW = 32
 
@@ -60,6 +61,13 @@ class SlidingWindow(Stage):
         words = tuple(self.inputs.words[tap.word] for tap in self.taps)
         return Port(words=words, samples=self.inputs.shape[1] - self.warm_up)
 
+    def latency(self, form: Form) -> int:
+        return 1
+
+    def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        frame = np.reshape(inputs, (1, *self.inputs.shape))
+        return [int(node) for node in self.run(frame).flat]  # it only picks
+
     def run(self, x: Integers) -> Integers:
         taps = [x[:, word, self.warm_up - delay : x.shape[2] - delay] for word, delay in self.taps]
         return np.stack(taps, axis=1)
@@ -101,6 +109,12 @@ class Accumulate(Stage):
         samples = self.inputs.shape[1]
         sums = (Word.holding(word.low * samples, word.high * samples) for word in self.inputs.words)
         return Port(words=tuple(sums))
+
+    def latency(self, form: Form) -> int:
+        return 1
+
+    def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        return [builder.total(word) for word in np.reshape(inputs, self.inputs.shape).tolist()]
 
     def run(self, x: Integers) -> Integers:
         sums: Integers = x.sum(axis=2)

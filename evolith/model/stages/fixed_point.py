@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from evolith.model.frozen import Frozen
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
 
 MOST_BITS = 16
@@ -46,12 +47,24 @@ class Narrowing(Frozen):
     def __call__(self, x: Integers) -> Integers:
         return shifted(x - np.array(self.offsets), np.array(self.shifts), self.word)
 
+    def lower(self, builder: Builder, values: Sequence[int]) -> list[int]:
+        return [
+            lower_shifted(builder, builder.plus(value, -offset), shift, self.word)
+            for value, offset, shift in zip(values, self.offsets, self.shifts, strict=True)
+        ]
+
 
 def shifted(x: Integers, shifts: Integers | int, word: Word) -> Integers:
     """`x` shifted right (left, if negative) and saturated to `word`."""
     fitting = np.clip(x >> np.maximum(shifts, 0), word.low, word.high)
     result: Integers = np.clip(fitting << np.maximum(-shifts, 0), word.low, word.high)
     return result
+
+
+def lower_shifted(builder: Builder, node: int, shift: int, word: Word) -> int:
+    for left in (-max(shift, 0), max(-shift, 0)):
+        node = builder.apply("clip", builder.apply("shift", node, left), word.low, word.high)
+    return node
 
 
 def require_shape(name: str, nested: Sequence[Any], *shape: int) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Classifier, Register, comparison_in_words
+from evolith.model.stage import Register, Voting, comparison_in_words
 
 MAX_INPUTS = 10_000
-_TRIALS = 64  # inputs tried for each unit in search of one that the unit decides
 
 
 class Unit(NamedTuple):
@@ -29,7 +29,7 @@ class Unit(NamedTuple):
 Row = tuple[Unit, ...]
 
 
-class Fur(Classifier):
+class Fur(Voting):
     """Each class has a category (CDM) of rows (CCs). A row fires when all its units hold,
     and the class with the most firing rows wins."""
 
@@ -70,6 +70,22 @@ class Fur(Classifier):
     @property
     def takes(self) -> Port:
         return Port(words=(self.word,) * self.inputs)
+
+    @property
+    def vote_bits(self) -> int:
+        return self.classes * self.rows
+
+    def lower_votes(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        rows = (self.conditions(row) for category in self.categories for row in category)
+        return [
+            builder.constant(0)
+            if units is None
+            else builder.every(builder.compared(inputs[s], c, greater) for s, c, greater in units)
+            for units in rows
+        ]
+
+    def lower_voter(self, builder: Builder, votes: Sequence[int]) -> list[int]:
+        return [builder.total(votes[n : n + self.rows]) for n in range(0, len(votes), self.rows)]
 
     def fired(self, x: Integers) -> NDArray[np.bool_]:
         """Each row's output, as examples × classes × rows."""
@@ -117,30 +133,17 @@ class Fur(Classifier):
         return [*lines, f"most votes win; ties go in the order {', '.join(labels)}"]
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
-        """Every threshold and its neighbours, where crossing it changes the class; and ties."""
+        """A threshold matters only while the rest of its row holds, which chance seldom brings."""
         pool = np.concatenate([typical, self.takes.random(len(typical), rng)])
-        best = np.sort(self.scores(pool), axis=1)
-        lead = best[:, -1] - best[:, -2]
-        close = pool[np.argsort(lead, kind="stable")[: 4 * _TRIALS]]
-        found = [pool[lead == 0][:_TRIALS]]
+        found = [close := self.closest_calls(pool)]
         for (category, row, _), unit in self._numbered_units():
+            trials = np.vstack([rng.choice(close, 64), rng.choice(pool, 64)])
+            for select, constant, greater in self.conditions(self.categories[category][row]) or []:
+                limit = np.maximum if greater else np.minimum
+                trials[:, select] = limit(trials[:, select], constant + greater)
             if unit.select < self.inputs:
-                starts = [rng.choice(close, _TRIALS), rng.choice(pool, _TRIALS)]
-                found.append(
-                    self._crossing(unit, self.categories[category][row], np.vstack(starts))
-                )
+                found.append(self.crossing(trials, unit.select, unit.constant))
         return np.concatenate(found)
-
-    def _crossing(self, unit: Unit, row: Row, trials: Integers) -> Integers:
-        for select, constant, greater in self.conditions(row) or []:
-            limit = np.maximum if greater else np.minimum
-            trials[:, select] = limit(trials[:, select], constant + greater)
-        sweep = np.repeat(trials[:, None], 3, axis=1)
-        steps = unit.constant + np.array([-1, 0, 1])
-        sweep[:, :, unit.select] = steps.clip(self.word.low, self.word.high)
-        classes = self.run(sweep.reshape(-1, self.inputs)).reshape(-1, 3)
-        deciding: Integers = sweep[np.argmax(classes[:, 1] != classes[:, 2])]
-        return deciding
 
     def registers(self) -> list[Register]:
         """The paper's genotype, one register a unit."""

@@ -6,9 +6,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column
-from evolith.model.stage import Classifier, Register
+from evolith.model.stage import Register, Voting
 from evolith.model.stages.fur import Fur, Row, Unit
 
 Write = tuple[int, int]  # an address and a value
@@ -19,7 +20,7 @@ def silent_row(fur: Fur) -> Row:
     return tuple(Unit(0, fur.word.high, unit == 0) for unit in range(fur.units))
 
 
-class SwitchedFur(Classifier):
+class SwitchedFur(Voting):
     """`array` is what is built. A row that is off keeps its registers, and has no vote."""
 
     kind: Literal["switched_fur"] = "switched_fur"
@@ -47,6 +48,10 @@ class SwitchedFur(Classifier):
     def takes(self) -> Port:
         return self.array.takes
 
+    @property
+    def vote_bits(self) -> int:
+        return self.array.vote_bits
+
     def running(self) -> Fur:
         """The rows that are on, as a plain array that decides the same."""
         live = [
@@ -55,6 +60,12 @@ class SwitchedFur(Classifier):
         ]
         rows, silent = max(1, *map(len, live)), silent_row(self.array)
         return self.array.replace(categories=[own + [silent] * (rows - len(own)) for own in live])
+
+    def lower_votes(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        return self.running().lower_votes(builder, inputs)
+
+    def lower_voter(self, builder: Builder, votes: Sequence[int]) -> list[int]:
+        return self.running().lower_voter(builder, votes)
 
     def scores(self, x: Integers) -> Integers:
         return self.running().scores(x)

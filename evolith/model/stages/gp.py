@@ -7,13 +7,14 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from evolith.model.frozen import Frozen
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Register, Stage
+from evolith.model.stage import Form, Register, Stage
 from evolith.model.stages import gp_memory
 from evolith.model.stages.approximation import Approximation
-from evolith.model.stages.fixed_point import Matrix, require_shape, shifted
-from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, Arithmetic, Operation
+from evolith.model.stages.fixed_point import Matrix, lower_shifted, require_shape, shifted
+from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, Arithmetic, Operation, chained
 
 Index = Annotated[int, Field(ge=0, lt=2**24)]
 _LONGEST_FORMULA = 2000
@@ -129,11 +130,29 @@ class GpFeatures(Stage):
         """How long the engine computes, once the frame is in."""
         return len(self.sites) * (level.nodes + self.models * level.genes)
 
+    def latency(self, form: Form) -> int:
+        return 1 if form == "fixed" else self.clocks(self.active) + 1
+
     def terms(self, model: int) -> list[tuple[int, int]]:
         """The value and the weight of each gene that counts at this level."""
         computed = range(1, 1 + len(self.taps) + self.active.nodes)
         pairs = zip(self.genes[model], self.active.weights[model], strict=False)
         return [(value, weight) for value, weight in pairs if weight and value in computed]
+
+    def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        frame, features = np.reshape(inputs, (len(self.inputs.words), -1)).tolist(), []
+        level, zero = self.active, builder.constant(0)
+        for channel, sample in self.sites:
+            values = [zero, *(frame[channel + c][sample + n] for c, n in self.taps)]
+            for operation, a, b in self.nodes[: level.nodes]:
+                arguments = [values[n] if n < len(values) else zero for n in (a, b)]
+                steps = self.arithmetic.steps(operation, b)
+                values.append(chained(builder, steps, *arguments[: ARITY[operation]]))
+            for model, (bias, shift) in enumerate(zip(level.biases, level.shifts, strict=True)):
+                genes = [builder.apply("scale", values[n], w) for n, w in self.terms(model)]
+                total = builder.plus(builder.total(genes), bias)
+                features.append(lower_shifted(builder, total, shift, self.word))
+        return features + [builder.constant(self.level)] * (len(self.levels) > 1)
 
     def values(self, x: Integers) -> dict[int, Integers]:
         """Every value of this level, as examples × sites."""

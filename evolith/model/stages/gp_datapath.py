@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from evolith.model.graph.graph import Graph
 from evolith.model.graph.schedule import Schedule
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port
+from evolith.model.stages.fixed_point import lower_shifted
 from evolith.model.stages.gp import GpFeatures, Place
-from evolith.model.stages.gp_primitives import ARITY, Step
-from evolith.model.stages.graph import Graph
+from evolith.model.stages.gp_primitives import ARITY, chained
 
 Sum = list[tuple[int, int]]  # signs and nodes
 
@@ -64,7 +65,7 @@ class _Timed:
                     values.append(terms)
                     continue
                 sums, steps = [terms], steps[1:]
-            node = _chained(builder, steps, *map(self.closed, sums))
+            node = chained(builder, steps, *map(self.closed, sums))
             values.append([(1, node)] if any(builder.spans[node]) else [])
         return values
 
@@ -72,12 +73,6 @@ class _Timed:
         word, spans = self.stage.arithmetic.word, self.builder.spans
         ends = [sorted(sign * end for end in spans[node]) for sign, node in terms]
         return word.low <= sum(low for low, _ in ends) and sum(h for _, h in ends) <= word.high
-
-
-def _chained(builder: Builder, steps: list[Step], *nodes: int) -> int:
-    for operator, parameters in steps:
-        nodes = (builder.apply(operator, *nodes, *parameters),)
-    return nodes[0]
 
 
 def _lowered(stage: GpFeatures, accumulate: bool) -> Datapath:
@@ -108,8 +103,8 @@ def _lowered(stage: GpFeatures, accumulate: bool) -> Datapath:
             for sign in (1, -1)
         )
         total = late.total([late.constant(level.biases[model]), *added])
-        steps = [("shift", (-level.shifts[model],)), ("clip", (stage.word.low, stage.word.high))]
-        outputs.append(_chained(late, steps, late.apply("sub", total, late.total(taken))))
+        total = late.apply("sub", total, late.total(taken))
+        outputs.append(lower_shifted(late, total, level.shifts[model], stage.word))
     outputs += [late.constant(stage.level)] * (len(stage.levels) > 1)
     arrivals = [place.sample for place in index]
     schedule = Schedule.of(streaming, arrivals, stage.inputs.samples or 1)

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from evolith.model.graph.functions import Number
 from evolith.model.graph.operators import OPERATORS
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Word
 
 Operation = Literal["add", "sub", "mul", "square", "sqrt", "log", "exp", "narrow"]
@@ -18,6 +19,12 @@ _GUARD_BITS = 4
 _FRACTION = 3  # of what `log` and `exp` give
 
 Step = tuple[str, tuple[int, ...]]
+
+
+def chained(builder: Builder, steps: list[Step], *nodes: int) -> int:
+    for operator, parameters in steps:
+        nodes = (builder.apply(operator, *nodes, *parameters),)
+    return nodes[0]
 
 
 def narrowing(shift: int, bits: int) -> int:

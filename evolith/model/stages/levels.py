@@ -6,10 +6,10 @@ from typing import Literal, Self, cast
 import numpy as np
 from pydantic import model_validator
 
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Classifier, Register
-from evolith.model.stages.approximation import Stages
+from evolith.model.stage import Classifier, Form, Register, Stages
 
 
 class ClassifierBank(Classifier):
@@ -39,6 +39,18 @@ class ClassifierBank(Classifier):
     @property
     def takes(self) -> Port:
         return Port(words=(*self.members[0].takes.words, Word.holding(0, len(self.members) - 1)))
+
+    def latency(self, form: Form) -> int:
+        """That of the slowest member, so that the level changes no timing."""
+        return max(member.latency(form) for member in self.members)
+
+    def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        *features, level = inputs
+        scores, *higher = (member.lower(builder, features) for member in self.members)
+        for below, own in enumerate(higher):
+            above = builder.compared(level, below)
+            scores = [builder.apply("mux", above, *pair) for pair in zip(own, scores, strict=True)]
+        return scores
 
     def scores(self, x: Integers) -> Integers:
         levels = np.minimum(x[:, -1], len(self.members) - 1)

@@ -1,15 +1,17 @@
 """A classifier that is just gates, from the bits of its inputs to the bits of the class."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from evolith.model.graph.graph import MAX_NODES
+from evolith.model.graph_builder import Builder
 from evolith.model.netlist.gates import Op
 from evolith.model.port import Bits, Integers, Port, Word
 from evolith.model.stage import Classifier
 from evolith.model.stages.fur import MAX_INPUTS
-from evolith.model.stages.graph import MAX_NODES
 
 FIRST_INPUT = 2  # after the constants
 _FUNCTIONS = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
@@ -51,6 +53,25 @@ class Logic(Classifier):
     @property
     def first_gate(self) -> int:
         return FIRST_INPUT + self.inputs * self.word.bits
+
+    def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        one = builder.constant(1)
+        nets = [builder.constant(0), one]
+        nets += [builder.bit(word, place) for word in inputs for place in range(self.word.bits)]
+        for op, a, b in self.gates:
+            net = builder.apply(("and", "or", "xor")[op >> 1], nets[a], nets[b])
+            nets.append(builder.apply("xor", net, one) if op & 1 else net)
+        spelt = []  # the class, for each pattern of the outputs
+        for pattern in range(1 << len(self.outputs)):
+            index = 0
+            for step in (1 << place for place in reversed(range(len(self.outputs)))):
+                index += pattern & step if index + step < self.classes else 0
+            spelt.append(index)
+        address = [nets[output] for output in self.outputs]
+        return [
+            builder.lookup(address, [int(index == label) for index in spelt])
+            for label in range(self.classes)
+        ]
 
     def levels(self, x: Integers) -> Bits:
         """Nets × examples."""

@@ -1,11 +1,14 @@
 """A matrix applied to a window, such as a wavelet transform and PCA folded into one."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import model_validator
 
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
+from evolith.model.stage import Form
 from evolith.model.stages.fixed_point import Matrix, require_shape
 from evolith.model.stages.window_sums import WindowSums
 
@@ -25,6 +28,12 @@ class Projection(WindowSums):
     def weight_bits(self) -> list[int]:
         """For each feature."""
         return [Word.holding(int(w.min()), int(w.max())).bits for w in np.array(self.weights)]
+
+    def latency(self, form: Form) -> int:
+        return 1
+
+    def lower_sums(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        return [builder.weighted(inputs, np.ravel(matrix).tolist()) for matrix in self.weights]
 
     def sums(self, x: Integers) -> Integers:
         return np.tensordot(x, np.array(self.weights), axes=((1, 2), (1, 2)))

@@ -7,9 +7,10 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Classifier
+from evolith.model.stage import Classifier, Form
 from evolith.model.stages.fixed_point import Bias, Matrix, Narrowing, require_shape
 
 MOST_OPERAND_BITS = 12
@@ -51,10 +52,9 @@ class Svm(Classifier):
     def takes(self) -> Port:
         return Port(words=(self.word,) * self.inputs)
 
-    @property
     @abstractmethod
-    def steps(self) -> int:
-        """The clocks that a decision takes."""
+    def lower_sums(self, builder: Builder, operands: Sequence[int]) -> list[int]:
+        """For each machine, without its bias."""
 
     @abstractmethod
     def sums(self, operands: Integers) -> Integers:
@@ -69,6 +69,17 @@ class Svm(Classifier):
             Word.holding(min(-1, bias - largest), bias + largest)
             for bias, largest in zip(self.biases, self.largest_sums(), strict=True)
         ]
+
+    @property
+    def steps(self) -> int:
+        """The clocks that a decision takes."""
+        return self.latency("fixed")
+
+    def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        sums = self.lower_sums(builder, self.operands.lower(builder, inputs))
+        return [builder.constant(0)] * (self.machines == 1) + list(
+            map(builder.plus, sums, self.biases)
+        )
 
     def scores(self, x: Integers) -> Integers:
         scores = self.sums(self.operands(x)) + np.array(self.biases)
@@ -114,9 +125,11 @@ class LinearSvm(Svm):
         require_shape("weights", self.weights, self.machines, self.inputs)
         return self
 
-    @property
-    def steps(self) -> int:
+    def latency(self, form: Form) -> int:
         return self.inputs
+
+    def lower_sums(self, builder: Builder, operands: Sequence[int]) -> list[int]:
+        return [builder.weighted(operands, row) for row in self.weights]
 
     def sums(self, operands: Integers) -> Integers:
         return operands @ np.array(self.weights, np.int64).T
@@ -160,9 +173,17 @@ class PolynomialSvm(Svm):
         require_shape("quadratic", self.quadratic, self.machines, self.inputs, self.inputs)
         return self
 
-    @property
-    def steps(self) -> int:
+    def latency(self, form: Form) -> int:
         return self.machines * self.inputs + 1
+
+    def lower_sums(self, builder: Builder, operands: Sequence[int]) -> list[int]:
+        def product(operand: int, start: int, row: Sequence[int]) -> int:
+            return builder.apply(
+                "mul", operand, builder.plus(builder.weighted(operands, row), start)
+            )
+
+        machines = zip(self.linear, self.quadratic, strict=True)
+        return [builder.total(list(map(product, operands, *machine))) for machine in machines]
 
     def sums(self, operands: Integers) -> Integers:
         machines = zip(np.array(self.linear), np.array(self.quadratic), strict=True)
@@ -197,9 +218,19 @@ class RbfSvm(Svm):
         require_shape("weights", self.weights, self.machines, len(self.vectors))
         return self
 
-    @property
-    def steps(self) -> int:
+    def latency(self, form: Form) -> int:
         return len(self.vectors) + 1
+
+    def lower_sums(self, builder: Builder, operands: Sequence[int]) -> list[int]:
+        similarities, end = [], len(self.kernel)
+        for vector in self.vectors:
+            gaps = (builder.plus(u, -v) for u, v in zip(operands, vector, strict=True))
+            squared = builder.total([builder.apply("square", gap) for gap in gaps])
+            distance = builder.apply("shift", squared, -self.distance_shift)
+            place = builder.apply("clip", distance, 0, end)
+            address = [builder.bit(place, bit) for bit in range(end.bit_length())]
+            similarities.append(builder.lookup(address, self.kernel))
+        return [builder.weighted(similarities, row) for row in self.weights]
 
     def similarities(self, operands: Integers) -> Integers:
         """Examples × support vectors."""

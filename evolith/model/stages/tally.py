@@ -1,4 +1,4 @@
-"""The tally: a score card whose every weight is a power of two, so that it needs only adders."""
+"""The tally: an integer scorecard. Every weight is a power of two, so it needs only adders."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from evolith.model.frozen import Frozen
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
 from evolith.model.stage import Classifier, comparison_in_words
 from evolith.model.stages.fur import MAX_INPUTS, Unit
-
-_TRIALS = 256  # inputs tried for each edge in search of one that the edge decides
 
 
 class Ramp(NamedTuple):
@@ -83,7 +82,7 @@ class Tally(Classifier):
                 raise ValueError("a ramp must lie within its input's bits, and have at most 16")
             if not all(rule.clauses and all(rule.clauses) for rule in card.rules):
                 raise ValueError("a rule must have a clause, and a clause a condition")
-        for select, constant in self._edges():
+        for select, constant in self.thresholds():
             if not (0 <= select < self.inputs and self.word.low <= constant <= self.word.high):
                 raise ValueError(f"input {select} or the constant {constant} is out of range")
         return self
@@ -106,6 +105,27 @@ class Tally(Classifier):
         """The classes whose cards need a circuit: the others never have the highest score."""
         sure = max(card.reach[0] for card in self.cards)
         return [label for label, card in enumerate(self.cards) if card.reach[1] >= sure]
+
+    def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        def steps(ramp: Ramp) -> int:
+            above = builder.plus(inputs[ramp.select], -self.word.low)
+            return builder.apply(
+                "clip", builder.apply("shift", above, -ramp.drop), 0, 2**ramp.bits - 1
+            )
+
+        def holds(rule: Rule) -> int:
+            return builder.every(
+                builder.some(builder.compared(inputs[s], c, greater) for s, c, greater in clause)
+                for clause in rule.clauses
+            )
+
+        def score(card: Card) -> int:
+            terms = [*map(steps, card.ramps), *map(holds, card.rules)]
+            return builder.plus(
+                builder.weighted(terms, (t.points for t in _terms(card))), card.start
+            )
+
+        return list(map(score, self.cards))
 
     def scores(self, x: Integers) -> Integers:
         scores = np.tile([card.start for card in self.cards], (len(x), 1))
@@ -134,23 +154,8 @@ class Tally(Classifier):
             lines += [f"{label} gets {r.points:+} if {r.in_words(inputs)}" for r in card.rules]
         return [*lines, f"the highest score wins; ties go in the order {', '.join(labels)}"]
 
-    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
-        """Each threshold and ramp's carry, where crossing it changes the class; and ties."""
-        pool = np.concatenate([typical, self.takes.random(len(typical), rng)])
-        best = np.sort(self.scores(pool), axis=1)
-        close = pool[np.argsort(best[:, -1] - best[:, -2], kind="stable")[:_TRIALS]]
-        found = [close]
-        for select, constant in self._edges():
-            sweep = np.repeat(close[:, None], 3, axis=1)
-            sweep[:, :, select] = np.clip(
-                constant + np.arange(-1, 2), self.word.low, self.word.high
-            )
-            classes = self.run(sweep.reshape(-1, self.inputs)).reshape(-1, 3)
-            found.append(sweep[np.argmax(classes[:, 1] != classes[:, 2])])
-        return np.concatenate(found)
-
-    def _edges(self) -> list[tuple[int, int]]:
-        """Each input and value above which some term changes."""
+    def thresholds(self) -> list[tuple[int, int]]:
+        """Those of the rules, and each carry of a ramp."""
         edges = set()
         for card in self.cards:
             edges |= {unit[:2] for rule in card.rules for unit in rule.conditions}

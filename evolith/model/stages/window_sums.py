@@ -1,10 +1,12 @@
 """The base of the stages that turn a window into features by accumulating."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import Field, model_validator
 
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.stage import Stage
 from evolith.model.stages.fixed_point import MOST_BITS, Narrowing
@@ -31,6 +33,12 @@ class WindowSums(Stage):
     @property
     def gives(self) -> Port:
         return Port(words=(self.outputs.word,) * len(self.outputs))
+
+    @abstractmethod
+    def lower_sums(self, builder: Builder, inputs: Sequence[int]) -> list[int]: ...
+
+    def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        return self.outputs.lower(builder, self.lower_sums(builder, inputs))
 
     @abstractmethod
     def sums(self, x: Integers) -> Integers:

@@ -7,10 +7,10 @@ from scipy.sparse import issparse
 
 from evolith.data.dataset import Dataset, Floats
 from evolith.errors import InputError
+from evolith.model.graph.graph import GraphClassifier
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import Scaling
-from evolith.model.stages.graph import GraphClassifier
 
 _LARGEST_SUM = 2**59  # so that a score fits a graph's widest word
 

@@ -12,10 +12,10 @@ from sklearn.tree import BaseDecisionTree
 
 from evolith.data.dataset import Dataset, Floats
 from evolith.errors import InputError
+from evolith.model.graph.graph import GraphClassifier
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import Column, Scaling
-from evolith.model.stages.graph import GraphClassifier
 
 _FORESTS = (ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier)
 _GRADIENT = (ensemble.GradientBoostingClassifier, ensemble.HistGradientBoostingClassifier)

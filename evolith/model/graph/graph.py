@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -10,10 +10,12 @@ from pydantic import Field, model_validator
 from evolith.model.graph.operators import OPERATORS, Span
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column
-from evolith.model.stage import Classifier, Stage
+from evolith.model.stage import TRIALS, Classifier, Form, Stage
+
+if TYPE_CHECKING:
+    from evolith.model.graph_builder import Builder
 
 MAX_NODES = 200_000
-_EDGE_EXAMPLES = 256
 
 
 class Node(NamedTuple):
@@ -44,8 +46,13 @@ def span_of(node: Node, earlier: Sequence[Span], port: Port) -> Span:
 
 
 class Graph(Stage):
-    """On a stream it maps each sample, and a `register` node holds the sample before.
+    """Integer operators without loops: what every stage lowers to, and a stage itself.
 
+    A node is known by its place in `nodes`, and reads only earlier ones. `outputs` name the nodes
+    that it gives. No width is stored: `spans` works out each node's range from `inputs`, so
+    nothing overflows. Make one with a `Builder`.
+
+    On a stream it maps each sample, and a `register` node holds the sample before.
     `pipeline` is the number of ranks of registers that cut the logic. It changes no result.
     """
 
@@ -84,6 +91,37 @@ class Graph(Stage):
     @property
     def is_clocked(self) -> bool:
         return self.pipeline > 0 or any(node.operator == "register" for node in self.nodes)
+
+    def latency(self, form: Form) -> int:
+        return self.pipeline
+
+    def lower(self, builder: "Builder", inputs: Sequence[int]) -> list[int]:
+        samples = self.inputs.samples or 1
+        copies: list[Sequence[int]] = []  # of each node, one for each sample
+        for name, arguments, parameters in self.nodes:
+            if name == "input":
+                copies.append(inputs[parameters[0] * samples : (parameters[0] + 1) * samples])
+            elif name == "register":
+                copies.append([builder.constant(0), *copies[arguments[0]][:-1]])
+            else:
+                operands = ([copies[a][t] for a in arguments] for t in range(samples))
+                copies.append([builder.apply(name, *each, *parameters) for each in operands])
+        return [copy for output in self.outputs for copy in copies[output]]
+
+    def lowered(self) -> "Graph":
+        return super().lowered() if self.inputs.is_stream else self
+
+    def thresholds(self) -> list[tuple[int, int]]:
+        """Each input that is compared with a constant, and the value above which that changes."""
+        found = set()
+        for node in self.nodes:
+            if node.operator == "greater":
+                match [self.nodes[argument] for argument in node.arguments]:
+                    case [("input", _, (index,)), ("constant", _, (value,))]:
+                        found.add((index, value))
+                    case [("constant", _, (value,)), ("input", _, (index,))]:
+                        found.add((index, value - 1))
+        return sorted(found)
 
     def trace(self, x: Integers) -> Iterator[Integers]:
         """Each node's values in turn. Only those that are still needed are kept."""
@@ -138,15 +176,6 @@ class Graph(Stage):
     def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
         return self.equations(inputs, [f"feature {n}" for n in range(len(self.outputs))])
 
-    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
-        """Mixtures of each word's extremes and the values around zero, where signs go wrong."""
-        low, high = self.inputs.extremes()
-        edges = np.clip(
-            [low, low + 1, 0 * low - 1, 0 * low, 0 * low + 1, high - 1, high], low, high
-        )
-        picks = rng.integers(len(edges), size=(_EDGE_EXAMPLES, *self.inputs.shape))
-        return np.take_along_axis(edges, picks, axis=0)
-
 
 class GraphClassifier(Classifier):
     """A graph on a vector whose outputs are the scores of the classes."""
@@ -168,8 +197,14 @@ class GraphClassifier(Classifier):
     def classes(self) -> int:
         return len(self.graph.outputs)
 
-    def scores(self, x: Integers) -> Integers:
-        return self.graph.run(x)
+    def latency(self, form: Form) -> int:
+        return self.graph.pipeline
+
+    def lower(self, builder: "Builder", inputs: Sequence[int]) -> list[int]:
+        return self.graph.lower(builder, inputs)
+
+    def lowered(self) -> Graph:
+        return self.graph
 
     def summary(self) -> str:
         return f"{self.graph.summary()}, {self.classes} classes"
@@ -180,7 +215,5 @@ class GraphClassifier(Classifier):
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
         """The graph's own, and the closest calls among many."""
-        pool = np.concatenate([typical, self.takes.random(16 * _EDGE_EXAMPLES, rng)])
-        best = np.sort(self.scores(pool), axis=1)
-        close = pool[np.argsort(best[:, -1] - best[:, -2], kind="stable")[:_EDGE_EXAMPLES]]
+        close = self.closest_calls(np.concatenate([typical, self.takes.random(16 * TRIALS, rng)]))
         return np.concatenate([self.graph.boundary_inputs(typical, rng), close])
