@@ -3,20 +3,20 @@
 from inspect import isfunction
 
 from evolith.boards.device import open_board
+from evolith.campaigns.campaign import faults
+from evolith.campaigns.critical import single_faults, upsets
 from evolith.data.dataset import Dataset
 from evolith.data.inputs import TableFile, load, save
 from evolith.data.public_data import fetch_data, list_data
 from evolith.data.windows import windows, write_windows
 from evolith.errors import CheckError, EvolithError, InputError, ToolError
 from evolith.evo.boost.low_memory import Budget as TrainerBudget
-from evolith.faults.campaign import faults
-from evolith.faults.critical import single_faults, upsets
 from evolith.flows.approximation import at_level
 from evolith.flows.build import build
 from evolith.flows.energy import energy
 from evolith.flows.export import export
 from evolith.flows.msp430 import msp430_energy, msp430_training
-from evolith.flows.score import predict, score
+from evolith.flows.score import explain, predict, score
 from evolith.flows.stage_energy import feature_energy
 from evolith.flows.verify import verify
 from evolith.model.design import Design
@@ -25,16 +25,10 @@ from evolith.report.design import write_report
 from evolith.report.doctor import diagnose
 from evolith.report.faults import write_campaign
 from evolith.report.studies.output import write_study
-from evolith.search.estimators import (
-    AutoClassifier,
-    BoostClassifier,
-    CgpClassifier,
-    FurClassifier,
-    SvmClassifier,
-)
+from evolith.search.estimators import ESTIMATORS
 from evolith.search.fit import Interrupted, fit
 from evolith.search.folds import cross_validation
-from evolith.search.front import design_at
+from evolith.search.front import design_at, front
 from evolith.search.imported import from_sklearn
 from evolith.search.resize import resize
 from evolith.studies.runner import study
@@ -44,17 +38,12 @@ from evolith.tools.progress import shown as show_progress
 from evolith.tools.quiet import quiet
 
 __all__ = [
-    "AutoClassifier",
-    "BoostClassifier",
-    "CgpClassifier",
     "CheckError",
     "Dataset",
     "Design",
     "EvolithError",
-    "FurClassifier",
     "InputError",
     "Interrupted",
-    "SvmClassifier",
     "TableFile",
     "ToolError",
     "TrainerBudget",
@@ -68,12 +57,14 @@ __all__ = [
     "diagnose",
     "energy",
     "energy_table",
+    "explain",
     "export",
     "faults",
     "feature_energy",
     "fetch_data",
     "fit",
     "from_sklearn",
+    "front",
     "list_data",
     "load",
     "msp430_energy",
@@ -94,6 +85,9 @@ __all__ = [
     "write_study",
     "write_windows",
 ]
+
+__all__ += list(ESTIMATORS)
+globals().update(ESTIMATORS)
 
 # Each function keeps libraries' warnings from its caller. Pickle finds the wrapper by its module.
 for _name in __all__:

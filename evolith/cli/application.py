@@ -1,15 +1,28 @@
-"""The commands. Each module here lists its `COMMANDS`, which import their work only when they
-run, so that `--help` is instant."""
+"""The commands. They import their work only when they run, so that `--help` is instant."""
 
-import importlib
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
 
 import typer
 
-from evolith import cli
+from evolith.cli.apply import predict, score
+from evolith.cli.build import build
+from evolith.cli.characterize import characterize
+from evolith.cli.data import data
+from evolith.cli.energy import energy
+from evolith.cli.explain import explain
+from evolith.cli.export import export
+from evolith.cli.faults import faults
+from evolith.cli.fit import fit
+from evolith.cli.fit_options import GroupedHelp
+from evolith.cli.front import front
+from evolith.cli.level import level
+from evolith.cli.overview import demo, doctor, report
+from evolith.cli.resize import resize
+from evolith.cli.study import study
+from evolith.cli.verify import verify
+from evolith.cli.windows import windows
 from evolith.errors import EvolithError
 from evolith.tools.quiet import quiet
 
@@ -20,14 +33,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-_MAIN_JOB = ("demo", "fit", "score", "predict", "export", "verify", "energy", "faults", "report")
-_commands = {
-    command.__name__: command
-    for module in pkgutil.iter_modules(cli.__path__, f"{cli.__name__}.")
-    for command in getattr(importlib.import_module(module.name), "COMMANDS", ())
-}
-for name in dict.fromkeys([*_MAIN_JOB, *sorted(_commands)]):
-    app.command(short_help=_commands[name].__doc__.splitlines()[0])(_commands[name])
+_MAIN_JOB = (demo, fit, score, predict, export, verify, energy, faults, report)
+_OTHERS = (build, characterize, data, doctor, explain, front, level, resize, study, windows)
+for command in (*_MAIN_JOB, *_OTHERS):
+    summary = str(command.__doc__).splitlines()[0]
+    app.command(cls=GroupedHelp if command is fit else None, short_help=summary)(command)
 
 
 def run(arguments: Sequence[str]) -> int:

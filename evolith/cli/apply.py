@@ -97,6 +97,3 @@ def print_score(result: "Score") -> None:
     if events := result.events:
         print(f"By event, over {events.hours:.3g} hours:")
         print_lines(event_lines(events))
-
-
-COMMANDS = (predict, score)

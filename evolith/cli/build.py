@@ -71,6 +71,3 @@ def build(
         lines["Uses"] = ", ".join(shares)
         lines["Maximum clock"] = f"{built.fmax_mhz:.1f} MHz; the board's is {built.clock_mhz:g} MHz"
     print_lines(lines)
-
-
-COMMANDS = (build,)

@@ -54,6 +54,3 @@ def characterize(
             "tools": conditions.tools,
         }
     )
-
-
-COMMANDS = (characterize,)

@@ -35,6 +35,3 @@ def data(
         print(f"{listing.name}: {listing.about}")
         where = str(listing.path or f"not here; `evolith data` fetches it from {listing.address}")
         print_lines({"terms": listing.terms, "credit": listing.credit, "folder": where})
-
-
-COMMANDS = (data,)

@@ -103,6 +103,3 @@ def energy(
     parts = {name: wording.joules(part) for name, part in wording.energy_parts(result).items()}
     print_lines(parts | wording.circuit_lines(result))
     print(wording.energy_conditions(result))
-
-
-COMMANDS = (energy,)

@@ -12,6 +12,3 @@ def explain(design: DesignPath, as_json: Json = False) -> None:
         print_json({"lines": lines})
     else:
         print(*lines, sep="\n")
-
-
-COMMANDS = (explain,)

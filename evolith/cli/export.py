@@ -58,6 +58,3 @@ def export(
         print_json({"files": files, "form": loaded.form})
     else:
         print(f"Wrote the {loaded.form} form:", *files, sep="\n  ")
-
-
-COMMANDS = (export,)

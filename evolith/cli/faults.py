@@ -28,8 +28,8 @@ from evolith.cli.common import (
 from evolith.errors import InputError
 
 if TYPE_CHECKING:
-    from evolith.faults.critical import Ranking
-    from evolith.faults.results import Campaign
+    from evolith.campaigns.critical import Ranking
+    from evolith.campaigns.results import Campaign
 
 _SHOWN = 20  # of a ranking
 
@@ -104,8 +104,8 @@ def faults(
         "trainers": _split(trainers),
     }
 
+    from evolith.campaigns import campaign, critical
     from evolith.data.inputs import TableFile, load
-    from evolith.faults import campaign, critical
     from evolith.flows.under_test import CircuitUnderTest
     from evolith.report import faults as report
     from evolith.tools import parallel
@@ -119,8 +119,8 @@ def faults(
     loaded = load(design).in_form(form)
     table = TableFile(data, label, header=header, decimal=decimal)
     if list_nets:
-        subject = CircuitUnderTest.of(loaded, library, _split(protect), _split(expose))
-        nets = sorted(subject.netlist.name(site) for site in subject.exposed.nonzero()[0].tolist())
+        circuit = CircuitUnderTest.of(loaded, library, _split(protect), _split(expose))
+        nets = sorted(circuit.netlist.name(site) for site in circuit.exposed.nonzero()[0].tolist())
         return print_json({"nets": nets}) if as_json else print(*nets, sep="\n")
     common: dict[str, Any] = {
         "test": replace(table, path=test) if test else None,
@@ -233,6 +233,3 @@ def _print_table(rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(["", *map(str.ljust, row, widths)]).rstrip())
-
-
-COMMANDS = (faults,)

@@ -1,7 +1,7 @@
 """`evolith fit`."""
 
 import sys
-from inspect import Parameter, signature
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,11 +19,11 @@ from evolith.cli.common import (
     Jobs,
     Json,
     Label,
-    Seed,
     print_json,
 )
-from evolith.cli.fit_options import HANDED_ON
-from evolith.cli.front import front_json, print_front, print_table
+from evolith.cli.fit_options import parameters
+from evolith.cli.front import print_front, print_table
+from evolith.families import feature_families, models
 from evolith.report.wording import confirmation
 
 if TYPE_CHECKING:
@@ -40,12 +40,11 @@ def fit(
     data: DataPath,
     output: Annotated[Path, Option("--output", "-o", metavar="DESIGN", help="Where to save it.")],
     model: Annotated[
-        str | None, Option(help="auto, or one family: tally, fur, boost, cgp, svm. [default: auto]")
+        str | None,
+        Option(help=f"One of {', '.join(models())}. [default: auto]"),
     ] = None,
-    effort: Annotated[int | None, Option(help="auto: multiplies the work. [default: 1]")] = None,
-    size: Annotated[int | None, Option(help="Tally: its gates before synthesis.")] = None,
     features: Annotated[
-        str | None, Option(help="Features for a recording: gp, cgp, bands or dwt-pca.")
+        str | None, Option(help=f"Features for a recording: {', '.join(feature_families())}.")
     ] = None,
     label: Label = None,
     group: Annotated[
@@ -61,7 +60,6 @@ def fit(
     decimal: Decimal = None,
     categorical: Categorical = None,
     fill_missing: FillMissing = False,
-    seed: Seed = 0,
     jobs: Jobs = CORES,
     cluster: Cluster = None,
     as_json: Json = False,
@@ -72,20 +70,20 @@ def fit(
     from evolith.flows.score import score
     from evolith.search.fit import Interrupted, fit
     from evolith.search.folds import cross_validation
+    from evolith.search.front import front
     from evolith.tools import parallel
     from evolith.tools.files import check_output, unused_name
 
     check_output(output, data, options["table"], options["liberty"])
     columns = (label, group, ignore or (), keep or ())
     file = TableFile(data, *columns, header, decimal, categorical or (), fill_missing)
-    dataset, layout = training_data(file)
-    options |= {"effort": effort, "size": size}
+    given = training_data(file)
+    dataset = given.dataset
     try:
         with parallel.cluster(cluster):
-            design = fit(dataset, model=model, features=features, seed=seed, jobs=jobs, **options)
+            design = fit(given, model=model, features=features, jobs=jobs, **options)
     except Interrupted as stop:
         design, output = stop.design, unused_name(output)  # a finished design may be there
-    design = design.replace(table=layout)
     save(design, output)
     training = design.training
     assert training
@@ -105,7 +103,7 @@ def fit(
                 "folds_mean": folds and folds.mean,
                 "folds_spread": folds and folds.spread,
                 "folds_pooled": folds and folds.pooled,
-                "front": training.front and front_json(design),
+                "front": training.front and front(design),
                 "confirmed": training.confirmed and training.confirmed.model_dump(),
                 "interrupted": training.interrupted,
             }
@@ -140,10 +138,4 @@ def _describe(design: "Design", output: Path, held_out: "Score | None") -> None:
 
 # Typer reads a command's options from its signature, so spell `**options` out there.
 *_own, _ = signature(fit).parameters.values()
-_handed_on = [
-    Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-    for name, annotation in HANDED_ON.items()
-]
-fit.__signature__ = signature(fit).replace(parameters=[*_own, *_handed_on])  # type: ignore[attr-defined]
-
-COMMANDS = (fit,)
+fit.__signature__ = signature(fit).replace(parameters=[*_own, *parameters().values()])  # type: ignore[attr-defined]

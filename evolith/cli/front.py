@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -26,7 +26,7 @@ def front(
     """Show a fit's trade-off between energy and accuracy, or save another point of it."""
     from evolith.data.inputs import load, save
     from evolith.report.front import write_plot
-    from evolith.search.front import design_at, front_of
+    from evolith.search.front import design_at, front, front_of
     from evolith.tools.files import check_output
 
     if (point is None) != (output is None):
@@ -35,7 +35,7 @@ def front(
         check_output(path, design)
     fitted = load(design)
     shown = fitted if point is None else design_at(fitted, point)
-    points = front_json(shown)
+    points = front(shown)
     if plot:
         write_plot(shown, plot)
     if output:
@@ -55,17 +55,6 @@ def front(
         print_front(shown)
 
 
-def front_json(design: "Design") -> list[dict[str, Any]]:
-    from evolith.search.front import front_of, place_of
-
-    chosen, samples = place_of(design), design.takes.samples or 1
-    return [
-        {"point": number, "chosen": number == chosen, "sample_energy_pj": point.energy_pj / samples}
-        | point.model_dump(exclude={"scaling", "stages", "learning"})
-        for number, point in enumerate(front_of(design).points, 1)
-    ]
-
-
 def print_front(design: "Design") -> None:
     from evolith.report.front import caption, rows
 
@@ -77,6 +66,3 @@ def print_table(caption: str, table: list[list[str]]) -> None:
     print(caption)
     for row in table:
         print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-COMMANDS = (front,)

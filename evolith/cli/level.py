@@ -26,6 +26,3 @@ def level(
         print_json({"design": output, "summary": turned.summary()})
     else:
         print(f"Saved {output}: {turned.summary()}.")
-
-
-COMMANDS = (level,)

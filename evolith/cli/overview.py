@@ -106,6 +106,3 @@ def _summarise(findings: "Findings", page: Path, as_json: bool) -> None:
     else:
         print_lines(lines | {"report": str(page)})
     raise Exit(1 if check and not check.passed else 0)
-
-
-COMMANDS = (demo, report, doctor)

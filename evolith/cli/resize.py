@@ -78,6 +78,3 @@ def resize(
     elif done.writes is not None:
         how = "while it runs" if done.while_running else "with its input paused"
         print(f"Writes that update the circuit {how}: {len(done.writes)}; --json lists them.")
-
-
-COMMANDS = (resize,)

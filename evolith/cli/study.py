@@ -56,6 +56,3 @@ def _setting(text: str) -> tuple[str, Any]:
             raise InputError(f"--set {name}: {error}") from error
     values = value.split(",") if value else []  # the study's settings convert the text
     return name, values[0] if len(values) == 1 else values
-
-
-COMMANDS = (study,)

@@ -45,6 +45,3 @@ def verify(
         print(wording.verdict(check))
         print_lines({kind: f"{count:,}" for kind, count in check.vectors_by_kind.items()})
     raise Exit(0 if check.passed else 1)
-
-
-COMMANDS = (verify,)

@@ -149,6 +149,3 @@ def windows(
     )
     for note in summary.notes:
         print(note)
-
-
-COMMANDS = (windows,)

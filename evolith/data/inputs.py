@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +25,11 @@ DESIGN_LIMIT_MB = 64
 Data: TypeAlias = AnyPath | TableFile | Dataset | ArrayLike
 
 
+class TrainingData(NamedTuple):
+    dataset: Dataset
+    layout: TableLayout | None = None  # if it was read from a table
+
+
 def load(path: AnyPath) -> Design:
     content = read_bytes(path, limit_mb=DESIGN_LIMIT_MB)
     try:
@@ -40,11 +45,11 @@ def save(design: Design, path: AnyPath) -> None:
     write_text(path, text)
 
 
-def training_data(data: Data, y: ArrayLike | None = None) -> tuple[Dataset, TableLayout | None]:
+def training_data(data: Data | TrainingData, y: ArrayLike | None = None) -> TrainingData:
+    if isinstance(data, TrainingData):
+        return data
     file = _resolved(data, y, labelled=True)
-    if isinstance(file, Dataset):
-        return file, None
-    return training_table(file)
+    return TrainingData(file) if isinstance(file, Dataset) else TrainingData(*training_table(file))
 
 
 def data_for(

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from itertools import chain
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats, Indices
+from evolith.model.bounds import NamedObjective
 
-Named = Literal["accuracy", "balanced"]
-Objective = Named | tuple[float, ...] | None  # or each class's weight; or the default weights
+Objective = (
+    NamedObjective | tuple[float, ...] | None
+)  # or each class's weight; or the default weights
 BALANCED = "balanced accuracy"
 ONE_IN_TWENTY = 1.645  # standard errors
 

@@ -1,6 +1,6 @@
 """What a family is given to train on, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -8,15 +8,17 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from evolith.data.dataset import Dataset, Floats
+from evolith.data.dataset import Dataset, Floats, numbered_columns
 from evolith.data.objective import Measure, Objective
 from evolith.errors import InputError
-from evolith.evo.ranges import ordinary_windows, table_scaling
+from evolith.evo.ranges import WIDER_BITS, ordinary_windows, table_scaling
 from evolith.evo.sources import sources_of
+from evolith.families.settings import Settings
+from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Scaling, typical_range
-from evolith.model.stage import Classifier, Form, Stage
+from evolith.model.scaling import Column, Scaling, typical_range
+from evolith.model.stage import Classifier, Stage
 from evolith.model.training import Confirmation, Learning
 
 
@@ -43,9 +45,13 @@ class Inputs:
             codes = stage.run(codes)
         return codes
 
-    def classified(self, examples: "Examples", train: "Callable[[Examples], Trained]") -> "Trained":
-        """These features with a classifier behind them, which `train` provides."""
-        return train(replace(examples, features=self))
+    def training_sets(self, examples: "Examples") -> "list[Examples]":
+        """One for each classifier that these features need."""
+        return [replace(examples, features=self)]
+
+    def joined(self, classifiers: "list[Trained]") -> "Trained":
+        """The whole, from what was trained on each of those."""
+        return classifiers[0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +71,15 @@ class Examples:
         if among is not None:
             among = np.isin(np.arange(len(among)), np.flatnonzero(among)[rows])
         return replace(self, data=self.data.subset(rows), y=self.y[rows], among=among)
+
+    @property
+    def are_vectors(self) -> bool:
+        return bool(self.features) or self.data.x.ndim == 2
+
+    @property
+    def scores(self) -> int:
+        """How many a classifier has to compute: of two classes, one can stay at zero."""
+        return 1 if self.classes == 2 else self.classes
 
     @property
     def measure(self) -> Measure:
@@ -96,6 +111,26 @@ class Examples:
             span = typical_range(bulk.data.x, bulk.y)
         return Inputs(Scaling.spanning(x, names, words[0], *span, self.sources))
 
+    def with_features(self, x: Integers, word: Word) -> "Examples":
+        """The same examples, if their features were `x`."""
+        names = numbered_columns(x.shape[1])
+        scaling = Scaling(columns=tuple(Column(name=name) for name in names), word=word)
+        table = replace(self.data, x=x.astype(np.float64), columns=names, units=())
+        return replace(self, data=table, features=Inputs(scaling))
+
+    def narrow_word(self, settings: Settings) -> Word | None:
+        """Small whole numbers get no wider a word than they need: unused bits would cost gates."""
+        x, word = self.data.x, Word(bits=settings.input_bits)
+        whole = np.array_equal(x, np.rint(x).clip(word.low, word.high))
+        narrows = whole and x.ndim == 2 and "input_bits" not in settings.given
+        return Word.holding(0, int(x.max())) if narrows else None
+
+    def compared(self, settings: Settings) -> Inputs:
+        """Vectors to compare with constants: in the width asked for, or else in any needed."""
+        wider = () if "input_bits" in settings.given else WIDER_BITS
+        words = (Word(bits=bits) for bits in (settings.input_bits, *wider))
+        return self.vectors(*words, whole_range=settings.paper)
+
     def vectors(self, *words: Word, whole_range: bool = False) -> Inputs:
         """For a classifier that takes a vector: the features, or else the scaled columns."""
         if self.features:
@@ -118,7 +153,7 @@ class Merit(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Trained:
-    """With `rivals`, the fit makes a Pareto front of this and them, and picks from it.
+    """With `alternatives`, the fit makes a Pareto front of this and them, and picks from it.
 
     Each of them then needs a `merit`, in the same measure on the same validation part.
     """
@@ -128,17 +163,17 @@ class Trained:
     form: Form  # unless the user chose one
     learning: Learning
     merit: Merit | None = None
-    rivals: tuple["Trained", ...] = ()
-    is_favourite: bool = False  # the pick, unless a rival is as good and costs no more
+    alternatives: tuple["Trained", ...] = ()
+    is_favourite: bool = False  # the pick, unless another is as good and costs no more
 
     def design(self) -> Design:
         return unlabelled(self.scaling, self.stages).in_form(self.form)
 
     @staticmethod
     def among(candidates: "Sequence[Trained]") -> "Trained":
-        """The best of the candidates, with the others as its rivals."""
+        """The best of the candidates, with the others as its alternatives."""
         best, *others = sorted(candidates, key=lambda each: each.merit or (), reverse=True)
-        return replace(best, rivals=tuple(others))
+        return replace(best, alternatives=tuple(others))
 
 
 @dataclass(frozen=True, eq=False)

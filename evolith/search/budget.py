@@ -6,7 +6,7 @@ from functools import partial
 from evolith.data.dataset import Dataset
 from evolith.errors import BudgetError
 from evolith.families.examples import Finalist
-from evolith.families.options import Settings
+from evolith.families.settings import Settings
 from evolith.flows.energy import energy, size
 from evolith.hw.verilog import emit
 from evolith.model.design import Design

@@ -1,97 +1,75 @@
-"""Finding `--model` and `--features` by name, and sharing the options out between them."""
+"""From the options of a fit to its `--model` and its `--features`."""
 
-import importlib
-from dataclasses import dataclass, replace
-from types import ModuleType
-from typing import Any, Self, cast
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self, TypeVar
 
 from evolith.errors import InputError
+from evolith.families import feature_families, models
 from evolith.families.examples import Examples, Trained
-from evolith.families.options import Settings, TableOptions
+from evolith.families.family import ClassifierFamily, FeatureFamily, chained
+from evolith.families.settings import Pricing, Race
+from evolith.search.race import race
+
+Named = TypeVar("Named")
 
 
 @dataclass(frozen=True)
 class Choice:
-    model: str
-    settings: Settings
-    features: str | None = None
-    feature_settings: Settings | None = None
+    model: ClassifierFamily | Race
+    features: FeatureFamily | None = None
 
     @classmethod
-    def asked(cls, options: dict[str, Any], *, recording: bool) -> Self:
-        """From all the options of a fit, which may name a `model` and `features`."""
+    def asked(cls, options: Mapping[str, Any], *, recording: bool) -> Self:
+        """A search's option that both could take, such as `generations`, goes to the features."""
+        model, extractor = families_asked(options, recording=recording)
         rest = {name: value for name, value in options.items() if name not in ("model", "features")}
-        features = options.get("features")
-        model = options.get("model") or default_model(features, rest, recording=recording)
-        return cls.of(model, features, rest)
-
-    @classmethod
-    def of(cls, model: str, features: str | None, options: dict[str, Any]) -> Self:
-        """An option of the search that both could take, such as `generations`, goes to the
-        features."""
-        family = _module("families", model).Options
-        if not features:
-            return cls(model, family.of(**options))
-        extractor = _module("features", features).Options
-        taken = {name: options[name] for name in extractor.model_fields if name in options}
-        common = TableOptions.model_fields.keys() & family.model_fields.keys()
-        left = {
-            name: value for name, value in options.items() if name not in taken or name in common
-        }
-        return cls(model, family.of(**left), features, extractor.of(**taken))
+        if not extractor:
+            return cls(model(**rest))
+        taken = {name: value for name, value in rest.items() if name in extractor.declared()}
+        common = Pricing.declared().keys() & model.declared().keys()
+        left = {name: value for name, value in rest.items() if name not in taken or name in common}
+        return cls(model(**left), extractor(**taken))
 
     @property
-    def pricing(self) -> TableOptions:
+    def pricing(self) -> Pricing:
         """The options that say which energy table to use."""
-        for settings in (self.settings, self.feature_settings):
-            if isinstance(settings, TableOptions):
+        for settings in (self.model, self.features):
+            if isinstance(settings, Pricing):
                 return settings
-        return TableOptions(liberty=self.settings.liberty, jobs=self.settings.jobs)
+        return Pricing(liberty=self.model.liberty, jobs=self.model.jobs)
 
     def with_common(self, **changes: Any) -> Self:
         """With other values of options that both the model and the features take."""
-        features = self.feature_settings and self.feature_settings.replace_given(**changes)
-        settings = self.settings.replace_given(**changes)
-        return replace(self, settings=settings, feature_settings=features)
+        features = self.features and self.features.replace(**changes)
+        return type(self)(self.model.replace(**changes), features)
 
     def train(self, examples: Examples) -> Trained:
-        def classifier(given: Examples) -> Trained:
-            return cast(Trained, _module("families", self.model).train(given, self.settings))
-
-        if not self.features:
-            return classifier(examples)
-        inputs = _module("features", self.features).train(examples, self.feature_settings)
-        return cast(Trained, inputs.classified(examples, classifier))
+        model = self.model
+        train = partial(race, options=model) if isinstance(model, Race) else model.train
+        return chained(examples, self.features, train)
 
 
-def default_model(features: str | None, options: dict[str, Any], *, recording: bool) -> str:
-    """`auto`, unless the options belong to one family, or ask for a paper's own."""
-    given = {name for name, value in options.items() if value is not None}
-    given -= _module("families", "auto").Options.model_fields.keys()
-    if features:
-        given -= _module("features", features).Options.model_fields.keys()
-    if given:
-        for name in _names("families"):
-            if given <= _module("families", name).Options.model_fields.keys():
-                return name
-    if features:  # the GP paper's classifier, which a programmable engine needs at every level
-        return "svm" if options.get("paper") or features == "gp" else "auto"
+def families_asked(
+    options: Mapping[str, Any], *, recording: bool
+) -> tuple[type[ClassifierFamily | Race], type[FeatureFamily] | None]:
+    """Without a `model`: the family whose own options are given, or a paper's, or the race."""
+    features = options.get("features")
+    extractor = _named("--features", features, feature_families()) if features else None
+    if model := options.get("model"):
+        return _named("--model", model, models()), extractor
+    own = {name for name, value in options.items() if value is not None}
+    own -= {"model", "features", *Race.declared(), *(extractor.declared() if extractor else ())}
+    owners = [family for family in models().values() if own and own <= family.declared().keys()]
+    if owners:
+        return owners[0], extractor
     if options.get("paper"):
-        return "cgp" if recording else "fur"
-    return "auto"
+        return models()["svm" if extractor else "cgp" if recording else "fur"], extractor
+    return models()[extractor.usual_model] if extractor else Race, extractor
 
 
-def _names(package: str) -> list[str]:
-    if package == "families":
-        return ["auto", "boost", "cgp", "fur", "svm", "tally"]
-    return ["bands", "cgp", "dwt-pca", "gp"]
-
-
-def _module(package: str, name: str) -> ModuleType:
-    if name not in _names(package):
-        option = "--model" if package == "families" else "--features"
-        raise InputError(f"{option}: {name!r} is not one of {', '.join(_names(package))}")
-    if name == "auto":
-        return importlib.import_module("evolith.search.race")
-    name += "_features" * (name == "cgp" and package == "features")
-    return importlib.import_module(f"evolith.families.training.{name.replace('-', '_')}")
+def _named(flag: str, name: Any, known: Mapping[str, Named]) -> Named:
+    if name not in list(known):
+        raise InputError(f"{flag}: {name!r} is not one of {', '.join(sorted(known))}")
+    return known[name]

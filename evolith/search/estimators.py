@@ -1,6 +1,7 @@
 """scikit-learn estimators. A fitted one's `design_` goes to `verify`, `energy` and `export`."""
 
 from dataclasses import replace
+from inspect import Parameter, Signature
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,20 +14,23 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evolith.data.dataset import Dataset
 from evolith.data.labels import indices_of
-from evolith.data.objective import Named
+from evolith.families import models
+from evolith.families.family import ClassifierFamily
+from evolith.families.settings import Race
 from evolith.model.port import Integers
-from evolith.model.stage import Form
 from evolith.search.fit import fit
 from evolith.tools.quiet import quiet
 
+_SCIKIT_LEARNS_OWN = ("holdout", "folds", "seed", "jobs")
+
 
 class CircuitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass names its `model`, and takes that family's options in its constructor.
+    """It trains on all that it is given, and predicts exactly as the circuit does.
 
-    It trains on all that it is given, and predicts exactly as the circuit does.
+    `features` names a feature family for windows, and `feature_options` holds that one's options.
     """
 
-    model: ClassVar[str]
+    model: ClassVar[type[ClassifierFamily | Race]]
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` keeps each subject on one side of the inner validation."""
@@ -36,12 +40,16 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if hasattr(self, "feature_names_in_"):
             data = replace(data, columns=tuple(self.feature_names_in_))
         options = self.get_params()
+        for name, option in self.model.declared().items():
+            if not option.automatic and options.get(name) is option.default:
+                options[name] = None  # or the features would take it as given
         seed = options.pop("random_state")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         jobs = effective_n_jobs(options.pop("n_jobs"))
+        options |= {"model": self.model.name, **(options.pop("feature_options") or {})}
         with quiet():
-            self.design_ = fit(data, model=self.model, holdout=0, seed=seed, jobs=jobs, **options)
+            self.design_ = fit(data, holdout=0, seed=seed, jobs=jobs, **options)
         self.classes_ = np.unique(y)
         return self
 
@@ -65,154 +73,29 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return indices_of(self.classes_.astype(str), self.design_.labels, "y")
 
 
-class AutoClassifier(CircuitClassifier):
-    """The best circuit of any family within a budget, as `evolith fit` finds it."""
+def estimator_for(model: type[ClassifierFamily | Race]) -> type[CircuitClassifier]:
+    """scikit-learn reads an estimator's parameters from the signature of its constructor."""
+    defaults = {
+        name: None if option.automatic else option.default
+        for name, option in model.declared().items()
+        if name not in _SCIKIT_LEARNS_OWN
+    } | {"features": None, "feature_options": None, "random_state": 0, "n_jobs": None}
+    keywords = (Parameter(name, Parameter.KEYWORD_ONLY, default=v) for name, v in defaults.items())
+    signature = Signature([Parameter("self", Parameter.POSITIONAL_OR_KEYWORD), *keywords])
 
-    model = "auto"
+    def store(self: CircuitClassifier, **parameters: Any) -> None:
+        signature.bind(self, **parameters)
+        self.__dict__.update(defaults | parameters)
 
-    def __init__(
-        self,
-        *,
-        max_gates: int | None = None,
-        max_energy_pj: float | None = None,
-        clock_hz: float | None = None,
-        effort: int = 1,
-        input_bits: int | None = None,
-        objective: Named | None = None,
-        rate_hz: float | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.max_gates = max_gates
-        self.max_energy_pj = max_energy_pj
-        self.clock_hz = clock_hz
-        self.effort = effort
-        self.input_bits = input_bits
-        self.objective = objective
-        self.rate_hz = rate_hz
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    store.__signature__ = signature  # type: ignore[attr-defined]
+    members = {
+        "__init__": store,
+        "__doc__": f"{model.__doc__}\n\nIts parameters are those of `fit --model {model.name}`.",
+        "__module__": __name__,
+        "model": model,
+    }
+    return type(f"{model.name.title()}Classifier", (CircuitClassifier,), members)
 
 
-class FurClassifier(CircuitClassifier):
-    """An evolved FUR array. The parameters are those of `evolith fit --model fur`."""
-
-    model = "fur"
-
-    def __init__(
-        self,
-        *,
-        rows: int = 10,
-        units: int = 4,
-        generations: int | None = None,
-        input_bits: int | None = None,
-        paper: bool = False,
-        form: Form | None = None,
-        objective: Named | None = None,
-        rate_hz: float | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.rows = rows
-        self.units = units
-        self.generations = generations
-        self.input_bits = input_bits
-        self.paper = paper
-        self.form = form
-        self.objective = objective
-        self.rate_hz = rate_hz
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-
-class BoostClassifier(CircuitClassifier):
-    """A boosted tree array. The parameters are those of `evolith fit --model boost`."""
-
-    model = "boost"
-
-    def __init__(
-        self,
-        *,
-        trees: int | None = None,
-        nodes: int = 4,
-        weight_bits: int = 8,
-        input_bits: int | None = None,
-        paper: bool = False,
-        form: Form | None = None,
-        objective: Named | None = None,
-        rate_hz: float | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.trees = trees
-        self.nodes = nodes
-        self.weight_bits = weight_bits
-        self.input_bits = input_bits
-        self.paper = paper
-        self.form = form
-        self.objective = objective
-        self.rate_hz = rate_hz
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-
-class SvmClassifier(CircuitClassifier):
-    """A quantised SVM. The parameters are those of `evolith fit --model svm`."""
-
-    model = "svm"
-
-    def __init__(
-        self,
-        *,
-        kernel: str = "rbf",
-        support_vectors: int | None = None,
-        penalty: float | None = None,
-        operand_bits: int = 8,
-        input_bits: int = 8,
-        objective: Named | None = None,
-        rate_hz: float | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.support_vectors = support_vectors
-        self.penalty = penalty
-        self.operand_bits = operand_bits
-        self.input_bits = input_bits
-        self.objective = objective
-        self.rate_hz = rate_hz
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-
-class CgpClassifier(CircuitClassifier):
-    """Co-evolved CGP. The parameters are those of `evolith fit --model cgp`."""
-
-    model = "cgp"
-
-    def __init__(
-        self,
-        *,
-        generations: int | None = None,
-        budgets: int = 7,
-        restarts: int | None = None,
-        max_energy_pj: float | None = None,
-        clock_hz: float | None = None,
-        input_bits: int = 8,
-        paper: bool = False,
-        objective: Named | None = None,
-        rate_hz: float | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.generations = generations
-        self.budgets = budgets
-        self.restarts = restarts
-        self.max_energy_pj = max_energy_pj
-        self.clock_hz = clock_hz
-        self.input_bits = input_bits
-        self.paper = paper
-        self.objective = objective
-        self.rate_hz = rate_hz
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+ESTIMATORS = {estimator.__name__: estimator for estimator in map(estimator_for, models().values())}
+globals().update(ESTIMATORS)  # where pickle looks for them

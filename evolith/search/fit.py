@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from evolith.data.dataset import Dataset
-from evolith.data.inputs import Data, training_data
+from evolith.data.inputs import Data, TrainingData, training_data
 from evolith.data.rates import same_rate
 from evolith.data.split import folds_of, hold_out
 from evolith.errors import InputError
@@ -26,7 +26,7 @@ class Interrupted(KeyboardInterrupt):
         self.design = design
 
 
-def fit(data: Data, y: ArrayLike | None = None, **options: Any) -> Design:
+def fit(data: Data | TrainingData, y: ArrayLike | None = None, **options: Any) -> Design:
     """Search for a design. `options` are those of `evolith fit`, with underscores and units.
 
     With `max_energy_pj`, `max_gates` or `clock_hz`, synthesis confirms the design, or `CheckError`
@@ -39,7 +39,7 @@ def fit(data: Data, y: ArrayLike | None = None, **options: Any) -> Design:
         )
     dataset, layout = training_data(data, y)
     choice, dataset = prepared(dataset, options)
-    settings = choice.settings
+    settings = choice.model
     split = hold_out(dataset, settings.holdout, settings.seed)
     folds = folds_of(dataset, settings.folds, settings.seed) if settings.folds else []
     with interrupt.deferred():
@@ -56,7 +56,7 @@ def prepared(data: Dataset, options: dict[str, Any]) -> tuple[Choice, Dataset]:
     if data.samples > MAX_SAMPLES:
         raise InputError(f"{data.source}: a window may have up to {MAX_SAMPLES:,} samples")
     choice = Choice.asked(options, recording=data.x.ndim == 3)
-    rate_hz = choice.settings.rate_hz
+    rate_hz = choice.model.rate_hz
     if rate_hz and data.rate_hz and not same_rate(rate_hz, data.rate_hz):
         raise InputError(f"--rate: {data.source} says {data.rate_hz:g} Hz, not {rate_hz:g} Hz")
     return choice, replace(data, rate_hz=data.rate_hz or rate_hz)

@@ -58,7 +58,7 @@ class CrossValidation:
 
 def fit_fold(choice: Choice, data: Dataset, split: Split) -> tuple[Design, Score]:
     """The fit never sees the held-out examples, and so may never see one of their classes."""
-    settings, labels = choice.settings, classes_of(data.required_labels(), data.source)
+    settings, labels = choice.model, classes_of(data.required_labels(), data.source)
     positive, trained_on = positive_of(data, labels, settings.positive), data.subset(split.train)
     known = label_key(positive) in map(label_key, set(trained_on.required_labels().tolist()))
     inner = choice.with_common(positive=positive if known else None, jobs=1)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from amaranth.hdl import Fragment
 from pydantic import ValidationError
 
 from evolith.cost.design import design_cost
@@ -12,10 +12,8 @@ from evolith.cost.energy_table import EnergyTable
 from evolith.data.dataset import Dataset
 from evolith.errors import InputError
 from evolith.families.examples import Finalist, Merit
-from evolith.families.options import TableOptions
-from evolith.flows.energy import energy
+from evolith.families.settings import Pricing
 from evolith.flows.measure import AUC, Figures, Yardstick
-from evolith.hw.circuit import Sequential, circuit_of
 from evolith.model.design import Design
 from evolith.model.frozen import first_problem
 from evolith.model.training import Front, Point
@@ -25,15 +23,12 @@ _ESTIMATED = 128  # examples, from which an estimate takes its activities
 _END_REGISTERS = 2
 
 
-def priced(candidates: list[Finalist], data: Dataset, pricing: TableOptions) -> list[Finalist]:
+def priced(candidates: list[Finalist], data: Dataset, pricing: Pricing) -> list[Finalist]:
     table, result = pricing.energy_table(), []
     with progress.task("Estimating energies", len(candidates)) as advance:
         for candidate in candidates:
             estimate = estimated_energy_pj(candidate.design, data, table)
-            synthesized = estimate is None
-            if estimate is None:
-                estimate = energy(candidate.design, data, liberty=pricing.liberty).energy_pj
-            result.append(replace(candidate, energy_pj=estimate, synthesized=synthesized))
+            result.append(replace(candidate, energy_pj=estimate))
             advance(1)
     return result
 
@@ -76,14 +71,12 @@ def with_front(candidates: Sequence[Finalist], held_out: Dataset) -> Design:
     return chosen.design.replace(training=training.replace(front=record))
 
 
-def estimated_energy_pj(design: Design, data: Dataset, table: EnergyTable) -> float | None:
-    """What `energy` would give, by the table alone. None if a stage has no estimate."""
+def estimated_energy_pj(design: Design, data: Dataset, table: EnergyTable) -> float:
+    """What `energy` would give, by the table alone."""
     rows = np.random.default_rng(0).permutation(len(data))[:_ESTIMATED]
     rate_hz = data.decisions_hz
     cost = design_cost(design, table, design.scaling.codes(data.x[rows]), idles=bool(rate_hz))
-    if cost is None:
-        return None
-    cycles = data.samples + _latency(design) + _END_REGISTERS * bool(rate_hz)
+    cycles = data.samples + design.latency + _END_REGISTERS * bool(rate_hz)
     return cost.energy_pj(cycles, 1 / rate_hz if rate_hz else cycles / table.conditions.clock_hz)
 
 
@@ -91,6 +84,16 @@ def front_of(design: Design) -> Front:
     if not design.training or not design.training.front:
         raise InputError("this design has no Pareto front; `--model auto` and `cgp` give one")
     return design.training.front
+
+
+def front(design: Design) -> list[dict[str, Any]]:
+    """The trade-off that a fit found, from the cheapest point up. `design_at` gives any of them."""
+    chosen, samples = place_of(design), design.takes.samples or 1
+    return [
+        {"point": number, "chosen": number == chosen, "sample_energy_pj": point.energy_pj / samples}
+        | point.model_dump(exclude={"scaling", "stages", "learning"})
+        for number, point in enumerate(front_of(design).points, 1)
+    ]
 
 
 def design_at(design: Design, number: int) -> Design:
@@ -164,10 +167,3 @@ def _point(candidate: Finalist, held_out: Dataset) -> Point:
         stages=design.stages,
         learning=design.training.learning,
     )
-
-
-def _latency(design: Design) -> int:
-    circuits = [circuit_of(stage, design.form) for stage in design.stages]
-    for circuit in circuits:  # Amaranth warns of a circuit that is never elaborated
-        Fragment.get(circuit, None)  # type: ignore[no-untyped-call]
-    return sum(circuit.latency for circuit in circuits if isinstance(circuit, Sequential))

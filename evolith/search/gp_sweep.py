@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from evolith.cost.energy_table import EnergyTable
+from evolith.cost.gp import features_pj
 from evolith.data.dataset import Dataset
 from evolith.evo.gp.assembly import shortened, weighted
 from evolith.families.retraining import can_retrain, examples_for, retrained
 from evolith.flows.approximation import Comparison, at_level, compare, gp_stage, views
 from evolith.flows.measure import measure_for
 from evolith.model.design import Design
-from evolith.synth.parts.gp import features_pj
 
 _GENES = (1, 2, 3, 5, 10, 20)
 _ESTIMATED = 128  # examples, from which an estimate takes its activities

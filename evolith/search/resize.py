@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import Field
 
 from evolith.data.dataset import Dataset
 from evolith.data.inputs import Data, data_for
 from evolith.data.objective import Measure, Objective
-from evolith.data.unseen import training_split
+from evolith.data.split import Split
+from evolith.data.unseen import Novelty, training_record, training_split
 from evolith.errors import InputError
 from evolith.evo.fur.resize import Scheme, resized
 from evolith.evo.fur.search import FurTask
-from evolith.families.options import Settings
+from evolith.families.fur import MAX_ROWS
+from evolith.families.option import option
 from evolith.families.retraining import objective_of
+from evolith.families.settings import Settings
 from evolith.families.training import fur as family
 from evolith.flows import board
 from evolith.flows.score import Score, score
@@ -23,11 +25,11 @@ from evolith.model.stages.fur_switched import SwitchedFur, Write
 from evolith.model.training import Checkpoint, Learning, Training
 
 
-class _Options(Settings):
-    rows: int = Field(ge=1, le=256)
-    capacity: int | None = Field(default=None, ge=1, le=256)
-    scheme: Scheme = "joint"
-    generations: int | None = Field(default=None, ge=0)
+class _Resize(Settings):
+    rows: int = option(1, "Rows for each class.", least=1, most=MAX_ROWS)
+    capacity: int | None = option(None, "Rows that are built.", least=1, most=MAX_ROWS)
+    scheme: Scheme = option("joint", "Which rows go or come.")
+    generations: int | None = option(None, "The most to run.", least=0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +61,8 @@ def resize(
     With `capacity` the result is hardware of that many rows a class, of which `rows` are on.
     A board on the serial port `port` that holds such hardware is left running the result.
     """
-    asked = {"rows": rows, "scheme": scheme, "generations": generations, "capacity": capacity}
-    options = _Options.of(**asked, paper=paper, seed=seed, jobs=jobs)
+    asked = _Resize(rows=rows, capacity=capacity, generations=generations, paper=paper)
+    options = asked.replace(scheme=scheme, seed=seed, jobs=jobs)
     old = design.classifier
     if not isinstance(old, Fur | SwitchedFur):
         raise InputError(f"only a FUR array can be resized, and this is {old.summary()}")
@@ -78,8 +80,7 @@ def resize(
         )
 
     dataset = data_for(design, data, labelled=True)
-    split = training_split(design, dataset)
-    train = dataset.subset(split.train) if split else dataset
+    train = Novelty.of(design, dataset).for_training
     x, y = design.features(design.scaling.codes(train.x)), train.class_indices(design.labels)
     if len(missing := np.setdiff1d(np.arange(fur.classes), y)):
         raise InputError(f"{train.source}: it has no example of {design.labels[missing[0]]!r}")
@@ -137,13 +138,7 @@ def _record(design: Design, data: Dataset, learning: Learning, seed: int) -> Tra
     earlier = design.training
     if earlier and training_split(design, data):
         return earlier.replace(learning=learning, front=None, confirmed=None, folds=())
-    return Training(
-        seed=seed,
-        examples=len(data),
-        fingerprint=data.fingerprint(),
-        # What it kept of the old array has seen the old examples.
-        witnesses=(*data.witnesses(np.arange(len(data))), *(earlier.witnesses if earlier else ())),
-        split="no held-out part",
-        held_out="",
-        learning=learning,
-    )
+    rows = np.arange(len(data))
+    record = training_record(data, Split(rows, rows[:0], "no held-out part"), learning, seed)
+    # What it kept of the old array has seen the old examples.
+    return record.replace(witnesses=record.witnesses + (earlier.witnesses if earlier else ()))

@@ -9,15 +9,14 @@ from evolith.data.inputs import framing_of
 from evolith.data.labels import classes_of, indices_of
 from evolith.data.objective import default_weights
 from evolith.data.split import Split
-from evolith.data.unseen import packed
+from evolith.data.unseen import training_record
 from evolith.families.examples import Examples, Finalist, Trained
 from evolith.model.design import Design
-from evolith.model.training import Training
 from evolith.search.choice import Choice
 
 
 def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
-    settings = choice.settings
+    settings = choice.model
     labels = classes_of(dataset.required_labels(), dataset.source)
     data, y = dataset.subset(split.train), dataset.class_indices(labels)[split.train]
     examples = Examples(
@@ -34,18 +33,8 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
         budget.check_tools(settings)
 
     trained = choice.train(examples)
-    gap = np.setdiff1d(np.arange(len(dataset)), np.concatenate([split.train, split.test]))
-    record = Training(
-        seed=settings.seed,
-        examples=len(dataset),
-        fingerprint=dataset.fingerprint(),
-        witnesses=dataset.witnesses(split.train),
-        split=split.method,
-        held_out=packed(dataset, split.test),
-        gap=packed(dataset, gap),
-        objective=settings.optimised,
-        class_weights=examples.measure.weights,
-        learning=trained.learning,
+    record = training_record(dataset, split, trained.learning, settings.seed).replace(
+        objective=settings.optimised, class_weights=examples.measure.weights
     )
 
     def candidate(each: Trained) -> Finalist:
@@ -60,7 +49,7 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
         )
         return Finalist(design.in_form(settings.form), each.merit, each.is_favourite)
 
-    candidates = [candidate(each) for each in (trained, *trained.rivals)]
+    candidates = [candidate(each) for each in (trained, *trained.alternatives)]
     if trained.merit:
         from evolith.search import front
 

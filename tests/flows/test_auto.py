@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 import evolith
-from evolith.search.choice import default_model
-from evolith.search.plans import Plan
-from evolith.search.race import Options, _pick, _Runner
+from evolith.families.family import Candidate
+from evolith.families.settings import Race
+from evolith.families.tally import TallyFamily
+from evolith.search.choice import families_asked
+from evolith.search.race import _pick, _Runner
 
 RNG = np.random.default_rng(0)
 X = RNG.integers(8, size=(150, 3))
@@ -14,7 +16,7 @@ Y = X[:, 0] + X[:, 1] > 7
 def runner(energy_pj, wrong):
     right = np.ones(400)
     right[wrong] = 0
-    return _Runner(Plan("tally", {"size": 8}), None, energy_pj, right, np.ones(400))
+    return _Runner(Candidate(TallyFamily(), size=8), None, energy_pj, right, np.ones(400))
 
 
 def test_a_budget_is_kept_and_the_front_holds_the_pick(run):
@@ -34,16 +36,16 @@ def test_a_budget_that_nothing_meets_is_an_error():
         evolith.fit(X, Y, max_gates=2, form="programmable")
 
 
-def test_under_a_budget_only_a_clear_lead_displaces_the_first_plan():
+def test_under_a_budget_only_a_clear_lead_displaces_the_first_candidate():
     first, lucky, better = runner(3, range(20)), runner(2, range(10, 27)), runner(2, range(5))
-    budget, weights = Options(max_gates=100), np.ones(400)
+    budget, weights = Race(max_gates=100), np.ones(400)
     assert _pick([first, lucky], weights, budget) is first
     assert _pick([first, lucky, better], weights, budget) is better
 
 
 def test_without_a_budget_the_cheapest_that_is_about_as_accurate_wins():
     best, close, poor = runner(9, range(20)), runner(2, range(5, 26)), runner(1, range(40))
-    assert _pick([best, close, poor], np.ones(400), Options()) is close
+    assert _pick([best, close, poor], np.ones(400), Race()) is close
 
 
 @pytest.mark.parametrize(
@@ -59,4 +61,4 @@ def test_without_a_budget_the_cheapest_that_is_about_as_accurate_wins():
     ],
 )
 def test_options_can_name_the_model(features, options, recording, model):
-    assert default_model(features, options, recording=recording) == model
+    assert families_asked(options | {"features": features}, recording=recording)[0].name == model

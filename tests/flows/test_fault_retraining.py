@@ -10,12 +10,12 @@ import pytest
 import evolith
 from evolith.boards.c import host
 from evolith.boards.c.trainer import TrainerSource
+from evolith.campaigns import redundancy
+from evolith.campaigns.examples import divide
+from evolith.campaigns.validation import Validation
 from evolith.evo.boost.low_memory import Budget
 from evolith.evo.fur import adapt
-from evolith.faults import features, redundancy
-from evolith.faults.examples import CodedExamples, divide
-from evolith.faults.trainers import trainers_for
-from evolith.faults.validation import Validation
+from evolith.families.adaptation import CodedExamples, TrainerSettings, adaptation_of
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.stages.fur_switched import SwitchedFur
 from tests.boards.designs import MACHINE, STREAM, examples
@@ -109,8 +109,8 @@ def test_retraining_follows_the_objective(designs, family, trainer, options):
     taught = CodedExamples.of(design, DATA)
     with CircuitUnderTest.of(design).device() as device:
         for objective in ("accuracy", "balanced"):
-            aimed, given = aiming_at(objective, design), {"budget": None} | options
-            stage = trainers_for(aimed, taught, seed=0, jobs=1, **given)[trainer](device, 0)
+            adaptation = adaptation_of(aiming_at(objective, design))
+            stage = adaptation.trainers(taught, TrainerSettings(**options))[trainer](device, 0)
             alarms[objective] = np.mean(stage.run(taught.codes) == design.labels.index("event"))
     assert alarms["accuracy"] < 0.1 < 0.2 < alarms["balanced"]
 
@@ -118,7 +118,8 @@ def test_retraining_follows_the_objective(designs, family, trainer, options):
 def test_tmrs_copies_and_resizing_follow_the_objective(designs):
     taught, event = CodedExamples.of(designs["fur"], DATA), designs["fur"].labels.index("event")
     for objective, (least, most) in {"accuracy": (0, 0.1), "balanced": (0.2, 0.6)}.items():
-        copy = redundancy.third_of(aiming_at(objective, designs["boost"]), taught, 0, 1)
+        aimed = aiming_at(objective, designs["boost"])
+        copy = redundancy.trained_afresh(aimed, redundancy.a_third(aimed), taught)
         aimed = aiming_at(objective, designs["fur"])
         resized = evolith.resize(aimed, rare_events(seed=1), 2, generations=300)
         assert resized.design.training.objective == objective
@@ -206,7 +207,7 @@ class Untapped:
 def test_a_device_without_the_taps_is_an_error(designs):
     def trainers(design, budget=None):
         taught = CodedExamples.of(design, DATA)
-        return trainers_for(design, taught, budget=budget, seed=0, jobs=1)
+        return adaptation_of(design).trainers(taught, TrainerSettings(budget))
 
     trees, rows = designs.values()
     data = evolith.Dataset.from_arrays(examples(MACHINE, 20), np.resize(MACHINE.labels, 20))
@@ -214,7 +215,7 @@ def test_a_device_without_the_taps_is_an_error(designs):
     for design, needy in (
         (trees, [*trainers(trees).values(), trainers(trees, Budget())["paper"]]),
         (rows, [trainers(rows)["adaptive"]]),
-        (MACHINE, features.trainers_for(MACHINE, taught).values()),
+        (MACHINE, adaptation_of(MACHINE).trainers(taught, TrainerSettings()).values()),
     ):
         with CircuitUnderTest.of(design).device() as device:
             for trainer in needy:

@@ -10,12 +10,12 @@ import pytest
 import evolith
 from evolith.data.inputs import training_data
 from evolith.families.examples import Examples, Finalist, Merit
-from evolith.families.options import Settings
-from evolith.search import budget
-from evolith.search import race as auto
-from evolith.search.choice import Choice
+from evolith.families.family import Candidate
+from evolith.families.references import BandsFamily
+from evolith.families.settings import Race, Settings
+from evolith.families.tally import TallyFamily
+from evolith.search import budget, race
 from evolith.search.front import on_front, place_of, with_front
-from evolith.search.plans import Plan, plans_for
 
 RNG = np.random.default_rng(0)
 X = RNG.integers(64, size=(300, 3))
@@ -55,14 +55,14 @@ def test_a_smaller_tally_displaces_the_pick_by_a_clear_lead_or_equal_decisions_o
     def runner(size, wrong):
         right = np.ones(400)
         right[wrong] = 0
-        return auto._Runner(Plan("tally", {"size": size}), None, size, right, np.ones(400))
+        return race._Runner(Candidate(TallyFamily(), size=size), None, size, right, np.ones(400))
 
     large, weights = runner(64, slice(0, 80)), np.ones(400)
     lucky, same, better = (runner(32, slice(*ends)) for ends in ((20, 98), (0, 80), (0, 50)))
-    options = auto.Options(max_gates=64)
-    assert auto._pick([large, lucky], weights, options) is large
-    assert auto._is_lucky(lucky, large, weights) and not auto._is_lucky(same, large, weights)
-    assert auto._pick([large, better], weights, options) is better
+    options = Race(max_gates=64)
+    assert race._pick([large, lucky], weights, options) is large
+    assert race._is_lucky(lucky, large, weights) and not race._is_lucky(same, large, weights)
+    assert race._pick([large, better], weights, options) is better
 
 
 def test_a_wrong_estimate_neither_drops_a_design_nor_keeps_one(designs):
@@ -107,10 +107,7 @@ def test_without_a_rate_the_race_still_has_bands(run):
     assert "--rate" in run(*fit, "--features", "dwt-pca", "--components", 2).err
     data = training_data("set.npz")[0]
     examples = Examples(data=data, y=y, classes=2, positive=1)
-    plan = next(
-        p for p in plans_for(examples, None, 1) if (p.features, p.model) == ("bands", "svm")
-    )
-    design = Choice.of(plan.model, plan.features, plan.options).train(examples).design()
+    design = BandsFamily.candidates(examples, Race())[1].train(examples).design()
     assert np.mean(design.classify(design.scaling.codes(data.x)) == y) > 0.9
 
 

@@ -8,20 +8,20 @@ import pytest
 from sklearn.metrics import r2_score
 
 import evolith
+from evolith.cost.gp import features_pj
+from evolith.cost.stages import stage_cost
 from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, InputError
 from evolith.evo.bands import Bands
 from evolith.evo.gp.energy import Meter
 from evolith.families.examples import Examples
+from evolith.families.gp import GpFamily
 from evolith.families.retraining import retrained
-from evolith.families.training import gp
 from evolith.flows.measure import measure_for
 from evolith.model.design import Design
 from evolith.report import approximation
 from evolith.report.wording import percent
 from evolith.synth.energy_tables import energy_table
-from evolith.synth.parts import estimate
-from evolith.synth.parts.gp import features_pj
 
 RNG = np.random.default_rng(0)
 Y = RNG.integers(0, 2, 240)
@@ -137,7 +137,7 @@ def test_plain_features_keep_their_budget_even_if_the_search_underprices_them(mo
     design = evolith.fit(data, **QUICK | {"population": 30, "generations": 15})
     reference = evolith.fit(data, features="bands", model="svm", penalty=1)
     codes, table = design.scaling.codes(data.x), energy_table()
-    theirs = estimate(reference.stages[0], "fixed", table, codes).energy_pj(data.samples + 1, 0)
+    theirs = stage_cost(reference.stages[0], "fixed", table, codes).energy_pj(data.samples + 1, 0)
     assert features_pj(design.stages[0], "fixed", table, codes) <= theirs / 4
 
 
@@ -159,8 +159,8 @@ def test_information_weighs_the_classes_as_the_objective_says():
     for objective in ("accuracy", "balanced"):
         data = Dataset.from_arrays(x, y)
         examples = Examples(data=data, y=y, classes=2, positive=1, objective=objective)
-        options = gp.Options(fitness="information", genes=2, population=20, generations=10)
-        stages[objective] = gp.train(examples, options).stages
+        options = GpFamily(fitness="information", genes=2, population=20, generations=10)
+        stages[objective] = options.train(examples).stages
     assert stages["accuracy"] != stages["balanced"]
 
 

@@ -2,36 +2,28 @@
 
 from dataclasses import replace
 
-from pydantic import Field
-
 from evolith.data.dataset import Dataset
 from evolith.data.split import Split, validation_splits
 from evolith.errors import InputError
 from evolith.evo.boost import search
 from evolith.evo.boost.paper import adaboost
 from evolith.evo.boost.task import BoostTask, blank_array, decisions_by_round
+from evolith.families.boost import BoostFamily
 from evolith.families.examples import Examples, Trained
-from evolith.families.options import Settings
-from evolith.model.stages.boost import MAX_INPUTS, MAX_NODES
+from evolith.model.stages.boost import MAX_INPUTS
 from evolith.model.training import Checkpoint, Learning
 
 _PUBLISHED_TREES = {1: 64, 4: 22, 7: 19}  # by nodes
 _VALIDATED_EXAMPLES = 5000  # more splits than this needs would not change the choice
 
 
-class Options(Settings):
-    trees: int | None = Field(default=None, ge=1, le=1024)
-    nodes: int = Field(default=4, ge=1, le=MAX_NODES)
-    weight_bits: int = Field(default=8, ge=2, le=16)
-
-
 def splits_of(data: Dataset, seed: int) -> list[Split]:
     return validation_splits(data, min(4, 1 + _VALIDATED_EXAMPLES // len(data)), seed)
 
 
-def train(examples: Examples, options: Options) -> Trained:
+def train(examples: Examples, options: BoostFamily) -> Trained:
     data, measure = examples.data, examples.measure
-    inputs = examples.vectors(*options.words, whole_range=options.paper)
+    inputs = examples.compared(options)
     width = len(inputs.gives.words)
     if width > MAX_INPUTS:
         raise InputError(f"{data.source}: boosted trees take up to {MAX_INPUTS} inputs")

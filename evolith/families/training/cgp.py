@@ -1,7 +1,6 @@
 """`--model cgp`."""
 
 import numpy as np
-from pydantic import Field
 
 from evolith.data.dataset import Dataset, Indices
 from evolith.data.metrics import lucky_auc, measure
@@ -9,11 +8,10 @@ from evolith.data.split import Split, validation_splits
 from evolith.errors import InputError
 from evolith.evo.cgp.campaign import Detector, DetectorSearch
 from evolith.evo.cgp.threshold import thresholded
+from evolith.families.cgp import CgpOptions
 from evolith.families.examples import Examples, Inputs, Merit, Trained
-from evolith.families.options import TableOptions
 from evolith.flows.measure import AUC, CHANCE_AUC
 from evolith.model.port import Integers, Word
-from evolith.model.stages.cgp import MAX_WINDOW
 from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
@@ -23,15 +21,7 @@ _SPLITS_SEEN = 8
 _ENOUGH_SUBJECTS = 5
 
 
-class Options(TableOptions):
-    generations: int | None = Field(default=None, ge=1)
-    budgets: int = Field(default=7, ge=1, le=100)
-    restarts: int | None = Field(default=None, ge=1, le=1000)
-    window_registers: int = Field(default=MAX_WINDOW, ge=1, le=MAX_WINDOW)
-    predictors: bool = True
-
-
-def inputs_of(examples: Examples, options: Options) -> Inputs:
+def inputs_of(examples: Examples, options: CgpOptions) -> Inputs:
     """Signed codes, unless the data are whole numbers that only an unsigned word holds."""
     if examples.features:
         return examples.features
@@ -41,7 +31,7 @@ def inputs_of(examples: Examples, options: Options) -> Inputs:
 
 
 def campaign_of(
-    examples: Examples, inputs: Inputs, options: Options, most_pj: float
+    examples: Examples, inputs: Inputs, options: CgpOptions, most_pj: float
 ) -> DetectorSearch:
     """`most_pj` is for one detector of every class together."""
     targets = [examples.positive] if examples.classes == 2 else list(range(examples.classes))
@@ -66,7 +56,7 @@ def campaign_of(
     )
 
 
-def train(examples: Examples, options: Options) -> Trained:
+def train(examples: Examples, options: CgpOptions) -> Trained:
     if options.form == "programmable" and not examples.features:
         raise InputError("--form: CGP has only the fixed form")
     inputs = inputs_of(examples, options)

@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from pydantic import Field
 
 from evolith.evo.cgp.views import Centring
+from evolith.families.cgp import CgpFeatureFamily
 from evolith.families.examples import Examples, Inputs
 from evolith.families.training import cgp
 from evolith.model.graph_builder import Builder
@@ -15,14 +15,10 @@ _FEATURE_BITS = 8
 _BUDGET_SHARE = 0.7  # the rest is the classifier's
 
 
-class Options(cgp.Options):
-    feature_count: int = Field(default=6, ge=1, le=256)
-
-
-def train(examples: Examples, options: Options) -> Inputs:
+def train(examples: Examples, options: CgpFeatureFamily) -> Inputs:
     """Each class gets the same number of features, so there may be a few more than asked for."""
     inputs = cgp.inputs_of(examples, options)
-    each = math.ceil(options.feature_count / (1 if examples.classes == 2 else examples.classes))
+    each = math.ceil(options.feature_count / examples.scores)
     most_pj = _BUDGET_SHARE * (options.max_energy_pj or np.inf) / each
     campaign = cgp.campaign_of(examples, inputs, options, most_pj)
     campaign = replace(campaign, restarts=max(campaign.restarts, math.ceil(each / options.budgets)))

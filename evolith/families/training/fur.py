@@ -1,35 +1,31 @@
-"""`--model fur`."""
+"""Evolving a FUR array: on examples, or again through a faulty chip."""
 
-from pydantic import Field
+from collections.abc import Callable
+from functools import partial
 
 from evolith.data.dataset import Dataset
-from evolith.data.objective import Measure, Named
+from evolith.data.objective import Measure
 from evolith.data.split import validation_splits
 from evolith.errors import InputError
+from evolith.evo.chip import Chip
+from evolith.evo.fur.adapt import adapt, adapt_as_published
 from evolith.evo.fur.search import FurTask, search, search_as_published
+from evolith.families.adaptation import Adaptation, CodedExamples, Trainer, TrainerSettings
 from evolith.families.examples import Examples, Trained
-from evolith.families.options import Settings
+from evolith.families.fur import FurFamily
+from evolith.families.retraining import objective_of
+from evolith.model.device import Device
+from evolith.model.stage import Classifier
 from evolith.model.stages.fur import MAX_INPUTS, Fur
+from evolith.model.stages.fur_switched import SwitchedFur
 from evolith.model.training import Learning
 
 _VALIDATED_EXAMPLES = 20_000  # more splits than this needs would not change the choice
 
 
-class Options(Settings):
-    rows: int = Field(default=10, ge=1, le=256)
-    units: int = Field(default=4, ge=1, le=64)
-    generations: int | None = Field(default=None, ge=1)
-
-    @property
-    def optimised(self) -> Named | None:
-        if self.paper and self.objective == "balanced":
-            raise InputError("--objective: the published FUR optimises accuracy alone")
-        return "accuracy" if self.paper else self.objective
-
-
-def train(examples: Examples, options: Options) -> Trained:
+def train(examples: Examples, options: FurFamily) -> Trained:
     data = examples.data
-    inputs = examples.vectors(*options.words, whole_range=options.paper)
+    inputs = examples.compared(options)
     if len(inputs.gives.words) > MAX_INPUTS:
         raise InputError(f"{data.source}: FUR takes up to {MAX_INPUTS} inputs")
     task = FurTask(
@@ -65,3 +61,21 @@ def evolved(
     return result.stage, Learning(
         method=method, measure=measure, curve=tuple(result.curve), stopped_at=result.generations
     )
+
+
+class FurAdaptation(Adaptation):
+    def trainers(self, examples: CodedExamples, settings: TrainerSettings) -> dict[str, Trainer]:
+        return {
+            "paper": partial(self._evolve, adapt_as_published, examples),
+            "adaptive": partial(self._evolve, adapt, examples),
+        }
+
+    def _evolve(
+        self, evolve: Callable[..., Fur], examples: CodedExamples, device: Device, seed: int
+    ) -> Classifier:
+        """A switched array's rows stay on or off as they are. Those that are off never vote."""
+        stage = self.design.classifier
+        array = stage.array if isinstance(stage, SwitchedFur) else stage
+        chip, objective = Chip(device, self.design), objective_of(self.design)
+        found = evolve(chip, array, examples.codes, examples.y, seed, objective)
+        return found if array is stage else stage.replace(array=found)

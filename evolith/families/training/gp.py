@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, field_validator
 
 from evolith.errors import CheckError, InputError
 from evolith.evo.gp.assembly import Frame, assembled, unweighted, weighted
@@ -13,8 +11,7 @@ from evolith.evo.gp.energy import GpPrices
 from evolith.evo.gp.information import Information
 from evolith.evo.gp.search import MOST_EXAMPLES, GpTask, sample, search, search_apart
 from evolith.families.examples import Examples, Inputs, Trained
-from evolith.families.options import TableOptions
-from evolith.families.retraining import Train, trained_on
+from evolith.families.gp import GpFamily
 from evolith.families.training import gp_budget, gp_cycles, gp_reference
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats, Scaling
@@ -26,30 +23,6 @@ from evolith.tools import progress
 # Population and generations. An evaluation by information takes some fifty times as long.
 _EFFORT = {"rmse": (500, 1000), "information": (100, 300)}
 _POOR_ERROR = 0.3
-_EFFORT_AND_COMMON = {"population", "generations", *TableOptions.model_fields}
-
-
-class Options(gp_reference.Options, gp_cycles.Options, TableOptions):
-    input_bits: int = Field(default=8, ge=3, le=16)
-    genes: int = Field(default=10, ge=1, le=64)
-    gene_depth: int | None = Field(default=None, ge=1, le=10)
-    primitives: tuple[str, ...] = Field(default=PRIMITIVES, min_length=1)
-    population: int | None = Field(default=None, ge=2, le=5000)
-    generations: int | None = Field(default=None, ge=1)
-    feature_energy_pj: float | None = Field(default=None, gt=0)
-    levels: tuple[int, ...] = ()
-    fitness: Literal["rmse", "information"] = "rmse"
-
-    @field_validator("primitives", "levels", mode="before")
-    @classmethod
-    def _listed(cls, value: Any) -> Any:
-        return value.replace(",", " ").split() if isinstance(value, str) else value
-
-    @property
-    def is_plain(self) -> bool:
-        """Nothing says what the features should be, so they are to undercut the reference."""
-        is_engine = self.paper or self.form == "programmable"
-        return not is_engine and self.model_fields_set <= _EFFORT_AND_COMMON
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,15 +31,19 @@ class GpInputs(Inputs):
     reference: Integers | None  # of the training examples, rounded to the features' units
     programmable: bool
 
-    def classified(self, examples: Examples, train: Train) -> Trained:
-        """Error-aware: each level's classifier learns from what the circuit gives at that level."""
-        stage = self.stage
-        each = [
-            Inputs(self.scaling, (stage.only(level),)).classified(examples, train)
-            for level in range(len(stage.levels))
-        ]
-        if stage.approximation and self.reference is not None:
-            unaware = trained_on(self.reference, stage.word, examples, train).stages
+    def training_sets(self, examples: Examples) -> list[Examples]:
+        """Error-aware: each level's classifier learns from what the circuit gives at that level.
+        One more, for comparison, learns from the reference."""
+        stages = map(self.stage.only, range(len(self.stage.levels)))
+        aware = [replace(examples, features=Inputs(self.scaling, (stage,))) for stage in stages]
+        if self.reference is None:
+            return aware
+        return [*aware, examples.with_features(self.reference, self.stage.word)]
+
+    def joined(self, classifiers: list[Trained]) -> Trained:
+        stage, each = self.stage, classifiers[: len(self.stage.levels)]
+        if stage.approximation:
+            unaware = classifiers[-1].stages
             stage = stage.replace(approximation=stage.approximation.replace(unaware=unaware))
 
         def completed(trained: Trained) -> Trained:
@@ -74,7 +51,7 @@ class GpInputs(Inputs):
                 trained,
                 stages=(stage, *trained.stages[1:]),
                 form="programmable" if self.programmable else trained.form,
-                rivals=tuple(map(completed, trained.rivals)),
+                alternatives=tuple(map(completed, trained.alternatives)),
             )
 
         if len(each) == 1:
@@ -82,24 +59,23 @@ class GpInputs(Inputs):
         if any(len(trained.stages) != 2 for trained in each):
             raise InputError("--levels: this model's classifier has several stages")
         bank = ClassifierBank(members=tuple(trained.stages[1] for trained in each))
-        return completed(replace(each[-1], stages=(stage, bank), merit=None, rivals=()))
+        return completed(replace(each[-1], stages=(stage, bank), merit=None, alternatives=()))
 
 
-def train(examples: Examples, options: Options) -> Inputs:
+def train(examples: Examples, options: GpFamily) -> Inputs:
     _check(options)
-    gp_cycles.check(options, options.feature_energy_pj)
     scaling, stage, reference = gp_cycles.within_budget(_evolved, examples, options)
     programmable = options.paper or bool(options.levels)
     return GpInputs(scaling, (stage,), stage=stage, reference=reference, programmable=programmable)
 
 
-def _evolved(examples: Examples, options: Options) -> gp_cycles.Evolved:
+def _evolved(examples: Examples, options: GpFamily) -> gp_cycles.Evolved:
     if options.is_plain:
         return _undercutting(examples, options)
     return (_informative if options.fitness == "information" else _approximating)(examples, options)
 
 
-def _approximating(examples: Examples, options: Options) -> tuple[Scaling, GpFeatures, Integers]:
+def _approximating(examples: Examples, options: GpFamily) -> tuple[Scaling, GpFeatures, Integers]:
     scaling, frame, values, approximation = gp_reference.prepare(examples, options)
     codes, targets = scaling.codes(examples.data.x), approximation.unrounded(values)
     pooled = targets.reshape(len(codes) * len(frame.sites), -1)
@@ -117,7 +93,7 @@ def _approximating(examples: Examples, options: Options) -> tuple[Scaling, GpFea
     return scaling, stage.replace(approximation=approximation), rounded
 
 
-def _undercutting(examples: Examples, options: Options) -> gp_cycles.Evolved:
+def _undercutting(examples: Examples, options: GpFamily) -> gp_cycles.Evolved:
     is_rhythm = gp_reference.usual_name(examples.data) == "bands"
 
     def evolve(budget_pj: float) -> gp_cycles.Evolved:
@@ -128,7 +104,7 @@ def _undercutting(examples: Examples, options: Options) -> gp_cycles.Evolved:
 
 
 def _informative(
-    examples: Examples, options: Options, *, is_rhythm: bool = False
+    examples: Examples, options: GpFamily, *, is_rhythm: bool = False
 ) -> tuple[Scaling, GpFeatures, None]:
     scaling = gp_reference.signed_inputs(examples, options.input_bits).scaling
     frame, rows = Frame.whole(scaling.gives), sample(len(examples.y), options.seed)
@@ -148,8 +124,10 @@ def _rotated(x: Integers, y: Integers) -> tuple[Integers, Integers]:
     return np.concatenate(turns), np.tile(y, copies)
 
 
-def _check(options: Options) -> None:
-    if unknown := [name for name in options.primitives if name not in PRIMITIVES]:
+def _check(options: GpFamily) -> None:
+    if options.primitives == ():
+        raise InputError(f"--primitives: name at least one of {', '.join(PRIMITIVES)}")
+    if unknown := [name for name in options.primitives or () if name not in PRIMITIVES]:
         raise InputError(f"--primitives: {unknown[0]!r} is not one of {', '.join(PRIMITIVES)}")
     if not all(1 <= count <= options.genes for count in options.levels):
         raise InputError(f"--levels: each is a count of genes, from 1 to {options.genes}")
@@ -159,9 +137,13 @@ def _check(options: Options) -> None:
         raise InputError("--reference: fitness by information needs none")
     if options.fitness == "information" and options.levels:
         raise InputError("--levels: with fitness by information a feature has only one gene")
+    if options.weighs_cycles and options.paper:
+        raise InputError("--paper: the published search does not weigh cycles")
+    if options.weighs_cycles and (options.feature_energy_pj or options.feature_cost == "energy"):
+        raise InputError("GP weighs either the features' energy or their cycles, not both")
 
 
-def _task(x: Integers, targets: Floats, frame: Frame, options: Options) -> GpTask:
+def _task(x: Integers, targets: Floats, frame: Frame, options: GpFamily) -> GpTask:
     sites = len(frame.sites)
     cycles = gp_cycles.prices(options, sites)
     prices = (
@@ -176,7 +158,7 @@ def _task(x: Integers, targets: Floats, frame: Frame, options: Options) -> GpTas
         x=x,
         targets=targets,
         sample_bits=options.input_bits,
-        primitives=[name for name in PRIMITIVES if name in options.primitives],
+        primitives=[name for name in PRIMITIVES if name in (options.primitives or PRIMITIVES)],
         genes=options.genes,
         depth=options.gene_depth or (4 if options.paper else 8),
         population=options.population or population,

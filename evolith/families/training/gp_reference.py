@@ -9,20 +9,18 @@ from evolith.data.dataset import Dataset
 from evolith.errors import InputError
 from evolith.evo.gp.assembly import Frame
 from evolith.families.examples import Examples, Inputs
-from evolith.families.training import bands, dwt_pca
-from evolith.families.training.references import scaled_windows
+from evolith.families.gp import GpFamily
+from evolith.families.option import flag_of
+from evolith.families.references import BandsOptions, DwtPcaOptions, ReferenceOptions
+from evolith.families.training.references import prepare_bands, prepare_dwt_pca, scaled_windows
 from evolith.flows.approximation import named_values, own_values
 from evolith.model.port import Word
 from evolith.model.scaling import Floats, Scaling
 from evolith.model.stages.approximation import Approximation
-from evolith.model.stages.gp import Place
+from evolith.model.stages.gp_memory import Place
 
 _SHORTEST_RHYTHM_S = 2  # a shorter window is taken for one waveform, such as a beat
 _DEVIATIONS = 8  # beyond which a feature saturates
-
-
-class Options(bands.Options, dwt_pca.Options):
-    reference: Any = None  # a name, or from Python an `Own`
 
 
 class Reference(NamedTuple):
@@ -38,22 +36,22 @@ def signed_inputs(examples: Examples, bits: int) -> Inputs:
     return examples.scaled(Word(bits=bits, signed=True))
 
 
-def prepare(examples: Examples, options: Options) -> Reference:
+def prepare(examples: Examples, options: GpFamily) -> Reference:
     data, name = examples.data, _name(options.reference, examples.data)
-    for other, module in (("bands", bands), ("dwt-pca", dwt_pca)):
-        own_options = module.Options.model_fields.keys() - module.ReferenceSettings.model_fields
-        if name != other and (given := sorted(own_options & options.model_fields_set)):
-            raise InputError(f"--{given[0].replace('_', '-')} applies to --reference {other}")
+    for other, owner in (("bands", BandsOptions), ("dwt-pca", DwtPcaOptions)):
+        own_options = owner.declared().keys() - ReferenceOptions.declared().keys()
+        if name != other and (given := sorted(own_options & options.given.keys())):
+            raise InputError(f"{flag_of(given[0])} applies to --reference {other}")
     settings: dict[str, Any] = {}
     inputs = signed_inputs(examples, options.input_bits)
     frame = Frame.whole(inputs.gives)
     if name == "bands":
-        _, filters = bands.prepare(examples, options)
+        _, filters = prepare_bands(examples, options)
         settings = asdict(filters) | {"edges_hz": [list(band) for band in filters.edges_hz]}
         origins = [Place(c, n) for c in range(frame.channels) for n in filters.epoch_starts]
         frame = Frame(inputs.gives, tuple(origins), 1, filters.epoch_samples)
     elif name == "dwt-pca":
-        _, axes = dwt_pca.prepare(examples, options)
+        _, axes = prepare_dwt_pca(examples, options)
         settings = {key: array.round(7).tolist() for key, array in asdict(axes).items()}
     if name == "own":
         values = own_values(options.reference, data, examples.among)

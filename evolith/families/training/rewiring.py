@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evolith.evo.logic.search import LESSONS, EvolvingNetlist, shrink, trim
+from evolith.evo.logic.search import DISTILLED_EXAMPLES, EvolvingNetlist, shrink, trim
 from evolith.evo.tally.teacher import Teacher
 from evolith.families.examples import unlabelled
 from evolith.hw.verilog import emit
@@ -14,8 +14,8 @@ from evolith.synth import yosys
 from evolith.tools import interrupt, progress
 
 _SWEEPS = (16, 8)  # synthesis between two rounds finds what single changes cannot
-_SPREAD, _NOISE = 0.7, 0.1  # wide, since gates are free to do anything where there is no lesson
-_JUDGED, _WORTH_THE_RULES = 16_384, 0.003  # lessons, and the accuracy that logic must gain on them
+_SPREAD, _NOISE = 0.7, 0.1  # wide, since gates are free to do anything where there is no example
+_JUDGED, _WORTH_THE_RULES = 16_384, 0.003  # examples, and the accuracy that logic must gain on them
 _MOST_GATES, _MOST_INPUTS = 2500, 256  # the work grows with their square
 
 
@@ -26,7 +26,7 @@ def best_form(
     if budget > _MOST_GATES or len(scaling.columns) > _MOST_INPUTS:
         return stage
     logic = _evolved(stage, scaling, teacher, budget, seed)
-    unseen, chances = teacher.lessons(_JUDGED)
+    unseen, chances = teacher.distillation_set(_JUDGED)
     before, after = (
         chances[np.arange(_JUDGED), each.run(unseen)[:, 0]].mean() for each in (stage, logic)
     )
@@ -37,7 +37,7 @@ def _evolved(
     stage: Classifier, scaling: Scaling, teacher: Teacher, budget: int, seed: int
 ) -> Logic:
     rng = np.random.default_rng(seed)
-    x, y = teacher.labelled(LESSONS, _SPREAD, _NOISE)
+    x, y = teacher.labelled(DISTILLED_EXAMPLES, _SPREAD, _NOISE)
     with progress.task("Rewiring the netlist", sum(_SWEEPS)) as advance:
         synthesized, aim = as_logic(stage, scaling), budget
         for sweeps in _SWEEPS:

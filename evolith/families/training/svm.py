@@ -1,27 +1,17 @@
 """`--model svm`."""
 
-from pydantic import Field
-
 from evolith.data.split import validation_splits
 from evolith.errors import InputError
-from evolith.evo.svm import DEFAULT_SUPPORT_VECTORS, Kernel, Task, tune_svm
+from evolith.evo.svm import DEFAULT_SUPPORT_VECTORS, Task, tune_svm
 from evolith.families.examples import Examples, Trained
-from evolith.families.options import Settings
+from evolith.families.svm import SvmFamily
 from evolith.model.port import Integers, Word
-from evolith.model.stages.svm import MOST_OPERAND_BITS
 from evolith.model.training import Learning
 
 _VALIDATED_EXAMPLES = 3000  # more splits than this needs would not change the choice
 
 
-class Options(Settings):
-    kernel: Kernel = "rbf"
-    support_vectors: int | None = Field(default=None, ge=1, le=4096)
-    penalty: float | None = Field(default=None, ge=1e-6, le=1e4)
-    operand_bits: int = Field(default=8, ge=3, le=MOST_OPERAND_BITS)
-
-
-def task_of(examples: Examples, x: Integers, word: Word, options: Options) -> Task:
+def task_of(examples: Examples, x: Integers, word: Word, options: SvmFamily) -> Task:
     """The task of learning the examples' classes from the features `x`."""
     if options.support_vectors and options.kernel != "rbf":
         raise InputError(
@@ -43,7 +33,7 @@ def task_of(examples: Examples, x: Integers, word: Word, options: Options) -> Ta
     )
 
 
-def train(examples: Examples, options: Options) -> Trained:
+def train(examples: Examples, options: SvmFamily) -> Trained:
     data = examples.data
     inputs = examples.vectors(Word(bits=options.input_bits))
     task = task_of(examples, inputs.run(data.x), inputs.word, options)

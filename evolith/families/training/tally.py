@@ -1,14 +1,12 @@
 """`--model tally`."""
 
 import numpy as np
-from pydantic import Field
 
 from evolith.errors import InputError
 from evolith.evo.tally.search import SizedTally, search
 from evolith.evo.tally.teacher import Teacher
 from evolith.families.examples import Examples, Inputs, Trained, unlabelled
-from evolith.families.options import Settings
-from evolith.model.port import Word
+from evolith.families.tally import TallyFamily, largest_size, usual_size
 from evolith.model.stage import Classifier
 from evolith.model.stages.fur import MAX_INPUTS
 from evolith.model.training import Checkpoint, Learning
@@ -18,25 +16,11 @@ _SYNTHESES = 6  # to find the largest tally within the budget
 _LEAST_SWEEPS, _SWEEPS_A_GATE = 300, 10  # for each gate of a class
 
 
-class Options(Settings):
-    size: int | None = Field(default=None, ge=1)
-    generations: int | None = Field(default=None, ge=1)
-
-
-def usual_size(classes: int) -> int:
-    return 64 if classes == 2 else 64 * classes
-
-
-def largest_size(classes: int) -> int:
-    """Beyond this a tally gains nothing."""
-    return 4 * usual_size(classes)
-
-
-def train(examples: Examples, options: Options) -> Trained:
+def train(examples: Examples, options: TallyFamily) -> Trained:
     if options.paper:
         raise InputError("--paper: the tally is our own, and has no published form")
-    narrow = narrow_word(examples, options)
-    inputs = examples.vectors(*([narrow] if narrow else options.words))
+    narrow = examples.narrow_word(options)
+    inputs = examples.vectors(narrow) if narrow else examples.compared(options)
     if len(inputs.gives.words) > MAX_INPUTS:
         raise InputError(f"{examples.data.source}: a tally takes up to {MAX_INPUTS} inputs")
     classes, x = examples.classes, inputs.run(examples.data.x)
@@ -45,7 +29,7 @@ def train(examples: Examples, options: Options) -> Trained:
     with progress.task("Training a teacher"):
         weights, clusters = np.array(examples.measure.weights), examples.data.clusters()
         teacher = Teacher(x, examples.y, weights, inputs.word, options.seed, clusters)
-        taught = teacher.lessons(6000 if classes == 2 else 20_000)
+        taught = teacher.distillation_set(6000 if classes == 2 else 20_000)
     sweeps = options.generations or max(_LEAST_SWEEPS, _SWEEPS_A_GATE * size // classes)
     front = search(taught, inputs.word, size, sweeps=sweeps, seed=options.seed)
     if budget:
@@ -79,14 +63,6 @@ def train(examples: Examples, options: Options) -> Trained:
             stopped_at=chosen.gates,
         ),
     )
-
-
-def narrow_word(examples: Examples, options: Settings) -> Word | None:
-    """Small whole numbers get no wider a word than they need: unused bits would cost gates."""
-    x, word = examples.data.x, Word(bits=options.input_bits)
-    whole = np.array_equal(x, np.rint(x).clip(word.low, word.high))
-    narrows = whole and x.ndim == 2 and "input_bits" not in options.model_fields_set
-    return Word.holding(0, int(x.max())) if narrows else None
 
 
 def _within(front: list[SizedTally], gates: int) -> SizedTally:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.metrics import mutual_info_score
 
 from evolith.data.objective import Measure
+from evolith.families.adaptation import ArrayFigures
 from evolith.flows.under_test import FaultConditions
 from evolith.model.design import Design
 from evolith.model.port import Integers
@@ -73,18 +74,6 @@ class Redundancy:
     copy: str  # what each of the three is
     area_ratio: float  # to the design, in NAND equivalents
     flip_flops: int  # of all three
-
-
-@dataclass(frozen=True, kw_only=True)
-class ArrayFigures:
-    """The paper's Fig. 6, for a boosted tree array. NAND equivalents leave out flip-flops."""
-
-    rounds_to_converge: list[float]  # the median at each rate
-    nand_per_tree: float
-    flip_flops_per_tree: int
-    nand_total: float
-    may_be_faulty: float  # the exposed share of `nand_total`
-    trainer_memory_bytes: int  # the examples that the paper's trainer holds
 
 
 @dataclass(frozen=True, kw_only=True)

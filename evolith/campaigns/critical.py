@@ -7,16 +7,17 @@ from typing import Literal
 
 import numpy as np
 
+from evolith.campaigns.examples import divide
 from evolith.data.inputs import Data
 from evolith.errors import InputError
-from evolith.faults.examples import CodedExamples, divide
+from evolith.families.adaptation import CodedExamples
 from evolith.flows.board import on_board
 from evolith.flows.measure import measure_for
 from evolith.flows.under_test import CircuitUnderTest, FaultConditions, Simulator
+from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.netlist.faults import GateLibrary
 from evolith.model.port import Integers
-from evolith.model.stage import Form
 from evolith.sim.gate_device import GateDevice, Upset
 from evolith.tools.parallel import parallel_map
 
@@ -65,11 +66,11 @@ def single_faults(
     """Every exposed net stuck at 0, and at 1, with no retraining."""
     design = design.in_form(form)
     _, scored, basis = divide(design, data, test, retrains=False, seed=0)
-    subject = CircuitUnderTest.of(design, library, protect, expose)
-    subject = on_board(subject, port) if port else subject.on(simulator)
-    trials = partial(_stuck_nets, subject, scored.codes)
-    sites = np.flatnonzero(subject.exposed)
-    return _rank("stuck nets", subject, trials, sites, scored, basis, 1 if port else jobs)
+    circuit = CircuitUnderTest.of(design, library, protect, expose)
+    circuit = on_board(circuit, port) if port else circuit.on(simulator)
+    trials = partial(_stuck_nets, circuit, scored.codes)
+    sites = np.flatnonzero(circuit.exposed)
+    return _rank("stuck nets", circuit, trials, sites, scored, basis, 1 if port else jobs)
 
 
 def upsets(
@@ -87,18 +88,18 @@ def upsets(
     examples and stays so; any other flips at a random clock of each example."""
     design = design.in_form(form)
     _, scored, basis = divide(design, data, test, retrains=False, seed=seed)
-    subject = CircuitUnderTest.of(design, library, protect, usually_protected=())
-    flops = np.flatnonzero(subject.exposed[subject.netlist.flop_sites])
+    circuit = CircuitUnderTest.of(design, library, protect, usually_protected=())
+    flops = np.flatnonzero(circuit.exposed[circuit.netlist.flop_sites])
     if not len(flops):
         raise InputError("every flip-flop is protected, so there is none to upset")
-    trials = partial(_flipped_flops, subject, scored.codes, seed)
-    return _rank("upsets", subject, trials, flops, scored, basis, jobs)
+    trials = partial(_flipped_flops, circuit, scored.codes, seed)
+    return _rank("upsets", circuit, trials, flops, scored, basis, jobs)
 
 
 def _stuck_nets(
-    subject: CircuitUnderTest, codes: Integers, sites: Sequence[int]
+    circuit: CircuitUnderTest, codes: Integers, sites: Sequence[int]
 ) -> Iterator[tuple[int, str, Integers]]:
-    with subject.device() as device:
+    with circuit.device() as device:
         for site in sites:
             for level in (False, True):
                 device.inject({site: level})
@@ -106,9 +107,13 @@ def _stuck_nets(
 
 
 def _flipped_flops(
-    subject: CircuitUnderTest, codes: Integers, seed: int, flops: Sequence[int]
+    circuit: CircuitUnderTest, codes: Integers, seed: int, flops: Sequence[int]
 ) -> Iterator[tuple[int, str, Integers]]:
-    device, netlist, schedule = GateDevice(subject.rig), subject.netlist, subject.rig.schedule
+    device, netlist, schedule = (
+        GateDevice(circuit.harness),
+        circuit.netlist,
+        circuit.harness.schedule,
+    )
     for flop in flops:
         if flop < netlist.configuration_flops:
             device.flip_configuration(flop)
@@ -123,20 +128,20 @@ def _flipped_flops(
 
 def _rank(
     kind: Literal["stuck nets", "upsets"],
-    subject: CircuitUnderTest,
+    circuit: CircuitUnderTest,
     trials: _Trials,
     targets: Integers,
     scored: CodedExamples,
     basis: str,
     jobs: int,
 ) -> Ranking:
-    subject.check(scored.codes)
-    sound, measure = subject.design.classify(scored.codes), measure_for(subject.design, scored.y)
+    circuit.check(scored.codes)
+    sound, measure = circuit.design.classify(scored.codes), measure_for(circuit.design, scored.y)
 
     def harms_of(chunk: Sequence[int]) -> list[Harm]:
         return [
             Harm(
-                net=subject.netlist.name(site),
+                net=circuit.netlist.name(site),
                 fault=fault,
                 changed=np.count_nonzero(classes != sound) / len(sound),
                 accuracy=np.count_nonzero(classes == scored.y) / len(sound),
@@ -147,12 +152,12 @@ def _rank(
 
     chunks = [chunk.tolist() for chunk in np.array_split(targets, min(_CHUNKS, len(targets)))]
     found = parallel_map(
-        harms_of, chunks, jobs=jobs, description="Trying each fault", local=subject.is_local
+        harms_of, chunks, jobs=jobs, description="Trying each fault", local=circuit.is_local
     )
     harms = [harm for chunk in found for harm in chunk]
     return Ranking(
         kind=kind,
-        conditions=subject.conditions(),
+        conditions=circuit.conditions(),
         basis=basis,
         measure=measure.name,
         trivial=measure.trivial(scored.y),

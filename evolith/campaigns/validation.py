@@ -9,7 +9,7 @@ import numpy as np
 from evolith.data.objective import Measure
 from evolith.data.split import validation_splits
 from evolith.errors import InputError
-from evolith.faults.examples import CodedExamples
+from evolith.families.adaptation import CodedExamples
 from evolith.flows.measure import measure_for
 from evolith.model.design import Design
 from evolith.model.port import Integers

@@ -8,13 +8,24 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import evolith
 from evolith import FurClassifier
+from evolith.search.estimators import ESTIMATORS
 
 X, Y = load_wine(return_X_y=True, as_frame=True)
 
 
-def test_it_keeps_scikit_learns_contract():
-    model = FurClassifier(rows=3, units=2, generations=3000, paper=True)
-    results = check_estimator(model, on_fail=None, on_skip=None)
+QUICK = {
+    "AutoClassifier": {"form": "programmable", "generations": 20},
+    "TallyClassifier": {"size": 24, "generations": 10},
+    "FurClassifier": {"rows": 3, "units": 2, "generations": 3000, "paper": True},
+    "BoostClassifier": {"trees": 6, "nodes": 2},
+    "SvmClassifier": {"kernel": "linear", "penalty": 1},
+    "CgpClassifier": {"budgets": 1, "restarts": 2, "generations": 100},
+}
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_it_keeps_scikit_learns_contract(name):
+    results = check_estimator(getattr(evolith, name)(**QUICK[name]), on_fail=None, on_skip=None)
     assert len(results) > 40
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 

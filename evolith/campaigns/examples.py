@@ -1,35 +1,17 @@
 """The examples that a faulty chip retrains on, and those that it is scored on."""
 
-from typing import NamedTuple, Self
-
 import numpy as np
 
 from evolith.data.dataset import Dataset
 from evolith.data.inputs import Data, data_for
 from evolith.data.split import Split, hold_out, named, naming
-from evolith.data.twins import exact_twins
-from evolith.data.unseen import training_split
+from evolith.data.unseen import Novelty, copies_in
 from evolith.errors import InputError
+from evolith.families.adaptation import CodedExamples
 from evolith.model.design import Design
-from evolith.model.netlist.faults import (
-    Flags,
-)
-from evolith.model.port import Integers
+from evolith.model.netlist.faults import Flags
 
 _SCORED_SHARE = 0.25  # of data that the fit never saw; the rest retrains
-
-
-class CodedExamples(NamedTuple):
-    data: Dataset
-    codes: Integers
-    y: Integers
-
-    @classmethod
-    def of(cls, design: Design, data: Dataset) -> Self:
-        return cls(data, design.scaling.codes(data.x), data.class_indices(design.labels))
-
-    def subset(self, rows: Integers) -> "CodedExamples":
-        return CodedExamples(self.data.subset(rows), self.codes[rows], self.y[rows])
 
 
 def divide(
@@ -39,41 +21,36 @@ def divide(
     given = data_for(design, data, labelled=True)
     scored = given if test is None else data_for(design, test, labelled=True)
     is_same = scored.fingerprint() == given.fingerprint()
-    if fitted := training_split(design, given):
-        given = given.subset(fitted.train)
-    seen = [*(design.training.witnesses if design.training else ())]
-    if split := training_split(design, scored):
-        if not len(split.test):
-            raise InputError(
-                f"{scored.source}: the fit saw every example, so there is no held-out part to "
-                "score on; pass other data as --test"
-            )
-        scored, basis, seen = scored.subset(split.test), f"held-out examples ({split.method})", []
+    fitted, novelty = Novelty.of(design, given), Novelty.of(design, scored)
+    given, scored = fitted.for_training, novelty.for_scoring
+    if novelty.standing == "training":
+        raise InputError(
+            f"{scored.source}: the fit saw every example, so there is no held-out part to "
+            "score on; pass other data as --test"
+        )
+    if novelty.held_out:
+        basis = f"held-out examples ({novelty.held_out.method})"
     elif is_same and retrains:
         split = named(_set_aside(given, seed), given)
         given, scored = given.subset(split.train), given.subset(split.test)
+        novelty = Novelty.of(design, scored)
         basis = f"examples kept from the retraining ({split.method})"
     else:
         origin = "not the data set of the fit" if design.training else "all that were given"
         basis = f"examples ({naming(origin, scored.subjects())})"
-    copies = np.zeros(len(given), bool) if is_same else _copies(given, scored)
+    copies = np.zeros(len(given), bool) if is_same else copies_in(given, of=scored)
     if retrains and copies.any():
         given = _without(given, copies)
         basis += f"; {copies.sum():,} copies of them are left out of the retraining"
-    if scored.share_of(seen) or (fitted and copies.any()):
+    if novelty.overlap or (fitted.split and copies.any()):
         basis += "; training saw some of them, so these figures may flatter"
-    elif not design.training:
+    elif novelty.standing == "unknown":
         basis += "; the design does not record whether its training saw them"
     return (
         CodedExamples.of(design, given),
         CodedExamples.of(design, scored),
         f"{len(scored):,} {basis}",
     )
-
-
-def _copies(given: Dataset, scored: Dataset) -> Flags:
-    """Which of the given examples repeat a scored one."""
-    return exact_twins(np.concatenate([scored.x, given.x]))[len(scored) :] < len(scored)
 
 
 def _without(given: Dataset, copies: Flags) -> Dataset:

@@ -1,0 +1,53 @@
+"""What a user can choose of a campaign."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from evolith.errors import InputError
+from evolith.evo.boost.low_memory import Budget
+from evolith.flows.under_test import Simulator
+from evolith.model.netlist.faults import GateLibrary
+
+TRAINERS = ("unaware", "paper", "adaptive")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CampaignOptions:
+    """Those of `evolith faults`."""
+
+    rates: Sequence[float] = (0.0, 0.01, 0.02, 0.03, 0.05, 0.1)  # fractions of the exposed nets
+    instances: int = 5
+    stuck: Mapping[str, int] | None = None  # instead, one chip's faults: a level for each net
+    trainers: Collection[str] = TRAINERS
+    low_memory: Budget | bool = False
+    estimate_labels: bool = False
+    c_trainer: bool = False  # implies the two before it
+    tmr: bool = True
+    library: GateLibrary = "simple"
+    protect: Collection[str] = ()
+    expose: Collection[str] = ()
+    simulator: Simulator = "gates"
+    port: str | None = None
+    seed: int = 0
+    jobs: int = 1
+
+    def __post_init__(self) -> None:
+        for rate in self.rates:
+            if not 0 <= rate <= 1:
+                raise InputError(f"the rate {rate:g} is no fraction from 0 to 1; 3 % is 0.03")
+        if not len(self.rates) or self.instances < 1:
+            raise InputError("a campaign needs at least one rate and one instance")
+        for net, level in (self.stuck or {}).items():
+            if level not in (0, 1):
+                raise InputError(f"the net {net!r} can be stuck at 0 or 1, not at {level!r}")
+        for trainer in self.trainers:
+            if trainer not in TRAINERS:
+                raise InputError(f"--trainers: {trainer!r} is not one of {', '.join(TRAINERS)}")
+        if self.budget and min(self.budget) < 1:
+            raise InputError("the low-memory trainer needs at least one example and one column")
+
+    @property
+    def budget(self) -> Budget | None:
+        """Of the low-memory trainer, if that is asked for."""
+        asked = self.low_memory or self.c_trainer
+        return Budget() if asked is True else asked or None

@@ -1,0 +1,105 @@
+"""The options that every fit takes. Each family adds its own."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from evolith.families.option import Options, option
+from evolith.model.bounds import Form, NamedObjective
+
+if TYPE_CHECKING:
+    from evolith.cost.energy_table import EnergyTable
+
+MAX_FOLDS = 1000
+
+
+class Settings(Options):
+    positive: str | None = option(
+        None, "The class to detect.", automatic="the rarest", metavar="LABEL", convert=str
+    )
+    holdout: float = option(0.25, "The share kept for scoring; 0 trains on all.", least=0, below=1)
+    folds: int | Literal["subjects"] | None = option(
+        None,
+        "Also cross-validate the whole fit: so many folds, or one a subject.",
+        least=2,
+        most=MAX_FOLDS,
+        metavar="N|subjects",
+        hint=f"give a number from 2 to {MAX_FOLDS:,}, or `subjects`",
+    )
+    objective: NamedObjective | None = option(
+        None, "What to optimise.", automatic="an accuracy in which rare classes weigh more"
+    )
+    rate_hz: float | None = option(None, "The sampling rate, if the data lacks it.", above=0)
+    input_bits: int = option(
+        8, "Bits of each input.", least=1, most=16, automatic="8, or what a heavy tail needs"
+    )
+    form: Form | None = option(
+        None, "Configuration folded in, or held in registers.", automatic="the family's"
+    )
+    paper: bool = option(False, "The published algorithm, to the letter.")
+    max_energy_pj: float | None = option(
+        None, "The most for a decision, such as 5pJ. Synthesis confirms it.", above=0
+    )
+    max_gates: int | None = option(None, "The most gates. Synthesis confirms it.", least=1)
+    clock_hz: float | None = option(
+        None, "A clock that the circuit must meet, such as 12MHz. Synthesis confirms it.", above=0
+    )
+    liberty: Path | None = option(
+        None, "A Liberty library, gzipped or not.", automatic="compact sky130"
+    )
+    seed: int = option(0, "The same seed gives the same result.", least=0)
+    jobs: int = option(1, "Processes to use. The result does not depend on it.", least=1)
+
+    @property
+    def has_budget(self) -> bool:
+        return self.max_energy_pj is not None or self.max_gates is not None
+
+    @property
+    def needs_synthesis(self) -> bool:
+        return self.has_budget or self.clock_hz is not None
+
+    @property
+    def optimised(self) -> NamedObjective | None:
+        return self.objective
+
+    @property
+    def workers(self) -> dict[str, Any]:
+        """For `parallel_map`. The work may read the user's files."""
+        local = any(isinstance(value, Path) for value in self.given.values())
+        return {"jobs": self.jobs, "local": local}
+
+    def share(self, energy_pj: float | None, gates: int | None) -> float:
+        """How much of the tighter budget these use."""
+        pairs = ((energy_pj, self.max_energy_pj), (gates, self.max_gates))
+        return max(((used or 0) / most for used, most in pairs if most), default=0)
+
+
+class Evolving(Settings):
+    """For a search that runs in generations."""
+
+    generations: int | None = option(
+        None, "The most to run; with --paper, exactly this many.", least=1
+    )
+
+
+class Pricing(Settings):
+    """For a search that weighs energy."""
+
+    table: Path | None = option(None, "An energy table, for estimates.", automatic="the library's")
+
+    def energy_table(self) -> "EnergyTable":
+        from evolith.synth.energy_tables import energy_table
+
+        return energy_table(table=self.table, liberty=self.liberty, jobs=self.jobs)
+
+
+class Race(Evolving, Pricing):
+    """A race between families, features and sizes."""
+
+    name = "auto"
+
+    effort: int = option(1, "Multiplies the work.", least=1, most=20)
+
+    @property
+    def handed_on(self) -> dict[str, Any]:
+        """For a candidate that both evolves and weighs energy."""
+        return {"generations": self.generations, "table": self.table, "liberty": self.liberty}

@@ -1,0 +1,47 @@
+"""`--model tally`."""
+
+from typing import TYPE_CHECKING
+
+from evolith.families.family import Candidate, ClassifierFamily
+from evolith.families.option import option
+from evolith.families.settings import Evolving, Race
+
+if TYPE_CHECKING:
+    from evolith.families.examples import Examples, Trained
+
+_TRIAL_SWEEPS = 60
+
+
+def usual_size(classes: int) -> int:
+    return 64 if classes == 2 else 64 * classes
+
+
+def largest_size(classes: int) -> int:
+    """Beyond this a tally gains nothing."""
+    return 4 * usual_size(classes)
+
+
+class TallyFamily(Evolving, ClassifierFamily):
+    """An integer scorecard, whose every weight is a power of two."""
+
+    name = "tally"
+
+    size: int | None = option(None, "Its gates before synthesis.", least=1)
+
+    def train(self, examples: "Examples") -> "Trained":
+        from evolith.families.training.tally import train
+
+        return train(examples, self)
+
+    @classmethod
+    def candidates(cls, examples: "Examples", race: Race) -> list[Candidate]:
+        if not examples.are_vectors:
+            return []
+        # Behind features, a budget says little about the classifier's own size.
+        budget = None if examples.features else race.max_gates
+        top = min(budget or 2 * usual_size(examples.classes), largest_size(examples.classes))
+        sizes = dict.fromkeys(max(top >> halvings, 1) for halvings in range(3 if budget else 4))
+        return [
+            Candidate(cls(size=size), size=size, quick=cls(size=size, generations=_TRIAL_SWEEPS))
+            for size in sizes
+        ]

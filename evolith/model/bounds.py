@@ -1,0 +1,11 @@
+"""Limits and choices that stages and options share. It imports nothing heavy, for `--help`."""
+
+from typing import Literal
+
+Form = Literal["fixed", "programmable"]
+Kernel = Literal["linear", "poly", "rbf"]
+NamedObjective = Literal["accuracy", "balanced"]
+
+MAX_TREE_NODES = 10
+MAX_WINDOW = 32  # registers of a sliding window
+MOST_OPERAND_BITS = 12  # of an SVM's products
