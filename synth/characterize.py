@@ -31,7 +31,8 @@ from evolith.synth import (
     yosys,
 )
 from evolith.synth.library import Library
-from evolith.synth.parts import Part, all_parts
+from evolith.synth.parts import all_parts
+from evolith.synth.parts.part import TablePart
 from evolith.tools import cache
 from evolith.tools.files import AnyPath
 from evolith.tools.parallel import parallel_map
@@ -120,7 +121,7 @@ class _Harness(wiring.Component):  # type: ignore[type-arg]
     x: Signal
     y: Signal
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: TablePart) -> None:
         self.m, port = Module(), Port(words=tuple(part.inputs))
         self.given = Signal(port.data_bits, name="given")
         self.result = part.circuit(self.m, *unpack(self.given, port))
@@ -131,7 +132,7 @@ class _Harness(wiring.Component):  # type: ignore[type-arg]
         return self.m
 
 
-def _stimulus(part: Part, activity: float) -> Bits:
+def _stimulus(part: TablePart, activity: float) -> Bits:
     """Each bit of each input flips with a chance of `activity` / 2."""
     rng, words = np.random.default_rng(0), []
     for word in part.inputs:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from evolith.cost.cgp import accumulator_cost, counter_cost, flags_cost
+from evolith.cost.blocks import register_cost
+from evolith.cost.cgp import accumulator_cost, warm_up_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
 from evolith.evo.cgp.grid import FEWEST_BITS, FULL_BITS
@@ -44,9 +45,9 @@ def prices_of(
 
     def output(bits: int) -> Cost:
         if not is_stream:
-            return flags_cost(table, 3) + piece("greater", bits) * 0.5
+            return register_cost(3, 0, table) + piece("greater", bits) * 0.5
         wide = bits + (samples - warm_up - 1).bit_length()
-        control = flags_cost(table, 8) + counter_cost(table, warm_up)
+        control = register_cost(8, 0, table) + warm_up_cost(table, warm_up)
         return control + accumulator_cost(table, bits, wide, busy[bits])
 
     return CgpPrices(

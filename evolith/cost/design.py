@@ -4,12 +4,12 @@ from itertools import zip_longest
 
 import numpy as np
 
+from evolith.cost.blocks import register_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
+from evolith.cost.stages import bits_read, estimate_for, stage_cost
 from evolith.model.design import Design
 from evolith.model.port import Integers, Port
-from evolith.model.stages.window_sums import WindowSums
-from evolith.synth.parts import all_parts, bits_read, estimate
 
 _BYTE = 8
 _VALID_BITS = 2
@@ -17,24 +17,21 @@ _VALID_BITS = 2
 
 def design_cost(
     design: Design, table: EnergyTable, codes: Integers, *, idles: bool = False
-) -> Cost | None:
-    """For one decision on typical `codes`; None if a stage has no estimate.
+) -> Cost:
+    """For one decision on typical `codes`.
 
     `idles` says that the circuit rests between decisions, so that its enables toggle.
     """
-    all_parts()
     masks = bits_read(design.stages[0], design.form)
     cost = _register(codes, design.takes, masks, table, idles)
     for stage, reader in zip_longest(design.stages, design.stages[1:]):
-        part = estimate(stage, design.form, table, codes)
-        if part is None:
-            return None
-        if isinstance(stage, WindowSums):  # synthesis removes the sums that nothing reads
+        part = stage_cost(stage, design.form, table, codes)
+        if estimate_for(stage).is_prunable:
             part *= float(np.mean(np.array(bits_read(reader, design.form)) != 0))
         cost, codes = cost + part, stage.run(codes)
     cost += _register(codes, design.classifier.gives, [-1], table, idles)
     flags = _VALID_BITS + design.takes.is_stream
-    return cost + table.cost("register", _BYTE, 2.0 * idles) * (flags / _BYTE)
+    return cost + register_cost(flags, 2.0 * idles, table)
 
 
 def _register(x: Integers, port: Port, masks: list[int], table: EnergyTable, idles: bool) -> Cost:

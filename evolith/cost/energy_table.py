@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from evolith.cost.cost import Cost
 from evolith.errors import InputError
 
+DEFAULT_CLOCK_HZ = 100e6
 CALM = 0.25  # the activity at which `calm_pj` is measured
 
 
@@ -44,7 +45,7 @@ class Conditions:
 
     library: str = ""
     corner: str = ""
-    clock_hz: float = 100e6
+    clock_hz: float = DEFAULT_CLOCK_HZ
     stimulus: str = ""
     tools: str = ""
 

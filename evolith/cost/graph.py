@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from functools import reduce
 from math import sqrt
 from operator import or_
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
+from evolith.cost.blocks import register_cost, vote_cost
 from evolith.cost.cost import Cost, activity, occupancy
 from evolith.cost.energy_table import EnergyTable
 from evolith.model.graph.bits import bits_needed, low_zeros, shift_of
@@ -26,6 +27,7 @@ _FEW_BITS = 5.9  # logic of this many input bits shrinks to half
 _REUSE, _MOST_READS = 0.25, 16  # logic shrinks with this power of the reads of each input bit
 _WITH_CONSTANT, _SCALE_ADDER, _EXP2, _SQRT = 0.1, 0.45, 1.45, 1.15  # copies of a row
 _LEAKAGE = 0.75  # of a row's, once it has merged with its neighbours
+_THRESHOLD = 0.15  # what is left of a vote when all scores but one are constant
 _MERGING = dict.fromkeys(  # shallow logic, which merges into its neighbours
     (
         "and",
@@ -46,7 +48,6 @@ _MERGING = dict.fromkeys(  # shallow logic, which merges into its neighbours
 
 _ARRAYS = {"mul", "sat_mul", "square"}
 _CARRY_CHAINS = {"add", "sub", "average", "sat_add", "sat_sub"}
-_BYTE = 8
 
 
 class Traffic(NamedTuple):
@@ -94,10 +95,21 @@ def node_activities(graph: Graph, x: Integers) -> list[Traffic]:
 
 def graph_cost(graph: Graph, table: EnergyTable, activities: Sequence[Traffic] = ()) -> Cost:
     """For one decision. Without the `node_activities` on real data, signals count as random."""
-    return cost_and_outputs(graph, table, activities, votes=False)[0]
+    return _cost_and_outputs(graph, table, activities, votes=False)[0]
 
 
-def cost_and_outputs(
+def classifier_cost(graph: Graph, table: EnergyTable, activities: Sequence[Traffic]) -> Cost:
+    """Of a graph whose outputs are scores, with their arg-max."""
+    cost, outputs = _cost_and_outputs(graph, table, activities, votes=True)
+    scores = [score for score in outputs if score.bits]
+    if not scores:
+        return Cost()
+    bits, busy = fmean(score.bits for score in scores), fmean(score.busy for score in scores)
+    vote = vote_cost(len(outputs), bits, busy, table)
+    return cost + vote * (_THRESHOLD if len(scores) == 1 else 1)
+
+
+def _cost_and_outputs(
     graph: Graph, table: EnergyTable, activities: Sequence[Traffic], *, votes: bool
 ) -> tuple[Cost, list[Signal]]:
     """`votes` says that only the arg-max of the outputs matters. Its own cost is not included."""
@@ -142,13 +154,12 @@ def cost_and_outputs(
             for rank in range(last - first):
                 total += _held(signal._replace(glitches=0.0) if rank else signal, bits, table)
         flags = graph.pipeline * (1 + graph.inputs.is_stream)
-        total += table.cost("register", _BYTE, 0) * (flags / _BYTE)
+        total += register_cost(flags, 0, table)
     return total.used(graph.inputs.samples or 1), outputs
 
 
 def _held(signal: Signal, bits: int, table: EnergyTable) -> Cost:
-    busy = signal.settled + _HELD_GLITCH_WEIGHT * signal.glitches
-    return table.cost("register", _BYTE, busy) * (bits / _BYTE)
+    return register_cost(bits, signal.settled + _HELD_GLITCH_WEIGHT * signal.glitches, table)
 
 
 def _logic(

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.cost.design import design_cost
+from evolith.cost.energy_table import DEFAULT_CLOCK_HZ
+from evolith.cost.table_file import read_table
 from evolith.data.inputs import Data, data_for
 from evolith.errors import BudgetError, InputError
 from evolith.hw.verilog import Rtl, emit
+from evolith.model.bounds import Form
 from evolith.model.design import Design
-from evolith.model.stage import Form
 from evolith.synth import yosys
-from evolith.synth.energy_tables import DEFAULT_CLOCK_HZ, read_table, table_on_demand
+from evolith.synth.energy_tables import table_on_demand
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
 from evolith.synth.measure import measure_stream
@@ -34,7 +36,7 @@ class Energy:
     clock_pj: float
     leakage_pj: float
     dynamic_pj: float  # all but the leakage
-    table_energy_pj: float | None  # `energy_pj` as the energy table estimates it, if it can
+    table_energy_pj: float | None  # `energy_pj` as the energy table estimates it, with glitches
     ungated_clock_pj: float  # the extra if the clock keeps running between decisions
     power_uw: float
     area_um2: float

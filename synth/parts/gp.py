@@ -1,32 +1,16 @@
-"""The parts of the two GP accelerators, and their estimates."""
+"""The parts of the two GP accelerators."""
 
-from collections import Counter
 from functools import partial
 
-import numpy as np
 from amaranth import Module, Mux, Signal, Value
 
-from evolith.cost.cost import Cost, activities
-from evolith.cost.energy_table import EnergyTable
-from evolith.cost.graph import graph_cost
 from evolith.hw.gp_datapath import next_gray
 from evolith.hw.gp_engine import arithmetic_unit
-from evolith.model.graph.schedule import Schedule
-from evolith.model.port import Integers, Word
-from evolith.model.stage import Form
-from evolith.model.stages.gp import GpFeatures
-from evolith.model.stages.gp_datapath import datapath_of
+from evolith.model.port import Word
 from evolith.model.stages.gp_primitives import NARROWING_BITS, OPERATIONS, Arithmetic
-from evolith.model.stages.levels import ClassifierBank
-from evolith.synth.parts import Part, estimate, holding
-from evolith.synth.parts.common import BIT, settings_cost
-from evolith.synth.parts.mac import counter_cost, mac_cost, register_cost
+from evolith.synth.parts.part import BIT, TablePart, holding
 
 _BYTE = 8
-_STIRS = 2  # a unit rests at zero, so one use changes its operands twice
-_GLITCHES = 4  # at a unit's output, for each change; set from eleven synthesized datapaths
-
-_Wire = tuple[object, int]  # a bit of a unit, an operand or the store; None is the stream
 
 
 def _position(bits: int, m: Module, moves: Value) -> Value:
@@ -36,112 +20,24 @@ def _position(bits: int, m: Module, moves: Value) -> Value:
     return position
 
 
-def _unit(bits: int) -> Part:
+def _unit(bits: int) -> TablePart:
     arithmetic = Arithmetic(bits)
     operation, narrowing = Word.holding(0, len(OPERATIONS) - 1), Word(bits=NARROWING_BITS)
     words = [operation, arithmetic.word, arithmetic.word, narrowing]
-    return Part("gp_unit", bits, words, lambda m, *values: arithmetic_unit(m, arithmetic, *values))
+    return TablePart(
+        "gp_unit", bits, words, lambda m, *values: arithmetic_unit(m, arithmetic, *values)
+    )
 
 
 PARTS = [
     # The datapath's sample counter, and the closed gate between a busy word and an idle unit.
-    *(Part("gp_position", n, [BIT], partial(_position, n), holding({0: 1})) for n in (2, 4, 8)),
-    Part(
+    *(
+        TablePart("gp_position", n, [BIT], partial(_position, n), holding({0: 1}))
+        for n in (2, 4, 8)
+    ),
+    TablePart(
         "gp_gate", _BYTE, [BIT, Word(bits=_BYTE)], lambda m, on, x: Mux(on, x, 0), holding({0: 0})
     ),
     # The engine's arithmetic unit for samples of so many bits, with a random operation a clock.
     *(_unit(bits) for bits in (4, 8, 12)),
 ]
-
-
-def features_pj(stage: GpFeatures, form: Form, table: EnergyTable, x: Integers) -> float:
-    """The dynamic energy of the stage and the input register, for one example."""
-    samples, busy = stage.inputs.samples or 1, float(np.mean(activities(x, stage.inputs)))
-    register = register_cost(stage.inputs.payload_bits + 1, busy, table).used(samples)
-    clocks = samples + 1 + (stage.clocks(stage.active) if form == "programmable" else 0)
-    return (_features(stage, form, table, x) + register).energy_pj(clocks, 0)
-
-
-@estimate.register
-def _features(stage: GpFeatures, form: Form, table: EnergyTable, x: Integers) -> Cost:
-    busy = float(np.mean(activities(x, stage.inputs)))
-    return (_datapath if form == "fixed" else _engine)(stage, table, busy)
-
-
-def _datapath(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
-    _, schedule, closing = datapath_of(stage)
-    graph, samples = schedule.graph, stage.inputs.samples or 1
-    cost = table.cost("gp_position", samples.bit_length()).used(samples)
-    cost += register_cost(schedule.flip_flops + 1, 0, table)
-    for node in graph.nodes:
-        for argument in node.arguments:
-            cost += _data(table.cost("mux", graph.spans[argument].bits))
-    for bits in schedule.kept.values():
-        cost += _data(register_cost(len(bits), 1, table) + table.cost("mux", len(bits)))
-    # A closed gate still loads its source: the stream at every clock, and a unit at every use.
-    uses, reached = Counter[object](schedule.units), set()
-    streamed, closed = (table.cost("gp_gate", _BYTE, n) * (1 / _BYTE) for n in (busy, 1))
-    for source, target in _routes(schedule):
-        changes = _STIRS * (_GLITCHES * uses[source[0]] or 1)
-        gate = streamed.used(samples) if source[0] is None else closed.used(changes)
-        cost += gate if target in reached else _data(gate)  # the first merges into its target
-        reached.add(target)
-    shared = len(set(schedule.units) - {None}) / max(graph.operations, 1)
-    units = (graph_cost(graph, table) * shared).used(_STIRS / (shared or 1))
-    return cost + units + graph_cost(closing, table).used(_STIRS)
-
-
-def _routes(schedule: Schedule) -> list[tuple[_Wire, _Wire]]:
-    """Each gate from a bit of the stream, a unit or a flip-flop, to an operand or a flip-flop."""
-    graph, routes = schedule.graph, list[tuple[_Wire, _Wire]]()
-
-    def wires(node: int, *, stored: bool) -> list[_Wire]:
-        if stored:
-            return [("kept", flip_flop) for flip_flop in schedule.kept.get(node, ())]
-        return [(schedule.units[node], bit) for bit in range(graph.spans[node].bits)]
-
-    for node, unit in enumerate(schedule.units):
-        for side, argument in enumerate(graph.nodes[node].arguments):
-            word = wires(argument, stored=schedule.times[argument] < schedule.times[node])
-            routes += [(wire, ((unit, side), bit)) for bit, wire in enumerate(word)]
-        routes += zip(wires(node, stored=False), wires(node, stored=True), strict=False)
-    return list(dict.fromkeys(routes))
-
-
-def _engine(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
-    level, sites, samples = stage.active, len(stage.sites), stage.inputs.samples or 1
-    sample_bits, word_bits = stage.inputs.words[0].bits, stage.arithmetic.word.bits
-    nodes, weights = sites * level.nodes, sites * stage.models * level.genes
-    taps, registers = sites * len(stage.taps), stage.registers()
-    state = taps * sample_bits + len(stage.nodes) * word_bits + stage.features * stage.word.bits
-    cost = settings_cost(registers, table) + register_cost(state, 0, table)
-    cost += counter_cost(samples, table).used(samples)
-    # Every tap sees every sample, and compares its own time with the counter.
-    watching = table.cost("gp_gate", sample_bits, busy) + table.cost("xor", _BYTE, 0.5)
-    cost += watching.used(samples) * taps
-    cost += counter_cost(nodes + weights, table).used(nodes + weights)
-    values = table.cost("selector", 1 + taps + len(stage.nodes)) * (word_bits / _BYTE)
-    cost += values.used(nodes + weights) + values.used(nodes)
-    program = table.cost("selector", sum(register.bits for register in registers) / _BYTE)
-    cost += program.used((nodes + weights) / 4)  # a counter's high bits seldom move
-    cost += table.cost("gp_unit", sample_bits).used(nodes)
-    cost += table.cost("gp_gate", word_bits).used(nodes) * len(stage.nodes)
-    factors = word_bits, stage.weight_bits
-    return cost + mac_cost("mac", factors, sum(factors) + 4, 1, table).used(weights)
-
-
-@estimate.register
-def _bank(bank: ClassifierBank, form: Form, table: EnergyTable, x: Integers) -> Cost | None:
-    level, total = min(int(x[0, -1]), len(bank.members) - 1), Cost()
-    for number, member in enumerate(bank.members):
-        cost = estimate(member, form, table, x[:, :-1])
-        if cost is None:
-            return None
-        if number == level or form == "programmable":
-            total += cost.used(number == level)
-    return total
-
-
-def _data(cost: Cost) -> Cost:
-    """A further use of what is already there."""
-    return Cost(data_pj=cost.data_pj)

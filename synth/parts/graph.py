@@ -1,23 +1,13 @@
-"""Every operator at the widths that CGP and GP use, and the estimate of a graph."""
-
-from statistics import fmean
+"""Every operator, at the widths that CGP and GP use."""
 
 from amaranth import Module, Value
 
-from evolith.cost import graph as graph_cost
-from evolith.cost.cost import Cost
-from evolith.cost.energy_table import EnergyTable
 from evolith.hw.arithmetic import shape_of, wire
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.model.graph.bits import input_masks
-from evolith.model.graph.graph import Graph, GraphClassifier
 from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS, Span
-from evolith.model.port import Integers, Word
-from evolith.model.stage import Form
-from evolith.synth.parts import Part, bits_read, estimate
-from evolith.synth.parts.common import vote_cost
+from evolith.model.port import Word
+from evolith.synth.parts.part import TablePart
 
-_THRESHOLD = 0.15  # what is left of a vote when all scores but one are constant
 _SOME = (3, 4, 6, 8, 12, 16)
 _WIDTHS = dict.fromkeys(CGP_FUNCTIONS, tuple(CGP_BITS)) | {
     "add": (*CGP_BITS, 16, 24, 32),
@@ -34,7 +24,7 @@ _WIDTHS = dict.fromkeys(CGP_FUNCTIONS, tuple(CGP_BITS)) | {
 }
 
 
-def _part(name: str, bits: int) -> Part:
+def _part(name: str, bits: int) -> TablePart:
     operator, word = OPERATORS[name], Word(bits=bits, signed=True)
     words = {"clip": [Word(bits=bits + 2, signed=True)], "mux": [Word(bits=1), word, word]}
     inputs = words.get(name, [word] * operator.arity)
@@ -54,28 +44,7 @@ def _part(name: str, bits: int) -> Part:
         exact = CIRCUITS[name](Wires(m, name), *values[: operator.arity], *parameters)
         return wire(m, exact, shape_of(span.word), name="result")
 
-    return Part(name, bits, inputs or [word], circuit)
+    return TablePart(name, bits, inputs or [word], circuit)
 
 
 PARTS = [_part(name, bits) for name, widths in _WIDTHS.items() for bits in widths]
-
-
-@estimate.register
-def _graph(stage: Graph, form: Form, table: EnergyTable, x: Integers) -> Cost:
-    return graph_cost.graph_cost(stage, table, graph_cost.node_activities(stage, x))
-
-
-@estimate.register
-def _classifier(stage: GraphClassifier, form: Form, table: EnergyTable, x: Integers) -> Cost:
-    activities = graph_cost.node_activities(stage.graph, x)
-    cost, outputs = graph_cost.cost_and_outputs(stage.graph, table, activities, votes=True)
-    scores = [score for score in outputs if score.bits]
-    if not scores:
-        return Cost()
-    bits, busy = fmean(score.bits for score in scores), fmean(score.busy for score in scores)
-    vote = vote_cost(stage.classes, bits, busy, table)
-    return cost + vote * (_THRESHOLD if len(scores) == 1 else 1)
-
-
-bits_read.register(Graph, lambda stage, form: input_masks(stage, votes=False))
-bits_read.register(GraphClassifier, lambda stage, form: input_masks(stage.graph, votes=True))

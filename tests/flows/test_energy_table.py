@@ -4,18 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from evolith.cost.energy_table import Conditions, EnergyTable
+from evolith.cost.energy_table import DEFAULT_CLOCK_HZ, Conditions, EnergyTable
+from evolith.cost.table_file import read_table, table_text
 from evolith.errors import InputError
-from evolith.families.options import TableOptions
+from evolith.families.settings import Pricing
 from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS
 from evolith.synth import characterize
-from evolith.synth.energy_tables import (
-    DEFAULT_CLOCK_HZ,
-    DEFAULT_TABLE,
-    energy_table,
-    read_table,
-    table_text,
-)
+from evolith.synth.energy_tables import DEFAULT_TABLE, energy_table
 from evolith.synth.liberty import DEFAULT_LIBERTY
 from evolith.synth.parts import all_parts
 
@@ -116,7 +111,7 @@ def test_a_librarys_name_is_no_formula():
 
 def test_a_plain_table_serves_a_search(table_file):
     path = table_file(HEADER + "mul,8,4,100,2\nmul,4,1,25,1\n")
-    table = TableOptions.of(table=path).energy_table()
+    table = Pricing(table=path).energy_table()
     assert table.cost("mul", 8, activity=0.5).data_pj == pytest.approx(2)
     squares = [0, 0.25, 0.5, 0.75, *(bits**2 / 16 for bits in range(4, 13))]
     assert table.array(["mul"], 12)[0] == pytest.approx(squares)

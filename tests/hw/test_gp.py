@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from evolith.cost.gp import features_pj
 from evolith.evo.gp.assembly import Frame, unweighted
 from evolith.evo.gp.search import GeneTerm
 from evolith.evo.gp.trees import token
@@ -12,7 +13,6 @@ from evolith.model.stages.fixed_point import Narrowing
 from evolith.model.stages.gp_datapath import datapath_of
 from evolith.model.stages.svm import LinearSvm
 from evolith.synth.energy_tables import energy_table
-from evolith.synth.parts.gp import features_pj
 from tests.conformance.cases.gp import BANK, FEATURES, WORD
 from tests.support import design_of
 

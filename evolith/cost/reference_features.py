@@ -2,21 +2,17 @@
 
 import numpy as np
 
+from evolith.cost.blocks import bits_of, counter_cost, mac_cost, register_cost, rom_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
+from evolith.model.bounds import Form
 from evolith.model.graph.operators import signed_digits
 from evolith.model.port import Integers, Word
-from evolith.model.stage import Form
 from evolith.model.stages.bands import BandSums, Biquad, differences
 from evolith.model.stages.projection import Projection
-from evolith.synth.parts import Part, estimate
-from evolith.synth.parts.mac import bits_of, counter_cost, mac_cost, register_cost, rom_cost
-
-PARTS: list[Part] = []
 
 
-@estimate.register
-def _projection(stage: Projection, form: Form, table: EnergyTable, x: Integers) -> Cost:
+def projection_cost(stage: Projection, form: Form, table: EnergyTable, x: Integers) -> Cost:
     weights, bits = np.array(stage.weights), stage.word.bits
     step = rom_cost(weights.reshape(-1, stage.samples).T, table) + counter_cost(
         stage.samples, table
@@ -29,8 +25,7 @@ def _projection(stage: Projection, form: Form, table: EnergyTable, x: Integers) 
     return step.used(stage.samples)
 
 
-@estimate.register
-def _bands(stage: BandSums, form: Form, table: EnergyTable, x: Integers) -> Cost:
+def bands_cost(stage: BandSums, form: Form, table: EnergyTable, x: Integers) -> Cost:
     d = differences(x, stage.decimation)
     bits = stage.word.bits + (stage.decimation - 1).bit_length()
     busy = _activity_in_time(d, bits)

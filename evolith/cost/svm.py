@@ -2,16 +2,12 @@
 
 import numpy as np
 
+from evolith.cost.blocks import bits_of, counter_cost, mac_cost, register_cost, rom_cost, vote_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
+from evolith.model.bounds import Form
 from evolith.model.port import Integers
-from evolith.model.stage import Form
 from evolith.model.stages.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
-from evolith.synth.parts import Part, estimate
-from evolith.synth.parts.common import vote_cost
-from evolith.synth.parts.mac import bits_of, counter_cost, mac_cost, register_cost, rom_cost
-
-PARTS: list[Part] = []
 
 _ONE_STILL = 0.5  # the activity of two operands, one of which holds still
 # Fitted to the gate-level energy of 36 SVMs; docs/energy-tables.md says which.
@@ -20,14 +16,12 @@ _NARROWING = 0.5  # of an adder and a clip, since offset and shift are constant
 _LEAKAGE = 0.7  # once the parts have merged
 
 
-@estimate.register
-def _linear(svm: LinearSvm, form: Form, table: EnergyTable, x: Integers) -> Cost:
+def linear_cost(svm: LinearSvm, form: Form, table: EnergyTable, x: Integers) -> Cost:
     step = _selection(svm, table) + _weighing(svm, svm.weights, _operands(svm, x), _SELECTED, table)
     return _around(step, svm, table)
 
 
-@estimate.register
-def _polynomial(svm: PolynomialSvm, form: Form, table: EnergyTable, x: Integers) -> Cost:
+def polynomial_cost(svm: PolynomialSvm, form: Form, table: EnergyTable, x: Integers) -> Cost:
     bits, rows = _operand_bits(svm), np.reshape(svm.quadratic, (-1, svm.inputs))
     step = _selection(svm, table) + rom_cost(np.column_stack([np.ravel(svm.linear), rows]), table)
     for column in rows.T:
@@ -44,8 +38,7 @@ def _polynomial(svm: PolynomialSvm, form: Form, table: EnergyTable, x: Integers)
     return _around(step, svm, table)
 
 
-@estimate.register
-def _rbf(svm: RbfSvm, form: Form, table: EnergyTable, x: Integers) -> Cost:
+def rbf_cost(svm: RbfSvm, form: Form, table: EnergyTable, x: Integers) -> Cost:
     bits, operands = svm.operands.word.bits, svm.operands(x)
     busy = activity(np.transpose(svm.vectors), bits)
     lane = (

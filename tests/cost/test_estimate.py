@@ -5,10 +5,11 @@ import evolith
 from evolith.cost.cost import activity, occupancy
 from evolith.cost.design import design_cost
 from evolith.cost.graph import graph_cost, node_activities
+from evolith.cost.stages import bits_read, stage_cost
 from evolith.model.graph.bits import input_masks
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
-from evolith.model.stage import Classifier
+from evolith.model.stage import Classifier, Stage
 from evolith.synth.energy_tables import energy_table
 from tests.graphs import random_graph
 from tests.support import design_of
@@ -77,11 +78,38 @@ def test_a_fur_arrays_estimate_follows_the_gates(cancer_design, cancer_table, ra
     assert result.table_energy_pj == pytest.approx(result.energy_pj, rel=0.2)
 
 
-def test_a_stage_without_an_estimate_gives_none():
-    class Unknown(Classifier):
-        kind: str = "unknown"
+def test_a_stage_without_an_estimate_of_its_own_costs_what_its_graph_does():
+    class Larger(Classifier):
+        kind: str = "larger"
         takes = property(lambda self: PORT)
         classes = property(lambda self: 2)
-        scores = summary = lambda self, x=None: x[:, :2]
 
-    assert design_cost(design_of(Unknown()), energy_table(), RANDOM) is None
+        def summary(self):
+            return "the larger of a square and a word"
+
+        def lower(self, builder, inputs):
+            return [builder.apply("square", inputs[0]), inputs[2]]
+
+    builder = Builder(PORT)
+    graph = builder.classifier([builder.apply("square", builder.input(0)), builder.input(2)])
+    own, drawn = (design_cost(design_of(s), energy_table(), RANDOM) for s in (Larger(), graph))
+    assert own == drawn and own.area_um2 > energy_table().row("square", 8).area_um2 / 2
+    assert [bool(mask) for mask in bits_read(Larger(), "fixed")] == [True, False, True]
+
+
+def test_a_frame_is_priced_unrolled():
+    class Rise(Stage):
+        kind: str = "rise"
+        takes = property(lambda self: PORT.replace(samples=4))
+        gives = property(lambda self: Port(words=(Word(bits=9, signed=True),)))
+
+        def summary(self):
+            return "the second channel's last sample less its first"
+
+        def lower(self, builder, inputs):
+            return [builder.apply("sub", inputs[7], inputs[4])]
+
+    x = Rise().takes.random(200, np.random.default_rng(0))
+    cost, row = stage_cost(Rise(), "fixed", energy_table(), x), energy_table().row("sub", 8)
+    assert cost.data_pj == pytest.approx(row.dynamic_pj, rel=0.1)
+    assert [bool(mask) for mask in bits_read(Rise(), "fixed")] == [False, True, False]

@@ -1,0 +1,61 @@
+"""What the blocks cost that many stages are made of: registers, counters, memories, the vote."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evolith.cost.cost import Cost
+from evolith.cost.energy_table import EnergyTable
+from evolith.model.port import Integers, Word
+from evolith.model.stage import Register
+
+GUARD_BITS = 2  # of the table's accumulators, above their product
+ROM_BYTES = 4  # in a row of the table's ROMs
+_BYTE = 8
+
+
+def register_cost(bits: float, busy: float, table: EnergyTable) -> Cost:
+    return table.cost("register", _BYTE, busy) * (bits / _BYTE)
+
+
+def counter_cost(steps: int, table: EnergyTable) -> Cost:
+    """Of one step. Two bits toggle, on average."""
+    bits = steps.bit_length()
+    return register_cost(bits, min(1, 4 / bits), table) + table.cost("add", bits, 2 / bits) * 0.5
+
+
+def mac_cost(
+    component: str, factors: tuple[int, int], bits: int, busy: float, table: EnergyTable
+) -> Cost:
+    """Of one product of `factors` bits, added to an accumulator of `bits` bits."""
+    size = float(np.sqrt(factors[0] * factors[1]))
+    further = max(0.0, bits - 2 * size - GUARD_BITS)
+    carries = busy / 2 if component == "mac" else 0  # a signed product reaches every bit
+    upper = register_cost(further, carries, table) + table.cost("add", further, carries)
+    return table.cost(component, size, busy) + upper
+
+
+def rom_cost(rows: Integers | Sequence[Sequence[int]], table: EnergyTable) -> Cost:
+    """Of one read. Logic grows with the information in the rows, and not with their width."""
+    from scipy.stats import entropy  # slow to load, and most designs have no ROM
+
+    counts = (np.unique(column, return_counts=True)[1] for column in np.transpose(rows))
+    bits = sum(float(entropy(count, base=2)) for count in counts)
+    return table.cost("rom", len(rows)) * (bits / (_BYTE * ROM_BYTES))
+
+
+def bits_of(values: Integers | Sequence[int]) -> int:
+    return Word.holding(int(np.min(values)), int(np.max(values))).bits
+
+
+def settings_cost(registers: list[Register], table: EnergyTable) -> Cost:
+    """The configuration of a programmable stage."""
+    return sum((table.cost("setting", register.bits, 0) for register in registers), Cost())
+
+
+def vote_cost(classes: int, bits: float, activity: float, table: EnergyTable) -> Cost:
+    """A tournament's last match only compares. Each of the others also passes its winner on."""
+    final = table.cost("vote2", bits, activity)
+    if classes == 2:
+        return final
+    return final * (2 - classes / 2) + table.cost("vote4", bits, activity) * (classes / 2 - 1)

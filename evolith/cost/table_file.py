@@ -1,0 +1,70 @@
+"""An energy table as a CSV file."""
+
+from dataclasses import asdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolith.cost.energy_table import CALM, DEFAULT_CLOCK_HZ, Conditions, EnergyTable, Row
+from evolith.data.cells import read_cells
+from evolith.data.dataset import Floats
+from evolith.data.table import Table
+from evolith.errors import InputError
+from evolith.tools.files import AnyPath
+from evolith.tools.spreadsheet import csv_text
+
+
+def table_text(table: EnergyTable) -> str:
+    """Plain CSV. Every row repeats the conditions, so that any reader and any extract has them."""
+    conditions = asdict(table.conditions)
+    rows = (
+        [component, bits, *row, *conditions.values()]
+        for component, sizes in table.rows.items()
+        for bits, row in sizes.items()
+    )
+    return csv_text([["component", "bits", *Row._fields, *conditions], *rows])
+
+
+def read_table(path: AnyPath) -> EnergyTable:
+    """Without the optional columns, all energy is dynamic and in proportion to activity."""
+    table = Table.of(read_cells(path), named=True)
+
+    def numbers(name: str, default: Floats | None = None) -> Floats:
+        if default is not None and not table.find(name):
+            return default
+        values = table.numbers(table.column(name))
+        refuse(values < 0, f"{name} is negative")
+        return values
+
+    def refuse(wrong: NDArray[np.bool_], cause: str) -> None:
+        if wrong.any():
+            raise InputError(f"{path}: row {table.lines[wrong.argmax()]}: {cause}")
+
+    components, bits = table.texts(table.column("component")), numbers("bits")
+    refuse((bits < 1) | (bits % 1 > 0), "bits must be a whole number above 0")
+    energy = numbers("energy_pj")
+    refuse((energy == 0) & (numbers("area_um2") > 0), "a component with area must take energy")
+    dynamic, clock = numbers("dynamic_pj", energy), numbers("clock_pj", 0 * energy)
+    refuse(clock > dynamic, "clock_pj is a part of dynamic_pj, and cannot exceed it")
+    defaults = {
+        "dynamic_pj": dynamic,
+        "clock_pj": clock,
+        "glitch_pj": 0 * energy,
+        "calm_pj": clock + CALM * (dynamic - clock),
+        "leakage_nw": 0 * energy,
+    }
+    columns = [numbers(name, defaults.get(name)) for name in Row._fields]
+    rows: dict[str, dict[int, Row]] = {}
+    figures = np.column_stack(columns).tolist()
+    for line, name, size, row in zip(table.lines, components.tolist(), bits, figures, strict=True):
+        if int(size) in rows.setdefault(name, {}):
+            raise InputError(f"{path}: row {line}: a second row for {name!r} at {size:g} bits")
+        rows[name][int(size)] = Row(*row)
+    clock_hz = numbers("clock_hz", np.full_like(energy, DEFAULT_CLOCK_HZ))
+    refuse(clock_hz == 0, "clock_hz must be above 0")
+    texts = {
+        name: table.rows[0][table.header.index(column)]
+        for name in ("library", "corner", "stimulus", "tools")
+        if (column := table.find(name))
+    }
+    return EnergyTable(rows, Conditions(clock_hz=float(clock_hz[0]), **texts))
