@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evolith.data.labels import indices_of, label_key
-from evolith.data.twins import rows_drift, twin_sets
+from evolith.data.twins import row_hashes, rows_drift, twin_sets
 from evolith.errors import InputError
 
 Floats = NDArray[np.float64]
@@ -18,6 +18,7 @@ Indices = NDArray[np.int64]
 Texts = NDArray[np.str_]
 
 LARGEST_VALUE = 1e150  # sums of squares stay finite
+_BATCH_VALUES = 2**22
 _WITNESSES = 32
 _STRETCHES = 10
 _PER_EXAMPLE = ("labels", "groups", "recordings", "times_s")
@@ -178,16 +179,13 @@ class Dataset:
     def class_indices(self, classes: Sequence[str]) -> Indices:
         return indices_of(self.required_labels(), classes, self.source)
 
+    def batches(self) -> list[Floats]:
+        """`x` in pieces, so that their codes take little memory."""
+        return np.array_split(self.x, min(len(self), 1 + self.x.size // _BATCH_VALUES))
+
     @cached_property
     def _hashes(self) -> NDArray[np.bytes_]:
-        rows = (row.astype("<f8") + 0.0 for row in self.x)  # adding zero merges -0 with 0
-        return np.array(
-            [
-                hashlib.sha256(row.tobytes() + label_key(label).encode()).digest()[:16]
-                for row, label in zip(rows, self.required_labels().tolist(), strict=True)
-            ],
-            "S16",
-        )
+        return row_hashes(self.x, map(label_key, self.required_labels().tolist()))
 
     def canonical_order(self) -> Indices:
         """An order of the examples that does not depend on their order in the file."""

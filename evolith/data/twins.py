@@ -1,6 +1,8 @@
 """Examples that are copies of one another, and so must stay on one side of every split."""
 
-import hashlib
+from collections.abc import Iterable
+from hashlib import sha256
+from itertools import zip_longest
 from typing import TypeAlias
 
 import numpy as np
@@ -44,6 +46,13 @@ def rows_drift(x: Floats, y: Indices) -> bool:
     return bool(sum(alike) >= max(_IDENTIFYING, len(alike) / 2))
 
 
+def row_hashes(x: Floats, labels: Iterable[str] = ()) -> NDArray[np.bytes_]:
+    """One for each example. Saved designs hold these, so they must never change."""
+    rows = ((row.astype("<f8") + 0.0).tobytes() for row in x)  # adding zero merges -0 with 0
+    both = zip_longest(rows, map(str.encode, labels), fillvalue=b"")
+    return np.array([sha256(row + label).digest()[:16] for row, label in both], "S16")
+
+
 def exact_twins(x: Floats) -> Indices:
     """For each example, the first that has the same inputs.
 
@@ -51,10 +60,8 @@ def exact_twins(x: Floats) -> Indices:
     meets. Such rows are separate observations, as are the flat windows of a silent sensor: to hold
     all of them out would hide a case from the search.
     """
-    # Adding zero merges -0 with 0.
-    digests = np.array([hashlib.sha256((row + 0.0).tobytes()).digest()[:16] for row in x], "S16")
     _, first, member, copies = np.unique(
-        digests, return_index=True, return_inverse=True, return_counts=True
+        row_hashes(x), return_index=True, return_inverse=True, return_counts=True
     )
     if len(first) == len(x):
         return first[member]

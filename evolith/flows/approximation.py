@@ -19,7 +19,6 @@ from evolith.model.stage import Classifier
 from evolith.model.stages.gp import GpFeatures
 
 Own: TypeAlias = Callable[[Floats], ArrayLike] | ArrayLike
-_BATCH_VALUES = 2**22
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +62,7 @@ def views(
     assert stage
     assert stage.approximation
     approximation, features, values = stage.approximation, [], []
-    for x in np.array_split(data.x, min(len(data), 1 + data.x.size // _BATCH_VALUES)):
+    for x in data.batches():
         codes = design.scaling.codes(x)
         features.append(stage.run(codes)[:, : stage.features])
         if approximation.reference != "own":
@@ -93,12 +92,16 @@ def compare(
 
     if reference is None:
         return Comparison(unaware=figures(features))
-    rounded = np.rint(reference).clip(stage.word.low, stage.word.high).astype(np.int64)
     return Comparison(
         feature_quality=float(paper_quality(reference, features).mean()),
         unaware=figures(features),
-        reference=figures(rounded),
+        reference=figures(as_features(reference, stage)),
     )
+
+
+def as_features(reference: Floats, stage: GpFeatures) -> Integers:
+    rounded: Integers = np.rint(reference).clip(stage.word.low, stage.word.high).astype(np.int64)
+    return rounded
 
 
 def unaware_scores(stage: GpFeatures, x: Integers) -> Integers | None:

@@ -1,23 +1,19 @@
 """What a design decides, and how often it is right."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evolith.data.dataset import Dataset, Floats
+from evolith.data.dataset import Dataset
 from evolith.data.events import EventMetrics, measure_events
 from evolith.data.inputs import Data, data_for
 from evolith.data.labels import indices_of
 from evolith.data.split import Split
-from evolith.data.unseen import training_split
+from evolith.data.unseen import Novelty, Standing
 from evolith.flows.approximation import Comparison, Own, compare
 from evolith.flows.measure import Figures, Yardstick
 from evolith.model.design import Design
-
-Part = Literal["held-out", "new", "partly seen", "training", "unknown"]
-_BATCH_VALUES = 2**22
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +26,9 @@ class Prediction:
 
 @dataclass(frozen=True, kw_only=True)
 class Score(Figures):
-    """`part` says what was scored. Among "new" examples no training one was noticed."""
+    """`part` says what was scored."""
 
-    part: Part
+    part: Standing
     overlap: float = 0  # if partly seen, about what share of the training examples was given
     split: str | None
     groups: tuple[str, ...]  # the subjects that were scored
@@ -59,10 +55,15 @@ class Score(Figures):
         }[self.part]
 
 
+def explain(design: Design) -> list[str]:
+    """What the circuit computes, a line at a time: its equations or its rules."""
+    return design.explain()
+
+
 def predict(design: Design, data: Data, *, with_codes: bool = True) -> Prediction:
     """Without the codes, long recordings take far less time and memory."""
     classes, frames, clipped = [], [], 0
-    for x in _batches(data_for(design, data).x):
+    for x in data_for(design, data).batches():
         codes = design.scaling.codes(x)
         classes += design.classify(codes).tolist()
         frames += design.takes.to_hex(codes) if with_codes else []
@@ -82,17 +83,10 @@ def score(
 
     A design does not keep a `reference` of the user's own, so its quality needs it again.
     """
-    dataset = data_for(design, data, y, labelled=True)
-    split, yardstick = training_split(design, dataset), Yardstick.of(design)
-    if split and len(split.test):
-        return scored(design, dataset, split, yardstick, reference)
-    whole = scored(design, dataset, None, yardstick, reference)
-    if not design.training:
-        return replace(whole, part="unknown")
-    if split:
-        return replace(whole, part="training", split=split.method)
-    overlap = dataset.share_of(design.training.witnesses)
-    return replace(whole, part="partly seen" if overlap else "new", overlap=overlap)
+    novelty = Novelty.of(design, data_for(design, data, y, labelled=True))
+    found = scored(design, novelty.data, novelty.held_out, Yardstick.of(design), reference)
+    method = novelty.split.method if novelty.split else None
+    return replace(found, part=novelty.standing, split=method, overlap=novelty.overlap)
 
 
 def scored(
@@ -106,7 +100,7 @@ def scored(
     the design does, which then never gives them."""
     among = np.isin(np.arange(len(data)), split.test) if split else None
     data = data.subset(split.test) if split else data
-    batches = _batches(data.x)
+    batches = data.batches()
     own = np.concatenate([design.scores(design.scaling.codes(x)) for x in batches])
     scores = np.full((len(data), len(yardstick.labels)), own.min() - 1)
     scores[:, indices_of(np.array(design.labels), yardstick.labels, data.source)] = own
@@ -123,7 +117,3 @@ def scored(
         clipped=sum(map(design.scaling.clipped, batches)),
         events=measure_events(data, alarms, yardstick.positive),
     )
-
-
-def _batches(x: Floats) -> list[Floats]:
-    return np.array_split(x, min(len(x), 1 + x.size // _BATCH_VALUES))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 
 from evolith.data.inputs import Data, TableFile, data_for
-from evolith.data.unseen import training_split
+from evolith.data.unseen import Novelty
 from evolith.errors import InputError
 from evolith.flows.energy import Energy, energy
 from evolith.flows.measure import Figures
@@ -49,12 +49,11 @@ def write_report(
     check_output(path, *(each for each in files if isinstance(each, str | PathLike)))
     dataset = data_for(design, data, labelled=True)
     scored = dataset if test is None else data_for(design, test, labelled=True)
-    split = training_split(design, dataset)
-    if test is not None and split is None:
+    fitted = Novelty.of(design, dataset)
+    if test is not None and not fitted.split:
         raise InputError(f"{dataset.source}: with --test, this must be the data of the fit")
-    again = training_split(design, scored)
-    unseen = scored.subset(again.test) if again and len(again.test) else scored
-    taught = dataset.subset(split.train) if split else None
+    taught = fitted.for_training if fitted.split else None
+    unseen = Novelty.of(design, scored).for_scoring
     baseline = logistic_regression(design, taught, unseen) if taught else None
     findings = Findings(
         score=score(design, scored),
