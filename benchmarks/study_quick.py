@@ -3,11 +3,11 @@
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import run_evolith, show
-from evolith.studies.runner import NAMES
+from evolith.studies.runner import EXPERIMENTS
 
 
 def main() -> None:
-    for name in NAMES:
+    for name in EXPERIMENTS:
         with TemporaryDirectory() as scratch:
             wall, _ = run_evolith("study", name, "--quick", "--jobs", "1", "-o", scratch)
         show(name, wall, "s", most=120)

@@ -13,8 +13,10 @@ from evolith.evo.cgp.grid import width
 from evolith.evo.cgp.prices import budgets_pj, prices_of
 from evolith.evo.cgp.search import Run, coevolve
 from evolith.evo.cgp.views import Centring
-from evolith.families.training.cgp import Options, inputs_of
-from evolith.model.stages.cgp import MAX_WINDOW
+from evolith.families.cgp import CgpFamily
+from evolith.families.training.cgp import inputs_of
+from evolith.model.bounds import MAX_WINDOW
+from evolith.studies.experiment import Experiment
 from evolith.studies.folder import Row
 from evolith.studies.inputs import Count, Seeded, Several, class_indices, examples_of
 from evolith.studies.signals import daphnet, own_windows
@@ -23,21 +25,18 @@ BUDGETED, FREE, FIXED, FROM_8 = "budgeted", "unconstrained", "fixed 8 bits", "ev
 _HELD_OUT = 0.4
 
 
-class Size(Seeded):
+class CgpFrontSize(Seeded):
     data: Several[str] = ("daphnet",)
     budgets: Count = 7
     runs: Count = 100  # for each budget, and for each kind of width
     generations: Count = 10_000
 
 
-QUICK = {"runs": 2, "generations": 600}
-
-
-def datasets(size: Size) -> dict[str, Dataset]:
+def datasets(size: CgpFrontSize) -> dict[str, Dataset]:
     return {name: daphnet() if name == "daphnet" else own_windows(name) for name in size.data}
 
 
-def points(size: Size, data: str) -> Iterator[Row]:
+def points(size: CgpFrontSize, data: str) -> Iterator[Row]:
     """The unconstrained runs also stand for widths that evolve from a random start."""
     for budget, number in product(range(size.budgets), range(size.runs)):
         yield {"variant": BUDGETED, "budget": budget, "run": budget * size.runs + number}
@@ -45,11 +44,11 @@ def points(size: Size, data: str) -> Iterator[Row]:
         yield from ({"variant": variant, "run": number} for number in range(runs))
 
 
-def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+def run(size: CgpFrontSize, data: Dataset, point: Row) -> list[Row]:
     """Every run has the same held-out subjects."""
     split, options, variant = (
         hold_out(data, _HELD_OUT, size.seed),
-        Options(paper=True),
+        CgpFamily(paper=True),
         point["variant"],
     )
     examples = examples_of(data, split)
@@ -88,3 +87,13 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
             "test_auc": auc(is_positive[split.test], scores[split.test]),
         }
     ]
+
+
+EXPERIMENT = Experiment(
+    name="cgp-front",
+    size=CgpFrontSize,
+    quick={"runs": 2, "generations": 600},
+    datasets=datasets,
+    points=points,
+    run=run,
+)

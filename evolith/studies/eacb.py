@@ -6,11 +6,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from evolith.campaigns.campaign import faults
+from evolith.campaigns.options import TRAINERS
 from evolith.data.dataset import Dataset, numbered_columns
 from evolith.evo.bands import Bands
-from evolith.faults.campaign import TRAINERS, faults
-from evolith.model.stages.boost import MAX_NODES
+from evolith.model.bounds import MAX_TREE_NODES
 from evolith.search.fit import fit
+from evolith.studies.experiment import Experiment
 from evolith.studies.folder import Row
 from evolith.studies.inputs import Count, Seeded, Several, tables
 from evolith.studies.signals import bonn
@@ -18,17 +20,14 @@ from evolith.studies.signals import bonn
 LOW_MEMORY = "paper, low memory"  # and with estimated labels, as on the paper's chip
 
 
-class Size(Seeded):
+class EacbSize(Seeded):
     data: Several[str] = ("bonn",)
-    nodes: Several[Annotated[Count, Field(le=MAX_NODES)]] = (1, 4, 7)
+    nodes: Several[Annotated[Count, Field(le=MAX_TREE_NODES)]] = (1, 4, 7)
     rates: Several[Annotated[float, Field(ge=0, le=1)]] = (0, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2)
     instances: Count = 5
 
 
-QUICK = {"nodes": 4, "rates": (0, 0.03, 0.2), "instances": 2}
-
-
-def datasets(size: Size) -> dict[str, Dataset]:
+def datasets(size: EacbSize) -> dict[str, Dataset]:
     return {
         name: _band_energies() if name == "bonn" else tables([name])[name] for name in size.data
     }
@@ -42,13 +41,13 @@ def _band_energies() -> Dataset:
     return Dataset(x=x, labels=data.labels, columns=columns, groups=data.groups, source="bonn")
 
 
-def points(size: Size, data: str) -> Iterator[Row]:
+def points(size: EacbSize, data: str) -> Iterator[Row]:
     """A run is a whole campaign, since its netlist costs more than several chips do."""
     for nodes, memory in product(size.nodes, ("ample", "low")):
         yield {"nodes": nodes, "memory": memory}
 
 
-def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+def run(size: EacbSize, data: Dataset, point: Row) -> list[Row]:
     """The campaigns of one array see the same chips."""
     design = fit(data, model="boost", nodes=point["nodes"], paper=True, seed=size.seed)
     is_low = point["memory"] == "low"
@@ -89,3 +88,13 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
         for number, chip in enumerate(result.instances)
         for trainer, name in names.items()
     ]
+
+
+EXPERIMENT = Experiment(
+    name="eacb",
+    size=EacbSize,
+    quick={"nodes": 4, "rates": (0, 0.03, 0.2), "instances": 2},
+    datasets=datasets,
+    points=points,
+    run=run,
+)

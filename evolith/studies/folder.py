@@ -20,11 +20,12 @@ Row: TypeAlias = dict[str, Any]  # of text, numbers and None
 FORMAT = 1  # of the folder: its record, and the files of its runs
 _DIGITS = 8
 _CSV = "results.csv"
+_VERSION = "evolith"  # its key in the record
 
 
 @dataclass(frozen=True)
 class Results:
-    """The rows of all runs, in the plan's order. They stay on disk, so any number fits."""
+    """The rows of all runs, in the order of their points. They stay on disk, so any number fits."""
 
     folder: Path
     runs: int
@@ -82,8 +83,11 @@ def means(rows: Iterable[Row], by: Iterable[str], *columns: str) -> dict[tuple[A
 
 
 @contextmanager
-def claimed(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
-    """Hold a folder that is new, or that a study with the same settings began."""
+def claimed(folder: Path, settings: Mapping[str, Any]) -> Iterator[str]:
+    """Hold a folder that is new, or that a study with the same settings began.
+
+    It gives the version of evolith that made the folder's runs, which alone may differ.
+    """
     record, settings = folder / "study.json", {"format": FORMAT, **settings}
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder")
@@ -96,12 +100,13 @@ def claimed(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
         raise InputError(f"{folder} is in use by a study that is still running") from error
     with lock:
         if record.exists():
-            _check_same(record, json.loads(json.dumps(settings)))
+            made_by = _check_same(record, json.loads(json.dumps(settings)))
             _table(folder).check([_CSV])
-        else:
+        if not (record.exists() and (folder / "runs").exists()):
+            made_by = str(settings.get(_VERSION))
             write_text(record, json.dumps(settings, indent=1) + "\n")
         try:
-            yield
+            yield made_by
         except EvolithError:
             if not (folder / "runs").exists():  # nothing is held, so corrected settings may follow
                 record.unlink()
@@ -112,7 +117,8 @@ def _table(folder: Path) -> ResultFolder:
     return ResultFolder(folder, "study-table", {_CSV: b"^data,"})
 
 
-def _check_same(record: Path, settings: Mapping[str, Any]) -> None:
+def _check_same(record: Path, settings: Mapping[str, Any]) -> str:
+    """Gives the recorded version."""
     try:
         held = dict(json.loads(record.read_bytes()))
     except (ValueError, TypeError, RecursionError) as error:
@@ -120,11 +126,12 @@ def _check_same(record: Path, settings: Mapping[str, Any]) -> None:
     for name in {**settings, **held}:
         # As text, since the order of a sweep's axes numbers its runs.
         was, now = (json.dumps(each.get(name)) for each in (held, settings))
-        if was != now:
+        if was != now and name != _VERSION:
             difference = "other data" if name == "digests" else f"{name} = {was}, not {now}"
             raise InputError(
                 f"{record.parent} holds a study with {difference}; name another folder"
             )
+    return str(held.get(_VERSION))
 
 
 def _checksum(rows: list[Row]) -> int:

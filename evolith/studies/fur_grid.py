@@ -25,6 +25,7 @@ from evolith.data.split import Split, hold_out
 from evolith.flows.score import score
 from evolith.search.fit import fit
 from evolith.studies.arrays import Arena, trivial_accuracy
+from evolith.studies.experiment import Experiment
 from evolith.studies.folder import Row
 from evolith.studies.inputs import Count, Seeded, Several, class_indices, fold, tables
 
@@ -44,7 +45,7 @@ _PEERS: dict[str, tuple[Callable[[], Any], str, tuple[Any, ...]]] = {
 _ROWS = (2, 4, 6, 8, 10, 14, 16, 20, 25, 30, 35, 40, 50, 60, 70, 80)
 
 
-class Size(Seeded):
+class FurGridSize(Seeded):
     data: Several[str] = ("pima", "thyroid")
     rows: Several[Annotated[Count, Field(le=256)]] = _ROWS
     units: Several[Annotated[Count, Field(le=64)]] = tuple(range(2, 21, 2))
@@ -53,20 +54,11 @@ class Size(Seeded):
     folds: int = Field(default=12, ge=2)
 
 
-QUICK = {
-    "data": "pima",
-    "rows": (2, 8, 30),
-    "units": (2, 4, 8),
-    "generations": 3000,
-    "default_generations": 500,
-}
-
-
-def datasets(size: Size) -> dict[str, Dataset]:
+def datasets(size: FurGridSize) -> dict[str, Dataset]:
     return tables(size.data)
 
 
-def points(size: Size, data: str) -> Iterator[Row]:
+def points(size: FurGridSize, data: str) -> Iterator[Row]:
     shapes = product(size.rows, size.units)
     models: list[Row] = [
         {"model": PUBLISHED, "rows": rows, "units": units} for rows, units in shapes
@@ -76,7 +68,7 @@ def points(size: Size, data: str) -> Iterator[Row]:
         yield model | {"fold": number}
 
 
-def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+def run(size: FurGridSize, data: Dataset, point: Row) -> list[Row]:
     outer = fold(data, size.folds, point["fold"], size.seed)
     train, seed = data.subset(outer.train), size.seed_for(point["fold"])
     if point["model"] == DEFAULT:  # it validates by itself
@@ -96,7 +88,9 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
     ]
 
 
-def _array(size: Size, data: Dataset, point: Row, parts: dict[str, Indices]) -> Iterator[Row]:
+def _array(
+    size: FurGridSize, data: Dataset, point: Row, parts: dict[str, Indices]
+) -> Iterator[Row]:
     """A row for the first array, and one for every rise of the training accuracy."""
     arena = Arena(data, Split(parts["training"], parts["test"], ""))
     shape = point["rows"], point["units"]
@@ -107,10 +101,26 @@ def _array(size: Size, data: Dataset, point: Row, parts: dict[str, Indices]) -> 
         done, reached = done + toolbox.improve(genes, size.generations - done), seen["training"]
 
 
-def _peer(size: Size, data: Dataset, point: Row, parts: dict[str, Indices]) -> Iterator[Row]:
+def _peer(size: FurGridSize, data: Dataset, point: Row, parts: dict[str, Indices]) -> Iterator[Row]:
     make, parameter, _ = _PEERS[point["model"]]
     model = make_pipeline(StandardScaler(), make().set_params(**{parameter: point["setting"]}))
     y, train = class_indices(data), parts["training"]
     with catch_warnings(action="ignore", category=ConvergenceWarning):
         right = model.fit(data.x[train], y[train]).predict(data.x) == y
     yield {name: float(np.mean(right[rows])) for name, rows in parts.items()}
+
+
+EXPERIMENT = Experiment(
+    name="fur-grid",
+    size=FurGridSize,
+    quick={
+        "data": "pima",
+        "rows": (2, 8, 30),
+        "units": (2, 4, 8),
+        "generations": 3000,
+        "default_generations": 500,
+    },
+    datasets=datasets,
+    points=points,
+    run=run,
+)

@@ -12,13 +12,14 @@ from evolith.evo.fur.resize import SCHEMES, Scheme, resized
 from evolith.evo.fur.strategy import evolve
 from evolith.evo.individual import Individual
 from evolith.studies.arrays import Arena, trivial_accuracy
+from evolith.studies.experiment import Experiment
 from evolith.studies.folder import Row
 from evolith.studies.inputs import Count, Seeded, Several, fold, tables
 
 SEQUENCES = {"gradual": (*range(10, 0, -1), *range(2, 11)), "radical": (10, 4, 2, 5, 10)}
 
 
-class Size(Seeded):
+class FurResizeSize(Seeded):
     data: Several[str] = ("pima", "thyroid")
     schemes: Several[Scheme] = SCHEMES
     gradual_runs: Count = 96
@@ -28,20 +29,17 @@ class Size(Seeded):
     folds: int = Field(default=12, ge=2)
 
 
-QUICK = {"gradual_runs": 4, "radical_runs": 4, "generations": 1000}
-
-
-def datasets(size: Size) -> dict[str, Dataset]:
+def datasets(size: FurResizeSize) -> dict[str, Dataset]:
     return tables(size.data)
 
 
-def points(size: Size, data: str) -> Iterator[Row]:
+def points(size: FurResizeSize, data: str) -> Iterator[Row]:
     for sequence, runs in zip(SEQUENCES, (size.gradual_runs, size.radical_runs), strict=True):
         for number, scheme in product(range(runs), size.schemes):
             yield {"sequence": sequence, "run": number, "scheme": scheme}
 
 
-def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+def run(size: FurResizeSize, data: Dataset, point: Row) -> list[Row]:
     """The seeds leave out the scheme, so all schemes start from the same evolved array."""
     split = fold(data, size.folds, point["run"], size.seed)
     arena, rng = Arena(data, split), np.random.default_rng(size.seed_for(point["run"]))
@@ -69,3 +67,13 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
         ]
     trivial = trivial_accuracy(data, split.test)
     return [row | {"trivial": trivial} for row in found]
+
+
+EXPERIMENT = Experiment(
+    name="fur-resize",
+    size=FurResizeSize,
+    quick={"gradual_runs": 4, "radical_runs": 4, "generations": 1000},
+    datasets=datasets,
+    points=points,
+    run=run,
+)

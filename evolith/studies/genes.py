@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field
 
+from evolith.cost.gp import features_pj
 from evolith.data.dataset import Dataset
-from evolith.flows.approximation import gp_stage, paper_quality, unaware_scores, views
+from evolith.flows.approximation import as_features, gp_stage, paper_quality, unaware_scores, views
 from evolith.flows.measure import measure_for
 from evolith.model.design import Design
 from evolith.model.port import Integers
@@ -18,7 +19,6 @@ from evolith.search.fit import fit
 from evolith.studies.folder import Row
 from evolith.studies.inputs import Count, Listed, Seeded, Several
 from evolith.synth.energy_tables import energy_table
-from evolith.synth.parts.gp import features_pj
 
 PRIMITIVE_SETS, SHAPES = "primitives", "genes and depth"
 CLASSIFIERS = ("baseline", "aware", "unaware")
@@ -95,7 +95,7 @@ def fitted(size: GeneGrid, train: Dataset, test: Dataset, point: Row, **options:
     )
     stage, (features, reference) = gp_stage(design), views(design, test)
     assert stage and reference is not None
-    rounded = reference.round().clip(stage.word.low, stage.word.high).astype(features.dtype)
+    rounded = as_features(reference, stage)
     codes = design.scaling.codes(test.x)
     scores = (
         unaware_scores(stage, rounded),

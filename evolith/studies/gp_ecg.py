@@ -11,6 +11,7 @@ from evolith.data.timeline import Timeline
 from evolith.errors import InputError
 from evolith.model.port import Integers
 from evolith.studies import genes, gp_cycles
+from evolith.studies.experiment import Experiment
 from evolith.studies.folder import Row
 from evolith.studies.genes import SHAPES, Primitives, fitted, scored
 from evolith.studies.inputs import Listed
@@ -19,25 +20,12 @@ from evolith.studies.signals import mitbih
 _POSITIVE, _FEWEST_BEATS = "abnormal", 5
 
 
-class Size(gp_cycles.CycleGrid):
+class GpEcgSize(gp_cycles.CycleGrid):
     records: Listed[str] = ()  # none stands for all that have both classes in both halves
     primitives: Primitives = "mul"
 
 
-QUICK = {
-    "records": ("106", "200", "213"),
-    "sets": ("mul", "sqrt+log"),
-    "set_genes": 5,
-    "set_depth": 3,
-    "genes": (1, 10),
-    "depths": 2,
-    "repeats": 1,
-    "population": 30,
-    "generations": 10,
-}
-
-
-def datasets(size: Size) -> dict[str, Dataset]:
+def datasets(size: GpEcgSize) -> dict[str, Dataset]:
     usable = {name: beats for name, beats in mitbih(size.records).items() if _has_both(beats)}
     if lacking := [name for name in size.records if name not in usable]:
         raise InputError(f"record {lacking[0]} lacks {_FEWEST_BEATS} beats of a class in one half")
@@ -57,12 +45,12 @@ def _has_both(beats: Dataset) -> bool:
     return bool(np.min(counts) >= _FEWEST_BEATS)
 
 
-def points(size: Size, data: str) -> Iterator[Row]:
+def points(size: GpEcgSize, data: str) -> Iterator[Row]:
     yield from genes.points(size, data)
     yield from gp_cycles.points(size)
 
 
-def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+def run(size: GpEcgSize, data: Dataset, point: Row) -> list[Row]:
     """Train on the first half of the record, and test on the second."""
     train, test = map(data.subset, _halves(data)[:2])
     if point["experiment"] == gp_cycles.CYCLES:
@@ -96,3 +84,23 @@ def matched(margins: Integers, is_positive: NDArray[np.bool_], detected: int) ->
         return np.zeros(len(margins), bool)
     alarms: NDArray[np.bool_] = margins >= np.sort(margins[is_positive])[-detected]
     return alarms
+
+
+EXPERIMENT = Experiment(
+    name="gp-ecg",
+    size=GpEcgSize,
+    quick={
+        "records": ("106", "200", "213"),
+        "sets": ("mul", "sqrt+log"),
+        "set_genes": 5,
+        "set_depth": 3,
+        "genes": (1, 10),
+        "depths": 2,
+        "repeats": 1,
+        "population": 30,
+        "generations": 10,
+    },
+    datasets=datasets,
+    points=points,
+    run=run,
+)

@@ -3,37 +3,25 @@
 from evolith.data.dataset import Dataset
 from evolith.data.events import measure_events
 from evolith.data.split import hold_out
+from evolith.studies.experiment import Experiment
 from evolith.studies.folder import Row
-from evolith.studies.genes import GeneGrid, Primitives, fitted, scored
-from evolith.studies.genes import points as points
+from evolith.studies.genes import GeneGrid, Primitives, fitted, points, scored
 from evolith.studies.inputs import Several
 from evolith.studies.signals import bonn, own_windows
 
 _HELD_OUT = 0.3
 
 
-class Size(GeneGrid):
+class GpEegSize(GeneGrid):
     data: Several[str] = ("bonn",)
     primitives: Primitives = "sub+sqrt"
 
 
-QUICK = {
-    "sets": ("mul", "sub+sqrt"),
-    "set_genes": 5,
-    "set_depth": 4,
-    "genes": (1, 10),
-    "depths": (2, 5),
-    "repeats": 1,
-    "population": 30,
-    "generations": 10,
-}
-
-
-def datasets(size: Size) -> dict[str, Dataset]:
+def datasets(size: GpEegSize) -> dict[str, Dataset]:
     return {name: bonn(3) if name == "bonn" else own_windows(name) for name in size.data}
 
 
-def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+def run(size: GpEegSize, data: Dataset, point: Row) -> list[Row]:
     train, test = map(data.subset, hold_out(data, _HELD_OUT, size.seed)[:2])
     found = fitted(size, train, test, point, reference="bands", kernel="rbf")
     is_positive, rows = test.required_labels() == found.design.positive, []
@@ -52,3 +40,22 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
             }
         )
     return rows
+
+
+EXPERIMENT = Experiment(
+    name="gp-eeg",
+    size=GpEegSize,
+    quick={
+        "sets": ("mul", "sub+sqrt"),
+        "set_genes": 5,
+        "set_depth": 4,
+        "genes": (1, 10),
+        "depths": (2, 5),
+        "repeats": 1,
+        "population": 30,
+        "generations": 10,
+    },
+    datasets=datasets,
+    points=points,
+    run=run,
+)

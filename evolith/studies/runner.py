@@ -1,13 +1,12 @@
 """Running an experiment as many independent runs, each stored as it ends."""
 
 import hashlib
-import importlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Protocol, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from pydantic import ValidationError
@@ -16,55 +15,51 @@ from threadpoolctl import threadpool_limits
 from evolith.data.dataset import Dataset
 from evolith.errors import InputError
 from evolith.model.frozen import Frozen, first_problem
-from evolith.studies import sweep
+from evolith.studies import cgp_front, eacb, fur_grid, fur_resize, gp_ecg, gp_eeg, sweep
+from evolith.studies.experiment import Experiment
 from evolith.studies.folder import Results, Row, claimed
 from evolith.tools import interrupt, parallel, progress
 from evolith.tools.files import AnyPath
 
-NAMES = ("fur-grid", "fur-resize", "eacb", "cgp-front", "gp-ecg", "gp-eeg")
-
-
-class Experiment(Protocol):
-    """A module. The defaults of its `Size` are the paper's, and `QUICK` replaces some."""
-
-    @property
-    def Size(self) -> type[Frozen]: ...  # noqa: N802
-
-    @property
-    def QUICK(self) -> Mapping[str, Any]: ...  # noqa: N802
-
-    def datasets(self, size: Any) -> dict[str, Dataset]: ...
-
-    def points(self, size: Any, data: str) -> Iterator[Row]:
-        """The runs on one data set. A point's fields are the first columns of its rows."""
-
-    def run(self, size: Any, data: Dataset, point: Row) -> list[Row]:
-        """It may depend on nothing else, since it may run on any machine."""
+_PUBLISHED = fur_grid, fur_resize, eacb, cgp_front, gp_ecg, gp_eeg
+EXPERIMENTS: dict[str, Experiment[Any]] = {m.EXPERIMENT.name: m.EXPERIMENT for m in _PUBLISHED}
+# Stored folders hold a digest of just these fields of a `Dataset`, in this order.
+_DIGESTED = (
+    *("x", "labels", "columns", "groups", "allows_missing", "recordings", "times_s", "events"),
+    *("rate_hz", "hop", "beat_at", "resampled_from_hz", "thinned", "units"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
+    """A finished study."""
+
     name: str
     size: Any
     data: dict[str, str]  # each set's shape, in words
     results: Results
     resumed: int  # runs that were already stored
+    made_by: str  # the version of evolith that did the runs
 
 
 @dataclass(frozen=True)
 class StudyRequest:
-    name: str
-    experiment: Experiment
+    """An experiment at one size, with its data: checked, and ready to carry out."""
+
+    experiment: Experiment[Any]
     size: Frozen
     data: dict[str, Dataset]
 
     @classmethod
     def of(cls, name: str, *, quick: bool, settings: Mapping[str, Any]) -> Self:
         is_sweep = name.lower().endswith(".toml")
-        experiment: Experiment = sweep if is_sweep else _look_up(name)
-        given = {**(experiment.QUICK if quick else {}), **settings}
-        size = _size(experiment, sweep.read(Path(name), given) if is_sweep else given)
-        return cls("sweep" if is_sweep else name, experiment, size, experiment.datasets(size))
+        experiment = sweep.EXPERIMENT if is_sweep else EXPERIMENTS.get(name)
+        if experiment is None:
+            known = ", ".join(EXPERIMENTS)
+            raise InputError(f"there is no study {name!r}; name a .toml file or {known}")
+        given = {**(experiment.quick if quick else {}), **settings}
+        size: Any = _size(experiment.size, sweep.read(Path(name), given) if is_sweep else given)
+        return cls(experiment, size, experiment.datasets(size))
 
     def tasks(self) -> Iterator[tuple[Dataset, Row]]:
         for key, dataset in self.data.items():
@@ -74,7 +69,7 @@ class StudyRequest:
     def identity(self) -> dict[str, Any]:
         """All that the results depend on."""
         return {
-            "study": self.name,
+            "study": self.experiment.name,
             "evolith": version("evolith"),
             **self.size.model_dump(mode="json"),
             "digests": {key: _digest(dataset) for key, dataset in self.data.items()},
@@ -86,41 +81,42 @@ def study(
 ) -> Study:
     """Run, or go on with, a paper's experiment or the sweep in a TOML file.
 
-    `settings` replace fields of the experiment's `Size`.
+    `settings` replace fields of the experiment's size.
     """
     return carry_out(StudyRequest.of(str(name), quick=quick, settings=settings), Path(folder), jobs)
 
 
-def carry_out(plan: StudyRequest, folder: Path, jobs: int) -> Study:
-    results = Results(folder, sum(1 for _ in plan.tasks()))
-    with claimed(folder, plan.identity()):
+def carry_out(request: StudyRequest, folder: Path, jobs: int) -> Study:
+    name, results = request.experiment.name, Results(folder, sum(1 for _ in request.tasks()))
+    with claimed(folder, request.identity()) as made_by:
         stored = sum(results.stored(number) is not None for number in range(results.runs))
+        if stored < results.runs and made_by != version("evolith"):  # its runs may differ from ours
+            raise InputError(
+                f"{folder} holds {stored:,} of {results.runs:,} runs, made by evolith {made_by}; "
+                f"finish it with that version, not {version('evolith')}, or name another folder"
+            )
         if stored:
             progress.announce(f"{stored:,} of {results.runs:,} runs are stored already.")
-        waiting = (each for each in enumerate(plan.tasks()) if results.stored(each[0]) is None)
-        work = partial(_run, plan.experiment.run, plan.size)
-        with progress.task(f"Running {plan.name}", results.runs) as advance:
+        waiting = (each for each in enumerate(request.tasks()) if results.stored(each[0]) is None)
+        work = partial(_run, request.experiment.run, request.size)
+        with progress.task(f"Running {name}", results.runs) as advance:
             advance(stored)
             for number, rows in parallel.as_finished(work, waiting, jobs=jobs):
                 results.store(number, rows)
                 advance(1)
         results.write_csv()
-    shapes = {key: " × ".join(f"{n:,}" for n in each.x.shape) for key, each in plan.data.items()}
-    return Study(name=plan.name, size=plan.size, data=shapes, results=results, resumed=stored)
+    shapes = {key: " × ".join(f"{n:,}" for n in each.x.shape) for key, each in request.data.items()}
+    return Study(
+        name=name, size=request.size, data=shapes, results=results, resumed=stored, made_by=made_by
+    )
 
 
-def _look_up(name: str) -> Experiment:
-    if name not in NAMES:
-        raise InputError(f"there is no study {name!r}; name a .toml file or {', '.join(NAMES)}")
-    return cast(Experiment, importlib.import_module(f"{__package__}.{name.replace('-', '_')}"))
-
-
-def _size(experiment: Experiment, given: Mapping[str, Any]) -> Frozen:
-    known = experiment.Size.model_fields
+def _size(kind: type[Frozen], given: Mapping[str, Any]) -> Frozen:
+    known = kind.model_fields
     if unknown := [name for name in given if name not in known]:
         raise InputError(f"there is no setting {unknown[0]!r}; there are {', '.join(known)}")
     try:
-        return experiment.Size(**given)
+        return kind(**given)
     except ValidationError as error:
         raise InputError(f"the setting {first_problem(error)}") from error
 
@@ -135,10 +131,9 @@ def _run(run: Any, size: Frozen, task: tuple[Dataset, Row]) -> list[Row]:
 def _digest(data: Dataset) -> str:
     """Unlike a fingerprint, it depends on the order and the groups, as splits do."""
     digest = hashlib.sha256()
-    for field in fields(data):
-        value = getattr(data, field.name)
+    for value in (getattr(data, name) for name in _DIGESTED):
         if isinstance(value, np.ndarray):
             digest.update(np.ascontiguousarray(value).view(np.uint8).data)
-        elif field.name != "source":
+        else:
             digest.update(repr(value).encode())
     return digest.hexdigest()

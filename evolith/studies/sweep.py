@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,17 +13,19 @@ from evolith.data.inputs import TableFile, training_data
 from evolith.data.numerals import DecimalMark
 from evolith.data.split import Split, folds_of, hold_out
 from evolith.errors import BudgetError, InputError
-from evolith.families.options import FoldCount, Settings
+from evolith.families.settings import MAX_FOLDS, Settings
 from evolith.flows import energy
 from evolith.hw.verilog import emit
 from evolith.model.frozen import Frozen
-from evolith.search.choice import Choice, default_model
+from evolith.search.choice import Choice, families_asked
 from evolith.search.fit import prepared
 from evolith.search.folds import fit_fold, summary
+from evolith.studies.experiment import Experiment
 from evolith.studies.folder import Row
 from evolith.studies.inputs import Count, Listed, Seeded, Several
 from evolith.tools.files import read_bytes
 
+FoldCount = Annotated[int, Field(ge=2, le=MAX_FOLDS)] | Literal["subjects"]
 _NOT_OPTIONS = {
     "seed": "set it at the top of the file",
     "folds": "set it at the top of the file",
@@ -47,7 +49,7 @@ class SweepData(Frozen):
     fill_missing: bool = False
 
 
-class Size(Seeded):
+class SweepSize(Seeded):
     data: SweepData
     repeats: Count = 5  # runs of each combination, each with its own seed; by default, the folds
     folds: FoldCount | None = Field(default=None, exclude_if=lambda folds: folds is None)
@@ -67,9 +69,6 @@ class Size(Seeded):
         return self
 
 
-QUICK = {"repeats": 1, "folds": None}
-
-
 def read(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
     """The file's settings, changed. Its data lies relative to it; other data is read alike."""
     try:
@@ -84,7 +83,7 @@ def read(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
     return {**settings, **changes, "data": source | {"path": table}}
 
 
-def datasets(size: Size) -> dict[str, Dataset]:
+def datasets(size: SweepSize) -> dict[str, Dataset]:
     data, _ = training_data(TableFile(**dict(size.data)))
     for values in product(*size.sweep.values()):  # refuse a bad option now, not hours from now
         options = size.fit | dict(zip(size.sweep, values, strict=True))
@@ -94,25 +93,23 @@ def datasets(size: Size) -> dict[str, Dataset]:
 
 
 def _check_options(options: dict[str, Any], data: Dataset) -> None:
-    model, features = options.pop("model", None), options.pop("features", None)
-    model = model or default_model(features, options, recording=data.x.ndim == 3)
-    bare = Choice.of(model, features, {})
-    known = {**dict(bare.settings), **dict(bare.feature_settings or {})}.keys() - _NOT_OPTIONS
-    if unknown := [name for name in options if name not in known]:
+    model, features = families_asked(options, recording=data.x.ndim == 3)
+    known = {*model.declared(), *(features.declared() if features else ())} - _NOT_OPTIONS.keys()
+    if unknown := [name for name in options if name not in {"model", "features", *known}]:
         if unknown[0] in SweepData.model_fields:
             raise InputError(f"{unknown[0]}: put it under [data], beside the table's path")
         listed = ", ".join(sorted(known))
-        raise InputError(f"the model {model} has no option {unknown[0]!r}; it has {listed}")
-    if not Choice.of(model, features, options).settings.holdout:
+        raise InputError(f"the model {model.name} has no option {unknown[0]!r}; it has {listed}")
+    if not Choice.asked(options, recording=data.x.ndim == 3).model.holdout:
         raise InputError("holdout: a sweep needs a held-out part to score on")
 
 
-def points(size: Size, data: str) -> Iterator[Row]:
+def points(size: SweepSize, data: str) -> Iterator[Row]:
     for *values, repeat in product(*size.sweep.values(), range(size.repeats)):
         yield {**dict(zip(size.sweep, values, strict=True)), "seed": size.seed + repeat}
 
 
-def run(size: Size, data: Dataset, point: Row) -> list[Row]:
+def run(size: SweepSize, data: Dataset, point: Row) -> list[Row]:
     """The folds are dealt out to a combination's `repeats` runs, so a run may have none or many."""
     options = size.fit | {name: point[name] for name in (*size.sweep, "seed")}
     choice, data = prepared(data, options)
@@ -124,7 +121,7 @@ def run(size: Size, data: Dataset, point: Row) -> list[Row]:
     ]
 
 
-def _splits(size: Size, data: Dataset, holdout: float | None) -> list[Split]:
+def _splits(size: SweepSize, data: Dataset, holdout: float | None) -> list[Split]:
     """Folds, the same for every combination; or drawn parts, for a `holdout` or one repeat."""
     if size.folds:
         return folds_of(data, size.folds, size.seed)
@@ -136,10 +133,20 @@ def _splits(size: Size, data: Dataset, holdout: float | None) -> list[Split]:
     return list({split.test.tobytes(): split for split in drawn}.values())
 
 
-def _row(size: Size, choice: Choice, data: Dataset, split: Split) -> Row:
+def _row(size: SweepSize, choice: Choice, data: Dataset, split: Split) -> Row:
     try:
         design, score = fit_fold(choice, data, split)
     except BudgetError as error:  # a budget that cannot be met is a result too
         return {"failure": str(error)}
     row = {"measure": score.measure, **summary(score)}
     return row | (energy.size(emit(design))._asdict() if size.gates else {})
+
+
+EXPERIMENT = Experiment(
+    name="sweep",
+    size=SweepSize,
+    quick={"repeats": 1, "folds": None},
+    datasets=datasets,
+    points=points,
+    run=run,
+)

@@ -250,8 +250,8 @@ def test_other_data_for_a_sweep_is_read_as_its_own_is(sweep, cancer_table):
     source = f"data = {{path = 'gone.csv', ignore = '{first}'}}"
     sweep.with_name("other.toml").write_text(SWEEP.replace('data = "=table.csv"', source))
     changes = {"data": str(sweep.with_name("=table.csv"))}
-    plan = StudyRequest.of(str(sweep.with_name("other.toml")), quick=False, settings=changes)
-    assert plan.data["=table.csv"].x.shape[1] == 2
+    request = StudyRequest.of(str(sweep.with_name("other.toml")), quick=False, settings=changes)
+    assert request.data["=table.csv"].x.shape[1] == 2
 
 
 @pytest.fixture
@@ -302,8 +302,8 @@ def test_a_damaged_sweep_gives_our_own_error_or_a_plan(sweep, damage):
         text = text[:place] + piece + text[place + 1 :]
     sweep.with_name("damaged.toml").write_text(text)
     try:
-        plan = StudyRequest.of(str(sweep.with_name("damaged.toml")), quick=False, settings={})
-        assert json.dumps([plan.identity(), next(plan.tasks())[1]])
+        request = StudyRequest.of(str(sweep.with_name("damaged.toml")), quick=False, settings={})
+        assert json.dumps([request.identity(), next(request.tasks())[1]])
     except InputError as error:
         assert damage, error
 
@@ -317,5 +317,7 @@ def test_a_damaged_folder_is_refused_or_its_run_is_repeated(sweep, expected, pla
         (folder / name).write_bytes(content[:place] + noise + content[place + 1 :])
     assert Results(folder, 1).stored(0) in (None, Results(whole, 1).stored(0))
     settings = json.loads((whole / "study.json").read_text())
-    with suppress(InputError), claimed(folder, settings):
-        assert json.loads((folder / "study.json").read_bytes()) == settings
+    with suppress(InputError), claimed(folder, settings) as made_by:
+        held = json.loads((folder / "study.json").read_bytes())
+        assert made_by == str(held.pop("evolith", None))  # so no run is added, if that is damaged
+        assert held == {name: value for name, value in settings.items() if name != "evolith"}

@@ -1,1 +1,1 @@
-"""Each study's report. A module is named like its experiment, and gives `sections(study)`."""
+"""Each study's report, as `sections(study)`. `output.py` lists them."""

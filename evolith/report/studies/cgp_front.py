@@ -9,7 +9,7 @@ from scipy.stats import mannwhitneyu
 from evolith.data.dataset import Floats
 from evolith.report.page import Grid, Section
 from evolith.report.plot import plot
-from evolith.report.studies.output import points
+from evolith.report.studies.cells import points
 from evolith.report.wording import joules
 from evolith.studies.cgp_front import BUDGETED, FIXED, FREE, FROM_8
 from evolith.studies.runner import Study

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from evolith.data.dataset import Floats
 from evolith.report.page import Grid, Plot, Section
 from evolith.report.plot import plot
-from evolith.report.studies.output import points
+from evolith.report.studies.cells import points
 from evolith.studies.folder import Row
 from evolith.studies.fur_grid import PUBLISHED
 from evolith.studies.runner import Study

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from evolith.report.page import Grid, Section
 from evolith.report.plot import GREY, plot
-from evolith.report.studies.output import beside, points
+from evolith.report.studies.cells import beside, points
 from evolith.studies.folder import Row, means
 from evolith.studies.fur_resize import SEQUENCES
 from evolith.studies.runner import Study

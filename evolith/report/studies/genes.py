@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from evolith.report.page import Grid, Plot, Section
 from evolith.report.plot import plot
-from evolith.report.studies.output import beside, points
+from evolith.report.studies.cells import beside, points
 from evolith.report.wording import joules
 from evolith.studies.folder import Row, means
 from evolith.studies.genes import CLASSIFIERS, PRIMITIVE_SETS, SHAPES

@@ -2,8 +2,8 @@
 
 from evolith.boards.msp430 import chip
 from evolith.report.page import Grid, Section
+from evolith.report.studies.cells import points
 from evolith.report.studies.genes import LEADING
-from evolith.report.studies.output import points
 from evolith.studies.folder import Row, means
 from evolith.studies.genes import SHAPES
 from evolith.studies.gp_cycles import CYCLES, REFERENCE, SEARCHED

@@ -1,22 +1,32 @@
 """A study's report: a page, its plots as files, and its tables for the terminal."""
 
 import base64
-import importlib
 import re
 from collections.abc import Sequence
 
 from evolith.report.page import Grid, Items, Plot, Section, render
+from evolith.report.studies import cgp_front, eacb, fur_grid, fur_resize, gp_ecg, gp_eeg, sweep
 from evolith.studies.runner import Study
 from evolith.tools.result_folder import ResultFolder
+
+REPORTS = {
+    "fur-grid": fur_grid.sections,
+    "fur-resize": fur_resize.sections,
+    "eacb": eacb.sections,
+    "cgp-front": cgp_front.sections,
+    "gp-ecg": gp_ecg.sections,
+    "gp-eeg": gp_eeg.sections,
+    "sweep": sweep.sections,
+}
 
 
 def write_study(study: Study) -> list[Section]:
     """Write report.html and the plots into the study's folder."""
-    module = importlib.import_module(f"evolith.report.studies.{study.name.replace('-', '_')}")
-    sections: list[Section] = module.sections(study)
+    sections = REPORTS[study.name](study)
     settings = study.size.model_dump(mode="json")
     size = [f"{name}: {value}" for name, value in settings.items() if name != "data"]
     size += [f"data: {name} ({shape})" for name, shape in study.data.items()]
+    size.append(f"runs made by: evolith {study.made_by}")
     folder, title = study.results.folder, f"evolith study {study.name}"
     headlines = [(f"{study.results.runs:,}", "runs")]
     page = render(title, _size(study), headlines, [*sections, Section("Settings", [Items(size)])])
@@ -41,15 +51,6 @@ def as_text(sections: Sequence[Section]) -> str:
             lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in grid.rows]
             lines.append("")
     return "\n".join(lines)
-
-
-def points(fraction: float | None, digits: int = 2) -> str:
-    """A fraction in per cent, for a table whose heading names the unit."""
-    return "–" if fraction is None else f"{round(100 * fraction, digits) + 0.0:.{digits}f}"
-
-
-def beside(ours: str, published: str | None) -> str:
-    return ours if published is None else f"{ours} ({published})"
 
 
 def _size(study: Study) -> str:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from evolith.report.page import Grid, Section
 from evolith.report.plot import GREY, plot
-from evolith.report.studies.output import points
+from evolith.report.studies.cells import points
 from evolith.search.folds import SUMMARISED
 from evolith.studies.folder import Row
 from evolith.studies.runner import Study
