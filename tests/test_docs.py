@@ -19,12 +19,30 @@ COMMANDS = typer.main.get_command(app).commands
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
+def check_commands(text):
+    """Command lines stand in code blocks, fenced or indented. Prose may name just a command."""
+    pieces = re.split(r"(?m)^ *```.*", text)
+    prose = "\n".join(pieces[::2])
+    code = "\n".join([*pieces[1::2], *re.findall(r"(?m)^    .*", prose)])
+    for line in re.findall(r"(?m)^ *evolith (?!-)((?:.*\\\n)*.*)", code):
+        name, *arguments = shlex.split(re.sub(r"\\\n| > .*", " ", line), comments=True)
+        assert name in COMMANDS
+        COMMANDS[name].make_context(name, arguments)
+    assert set(re.findall(r"`evolith\s+([a-z][\w-]*)", prose)) <= set(COMMANDS)
+
+
 @every_page
 def test_its_command_lines_parse(page):
-    for line in re.findall(r"(?m)^ *evolith ((?:.*\\\n)*.*)", page.read_text()):
-        name, *arguments = shlex.split(re.sub(r"\\\n| > .*", " ", line), comments=True)
-        if name in COMMANDS:  # or it is a sentence
-            COMMANDS[name].make_context(name, arguments)
+    check_commands(page.read_text())
+
+
+@pytest.mark.parametrize(
+    "text", ["```sh\nevolith {} d.json\n```", "Run\n\n    evolith {} d.json", "Run `evolith {}`."]
+)
+def test_a_misspelt_command_is_noticed(text):
+    check_commands("evolith is a tool.\n\n" + text.format("explain"))
+    with pytest.raises(AssertionError, match="explian"):
+        check_commands(text.format("explian"))
 
 
 @every_page

@@ -5,10 +5,17 @@ import numpy as np
 import pytest
 
 import evolith
+from benchmarks.opensta import opensta
 from evolith.data.inputs import data_for
 from evolith.errors import CheckError
+from evolith.hw.verilog import emit
 from evolith.report import wording
+from evolith.sim.activity import stream_activity
+from evolith.synth.liberty import DEFAULT_LIBERTY, read_liberty
+from evolith.synth.mapping import map_to_library
+from evolith.synth.timing import analyse
 from tests.conformance.cases.fur import CASES
+from tests.support import require_program
 
 
 @pytest.fixture(scope="module")
@@ -16,10 +23,28 @@ def busy(cancer_design, cancer_table):
     return evolith.energy(cancer_design, cancer_table)
 
 
-def test_the_parts_add_up_and_name_their_basis(busy):
-    parts = busy.switching_pj, busy.internal_pj, busy.clock_pj, busy.leakage_pj
-    assert min(parts) > 0
-    assert busy.energy_pj == pytest.approx(sum(parts))
+@pytest.mark.parametrize("rate_hz", [None, 2])
+def test_the_total_is_what_opensta_finds(cancer_design, cancer_table, rate_hz):
+    """Flat out, switching, cells and clock each take a large share. At 2 Hz leakage takes all."""
+    require_program("sta")
+    design, x = cancer_design, data_for(cancer_design, cancer_table).x
+    ours = evolith.energy(design, x, glitches=False, rate_hz=rate_hz)
+
+    rtl, codes = emit(design), design.scaling.codes(np.random.default_rng(1).permutation(x))
+    mapped = map_to_library(rtl.verilog, rtl.name, read_liberty())
+    frames, classes = design.takes.to_bits(codes), design.classify(codes)
+    activity = stream_activity(
+        mapped.netlist, frames, classes, latency=rtl.latency, back_to_back=True, delays=None
+    )
+    theirs = opensta(mapped, activity, DEFAULT_LIBERTY).one_edge_a_toggle()
+    # OpenSTA charges no net that a port drives, and the clock is one.
+    clock_pf = analyse(mapped).load_pf[mapped.netlist.inputs["clk"][0]]
+    dynamic_pj = theirs.switching_pj + theirs.internal_pj + clock_pf * mapped.library.voltage_v**2
+    leakage_pj = theirs.leakage_nw * 1e3 / (rate_hz or 100e6)
+    assert ours.energy_pj == pytest.approx(dynamic_pj + leakage_pj, rel=0.05)
+
+
+def test_a_figure_names_its_basis(busy):
     assert "before layout" in busy.basis
     assert busy.library in busy.basis
 
