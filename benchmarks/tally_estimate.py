@@ -18,7 +18,7 @@ from evolith.families.training.rewiring import as_logic
 from evolith.model.port import Word
 from evolith.model.scaling import Scaling
 
-EXAMPLES, LESSONS, EACH = 768, 8192, 5  # `EACH` designs come from one search
+EXAMPLES, DISTILLED_EXAMPLES, EACH = 768, 8192, 5  # `EACH` designs come from one search
 
 
 def searches(
@@ -30,7 +30,9 @@ def searches(
         columns = Dataset.from_arrays(x, y).columns
         scaling = Scaling.spanning(x, columns, word, *np.percentile(x, [1, 99], axis=0))
         teacher = Teacher(scaling.codes(x), y, class_weights(y, y.max() + 1), word, seed)
-        front = search(teacher.lessons(2000), word, rng.integers(40, 240), sweeps=15, seed=seed)
+        front = search(
+            teacher.distillation_set(2000), word, rng.integers(40, 240), sweeps=15, seed=seed
+        )
         yield front, teacher, scaling, x
 
 
@@ -44,7 +46,7 @@ def logic(tables: Sequence[Table]) -> Iterator[Case]:
     """Each search's largest tally, shrunk by a quarter again and again."""
     for front, teacher, scaling, x in searches(tables):
         circuit = EvolvingNetlist(
-            as_logic(front[-1].stage, scaling), *teacher.labelled(LESSONS, 0.7, 0.1)
+            as_logic(front[-1].stage, scaling), *teacher.labelled(DISTILLED_EXAMPLES, 0.7, 0.1)
         )
         for _ in range(EACH):
             if len(circuit.order) > 8:

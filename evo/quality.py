@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 from evolith.model.scaling import Floats
 
-DEFAULT_REFERENCE_QUALITY = 0.99
-
 
 def feature_quality(reference: Floats, features: NDArray[Any]) -> Floats:
     """For each column, the share of the reference's variance that the features explain, once

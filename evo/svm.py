@@ -5,7 +5,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Thread
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -16,6 +16,7 @@ from evolith.data.split import Split
 from evolith.errors import InputError
 from evolith.evo.centres import centres_for
 from evolith.evo.reduced_set import most_useful, whitening
+from evolith.model.bounds import Kernel
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import Floats
 from evolith.model.stages.fixed_point import Narrowing
@@ -23,8 +24,6 @@ from evolith.model.stages.svm import MOST_POLYNOMIAL_INPUTS, LinearSvm, Polynomi
 from evolith.model.training import Checkpoint
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
-
-Kernel = Literal["linear", "poly", "rbf"]
 
 DEFAULT_SUPPORT_VECTORS = 64
 PENALTIES = {"linear": (0.01, 0.1, 1.0), "poly": (0.1, 1.0, 10.0), "rbf": (1.0, 10.0, 100.0)}

@@ -6,9 +6,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.evo.boost.task import BoostTask, Floats
+from evolith.evo.boost.task import BoostTask
 from evolith.evo.boost.trees import Residual
 from evolith.model.port import Integers
+from evolith.model.scaling import Floats
 from evolith.model.stages.boost import Boost, Tree, Votes
 
 _SWEEPS = 3

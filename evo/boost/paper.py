@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evolith.evo.boost.task import BoostTask, Floats
+from evolith.evo.boost.task import BoostTask
 from evolith.evo.boost.trees import Residual, decision_tree
 from evolith.model.port import Integers
+from evolith.model.scaling import Floats
 from evolith.model.stages.boost import Boost, Tree, Votes
 
 LARGEST_ALPHA = 4.0  # a weight's full scale: that of a tree that errs once in 3,000 examples

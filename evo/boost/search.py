@@ -9,8 +9,10 @@ import numpy as np
 
 from evolith.data.split import Split
 from evolith.evo.boost.committee import Committee, gain
-from evolith.evo.boost.task import BoostTask, Floats
+from evolith.evo.boost.task import BoostTask
 from evolith.evo.boost.trees import Residual, full_tree
+from evolith.evo.jitter import jittered
+from evolith.model.scaling import Floats
 from evolith.model.stages.boost import Boost
 from evolith.model.training import Checkpoint
 from evolith.tools import progress
@@ -33,13 +35,11 @@ RECIPES = (BoostRecipe(0.0, 2.0), BoostRecipe(0.3, 8.0), BoostRecipe(0.5, 4.0))
 
 def committee_for(task: BoostTask, recipe: BoostRecipe) -> Committee:
     """An empty committee, whose task holds the jittered examples."""
-    importance, word = task.class_weights[task.y], task.array.word
-    copies = max(1, _JITTERED_EXAMPLES // len(task.y)) if recipe.jitter else 1
+    importance, copies = task.class_weights[task.y], 1
     if recipe.jitter:
-        spread = recipe.jitter * task.x.std(axis=0)
-        noise = np.random.default_rng(task.seed).normal(0, spread, (copies, *task.x.shape))
-        x = (task.x + np.rint(noise).astype(np.int64)).clip(word.low, word.high)
-        task = replace(task, x=np.concatenate(x), y=np.tile(task.y, copies))
+        rng = np.random.default_rng(task.seed)
+        x, copies = jittered(task.x, task.array.word, recipe.jitter, _JITTERED_EXAMPLES, rng)
+        task = replace(task, x=x, y=np.tile(task.y, copies))
     return Committee(task, np.tile(importance, copies) / copies, recipe.ridge)
 
 

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from evolith.data.objective import Objective, class_weights
 from evolith.evo.fur.problem import Ladders
 from evolith.model.port import Integers, Word
+from evolith.model.scaling import Floats
 from evolith.model.stages.boost import Boost, Tree, Votes
 from evolith.tools import interrupt
-
-Floats = NDArray[np.float64]
 
 
 def blank_array(inputs: int, word: Word, classes: int, trees: int, nodes: int, bits: int) -> Boost:

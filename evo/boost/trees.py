@@ -7,8 +7,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.evo.boost.task import BoostTask, Floats
+from evolith.evo.boost.task import BoostTask
 from evolith.model.port import Integers
+from evolith.model.scaling import Floats
 from evolith.model.stages.boost import Tree
 
 Flags = NDArray[np.bool_]

@@ -73,7 +73,7 @@ class DetectorSearch:
             for view, x in zip(views, trained, strict=True)
         ]
         budgets = [budgets_pj(each, self.window, self.budgets, self.most_pj) for each in prices]
-        plan = list(product(self.targets, range(self.budgets), range(self.restarts)))
+        places = list(product(self.targets, range(self.budgets), range(self.restarts)))
         runs = [
             Run(
                 x=trained[restart % len(views)],
@@ -87,7 +87,7 @@ class DetectorSearch:
                 predictors=self.predictors,
                 either_sign=not self.paper,
             )
-            for target, budget, restart in plan
+            for target, budget, restart in places
         ]
         results = parallel_map(coevolve, runs, jobs=jobs, description="Co-evolving CGP grids")
         batches = [
@@ -95,7 +95,7 @@ class DetectorSearch:
             for x in signals
         ]
         found = []
-        for (target, budget, restart), result in zip(plan, results, strict=True):
+        for (target, budget, restart), result in zip(places, results, strict=True):
             scores = kernel.scores(result.pair, batches[restart % len(views)])
             is_target, held = self.y == target, self.split.test
             sign = 1 if self.paper or auc(is_target[train], scores[train]) >= 0.5 else -1

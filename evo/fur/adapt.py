@@ -8,10 +8,11 @@ from evolith.data.objective import Measure, Objective, class_weights
 from evolith.evo.chip import Chip
 from evolith.evo.fur.problem import GREATER, RUNG, SELECT
 from evolith.evo.fur.strategy import OFFSPRING
+from evolith.evo.jitter import jittered
 from evolith.model.port import Integers
+from evolith.model.scaling import Floats
 from evolith.model.stages.fur import Fur, Unit
 
-Floats = NDArray[np.float64]
 RUNS = 1000  # of the chip, for either search
 _MUTATIONS = 3  # in every row, as published
 _LEAST_GAIN = 0.3  # in nats; a smaller one is more likely luck
@@ -71,13 +72,8 @@ def _jittered(
     fur: Fur, x: Integers, y: Integers, weights: Floats, rng: np.random.Generator
 ) -> tuple[Integers, Integers, Floats]:
     """Blurred copies, unless the sound array suffers from that: then the boundaries are sharp."""
-    copies = max(1, _JITTERED_EXAMPLES // len(y))
-    noise = np.rint(rng.normal(0, _JITTER * x.std(axis=0), (copies, *x.shape))).astype(np.int64)
-    blurred = (
-        np.concatenate(x + noise).clip(fur.word.low, fur.word.high),
-        np.tile(y, copies),
-        np.tile(weights, copies) / copies,
-    )
+    moved, copies = jittered(x, fur.word, _JITTER, _JITTERED_EXAMPLES, rng)
+    blurred = moved, np.tile(y, copies), np.tile(weights, copies) / copies
     sharp, soft = (
         np.average(fur.run(rows)[:, 0] == truth, weights=shares)
         for rows, truth, shares in ((x, y, weights), blurred)

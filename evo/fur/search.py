@@ -14,6 +14,7 @@ from evolith.evo.fur.problem import Ladders, Problem
 from evolith.evo.fur.smooth import Loss, smooth_toolbox
 from evolith.evo.fur.strategy import evolve, spaced_checkpoints
 from evolith.evo.individual import Individual
+from evolith.evo.jitter import jittered
 from evolith.model.port import Integers, Word
 from evolith.model.stages.fur import Fur
 from evolith.model.training import Checkpoint
@@ -99,18 +100,19 @@ def search(task: FurTask, generations: int | None, splits: list[Split], jobs: in
     if runs and reached < checkpoints[-1]:
         return _best_trial(runs)
     if task.start or not curve:
-        curve = [Checkpoint(step=e["generation"], training=e["training"]) for e in logbook]
+        curve = _curve(logbook)
     return FurResult(stage, curve, reached)
 
 
 def _best_trial(runs: list[tuple[Fur, tools.Logbook]]) -> FurResult:
     """What there is to keep after Ctrl-C."""
     stage, logbook = min(runs, key=lambda run: run[1][-1]["validation_loss"])
-    curve = [
-        Checkpoint(step=e["generation"], training=e["training"], validation=e["validation"])
-        for e in logbook
-    ]
-    return FurResult(stage, curve, curve[-1].step)
+    return FurResult(stage, _curve(logbook), logbook[-1]["generation"])
+
+
+def _curve(logbook: tools.Logbook) -> list[Checkpoint]:
+    logged = zip(*logbook.select("generation", "training", "validation"), strict=True)
+    return [Checkpoint(step=step, training=own, validation=held) for step, own, held in logged]
 
 
 def _trial(
@@ -123,7 +125,11 @@ def _trial(
 def _run(
     task: FurTask, recipe: FurRecipe, checkpoints: list[int], train: Integers, validate: Integers
 ) -> tuple[Fur, tools.Logbook]:
-    x, y = _jittered(task, train, recipe.jitter)
+    x, y = task.x[train], task.y[train]
+    if recipe.jitter:
+        rng = np.random.default_rng(task.seed)
+        x, copies = jittered(x, task.word, recipe.jitter, _JITTERED_EXAMPLES, rng)
+        y = np.tile(y, copies)
     weights = class_weights(task.y[train], task.classes, task.objective) * len(train) / len(y)
     loss = Loss(weights, recipe.sharpness, recipe.unit_cost)
     ladders = Ladders.of(x, task.word, task.start)
@@ -147,13 +153,3 @@ def _run(
 
 def _first_parent(task: FurTask, ladders: Ladders, toolbox: base.Toolbox) -> Individual:
     return Individual(ladders.genes(task.start)) if task.start else toolbox.individual()
-
-
-def _jittered(task: FurTask, rows: Integers, jitter: float) -> tuple[Integers, Integers]:
-    x, y = task.x[rows], task.y[rows]
-    if not jitter:
-        return x, y
-    copies = max(1, _JITTERED_EXAMPLES // len(x))
-    noise = np.random.default_rng(task.seed).normal(0, jitter * x.std(axis=0), (copies, *x.shape))
-    blurred = np.rint(x + noise).clip(task.word.low, task.word.high).astype(np.int64)
-    return blurred.reshape(-1, x.shape[1]), np.tile(y, copies)

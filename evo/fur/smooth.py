@@ -17,8 +17,8 @@ from evolith.evo.fur.problem import GREATER, RUNG, SELECT, Genes, Problem
 from evolith.evo.fur.strategy import OFFSPRING
 from evolith.evo.individual import Individual
 from evolith.model.port import Integers
+from evolith.model.scaling import Floats
 
-Floats = NDArray[np.float64]
 _NAT = 2**20  # losses are integers, so that ties are exact and sums do not drift
 
 

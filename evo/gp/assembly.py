@@ -9,8 +9,8 @@ from evolith.evo.gp.search import GeneTerm
 from evolith.model.graph.operators import Span
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Floats
-from evolith.model.stages.gp import GeneNode, GpFeatures, Level, Place
-from evolith.model.stages.gp_memory import SHIFT_BITS
+from evolith.model.stages.gp import GpFeatures
+from evolith.model.stages.gp_memory import SHIFT_BITS, GeneNode, Level, Place
 from evolith.model.stages.gp_primitives import ARITY, PRIMITIVES, Arithmetic, narrowing
 
 _WEIGHT = Word(bits=12, signed=True)

@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from evolith.evo.bits import copy
 from evolith.evo.gp.trees import ARITIES, Gene
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
@@ -107,7 +108,7 @@ def _evaluate(
         size = 0
         for node in tokens[starts[number] : starts[number + 1]][::-1]:
             if node >= 0:
-                _copy(inputs[node], stack[size])
+                copy(inputs[node], stack[size])
                 size += 1
             elif ARITIES[~node] == 1:
                 _look_up(tables[~node], stack[size - 1])
@@ -115,12 +116,6 @@ def _evaluate(
                 size -= 1
                 _combine(~node, stack[size], stack[size - 1], point, top)
         _narrow(outputs, slot, stack[0], cuts[number, 0], cuts[number, 1], top)
-
-
-@njit(cache=True)
-def _copy(source: Shorts, target: Shorts) -> None:
-    for n in range(len(source)):  # a slice assignment is several times slower
-        target[n] = source[n]
 
 
 @njit(cache=True)

@@ -1,7 +1,7 @@
 """CGP on gates: rewire, remove or insert one gate at a time, at a price for each gate.
 
-A change is chosen on one block of the lessons and accepted on all the others, so that the luck
-of the best among thousands of changes is not taken for a gain.
+A change is chosen on one block of the distillation set and accepted on all the others, so that
+the luck of the best among thousands of changes is not taken for a gain.
 """
 
 from collections.abc import Iterator
@@ -15,14 +15,14 @@ from evolith.model.netlist.gates import Nets
 from evolith.model.port import Integers
 from evolith.model.stages.logic import FIRST_INPUT, Logic
 
-LESSONS = 2**17
+DISTILLED_EXAMPLES = 2**17
 _BLOCKS = 8
 _SPARE_GATES = 64
 _LEAST_VISITS = 300  # in a sweep
 
 
 class EvolvingNetlist:
-    """A netlist under change, with every net's level on every lesson."""
+    """A netlist under change, with every net's level on every example."""
 
     def __init__(self, stage: Logic, x: Integers, y: Integers) -> None:
         self.stage, self.first = stage, stage.first_gate

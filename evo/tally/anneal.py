@@ -10,9 +10,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from evolith.evo.bits import copy
-from evolith.evo.tally.propose import Floats, GatePrices, propose
+from evolith.evo.tally.propose import GatePrices, propose
 from evolith.evo.tally.terms import POINTS, Levels, Terms, count_gates, evaluate
 from evolith.model.port import Integers
+from evolith.model.scaling import Floats
 
 Scores = NDArray[np.int32]
 _REACH, _MOST_LOG_ODDS = 1023, 100  # how far from zero a score may lie

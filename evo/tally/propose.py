@@ -27,8 +27,8 @@ from evolith.evo.tally.terms import (
     ramp_gates,
     unmet_clauses,
 )
+from evolith.model.scaling import Floats
 
-Floats = NDArray[np.float64]
 _COLUMNS = 16  # looked at in one proposal
 _MOST_POINTS = 16
 _NEGLIGIBLE = 0.1  # of the mean second derivative; an example below it has no say in a proposal

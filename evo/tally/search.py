@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.evo.tally.anneal import Archive, State, sweep
-from evolith.evo.tally.teacher import Floats, Lessons
+from evolith.evo.tally.teacher import DistillationSet
 from evolith.evo.tally.terms import FIELDS, FULL_ADDER, level_bits, levels_of, stage_of, views_of
 from evolith.model.port import Word
+from evolith.model.scaling import Floats
 from evolith.model.stages.tally import Card, Tally
 from evolith.tools import interrupt, progress
 
@@ -15,7 +16,7 @@ _MOST_SLOTS = 64  # of a class
 _SIZES = np.concatenate([np.linspace(0, 0.85, 18), np.linspace(0.9, 1.25, 36)])  # of the budget
 _BINARY_SHARPNESS = (0.15, 0.3, 0.5, 0.8)
 _DECISIVENESS = 4  # a power of the teacher's odds, so that gates go to decisions, not to doubts
-# What a class's card must gain: this share of an average class's lessons, or this of its own.
+# What a class's card must gain: this share of an average class's examples, or this of its own.
 _OF_AVERAGE, _OF_OWN = 0.025, 0.5
 
 
@@ -26,11 +27,11 @@ class SizedTally(NamedTuple):
 
 
 def search(
-    lessons: Lessons, word: Word, budget: int, *, sweeps: int, seed: int
+    distilled: DistillationSet, word: Word, budget: int, *, sweeps: int, seed: int
 ) -> list[SizedTally]:
     """The front that annealing around `budget` passes, smallest first."""
-    contenders = _contenders(lessons.chances)
-    examples, classes = len(lessons.x), len(contenders)
+    contenders = _contenders(distilled.chances)
+    examples, classes = len(distilled.x), len(contenders)
     cards = 1 if classes == 2 else classes
     slots = min(4 + budget // (FULL_ADDER * cards), _MOST_SLOTS)
     # The last limit catches a tally that cannot get near a very small budget.
@@ -42,9 +43,9 @@ def search(
         np.zeros(len(limits), np.int64),
         np.full(len(limits), np.inf),
     )
-    views = views_of(lessons.x, word)
-    levels, chances = levels_of(lessons.x, word, views), lessons.chances.T[contenders]
-    if lessons.chances.shape[1] > 2:  # only two classes' score is read, to set an operating point
+    views = views_of(distilled.x, word)
+    levels, chances = levels_of(distilled.x, word, views), distilled.chances.T[contenders]
+    if distilled.chances.shape[1] > 2:  # only two classes' score is read, to set an operating point
         chances = chances**_DECISIVENESS + 1e-30
         chances /= chances.sum(axis=0)
     rng = np.random.default_rng(seed)
@@ -56,7 +57,7 @@ def search(
             for number in interrupt.cut_short(range(sweeps), least=20):
                 sweep(levels, chances, level_bits(word), budget, state, number, sweeps, rng, best)
                 advance(1)
-    every = lessons.chances.shape[1]
+    every = distilled.chances.shape[1]
     if np.isinf(best.loss).all():  # no term was worth its gates: always give the likeliest class
         best.starts[0, chances.sum(axis=1).argmax()] = 1
         best.loss[0] = examples * np.log(classes)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from warnings import catch_warnings
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_approximation import Nystroem
@@ -20,17 +19,19 @@ from threadpoolctl import threadpool_limits
 
 from evolith.evo.tally.axes import Axes
 from evolith.model.port import Integers, Word
+from evolith.model.scaling import Floats
 
-Floats = NDArray[np.float64]
 _MOST_EXAMPLES = 10_000
 _FOLDS = 3
 _AT_ONCE = 8192
 _SPREAD = 0.4  # of the difference between two examples of a class
 _LEAVES = 8  # of a tree that may teach alone
-_DOUBT = 1e-3  # of such a tree, so that its lessons' odds are finite
+_DOUBT = 1e-3  # of such a tree, so that the odds that it teaches are finite
 
 
-class Lessons(NamedTuple):
+class DistillationSet(NamedTuple):
+    """Made-up examples, with the teacher's chance of each class."""
+
     x: Integers
     chances: Floats  # examples × classes
 
@@ -65,7 +66,9 @@ class Teacher:
             self.blend, unseen = _blend(sample, y[kept], folds, seed)
         self.tree = _better_tree(sample, y[kept], folds, self.priors, unseen, seed)
 
-    def lessons(self, count: int, spread: float = _SPREAD, noise: float = 0.0) -> Lessons:
+    def distillation_set(
+        self, count: int, spread: float = _SPREAD, noise: float = 0.0
+    ) -> DistillationSet:
         """Points around the examples, shaped like their class's spread, with the teacher's view.
 
         `noise` moves each column on its own too, in standard deviations.
@@ -87,13 +90,13 @@ class Teacher:
                 chances = self.priors * sum(
                     s * each.predict_proba(scaled) for s, each in self.blend
                 )
-        return Lessons(points, chances / chances.sum(axis=1, keepdims=True))
+        return DistillationSet(points, chances / chances.sum(axis=1, keepdims=True))
 
     def labelled(self, count: int, spread: float, noise: float) -> tuple[Integers, Integers]:
-        """Many lessons, each with just its likeliest class."""
+        """A large distillation set, with just each example's likeliest class."""
         x, y = np.empty((count, self.x.shape[1]), np.int64), np.empty(count, np.int64)
         for part in np.split(np.arange(count), count // _AT_ONCE):
-            x[part], chances = self.lessons(_AT_ONCE, spread, noise)
+            x[part], chances = self.distillation_set(_AT_ONCE, spread, noise)
             y[part] = chances.argmax(axis=1)
         return x, y
 

@@ -36,7 +36,7 @@ class View(NamedTuple):
     """An input without its lowest bits. Its level saturates."""
 
     column: int
-    unseen: int
+    dropped: int
 
 
 def views_of(x: Integers, word: Word) -> list[View]:
@@ -45,10 +45,10 @@ def views_of(x: Integers, word: Word) -> list[View]:
     top = word.bits - level_bits(word)
     views = [View(column, top) for column in range(x.shape[1])]
     for column, values in enumerate(x.T - word.low):
-        unseen = top
-        while unseen and np.mean((values > 0) & (values >> unseen < 1 << _ZOOM)) > _CROWDED:
-            unseen = max(unseen - _ZOOM, 0)
-            views.append(View(column, unseen))
+        dropped = top
+        while dropped and np.mean((values > 0) & (values >> dropped < 1 << _ZOOM)) > _CROWDED:
+            dropped = max(dropped - _ZOOM, 0)
+            views.append(View(column, dropped))
     return views
 
 
@@ -62,13 +62,13 @@ def stage_of(terms: Terms, starts: Integers, views: list[View], word: Word) -> T
         ramps, rules = [], []
         for term in sorted((t for t in slots if t[POINTS]), key=lambda t: (-abs(t[POINTS]), t)):
             if term[BITS]:
-                column, unseen = views[term[FIRST]]
-                ramps.append(Ramp(column, term[DROP] + unseen, term[BITS], term[POINTS]))
+                column, dropped = views[term[FIRST]]
+                ramps.append(Ramp(column, term[DROP] + dropped, term[BITS], term[POINTS]))
                 continue
             clauses = defaultdict(list)
             for view, level, greater, clause in conditions(np.array(term, np.int32)).tolist():
-                column, unseen = views[view]
-                constant = word.low + (level + 1 << unseen) - 1
+                column, dropped = views[view]
+                constant = word.low + (level + 1 << dropped) - 1
                 clauses[clause].append(Unit(column, constant, bool(greater)))
             rules.append(Rule(tuple(map(tuple, clauses.values())), term[POINTS]))
         cards.append(Card(start=start, ramps=tuple(ramps), rules=tuple(rules)))

@@ -23,9 +23,9 @@ from evolith.tools import progress
 
 def image_with_muxes(design: Design, library: GateLibrary, nets: int | None, seed: int) -> Image:
     """On every net that is exposed by default, or on that many of them."""
-    subject = CircuitUnderTest.of(design, library)
-    muxed = subject.exposed if nets is None else subject.drawn(nets, seed)
-    return Image(design, FaultMuxes(subject.netlist, muxed), seed)
+    circuit = CircuitUnderTest.of(design, library)
+    muxed = circuit.exposed if nets is None else circuit.drawn(nets, seed)
+    return Image(design, FaultMuxes(circuit.netlist, muxed), seed)
 
 
 def play(port: str, design: Design, phases: Sequence[Phase]) -> list[Observed]:
@@ -64,35 +64,35 @@ class CircuitOnBoard(CircuitUnderTest):
     @contextmanager
     def device(self) -> Iterator[SimulatedDevice]:
         with open_board(self.port, self.design, identity=self.identity) as board:
-            yield FaultyBoard(board, self.rig, self.muxes)
+            yield FaultyBoard(board, self.harness, self.muxes)
 
     def conditions(self) -> FaultConditions:
         return replace(super().conditions(), simulator="board")
 
 
-def on_board(subject: CircuitUnderTest, port: str) -> CircuitUnderTest:
+def on_board(circuit: CircuitUnderTest, port: str) -> CircuitUnderTest:
     """Only the nets that have a multiplexer on the board stay exposed."""
-    with open_board(port, subject.design) as board:
+    with open_board(port, circuit.design) as board:
         held = board.identity
     if not held.fault_nets:
         raise InputError(f"{port}: the board has no fault multiplexers; build with --fault-muxes")
     library = cast(GateLibrary, held.library.decode())
-    if library != subject.netlist.library:
+    if library != circuit.netlist.library:
         raise InputError(f"{port}: the board was built with --library {library}")
-    nets = min(held.fault_nets, int(subject.netlist.exposed().sum()))
-    image = image_with_muxes(subject.design, library, nets, held.seed)
+    nets = min(held.fault_nets, int(circuit.netlist.exposed().sum()))
+    image = image_with_muxes(circuit.design, library, nets, held.seed)
     if image.identity != held:
         raise InputError(
             f"{port}: the board's gates come from other register values or another Yosys; "
             "build it again from this design"
         )
     assert image.muxes
-    exposed = subject.exposed & image.muxes.muxed
+    exposed = circuit.exposed & image.muxes.muxed
     if not exposed.any():
         raise InputError(f"{port}: every net that has a multiplexer on the board is protected")
-    if exposed.sum() < subject.exposed.sum():
+    if exposed.sum() < circuit.exposed.sum():
         progress.announce(
-            f"The board has multiplexers on {exposed.sum():,} of the {subject.exposed.sum():,} "
+            f"The board has multiplexers on {exposed.sum():,} of the {circuit.exposed.sum():,} "
             "exposed nets. Only those can be stuck, and rates are shares of them."
         )
-    return CircuitOnBoard(subject.rig, exposed, port=port, identity=held, muxes=image.muxes)
+    return CircuitOnBoard(circuit.harness, exposed, port=port, identity=held, muxes=image.muxes)

@@ -13,9 +13,9 @@ from evolith.boards.image import Image
 from evolith.errors import CheckError, InputError, ToolError
 from evolith.flows.board import image_with_muxes
 from evolith.hw.verilog import DEFAULT_NAME
+from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.netlist.faults import GateLibrary
-from evolith.model.stage import Form
 from evolith.synth import yosys
 from evolith.tools import programs, progress
 from evolith.tools.files import AnyPath, unused_name

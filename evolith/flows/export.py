@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from evolith.boards.c.source import CSource
+from evolith.boards.c.trainer import TrainerSource, has_trainer
 from evolith.boards.protocol import WordLayout
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
-from evolith.flows.export_c import c_files
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.flows.vectors import boundary_vectors, random_vectors
 from evolith.hw.axi import AxiWrapper
@@ -16,9 +17,9 @@ from evolith.hw.fault_muxes import FaultMuxes
 from evolith.hw.interface import interface, interface_markdown
 from evolith.hw.testbench import testbench
 from evolith.hw.verilog import DEFAULT_NAME, emit
+from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.netlist.faults import GateLibrary
-from evolith.model.stage import Form
 from evolith.tools.files import AnyPath
 from evolith.tools.result_folder import ResultFolder
 
@@ -68,7 +69,10 @@ def export(
         wrapper = AxiWrapper(design, name, int.from_bytes(WordLayout(design).circuit[:4]))
         texts |= {f"{name}_axi.v": wrapper.verilog(), f"{name}_axi.h": wrapper.header()}
     if c:
-        texts |= c_files(design, name, vectors, trainer)
+        source = CSource(design, name)
+        texts |= source.files() | {f"{name}_test.c": source.test(vectors)}
+        if trainer or has_trainer(design):
+            texts |= TrainerSource(design, trainer).files(name)
     if fault_muxes is not False:
         result.check([*texts, f"{name}_faults.v", f"{name}_faults.csv"])
         texts |= _fault_files(design, f"{name}_faults", fault_muxes, library, seed)
@@ -85,12 +89,12 @@ def export_folder(folder: AnyPath, name: str = DEFAULT_NAME) -> ResultFolder:
 def _fault_files(
     design: Design, name: str, count: bool | int, library: GateLibrary, seed: int
 ) -> dict[str, str]:
-    subject = CircuitUnderTest.of(design, library)
-    netlist = subject.netlist
-    muxed = np.ones_like(subject.exposed) if count is True else subject.drawn(count, seed)
+    circuit = CircuitUnderTest.of(design, library)
+    netlist = circuit.netlist
+    muxed = np.ones_like(circuit.exposed) if count is True else circuit.drawn(count, seed)
     muxes = FaultMuxes(netlist, muxed)
     rows = (
-        f"{netlist.name(site)},{address},{bit},{subject.exposed[site]:d}\n"
+        f"{netlist.name(site)},{address},{bit},{circuit.exposed[site]:d}\n"
         for site, (address, bit) in muxes.places.items()
     )
     return {

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Indices
 from evolith.data.metrics import Metrics, measure
-from evolith.data.objective import Measure, Named
+from evolith.data.objective import Measure
+from evolith.model.bounds import NamedObjective
 from evolith.model.design import Design
 
 AUC, CHANCE_AUC = "AUC", 0.5
@@ -32,7 +33,7 @@ class Yardstick:
 
     labels: tuple[str, ...]
     positive: str
-    objective: Named | None = None
+    objective: NamedObjective | None = None
     class_weights: tuple[float, ...] = ()  # or else those that a fit on the scored examples takes
     by_auc: bool = False
     constant: int | None = None  # a trivial circuit's class; or else the best on the examples

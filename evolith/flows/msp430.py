@@ -103,9 +103,9 @@ def msp430_training(
     codes = design.scaling.codes(data_for(design, data).x)
     host.compiler()  # these two refuse before the long work does
     require_room(source)
-    subject = CircuitUnderTest.of(design)
-    with subject.device() as device, progress.task("Training a faulty chip"):
-        device.inject(draw_faults(subject.exposed, fault_rate, np.random.default_rng(seed)))
+    circuit = CircuitUnderTest.of(design)
+    with circuit.device() as device, progress.task("Training a faulty chip"):
+        device.inject(draw_faults(circuit.exposed, fault_rate, np.random.default_rng(seed)))
         exchange = host.train(source, device, codes, seed)
     with progress.task("Simulating the MSP430"):
         cost = replay(source, exchange)

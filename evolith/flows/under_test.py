@@ -11,6 +11,7 @@ import numpy as np
 
 from evolith.errors import CheckError, InputError
 from evolith.hw.fault_muxes import FaultMuxes
+from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.netlist.faults import (
     GATES,
@@ -21,7 +22,6 @@ from evolith.model.netlist.faults import (
     GateLibrary,
 )
 from evolith.model.port import Integers
-from evolith.model.stage import Form
 from evolith.sim import mux_device
 from evolith.sim.gate_device import GateDevice
 from evolith.sim.harness import Harness, SimulatedDevice
@@ -50,7 +50,7 @@ class FaultConditions:
 
 @dataclass(frozen=True)
 class CircuitUnderTest:
-    rig: Harness
+    harness: Harness
     exposed: Flags
     verilated: Path | None = None
 
@@ -74,11 +74,11 @@ class CircuitUnderTest:
 
     @property
     def design(self) -> Design:
-        return self.rig.design
+        return self.harness.design
 
     @property
     def netlist(self) -> FaultNetlist:
-        return self.rig.netlist
+        return self.harness.netlist
 
     def drawn(self, count: int, seed: int) -> Flags:
         """That many of the exposed nets."""
@@ -107,9 +107,9 @@ class CircuitUnderTest:
     @contextmanager
     def device(self) -> Iterator[SimulatedDevice]:
         if self.verilated is None:
-            yield GateDevice(self.rig)
+            yield GateDevice(self.harness)
         else:
-            with mux_device.mux_device(self.rig, self._muxes, self.verilated) as device:
+            with mux_device.mux_device(self.harness, self._muxes, self.verilated) as device:
                 yield device
 
     def check(self, codes: Integers) -> None:

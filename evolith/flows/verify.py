@@ -15,9 +15,9 @@ from evolith.flows.vectors import boundary_vectors, random_vectors
 from evolith.hw.resets import Reset, ResetPlan, plan_resets, random_value
 from evolith.hw.testbench import port_widths
 from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
+from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.port import Integers
-from evolith.model.stage import Form
 from evolith.sim import verilator
 from evolith.sim.script import Interruption, Observed, Phase, play
 from evolith.tools import programs, progress

@@ -4,9 +4,9 @@ import re
 import tempfile
 from pathlib import Path
 
+from evolith.campaigns.campaign import faults
 from evolith.data.builtin import breast_cancer_csv
 from evolith.data.inputs import save
-from evolith.faults.campaign import faults
 from evolith.flows.export import export, export_folder
 from evolith.hw.verilog import DEFAULT_NAME
 from evolith.report import faults as fault_report

@@ -11,10 +11,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from evolith.campaigns.critical import Ranking
+from evolith.campaigns.options import TRAINERS
+from evolith.campaigns.results import Campaign, RateResult
 from evolith.errors import InputError
-from evolith.faults.campaign import TRAINERS
-from evolith.faults.critical import Ranking
-from evolith.faults.results import Campaign, RateResult
 from evolith.flows.under_test import FaultConditions
 from evolith.report.page import Grid, Section, render
 from evolith.report.plot import BLUE, GREEN, GREY, ORANGE, drawn, plot

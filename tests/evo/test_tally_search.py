@@ -5,7 +5,7 @@ from sklearn.datasets import load_wine
 
 import evolith
 from evolith.evo.tally.search import search
-from evolith.evo.tally.teacher import Lessons, Teacher
+from evolith.evo.tally.teacher import DistillationSet, Teacher
 from evolith.flows.energy import count_gates
 from evolith.hw.verilog import emit
 from evolith.model.port import Port, Word
@@ -21,7 +21,7 @@ def test_it_recovers_a_tally_that_it_can_express(word):
     top = x - word.low >> word.bits - 3
     score = top[:, 1] - top[:, 4] + 4 * ((top[:, 2] > 3) & (top[:, 5] < 2)) - 0.5
     chances = softmax(np.column_stack([0 * score, 0.5 * score]), axis=1)
-    front = search(Lessons(x, chances), word, 44, sweeps=100, seed=0)
+    front = search(DistillationSet(x, chances), word, 44, sweeps=100, seed=0)
     assert np.mean(front[-1].stage.run(x)[:, 0] == (score > 0)) > 0.99
     assert [found.loss for found in front] == sorted({found.loss for found in front}, reverse=True)
 
@@ -30,8 +30,8 @@ def test_it_finds_a_rule_with_alternatives():
     word = Word(bits=3)
     x = Port(words=[word] * 6).random(3000, np.random.default_rng(0))
     holds = ((x[:, 0] > 3) | (x[:, 1] <= 3)) & ((x[:, 2] > 3) | (x[:, 3] > 3)) & (x[:, 4] > 1)
-    lessons = Lessons(x, np.where(np.column_stack([~holds, holds]), 0.95, 0.05))
-    stage = search(lessons, word, 5, sweeps=100, seed=0)[-1].stage
+    distilled = DistillationSet(x, np.where(np.column_stack([~holds, holds]), 0.95, 0.05))
+    stage = search(distilled, word, 5, sweeps=100, seed=0)[-1].stage
     assert np.array_equal(stage.run(x)[:, 0], holds)
     assert any(len(clause) > 1 for rule in stage.cards[1].rules for clause in rule.clauses)
 
@@ -48,7 +48,11 @@ def test_its_count_of_gates_is_near_that_of_synthesis():
     word = Word(bits=4)
     codes = np.rint((x - x.min(axis=0)) / np.ptp(x, axis=0) * 15).astype(int)
     found = search(
-        Teacher(codes, y, np.ones(3), word, 0).lessons(12_000), word, 120, sweeps=20, seed=0
+        Teacher(codes, y, np.ones(3), word, 0).distillation_set(12_000),
+        word,
+        120,
+        sweeps=20,
+        seed=0,
     )[-1]
     assert count_gates(emit(design_of(found.stage))) == pytest.approx(found.gates, rel=0.2)
 
