@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_wine
@@ -44,3 +46,14 @@ def test_it_predicts_as_its_design_does(labels):
     assert model.score(X, y) > 0.85
     reordered = X[X.columns[::-1]]
     assert evolith.predict(model.design_, reordered).labels == list(map(str, model.predict(X)))
+
+
+def test_it_takes_features_and_survives_pickling():
+    rng, y = np.random.default_rng(0), np.arange(80) % 2
+    x = np.sin(np.outer(1 + y, np.arange(48)) + rng.uniform(0, 6, (80, 1)))[:, None]
+    options = {"features": "bands", "feature_options": {"bands": 6}, "rate_hz": 50}
+    model = evolith.SvmClassifier(kernel="linear", **options).fit(x, y)
+    assert len(model.design_.classifier.takes.words) == 6
+    assert pickle.loads(pickle.dumps(model)).score(x, y) > 0.9
+    with pytest.raises(TypeError, match="rows"):
+        evolith.SvmClassifier(rows=3)

@@ -1,6 +1,7 @@
 import ast
 import inspect
 import pickle
+import pkgutil
 import subprocess
 import sys
 from collections import Counter
@@ -60,6 +61,10 @@ def test_every_command_is_a_function():
     for command in app.registered_commands:
         name = command.callback.__name__
         assert inspect.isfunction(getattr(evolith, other_names.get(name, name))), name
+
+
+def test_no_package_hides_a_function():
+    assert not {each.name for each in pkgutil.iter_modules(evolith.__path__)} & set(evolith.__all__)
 
 
 def test_one_name_means_one_class():
