@@ -17,7 +17,7 @@ X, Y = load_wine(return_X_y=True, as_frame=True)
 
 QUICK = {
     "AutoClassifier": {"form": "programmable", "generations": 20},
-    "TallyClassifier": {"size": 24, "generations": 10},
+    "TallyClassifier": {"size": 60, "generations": 10},
     "FurClassifier": {"rows": 3, "units": 2, "generations": 3000, "paper": True},
     "BoostClassifier": {"trees": 6, "nodes": 2},
     "SvmClassifier": {"kernel": "linear", "penalty": 1},
