@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from benchmarks.common import show
-from evolith.hw.circuit import circuit_of
+from evolith.hw.circuits import circuit_of
 from evolith.hw.verilog import convert
 from evolith.model.graph.operators import CGP_FUNCTIONS
 from evolith.model.graph_builder import Builder

@@ -133,8 +133,8 @@ def open_board(
 class FaultyBoard(SimulatedDevice):
     """A board whose bitstream has these fault multiplexers. It gives the simulators' bits."""
 
-    def __init__(self, board: BoardDevice, rig: Harness, muxes: FaultMuxes) -> None:
-        super().__init__(rig)
+    def __init__(self, board: BoardDevice, harness: Harness, muxes: FaultMuxes) -> None:
+        super().__init__(harness)
         self._board, self._muxes = board, muxes
 
     def run(self, codes: Integers) -> Outputs:
@@ -143,7 +143,7 @@ class FaultyBoard(SimulatedDevice):
     def _renew(self, faults: Faults) -> None:
         for site in faults:
             if site not in self._muxes.places:
-                name = self.rig.netlist.name(site)
+                name = self.harness.netlist.name(site)
                 raise InputError(f"the board has no fault multiplexer on the net {name!r}")
         self._board.reset()
         self._board.stick(self._muxes.words(faults))

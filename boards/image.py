@@ -29,7 +29,7 @@ class Image:
         return WordLayout(self.design, has_fault_muxes=self.muxes is not None)
 
     @cached_property
-    def rig(self) -> Harness | None:
+    def harness(self) -> Harness | None:
         return Harness(self.design, self.muxes.netlist) if self.muxes else None
 
     @cached_property
@@ -43,11 +43,11 @@ class Image:
 
     @cached_property
     def identity(self) -> Identity:
-        if not (self.muxes and self.rig):
+        if not (self.muxes and self.harness):
             return Identity(self.layout.circuit)
         return Identity(
             circuit=self.layout.circuit,
-            frames=self.rig.frames,
+            frames=self.harness.frames,
             library=self.muxes.netlist.library.encode(),
             fault_nets=len(self.muxes.places),
             seed=self.seed,

@@ -14,9 +14,6 @@ from typing import NamedTuple, Self
 
 from evolith.hw.testbench import port_widths
 from evolith.model.design import Design
-from evolith.model.stages.boost import Boost
-from evolith.model.stages.fur import Fur
-from evolith.model.stages.fur_switched import SwitchedFur
 
 BAUD = 1_000_000  # divides the usual board clocks, and USB bridges make it exactly
 BUFFER_BYTES = 1024  # of requests that may wait on the board
@@ -24,6 +21,7 @@ FLAG, ESCAPE, FLIP = 0x7E, 0x7D, 0x20
 HEADER = struct.Struct(">BH")
 CRC_BYTES = 4
 FAULT_ADDRESS_BITS, FAULT_DATA_BITS = 16, 32
+_FIRST_TAPPED = ("boost", "fur")  # the kinds that bitstreams of the first version tap
 
 
 class Command(IntEnum):
@@ -64,7 +62,7 @@ class Identity(NamedTuple):
     """What a board holds. The fields after `frames` let a host find the same multiplexers."""
 
     circuit: bytes
-    frames: int = 1  # examples in one RUN; see `Rig`
+    frames: int = 1  # examples in one RUN; see `Harness`
     library: bytes = b""
     fault_nets: int = 0
     seed: int = 0
@@ -98,11 +96,8 @@ class WordLayout:
         """What retraining reads: a programmable array's votes, and the features that are given
         to such an array, or to any classifier if faults can be put into them."""
         design, stage, taps = self.design, self.design.classifier, {}
-        array = stage.array if isinstance(stage, SwitchedFur) else stage
-        if design.form == "programmable" and isinstance(array, Boost):
-            taps["votes"] = len(array.trees)
-        elif design.form == "programmable" and isinstance(array, Fur):
-            taps["votes"] = array.classes * array.rows
+        if design.form == "programmable" and stage.vote_bits:
+            taps["votes"] = stage.vote_bits
         if (taps or self.has_fault_muxes) and len(design.stages) > 1 and not stage.takes.is_stream:
             taps["features"] = stage.takes.data_bits
         return taps
@@ -128,5 +123,5 @@ class WordLayout:
         blank = design.configured([0] * len(widths)) if widths else design
         parts = [part.model_dump_json() for part in (blank.takes, *blank.stages)]
         # Bitstreams of the first version tap no other stage, and must not pass for ones that do.
-        taps_more = self.taps and not (widths and isinstance(design.classifier, Boost | Fur))
+        taps_more = self.taps and not (widths and design.classifier.kind in _FIRST_TAPPED)
         return digest(repr((2 if taps_more else 1, widths, parts)))

@@ -103,8 +103,8 @@ class Runner(wiring.Component):
 
     def _by_schedule(self, m: Module, pins: dict[str, Signal]) -> tuple[Value, Value, Value]:
         """The same at the simulators' clocks, since a fault may break the handshake."""
-        assert self.image.rig
-        beats, _, features_at = self.image.rig.schedule
+        assert self.image.harness
+        beats, _, features_at = self.image.harness.schedule
         clocks = (
             {"beat": latest, "offers": beats[now] >= 0, "taps": now == features_at}
             for now, latest in enumerate(accumulate(beats, max))

@@ -5,12 +5,10 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from evolith.hw.arithmetic import shape_of, total, unpack, wire
-from evolith.hw.circuit import Sequential, build
+from evolith.hw.circuit import Sequential
 from evolith.hw.fixed_point import narrowed, shifted
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.model.stages.bands import LOG_FRACTION_BITS, BandSums, Biquad
-
-_DEPTH = 2  # ticks from a difference to its sum: one to filter it, and one to add it
+from evolith.model.stages.bands import DEPTH, LOG_FRACTION_BITS, BandSums, Biquad
 
 
 class BandCircuit(Sequential[BandSums]):
@@ -19,21 +17,17 @@ class BandCircuit(Sequential[BandSums]):
     Each step starts from a register, so nothing but the decimator moves between ticks.
     """
 
-    @property
-    def latency(self) -> int:
-        return 1 + _DEPTH
-
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         stage = self.stage
         phase = Signal(range(stage.decimation))
-        ticks = Signal(range(stage.length + _DEPTH + 1))
+        ticks = Signal(range(stage.length + DEPTH + 1))
         ended = Signal()
         self._cleared = [phase, ticks, ended]
         self._taken = wire(m, self.i.valid & self.i.ready, name="taken")
         whole = self._taken & (phase == stage.decimation - 1)
         self._tick = wire(m, whole | ended & ~self.o.valid, name="tick")
-        m.d.comb += [self.i.ready.eq(~ended), self.o.valid.eq(ticks == stage.length + _DEPTH)]
+        m.d.comb += [self.i.ready.eq(~ended), self.o.valid.eq(ticks == stage.length + DEPTH)]
         with m.If(self._taken):
             m.d.sync += [phase.eq(Mux(whole, 0, phase + 1)), ended.eq(self.i.payload[-1])]
         with m.If(self._tick):
@@ -41,7 +35,7 @@ class BandCircuit(Sequential[BandSums]):
 
         first = wire(m, ticks == 0, name="first")
         summing = [
-            wire(m, (ticks >= start + _DEPTH) & (ticks < stop + _DEPTH), name=f"in_epoch{n}")
+            wire(m, (ticks >= start + DEPTH) & (ticks < stop + DEPTH), name=f"in_epoch{n}")
             for n, (start, stop) in enumerate(stage.spans)
         ]
         sums = []
@@ -114,6 +108,3 @@ class BandCircuit(Sequential[BandSums]):
             inverted = held[:-1] ^ negative.replicate(len(held) - 1)
             m.d.sync += band_sum.eq(band_sum + inverted + negative)
         return band_sum
-
-
-build.register(BandSums, BandCircuit)

@@ -1,17 +1,17 @@
-"""The boosted tree array: comparators, multiplexers and a table for each tree, and the voter."""
+"""The programmable tree array: comparators, multiplexers and a table a tree, and the voter."""
 
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from evolith.hw.arithmetic import argmax, multiplexer, pieces, total, unpack, wire
-from evolith.hw.circuit import Combinational, build
+from evolith.hw.circuit import Combinational
 from evolith.hw.part import Part
-from evolith.model.stages.boost import Boost, Tree
+from evolith.model.stages.boost import Boost
 
 
 class ProgrammableTree(wiring.Component):
@@ -46,7 +46,7 @@ class ProgrammableTree(wiring.Component):
 class Voter(wiring.Component):
     """A signed adder for each class but the first, with the votes as the signs.
 
-    The programmable form takes `weights`, tree by tree, and `biases`.
+    `weights` go tree by tree.
     """
 
     votes: Signal
@@ -54,12 +54,14 @@ class Voter(wiring.Component):
     biases: Signal
     y: Signal
 
-    def __init__(self, boost: Boost, *, programmable: bool) -> None:
-        self.boost, self.programmable = boost, programmable
-        ports = {"votes": In(len(boost.trees)), "y": Out(boost.gives.data_bits)}
-        if programmable:
-            ports["weights"] = In(len(boost.trees) * len(boost.biases) * boost.weight_bits)
-            ports["biases"] = In(len(boost.biases) * boost.bias_word.bits)
+    def __init__(self, boost: Boost) -> None:
+        self.boost = boost
+        ports = {
+            "votes": In(boost.vote_bits),
+            "y": Out(boost.gives.data_bits),
+            "weights": In(boost.vote_bits * len(boost.biases) * boost.weight_bits),
+            "biases": In(len(boost.biases) * boost.bias_word.bits),
+        }
         super().__init__(ports)
 
     def elaborate(self, platform: Any) -> Module:
@@ -73,8 +75,6 @@ class Voter(wiring.Component):
 
     def _score(self, index: int) -> Value:
         trees, biases = self.boost.trees, self.boost.biases
-        if not self.programmable:
-            return fixed_sum(self.votes, [tree.weights[index] for tree in trees], biases[index])
         weights = pieces(self.weights, len(trees) * len(biases))[index :: len(biases)]
         return signed_sum(self.votes, weights, pieces(self.biases, len(biases))[index])
 
@@ -88,35 +88,11 @@ def signed_sum(votes: Value, weights: Sequence[Value], bias: Value) -> Value:
     return total([*(value.as_signed() for value in (*flipped, bias)), total(against)])
 
 
-def fixed_sum(votes: Value, weights: Sequence[int], bias: int) -> Value:
-    """From the lowest score upwards, so that no term needs a sign."""
-    gains = [Mux(votes[n] == (w > 0), 2 * abs(w), 0) for n, w in enumerate(weights) if w]
-    return total(gains) + (bias - sum(map(abs, weights)))
-
-
 class TreeArray(Combinational[Boost]):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        boost, programmable = self.stage, bool(self.registers)
-        votes = Signal(len(boost.trees), name="votes")
-        settings = {}
-        if programmable:
-            settings = self._place_trees(m, votes)
-        else:
-            inputs = unpack(self.x, boost.takes)
-            m.d.comb += votes.eq(Cat(_fixed_tree(m, tree, inputs) for tree in boost.trees))
-        m.submodules.voter = Part(
-            "voter",
-            lambda: Voter(boost, programmable=programmable),
-            votes=votes,
-            y=self.y,
-            **settings,
-        )
-        return m
-
-    def _place_trees(self, m: Module, votes: Signal) -> dict[str, Value]:
-        """Returns the registers that are left for the voter."""
         boost, registers = self.stage, iter(self.configuration(m))
+        votes = Signal(boost.vote_bits, name="votes")
         table_words = sum(name.startswith("table") for name, _ in boost.tree_fields())
         weights: list[Value] = []
         for number in range(len(votes)):
@@ -130,13 +106,6 @@ class TreeArray(Combinational[Boost]):
                 vote=votes[number],
             )
             weights += islice(registers, len(boost.biases))
-        return {"weights": Cat(weights), "biases": Cat(registers)}
-
-
-def _fixed_tree(m: Module, tree: Tree, inputs: Sequence[Value]) -> Value:
-    nodes = (inputs[s] > tree.thresholds[s] if s < len(inputs) else Const(0) for s in tree.selects)
-    entries = [Const(int(entry)) for entry in tree.table]
-    return multiplexer(wire(m, Cat(nodes), name="address"), entries)
-
-
-build.register(Boost, TreeArray)
+        settings = {"weights": Cat(weights), "biases": Cat(registers)}
+        m.submodules.voter = Part("voter", lambda: Voter(boost), votes=votes, y=self.y, **settings)
+        return m

@@ -5,16 +5,12 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal
 
 from evolith.hw.arithmetic import shape_of, unpack, wire
-from evolith.hw.circuit import Sequential, build
+from evolith.hw.circuit import Sequential
 from evolith.model.stages.cgp import Accumulate, SlidingWindow
 
 
 class WindowCircuit(Sequential[SlidingWindow]):
     """Counting the warm-up costs less than clearing every register after each frame."""
-
-    @property
-    def latency(self) -> int:
-        return 1
 
     def elaborate(self, platform: Any) -> Module:
         m, stage = Module(), self.stage
@@ -45,10 +41,6 @@ class WindowCircuit(Sequential[SlidingWindow]):
 class AccumulateCircuit(Sequential[Accumulate]):
     """The sums are given from their registers while the next frame's first sample replaces them."""
 
-    @property
-    def latency(self) -> int:
-        return 1
-
     def elaborate(self, platform: Any) -> Module:
         m, stage = Module(), self.stage
         moves, ends = wire(m, self.i.valid & self.i.ready, name="moves"), self.i.payload[-1]
@@ -63,7 +55,3 @@ class AccumulateCircuit(Sequential[Accumulate]):
             m.d.sync += self.o.valid.eq(self.i.valid & ends)
         m.d.comb += [self.i.ready.eq(self.o.ready | ~self.o.valid), self.o.payload.eq(Cat(sums))]
         return m
-
-
-build.register(SlidingWindow, WindowCircuit)
-build.register(Accumulate, AccumulateCircuit)

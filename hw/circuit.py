@@ -1,16 +1,15 @@
-"""What the circuit of a stage looks like from outside, and how one is found."""
+"""What the circuit of a stage looks like from outside."""
 
-import importlib
 from collections.abc import Sequence
-from functools import singledispatch
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from amaranth import Const, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from evolith.model.bounds import Form
 from evolith.model.port import Word
-from evolith.model.stage import Form, Register, Stage
+from evolith.model.stage import Register, Stage
 
 StageType = TypeVar("StageType", bound=Stage)
 
@@ -47,12 +46,18 @@ class Mode(NamedTuple):
 
 
 class Circuit(wiring.Component, Generic[StageType]):
-    """The circuit of one stage. Subclass `Combinational` or `Sequential`."""
+    """The circuit of one stage, in one form. Subclass `Combinational` or `Sequential`, write
+    `elaborate`, and list the class in `evolith.hw.circuits`.
+
+    It must equal `stage.lowered()` bit for bit, and take the `latency` that the stage states. If
+    it has `registers`, it also has the write port `config`, and `configuration` builds them. The
+    top level adds the input and output registers, and widens each word to what the stage takes.
+    """
 
     config: Any
 
     def __init__(self, stage: StageType, form: Form, ports: dict[str, Any]) -> None:
-        self.stage = stage
+        self.stage, self.latency = stage, stage.latency(form)
         self.registers = stage.registers() if form == "programmable" else []
         super().__init__(ports | config_ports(self.registers))
 
@@ -95,11 +100,6 @@ class Sequential(Circuit[StageType]):
         }
         super().__init__(stage, form, ports)
 
-    @property
-    def latency(self) -> int:
-        """Clock edges from taking an example's last beat to giving its last, if unhindered."""
-        raise NotImplementedError
-
 
 AnyCircuit: TypeAlias = Combinational[Any] | Sequential[Any]
 
@@ -132,14 +132,3 @@ def modes_of(circuits: Sequence[AnyCircuit]) -> tuple[Mode, ...]:
             modes.append(Mode(start + address, value, before + own + after))
         start += len(circuit.registers)
     return tuple(modes)
-
-
-@singledispatch
-def build(stage: Stage, form: Form) -> AnyCircuit:
-    """Each family registers its circuit here, in the module of `hw` named like its model's."""
-    raise TypeError(f"there is no circuit for {type(stage).__name__}")
-
-
-def circuit_of(stage: Stage, form: Form) -> AnyCircuit:
-    importlib.import_module(type(stage).__module__.replace(".model.stages.", ".hw."))
-    return build(stage, form)

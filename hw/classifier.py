@@ -11,10 +11,10 @@ from evolith.hw.circuit import (
     AnyCircuit,
     Combinational,
     Sequential,
-    circuit_of,
     config_ports,
     route_configuration,
 )
+from evolith.hw.circuits import circuit_of
 from evolith.hw.part import Part
 from evolith.model.design import Design
 

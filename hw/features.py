@@ -6,7 +6,8 @@ from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from evolith.hw.circuit import circuit_of, config_ports, route_configuration
+from evolith.hw.circuit import config_ports, route_configuration
+from evolith.hw.circuits import circuit_of
 from evolith.hw.classifier import TopLevel, registered
 from evolith.model.design import Design
 

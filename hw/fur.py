@@ -1,17 +1,17 @@
-"""The FUR array: units, rows, category counters and the vote."""
+"""The programmable FUR array: units, rows, category counters and the vote."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from evolith.hw.arithmetic import argmax, multiplexer, pieces, shape_of, total, unpack, wire
-from evolith.hw.circuit import Combinational, build
+from evolith.hw.circuit import Combinational
 from evolith.hw.part import Part
 from evolith.model.port import Word
-from evolith.model.stages.fur import Fur, Row
+from evolith.model.stages.fur import Fur
 
 
 def programmable_unit(m: Module, inputs: Sequence[Value], setting: Value, word: Word) -> Value:
@@ -50,7 +50,7 @@ class FurVoter(wiring.Component):
 
     def __init__(self, fur: Fur) -> None:
         self.fur = fur
-        super().__init__({"votes": In(fur.classes * fur.rows), "y": Out(fur.gives.data_bits)})
+        super().__init__({"votes": In(fur.vote_bits), "y": Out(fur.gives.data_bits)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -67,29 +67,12 @@ class FurArray(Combinational[Fur]):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         fur = self.stage
-        rows = [row for category in fur.categories for row in category]
-        votes = Signal(len(rows), name="votes")
-        if self.registers:
-            settings = self.configuration(m)
-            for number in range(len(rows)):
-                own = Cat(settings[number * fur.units : (number + 1) * fur.units])
-                m.submodules[f"row{number}"] = Part(
-                    "row", lambda: FurRow(fur), x=self.x, settings=own, fires=votes[number]
-                )
-        else:
-            m.d.comb += votes.eq(Cat(map(self._fixed_row, rows)))
+        votes = Signal(fur.vote_bits, name="votes")
+        settings = self.configuration(m)
+        for number in range(len(votes)):
+            own = Cat(settings[number * fur.units : (number + 1) * fur.units])
+            m.submodules[f"row{number}"] = Part(
+                "row", lambda: FurRow(fur), x=self.x, settings=own, fires=votes[number]
+            )
         m.submodules.voter = Part("voter", lambda: FurVoter(fur), votes=votes, y=self.y)
         return m
-
-    def _fixed_row(self, row: Row) -> Value:
-        needed = self.stage.conditions(row)
-        if not needed:
-            return Const(needed is not None)
-        inputs = unpack(self.x, self.stage.takes)
-        return Cat(
-            inputs[select] > constant if greater else inputs[select] <= constant
-            for select, constant, greater in needed
-        ).all()
-
-
-build.register(Fur, FurArray)

@@ -1,11 +1,11 @@
-"""The FUR array with a switch on each row."""
+"""The programmable FUR array with a switch on each row."""
 
 from typing import Any
 
 from amaranth import Cat, Module, Signal
 
-from evolith.hw.circuit import Combinational, Mode, build
-from evolith.hw.fur import FurArray, FurRow, FurVoter
+from evolith.hw.circuit import Combinational, Mode
+from evolith.hw.fur import FurRow, FurVoter
 from evolith.hw.part import Part
 from evolith.model.stages.fur_switched import SwitchedFur
 
@@ -17,10 +17,6 @@ class SwitchedFurArray(Combinational[SwitchedFur]):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        if not self.registers:
-            m.submodules.running = running = FurArray(self.stage.running(), "fixed")
-            m.d.comb += [running.x.eq(self.x), self.y.eq(running.y)]
-            return m
         fur = self.stage.array
         *settings, on = self.configuration(m)
         fires = Signal(len(on), name="fires")
@@ -34,6 +30,3 @@ class SwitchedFurArray(Combinational[SwitchedFur]):
             )
         m.submodules.voter = Part("voter", lambda: FurVoter(fur), votes=fires & on, y=self.y)
         return m
-
-
-build.register(SwitchedFur, SwitchedFurArray)

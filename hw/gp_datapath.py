@@ -16,10 +16,6 @@ from evolith.model.stages.gp_datapath import datapath_of
 class GpDatapath(Sequential[GpFeatures]):
     """It takes a sample every clock, and then holds the features until they are taken."""
 
-    @property
-    def latency(self) -> int:
-        return 1
-
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         port = self.stage.takes

@@ -11,7 +11,6 @@ from evolith.hw.fixed_point import shifted
 from evolith.hw.memory import ram
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.port import Port
-from evolith.model.stages import gp_memory
 from evolith.model.stages.gp import GpFeatures
 from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, PRIMITIVES, Arithmetic
 
@@ -43,10 +42,6 @@ def arithmetic_unit(
 class GpEngine(Sequential[GpFeatures]):
     """It stores the taps as the frame goes by. Then, site by site, it takes a clock for each node
     of the level and a clock for each weight."""
-
-    @property
-    def latency(self) -> int:
-        return self.stage.clocks(self.stage.active) + 1
 
     def modes(self) -> list[Mode]:
         """The other levels."""
@@ -141,7 +136,7 @@ class GpEngine(Sequential[GpFeatures]):
         return m
 
     def _tables(self, m: Module) -> Tables:
-        entries = zip(gp_memory.entries(self.stage), self.configuration(m), strict=True)
+        entries = zip(self.stage.entries(), self.configuration(m), strict=True)
         return {
             (entry.table, *entry.place): unpack(register, Port(words=entry.words))
             for entry, register in entries

@@ -1,17 +1,21 @@
-"""A graph of operators as hardware: plain logic, or a pipeline that takes a beat every clock."""
+"""A stage's graph as hardware: plain logic, or a pipeline that takes a beat every clock."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
 
-from evolith.hw.arithmetic import argmax, shape_of, unpack, wire
-from evolith.hw.circuit import AnyCircuit, Combinational, Sequential, build
+from evolith.hw.arithmetic import argmax, repack, shape_of, unpack, wire
+from evolith.hw.circuit import Combinational, Sequential
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.model.graph.graph import Graph, GraphClassifier
-from evolith.model.stage import Form
-
-GraphStage = Graph | GraphClassifier
+from evolith.hw.part import Part
+from evolith.model.graph.graph import Graph
+from evolith.model.graph_builder import Builder
+from evolith.model.port import Port, Word
+from evolith.model.stage import Classifier, Stage, Voting
 
 
 class Beat(NamedTuple):
@@ -21,8 +25,13 @@ class Beat(NamedTuple):
     last: Value
 
 
-def datapath(m: Module, graph: Graph, payload: Value, beats: Sequence[Beat] = ()) -> list[Value]:
-    """The graph's outputs. A clocked graph needs the `Beat` of each of its `pipeline + 1` ranks."""
+def datapath(
+    m: Module, graph: Graph, payload: Value, beats: Sequence[Beat] = (), merged: Container[int] = ()
+) -> list[Value]:
+    """The graph's outputs. A clocked graph needs the `Beat` of each of its `pipeline + 1` ranks.
+
+    The `merged` nodes get no wire of their own width, so synthesis can join them to their reader.
+    """
     inputs, ranks = unpack(payload, graph.inputs), graph.ranks()
     copies: list[list[Value]] = []  # of each node: at its own rank, and at those after it
 
@@ -50,33 +59,63 @@ def datapath(m: Module, graph: Graph, payload: Value, beats: Sequence[Beat] = ()
             m.d.sync += result.eq(Mux(moves, Mux(last, 0, values[0]), result))
         else:
             exact = CIRCUITS[operator](Wires(m, name), *values, *parameters)
-            result = wire(m, exact, shape, name=name)
+            result = exact if number in merged else wire(m, exact, shape, name=name)
         copies.append([result])
     return [at(output, graph.pipeline) for output in graph.outputs]
 
 
-def _graph(stage: GraphStage) -> Graph:
-    return stage if isinstance(stage, Graph) else stage.graph
+def _result(m: Module, stage: Stage, payload: Value, beats: Sequence[Beat] = ()) -> Value:
+    graph = stage if isinstance(stage, Graph) else stage.lowered()  # a stream is not unrolled
+    if beats:
+        graph = graph.replace(pipeline=len(beats) - 1)
+    outputs = datapath(m, graph, payload, beats)
+    if isinstance(stage, Classifier):
+        return argmax(m, outputs)
+    return repack(m, Cat(outputs), graph.gives, stage.gives)
 
 
-def _result(m: Module, stage: GraphStage, payload: Value, beats: Sequence[Beat] = ()) -> Value:
-    outputs = datapath(m, _graph(stage), payload, beats)
-    return Cat(outputs) if isinstance(stage, Graph) else argmax(m, outputs)
-
-
-class GraphLogic(Combinational[GraphStage]):
+class GraphLogic(Combinational[Stage]):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.d.comb += self.y.eq(_result(m, self.stage, self.x))
         return m
 
 
-class GraphPipeline(Sequential[GraphStage]):
-    """All ranks stall together, and one that has no beat to take holds still."""
+class GraphVoter(wiring.Component):
+    votes: Signal
+    y: Signal
 
-    @property
-    def latency(self) -> int:
-        return _graph(self.stage).pipeline
+    def __init__(self, stage: Voting, votes: int) -> None:
+        builder = Builder(Port(words=(Word(bits=1),) * votes))
+        self.graph = builder.graph(stage.lower_voter(builder, builder.all_inputs()))
+        super().__init__({"votes": In(votes), "y": Out(stage.gives.data_bits)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m, nodes = Module(), self.graph.nodes
+        readers = Counter(argument for node in nodes for argument in node.arguments)
+        sums = {n for n, node in enumerate(nodes) if node.operator == "add" and readers[n] < 2}
+        # Weighted votes are smallest as one sum, and a plain count as a tree of narrow adders.
+        is_count = all(node.operator in ("input", "add") for node in nodes)
+        scores = datapath(m, self.graph, self.votes, merged=() if is_count else sums)
+        m.d.comb += self.y.eq(argmax(m, scores))
+        return m
+
+
+class VotingLogic(Combinational[Voting]):
+    """The graph cut at the votes, so that the voter is a part."""
+
+    def elaborate(self, platform: Any) -> Module:
+        m, builder = Module(), Builder(self.stage.takes)
+        graph = builder.graph(self.stage.lower_votes(builder, builder.all_inputs()))
+        votes = wire(m, Cat(datapath(m, graph, self.x)), name="votes")
+        m.submodules.voter = Part(
+            "voter", lambda: GraphVoter(self.stage, len(votes)), votes=votes, y=self.y
+        )
+        return m
+
+
+class GraphPipeline(Sequential[Stage]):
+    """All ranks stall together, and one that has no beat to take holds still."""
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -96,9 +135,3 @@ class GraphPipeline(Sequential[GraphStage]):
             self.o.payload.eq(Cat(result, last) if is_stream else result),
         ]
         return m
-
-
-@build.register(Graph)
-@build.register(GraphClassifier)
-def _circuit(stage: GraphStage, form: Form) -> AnyCircuit:
-    return GraphPipeline(stage, form) if _graph(stage).is_clocked else GraphLogic(stage, form)

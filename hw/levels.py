@@ -5,22 +5,18 @@ from typing import Any
 from amaranth import Module, Mux, Signal
 
 from evolith.hw.arithmetic import unpack, wire
-from evolith.hw.circuit import Sequential, build, circuit_of, route_configuration
+from evolith.hw.circuit import AnyCircuit, Sequential, route_configuration
 from evolith.hw.part import Scope
-from evolith.model.stage import Form
+from evolith.model.bounds import Form
 from evolith.model.stages.levels import ClassifierBank
 
 
 class BankCircuit(Sequential[ClassifierBank]):
     """Every decision takes as long as the slowest member's, so the level changes no timing."""
 
-    def __init__(self, stage: ClassifierBank, form: Form) -> None:
+    def __init__(self, stage: ClassifierBank, form: Form, members: list[AnyCircuit]) -> None:
         super().__init__(stage, form)
-        self.members = [circuit_of(member, form) for member in stage.members]
-
-    @property
-    def latency(self) -> int:
-        return max((c.latency for c in self.members if isinstance(c, Sequential)), default=0)
+        self.members = members
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -54,6 +50,3 @@ class BankCircuit(Sequential[ClassifierBank]):
             m.d.sync += waited.eq(waited + 1)
         route_configuration(m, self, self.members)
         return m
-
-
-build.register(ClassifierBank, BankCircuit)

@@ -6,7 +6,7 @@ from typing import Any
 from amaranth import Cat, Const, Module, Value
 
 from evolith.hw.arithmetic import wire
-from evolith.hw.circuit import Combinational, build
+from evolith.hw.circuit import Combinational
 from evolith.model.stages.logic import Logic
 
 
@@ -26,6 +26,3 @@ class LogicCircuit(Combinational[Logic]):
             at_last = at_last & bit if is_one else at_last
         m.d.comb += self.y.eq(Cat(index))
         return m
-
-
-build.register(Logic, LogicCircuit)

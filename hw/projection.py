@@ -6,7 +6,7 @@ import numpy as np
 from amaranth import Cat, Module, Signal
 
 from evolith.hw.arithmetic import shape_of, total, unpack, wire
-from evolith.hw.circuit import Sequential, build
+from evolith.hw.circuit import Sequential
 from evolith.hw.fixed_point import distances, rises, shifted
 from evolith.model.port import Word
 from evolith.model.stages.projection import Projection
@@ -14,10 +14,6 @@ from evolith.model.stages.projection import Projection
 
 class ProjectionCircuit(Sequential[Projection]):
     """Each sum starts at its lowest value and only climbs. A zero weight moves nothing."""
-
-    @property
-    def latency(self) -> int:
-        return 1
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -42,6 +38,3 @@ class ProjectionCircuit(Sequential[Projection]):
         with m.If(self.o.valid & self.o.ready):
             m.d.sync += [state.eq(state.init) for state in (self.o.valid, position, *sums)]
         return m
-
-
-build.register(Projection, ProjectionCircuit)

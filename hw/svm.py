@@ -8,7 +8,7 @@ import numpy as np
 from amaranth import Const, Module, Mux, Signal, Value
 
 from evolith.hw.arithmetic import argmax, multiplexer, shape_of, total, unpack, wire
-from evolith.hw.circuit import Sequential, build
+from evolith.hw.circuit import Sequential
 from evolith.hw.fixed_point import distances, narrowed, rises
 from evolith.hw.memory import rom
 from evolith.hw.operators import CIRCUITS, Wires
@@ -23,10 +23,6 @@ class SvmCircuit(Sequential[SvmType]):
 
     It keeps no copy of its input: the sender holds the beat until the class has been taken.
     """
-
-    @property
-    def latency(self) -> int:
-        return self.stage.steps
 
     def products(self, m: Module, step: Value, operands: Sequence[Value]) -> list[Value]:
         """What this step adds for each machine."""
@@ -106,8 +102,3 @@ class RbfCircuit(SvmCircuit[RbfSvm]):
 
 def _selected(m: Module, index: Value, operands: Sequence[Value], word: Word) -> Value:
     return wire(m, multiplexer(index, operands), shape_of(word), name="selected")
-
-
-build.register(LinearSvm, LinearCircuit)
-build.register(PolynomialSvm, PolynomialCircuit)
-build.register(RbfSvm, RbfCircuit)

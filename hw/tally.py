@@ -8,7 +8,7 @@ from typing import Any
 from amaranth import Cat, Const, Module, Mux, Value
 
 from evolith.hw.arithmetic import pieces, wire
-from evolith.hw.circuit import Combinational, build
+from evolith.hw.circuit import Combinational
 from evolith.model.stages.fur import Unit
 from evolith.model.stages.tally import Card, Tally
 
@@ -114,6 +114,3 @@ class TallyCircuit(Combinational[Tally]):
 
 def _most(heap: Heap) -> int:
     return sum(len(bits) << place for place, bits in heap.items())
-
-
-build.register(Tally, TallyCircuit)

@@ -24,9 +24,9 @@ class GateDevice(SimulatedDevice):
     """Training runs the same examples again and again. If the classifier has no state, the
     simulation then stays at the clock of the decision, and only what has changed is evaluated."""
 
-    def __init__(self, rig: Harness) -> None:
-        super().__init__(rig)
-        netlist = self._netlist = rig.netlist
+    def __init__(self, harness: Harness) -> None:
+        super().__init__(harness)
+        netlist = self._netlist = harness.netlist
         held = netlist.configuration_flops
         self._wiring = Wiring(netlist)
         self._configuration, self._working = np.split(self._wiring.flops, [held])
@@ -36,7 +36,7 @@ class GateDevice(SimulatedDevice):
         self._write_port = [
             netlist.inputs.get(f"config__{n}", _NO_NETS) for n in ("address", "data", "write")
         ]
-        self._writer = rig.fresh_values(1)
+        self._writer = harness.fresh_values(1)
         self._codes: Integers = np.zeros(0, np.int64)
         self._shown = netlist.after_reset[:held]  # the configuration that the lanes hold
         self._faults: Faults = {}
@@ -51,14 +51,14 @@ class GateDevice(SimulatedDevice):
         if upset or "decision" not in taps or self._interface_is_faulty:
             self._paused = False
             self._play(wiring.gates, upset)
-            return self.rig.outputs(self._valid, self._payload, self._votes, self._features)
+            return self.harness.outputs(self._valid, self._payload, self._votes, self._features)
         if not self._paused:
             self._values[self._working[:, STATE]] = self._play(wiring.early, None)
             settle(wiring.gates, self._values)
             wiring.changed[:], self._paused = False, True
         resettle(wiring.late, self._values, wiring.changed)
         decision, votes = self._read(taps["decision"]), self._read(taps.get("votes", _NO_NETS))
-        return self.rig.outputs(self._valid, decision, votes, self._features)
+        return self.harness.outputs(self._valid, decision, votes, self._features)
 
     def flip_configuration(self, flop: int) -> None:
         """An upset that lasts until the register is written, or the flop is flipped again."""
@@ -85,9 +85,9 @@ class GateDevice(SimulatedDevice):
         drive_writes(gates, flops, self._writer, port, pack_lanes(bits), self._written)
 
     def _load(self, codes: Integers) -> None:
-        payloads = self.rig.payloads(codes)
+        payloads = self.harness.payloads(codes)
         self._beats = pack_lanes(np.pad(payloads, ((0, -len(codes) % LANES), (0, 0), (0, 0))))
-        self._values = self.rig.fresh_values(self._beats.shape[-1])
+        self._values = self.harness.fresh_values(self._beats.shape[-1])
         self._shown = self._netlist.after_reset[: len(self._held)]
         self._codes, self._paused = codes.copy(), False
 
@@ -100,7 +100,7 @@ class GateDevice(SimulatedDevice):
 
     def _play(self, gates: Nets, upset: Upset | None) -> Words:
         """Run the schedule and note the outputs. Returns the state at the decision's clock."""
-        netlist, values, schedule = self._netlist, self._values, self.rig.schedule
+        netlist, values, schedule = self._netlist, self._values, self.harness.schedule
         state = self._working[:, STATE]
         values[state] = levels(netlist.after_reset[len(self._held) :])
         for now, beat in enumerate(schedule.beats):

@@ -103,13 +103,13 @@ class Harness:
 class SimulatedDevice(ABC):
     """A `Device` whose faults can be chosen."""
 
-    def __init__(self, rig: Harness) -> None:
-        self.rig = rig
-        self._programmed = rig.trained_values
+    def __init__(self, harness: Harness) -> None:
+        self.harness = harness
+        self._programmed = harness.trained_values
 
     def inject(self, faults: Faults) -> None:
         """Become a new chip with just these faults, holding the design's own configuration."""
-        self._programmed = self.rig.trained_values
+        self._programmed = self.harness.trained_values
         self._renew(faults)
 
     def program(self, configuration: Sequence[int]) -> None:
@@ -118,8 +118,8 @@ class SimulatedDevice(ABC):
         pairs = enumerate(zip(configuration, self._programmed, strict=True))
         writes = [(address, value) for address, (value, held) in pairs if value != held]
         for address, value in writes:
-            if not 0 <= value < 1 << self.rig.registers[address].bits:
-                raise InputError(f"{value} does not fit {self.rig.registers[address].name}")
+            if not 0 <= value < 1 << self.harness.registers[address].bits:
+                raise InputError(f"{value} does not fit {self.harness.registers[address].name}")
         self._programmed = list(configuration)
         if writes:
             self._write(writes)

@@ -32,24 +32,24 @@ class MuxDevice(SimulatedDevice):
 
     def __init__(
         self,
-        rig: Harness,
+        harness: Harness,
         muxes: FaultMuxes,
         requests: IO[str],
         replies: IO[str],
         bench: Future[None],
     ) -> None:
-        super().__init__(rig)
+        super().__init__(harness)
         self._muxes, self._requests, self._replies, self._bench = muxes, requests, replies, bench
         self._words: dict[int, int] = {}
         self._renew({})
 
     def run(self, codes: Integers) -> Outputs:
-        schedule, taps = self.rig.schedule, self.rig.netlist.taps
+        schedule, taps = self.harness.schedule, self.harness.netlist.taps
         last = len(schedule.beats) - 1
         clocks = dict(zip(TAPS, (last - 1, schedule.features_at), strict=True))
         reads = {"o__valid": last, "o__payload": last}
         reads |= {f"tap__{tap}": clock for tap, clock in clocks.items() if tap in taps}
-        packed = np.packbits(self.rig.payloads(codes), axis=2, bitorder="little")[:, :, ::-1]
+        packed = np.packbits(self.harness.payloads(codes), axis=2, bitorder="little")[:, :, ::-1]
         examples = [[beat.tobytes().hex() for beat in frame] for frame in packed]
         seen = self._ask("run", examples, schedule.beats, reads)
 
@@ -58,7 +58,7 @@ class MuxDevice(SimulatedDevice):
             highest_first: Flags = digits.reshape(len(codes), -1) == ord("1")
             return highest_first[:, ::-1]
 
-        return self.rig.outputs(
+        return self.harness.outputs(
             *map(wires, ("o__valid", "o__payload", "tap__votes", "tap__features"))
         )
 
@@ -78,7 +78,7 @@ class MuxDevice(SimulatedDevice):
 
 
 @contextmanager
-def mux_device(rig: Harness, muxes: FaultMuxes, simulator: Path) -> Iterator[MuxDevice]:
+def mux_device(harness: Harness, muxes: FaultMuxes, simulator: Path) -> Iterator[MuxDevice]:
     """`simulator` is the build of `muxes`. It runs until the context ends."""
     with ExitStack() as stack:
         folder = stack.enter_context(programs.workspace())
@@ -94,7 +94,9 @@ def mux_device(rig: Harness, muxes: FaultMuxes, simulator: Path) -> Iterator[Mux
 
         bench = stack.enter_context(programs.beside(serve))
         reader = stack.enter_context(os.fdopen(replies))
-        yield MuxDevice(rig, muxes, stack.enter_context(os.fdopen(requests, "w")), reader, bench)
+        yield MuxDevice(
+            harness, muxes, stack.enter_context(os.fdopen(requests, "w")), reader, bench
+        )
     bench.result()
 
 

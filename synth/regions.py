@@ -106,7 +106,7 @@ def _taps(design: Design, flat: Flattened, classifier: str) -> dict[str, list[in
         taps["handshake"] = ports["i__valid"] + ports["i__ready"]
     if len(design.stages) > 1 and not design.classifier.takes.is_stream:
         taps["features"] = ports["x" if "x" in ports else "i__payload"]
-    if design.form == "programmable" and f"{classifier}.voter" in flat.ports:
+    if design.form == "programmable" and design.classifier.vote_bits:
         taps["votes"] = flat.ports[f"{classifier}.voter"]["votes"]
     return taps
 

@@ -1,15 +1,14 @@
 """Band sums in C: a channel at a time, and a loop for each filter."""
 
 from evolith.boards.c.fixed_point import narrowed
-from evolith.boards.c.function import Array, Function, write
+from evolith.boards.c.function import Array, Function
 from evolith.boards.c.operators import log2
 from evolith.boards.c.value import span_of
 from evolith.model.graph.operators import Span
 from evolith.model.stages.bands import LOG_FRACTION_BITS, BandSums
 
 
-@write.register
-def _bands(stage: BandSums, f: Function) -> None:
+def write_bands(stage: BandSums, f: Function) -> None:
     edges = sorted({edge for span in stage.spans for edge in span})
     starts, stops = (
         f.table(name, [edges.index(span[end]) for span in stage.spans])

@@ -1,12 +1,10 @@
-"""The C function of one stage, as it is being written, and how a stage's writer is found."""
+"""The C function of one stage, as it is being written."""
 
-import importlib
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import singledispatch
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -96,13 +94,11 @@ class Function:
         self.buffer_bytes += count * bits_of(c_type) // 8
         return Array(name, c_type, span)
 
-    def member(self, name: str, stage: Stage, given: Port) -> str:
-        """Write another stage's function, for this one to call."""
-        member = function_of(f"{self.name}_{name}", stage, given, self.x_type)
+    def include(self, member: "Function") -> None:
+        """Another stage's function, for this one to call."""
         self._definitions[member.name] = member.text("static") + "\n"
         self.table_bytes += member.table_bytes
         self.buffer_bytes += member.buffer_bytes
-        return member.name
 
     def text(self, linkage: str) -> str:
         lines = _live(self._lines)
@@ -139,16 +135,3 @@ def _indented(lines: Sequence[str]) -> Iterator[str]:
         depth -= line.startswith("}")
         yield "    " * depth + line
         depth += line.endswith("{")
-
-
-@singledispatch
-def write(stage: Stage, f: Function) -> None:
-    """Each family registers its writer here, in the module named like its model's."""
-    raise TypeError(f"there is no C for {type(stage).__name__}")
-
-
-def function_of(name: str, stage: Stage, given: Port, x_type: str) -> Function:
-    importlib.import_module(type(stage).__module__.replace(".model.stages.", ".boards.c."))
-    function = Function(name, stage, given, x_type)
-    write(stage, function)
-    return function

@@ -1,14 +1,13 @@
 """GP features in C, at the design's level: the genes, and then each feature's weighted sum."""
 
-from evolith.boards.c.function import Function, write
+from evolith.boards.c.function import Function
 from evolith.boards.c.operators import apply
 from evolith.boards.c.value import Value, as_value, span_of
 from evolith.model.stages.gp import GpFeatures
 from evolith.model.stages.gp_primitives import ARITY
 
 
-@write.register
-def _gp(stage: GpFeatures, f: Function) -> None:
+def write_gp(stage: GpFeatures, f: Function) -> None:
     if len(stage.levels) > 1:
         f.add(f"y[{stage.features}] = {stage.level};")
     channels, samples = zip(*stage.sites, strict=True)

@@ -1,12 +1,11 @@
 """Evolved logic in C: a line for each gate."""
 
-from evolith.boards.c.function import Function, write
+from evolith.boards.c.function import Function
 from evolith.model.graph.operators import Span
 from evolith.model.stages.logic import Logic
 
 
-@write.register
-def _logic(stage: Logic, f: Function) -> None:
+def write_logic(stage: Logic, f: Function) -> None:
     bit, nets = Span(0, 1), ["0", "1"]
     for word in range(stage.inputs):
         places = range(stage.word.bits)

@@ -1,5 +1,6 @@
 """The operator library in C, under the names of `model/graph/operators.py`."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from evolith.boards.c.function import Function
@@ -8,12 +9,18 @@ from evolith.model.graph.operators import OPERATORS, Span
 
 
 def apply(f: Function, name: str, arguments: Sequence[Value], parameters: Sequence[int]) -> Value:
+    return f.let(expression(f, name, arguments, parameters))
+
+
+def expression(
+    f: Function, name: str, arguments: Sequence[Value], parameters: Sequence[int]
+) -> Value:
     span = OPERATORS[name].span([argument.span for argument in arguments], parameters)
     if span.low == span.high:
         return as_value(span.low)
     if name == "register":
         return _register(f, arguments[0], span)
-    return f.let(_EXPRESSIONS[name](*arguments, *parameters).within(span))
+    return _EXPRESSIONS[name](*arguments, *parameters).within(span)
 
 
 def _register(f: Function, a: Value, span: Span) -> Value:
@@ -28,13 +35,17 @@ def _saturated(value: Value, bits: int) -> Value:
 
 
 def _bitwise(name: str, sign: str) -> Callable[[Value, Value], Value]:
-    def expression(a: Value, b: Value) -> Value:
+    def combined(a: Value, b: Value) -> Value:
         span = OPERATORS[name].span([a.span, b.span], ())
+        if name != "xor" and a.span == b.span == (0, 1):  # the second is then often skipped
+            looser = r"[?^]|[&|] \d|" + ("&&" if name == "or" else r"\|\|")
+            terms = (v.term if re.search(looser, v.code) else v.code for v in (a, b))
+            return Value.of(f" {sign * 2} ".join(terms), span)
         # Compilers take a decimal `2 ^ n` for a mistaken power.
         left, right = (b, a) if a.span.low == a.span.high else (a, b)
         return Value.of(f"{left.term} {sign} {right.term}", span, max(a.bits, b.bits))
 
-    return expression
+    return combined
 
 
 def _sqrt(a: Value) -> Value:
@@ -82,5 +93,5 @@ _EXPRESSIONS: dict[str, Callable[..., Value]] = {
     "shift": lambda a, left: a.shifted(left),
     "clip": lambda a, low, high: a.clipped(low, high),
     "greater": lambda a, b: a.exceeds(b),
-    "mux": lambda test, a, b: test.exceeds(0).chooses(a, b),
+    "mux": lambda test, a, b: (test if test.span == (0, 1) else test.exceeds(0)).chooses(a, b),
 }

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from evolith.boards.c.fixed_point import dot, narrowed
-from evolith.boards.c.function import Function, write
+from evolith.boards.c.function import Function
 from evolith.model.graph.operators import Span
 from evolith.model.stages.projection import Projection
 
 
-@write.register
-def _projection(stage: Projection, f: Function) -> None:
+def write_projection(stage: Projection, f: Function) -> None:
     weights, row = f.table("weights", stage.weights, multiplied=True), f.inputs("x[c]")
     largest = max(1, int(np.abs(stage.weights).sum(axis=(1, 2)).max())) * max(map(abs, row.span))
     f.add(f"const {weights.c_type} *weights = {weights.name};")

@@ -6,8 +6,9 @@ from typing import Any
 
 import jinja2
 
-from evolith.boards.c.function import Function, function_of
+from evolith.boards.c.function import Function
 from evolith.boards.c.value import span_of, storage
+from evolith.boards.c.writers import function_of
 from evolith.errors import InputError
 from evolith.model.design import Design
 from evolith.model.port import Integers

@@ -8,7 +8,7 @@ import numpy as np
 
 from evolith.boards.c import scores
 from evolith.boards.c.fixed_point import dot, narrowed
-from evolith.boards.c.function import Array, Function, write
+from evolith.boards.c.function import Array, Function
 from evolith.boards.c.value import Value, span_of
 from evolith.model.graph.operators import Span
 from evolith.model.stages.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
@@ -45,13 +45,11 @@ def _weigh(stage: LinearSvm | RbfSvm, f: Function, values: Array) -> None:
         f.add(f"{score} += {total};", f"weights += {count};")
 
 
-@write.register
-def _linear(stage: LinearSvm, f: Function) -> None:
+def write_linear(stage: LinearSvm, f: Function) -> None:
     _weigh(stage, f, _operands(stage, f))
 
 
-@write.register
-def _polynomial(stage: PolynomialSvm, f: Function) -> None:
+def write_polynomial(stage: PolynomialSvm, f: Function) -> None:
     """Q is folded into its upper triangle, whatever it held."""
     operands, full = _operands(stage, f), np.array(stage.quadratic)
     folded = np.triu(full) + np.triu(full.transpose(0, 2, 1), 1)
@@ -65,8 +63,7 @@ def _polynomial(stage: PolynomialSvm, f: Function) -> None:
         f.add(f"{score} += {factor * operands['i']};", f"rows += {stage.inputs} - i;")
 
 
-@write.register
-def _rbf(stage: RbfSvm, f: Function) -> None:
+def write_rbf(stage: RbfSvm, f: Function) -> None:
     """|u − v|² is |u|² − 2 u·v + |v|², which leaves one dot product for each support vector."""
     operands, vectors = _operands(stage, f), _walked(f, "vectors", stage.vectors)
     largest = stage.inputs * max(map(abs, (*operands.span, *vectors.span))) ** 2

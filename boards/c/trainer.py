@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from evolith.boards.c.function import function_of
 from evolith.boards.c.source import render
 from evolith.boards.c.value import bits_of, span_of, storage, width
+from evolith.boards.c.writers import function_of
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import CANDIDATES, Budget, ranked_columns
 from evolith.evo.boost.paper import LARGEST_ALPHA

@@ -131,7 +131,7 @@ class Value:
         if self.span.low == self.span.high:
             return yes if self.span.low else no
         span = Span(min(yes.span.low, no.span.low), max(yes.span.high, no.span.high))
-        return Value.of(f"{self} ? {yes.term} : {no.term}", span, max(yes.bits, no.bits))
+        return Value.of(f"{self.term} ? {yes.term} : {no.term}", span, max(yes.bits, no.bits))
 
     def _binary(self, sign: str, function: Callable[[int, int], int], other: "Value") -> "Value":
         corners = [function(a, b) for a in self.span for b in other.span]

@@ -7,7 +7,8 @@ import numpy as np
 from evolith.boards.msp430.profile import stage_cycles
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column, Scaling
-from evolith.model.stages.gp import GeneNode, GpFeatures, Level, Place
+from evolith.model.stages.gp import GpFeatures
+from evolith.model.stages.gp_memory import GeneNode, Level, Place
 from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, OPERATIONS, Operation, narrowing
 
 _GENES, _EXAMPLES = 12, 8

@@ -7,10 +7,11 @@ from typing import Literal, Self, cast
 from pydantic import Field, ValidationError, model_validator
 
 from evolith.errors import InputError
+from evolith.model.bounds import Form
 from evolith.model.frozen import Frozen, first_problem
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column, Scaling
-from evolith.model.stage import Classifier, Form, Register, Stages
+from evolith.model.stage import Classifier, Register, Stages
 from evolith.model.training import Framing, TableLayout, Training
 
 FORMAT_VERSION = 2

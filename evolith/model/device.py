@@ -28,7 +28,15 @@ class Outputs(NamedTuple):
 
 
 class Device(Protocol):
+    """A design's circuit that can be configured and run: simulated gates, or a board.
+
+    A trainer writes a configuration, runs examples, and reads the classes and the taps. It cannot
+    see the faults, so it works the same on every device. `Design.registers` lists the registers,
+    and `Design.configured` is what a sound device then computes.
+    """
+
     def program(self, configuration: Sequence[int]) -> None:
         """Set every register, by address. A new device holds the design's own values."""
 
-    def run(self, codes: Integers) -> Outputs: ...
+    def run(self, codes: Integers) -> Outputs:
+        """For examples that the design's `scaling` has turned into codes."""

@@ -52,7 +52,10 @@ class Builder:
 
     def total(self, terms: Sequence[int]) -> int:
         """A balanced adder tree."""
-        return self._tree("add", terms, 0)
+        if len(terms) < 2:
+            return terms[0] if terms else self.constant(0)
+        half = len(terms) // 2
+        return self.apply("add", self.total(terms[:half]), self.total(terms[half:]))
 
     def weighted(self, terms: Iterable[int], weights: Iterable[int]) -> int:
         """The sum of each term times its constant weight."""
@@ -69,10 +72,10 @@ class Builder:
 
     def every(self, bits: Iterable[int]) -> int:
         """Of nodes that are 0 or 1, as is `some`."""
-        return self._tree("and", [bit for bit in bits if self.spans[bit] != (1, 1)], 1)
+        return self._joined("and", [bit for bit in bits if self.spans[bit] != (1, 1)], 1)
 
     def some(self, bits: Iterable[int]) -> int:
-        return self._tree("or", list(bits), 0)
+        return self._joined("or", list(bits), 0)
 
     def bit(self, a: int, place: int) -> int:
         return self.apply("and", self.apply("shift", a, -place), self.constant(1))
@@ -81,12 +84,11 @@ class Builder:
         """The constant entry at an address, whose bits go lowest first. Past the end it is 0."""
         if not address or not any(entries):
             return self.constant(entries[0] if entries else 0)
-        *lower, top = address
-        half = 1 << len(lower)
-        low, high = self.lookup(lower, entries[:half]), self.lookup(lower, entries[half:])
-        if (self.spans[low], self.spans[high]) == ((0, 0), (1, 1)):
-            return top
-        return self.apply("mux", top, high, low)
+        first, *rest = address
+        if_zero, if_one = self.lookup(rest, entries[0::2]), self.lookup(rest, entries[1::2])
+        if (self.spans[if_zero], self.spans[if_one]) == ((0, 0), (1, 1)):
+            return first
+        return self.apply("mux", first, if_one, if_zero)
 
     def graph(self, outputs: Sequence[int], *, pipeline: int = 0) -> Graph:
         """The nodes that `outputs` depend on. The builder stays usable."""
@@ -105,11 +107,12 @@ class Builder:
     def classifier(self, scores: Sequence[int], *, pipeline: int = 0) -> GraphClassifier:
         return GraphClassifier(graph=self.graph(scores, pipeline=pipeline))
 
-    def _tree(self, operator: str, terms: Sequence[int], empty: int) -> int:
-        if len(terms) < 2:
-            return terms[0] if terms else self.constant(empty)
-        halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
-        return self.apply(operator, *(self._tree(operator, half, empty) for half in halves))
+    def _joined(self, operator: str, bits: Sequence[int], empty: int) -> int:
+        """A balanced tree that keeps the given order, in which C then tests them."""
+        if len(bits) < 2:
+            return bits[0] if bits else self.constant(empty)
+        halves = bits[: len(bits) // 2], bits[len(bits) // 2 :]
+        return self._add(Node(operator, tuple(self._joined(operator, h, empty) for h in halves)))
 
     def _add(self, node: Node) -> int:
         if node not in self._known:

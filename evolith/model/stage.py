@@ -1,14 +1,15 @@
 """The contract between a stage and everything that consumes designs."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BeforeValidator, SerializeAsAny
 
+from evolith.model.bounds import Form
 from evolith.model.frozen import Frozen
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
@@ -18,8 +19,6 @@ if TYPE_CHECKING:  # a graph is itself a stage, so both of these import this mod
     from evolith.model.graph_builder import Builder
 
 TRIALS = 256  # inputs tried in search of one that a threshold decides
-
-Form = Literal["fixed", "programmable"]
 
 
 class Register(NamedTuple):
@@ -139,6 +138,17 @@ class Classifier(Stage):
     def vote_bits(self) -> int:
         """The width of the programmable form's tap on the votes, which retraining reads."""
         return 0
+
+    @property
+    def classifiers(self) -> "tuple[Classifier, ...]":
+        """Those that a family trained: this one, unless it is made of others."""
+        return (self,)
+
+    def refitted(
+        self, x: Integers, train: "Callable[[Classifier, Integers], Classifier]"
+    ) -> "Classifier":
+        """With the one of those that decides on `x` trained again, on its own inputs."""
+        return train(self, x)
 
     @property
     def gives(self) -> Port:

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
+from evolith.model.bounds import Form
 from evolith.model.frozen import Frozen
 from evolith.model.scaling import Scaling
-from evolith.model.stage import Form, Stages
+from evolith.model.stage import Stages
 
 Share = Annotated[float, Field(ge=-1e-9, le=1 + 1e-9)]  # with room for rounding
 

@@ -1,30 +1,35 @@
 """Every form of every kind of stage equals the model. A family joins with a file in cases/."""
 
-import importlib
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 import pytest
 
 import evolith
+from evolith.boards.protocol import WordLayout
+from evolith.cost.design import design_cost
+from evolith.data.dataset import Dataset
 from evolith.flows.energy import size
 from evolith.flows.vectors import random_vectors
-from evolith.hw.verilog import emit
+from evolith.hw.verilog import REGISTER_CLOCKS, emit
 from evolith.model.design import Design
+from evolith.model.graph_builder import Builder
+from evolith.model.stage import Voting
 from evolith.model.stages import KINDS
 from evolith.sim.activity import stream_activity
+from evolith.sim.gate_device import GateDevice
+from evolith.sim.harness import Harness
+from evolith.synth.energy_tables import table_on_demand
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
+from evolith.synth.regions import fault_netlist
+from tests.conformance.cases import boost, cgp, fur, fur_switched, gp, graph, logic, svm, tally
 from tests.support import icarus
 
-CASES = {
-    name: design
-    for path in sorted(Path(__file__).parent.glob("cases/*.py"))
-    for name, design in importlib.import_module(
-        f"tests.conformance.cases.{path.stem}"
-    ).CASES.items()
-}
+FAMILIES = boost, cgp, fur, fur_switched, gp, graph, logic, svm, tally
+CASES = {name: design for family in FAMILIES for name, design in family.CASES.items()}
 every_case = pytest.mark.parametrize("design", CASES.values(), ids=CASES)
+every_name = pytest.mark.parametrize("name", CASES)
 
 
 def rng():
@@ -61,6 +66,14 @@ def test_each_stage_equals_its_lowering(design):
         x = stage.run(x)
 
 
+@every_case
+def test_the_first_highest_score_is_the_class(design):
+    x = vectors(design)
+    scores, classes = design.scores(x).tolist(), design.classify(x).tolist()
+    assert {len(row) for row in scores} == {len(design.labels)}
+    assert [row.index(max(row)) for row in scores] == classes
+
+
 @pytest.mark.parametrize("name", [name for name, design in CASES.items() if design.registers()])
 def test_its_own_register_values_change_nothing(name):
     design = CASES[name]
@@ -94,3 +107,61 @@ def test_the_cell_netlist_agrees(design):
             netlist, frames, classes, latency=rtl.latency, back_to_back=back_to_back
         )
         assert activity.toggles.sum() > 0
+
+
+@every_case
+def test_it_has_an_estimate(design):
+    cost = design_cost(design, table_on_demand(None), vectors(design)[:64])
+    assert 0 < cost.energy_pj(1, 1e-8) < np.inf
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name != "gp-engine"])  # it is slow
+def test_the_estimate_is_near_the_gates_energy(name):
+    design = CASES[name]
+    x = vectors(design)[:64]
+    found = evolith.energy(design, Dataset.from_arrays(x, np.resize(design.labels, len(x))))
+    assert 1 / 2 < found.table_energy_pj / found.energy_pj < 2
+
+
+@cache
+def harness_of(name):
+    return Harness(CASES[name], fault_netlist(CASES[name]))
+
+
+@every_name
+def test_the_gates_take_the_stated_latency(name):
+    design, clocks = CASES[name], harness_of(name).schedule
+    last_beat = np.flatnonzero(np.array(clocks.beats) >= 0)[-1]
+    assert len(clocks.beats) - 1 - last_beat == design.latency + REGISTER_CLOCKS
+
+
+@every_name
+def test_a_sound_device_equals_the_model(name):
+    design, device = CASES[name], GateDevice(harness_of(name))
+    x, classifier = vectors(design)[:70], design.classifier
+    outputs = device.run(x)
+    assert np.array_equal(outputs.classes, design.classify(x))
+    if len(design.stages) > 1:
+        assert np.array_equal(outputs.features, design.features(x))
+    assert outputs.votes.shape[1] == WordLayout(design).taps.get("votes", 0)
+    if outputs.votes.size:
+        assert np.array_equal(outputs.votes, votes_of(classifier, design.features(x)))
+    if isinstance(classifier, Voting):
+        assert device.harness.netlist.within(["voter"]).any()
+
+
+def votes_of(classifier, x):
+    if classifier.kind == "switched_fur":
+        return votes_of(classifier.array, x) & np.ravel(classifier.on)
+    builder = Builder(classifier.takes)
+    return builder.graph(classifier.lower_votes(builder, builder.all_inputs())).run(x)
+
+
+@every_name
+def test_a_stuck_output_shows(name):
+    design, netlist = CASES[name], harness_of(name).netlist
+    device, x = GateDevice(harness_of(name)), vectors(design)[:70]
+    (site,) = np.flatnonzero(netlist.gates[:, 1] == netlist.outputs["o__payload"][0])
+    for level in (False, True):
+        device.inject({int(site): level})
+        assert np.array_equal(device.run(x).classes, design.classify(x) & ~1 | level)

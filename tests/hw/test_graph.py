@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from amaranth.sim import Simulator
 
-from evolith.hw.circuit import circuit_of
+from evolith.hw.circuits import circuit_of
 from evolith.hw.verilog import convert
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word

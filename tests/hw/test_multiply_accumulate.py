@@ -5,7 +5,7 @@ import pytest
 from amaranth import Module, Signal, signed
 from amaranth.sim import Simulator
 
-from evolith.hw.circuit import circuit_of
+from evolith.hw.circuits import circuit_of
 from evolith.hw.memory import ram, rom
 from evolith.model.port import Word
 from evolith.model.stages.bands import BandSums, Biquad

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evolith.hw.circuit import circuit_of
+from evolith.hw.circuits import circuit_of
 from evolith.hw.operators import CIRCUITS
 from evolith.hw.verilog import convert
 from evolith.model.graph.graph import Graph, Node

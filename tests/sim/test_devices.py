@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import pytest
 
+from evolith.campaigns.campaign import faults
 from evolith.data.dataset import Dataset
 from evolith.evo.boost.paper import adaboost
 from evolith.evo.boost.task import BoostTask, blank_array
-from evolith.faults.campaign import faults
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.netlist.faults import draw_faults
 from evolith.model.port import Word
@@ -36,7 +36,7 @@ STATEFUL_OR_NOT = ["bands-boost", "boost-programmable-signed"]
 
 
 @cache
-def rig_of(name):
+def harness_of(name):
     return Harness(CASES[name], fault_netlist(CASES[name]))
 
 
@@ -53,30 +53,30 @@ def assert_same(ours, theirs):
     "name", [*STATEFUL_OR_NOT, "bands-linear-svm", "fur-programmable-signed", "boost-fixed"]
 )
 def test_a_sound_device_equals_the_model(name):
-    rig, rng = rig_of(name), np.random.default_rng(0)
-    design, device = rig.design, GateDevice(rig)
+    harness, rng = harness_of(name), np.random.default_rng(0)
+    design, device = harness.design, GateDevice(harness)
     codes = design.takes.random(70, rng)
-    for values in (rig.trained_values, random_values(design, rng), rig.trained_values):
+    for values in (harness.trained_values, random_values(design, rng), harness.trained_values):
         model = design.configured(values) if values else design
         device.program(values)
         outputs = device.run(codes)
         assert np.array_equal(outputs.classes, model.classify(codes))
-        if "features" in rig.netlist.taps:
+        if "features" in harness.netlist.taps:
             assert np.array_equal(outputs.features, model.features(codes))
 
 
 @pytest.mark.parametrize("name", STATEFUL_OR_NOT)
 def test_verilator_gives_the_same_bits_under_the_same_faults(name):
-    rig, rng = rig_of(name), np.random.default_rng(0)
-    everything = np.ones(len(rig.netlist.gates), bool)
-    muxes, gates = FaultMuxes(rig.netlist, everything), GateDevice(rig)
-    codes = rig.design.takes.random(20, rng)
+    harness, rng = harness_of(name), np.random.default_rng(0)
+    everything = np.ones(len(harness.netlist.gates), bool)
+    muxes, gates = FaultMuxes(harness.netlist, everything), GateDevice(harness)
+    codes = harness.design.takes.random(20, rng)
     behaviours = set()
-    with mux_device.mux_device(rig, muxes, mux_device.build(muxes)) as verilated:
-        for exposed in (rig.netlist.exposed(), everything):
+    with mux_device.mux_device(harness, muxes, mux_device.build(muxes)) as verilated:
+        for exposed in (harness.netlist.exposed(), everything):
             for rate in (0.002, 0.01, 0.03, 0.1, 0):
                 stuck = draw_faults(exposed, rate, rng)
-                values = random_values(rig.design, rng)
+                values = random_values(harness.design, rng)
                 for device in (gates, verilated):
                     device.inject(stuck)
                 assert_same(gates.run(codes), verilated.run(codes))
@@ -91,7 +91,7 @@ def test_more_registers_than_lanes_are_written_at_once():
     design = design_of(boost.random_boost(2, 14, 2, 3, Word(bits=2)), form="programmable")
     rng, device = np.random.default_rng(0), GateDevice(Harness(design, fault_netlist(design)))
     codes, values = design.takes.random(70, rng), random_values(design, rng)
-    assert np.count_nonzero(np.subtract(values, device.rig.trained_values)) > 64
+    assert np.count_nonzero(np.subtract(values, device.harness.trained_values)) > 64
     device.program(values)
     model, outputs = design.configured(values), device.run(codes)
     assert np.array_equal(outputs.votes, model.classifier.votes(codes))

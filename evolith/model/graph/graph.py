@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from evolith.model.bounds import Form
 from evolith.model.graph.operators import OPERATORS, Span
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column
-from evolith.model.stage import TRIALS, Classifier, Form, Stage
+from evolith.model.stage import TRIALS, Classifier, Stage
 
 if TYPE_CHECKING:
     from evolith.model.graph_builder import Builder

@@ -6,11 +6,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from evolith.model.bounds import Form
 from evolith.model.frozen import Frozen
 from evolith.model.graph.functions import log2
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
-from evolith.model.stage import Form
 from evolith.model.stages.fixed_point import lower_shifted
 from evolith.model.stages.window_sums import WindowSums
 

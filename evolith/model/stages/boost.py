@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from evolith.model.bounds import MAX_TREE_NODES
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
 from evolith.model.stage import Register, Voting, comparison_in_words
 
-MAX_INPUTS, MAX_NODES = 1024, 10
+MAX_INPUTS = 1024
 TABLE_WORD_BITS = 16  # a longer look-up table takes several registers
 
 Votes = NDArray[np.bool_]
@@ -56,8 +57,8 @@ class Boost(Voting):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not 1 <= self.nodes <= MAX_NODES:
-            raise ValueError(f"a tree has 1 to {MAX_NODES} nodes")
+        if not 1 <= self.nodes <= MAX_TREE_NODES:
+            raise ValueError(f"a tree has 1 to {MAX_TREE_NODES} nodes")
         shape = self.inputs, self.nodes, 1 << self.nodes, len(self.biases)
         for tree in self.trees:
             if tuple(map(len, tree)) != shape or tree.table.strip("01"):

@@ -6,13 +6,12 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from evolith.model.bounds import MAX_WINDOW, Form
 from evolith.model.graph.operators import MAX_BITS
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Form, Stage
-
-MAX_WINDOW = 32
+from evolith.model.stage import Stage
 
 
 class Tap(NamedTuple):

@@ -1,52 +1,24 @@
 """Multigene GP features, after Lu, Jia, Verma and Jha: each is a bias plus weighted genes."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
-from evolith.model.frozen import Frozen
+from evolith.model.bounds import Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Form, Register, Stage
-from evolith.model.stages import gp_memory
 from evolith.model.stages.approximation import Approximation
-from evolith.model.stages.fixed_point import Matrix, lower_shifted, require_shape, shifted
-from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, Arithmetic, Operation, chained
+from evolith.model.stages.fixed_point import lower_shifted, require_shape, shifted
+from evolith.model.stages.gp_memory import GpMemory, Level
+from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, Arithmetic, chained
 
-Index = Annotated[int, Field(ge=0, lt=2**24)]
 _LONGEST_FORMULA = 2000
 
 
-class Place(NamedTuple):
-    channel: Index
-    sample: Index
-
-
-class GeneNode(NamedTuple):
-    """An operation on the values `a` and `b`. For `narrow`, `b` is a `narrowing` instead."""
-
-    operation: Operation
-    a: Index
-    b: Index = 0
-
-
-class Level(Frozen):
-    """It computes the first `nodes` nodes, and weighs the first `genes` genes of each model."""
-
-    nodes: Index
-    weights: Matrix = Field(min_length=1)  # models × genes
-    biases: tuple[int, ...]
-    shifts: tuple[Annotated[int, Field(ge=0, lt=2**gp_memory.SHIFT_BITS)], ...]
-
-    @property
-    def genes(self) -> int:
-        return len(self.weights[0])
-
-
-class GpFeatures(Stage):
+class GpFeatures(GpMemory):
     """Value 0 is zero, the `taps` follow, and then the `nodes`. One not yet computed reads as 0.
 
     The same models run at each of the `sites`, the channels and epochs from which taps count.
@@ -54,16 +26,6 @@ class GpFeatures(Stage):
     """
 
     kind: Literal["gp_features"] = "gp_features"
-    inputs: Port
-    sites: tuple[Place, ...] = Field(default=(Place(0, 0),), min_length=1)
-    taps: tuple[Place, ...] = Field(min_length=1)
-    nodes: tuple[GeneNode, ...]
-    genes: tuple[tuple[Index, ...], ...] = Field(min_length=1)  # models × genes: their values
-    levels: tuple[Level, ...] = Field(min_length=1)
-    level: Index = 0
-    word: Word  # of a feature
-    weight_bits: int = Field(ge=2, le=MOST_BITS)
-    bias_bits: int = Field(ge=2, le=40)
     approximation: Approximation | None = None
 
     @model_validator(mode="after")
@@ -86,22 +48,12 @@ class GpFeatures(Stage):
                 raise ValueError("a level has more nodes than there are")
         if self.approximation and len(self.approximation.steps) != self.features:
             raise ValueError("the approximation needs a step for each feature")
-        gp_memory.contents(self)  # which refuses a number too wide for its place
+        self.registers()  # which refuses a number too wide for its place
         return self
 
     @property
     def arithmetic(self) -> Arithmetic:
         return Arithmetic(self.inputs.words[0].bits)
-
-    @property
-    def extent(self) -> Place:
-        """How many channels and samples the taps of every site can reach."""
-        channel, sample = np.max(self.sites, axis=0).tolist()
-        return Place(len(self.inputs.words) - channel, (self.inputs.samples or 1) - sample)
-
-    @property
-    def models(self) -> int:
-        return len(self.genes)
 
     @property
     def features(self) -> int:
@@ -220,12 +172,3 @@ class GpFeatures(Stage):
         extremes = np.where(rng.random((8, *low.shape)) < 0.5, low, high)
         shifts = rng.integers(self.inputs.words[0].bits, size=(24,) + (1,) * low.ndim)
         return np.concatenate([extremes, self.inputs.random(24, rng) >> shifts])
-
-    def registers(self) -> list[Register]:
-        return gp_memory.contents(self)
-
-    def register_layout(self) -> str:
-        return gp_memory.layout(self)
-
-    def configured(self, values: Sequence[int]) -> Self:
-        return self.replace(**gp_memory.decoded(self, values))

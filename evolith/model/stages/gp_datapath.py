@@ -7,7 +7,8 @@ from evolith.model.graph.schedule import Schedule
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port
 from evolith.model.stages.fixed_point import lower_shifted
-from evolith.model.stages.gp import GpFeatures, Place
+from evolith.model.stages.gp import GpFeatures
+from evolith.model.stages.gp_memory import Place
 from evolith.model.stages.gp_primitives import ARITY, chained
 
 Sum = list[tuple[int, int]]  # signs and nodes

@@ -1,15 +1,16 @@
 """A classifier for each level of a feature stage that can be turned down."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Self, cast
 
 import numpy as np
 from pydantic import model_validator
 
+from evolith.model.bounds import Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Classifier, Form, Register, Stages
+from evolith.model.stage import Classifier, Register, Stages
 
 
 class ClassifierBank(Classifier):
@@ -58,6 +59,12 @@ class ClassifierBank(Classifier):
         for level in np.unique(levels):
             scores[levels == level] = self.classifiers[level].scores(x[levels == level, :-1])
         return scores
+
+    def refitted(self, x: Integers, train: Callable[[Classifier, Integers], Classifier]) -> Self:
+        members = list(self.classifiers)
+        level = min(int(np.median(x[:, -1])), len(members) - 1)
+        members[level] = train(members[level], x[:, :-1])
+        return self.replace(members=members)
 
     def summary(self) -> str:
         return f"{self.members[-1].summary()}, and one for each lower level"

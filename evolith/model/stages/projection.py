@@ -6,9 +6,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from evolith.model.bounds import Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
-from evolith.model.stage import Form
 from evolith.model.stages.fixed_point import Matrix, require_shape
 from evolith.model.stages.window_sums import WindowSums
 

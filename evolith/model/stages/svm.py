@@ -7,13 +7,13 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from evolith.model.bounds import MOST_OPERAND_BITS, Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import Classifier, Form
+from evolith.model.stage import Classifier
 from evolith.model.stages.fixed_point import Bias, Matrix, Narrowing, require_shape
 
-MOST_OPERAND_BITS = 12
 MOST_POLYNOMIAL_INPUTS = 128
 _CROSSINGS = 128
 

@@ -116,7 +116,7 @@ class Tally(Classifier):
         def holds(rule: Rule) -> int:
             return builder.every(
                 builder.some(builder.compared(inputs[s], c, greater) for s, c, greater in clause)
-                for clause in rule.clauses
+                for clause in sorted(rule.clauses, key=len)
             )
 
         def score(card: Card) -> int:

@@ -7,4 +7,7 @@ STAGE = SwitchedFur(
     array=random_fur(2, 3, 2, 2, Word(bits=4, signed=True), seed=3),
     on=[[True, False, True], [True, True, False]],
 )
-CASES = {"fur-switched": design_of(STAGE, form="programmable")}
+CASES = {
+    "fur-switched": design_of(STAGE, form="programmable"),
+    "fur-switched-fixed": design_of(STAGE),
+}

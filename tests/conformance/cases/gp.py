@@ -1,6 +1,7 @@
 from evolith.model.port import Port, Word
 from evolith.model.stages.fixed_point import Narrowing
-from evolith.model.stages.gp import GpFeatures, Level
+from evolith.model.stages.gp import GpFeatures
+from evolith.model.stages.gp_memory import Level
 from evolith.model.stages.gp_primitives import narrowing
 from evolith.model.stages.levels import ClassifierBank
 from evolith.model.stages.svm import LinearSvm
