@@ -6,7 +6,7 @@ is kept to validate on.
 
 from collections.abc import Callable, Iterator
 from itertools import product
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 from warnings import catch_warnings
 
 import numpy as np
@@ -25,9 +25,9 @@ from evolith.data.split import Split, hold_out
 from evolith.flows.score import score
 from evolith.search.fit import fit
 from evolith.studies.arrays import Arena, trivial_accuracy
-from evolith.studies.experiment import Experiment
+from evolith.studies.experiment import Count, Experiment, Several
 from evolith.studies.folder import Row
-from evolith.studies.inputs import Count, Seeded, Several, class_indices, fold, tables
+from evolith.studies.inputs import class_indices, fold, tables
 
 PUBLISHED, DEFAULT = "FUR", "FUR, evolith's default"
 _PEERS: dict[str, tuple[Callable[[], Any], str, tuple[Any, ...]]] = {
@@ -45,7 +45,16 @@ _PEERS: dict[str, tuple[Callable[[], Any], str, tuple[Any, ...]]] = {
 _ROWS = (2, 4, 6, 8, 10, 14, 16, 20, 25, 30, 35, 40, 50, 60, 70, 80)
 
 
-class FurGridSize(Seeded):
+class FurGrid(Experiment):
+    name = "fur-grid"
+    quick: ClassVar = {
+        "data": "pima",
+        "rows": (2, 8, 30),
+        "units": (2, 4, 8),
+        "generations": 3000,
+        "default_generations": 500,
+    }
+
     data: Several[str] = ("pima", "thyroid")
     rows: Several[Annotated[Count, Field(le=256)]] = _ROWS
     units: Several[Annotated[Count, Field(le=64)]] = tuple(range(2, 21, 2))
@@ -53,74 +62,54 @@ class FurGridSize(Seeded):
     default_generations: Count = 30_000  # the most for evolith's default search
     folds: int = Field(default=12, ge=2)
 
+    def datasets(self) -> dict[str, Dataset]:
+        return tables(self.data)
 
-def datasets(size: FurGridSize) -> dict[str, Dataset]:
-    return tables(size.data)
+    def points(self) -> Iterator[Row]:
+        shapes = product(self.rows, self.units)
+        models: list[Row] = [
+            {"model": PUBLISHED, "rows": rows, "units": units} for rows, units in shapes
+        ]
+        models += [{"model": name, "setting": v} for name, peer in _PEERS.items() for v in peer[2]]
+        for model, number in product([*models, {"model": DEFAULT}], range(self.folds)):
+            yield model | {"fold": number}
 
+    def run(self, data: Dataset, point: Row) -> list[Row]:
+        outer = fold(data, self.folds, point["fold"], self.seed)
+        train, seed = data.subset(outer.train), self.seed_for(point["fold"])
+        if point["model"] == DEFAULT:  # it validates by itself
+            design = fit(
+                train, model="fur", holdout=0, generations=self.default_generations, seed=seed
+            )
+            test = score(design, data.subset(outer.test)).accuracy
+            trivial = trivial_accuracy(data, outer.test)
+            return [{"protocol": "clean", "test": test, "trivial": trivial}]
+        inner = hold_out(train, 0.2, seed)
+        protocols = {
+            "paper": {"training": outer.train},
+            "clean": {"training": outer.train[inner.train], "validation": outer.train[inner.test]},
+        }
+        model = self._array if point["model"] == PUBLISHED else self._peer
+        return [
+            {"protocol": protocol} | row
+            for protocol, parts in protocols.items()
+            for row in model(data, point, parts | {"test": outer.test})
+        ]
 
-def points(size: FurGridSize, data: str) -> Iterator[Row]:
-    shapes = product(size.rows, size.units)
-    models: list[Row] = [
-        {"model": PUBLISHED, "rows": rows, "units": units} for rows, units in shapes
-    ]
-    models += [{"model": name, "setting": v} for name, peer in _PEERS.items() for v in peer[2]]
-    for model, number in product([*models, {"model": DEFAULT}], range(size.folds)):
-        yield model | {"fold": number}
+    def _array(self, data: Dataset, point: Row, parts: dict[str, Indices]) -> Iterator[Row]:
+        """A row for the first array, and one for every rise of the training accuracy."""
+        arena = Arena(data, Split(parts["training"], parts["test"], ""))
+        shape = point["rows"], point["units"]
+        toolbox = arena.toolbox(*shape, self.seed_for(point["fold"], *shape))
+        genes, done, reached = toolbox.individual().genes, 0, -1.0
+        while (seen := arena.accuracies(genes, **parts))["training"] > reached:
+            yield {"generation": done, **seen}
+            done, reached = done + toolbox.improve(genes, self.generations - done), seen["training"]
 
-
-def run(size: FurGridSize, data: Dataset, point: Row) -> list[Row]:
-    outer = fold(data, size.folds, point["fold"], size.seed)
-    train, seed = data.subset(outer.train), size.seed_for(point["fold"])
-    if point["model"] == DEFAULT:  # it validates by itself
-        design = fit(train, model="fur", holdout=0, generations=size.default_generations, seed=seed)
-        test = score(design, data.subset(outer.test)).accuracy
-        return [{"protocol": "clean", "test": test, "trivial": trivial_accuracy(data, outer.test)}]
-    inner = hold_out(train, 0.2, seed)
-    protocols = {
-        "paper": {"training": outer.train},
-        "clean": {"training": outer.train[inner.train], "validation": outer.train[inner.test]},
-    }
-    model = _array if point["model"] == PUBLISHED else _peer
-    return [
-        {"protocol": protocol} | row
-        for protocol, parts in protocols.items()
-        for row in model(size, data, point, parts | {"test": outer.test})
-    ]
-
-
-def _array(
-    size: FurGridSize, data: Dataset, point: Row, parts: dict[str, Indices]
-) -> Iterator[Row]:
-    """A row for the first array, and one for every rise of the training accuracy."""
-    arena = Arena(data, Split(parts["training"], parts["test"], ""))
-    shape = point["rows"], point["units"]
-    toolbox = arena.toolbox(*shape, size.seed_for(point["fold"], *shape))
-    genes, done, reached = toolbox.individual().genes, 0, -1.0
-    while (seen := arena.accuracies(genes, **parts))["training"] > reached:
-        yield {"generation": done, **seen}
-        done, reached = done + toolbox.improve(genes, size.generations - done), seen["training"]
-
-
-def _peer(size: FurGridSize, data: Dataset, point: Row, parts: dict[str, Indices]) -> Iterator[Row]:
-    make, parameter, _ = _PEERS[point["model"]]
-    model = make_pipeline(StandardScaler(), make().set_params(**{parameter: point["setting"]}))
-    y, train = class_indices(data), parts["training"]
-    with catch_warnings(action="ignore", category=ConvergenceWarning):
-        right = model.fit(data.x[train], y[train]).predict(data.x) == y
-    yield {name: float(np.mean(right[rows])) for name, rows in parts.items()}
-
-
-EXPERIMENT = Experiment(
-    name="fur-grid",
-    size=FurGridSize,
-    quick={
-        "data": "pima",
-        "rows": (2, 8, 30),
-        "units": (2, 4, 8),
-        "generations": 3000,
-        "default_generations": 500,
-    },
-    datasets=datasets,
-    points=points,
-    run=run,
-)
+    def _peer(self, data: Dataset, point: Row, parts: dict[str, Indices]) -> Iterator[Row]:
+        make, parameter, _ = _PEERS[point["model"]]
+        model = make_pipeline(StandardScaler(), make().set_params(**{parameter: point["setting"]}))
+        y, train = class_indices(data), parts["training"]
+        with catch_warnings(action="ignore", category=ConvergenceWarning):
+            right = model.fit(data.x[train], y[train]).predict(data.x) == y
+        yield {name: float(np.mean(right[rows])) for name, rows in parts.items()}

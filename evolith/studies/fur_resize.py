@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -12,14 +12,17 @@ from evolith.evo.fur.resize import SCHEMES, Scheme, resized
 from evolith.evo.fur.strategy import evolve
 from evolith.evo.individual import Individual
 from evolith.studies.arrays import Arena, trivial_accuracy
-from evolith.studies.experiment import Experiment
+from evolith.studies.experiment import Count, Experiment, Several
 from evolith.studies.folder import Row
-from evolith.studies.inputs import Count, Seeded, Several, fold, tables
+from evolith.studies.inputs import fold, tables
 
 SEQUENCES = {"gradual": (*range(10, 0, -1), *range(2, 11)), "radical": (10, 4, 2, 5, 10)}
 
 
-class FurResizeSize(Seeded):
+class FurResize(Experiment):
+    name = "fur-resize"
+    quick: ClassVar = {"gradual_runs": 4, "radical_runs": 4, "generations": 1000}
+
     data: Several[str] = ("pima", "thyroid")
     schemes: Several[Scheme] = SCHEMES
     gradual_runs: Count = 96
@@ -28,52 +31,40 @@ class FurResizeSize(Seeded):
     units: Annotated[Count, Field(le=64)] = 4
     folds: int = Field(default=12, ge=2)
 
+    def datasets(self) -> dict[str, Dataset]:
+        return tables(self.data)
 
-def datasets(size: FurResizeSize) -> dict[str, Dataset]:
-    return tables(size.data)
+    def points(self) -> Iterator[Row]:
+        for sequence, runs in zip(SEQUENCES, (self.gradual_runs, self.radical_runs), strict=True):
+            for number, scheme in product(range(runs), self.schemes):
+                yield {"sequence": sequence, "run": number, "scheme": scheme}
 
+    def run(self, data: Dataset, point: Row) -> list[Row]:
+        """The seeds leave out the scheme, so all schemes start from the same evolved array."""
+        split = fold(data, self.folds, point["run"], self.seed)
+        arena, rng = Arena(data, split), np.random.default_rng(self.seed_for(point["run"]))
+        x, y = arena.x[split.train], arena.y[split.train]
+        decades = (n * 10**power for power in range(len(str(self.generations))) for n in (1, 2, 5))
+        checkpoints = [0, *(n for n in decades if n < self.generations), self.generations]
 
-def points(size: FurResizeSize, data: str) -> Iterator[Row]:
-    for sequence, runs in zip(SEQUENCES, (size.gradual_runs, size.radical_runs), strict=True):
-        for number, scheme in product(range(runs), size.schemes):
-            yield {"sequence": sequence, "run": number, "scheme": scheme}
+        def observe(parent: Individual) -> dict[str, float]:
+            fired = arena.ladders.stage(parent.genes).fired(arena.x)
+            right = fired[split.test].sum(axis=2).argmax(axis=1) == arena.y[split.test]
+            return {"test": float(right.mean()), "silent": float(np.mean(~fired.any(axis=0)))}
 
-
-def run(size: FurResizeSize, data: Dataset, point: Row) -> list[Row]:
-    """The seeds leave out the scheme, so all schemes start from the same evolved array."""
-    split = fold(data, size.folds, point["run"], size.seed)
-    arena, rng = Arena(data, split), np.random.default_rng(size.seed_for(point["run"]))
-    x, y = arena.x[split.train], arena.y[split.train]
-    decades = (n * 10**power for power in range(len(str(size.generations))) for n in (1, 2, 5))
-    checkpoints = [0, *(n for n in decades if n < size.generations), size.generations]
-
-    def observe(parent: Individual) -> dict[str, float]:
-        fired = arena.ladders.stage(parent.genes).fired(arena.x)
-        right = fired[split.test].sum(axis=2).argmax(axis=1) == arena.y[split.test]
-        return {"test": float(right.mean()), "silent": float(np.mean(~fired.any(axis=0)))}
-
-    found, parent = [], None
-    for step, rows in enumerate(SEQUENCES[point["sequence"]]):
-        toolbox = arena.toolbox(rows, size.units, size.seed_for(point["run"], 1 + step))
-        if parent is None:
-            parent = toolbox.individual()
-        else:
-            changed = resized(arena.ladders.stage(parent.genes), rows, point["scheme"], x, y, rng)
-            parent = Individual(arena.ladders.genes(changed))
-        found += [
-            {"step": step, "rows": rows, "generation": entry["generation"]}
-            | {"training": entry["fitness"], "test": entry["test"], "silent": entry["silent"]}
-            for entry in evolve(toolbox, parent, checkpoints, observe)
-        ]
-    trivial = trivial_accuracy(data, split.test)
-    return [row | {"trivial": trivial} for row in found]
-
-
-EXPERIMENT = Experiment(
-    name="fur-resize",
-    size=FurResizeSize,
-    quick={"gradual_runs": 4, "radical_runs": 4, "generations": 1000},
-    datasets=datasets,
-    points=points,
-    run=run,
-)
+        found, parent = [], None
+        for step, rows in enumerate(SEQUENCES[point["sequence"]]):
+            toolbox = arena.toolbox(rows, self.units, self.seed_for(point["run"], 1 + step))
+            if parent is None:
+                parent = toolbox.individual()
+            else:
+                evolved = arena.ladders.stage(parent.genes)
+                changed = resized(evolved, rows, point["scheme"], x, y, rng)
+                parent = Individual(arena.ladders.genes(changed))
+            found += [
+                {"step": step, "rows": rows, "generation": entry["generation"]}
+                | {"training": entry["fitness"], "test": entry["test"], "silent": entry["silent"]}
+                for entry in evolve(toolbox, parent, checkpoints, observe)
+            ]
+        trivial = trivial_accuracy(data, split.test)
+        return [row | {"trivial": trivial} for row in found]

@@ -16,8 +16,8 @@ from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.model.stages.gp_primitives import PRIMITIVES
 from evolith.search.fit import fit
+from evolith.studies.experiment import Count, Experiment, Listed, Several
 from evolith.studies.folder import Row
-from evolith.studies.inputs import Count, Listed, Seeded, Several
 from evolith.synth.energy_tables import energy_table
 
 PRIMITIVE_SETS, SHAPES = "primitives", "genes and depth"
@@ -37,7 +37,16 @@ Genes = Annotated[Count, Field(le=64)]
 Depth = Annotated[Count, Field(le=10)]
 
 
-class GeneGrid(Seeded):
+class Fitted(NamedTuple):
+    """On the test part. A margin is the positive class's score less the other's."""
+
+    design: Design
+    features: Row  # their quality, and their circuit's dynamic energy by the table
+    margins: dict[str, Integers]  # by classifier
+    alarms: dict[str, NDArray[np.bool_]]
+
+
+class GeneGrid(Experiment):
     """Our copy of the paper does not say which ten pairs of primitives it tried, so all are."""
 
     sets: Listed[Primitives] = (*PRIMITIVES, *_PAIRS, "+".join(PRIMITIVES))
@@ -50,23 +59,53 @@ class GeneGrid(Seeded):
     population: int = Field(default=500, ge=2, le=5000)
     generations: Count = 1000
 
+    def points(self) -> Iterator[Row]:
+        for primitives in self.sets:
+            shape = {"genes": self.set_genes, "depth": self.set_depth, "repeat": 0}
+            yield {"experiment": PRIMITIVE_SETS, "primitives": primitives, **shape}
+        for genes, depth, repeat in product(self.genes, self.depths, range(self.repeats)):
+            shape = {"genes": genes, "depth": depth, "repeat": repeat}
+            yield {"experiment": SHAPES, "primitives": self.primitives, **shape}
 
-def points(size: GeneGrid, data: str) -> Iterator[Row]:
-    for primitives in size.sets:
-        shape = {"genes": size.set_genes, "depth": size.set_depth, "repeat": 0}
-        yield {"experiment": PRIMITIVE_SETS, "primitives": primitives, **shape}
-    for genes, depth, repeat in product(size.genes, size.depths, range(size.repeats)):
-        shape = {"genes": genes, "depth": depth, "repeat": repeat}
-        yield {"experiment": SHAPES, "primitives": size.primitives, **shape}
-
-
-class Fitted(NamedTuple):
-    """On the test part. A margin is the positive class's score less the other's."""
-
-    design: Design
-    features: Row  # their quality, and their circuit's dynamic energy by the table
-    margins: dict[str, Integers]  # by classifier
-    alarms: dict[str, NDArray[np.bool_]]
+    def fitted(self, train: Dataset, test: Dataset, point: Row, **options: Any) -> Fitted:
+        """`baseline` is trained and run on the reference, and `unaware` is that one run on the
+        genes. `aware` is trained on the genes."""
+        design = fit(
+            train,
+            features="gp",
+            model="svm",
+            paper=True,
+            holdout=0,
+            primitives=point["primitives"].split("+"),
+            genes=point["genes"],
+            gene_depth=point["depth"],
+            population=self.population,
+            generations=self.generations,
+            seed=self.seed_for(point["repeat"]),
+            **options,
+        )
+        stage, (features, reference) = gp_stage(design), views(design, test)
+        assert stage and reference is not None
+        rounded = as_features(reference, stage)
+        codes = design.scaling.codes(test.x)
+        scores = (
+            unaware_scores(stage, rounded),
+            design.scores(codes),
+            unaware_scores(stage, features),
+        )
+        positive, margins, alarms = design.labels.index(design.positive), {}, {}
+        for name, own in zip(CLASSIFIERS, scores, strict=True):
+            assert own is not None
+            margins[name] = own[:, positive] - own[:, 1 - positive]
+            alarms[name] = own.argmax(axis=1) == positive
+        learnt, wanted = views(design, train)
+        assert wanted is not None
+        figures = {
+            "feature_quality": float(paper_quality(reference, features).mean()),
+            "training_quality": float(paper_quality(wanted, learnt).mean()),
+            "features_pj": features_pj(stage, design.form, energy_table(), codes[:_ESTIMATED]),
+        }
+        return Fitted(design, figures, margins, alarms)
 
 
 def scored(design: Design, test: Dataset, alarms: NDArray[np.bool_]) -> Row:
@@ -74,44 +113,3 @@ def scored(design: Design, test: Dataset, alarms: NDArray[np.bool_]) -> Row:
     truth, positive = test.class_indices(design.labels), design.labels.index(design.positive)
     measure, decided = measure_for(design, truth), np.where(alarms, positive, 1 - positive)
     return {"weighted_accuracy": measure.score(truth, decided), "trivial": measure.trivial(truth)}
-
-
-def fitted(size: GeneGrid, train: Dataset, test: Dataset, point: Row, **options: Any) -> Fitted:
-    """`baseline` is trained and run on the reference, and `unaware` is that one run on the genes.
-    `aware` is trained on the genes."""
-    design = fit(
-        train,
-        features="gp",
-        model="svm",
-        paper=True,
-        holdout=0,
-        primitives=point["primitives"].split("+"),
-        genes=point["genes"],
-        gene_depth=point["depth"],
-        population=size.population,
-        generations=size.generations,
-        seed=size.seed_for(point["repeat"]),
-        **options,
-    )
-    stage, (features, reference) = gp_stage(design), views(design, test)
-    assert stage and reference is not None
-    rounded = as_features(reference, stage)
-    codes = design.scaling.codes(test.x)
-    scores = (
-        unaware_scores(stage, rounded),
-        design.scores(codes),
-        unaware_scores(stage, features),
-    )
-    positive, margins, alarms = design.labels.index(design.positive), {}, {}
-    for name, own in zip(CLASSIFIERS, scores, strict=True):
-        assert own is not None
-        margins[name] = own[:, positive] - own[:, 1 - positive]
-        alarms[name] = own.argmax(axis=1) == positive
-    learnt, wanted = views(design, train)
-    assert wanted is not None
-    figures = {
-        "feature_quality": float(paper_quality(reference, features).mean()),
-        "training_quality": float(paper_quality(wanted, learnt).mean()),
-        "features_pj": features_pj(stage, design.form, energy_table(), codes[:_ESTIMATED]),
-    }
-    return Fitted(design, figures, margins, alarms)

@@ -1,46 +1,19 @@
-"""What the experiments share: the kinds of their settings, their data, and their folds."""
+"""The experiments' data, public or a user's own, and its folds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field
 
 from evolith.data.dataset import Dataset, Indices
 from evolith.data.inputs import training_data
 from evolith.data.labels import classes_of
 from evolith.data.public_data import fetch_data
 from evolith.data.split import Split, folds_of
+from evolith.data.windows import windows
 from evolith.errors import InputError
 from evolith.families.examples import Examples
-from evolith.model.frozen import Frozen
-
-Item = TypeVar("Item")
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _distinct(values: tuple[Item, ...]) -> tuple[Item, ...]:
-    if len(set(map(repr, values))) < len(values):
-        raise ValueError("it lists a value twice")
-    return values
-
-
-Count = Annotated[int, Field(ge=1)]
-Listed = Annotated[tuple[Item, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
-Several = Annotated[Listed[Item], Field(min_length=1)]
-
-
-class Seeded(Frozen):
-    seed: int = Field(default=0, ge=0, lt=2**31)
-
-    def seed_for(self, *place: int) -> int:
-        return int(np.random.SeedSequence([self.seed, *place]).generate_state(1)[0] >> 1)
-
 
 _TABLES = {"pima": ("pima", "*.csv"), "thyroid": ("ann-thyroid", "ann-*.data")}
 
@@ -63,6 +36,40 @@ def _public_table(name: str) -> Dataset:
     parts = [training_data(path)[0] for path in sorted(fetch_data(folder).glob(pattern))]
     labels = np.concatenate([part.required_labels() for part in parts])
     return replace(parts[0], x=np.concatenate([p.x for p in parts]), labels=labels, source=name)
+
+
+def own_windows(name: str) -> Dataset:
+    data = own_file(name)
+    if data.x.ndim != 3:
+        raise InputError(f"{data.source}: this study takes windows; see `evolith windows`")
+    if (count := len(set(data.required_labels().tolist()))) != 2:
+        raise InputError(f"{data.source}: this study takes two classes, not {count}")
+    return data
+
+
+def bonn(seconds: int) -> Dataset:
+    """Seizure against the rest, at 64 Hz. Each segment is a group."""
+    length, labels = f"{seconds}s", {"S": "seizure", "*": "other"}
+    return windows(fetch_data("bonn"), window=length, hop=length, resample_hz=64, map=labels)
+
+
+def daphnet() -> Dataset:
+    """The ankle's three axes, 4 s every 2 s. Each patient is a group."""
+    channels, labels = ["ankle_x", "ankle_y", "ankle_z"], {"1": "none", "2": "freeze"}
+    return windows(fetch_data("daphnet"), window="4s", hop="2s", channels=channels, map=labels)
+
+
+def mitbih(records: Sequence[str]) -> dict[str, Dataset]:
+    """The beats of each record, or of all if none is named: normal against the rest."""
+    headers = {path.stem: path for path in sorted(fetch_data("mitdb").glob("*.hea"))}
+    if unknown := [name for name in records if name not in headers]:
+        raise InputError(f"MIT-BIH has no record {unknown[0]!r}")
+    labels = {"N": "normal", "*": "abnormal"}
+    beats = windows(
+        [headers[name] for name in records or headers], beats=True, channels=["MLII|V5"], map=labels
+    )
+    assert beats.recordings is not None
+    return {name: beats.subset(beats.recordings == name) for name in records or headers}
 
 
 def fold(data: Dataset, folds: int, number: int, seed: int) -> Split:

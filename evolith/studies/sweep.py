@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,9 +20,8 @@ from evolith.model.frozen import Frozen
 from evolith.search.choice import Choice, families_asked
 from evolith.search.fit import prepared
 from evolith.search.folds import fit_fold, summary
-from evolith.studies.experiment import Experiment
+from evolith.studies.experiment import Count, Experiment, Listed, Several
 from evolith.studies.folder import Row
-from evolith.studies.inputs import Count, Listed, Seeded, Several
 from evolith.tools.files import read_bytes
 
 FoldCount = Annotated[int, Field(ge=2, le=MAX_FOLDS)] | Literal["subjects"]
@@ -49,7 +48,10 @@ class SweepData(Frozen):
     fill_missing: bool = False
 
 
-class SweepSize(Seeded):
+class Sweep(Experiment):
+    name = "sweep"
+    quick: ClassVar = {"repeats": 1, "folds": None}
+
     data: SweepData
     repeats: Count = 5  # runs of each combination, each with its own seed; by default, the folds
     folds: FoldCount | None = Field(default=None, exclude_if=lambda folds: folds is None)
@@ -68,6 +70,48 @@ class SweepSize(Seeded):
                 raise ValueError(f"{name} is under both [fit] and [sweep]")
         return self
 
+    def datasets(self) -> dict[str, Dataset]:
+        data, _ = training_data(TableFile(**dict(self.data)))
+        for values in product(*self.sweep.values()):  # refuse a bad option now, not hours from now
+            options = self.fit | dict(zip(self.sweep, values, strict=True))
+            _check_options(options, data)
+            self._splits(data, options.get("holdout"))
+        return {self.data.path.name: data}
+
+    def points(self) -> Iterator[Row]:
+        for *values, repeat in product(*self.sweep.values(), range(self.repeats)):
+            yield {**dict(zip(self.sweep, values, strict=True)), "seed": self.seed + repeat}
+
+    def run(self, data: Dataset, point: Row) -> list[Row]:
+        """The folds are dealt to a combination's `repeats` runs, so a run may have none or many."""
+        options = self.fit | {name: point[name] for name in (*self.sweep, "seed")}
+        choice, data = prepared(data, options)
+        splits = self._splits(data, options.get("holdout"))
+        return [
+            {"fold": number + 1, "groups": ", ".join(data.subjects(splits[number].test))}
+            | self._row(choice, data, splits[number])
+            for number in range(point["seed"] - self.seed, len(splits), self.repeats)
+        ]
+
+    def _splits(self, data: Dataset, holdout: float | None) -> list[Split]:
+        """Folds, the same for every combination; or drawn parts, for a `holdout` or one repeat."""
+        if self.folds:
+            return folds_of(data, self.folds, self.seed)
+        if holdout is None and self.repeats > 1:
+            subjects = data.subject_count if data.subject_count > 1 else self.repeats
+            return folds_of(data, min(self.repeats, subjects), self.seed)
+        share = holdout or Settings().holdout
+        drawn = (hold_out(data, share, self.seed + turn, turn) for turn in range(self.repeats))
+        return list({split.test.tobytes(): split for split in drawn}.values())
+
+    def _row(self, choice: Choice, data: Dataset, split: Split) -> Row:
+        try:
+            design, score = fit_fold(choice, data, split)
+        except BudgetError as error:  # a budget that cannot be met is a result too
+            return {"failure": str(error)}
+        row = {"measure": score.measure, **summary(score)}
+        return row | (energy.size(emit(design))._asdict() if self.gates else {})
+
 
 def read(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
     """The file's settings, changed. Its data lies relative to it; other data is read alike."""
@@ -83,15 +127,6 @@ def read(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
     return {**settings, **changes, "data": source | {"path": table}}
 
 
-def datasets(size: SweepSize) -> dict[str, Dataset]:
-    data, _ = training_data(TableFile(**dict(size.data)))
-    for values in product(*size.sweep.values()):  # refuse a bad option now, not hours from now
-        options = size.fit | dict(zip(size.sweep, values, strict=True))
-        _check_options(options, data)
-        _splits(size, data, options.get("holdout"))
-    return {size.data.path.name: data}
-
-
 def _check_options(options: dict[str, Any], data: Dataset) -> None:
     model, features = families_asked(options, recording=data.x.ndim == 3)
     known = {*model.declared(), *(features.declared() if features else ())} - _NOT_OPTIONS.keys()
@@ -102,51 +137,3 @@ def _check_options(options: dict[str, Any], data: Dataset) -> None:
         raise InputError(f"the model {model.name} has no option {unknown[0]!r}; it has {listed}")
     if not Choice.asked(options, recording=data.x.ndim == 3).model.holdout:
         raise InputError("holdout: a sweep needs a held-out part to score on")
-
-
-def points(size: SweepSize, data: str) -> Iterator[Row]:
-    for *values, repeat in product(*size.sweep.values(), range(size.repeats)):
-        yield {**dict(zip(size.sweep, values, strict=True)), "seed": size.seed + repeat}
-
-
-def run(size: SweepSize, data: Dataset, point: Row) -> list[Row]:
-    """The folds are dealt out to a combination's `repeats` runs, so a run may have none or many."""
-    options = size.fit | {name: point[name] for name in (*size.sweep, "seed")}
-    choice, data = prepared(data, options)
-    splits = _splits(size, data, options.get("holdout"))
-    return [
-        {"fold": number + 1, "groups": ", ".join(data.subjects(splits[number].test))}
-        | _row(size, choice, data, splits[number])
-        for number in range(point["seed"] - size.seed, len(splits), size.repeats)
-    ]
-
-
-def _splits(size: SweepSize, data: Dataset, holdout: float | None) -> list[Split]:
-    """Folds, the same for every combination; or drawn parts, for a `holdout` or one repeat."""
-    if size.folds:
-        return folds_of(data, size.folds, size.seed)
-    if holdout is None and size.repeats > 1:
-        subjects = data.subject_count if data.subject_count > 1 else size.repeats
-        return folds_of(data, min(size.repeats, subjects), size.seed)
-    share = holdout or Settings().holdout
-    drawn = (hold_out(data, share, size.seed + turn, turn) for turn in range(size.repeats))
-    return list({split.test.tobytes(): split for split in drawn}.values())
-
-
-def _row(size: SweepSize, choice: Choice, data: Dataset, split: Split) -> Row:
-    try:
-        design, score = fit_fold(choice, data, split)
-    except BudgetError as error:  # a budget that cannot be met is a result too
-        return {"failure": str(error)}
-    row = {"measure": score.measure, **summary(score)}
-    return row | (energy.size(emit(design))._asdict() if size.gates else {})
-
-
-EXPERIMENT = Experiment(
-    name="sweep",
-    size=SweepSize,
-    quick={"repeats": 1, "folds": None},
-    datasets=datasets,
-    points=points,
-    run=run,
-)

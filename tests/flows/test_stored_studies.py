@@ -76,7 +76,7 @@ def test_a_later_field_of_the_data_leaves_its_digest_alone():
         novel: tuple = ()
 
     def digest(data):
-        request = runner.StudyRequest(experiment, experiment.size(), {"data": data})
+        request = runner.StudyRequest(experiment(), {"data": data})
         return request.identity()["digests"]
 
     experiment, given = runner.EXPERIMENTS["eacb"], {"x": X, "labels": Y, "columns": ("a",) * 16}

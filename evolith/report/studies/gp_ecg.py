@@ -1,15 +1,17 @@
-"""gp-ecg: accuracy at the baseline's sensitivity, with t-tests over the records."""
+"""gp-ecg: accuracy at the baseline's sensitivity, with t-tests over the records; and cycles."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.stats import ttest_ind, ttest_rel
 
-from evolith.report.page import Section
-from evolith.report.studies import gp_cycles
-from evolith.report.studies.genes import Case, Shape, case_sections
-from evolith.studies.folder import means
+from evolith.boards.msp430 import chip
+from evolith.report.page import Grid, Section
+from evolith.report.studies.cells import points
+from evolith.report.studies.genes import LEADING, Case, Shape, case_sections
+from evolith.studies.folder import Row, means
 from evolith.studies.genes import SHAPES
+from evolith.studies.gp_ecg import CYCLES, REFERENCE, SEARCHED
 from evolith.studies.runner import Study
 
 _CASE = Case(
@@ -53,6 +55,13 @@ _CASE = Case(
     "t-test over the records, against the baseline's accuracy. The paper does not say whether it "
     "pairs them; its stars stand for p below 0.05, 0.01 and 0.001.",
 )
+_CYCLES_TITLE = "Feature extraction on an MSP430"
+_SCORES = LEADING | {"unmatched_accuracy": "Accuracy, %"}
+_CYCLES_NOTE = (
+    f"Means over the records whose design fits the chip, simulated with {chip.MULTIPLIER}. "
+    "The reference is one folded matrix. The published search is shown by its first repeat. "
+    "Scores are at each classifier's own threshold."
+)
 
 
 def t_tests(ours: Sequence[float], baseline: Sequence[float]) -> dict[str, str]:
@@ -71,4 +80,33 @@ def sections(study: Study) -> list[Section]:
     def tests(shape: Shape, classifier: str) -> dict[str, str]:
         return t_tests(accuracies(shape, classifier), accuracies(shape, "baseline"))
 
-    return [*case_sections(study, _CASE, tests), gp_cycles.section(study)]
+    return [*case_sections(study, _CASE, tests), _cycles(study)]
+
+
+def _cycles(study: Study) -> Section:
+    if not study.size.cycles:
+        packages = ", ".join(chip.PACKAGES.values())
+        return Section(f"{_CYCLES_TITLE}: not measured. It needs cycles=true, and {packages}.", [])
+    results = study.results
+    groups = {
+        "Wavelet and principal components": [*results.where(experiment=CYCLES, features=REFERENCE)],
+        "GP by information, with cycles as its cost": [
+            *results.where(experiment=CYCLES, features=SEARCHED)
+        ],
+    }
+    reference = _mean(next(iter(groups.values())))["feature_cycles"]
+    for row in results.where(experiment=SHAPES, classifier="aware", repeat=0):
+        groups.setdefault(f"GP as published, {row['genes']} × {row['depth']}", []).append(row)
+    table = [["Features", "Records", "Cycles", "Of the reference's, %", *_SCORES.values()]]
+    for name, rows in groups.items():
+        fitting = [row for row in rows if row["feature_cycles"] is not None]
+        figures = ["–"] * (2 + len(_SCORES))
+        if fitting and reference:
+            cycles, *scores = _mean(fitting).values()
+            figures = [f"{cycles:,.0f}", points(cycles / reference), *map(points, scores)]
+        table.append([name, str(len(fitting)), *figures])
+    return Section(_CYCLES_TITLE, [_CYCLES_NOTE, Grid(table)])
+
+
+def _mean(rows: list[Row]) -> Row:
+    return means(rows, [], "feature_cycles", *_SCORES)[()]
