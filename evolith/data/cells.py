@@ -143,10 +143,14 @@ def _filled(found: Iterable[Row], path: AnyPath) -> tuple[list[int], list[list[s
 
 
 def check_size(path: AnyPath, rows: int, columns: int, cells: int) -> None:
-    limits = {"rows": MAX_ROWS, "columns": MAX_COLUMNS, "cells": MAX_CELLS}
-    for (name, limit), count in zip(limits.items(), (rows, columns, cells), strict=True):
-        if count > limit:
-            raise InputError(f"{path}: more than the limit of {limit:,} {name}")
+    check_limit(path, "rows", rows, MAX_ROWS)
+    check_limit(path, "columns", columns, MAX_COLUMNS)
+    check_limit(path, "cells", cells, MAX_CELLS)
+
+
+def check_limit(path: AnyPath, kind: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise InputError(f"{path}: more than the limit of {limit:,} {kind}")
 
 
 def _tail(text: str) -> list[str]:

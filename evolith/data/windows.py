@@ -18,7 +18,7 @@ from evolith.data.dataset import Dataset, Event
 from evolith.data.labels import label_key, lookalikes
 from evolith.data.names import left_out_note, listed
 from evolith.data.recordings.cutting import INVALID, THINNED, Cuts, Cutter
-from evolith.data.recordings.intervals import read_intervals
+from evolith.data.recordings.interval_files import read_intervals
 from evolith.data.recordings.montage import Montage, Samples
 from evolith.data.recordings.recording import Recording, WindowOptions
 from evolith.data.recordings.recording_files import find_recordings, read_recordings

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import wfdb
 
-from evolith.data.recordings.intervals import read_intervals
+from evolith.data.recordings.interval_files import read_intervals
 from evolith.data.windows import windows, write_windows
 from evolith.errors import InputError
 

@@ -1,6 +1,10 @@
-"""What a channel's name says of it, in any format."""
+"""What a channel's name, or its entry in a header, says of it."""
 
 import re
+from collections.abc import Sequence
+
+from evolith.data.names import left_out_note
+from evolith.data.recordings.recording import WindowOptions
 
 # These mark a channel wherever they stand in its name, as in `Shimmer_Event_Marker_CAL`.
 _ANYWHERE = re.compile(
@@ -28,6 +32,13 @@ _QUANTITY = re.compile(
     r"temp(erature)?|therm(istor|ocouple)?|skin|resp(iration)?|breath(ing)?|eda|gsr|pressure"
     r"|humidity|altitude|angle|encoder|yaw|heading|force|flex|strain|volt(age|s)?"
 )
+# EDF+ starts a label with its signal's type, and lets a hypnogram be stored as a signal.
+_NO_SIGNAL = re.compile(
+    r"(?i)event\b.*|.*hypnogram.*|(sleep[ _]?)?stag(es?|ing)|labels?|class"
+    r"|time([ _]?stamp)?([ _]+\(?[mu]?s\)?)?"
+)
+_TRANSDUCER = re.compile(r"(?i).*\b(triggers?|status|marker)\b.*|events?( button)?|counter")
+_LENGTHS = ("m", "cm", "mm")  # motion capture follows markers
 
 
 def words_of(name: str) -> list[str]:
@@ -46,6 +57,16 @@ def is_auxiliary(name: str) -> bool:
     )
 
 
+def is_no_signal(name: str, unit: str, transducer: str = "") -> bool:
+    """BioSemi gives its triggers the transducer `Triggers and Status` and the unit `Boolean`."""
+    return bool(
+        is_auxiliary(name)
+        or _NO_SIGNAL.fullmatch(name)
+        or unit.lower() == "boolean"
+        or (_TRANSDUCER.fullmatch(transducer) and unit not in _LENGTHS)
+    )
+
+
 def is_take(name: str) -> bool:
     """Whether it tells apart the takes that one file holds."""
     return bool(_TAKE.fullmatch(" ".join(words_of(name))))
@@ -54,3 +75,8 @@ def is_take(name: str) -> bool:
 def is_quantity(name: str) -> bool:
     """Whether it names a measurement that may drift or wrap around as counters do."""
     return any(map(_QUANTITY.fullmatch, words_of(name)))
+
+
+def notes_on(left_out: Sequence[str], options: WindowOptions) -> tuple[str, ...]:
+    note = left_out_note(dict.fromkeys(left_out, "no signal"))
+    return (note,) if left_out and not options.channels else ()

@@ -9,8 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from evolith.data.recordings.header_text import decoded
-from evolith.data.recordings.recording import Annotation
+from evolith.data.recordings.recording import Annotation, decoded
 
 _SECONDS = rb"\d{1,12}(?:\.\d*)?|\.\d+"
 _LIST = re.compile(rb"([-+](?:%b))(?:\x15(%b)?)?\x14([^\0]*)" % (_SECONDS, _SECONDS))

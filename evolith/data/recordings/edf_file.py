@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats
 from evolith.data.recordings.edf_annotations import Annotations
-from evolith.data.recordings.header_text import decoded
-from evolith.data.recordings.recording import Annotation, reading
+from evolith.data.recordings.recording import Annotation, decoded, reading
 from evolith.errors import InputError
 from evolith.tools.extras import require
 

@@ -1,4 +1,4 @@
-"""Labels that are kept beside a recording: interval tables, EDF+ files and CHB-MIT's summaries."""
+"""Labels that are kept beside recordings: whose they are, and where in it they lie."""
 
 import re
 from collections.abc import Sequence
@@ -6,29 +6,31 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from unicodedata import normalize
 
 import numpy as np
 
-from evolith.data.cells import read_text_file
-from evolith.data.numerals import DecimalMark
-from evolith.data.recordings import recording_edf
-from evolith.data.recordings.edf_file import read_edf_file
-from evolith.data.recordings.interval_table import key_of, read_interval_table
+from evolith.data.recordings.channel_roles import words_of
 from evolith.data.recordings.recording import Annotation, Recording
+from evolith.data.recordings.recording_edf import is_edf
 from evolith.data.recordings.sensor_files import without_sensor
 from evolith.data.recordings.stamps import unix_unit_s
-from evolith.data.recordings.start_times import seconds_between
 from evolith.data.recordings.stretches import Stretches
 from evolith.data.recordings.subjects import name_key
-from evolith.data.recordings.wall_clock import as_times_of_day, by_dates
+from evolith.data.recordings.wall_clock import as_times_of_day, by_dates, seconds_between
 from evolith.errors import InputError
 
 SUMMARY_ENDING = "-summary.txt"
 
 _IF_SAMPLES = "if the table counts samples, name its columns start_sample and stop_sample"
 _IN_UTC = "The intervals are placed by date and time; those without a zone count as UTC."
-_MOMENTS = "Without a stop or a duration, each row labels only the windows around its time."
+# Columns that number recordings, and the words that stand before the same numbers in a path.
+_KEYS = (
+    "experiment|exp",
+    "subject|subj|sub|patient|participant|user|s|p",
+    "session|ses",
+    "run|r",
+    "trial",
+)
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Intervals:
     spans: dict[str, list[Annotation]]  # by recording; under "" if the file names none
     lists_all: bool = False  # so that a recording which it lacks is a mistake, not uneventful
     keys: tuple[str, ...] = ()  # the columns that name recordings by the numbers in their paths
-    in_samples: bool = False
-    in_hours: bool = False
+    in_samples: bool = False  # from 0, and stopping before the stop; or else in seconds
+    in_hours: bool = False  # written as h:mm:ss, and so perhaps times of day
     started: datetime | time | None = None  # when an EDF+ file's own clock starts
     notes: tuple[str, ...] = ()
 
@@ -46,7 +48,7 @@ class Intervals:
         names = self._names_of(recording)
         uneventful = not self.lists_all and (
             # A summary that lists only the files with seizures still covers only its own case.
-            not _is_summary(self.source)
+            not is_summary(self.source)
             or re.fullmatch(rf"{re.escape(self.source.name[:5])}_\d\d", recording.stem)
         )
         if not names and not uneventful:
@@ -56,7 +58,7 @@ class Intervals:
     def labelled(self, recording: Recording) -> Recording:
         """With these intervals added to its spans, counted from its first sample."""
         spans = self.of(recording.path)
-        if _is_edf(self.source):
+        if is_edf(self.source):
             spans, notes = self._by_start_times(spans, recording)
         elif self.in_samples:
             spans, notes = self._by_samples(spans, recording), []
@@ -75,7 +77,7 @@ class Intervals:
             needs = (
                 "leave out --intervals, and name each annotation file as its recording with more "
                 "after it, as in night1.edf and night1_stages.edf"
-                if _is_edf(self.source)
+                if is_edf(self.source)
                 else "it needs a column 'recording'"
             )
             raise InputError(f"{self.source}: for several recordings {needs}")
@@ -98,7 +100,8 @@ class Intervals:
     def _names_of(self, recording: Path) -> list[str]:
         """Those that end its path, with or without the suffix, or one of its sensors' paths."""
         if self.keys:
-            return list(self.spans.keys() & {key_of(recording, self.keys)})
+            numbers = [number_in_path(recording, key) for key in self.keys]
+            return list(self.spans.keys() & {keyed_name(self.keys, numbers)})
         whole, is_joined = Path(name_key(str(recording.absolute()))), not recording.is_file()
         paths = whole.parts, whole.with_suffix("").parts
         ends = {parts[first:] for parts in paths for first in range(len(parts) + 1)}
@@ -168,60 +171,29 @@ class Intervals:
                 f"{self.source}: {outside.label!r} starts at {outside.start_s + first_s:.12g} s, "
                 f"but {recording.path.name} runs from {first_s:.12g} to {first_s + length_s:.12g} s"
                 + f"; {_IF_SAMPLES}"
-                * (not (_is_summary(self.source) or self.in_hours))
+                * (not (is_summary(self.source) or self.in_hours))
             )
         overruns = any(span.stop_s > 2 * length_s for span in spans)
         return spans, [f"An interval runs far past the end; {_IF_SAMPLES}."] * overruns
 
 
-def read_intervals(
-    path: Path, decimal: DecimalMark | None = None, recordings: Sequence[Path] = ()
-) -> Intervals:
-    """The paths of the `recordings` show which of a table's columns can name them."""
-    if _is_edf(path):
-        file = read_edf_file(path)
-        if file.spans is None:
-            raise InputError(f"{path}: it is plain EDF, which has no annotations")
-        return Intervals(path, {"": file.spans}, started=file.started, notes=file.notes)
-    if _is_summary(path):
-        return _summary(path)
-    table = read_interval_table(path, decimal, recordings)
-    return Intervals(
-        path,
-        table.spans,
-        keys=table.keys,
-        in_samples=table.in_samples,
-        in_hours=table.in_hours,
-        notes=() if table.has_ends else (_MOMENTS,),
-    )
+def number_in_path(recording: Path, column: str) -> str:
+    word = re.sub(r" ?(id|no|nr|number)$", "", " ".join(words_of(column)))
+    spellings = next((key for key in _KEYS if re.fullmatch(key, word)), None)
+    place = Path(*recording.absolute().parts[-4:]).as_posix()
+    numbers = re.findall(rf"(?i)(?<![a-z])(?:{spellings})[-_ ]?(\d+)", place) if spellings else []
+    return str(numbers[-1]) if numbers else ""
 
 
-def _is_edf(path: Path) -> bool:
-    return path.suffix.lower() in recording_edf.SUFFIXES
+def keyed_name(keys: Sequence[str], cells: Sequence[str]) -> str:
+    """The name under which a table with these keys lists a recording."""
+    numbers = (re.findall(r"\d+", name_key(cell))[:1] for cell in cells)
+    return ", ".join(" ".join([key, *number]) for key, number in zip(keys, numbers, strict=True))
 
 
-def _is_summary(path: Path) -> bool:
+def is_summary(path: Path) -> bool:
     return path.name.lower().endswith(SUMMARY_ENDING)
 
 
 def _touches(span: Annotation, length_s: float) -> bool:
     return span.stop_s >= 0 and span.start_s <= length_s
-
-
-def _summary(path: Path) -> Intervals:
-    spans = {}
-    for block in normalize("NFKC", read_text_file(path)).split("File Name:")[1:]:
-        name = block.strip().partition("\n")[0].strip()
-        count = re.findall(r"Number of Seizures in File: *(\d{1,9})\b", block)
-        starts, stops = (
-            [float(time) for time in re.findall(rf"Seizure[ \d]*{edge} Time: *(\d+) *sec", block)]
-            for edge in ("Start", "End")
-        )
-        if len(count) != 1 or not int(count[0]) == len(starts) == len(stops):
-            raise InputError(f"{path}: the seizures of {name!r} do not match their number")
-        spans[name] = [Annotation("seizure", *times) for times in zip(starts, stops, strict=True)]
-        if any(span.stop_s <= span.start_s for span in spans[name]):
-            raise InputError(f"{path}: a seizure of {name!r} does not end after it starts")
-    if not spans:
-        raise InputError(f"{path}: not a CHB-MIT summary; it has no line 'File Name:'")
-    return Intervals(path, spans, lists_all=not all(spans.values()))

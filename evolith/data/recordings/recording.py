@@ -16,6 +16,9 @@ from evolith.errors import EvolithError, InputError
 from evolith.tools.files import AnyPath
 
 MAX_SAMPLES = 2**28  # of one channel of one recording: 12 days at 256 Hz
+_WINDOWS_1252 = {
+    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
+}
 
 
 class Annotation(NamedTuple):
@@ -164,3 +167,11 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise InputError(f"{error.filename or path}: {error.strerror or error}") from error
     except Exception as error:
         raise InputError(f"{path}: not {kind}, or a damaged one ({error})") from error
+
+
+def decoded(text: bytes) -> str:
+    """Text inside a binary format, which recorders write in whatever encoding their system has.
+
+    It is read as UTF-8, in which any stray byte stands for its letter in Windows-1252.
+    """
+    return text.decode(errors="surrogateescape").translate(_WINDOWS_1252).strip()

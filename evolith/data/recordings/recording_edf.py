@@ -10,13 +10,17 @@ import numpy as np
 
 from evolith.data.dataset import Floats
 from evolith.data.names import distinct
+from evolith.data.recordings.channel_roles import is_no_signal, notes_on
 from evolith.data.recordings.edf_file import KIND, EdfFile, read_edf_file, text_of
 from evolith.data.recordings.recording import Channel, Gaps, Recording, WindowOptions, reading
-from evolith.data.recordings.signal_headers import is_no_signal, notes_on
 from evolith.data.recordings.wfdb_annotations import read_annotations
 from evolith.errors import InputError
 
 SUFFIXES = (".edf", ".bdf")
+
+
+def is_edf(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
 
 
 def read_edf(path: Path, options: WindowOptions) -> Recording:

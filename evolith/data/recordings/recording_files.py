@@ -8,7 +8,8 @@ from pathlib import Path
 from evolith.data.names import listed
 from evolith.data.recordings import recording_edf
 from evolith.data.recordings.edf_file import holds_only_annotations
-from evolith.data.recordings.intervals import SUMMARY_ENDING, Intervals, read_intervals
+from evolith.data.recordings.interval_files import read_intervals
+from evolith.data.recordings.intervals import SUMMARY_ENDING, Intervals
 from evolith.data.recordings.recording import Annotation, Recording, WindowOptions
 from evolith.data.recordings.recording_text import read_text
 from evolith.data.recordings.recording_wfdb import read_wfdb, segment_files
@@ -196,7 +197,7 @@ def _annotated_by(file: Path, files: Sequence[Path]) -> Path | None:
 
 
 def _is_annotation_file(file: Path) -> bool:
-    return file.suffix.lower() in recording_edf.SUFFIXES and holds_only_annotations(file)
+    return recording_edf.is_edf(file) and holds_only_annotations(file)
 
 
 def _may_hold_signals(path: Path) -> bool:

@@ -11,9 +11,8 @@ import numpy as np
 
 from evolith.data.dataset import Floats
 from evolith.data.names import distinct
-from evolith.data.recordings.header_text import decoded
-from evolith.data.recordings.recording import Channel, Recording, WindowOptions, reading
-from evolith.data.recordings.signal_headers import is_no_signal, notes_on
+from evolith.data.recordings.channel_roles import is_no_signal, notes_on
+from evolith.data.recordings.recording import Channel, Recording, WindowOptions, decoded, reading
 from evolith.data.recordings.wfdb_annotations import read_annotations
 from evolith.errors import InputError
 from evolith.tools.extras import require
@@ -45,9 +44,7 @@ def read_wfdb(path: Path, options: WindowOptions) -> Recording:
     extension = options.annotations or "atr"
     if options.annotations or path.with_suffix(".atr").exists():
         spans = read_annotations(path.with_suffix(""), extension, header.fs, duration_s, options)
-    time_of_day = (
-        None if header.base_time == time() else header.base_time
-    )  # midnight is the default
+    time_of_day = None if header.base_time == time() else header.base_time  # 0:00 is the default
     return Recording(
         path=path,
         channels=channels,

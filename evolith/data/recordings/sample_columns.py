@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from evolith.data.cells import check_limit
 from evolith.data.dataset import Floats, Indices
 from evolith.data.numerals import number
 from evolith.data.recordings.sample_file import SampleFile
@@ -71,7 +72,8 @@ class Columns:
         marks = {name: Marks() for name in (*marked, *stamped)}
         for block in file.blocks(numeric, marks.keys()):
             lines.frombytes(block.lines.tobytes())
-            _check_size(file.source, len(lines), len(lines) * len(places))
+            check_limit(file.source, "rows", len(lines), MAX_ROWS)
+            check_limit(file.source, "cells", len(lines) * len(places), MAX_CELLS)
             for name, cells in block.columns.items():
                 if name in stamped and len(cells):
                     minutes, cells = split_stamps([c if isinstance(c, str) else "" for c in cells])
@@ -135,9 +137,3 @@ class Columns:
 
     def called(self, name: str) -> str:
         return f"column {name!r}" if self.named else name
-
-
-def _check_size(source: str, rows: int, cells: int) -> None:
-    for kind, count, limit in (("rows", rows, MAX_ROWS), ("cells", cells, MAX_CELLS)):
-        if count > limit:
-            raise InputError(f"{source}: more than the limit of {limit:,} {kind}")

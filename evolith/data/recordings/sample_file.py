@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.data.arff import plain_rows, read_arff
-from evolith.data.cells import MAX_COLUMNS, Dialect, Row, encoding_of, sheet_rows
+from evolith.data.cells import MAX_COLUMNS, Dialect, Row, check_limit, encoding_of, sheet_rows
 from evolith.data.dataset import Indices
 from evolith.data.formats import format_of
 from evolith.data.names import distinct
@@ -59,8 +59,7 @@ class SampleFile:
             head = self._head_rows(without_arrows(text, self._dialect.delimiter))
         else:
             self._dialect, head = Dialect(""), self._sheet[:_HEAD_LINES]
-        if any(len(row) > MAX_COLUMNS for _, row in head):
-            raise InputError(f"{path}: more than the limit of {MAX_COLUMNS:,} columns")
+        check_limit(path, "columns", max((len(row) for _, row in head), default=0), MAX_COLUMNS)
         delimiter = self._dialect.delimiter
         self.layout = layout = SampleLayout.of(head, self.source, options.header, delimiter == " ")
         lines = [line for line, _ in layout.samples]
@@ -85,28 +84,24 @@ class SampleFile:
         if self._sheet is not None:
             yield self._by_rows(self._samples(iter(self._sheet[line - 1 :])), numbers, texts)
             return
-        for text, first, block in self._parsed_ahead(line, numbers, texts):
-            if block is None or self.footer:
+        for text, first, parsed in self._parsed_ahead(line, numbers, texts):
+            if (block := parsed.result()) is None or self.footer:
                 rows = self._dialect.rows(text, self.path, first)
                 block = self._by_rows(self._samples(rows), numbers, texts)
             yield block
 
     def _parsed_ahead(
         self, line: int, numbers: Collection[str], texts: Collection[str]
-    ) -> Iterator[tuple[str, int, Block | None]]:
+    ) -> Iterator[tuple[str, int, Future[Block | None]]]:
         """Each block's text and first line, and what pandas makes of it, which frees the GIL."""
-
-        def parsed(text: str, first: int) -> tuple[str, int, Block | None]:
-            return text, first, self._at_once(text, first, numbers, texts)
-
         with ThreadPoolExecutor(_THREADS) as pool:
-            ahead = deque[Future[tuple[str, int, Block | None]]]()
+            ahead = deque[tuple[str, int, Future[Block | None]]]()
             for text in self._texts(line):
-                ahead.append(pool.submit(parsed, text, line))
+                ahead.append((text, line, pool.submit(self._at_once, text, line, numbers, texts)))
                 line += text.count("\n")
                 if len(ahead) > _THREADS:
-                    yield ahead.popleft().result()
-            yield from map(Future.result, ahead)
+                    yield ahead.popleft()
+            yield from ahead
 
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:
@@ -175,10 +170,10 @@ class SampleFile:
         # pandas pads a short row, in which every cell may have moved.
         if frame.iloc[:, -1].isna().any():
             is_ragged = text.count(delimiter) != frame.size - len(frame)
-            surplus = frame.iloc[:, layout.places[-1] + 1 :].notna()
+            surplus = frame.iloc[:, layout.width :].notna()
             if is_ragged or surplus.any(axis=None) or frame.isna().all(axis=1).any():
                 return None
-        elif layout.shape.length > layout.places[-1] + 1:
+        elif layout.shape.length > layout.width:
             return None
         columns = {name: frame.get(places[name]) for name in (*numbers, *texts)}
         blank = np.full(len(lines), np.nan)
@@ -187,7 +182,7 @@ class SampleFile:
     def _samples(self, rows: Iterator[Row]) -> Iterator[Row]:
         """A comment, or the header again, is as an empty line. Other rows that are no samples
         are a footer, unless a sample follows."""
-        shape, width = self.layout.shape, self.layout.places[-1] + 1
+        shape, width = self.layout.shape, self.layout.width
         above = [row for _, row in self.layout.above]
         for line, row in rows:
             if not any(row):
@@ -207,11 +202,7 @@ class SampleFile:
                 self.footer.clear()
 
     def _checked(self, sample: Row) -> Row:
-        (line, row), (first_line, first), width = (
-            sample,
-            self.layout.samples[0],
-            self.layout.places[-1] + 1,
-        )
+        (line, row), (first_line, first), width = sample, self.layout.samples[0], self.layout.width
         if not self.layout.shape.fits(row, width) or any(row[width:]):
             raise InputError(
                 f"{self.path}: row {line} has {len(row)} column{'s' * (len(row) > 1)}, "

@@ -128,6 +128,11 @@ class SampleLayout:
             skipped=[line for line, _ in above if line != names_line],
         )
 
+    @property
+    def width(self) -> int:
+        """The cells of a row, up to its last column."""
+        return self.places[-1] + 1
+
     def cells(self, row: list[str]) -> list[str]:
         """One for each column."""
         return _at(row, self.places)

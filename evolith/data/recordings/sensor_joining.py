@@ -12,8 +12,8 @@ from evolith.data.names import distinct, find, listed
 from evolith.data.rates import same_rate
 from evolith.data.recordings.recording import Channel, Gaps, Recording, WindowOptions
 from evolith.data.recordings.sensor_files import SENSOR
-from evolith.data.recordings.start_times import seconds_between
 from evolith.data.recordings.stretches import Stretches
+from evolith.data.recordings.wall_clock import seconds_between
 from evolith.errors import InputError
 
 _STOP_APART_S = 0.25  # as one sensor's last packet may

@@ -1,4 +1,4 @@
-"""Intervals that are given as dates or times of day, and where they lie in a recording."""
+"""Dates and times of day: how far apart two files start, and where an interval lies in one."""
 
 import re
 from collections.abc import Sequence
@@ -36,6 +36,18 @@ def stamped_s(table: Table, column: str) -> Floats:
         cause = f"{cells[row][:40]!r} is no time; write all as dates, as h:mm:ss or in seconds"
         raise table.error(table.lines[row], column, cause)
     return times_s
+
+
+def seconds_between(first: datetime | time, second: datetime | time) -> float:
+    """If either lacks its date, the shorter way round the clock."""
+    if isinstance(first, datetime) and isinstance(second, datetime):
+        return (second - first).total_seconds()
+    apart_s = (_on_one_day(second) - _on_one_day(first)).total_seconds()
+    return (apart_s + DAY_S / 2) % DAY_S - DAY_S / 2
+
+
+def _on_one_day(moment: datetime | time) -> datetime:
+    return datetime.combine(date.min, moment.time() if isinstance(moment, datetime) else moment)
 
 
 def _wall_start_s(recording: Recording) -> float | None:

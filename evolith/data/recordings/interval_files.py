@@ -1,21 +1,24 @@
-"""Tables with a labelled interval in each row."""
+"""Reading intervals: from tables with one in each row, EDF+ files and CHB-MIT's summaries."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
-from evolith.data.cells import Cells, read_cells
+from evolith.data.cells import Cells, read_cells, read_text_file
 from evolith.data.dataset import Floats
 from evolith.data.names import listed
 from evolith.data.numerals import DecimalMark
 from evolith.data.recordings.channel_roles import words_of
+from evolith.data.recordings.edf_file import read_edf_file
+from evolith.data.recordings.intervals import Intervals, is_summary, keyed_name, number_in_path
 from evolith.data.recordings.recording import Annotation
+from evolith.data.recordings.recording_edf import is_edf
 from evolith.data.recordings.stamps import is_stamp, unix_unit_s
-from evolith.data.recordings.subjects import name_key
 from evolith.data.recordings.wall_clock import DAY_S, is_in_hours, stamped_s
 from evolith.data.table import Table, has_header
 from evolith.errors import InputError
@@ -39,14 +42,7 @@ _UNITS = {
     "min": r"mins?|minutes?",
     _SAMPLES: r"samp(les?)?|idx|index",
 }
-# Columns that number recordings, and the words that stand before the same numbers in a path.
-_KEYS = (
-    "experiment|exp",
-    "subject|subj|sub|patient|participant|user|s|p",
-    "session|ses",
-    "run|r",
-    "trial",
-)
+_MOMENTS = "Without a stop or a duration, each row labels only the windows around its time."
 
 
 class _Column(NamedTuple):
@@ -54,18 +50,38 @@ class _Column(NamedTuple):
     unit: str
 
 
-@dataclass(frozen=True)
-class IntervalTable:
-    spans: dict[str, list[Annotation]]  # by recording; under "" if the table names none
-    keys: tuple[str, ...]  # the columns by whose numbers it names them, if it does so
-    in_samples: bool  # from 0, and stopping before the stop; or else in seconds
-    in_hours: bool  # written as h:mm:ss, and so perhaps times of day
-    has_ends: bool
+def read_intervals(
+    path: Path, decimal: DecimalMark | None = None, recordings: Sequence[Path] = ()
+) -> Intervals:
+    """The paths of the `recordings` show which of a table's columns can name them."""
+    if is_edf(path):
+        file = read_edf_file(path)
+        if file.spans is None:
+            raise InputError(f"{path}: it is plain EDF, which has no annotations")
+        return Intervals(path, {"": file.spans}, started=file.started, notes=file.notes)
+    return _summary(path) if is_summary(path) else _table(path, decimal, recordings)
 
 
-def read_interval_table(
-    path: Path, decimal: DecimalMark | None, recordings: Sequence[Path]
-) -> IntervalTable:
+def _summary(path: Path) -> Intervals:
+    spans = {}
+    for block in normalize("NFKC", read_text_file(path)).split("File Name:")[1:]:
+        name = block.strip().partition("\n")[0].strip()
+        count = re.findall(r"Number of Seizures in File: *(\d{1,9})\b", block)
+        starts, stops = (
+            [float(time) for time in re.findall(rf"Seizure[ \d]*{edge} Time: *(\d+) *sec", block)]
+            for edge in ("Start", "End")
+        )
+        if len(count) != 1 or not int(count[0]) == len(starts) == len(stops):
+            raise InputError(f"{path}: the seizures of {name!r} do not match their number")
+        spans[name] = [Annotation("seizure", *times) for times in zip(starts, stops, strict=True)]
+        if any(span.stop_s <= span.start_s for span in spans[name]):
+            raise InputError(f"{path}: a seizure of {name!r} does not end after it starts")
+    if not spans:
+        raise InputError(f"{path}: not a CHB-MIT summary; it has no line 'File Name:'")
+    return Intervals(path, spans, lists_all=not all(spans.values()))
+
+
+def _table(path: Path, decimal: DecimalMark | None, recordings: Sequence[Path]) -> Intervals:
     table, counts_from = _with_names(path, decimal, recordings)
     found = _roles(table.header)
     if "start" not in found:
@@ -89,7 +105,7 @@ def read_interval_table(
         for role, default in (("label", "event"), ("recording", ""))
     )
     if keys:
-        names = [_key(keys, cells) for cells in zip(*map(table.marks, keys), strict=True)]
+        names = [keyed_name(keys, cells) for cells in zip(*map(table.marks, keys), strict=True)]
     cells = table.cells(found["label"].name) if "label" in found else []
     unlabelled = {table.lines[row] for row, cell in enumerate(cells) if cell == _BIDS_BLANK}
     spans: dict[str, list[Annotation]] = {}
@@ -106,13 +122,11 @@ def read_interval_table(
         spans.setdefault(name, []).append(
             Annotation(label, start - counts_from, stop - counts_from)
         )
+    notes = () if has_ends else (_MOMENTS,)
     in_hours = is_in_hours(table, found["start"].name)
-    return IntervalTable(spans or {"": []}, keys, in_samples, in_hours, has_ends)
-
-
-def key_of(recording: Path, keys: Sequence[str]) -> str:
-    """The name under which a table with these keys lists it."""
-    return _key(keys, [_number_in(recording, key) for key in keys])
+    return Intervals(
+        path, spans or {"": []}, keys=keys, in_samples=in_samples, in_hours=in_hours, notes=notes
+    )
 
 
 def _with_names(
@@ -217,17 +231,4 @@ def _keys(table: Table, recordings: Sequence[Path]) -> tuple[str, ...]:
 
 
 def _is_in_paths(column: str, recordings: Sequence[Path]) -> bool:
-    return bool(recordings) and all(_number_in(recording, column) for recording in recordings)
-
-
-def _number_in(recording: Path, column: str) -> str:
-    word = re.sub(r" ?(id|no|nr|number)$", "", " ".join(words_of(column)))
-    spellings = next((key for key in _KEYS if re.fullmatch(key, word)), None)
-    place = Path(*recording.absolute().parts[-4:]).as_posix()
-    numbers = re.findall(rf"(?i)(?<![a-z])(?:{spellings})[-_ ]?(\d+)", place) if spellings else []
-    return str(numbers[-1]) if numbers else ""
-
-
-def _key(keys: Sequence[str], cells: Sequence[str]) -> str:
-    numbers = (re.findall(r"\d+", name_key(cell))[:1] for cell in cells)
-    return ", ".join(" ".join([key, *number]) for key, number in zip(keys, numbers, strict=True))
+    return bool(recordings) and all(number_in_path(recording, column) for recording in recordings)
