@@ -117,7 +117,7 @@ def _download(public: PublicSet, part: str, base: str, staging: Path) -> None:
 def _fetch(address: str, sha256: str, public: PublicSet, folder: Path) -> Path:
     """A file that an earlier try left is only checked. One that fails the check is not kept."""
     file = _retrieve(address, folder)
-    if _checksum([file.read_bytes()], public.essence) != sha256:
+    if _checksum([file.read_bytes()], public.essence_of) != sha256:
         file.unlink()
         raise ToolError(f"{address} does not match its SHA256 checksum; {_ADVICE}")
     return file
@@ -150,7 +150,7 @@ def _unpack(address: str, archive: ZipArchive, public: PublicSet, folder: Path) 
         except (zipfile.BadZipFile, zlib.error) as error:
             raise ToolError(f"{address} is not the expected zip file ({error})") from error
     checked = (contents[name] for name in sorted(contents) if re.fullmatch(archive.checked, name))
-    if _checksum(checked, public.essence) != archive.sha256:
+    if _checksum(checked, public.essence_of) != archive.sha256:
         raise ToolError(f"{address}: its contents do not match their SHA256 checksum")
     for name, content in contents.items():
         (folder / name).parent.mkdir(exist_ok=True)

@@ -1,8 +1,10 @@
 """What the reports of gp-ecg and gp-eeg share: figures by primitives, and by genes and depth."""
 
+import csv
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
+from pathlib import Path
 
 from matplotlib.axes import Axes
 
@@ -31,9 +33,7 @@ class Case:
 
     figure: int
     sets: Mapping[str, str]  # feature qualities, by primitives in alphabetical order
-    table: int
-    # A line for each shape: genes, depth, energy, quality, and the measures aware and unaware.
-    lines: str
+    table: int  # its number in the paper, and in the name of our copy beside this file
     energy_unit: str
     measures: Mapping[str, str]  # columns of the results, and their headings; the paper's first
     reference: str
@@ -41,8 +41,9 @@ class Case:
     note: str
 
     def published(self, shape: Shape) -> list[str]:
-        lines = (line.split() for line in self.lines.strip().splitlines())
-        return next((rest for g, d, *rest in lines if (int(g), int(d)) == shape), [])
+        """The energy, the quality, and the measures aware and unaware."""
+        _, *lines = Path(__file__).with_name(f"gp_table_{self.table}.csv").read_text().splitlines()
+        return next((rest for g, d, *rest in csv.reader(lines) if (int(g), int(d)) == shape), [])
 
     def cells(self, mean: Row, published: list[str]) -> list[str]:
         ours = (_figure(mean[name], heading) for name, heading in self.measures.items())
