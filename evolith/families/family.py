@@ -64,7 +64,7 @@ class FeatureFamily(Family):
     def train(self, examples: "Examples") -> "Inputs": ...
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Candidate:
     """An entry in the race."""
 

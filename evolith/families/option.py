@@ -109,5 +109,8 @@ class Options(_Declaring):
     def replace(self, **changes: Any) -> Self:
         return type(self)(**self.given | changes)
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.given == self.given
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.given.items())})"

@@ -21,7 +21,7 @@ def test_an_option_is_checked_and_remembered_as_given():
     options = FurFamily(rows=np.int64(3), units=None, folds="4")
     assert options.given == {"rows": 3, "folds": 4} and options.units == 4
     assert options.replace(rows=None, units=2).given == {"folds": 4, "units": 2}
-    assert pickle.loads(pickle.dumps(options)).given == options.given
+    assert pickle.loads(pickle.dumps(options)) == options != FurFamily(rows=3)
     assert GpFamily(levels="2, 5").levels == (2, 5)
 
 
