@@ -8,8 +8,7 @@ from evolith.hw.bands import BandCircuit
 from evolith.hw.boost import TreeArray
 from evolith.hw.cgp import AccumulateCircuit, WindowCircuit
 from evolith.hw.circuit import AnyCircuit
-from evolith.hw.fur import FurArray
-from evolith.hw.fur_switched import SwitchedFurArray
+from evolith.hw.fur import FurArray, SwitchedFurArray
 from evolith.hw.gp_datapath import GpDatapath
 from evolith.hw.gp_engine import GpEngine
 from evolith.hw.graph import GraphLogic, GraphPipeline, VotingLogic

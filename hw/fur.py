@@ -1,4 +1,4 @@
-"""The programmable FUR array: units, rows, category counters and the vote."""
+"""The programmable FUR arrays: units, rows, category counters and the vote."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +8,11 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from evolith.hw.arithmetic import argmax, multiplexer, pieces, shape_of, total, unpack, wire
-from evolith.hw.circuit import Combinational
+from evolith.hw.circuit import Combinational, Mode
 from evolith.hw.part import Part
 from evolith.model.port import Word
 from evolith.model.stages.fur import Fur
+from evolith.model.stages.fur_switched import SwitchedFur
 
 
 def programmable_unit(m: Module, inputs: Sequence[Value], setting: Value, word: Word) -> Value:
@@ -63,16 +64,34 @@ class FurVoter(wiring.Component):
         return m
 
 
+def _row(fur: Fur, settings: Sequence[Value], number: int, x: Value, fires: Value) -> Part:
+    own = Cat(settings[number * fur.units : (number + 1) * fur.units])
+    return Part("row", lambda: FurRow(fur), x=x, settings=own, fires=fires[number])
+
+
 class FurArray(Combinational[Fur]):
     def elaborate(self, platform: Any) -> Module:
-        m = Module()
-        fur = self.stage
-        votes = Signal(fur.vote_bits, name="votes")
-        settings = self.configuration(m)
+        m, fur = Module(), self.stage
+        votes, settings = Signal(fur.vote_bits, name="votes"), self.configuration(m)
         for number in range(len(votes)):
-            own = Cat(settings[number * fur.units : (number + 1) * fur.units])
-            m.submodules[f"row{number}"] = Part(
-                "row", lambda: FurRow(fur), x=self.x, settings=own, fires=votes[number]
-            )
+            m.submodules[f"row{number}"] = _row(fur, settings, number, self.x, votes)
         m.submodules.voter = Part("voter", lambda: FurVoter(fur), votes=votes, y=self.y)
+        return m
+
+
+class SwitchedFurArray(Combinational[SwitchedFur]):
+    def modes(self) -> list[Mode]:
+        """Every row on."""
+        return [Mode(len(self.registers) - 1, (1 << self.registers[-1].bits) - 1, ())]
+
+    def elaborate(self, platform: Any) -> Module:
+        m, fur = Module(), self.stage.array
+        *settings, on = self.configuration(m)
+        fires = Signal(len(on), name="fires")
+        for number in range(len(on)):
+            seen = Signal.like(self.x, name=f"row{number}_x")
+            # A row that is off sees zeros, so nothing in it toggles.
+            m.d.comb += seen.eq(self.x & on[number].replicate(len(self.x)))
+            m.submodules[f"row{number}"] = _row(fur, settings, number, seen, fires)
+        m.submodules.voter = Part("voter", lambda: FurVoter(fur), votes=fires & on, y=self.y)
         return m

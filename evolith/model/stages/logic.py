@@ -15,7 +15,6 @@ from evolith.model.stages.fur import MAX_INPUTS
 
 FIRST_INPUT = 2  # after the constants
 _FUNCTIONS = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
-_AT_ONCE = 8192  # examples
 
 
 class Logic(Classifier):
@@ -55,6 +54,7 @@ class Logic(Classifier):
         return FIRST_INPUT + self.inputs * self.word.bits
 
     def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        """The class scores one, and the others zero."""
         one = builder.constant(1)
         nets = [builder.constant(0), one]
         nets += [builder.bit(word, place) for word in inputs for place in range(self.word.bits)]
@@ -80,16 +80,6 @@ class Logic(Classifier):
         for net, (op, a, b) in enumerate(self.gates, self.first_gate):
             nets[net] = _FUNCTIONS[op >> 1](nets[a], nets[b]) ^ op & 1
         return nets
-
-    def scores(self, x: Integers) -> Integers:
-        """One for the class, and zero for the others."""
-        index = np.zeros(len(x), np.int64)
-        for start in range(0, len(x), _AT_ONCE):
-            part, nets = index[start : start + _AT_ONCE], self.levels(x[start : start + _AT_ONCE])
-            for place in reversed(range(len(self.outputs))):
-                allowed = part + (1 << place) < self.classes
-                part += (allowed & nets[self.outputs[place]]).astype(np.int64) << place
-        return np.eye(self.classes, dtype=np.int64)[index]
 
     def summary(self) -> str:
         return f"evolved logic, {self.classes} classes"
