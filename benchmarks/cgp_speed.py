@@ -19,8 +19,8 @@ from evolith.evo.cgp.prices import prices_of
 from evolith.evo.cgp.search import CgpResult, Run, coevolve
 from evolith.evo.cgp.views import Centring
 from evolith.families.examples import Examples
+from evolith.model.bounds import MAX_WINDOW
 from evolith.model.port import Word
-from evolith.model.stages.cgp import MAX_WINDOW
 from evolith.synth.energy_tables import energy_table
 
 SEEDS, EXAMPLES, REPEATS = 5, 512, 40

@@ -4,7 +4,7 @@ import numpy as np
 
 import evolith
 from benchmarks.common import show, thyroid
-from evolith.faults.campaign import faults
+from evolith.campaigns.campaign import faults
 
 
 def main() -> None:

@@ -5,8 +5,8 @@ from sklearn.datasets import load_breast_cancer
 
 import evolith
 from benchmarks.common import Table, pima, show, thyroid
-from evolith.faults.campaign import faults
-from evolith.faults.results import Campaign
+from evolith.campaigns.campaign import faults
+from evolith.campaigns.results import Campaign
 from evolith.report.faults import measures
 
 RATES, INSTANCES = (0.03, 0.1), 20

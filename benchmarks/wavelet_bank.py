@@ -12,7 +12,7 @@ from amaranth.lib.wiring import In, Out
 from evolith.data.dataset import Dataset
 from evolith.evo.dwt_pca import HIGH_PASS, LEVELS, LOW_PASS, DwtPca, wavelet_matrix
 from evolith.evo.projection import quantised_projection
-from evolith.evo.quality import DEFAULT_REFERENCE_QUALITY
+from evolith.families.references import DwtPcaFamily
 from evolith.flows.stage_energy import feature_energy
 from evolith.hw.arithmetic import total, wire
 from evolith.hw.operators import CIRCUITS, Wires
@@ -67,7 +67,7 @@ def filter_bank_pj(design: Design, reference: DwtPca, train: Dataset, test: Data
     gain = word.high / np.abs(coefficients).max()
     codes = np.rint(gain * coefficients).astype(np.int64)
     axes = reference.matrix @ np.linalg.pinv(wavelet.T)
-    pca = quantised_projection(axes, codes, word, DEFAULT_REFERENCE_QUALITY)
+    pca = quantised_projection(axes, codes, word, DwtPcaFamily().reference_quality)
     scaling = design.scaling.replace(columns=[Column(name="coefficient")], samples=pca.samples)
     alone = Design(
         labels=design.labels,

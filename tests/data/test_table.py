@@ -10,7 +10,7 @@ from evolith.data.cells import read_cells
 from evolith.data.inputs import TableFile, data_for, training_data
 from evolith.data.unseen import training_split
 from evolith.errors import InputError
-from evolith.families.options import Settings
+from evolith.families.settings import Settings
 from evolith.hw.interface import interface
 from evolith.hw.verilog import Rtl
 from evolith.model.port import Word
@@ -230,7 +230,7 @@ def test_python_users_get_what_they_mean_or_a_refusal(tmp_path):
     assert read(tmp_path, "y,a\nu,1\nv,2\n", label=1).columns == ("a",)
     with pytest.raises(InputError, match="no column '0'"):
         read(tmp_path, CLEAN, label=0)
-    assert [Settings.of(positive=label).positive for label in (np.int64(0), True)] == ["0", "True"]
+    assert [Settings(positive=label).positive for label in (np.int64(0), True)] == ["0", "True"]
     assert Settings(positive=None).positive is None
     with pytest.raises(InputError, match="several columns named 'a'"):
         evolith.fit(pd.DataFrame(VALUES, columns=["a", "a"]), [0, 1, 0])

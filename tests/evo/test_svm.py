@@ -13,7 +13,7 @@ from evolith.errors import InputError
 from evolith.evo.reduced_set import most_useful
 from evolith.evo.svm import Task, train_svm, tune_svm
 from evolith.families.examples import Examples
-from evolith.families.training import svm
+from evolith.families.svm import SvmFamily
 from evolith.hw.verilog import emit
 from evolith.model.port import Word
 from evolith.tools import interrupt
@@ -135,5 +135,5 @@ def test_the_curve_is_named_for_what_it_plots(objective, name, trivial):
     y = 1 * (np.arange(400) < 40)
     data = Dataset.from_arrays(np.zeros((400, 1)), y)
     examples = Examples(data=data, y=y, classes=2, positive=1, objective=objective)
-    learning = svm.train(examples, svm.Options(kernel="linear", penalty=1)).learning
+    learning = SvmFamily(kernel="linear", penalty=1).train(examples).learning
     assert (learning.measure, learning.curve[0].training) == (name, pytest.approx(trivial))

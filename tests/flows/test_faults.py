@@ -6,9 +6,9 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 import evolith
+from evolith.campaigns.campaign import faults
+from evolith.campaigns.examples import divide
 from evolith.cli.faults import rate_of
-from evolith.faults.campaign import faults
-from evolith.faults.examples import divide
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.netlist.faults import draw_faults
 from evolith.model.stages.fur_switched import SwitchedFur
