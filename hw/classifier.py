@@ -95,6 +95,10 @@ class TopLevel(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
+        if self.design.has_state:  # its states are all the registers that it needs
+            wiring.connect(m, self._through_stages(m, self.i), wiring.flipped(self.o))
+            route_configuration(m, self, self.circuits)
+            return m
         link = registered(m, self.i, "sample")
         if self.core:
             decision = Signal.like(self.o.payload, name="core_y")

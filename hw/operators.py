@@ -143,4 +143,6 @@ CIRCUITS: dict[str, Callable[..., Value]] = {
     "clip": _clip,
     "greater": lambda w, a, b: a > b,
     "mux": lambda w, test, a, b: Mux(test > 0, a, b),
+    # The difference is narrow, so only one carry chain runs through the whole word.
+    "leak": lambda w, held, added, right: held + w(added - held.shift_right(right)),
 }

@@ -43,16 +43,18 @@ class Rtl:
     stage_latencies: tuple[int, ...]  # of the sequential stages
     has_core: bool
     modes: tuple[Mode, ...] = ()
+    register_clocks: int = REGISTER_CLOCKS
 
     @property
     def latency(self) -> int:
         """Clocks from an example's last beat to its result."""
-        return sum(self.stage_latencies) + REGISTER_CLOCKS
+        return sum(self.stage_latencies) + self.register_clocks
 
     @property
     def longest_latency(self) -> int:
         """In any mode."""
-        return max([self.latency, *(sum(mode.latencies) + REGISTER_CLOCKS for mode in self.modes)])
+        latencies = [self.stage_latencies, *(mode.latencies for mode in self.modes)]
+        return max(map(sum, latencies)) + self.register_clocks
 
 
 def convert(component: wiring.Component, name: str) -> str:
@@ -114,4 +116,5 @@ def emit(design: Design, name: str = DEFAULT_NAME) -> Rtl:
         stage_latencies=latencies_of(top.circuits),
         has_core=top.core is not None,
         modes=modes_of(top.circuits),
+        register_clocks=0 if design.has_state else REGISTER_CLOCKS,
     )

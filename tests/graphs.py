@@ -13,6 +13,7 @@ PARAMETERS = {
     "fraction": (0, 8),
     "factor": (-100, 100),
     "left": (-6, 4),
+    "right": (1, 6),
     "low": (-33, 2),
     "high": (-2, 33),
 }

@@ -94,4 +94,5 @@ _EXPRESSIONS: dict[str, Callable[..., Value]] = {
     "clip": lambda a, low, high: a.clipped(low, high),
     "greater": lambda a, b: a.exceeds(b),
     "mux": lambda test, a, b: (test if test.span == (0, 1) else test.exceeds(0)).chooses(a, b),
+    "leak": lambda held, added, right: held - held.shifted(-right) + added,
 }

@@ -196,6 +196,8 @@ def _stand_in(node: Node, given: Sequence[Signal], bits: int) -> tuple[str, floa
             digits = signed_digits(parameters[0])
             adders = len(digits) - 1 + 0.5 * all(sign < 0 for sign, _ in digits)
             return "add", bits, max(adders, 0) * _SCALE_ADDER
+        case "leak":  # a narrow subtraction, and an addition to the whole word
+            return "add", max(bits - parameters[0], 1) / 2 + bits / 2, 2
         case "mul" | "sat_mul":
             return name, sqrt(narrow * wide), 1
         case "exp2":

@@ -68,6 +68,11 @@ class Design(Frozen):
         return self.scaling.gives
 
     @property
+    def has_state(self) -> bool:
+        """If so, it takes the samples of one run in order, and gives a class for each."""
+        return any(stage.has_state for stage in self.stages)
+
+    @property
     def columns(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.scaling.columns)
 

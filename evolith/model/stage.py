@@ -69,6 +69,11 @@ class Stage(Frozen):
     @abstractmethod
     def gives(self) -> Port: ...
 
+    @property
+    def has_state(self) -> bool:
+        """If so, `run` takes the samples of one run in order, and not independent examples."""
+        return False
+
     @abstractmethod
     def lower(self, builder: "Builder", inputs: Sequence[int]) -> list[int]:
         """The nodes that it gives, from those that it takes. A frame goes word by word, and each

@@ -40,7 +40,7 @@ def test_the_shipped_table_has_every_part_and_the_papers_rows():
         n: list(sizes) for n, sizes in all_parts().items()
     }
     assert all(set(CGP_BITS) <= set(rows[name]) for name in (*CGP_FUNCTIONS, "register"))
-    assert set(OPERATORS) - set(rows) == {"shift"}
+    assert set(OPERATORS) - set(rows) == {"shift", "leak"}
 
 
 def test_the_shipped_table_is_physically_sound():

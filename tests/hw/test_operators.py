@@ -56,6 +56,7 @@ def uses(word):
         "exp2": [(0, 0, 1), (bits // 2, 3, 8), (min(bits - 1, 20), 9, 11), (2, -3, 5)],
         "scale": [(factor,) for factor in (0, -1, 3, 7, -11, 181)],
         "shift": [(left,) for left in (-bits - 1, -1, 0, 2)],
+        "leak": [(1,), (3,), (bits + 1,)],
         "clip": [(-4, 3), (0, 7), (-1, 0), (-5, 9), (2, 5), (-9, -3), (3, 3), (4, 1)],
     } | {name: [(bits,)] for name, op in OPERATORS.items() if list(op.parameters) == ["bits"]}
 

@@ -47,6 +47,11 @@ def shift(a: Number, left: int) -> Number:
     return a << max(left, 0) >> max(-left, 0)
 
 
+def leak(held: Number, added: Number, right: int) -> Number:
+    """A leaky integrator's next value. It rises with `held`, so its range needs no saturation."""
+    return held - (held >> right) + added
+
+
 def sqrt(a: Number) -> Number:
     """The root of |a|, rounded down. A double holds it exactly at the widths allowed."""
     return np.int64(np.sqrt(np.abs(a)))

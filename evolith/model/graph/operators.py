@@ -165,6 +165,7 @@ OPERATORS = _CGP | {
     ),
     "greater": Operator(2, lambda a, b: (a > b) * 1),
     "mux": Operator(3, lambda test, a, b: (test > 0) * a + (test <= 0) * b),
+    "leak": Operator(2, functions.leak, {"right": range(1, 33)}, depth=2),
     "register": Operator(1, functions.register, rule=_or_zero, depth=0),
 }
 

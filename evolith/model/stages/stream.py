@@ -1,0 +1,144 @@
+"""A graph with state: it takes each sample once, and keeps a few words instead of a window."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from evolith.model.graph.operators import Span
+from evolith.model.port import Integers, Port, Word
+from evolith.model.scaling import Column
+from evolith.model.stage import Stage
+from evolith.model.stages.graph import Graph
+
+_BLOCK_SAMPLES = 2**15  # whose states are held at once
+
+
+class State(NamedTuple):
+    """A register that saturates at `low` and `high`, and holds `start` after reset."""
+
+    low: int
+    high: int
+    start: int = 0
+
+    @property
+    def word(self) -> Word:
+        return Word.holding(self.low, self.high)
+
+
+class StateMachine(Stage):
+    """One sample in, one vector out, for ever. `stream_builder.py` makes one.
+
+    `step` takes the sample's words and then the states'. It gives each state's next value, and
+    then each one's enable: a state takes its next value where its enable is above 0. `readout`
+    gives the outputs from the states after that sample, so the circuit needs no other register.
+
+    Both graphs take every bit pattern of each state's word, and every next value lies within its
+    state's range. So nothing overflows, even after an upset.
+    """
+
+    kind: Literal["state_machine"] = "state_machine"
+    states: tuple[State, ...] = Field(min_length=1)
+    step: Graph
+    readout: Graph
+    rate_hz: float | None = Field(default=None, gt=0)  # of the samples; only `explain` needs it
+    settling_samples: int = Field(default=0, ge=0)  # after which the start hardly matters
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not all(low <= start <= high for low, high, start in self.states):
+            raise ValueError("a state must start within its range")
+        words, count = tuple(state.word for state in self.states), len(self.states)
+        if any(graph.is_clocked or graph.inputs.is_stream for graph in (self.step, self.readout)):
+            raise ValueError("the graphs of a state machine take vectors, and have no registers")
+        if len(self.step.inputs.words) <= count or self.step.inputs.words[-count:] != words:
+            raise ValueError("the step must take a sample's words and then the states'")
+        if self.readout.inputs.words != words:
+            raise ValueError("the readout must take the states' words")
+        if len(self.step.outputs) != 2 * count:
+            raise ValueError("the step must give a next value and an enable for each state")
+        for number, (state, output) in enumerate(zip(self.states, self.step.outputs, strict=False)):
+            if not _within(self.step.spans[output], state):
+                raise ValueError(f"the next value of state {number} can leave its range")
+        return self
+
+    @property
+    def takes(self) -> Port:
+        return Port(words=self.step.inputs.words[: -len(self.states)])
+
+    @property
+    def gives(self) -> Port:
+        return self.readout.gives
+
+    @property
+    def has_state(self) -> bool:
+        return True
+
+    @property
+    def state_bits(self) -> int:
+        return self.readout.inputs.data_bits
+
+    def run(self, x: Integers) -> Integers:
+        """One run from reset: samples × channels gives samples × outputs."""
+        outputs, start = np.empty((len(x), len(self.readout.outputs)), np.int64), None
+        for first in range(0, len(x), _BLOCK_SAMPLES):
+            block = slice(first, first + _BLOCK_SAMPLES)
+            states = self.states_after(x[block], start=start)
+            outputs[block], start = self.readout.run(states), states[-1]
+        return outputs
+
+    def read(self, x: Integers, at: Integers) -> Integers:
+        """`run(x)[at]`, without the memory for the other samples."""
+        return self.readout.run(self.states_after(x, at))
+
+    def states_after(
+        self, x: Integers, at: Integers | None = None, *, start: Integers | None = None
+    ) -> Integers:
+        """Samples × states: after every sample of a run, or after those numbered in `at`.
+
+        `start` stands in for the states after reset, to go on with a run or to try an upset.
+        """
+        from evolith.model.graph import interpreter  # Numba is slow to import
+
+        if x.ndim != 2 or x.shape[1] != len(self.takes.words):
+            raise ValueError(f"a run is samples × {len(self.takes.words)} channels, not {x.shape}")
+        wanted, places = np.unique(np.arange(len(x)) if at is None else at, return_inverse=True)
+        if len(wanted) and not 0 <= wanted[0] <= wanted[-1] < len(x):
+            raise ValueError(f"a sample to read lies outside the run of {len(x)}")
+        states = np.array([s.start for s in self.states] if start is None else start, np.int64)
+        if states.shape != (len(self.states),):
+            raise ValueError(f"the start needs a value for each of {len(self.states)} states")
+        found = interpreter.iterate(self.step, x, states, wanted.astype(np.int64))
+        return found if at is None else found[places]
+
+    def summary(self) -> str:
+        operators = self.step.operations + self.readout.operations
+        return f"state machine of {self.state_bits} bits and {operators} operators"
+
+    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+        names = [f"state {number}" for number in range(len(self.states))]
+        states = [Column(name=name) for name in names]
+        results = [f"{what} {name}" for what in ("next", "enable of") for name in names]
+        return [
+            *(
+                f"{name} holds {low} to {high}, and starts at {start}"
+                for name, (low, high, start) in zip(names, self.states, strict=True)
+            ),
+            "at each sample:",
+            *self.step.equations([*inputs, *states], results),
+            "and then, from the new states:",
+            *self.readout.explain(states, labels),
+        ]
+
+    def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
+        """A run that holds each extreme until the states saturate, and then swings between them."""
+        low, high = self.takes.extremes()
+        held = min(max(self.settling_samples, 64), 2048)
+        swings = [np.tile(np.repeat([low, high], half, axis=0), (8, 1)) for half in (1, 2, 4, 16)]
+        edges = self.step.boundary_inputs(typical, rng)[:, : len(low)]
+        return np.concatenate([np.repeat([high, low], held, axis=0), *swings, edges])
+
+
+def _within(span: Span, state: State) -> bool:
+    return state.low <= span.low and span.high <= state.high

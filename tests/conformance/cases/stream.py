@@ -1,0 +1,24 @@
+from evolith.model.graph_builder import Builder
+from evolith.model.port import Port, Word
+from evolith.model.stream_builder import MachineBuilder
+from tests.support import design_of
+
+
+def machine():
+    """Decimation, a difference, two leaks, and a count of events that saturates short of a word."""
+    b = MachineBuilder(Port(words=(Word(bits=6, signed=True),) * 2))
+    x, y, tick = b.input(0), b.input(1), b.every(2)
+    change = b.apply("abs_diff", x, b.delayed(x, tick), 6)
+    busy, level, count = b.state(0, 127), b.state(-256, 255), b.state(-3, 9, start=2)
+    b.update(busy, b.apply("leak", busy, change, 2), tick)
+    b.update(level, b.apply("leak", level, y, 3))
+    b.update(count, b.apply("add", count, b.apply("shift", y, -3)), b.apply("greater", x, y))
+    return b.machine([b.apply("shift", busy, -2), level, count], rate_hz=50, settling_samples=24)
+
+
+def classifier(port):
+    b = Builder(port)
+    return b.classifier([b.input(0), b.input(1), b.apply("scale", b.input(2), 3)])
+
+
+CASES = {"stream": design_of(machine(), classifier(machine().gives))}
