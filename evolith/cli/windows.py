@@ -55,6 +55,9 @@ def windows(
     resample: Annotated[
         float | None, Option(parser=_hertz, metavar="HZ", help="[default: the highest rate found]")
     ] = None,
+    no_runs: Annotated[
+        bool, Option("--no-runs", help="Leave out the continuous samples, for a smaller set.")
+    ] = False,
     rate: Annotated[
         float | None, Option(parser=_hertz, metavar="HZ", help="Text: the sampling rate.")
     ] = None,
@@ -113,6 +116,7 @@ def windows(
         before=before,
         channels=_split(channels),
         resample_hz=resample,
+        runs=not no_runs,
         rate_hz=rate,
         header=header,
         decimal=decimal,

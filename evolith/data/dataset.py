@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from evolith.data.labels import indices_of, label_key
 from evolith.data.twins import row_hashes, rows_drift, twin_sets
 from evolith.errors import InputError
+
+if TYPE_CHECKING:
+    from evolith.data.runs import StoredRuns
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -54,8 +57,11 @@ class Dataset:
     resampled_from_hz: tuple[float, ...] = ()
     thinned: bool = False
     units: tuple[str, ...] = ()  # of each channel
+    runs: "StoredRuns | None" = None  # read them through `runs_of`, which checks them against `x`
 
     def __post_init__(self) -> None:
+        if self.runs and not self.runs.has_shape_for(self.x):
+            object.__setattr__(self, "runs", None)  # left behind by `replace(data, x=...)`
         for name, values in self._per_example().items():
             if values.shape != (len(self.x),):
                 raise InputError(f"{self.source}: {len(self.x)} examples but {values.size} {name}")
@@ -100,7 +106,7 @@ class Dataset:
 
     def subset(self, rows: NDArray[Any]) -> Self:
         chosen = {name: values[rows] for name, values in self._per_example().items()}
-        return replace(self, x=self.x[rows], **chosen)
+        return replace(self, x=self.x[rows], runs=self.runs and self.runs.subset(rows), **chosen)
 
     def with_columns(self, order: Sequence[int]) -> Self:
         if list(order) == list(range(len(self.columns))):
@@ -110,6 +116,7 @@ class Dataset:
             x=self.x[:, order],
             columns=tuple(self.columns[index] for index in order),
             units=self.units and tuple(self.units[index] for index in order),
+            runs=self.runs and self.runs.with_columns(order),
         )
 
     def _per_example(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from evolith.data.array_inputs import named_by_place, read_arrays
 from evolith.data.dataset import Dataset, has_names
 from evolith.data.names import position
 from evolith.data.rates import same_rate
+from evolith.data.runs import checked_runs
 from evolith.data.table_inputs import TableFile as TableFile
 from evolith.data.table_inputs import table_for, training_table
 from evolith.data.units import conversion
@@ -130,7 +131,7 @@ def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
             for name, theirs, ours in zip(data.columns, data.units, framing.units, strict=True)
         ]
         x = data.x * np.reshape(factors, (-1,) + (1,) * (data.x.ndim - 2))
-        data = replace(data, x=x, units=framing.units)
+        data = replace(data, x=x, units=framing.units, runs=data.runs and data.runs.scaled(factors))
     if data.hop:
         return data
     return replace(data, rate_hz=framing.rate_hz, hop=framing.hop, beat_at=framing.beat_at)
@@ -142,4 +143,5 @@ def _with_length(framing: Framing, data: Dataset, rate_hz: float) -> Dataset:
     expected = framing.window * rate_hz / framing.rate_hz
     if abs(data.samples - expected) >= 1 or rate_hz == framing.rate_hz:
         return data
-    return replace(data, x=data.x[..., np.minimum(np.arange(framing.window), data.samples - 1)])
+    x = data.x[..., np.minimum(np.arange(framing.window), data.samples - 1)]
+    return replace(data, x=x, runs=checked_runs(data).lengthened(framing.window - data.samples))

@@ -1,7 +1,6 @@
 """Window sets on disk: an `.npz` with `X` and `y`, and whatever else is known of the windows."""
 
 import lzma
-import math
 import shutil
 import zipfile
 import zlib
@@ -15,8 +14,10 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Event
 from evolith.data.names import distinct, listed
+from evolith.data.npz_arrays import NUMBERS, NpzArrays
+from evolith.data.run_arrays import SAMPLES, read_runs, run_arrays
 from evolith.errors import InputError
-from evolith.tools.files import AnyPath, readable
+from evolith.tools.files import AnyPath
 
 LIMIT_GB = 16  # of the arrays, unpacked
 _DAMAGE = (
@@ -24,7 +25,6 @@ _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
 )
 _DIRECTORY_ENTRY = b"PK\1\2"
-_NUMBERS, _TEXTS = "biuf", "biufSU"  # NumPy's kinds
 _EVENT_ARRAYS = ("event_recordings", "event_labels", "event_starts", "event_stops")
 
 
@@ -35,7 +35,7 @@ def read_windows(path: AnyPath, *, label: str | None = None, group: str | None =
             if sum(member.file_size for member in archive.infolist()) > LIMIT_GB * 2**30:
                 raise InputError(f"larger than the limit of {LIMIT_GB} GB")
             _check_whole(archive)
-            data = _dataset(_Arrays(archive), label, group)
+            data = _dataset(NpzArrays(archive), label, group)
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix('the data: ')}") from error
     except OSError as error:
@@ -47,8 +47,10 @@ def read_windows(path: AnyPath, *, label: str | None = None, group: str | None =
     return replace(data, source=str(path))
 
 
-def write_window_file(path: Path, index: Dataset, samples: int, values: IO[bytes]) -> None:
-    """`values` holds the windows as little-endian float32, and `index` all else."""
+def write_window_file(
+    path: Path, index: Dataset, samples: int, values: IO[bytes], run_values: IO[bytes]
+) -> None:
+    """The streams hold the windows and the runs as little-endian float32, and `index` all else."""
     arrays: dict[str, Any] = {
         "y": index.labels,
         "groups": index.groups,
@@ -64,17 +66,29 @@ def write_window_file(path: Path, index: Dataset, samples: int, values: IO[bytes
     }
     arrays.update(zip(_EVENT_ARRAYS, zip(*index.events, strict=True), strict=False))
     with zipfile.ZipFile(path, "w") as archive:
-        # A bare ZipInfo has a fixed date, so that the same windows give the same bytes.
-        with archive.open(zipfile.ZipInfo("X.npy"), "w", force_zip64=True) as member:
-            shape = (len(index), len(index.columns), samples)
-            header = {"descr": "<f4", "fortran_order": False, "shape": shape}
-            np.lib.format.write_array_header_1_0(member, header)
-            values.seek(0)
-            shutil.copyfileobj(values, member)
+        _copy_in(archive, "X", (len(index), len(index.columns), samples), values)
+        if index.runs:
+            _copy_in(archive, SAMPLES, (int(index.runs.edges[-1]), len(index.columns)), run_values)
+            arrays |= run_arrays(index.runs)
         for name, array in arrays.items():
             if array is not None:
-                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                with _new_member(archive, name) as member:
                     np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def _new_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    """A bare ZipInfo has a fixed date, so that the same windows give the same bytes."""
+    return archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True)
+
+
+def _copy_in(
+    archive: zipfile.ZipFile, name: str, shape: tuple[int, ...], values: IO[bytes]
+) -> None:
+    with _new_member(archive, name) as member:
+        header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(member, header)
+        values.seek(0)
+        shutil.copyfileobj(values, member)
 
 
 def _check_whole(archive: zipfile.ZipFile) -> None:
@@ -87,56 +101,11 @@ def _check_whole(archive: zipfile.ZipFile) -> None:
                 pass
 
 
-class _Arrays:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self.archive = archive
-        self.names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
-
-    def get(self, name: str, kinds: str, size: int | None = None) -> NDArray[Any] | None:
-        if name not in self.names:
-            return None
-        with self.archive.open(f"{name}.npy") as member:
-            try:
-                array: NDArray[Any] = np.lib.format.read_array(member, allow_pickle=False)
-            except ValueError as error:
-                if "allow_pickle" not in str(error):
-                    raise
-                raise InputError(
-                    f"{name} holds Python objects, which are never loaded; save it as numbers, "
-                    "or as text with .astype(str)"
-                ) from error
-        if array.dtype.kind not in kinds:
-            raise InputError(f"{name} cannot hold values of the type {array.dtype}")
-        if size is not None and array.size != size:
-            raise InputError(f"{name} has {array.size} values, where {size} are needed")
-        return array
-
-    def texts(self, name: str, size: int | None) -> NDArray[np.str_] | None:
-        array = self.get(name, _TEXTS, size)
-        if array is None:
-            return None
-        texts = (np.char.decode(array) if array.dtype.kind == "S" else array).astype(str).ravel()
-        shown = np.array([readable(text) for text in texts.tolist()], str)
-        return shown.astype(np.promote_types(shown.dtype, texts.dtype))  # studies digest the width
-
-    def numbers(self, name: str, size: int | None) -> NDArray[np.float64] | None:
-        array = self.get(name, _NUMBERS, size)
-        if array is not None and not np.isfinite(array).all():
-            raise InputError(f"{name} must hold finite numbers")
-        return None if array is None else array.astype(np.float64).ravel()
-
-    def number(self, name: str, *, above: float = 0, below: float = math.inf) -> float | None:
-        array = self.numbers(name, 1)
-        if array is not None and not above < array[0] < below:
-            raise InputError(f"{name} cannot be {array[0]:g}")
-        return None if array is None else float(array[0])
-
-
-def _dataset(arrays: _Arrays, label: str | None, group: str | None) -> Dataset:
+def _dataset(arrays: NpzArrays, label: str | None, group: str | None) -> Dataset:
     for name in ("X", label, group):
         if name and name not in arrays.names:
             raise InputError(f"there is no array {name!r}; it has {listed(arrays.names)}")
-    data = Dataset.from_arrays(np.asarray(arrays.get("X", _NUMBERS)), rate_hz=arrays.number("rate"))
+    data = Dataset.from_arrays(np.asarray(arrays.get("X", NUMBERS)), rate_hz=arrays.number("rate"))
     channels = distinct(_tuple(arrays.texts("channels", len(data.columns)))) or data.columns
     times_s = arrays.numbers("times", len(data))
     if times_s is not None and data.rate_hz is None:
@@ -159,6 +128,7 @@ def _dataset(arrays: _Arrays, label: str | None, group: str | None) -> Dataset:
         resampled_from_hz=_tuple(arrays.numbers("resampled_from", None)),
         thinned=bool(arrays.number("thinned", above=-1)),
         units=_tuple(arrays.texts("units", len(channels))),
+        runs=read_runs(arrays, data),
     )
 
 

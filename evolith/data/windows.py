@@ -7,13 +7,15 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from evolith.data.converter import Converter, shared
 from evolith.data.dataset import Dataset, Event
 from evolith.data.labels import label_key, lookalikes
 from evolith.data.names import left_out_note, listed
@@ -22,15 +24,21 @@ from evolith.data.recordings.interval_files import read_intervals
 from evolith.data.recordings.montage import Montage, Samples
 from evolith.data.recordings.recording import Recording, WindowOptions
 from evolith.data.recordings.recording_files import find_recordings, read_recordings
+from evolith.data.recordings.stretches import Stretches
 from evolith.data.recordings.subjects import subjects_of
-from evolith.data.window_file import write_window_file
+from evolith.data.recordings.unbroken import Unbroken, end_to_end, unbroken
+from evolith.data.window_file import LIMIT_GB, write_window_file
 from evolith.errors import InputError
 from evolith.tools import progress
 from evolith.tools.files import AnyPath, check_output, readable, replacing
 
 _BATCH_VALUES = 2**22
+_RUN_BATCH_VALUES = 2**17  # which are transposed, and so should fit the cache
 _HELD_BYTES = 2**30  # of text recordings, which would otherwise be parsed a second time
 _GAPS_NAMED = 5
+_NOTED_GB = 0.5  # of runs
+
+_Keep = Callable[[Samples], object]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,10 +59,13 @@ class WindowSummary:
 def windows(recordings: AnyPath | Sequence[AnyPath], **options: Any) -> Dataset:
     """Cut windows from files or folders. The options are the fields of `WindowOptions`."""
     job, batches = _Job(recordings, options), list[Samples]()
-    index, summary = job.run(batches.append)
+    run_values = bytearray()  # which grows in place, where joining batches would hold them twice
+    index, summary = job.run(batches.append, lambda batch: run_values.extend(batch.data))
     for note in summary.notes:
         progress.announce(note)
-    return replace(index, x=np.concatenate(batches, dtype=np.float64))
+    samples = np.frombuffer(run_values, np.float32).reshape(-1, len(index.columns))
+    runs = index.runs and replace(index.runs, samples=samples)
+    return replace(index, x=np.concatenate(batches, dtype=np.float64), runs=runs)
 
 
 def write_windows(
@@ -67,10 +78,27 @@ def write_windows(
     inputs = [file for source in job.sources.values() for file in source.files]
     check_output(path, *inputs, job.options.intervals)
     # Beside the output, because the temporary folder may be in memory.
-    with replacing(path) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as values:
-        index, summary = job.run(lambda batch: values.write(batch.astype("<f4", copy=False).data))
-        write_window_file(scratch, index, summary.samples, values)
+    with (
+        replacing(path) as scratch,
+        tempfile.TemporaryFile(dir=scratch.parent) as values,
+        tempfile.TemporaryFile(dir=scratch.parent) as run_values,
+    ):
+        index, summary = job.run(partial(_append, values), partial(_append, run_values))
+        runs_gb = run_values.tell() / 2**30
+        if runs_gb and values.tell() / 2**30 + runs_gb > 0.99 * LIMIT_GB:  # the rest is for labels
+            index = replace(index, runs=None)
+            summary.notes.append(f"The runs are left out, since a set holds {LIMIT_GB} GB at most.")
+        elif runs_gb > _NOTED_GB:
+            summary.notes.append(
+                f"The continuous runs take {runs_gb:.1f} GB. Only streaming designs need them, "
+                "and --no-runs leaves them out."
+            )
+        write_window_file(scratch, index, summary.samples, values, run_values)
     return summary
+
+
+def _append(file: IO[bytes], batch: Samples) -> None:
+    file.write(batch.astype("<f4", copy=False).data)
 
 
 class _Part(NamedTuple):
@@ -81,6 +109,8 @@ class _Part(NamedTuple):
     labels: set[str]
     cuts: Cuts
     spoilt: Counter[str]  # the windows dropped for invalid samples, by channel
+    runs: Unbroken
+    converters: list[Converter | None]
 
 
 class _Job:
@@ -100,18 +130,21 @@ class _Job:
             )
             self.intervals.check_covers(self.files)
 
-    def run(self, keep: Callable[[Samples], object]) -> tuple[Dataset, WindowSummary]:
-        """Hand the windows to `keep`, and return all else about them, as a set without samples."""
+    def run(self, keep: _Keep, keep_runs: _Keep) -> tuple[Dataset, WindowSummary]:
+        """Hand over the windows and the runs, and return all else, as a set without samples."""
         montage = Montage.of(self._recordings("Reading the headers", again=True), self.options)
         cutter = Cutter.of(self.options, montage.rate_hz)
         root = Path(os.path.commonpath([file.absolute().parent for file in self.files]))
         names = _distinct_names(self.files, root)
         parts = []
         for recording in self._recordings("Cutting windows"):
-            cuts, spoilt = _cut(montage.retimed(recording), montage, cutter, keep)
+            retimed = montage.retimed(recording)
+            cuts, spoilt, runs = _cut(retimed, montage, cutter, keep, keep_runs)
             labels = {span.label for span in recording.spans or ()}
             name, header = names[recording.path] + recording.part, replace(recording, channels=())
-            parts.append(_Part(name, header, labels, cuts, spoilt))
+            parts.append(
+                _Part(name, header, labels, cuts, spoilt, runs, montage.converters(retimed))
+            )
         dropped = sum((part.cuts.dropped for part in parts), Counter[str]())
         if not any(len(part.cuts.starts) for part in parts):
             causes = [
@@ -212,8 +245,8 @@ def _losses(parts: list[_Part], montage: Montage) -> Iterator[str]:
 
 
 def _cut(
-    recording: Recording, montage: Montage, cutter: Cutter, keep: Callable[[Samples], object]
-) -> tuple[Cuts, Counter[str]]:
+    recording: Recording, montage: Montage, cutter: Cutter, keep: _Keep, keep_runs: _Keep
+) -> tuple[Cuts, Counter[str], Unbroken]:
     samples = montage.read(recording)
     valid = np.ones(samples.shape[1], bool)
     for channel in samples:
@@ -223,10 +256,15 @@ def _cut(
     for first in range(0, len(cuts.starts), step):
         every_window = sliding_window_view(samples, cutter.window, axis=1).swapaxes(0, 1)
         keep(np.ascontiguousarray(every_window[cuts.starts[first : first + step]]))
+    step = max(1, _RUN_BATCH_VALUES // len(samples))
+    for first in range(0, len(valid), step) if cutter.options.runs else ():
+        batch, kept = samples[:, first : first + step].T, valid[first : first + step]
+        keep_runs(np.ascontiguousarray(batch if kept.all() else batch[kept]).ravel())
     spoilt = Counter[str]()
     for name, channel in zip(montage.names, samples, strict=True) if len(cuts.invalid) else ():
         spoilt[name] = int(np.count_nonzero(cutter.count(~np.isfinite(channel), cuts.invalid)))
-    return cuts, spoilt
+    stretches = Stretches.of(recording, montage.rate_hz)
+    return cuts, spoilt, unbroken(stretches, valid, cuts, cutter.window)
 
 
 def _index(parts: list[_Part], subjects: list[str], montage: Montage, cutter: Cutter) -> Dataset:
@@ -239,6 +277,7 @@ def _index(parts: list[_Part], subjects: list[str], montage: Montage, cutter: Cu
         raise InputError(f"the labels {listed(pair)} may be one; join or rename them with --map")
     counts = [len(part.cuts.starts) for part in parts]
     spacings = np.concatenate([part.cuts.spacings for part in parts])
+    converters = tuple(map(shared, zip(*(part.converters for part in parts), strict=True)))
     return Dataset(
         x=np.empty((sum(counts), len(montage.names), 0)),
         columns=montage.names,
@@ -253,6 +292,7 @@ def _index(parts: list[_Part], subjects: list[str], montage: Montage, cutter: Cu
         resampled_from_hz=montage.resampled_from_hz,
         thinned=any(part.cuts.dropped[THINNED] for part in parts),
         units=montage.units,
+        runs=end_to_end([p.runs for p in parts], converters) if cutter.options.runs else None,
         source="the windows",
     )
 

@@ -19,7 +19,8 @@ def everything(path):
 def save_as_ours(path, **arrays):
     np.savez(path, **arrays)
     data = read_windows(path)
-    write_window_file(path, data, data.samples, io.BytesIO(data.x.astype("<f4").tobytes()))
+    values = io.BytesIO(data.x.astype("<f4").tobytes())
+    write_window_file(path, data, data.samples, values, io.BytesIO())
 
 
 @pytest.mark.parametrize("save", [save_as_ours, np.savez, np.savez_compressed])

@@ -12,6 +12,7 @@ from evolith.data.dataset import Floats, Indices, Texts
 from evolith.data.labels import label_key
 from evolith.data.recordings.recording import Annotation, Recording, WindowOptions, samples_in
 from evolith.data.recordings.stretches import Stretches, run_edges
+from evolith.data.runs import Beats
 from evolith.errors import InputError
 
 THINNED, INVALID = "by --thin", "with invalid samples"
@@ -27,6 +28,7 @@ class Cuts(NamedTuple):
     spacings: Indices  # between windows, before any was dropped
     dropped: Counter[str]  # by cause
     invalid: Indices  # where the windows start that were dropped for invalid samples
+    beats: Beats | None  # all that lie on a sample, if the windows are cut around them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +61,7 @@ class Cutter:
         names = list(dict.fromkeys([background, *sorted(filter(None, renamed.values()))]))
         code = {old: names.index(new) if new else _IGNORED for old, new in renamed.items()}
         events: list[Annotation] = []
+        annotated = None
         stretches = Stretches.of(recording, self.rate_hz)
         if self.beat_at is None:
             starts = stretches.window_starts(self.window, self.hop or self.window)
@@ -71,6 +74,9 @@ class Cutter:
             places = np.array([round(span.start_s * self.rate_hz) for span in beats], int)
             starts = stretches.indices(places) - self.beat_at
             codes = np.array([code[span.label] for span in beats], int)
+            at = starts + self.beat_at
+            exists = (stretches.places(at) == places) & (at >= 0) & (at < len(valid))
+            annotated = Beats(at[exists], np.array([renamed[b.label] for b in beats], str)[exists])
         if recording.spans is not None and not background:
             codes[codes == _BACKGROUND] = _IGNORED
         causes = {
@@ -95,7 +101,8 @@ class Cutter:
         labels = None if recording.spans is None else np.array(names)[codes[kept]]
         times_s = stretches.places(starts[kept]) / self.rate_hz
         invalid = starts[causes[INVALID]]
-        return Cuts(starts[kept], times_s, labels, events, np.diff(starts), dropped, invalid)
+        spacings = np.diff(starts)
+        return Cuts(starts[kept], times_s, labels, events, spacings, dropped, invalid, annotated)
 
     def count(self, marked: NDArray[np.bool_], starts: Indices) -> Indices:
         """How many marked samples each window holds."""

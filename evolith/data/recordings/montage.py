@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from evolith.data.converter import Converter
 from evolith.data.dataset import Floats, numbered_columns
 from evolith.data.names import chosen, find, listed
 from evolith.data.rates import same_rate
@@ -69,6 +70,18 @@ class Montage:
         own_hz = max(_pick(name, recording).rate_hz for name in self.wanted)
         return recording.stretched(own_hz / self.rate_hz) if own_hz in self.pooled_hz else recording
 
+    def converters(self, recording: Recording) -> list[Converter | None]:
+        """Of each channel, in the set's unit. Resampled values are no converter's."""
+        found = []
+        for name, unit in zip(self.wanted, self.units, strict=True):
+            channel = _pick(name, recording)
+            converter = channel.converter if self._ratio(channel) == 1 else None
+            found.append(converter and converter.scaled(_factor(channel, unit, recording)))
+        return found
+
+    def _ratio(self, channel: Channel) -> Fraction:
+        return Fraction(self.rate_hz / channel.rate_hz).limit_denominator(10_000)
+
     def read(self, recording: Recording) -> Samples:
         """Channels × samples, with nothing for its gaps."""
         if (recording.duration_s - recording.gaps.lengths_s.sum()) * self.rate_hz > MAX_SAMPLES:
@@ -77,8 +90,7 @@ class Montage:
         samples = np.empty((len(self.wanted), edges[-1]), np.float32)
         for row, name, unit in zip(samples, self.wanted, self.units, strict=True):
             channel = _pick(name, recording)
-            gain = conversion(channel.unit, unit, f"{recording.path}: channel {channel.name!r}")
-            ratio = Fraction(self.rate_hz / channel.rate_hz).limit_denominator(10_000)
+            gain, ratio = _factor(channel, unit, recording), self._ratio(channel)
             pieces, parts = [channel.read()], [row]
             if ratio != 1:  # the filter must not reach across a gap
                 own_edges = Stretches.of(recording, channel.rate_hz).edges
@@ -89,6 +101,10 @@ class Montage:
                     np.multiply(piece[: len(part)], gain, out=part[: len(piece)])
                 part[len(piece) :] = np.nan
         return samples
+
+
+def _factor(channel: Channel, unit: str, recording: Recording) -> float:
+    return conversion(channel.unit, unit, f"{recording.path}: channel {channel.name!r}")
 
 
 def _without_samples(recording: Recording) -> Recording:

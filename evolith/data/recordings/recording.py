@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
+from evolith.data.converter import Converter
 from evolith.data.dataset import Floats, Indices
 from evolith.data.numerals import DecimalMark
 from evolith.errors import EvolithError, InputError
@@ -56,6 +57,7 @@ class Channel:
     rate_hz: float
     read: Callable[[], Floats]  # physical values; an invalid sample is NaN
     unit: str = ""
+    converter: Converter | None = None  # if the header states one
     spare: bool = False  # a dummy, a copy or bookkeeping: left out unless asked for
     doubt: str = ""  # why its values look like no signal; it is left out if all recordings agree
 
@@ -102,6 +104,7 @@ class WindowOptions:
     before: str | None = None
     channels: Sequence[str] = ()
     resample_hz: float | None = None
+    runs: bool = True  # whether the set also keeps the continuous samples
 
     rate_hz: float | None = None  # this and the next five are for text tables
     header: bool | None = None

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from evolith.data.converter import Converter
 from evolith.data.dataset import Floats
 from evolith.data.names import distinct
 from evolith.data.recordings.channel_roles import is_no_signal, notes_on
@@ -34,6 +35,7 @@ def read_edf(path: Path, options: WindowOptions) -> Recording:
         Channel(
             name=name,
             unit=units[index],
+            converter=_converter(signal),
             rate_hz=float(signal.sampling_frequency),
             read=partial(_samples, path, name, signal, len(file.record_starts_s)),
             spare=aside[index] or _is_dummy_or_copy(index, names, file.signals),
@@ -56,6 +58,15 @@ def read_edf(path: Path, options: WindowOptions) -> Recording:
         subject=file.patient_code if file.patient_code.strip("Xx") else None,
         notes=(*notes_on(list(compress(distinct(names), aside)), options), *file.notes),
     )
+
+
+def _converter(signal: Any) -> Converter | None:
+    try:
+        low, high = signal.digital_min, signal.digital_max
+        gain = (high - low) / (signal.physical_max - signal.physical_min)
+    except (ValueError, ZeroDivisionError):  # which matters only if the channel is read
+        return None
+    return Converter(gain, high - signal.physical_max * gain, min(low, high), max(low, high))
 
 
 def _is_dummy_or_copy(index: int, names: Sequence[str], signals: Sequence[Any]) -> bool:

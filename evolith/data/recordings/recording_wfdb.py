@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from evolith.data.converter import Converter, shared
 from evolith.data.dataset import Floats
 from evolith.data.names import distinct
 from evolith.data.recordings.channel_roles import is_no_signal, notes_on
@@ -18,6 +19,8 @@ from evolith.errors import InputError
 from evolith.tools.extras import require
 
 _KIND = "a WFDB record"
+# The formats whose samples do not have 16 bits
+_FORMAT_BITS = {"80": 8, "508": 8, "310": 10, "311": 10, "212": 12, "24": 24, "524": 24, "32": 32}
 
 
 def read_wfdb(path: Path, options: WindowOptions) -> Recording:
@@ -32,6 +35,7 @@ def read_wfdb(path: Path, options: WindowOptions) -> Recording:
             Channel(
                 name=name,
                 unit=units[index],
+                converter=_converter(header, layout, index),
                 rate_hz=float(header.fs * layout.samps_per_frame[index]),
                 read=partial(_samples, path, index),
                 spare=is_no_signal(names[index], units[index]),
@@ -69,6 +73,23 @@ def _refuse_what_wfdb_misreads(path: Path, header: Any, names: Sequence[str]) ->
         raise InputError(f"{path}: write the sampling rate {found[1]} as {float(found[1]):.12g}")
     if getattr(header, "layout", "") == "variable" and len(set(names)) < len(names):
         raise InputError(f"{path}: its segments' signals go by name, and two have the same one")
+
+
+def _converter(header: Any, layout: Any, index: int) -> Converter | None:
+    """Each segment states its own. In a variable layout they go by name, after an empty one."""
+    holders = [(segment, index) for segment in getattr(header, "segments", [header]) if segment]
+    if getattr(header, "layout", "") == "variable":
+        name = layout.sig_name[index]
+        holders = [(s, s.sig_name.index(name)) for s, _ in holders[1:] if name in s.sig_name]
+    converters = []
+    for segment, at in holders:
+        bits = segment.adc_res[at] or _FORMAT_BITS.get(segment.fmt[at], 16)
+        half = 2 ** (min(bits, 32) - 1)
+        zero, gain = segment.adc_zero[at] or 0, float(segment.adc_gain[at])
+        converters.append(
+            Converter(gain, float(segment.baseline[at]), zero - half, zero + half - 1)
+        )
+    return shared(converters)
 
 
 def _units(path: Path, layout: Any) -> list[str]:
