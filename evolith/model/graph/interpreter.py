@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from evolith.model.graph import functions
 from evolith.model.graph.operators import Function
@@ -59,9 +60,9 @@ def iterate(step: Graph, x: Integers, states: Integers, at: Integers) -> Integer
 
 @njit(cache=True, nogil=True)
 def _iterate(
-    program: Integers,
+    program: NDArray[np.uint32],
     values: Integers,
-    outputs: Integers,
+    outputs: NDArray[np.uint32],
     x: Integers,
     states: Integers,
     at: Integers,

@@ -11,6 +11,7 @@ from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
 from evolith.model.stage import Stage
 from evolith.model.stages.graph import Graph
+from evolith.model.stages.stream_outline import Outline
 
 _BLOCK_SAMPLES = 2**15  # whose states are held at once
 
@@ -44,6 +45,7 @@ class StateMachine(Stage):
     readout: Graph
     rate_hz: float | None = Field(default=None, gt=0)  # of the samples; only `explain` needs it
     settling_samples: int = Field(default=0, ge=0)  # after which the start hardly matters
+    outline: Outline | None = None  # what the search meant; without it `explain` lists the graphs
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -61,6 +63,8 @@ class StateMachine(Stage):
         for number, (state, output) in enumerate(zip(self.states, self.step.outputs, strict=False)):
             if not _within(self.step.spans[output], state):
                 raise ValueError(f"the next value of state {number} can leave its range")
+        if self.outline and not self.outline.channels <= set(range(len(self.takes.words))):
+            raise ValueError("the outline names a channel that the machine does not take")
         return self
 
     @property
@@ -117,6 +121,8 @@ class StateMachine(Stage):
         return f"state machine of {self.state_bits} bits and {operators} operators"
 
     def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+        if self.outline:
+            return self.outline.explain(inputs, labels, self.rate_hz)
         names = [f"state {number}" for number in range(len(self.states))]
         states = [Column(name=name) for name in names]
         results = [f"{what} {name}" for what in ("next", "enable of") for name in names]

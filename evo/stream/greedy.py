@@ -1,0 +1,108 @@
+"""Forward selection with swaps: each time, the term that gains most for its price."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import expit
+
+from evolith.evo.stream.pool import TermPool
+from evolith.evo.stream.prices import FULL_ADDER, Footprint
+from evolith.evo.stream.sketches import NOISE, Referee, Sketch, Terms
+from evolith.model.scaling import Floats
+from evolith.tools import interrupt
+
+_SHORTLIST = 6  # terms that get a regression of their own
+_SCREENED = 1024  # examples, on which all the others are compared
+LEAST_RATE = 2e-6  # of loss for a gate
+OVERHEAD = 20  # gates added to each price, as the best of many cheap terms is partly lucky
+
+
+class Selection:
+    """Among the first `count` terms of a pool."""
+
+    def __init__(self, referee: Referee, pool: TermPool, count: int) -> None:
+        self.referee, self.pool, self.count = referee, pool, count
+        ranges = np.array([term.high - term.low for term in pool.terms[:count]])
+        self._variances = [
+            pool.features[fork.rows[:: 1 + len(fork.rows) // _SCREENED], :count].var(axis=0)
+            + (NOISE * ranges) ** 2
+            for fork in referee.forks
+        ]
+        self._gains = lru_cache(256)(self._screen)
+
+    def grown(self, sketch: Sketch, share: float) -> tuple[Sketch, float]:
+        """Up to a share of the budget. Also gives the loss that the last gates were worth."""
+        rates = []
+        while not (interrupt.requested() and sketch.built):
+            larger = self.additions(sketch, range(len(sketch.fits)), share)
+            best = max(larger, key=lambda other: _worth(sketch, other), default=sketch)
+            if _worth(sketch, best) < LEAST_RATE:
+                break
+            rates.append(_worth(sketch, best))
+            sketch = best
+        return sketch, float(np.median(rates[-3:])) if rates else 0.0
+
+    def swapped(self, sketch: Sketch, share: float, rate: float) -> Sketch:
+        """Each term in turn is dropped or replaced, if that pays at `rate`."""
+        for fork, fit in enumerate(sketch.fits):
+            for term in interrupt.cut_short(fit.terms, least=1):
+                others = tuple(other for other in sketch.fits[fork].terms if other != term)
+                without = self.referee.changed(sketch, fork, others)
+                choices = [sketch, without, *self.additions(without, [fork], share, rate)]
+                sketch = min(choices, key=lambda choice: choice.cost(rate))
+        return sketch
+
+    def additions(
+        self, sketch: Sketch, forks: range | list[int], share: float, rate: float | None = None
+    ) -> list[Sketch]:
+        """The most promising with one more term: by gain for price, or by profit at `rate`."""
+        referee, merits = self.referee, []
+        gates, flip_flops = self.pool.extra(sketch.built)[: self.count].T
+        bits = self.pool.bits[: self.count]
+        for fork in forks:
+            terms = sketch.fits[fork].terms
+            opening = Footprint(0, 0) if terms else referee.summing([1])
+            extra = Footprint(
+                gates + FULL_ADDER * bits + opening.gates, flip_flops + opening.flip_flops
+            )
+            gains, price = self._gains(fork, terms), referee.tariff.price(extra)
+            merit = gains / (price + OVERHEAD) if rate is None else gains - rate * price
+            whole = Footprint(
+                extra.gates + sketch.size.gates, extra.flip_flops + sketch.size.flip_flops
+            )
+            merits.append(np.where(referee.tariff.share(whole) <= share, merit, -np.inf))
+        flat, found = np.concatenate(merits), []
+        best = np.argpartition(-flat, min(_SHORTLIST, len(flat)) - 1)[:_SHORTLIST]
+        for place in np.sort(best[np.isfinite(flat[best])]):
+            fork, term = forks[place // self.count], self.pool.terms[place % self.count]
+            if term not in sketch.fits[fork].terms:
+                found.append(referee.changed(sketch, fork, (*sketch.fits[fork].terms, term)))
+        return [other for other in found if other.share <= share]
+
+    def _screen(self, number: int, terms: Terms) -> Floats:
+        """What one Newton step would gain with each term of the pool."""
+        fork = self.referee.forks[number]
+        fit, x = fork.fit(terms), fork.matrix(terms)
+        chances = expit(fit.slopes @ x)
+        errors = fork.weights * (chances - fork.y)
+        # Examples are drawn as often as they are wrong, and weighed to make up for that.
+        drawn = np.minimum(np.abs(errors) * _SCREENED / (np.abs(errors).sum() + 1e-30), 1)
+        for _ in range(3):
+            drawn = np.minimum(drawn * _SCREENED / (drawn.sum() + 1e-30), 1)
+        rows = np.flatnonzero(np.diff(np.floor(np.cumsum(drawn) + 0.5), prepend=0))
+        errors, x = errors[rows] / drawn[rows], x[:, rows]
+        curvatures = (fork.weights * chances * (1 - chances))[rows] / drawn[rows]
+        features = self.pool.features[fork.rows[rows], : self.count]
+        features -= (curvatures / (curvatures.sum() + 1e-30)).astype(np.float32) @ features
+        products = np.vstack([errors, x * curvatures]).astype(np.float32) @ features
+        ridge = np.diag(np.r_[1e-9, np.full(len(terms), fork.ridge)])
+        explained = np.linalg.solve((x * curvatures) @ x.T + ridge, products[1:])
+        slope = products[0] - (x @ errors + ridge @ fit.slopes) @ explained
+        own = curvatures.astype(np.float32) @ np.square(features, out=features)
+        rest = np.maximum(own - (products[1:] * explained).sum(axis=0), 0)
+        gains: Floats = slope**2 / (2 * (rest + fork.ridge * self._variances[number]) + 1e-30)
+        return gains
+
+
+def _worth(before: Sketch, after: Sketch) -> float:
+    return (before.loss - after.loss) / (after.price - before.price + OVERHEAD)

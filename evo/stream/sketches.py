@@ -1,0 +1,136 @@
+"""A circuit before its weights are rounded: the terms of each fork, and how well they do."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from evolith.evo.stream import kernel
+from evolith.evo.stream.expressions import Expression
+from evolith.evo.stream.forks import Fork
+from evolith.evo.stream.kernel import Array
+from evolith.evo.stream.prices import (
+    Footprint,
+    Piece,
+    Tariff,
+    control,
+    footprint,
+    integrator,
+    pieces_of,
+)
+from evolith.evo.stream.task import StreamTask
+from evolith.evo.stream.ticks import Ticks
+from evolith.model.scaling import Floats
+
+Terms = tuple[Expression, ...]
+
+RIDGE = 3e-3
+NOISE = 0.02  # of a term's range: a feature that varies less would need too large a weight
+HELD = 1.0
+_GROUPS = 12
+_CACHED_FEATURES, _CACHED_FITS = 1024, 2**14
+
+
+class ForkFit(NamedTuple):
+    """A logistic regression on standardised features. The first slope is the intercept."""
+
+    terms: Terms
+    slopes: Floats
+    hessian: Floats
+    loss: float  # on each group of subjects, with the slopes of the others
+
+
+class Sketch(NamedTuple):
+    fits: tuple[ForkFit, ...]
+    built: frozenset[Piece]
+    size: Footprint
+    price: float
+    share: float  # of the budget
+    loss: float
+
+    def cost(self, rate: float) -> float:
+        """`rate` is the loss that a gate is worth."""
+        return self.loss + rate * self.price
+
+
+class ForkExamples:
+    """The examples that reach a fork, group by group."""
+
+    def __init__(self, fork: Fork, task: StreamTask, ticks: Ticks) -> None:
+        groups = task.grouped(_GROUPS)
+        rows = np.flatnonzero(np.isin(task.y, fork.below + fork.above))
+        self.rows, self.ticks = rows[np.argsort(groups[rows], kind="stable")], ticks
+        self.y = np.isin(task.y[self.rows], fork.above).astype(np.float32)
+        self.weights = task.weights()[self.rows].astype(np.float32)
+        self.mass = float(self.weights.sum())
+        self.ridge = RIDGE * self.mass
+        self.bounds = np.unique(np.searchsorted(groups[self.rows], np.arange(_GROUPS + 1)))
+        self.standardised = lru_cache(_CACHED_FEATURES)(self._standardised)
+        self._fits: dict[Terms, ForkFit] = {}
+
+    def _standardised(self, term: Expression) -> tuple[Array, float]:
+        """A term's feature, and what it was divided by."""
+        feature = self.ticks.feature(term)[self.rows]
+        feature -= feature @ self.weights / self.mass
+        variance = float(feature**2 @ self.weights) / self.mass
+        spread = (variance + (NOISE * (term.high - term.low)) ** 2) ** 0.5 or 1.0
+        return feature / spread, spread
+
+    def matrix(self, terms: Terms) -> Array:
+        x = np.ones((len(terms) + 1, len(self.y)), np.float32)
+        for row, term in enumerate(terms, 1):
+            x[row] = self.standardised(term)[0]
+        return x
+
+    def fit(self, terms: Terms, near: ForkFit | None = None) -> ForkFit:
+        """It starts from the slopes of `near`: a changed term from that of the one it replaces."""
+        if terms not in self._fits:
+            start = np.zeros(len(terms) + 1)
+            if near and len(near.terms) == len(terms):
+                start = near.slopes
+            elif near:
+                known = dict(zip(near.terms, near.slopes[1:], strict=True))
+                start = np.array([near.slopes[0], *(known.get(term, 0.0) for term in terms)])
+            slopes, hessian, loss, held_out = self.regress(self.matrix(terms), start)
+            if len(self.bounds) > 2:
+                loss += HELD * max(
+                    held_out.sum() + self.ridge * (slopes[1:] @ slopes[1:]) / 2 - loss, 0
+                )
+            if len(self._fits) == _CACHED_FITS:
+                self._fits.clear()
+            self._fits[terms] = ForkFit(terms, slopes, hessian, loss)
+        return self._fits[terms]
+
+    def regress(self, x: Array, start: Floats) -> tuple[Floats, Floats, float, Floats]:
+        return kernel.logistic(x, self.y, self.weights, self.bounds, self.ridge, start)
+
+
+class Referee:
+    """Judges sketches on one task's examples."""
+
+    def __init__(self, task: StreamTask, ticks: Ticks, forks: Sequence[Fork]) -> None:
+        self.ticks, self.tariff = ticks, Tariff(task, ticks.timing.decimation)
+        self.forks = [ForkExamples(fork, task, ticks) for fork in forks]
+        self.control = control(ticks.timing.decimation, task.classes)
+        self.empty = self.sketch([fork.fit(()) for fork in self.forks])
+
+    def sketch(self, fits: Sequence[ForkFit]) -> Sketch:
+        built, size = self.sized([fit.terms for fit in fits])
+        price, share = self.tariff.price(size), self.tariff.share(size)
+        return Sketch(tuple(fits), built, size, price, share, sum(fit.loss for fit in fits))
+
+    def sized(self, terms: Sequence[Terms]) -> tuple[frozenset[Piece], Footprint]:
+        built = frozenset[Piece]().union(*(pieces_of(term) for each in terms for term in each))
+        sums = [self.summing([term.bits for term in each]) for each in terms if each]
+        return built, footprint([*built, *sums, self.control])
+
+    def summing(self, addends: Sequence[int]) -> Footprint:
+        """A guess at the integrator, whose width is known only when its weights are."""
+        bits = (sum(1 << max(bits + 1, 4) for bits in addends) - 1).bit_length()
+        return integrator(addends, bits, self.ticks.timing.leak)
+
+    def changed(self, sketch: Sketch, fork: int, terms: Terms) -> Sketch:
+        fits = list(sketch.fits)
+        fits[fork] = self.forks[fork].fit(terms, fits[fork])
+        return self.sketch(fits)

@@ -1,0 +1,141 @@
+"""A task's runs as a circuit sees them after decimation, and any expression's values on them."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evolith.evo.stream import kernel
+from evolith.evo.stream.expressions import Expression
+from evolith.evo.stream.kernel import Array
+from evolith.evo.stream.task import StreamTask
+from evolith.model.port import Integers
+
+_MEMORY = 6  # time constants, beyond which the past counts for nothing
+_CACHED_BYTES, _FEWEST_CACHED = 160 * 2**20, 48
+_SAMPLED = 4096  # values, from which a signal's quantiles are taken
+_ZERO = np.int16(0)
+
+
+class Timing(NamedTuple):
+    """A tick is every `decimation`th sample, and integrators forget in 2^`leak` ticks."""
+
+    decimation: int
+    leak: int
+
+    @property
+    def samples(self) -> int:
+        return self.decimation << self.leak
+
+
+class Ticks:
+    """The stretches of the runs that the examples depend on, end to end."""
+
+    def __init__(self, task: StreamTask, timing: Timing) -> None:
+        self.timing = timing
+        decimation, reach = timing.decimation, _MEMORY << timing.leak
+        order = np.lexsort((task.end_of, task.run_of))
+        runs, ends = task.run_of[order], (task.end_of[order] + 1) // decimation
+        self._fresh = np.r_[True, (np.diff(runs) != 0) | (np.diff(ends) > 2 * reach)]
+        firsts = np.where(self._fresh, np.maximum(ends - reach, 0), np.roll(ends, 1))
+        self._ends = np.cumsum(ends - firsts)
+        self._firsts = self._ends - (ends - firsts)
+        self._starts = np.r_[self._firsts[self._fresh], self._ends[-1]]
+        self._places = np.argsort(order)
+        lasts = ends[np.roll(self._fresh, -1)]
+        stretches = [
+            task.runs[run][decimation - 1 :: decimation][first:last]
+            for run, first, last in zip(runs[self._fresh], firsts[self._fresh], lasts, strict=True)
+        ]
+        # A spare tick, which nothing reads, serves examples that all end before the first.
+        stretches.append(task.runs[runs[0]][:1])
+        kind = np.int32 if task.word.bits < 31 else np.int64
+        self._channels = np.concatenate(
+            [s.T for s in stretches], axis=1, dtype=kind, casting="unsafe"
+        )
+        self._starts[-1] += 1
+        kept = 1 - 0.5**timing.leak
+        self._fading = ((1 - kept) * kept ** np.arange(2 * reach)[::-1]).astype(np.float32)
+        self._carried = (~self._fresh * kept ** (ends - firsts)).astype(np.float32)
+        self._unfilled = 1 - self._averaged(np.ones(self._starts[-1], np.int16))
+        self._sampled = np.random.default_rng(0).integers(self._starts[-1], size=_SAMPLED)
+        self._room = max(_CACHED_BYTES // (2 * self._starts[-1]), _FEWEST_CACHED)
+        self._cache: OrderedDict[Expression, Array] = OrderedDict()
+
+    def values(self, expression: Expression, *, keep: bool = True) -> Array:
+        """At every tick, exactly as in the circuit."""
+        if expression.function == "channel":
+            values: Array = self._channels[expression.parameters[0]]
+        elif expression in self._cache:
+            self._cache.move_to_end(expression)
+            values = self._cache[expression]
+        else:
+            values = self._computed(expression, *map(self.values, expression.arguments))
+            if keep:
+                self._cache[expression] = values
+                if len(self._cache) > self._room:
+                    self._cache.popitem(last=False)
+        return values
+
+    def sample(self, expression: Expression) -> Integers:
+        """Some of its values, in codes."""
+        return self.values(expression)[self._sampled].astype(np.int64) << expression.step
+
+    def feature(self, term: Expression) -> Array:
+        """For each example, the term's leaky average. After reset that is its typical value."""
+        values = self.values(term, keep=False)
+        feature: Array = self._averaged(values) + self._unfilled * np.float32(self.typical(values))
+        return feature
+
+    def typical(self, values: Array) -> float:
+        return int(values[self._sampled].sum()) / _SAMPLED
+
+    def total(self, terms: Sequence[Expression], weights: Sequence[int]) -> Array:
+        """What an integrator takes at each tick. A term counts up from the end of its word."""
+        total, constant = np.zeros(self._starts[-1], np.int32), 0
+        for term, weight in zip(terms, weights, strict=True):
+            total += self.values(term) * np.int32(weight)
+            constant -= weight * (term.floor + (weight < 0) * ((1 << term.bits) - 1))
+        return total + np.int32(constant)
+
+    def integrated(self, total: Array, leak: int, start: int) -> Integers:
+        """For each example, exactly what an integrator holds."""
+        held = kernel.integrated(total, self._firsts, self._ends, self._fresh, leak, start)
+        return held[self._places]
+
+    def _averaged(self, values: Array) -> Array:
+        held = kernel.averaged(values, self._firsts, self._ends, self._carried, self._fading)
+        return held[self._places]
+
+    def _computed(self, expression: Expression, *given: Array) -> Array:
+        a, b = given[0], given[-1]
+        function, arguments, parameters, low, high, step = expression
+        drop = step - arguments[0].step
+        match function:
+            case "scaled":
+                result = ((a >> drop) - (parameters[2] >> step)).clip(low, high).astype(np.int16)
+            case "delay":
+                result = kernel.delayed(a, self._starts, parameters[0])
+            case "difference":
+                result = a - kernel.delayed(a, self._starts, parameters[0])
+            case "mean":
+                result = a + kernel.delayed(a, self._starts, parameters[0]) >> 1
+            case "lowpass":
+                result = kernel.lowpassed(a, self._starts, parameters[0])
+            case "highpass":
+                result = a - kernel.lowpassed(a, self._starts, parameters[0])
+            case "magnitude":
+                result = ((a ^ a >> 15) >> drop).clip(_ZERO, np.int16(high))
+            case "positive" | "negative":
+                result = ((a if function == "positive" else ~a) >> drop).clip(_ZERO, np.int16(high))
+            case "above":
+                result = (a >= parameters[0] >> arguments[0].step).astype(np.int16)
+            case "flip":
+                result = b ^ a * np.int16(low + high)
+            case "gate":
+                result = b * a
+            case _:
+                a, b = a >> drop, b >> step - arguments[1].step
+                result = a + b if function == "add" else a - b
+        return result

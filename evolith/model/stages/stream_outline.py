@@ -1,0 +1,191 @@
+"""What a searched state machine computes, in an engineer's words. Its graphs define it.
+
+At each tick it works out some signals, and adds a weighted sum of them to each leaky integrator.
+Steps, tops and levels are in the input's codes.
+
+| Function | Parameters | Value |
+|---|---|---|
+| `channel` | index | the sample |
+| `scaled` | step, top, offset | a − offset in steps of 2^step, saturated at ±2^top |
+| `delay`, `difference`, `mean` | ticks | a as it was; a less that; the mean of the two |
+| `lowpass`, `highpass` | leak | a's leaky average over 2^leak ticks; a less that |
+| `add`, `sub` | | a + b; a − b |
+| `magnitude`, `positive`, `negative` | step, top | a's size, or that of one side, saturated |
+| `above` | level | 1 where a is at least the level |
+| `flip`, `gate` | | b, inverted or let through where the bit a is 1 |
+"""
+
+from collections.abc import Sequence
+from math import log, pi
+from typing import NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from evolith.model.frozen import Frozen
+from evolith.model.scaling import Column
+
+# Each function's number of arguments and of parameters.
+_SHAPES = {
+    "channel": (0, 1),
+    "scaled": (1, 3),
+    **dict.fromkeys(("delay", "difference", "mean", "lowpass", "highpass", "above"), (1, 1)),
+    **dict.fromkeys(("magnitude", "positive", "negative"), (1, 2)),
+    **dict.fromkeys(("add", "sub", "flip", "gate"), (2, 0)),
+}
+_SIDES = {
+    "magnitude": "the magnitude",
+    "positive": "the positive part",
+    "negative": "the negative part",
+}
+
+
+class OutlineSignal(NamedTuple):
+    function: str
+    arguments: tuple[int, ...]  # earlier signals
+    parameters: tuple[int, ...]
+    step: int  # one count is 2^step codes
+
+
+class OutlineSum(NamedTuple):
+    """An integrator, and the classes for which it is low and high."""
+
+    signals: tuple[int, ...]
+    weights: tuple[int, ...]
+    leak: int
+    below: tuple[int, ...] = ()
+    above: tuple[int, ...] = ()
+
+
+class _Named(NamedTuple):
+    """A signal in words. A code of it is `1 / gain` of the user's unit, and its 0 is `zero`."""
+
+    name: str
+    gain: float = 1.0
+    zero: float = 0.0
+    is_bit: bool = False
+
+
+class Outline(Frozen):
+    decimation: int = Field(ge=1)
+    signals: tuple[OutlineSignal, ...]
+    sums: tuple[OutlineSum, ...]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for number, (function, arguments, parameters, step) in enumerate(self.signals):
+            exponents = (step, *parameters[: 2 if len(parameters) > 1 else "pass" in function])
+            if (
+                _SHAPES.get(function) != (len(arguments), len(parameters))
+                or not all(0 <= argument < number for argument in arguments)
+                or not all(0 <= exponent < 64 for exponent in exponents)
+                or ("pass" in function and not parameters[0])
+            ):
+                raise ValueError(f"signal {number} of the outline is not valid")
+        for each in self.sums:
+            known = all(0 <= signal < len(self.signals) for signal in each.signals)
+            if not known or len(each.signals) != len(each.weights) or not 0 < each.leak < 64:
+                raise ValueError("a sum of the outline is not valid")
+        return self
+
+    @property
+    def channels(self) -> set[int]:
+        return {signal.parameters[0] for signal in self.signals if signal.function == "channel"}
+
+    def explain(
+        self, inputs: Sequence[Column], labels: Sequence[str], rate_hz: float | None
+    ) -> list[str]:
+        clock = _Clock(self.decimation, rate_hz)
+        lines, named = [clock.in_words()], list[_Named]()
+        for signal in self.signals:
+            if signal.function == "channel":
+                column = inputs[signal.parameters[0]]
+                named.append(_Named(column.name, column.gain, column.offset))
+                continue
+            result, words = _in_words(signal, [named[a] for a in signal.arguments], clock)
+            if result.is_bit and signal.function in ("above", "delay"):  # short enough to repeat
+                named.append(
+                    result._replace(name=f"[{words}]" if signal.function == "above" else words)
+                )
+                continue
+            named.append(result._replace(name=f"s{len(lines)}"))
+            lines.append(f"{named[-1].name} = {words}")
+        for number, each in enumerate(self.sums):
+            if not each.signals:
+                continue
+            terms = zip(each.weights, each.signals, strict=True)
+            total = " ".join(
+                f"{'−' if w < 0 else '+'} {abs(w)} × {named[s].name}" for w, s in terms
+            )
+            lines.append(
+                f"feature {number} = the leaky average over {clock.time(1 << each.leak)} of "
+                f"{total.removeprefix('+ ')}, in counts of each step"
+            )
+            if each.above and max(each.above + each.below) < len(labels):
+                high, low = (
+                    " or ".join(labels[n] for n in side) for side in (each.above, each.below)
+                )
+                lines.append(f"feature {number} is high for {high}, and low for {low}")
+        return lines
+
+
+class _Clock(NamedTuple):
+    decimation: int
+    rate_hz: float | None
+
+    def in_words(self) -> str:
+        which = "every sample" if self.decimation == 1 else f"one sample in {self.decimation}"
+        rate = f", at {self.rate_hz / self.decimation:.4g} Hz" if self.rate_hz else ""
+        return f"it works on {which}{rate}"
+
+    def time(self, ticks: int) -> str:
+        samples = ticks * self.decimation
+        if not self.rate_hz:
+            return f"{samples} sample{'s' * (samples != 1)}"
+        seconds = samples / self.rate_hz
+        return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
+
+    def frequency(self, cycles_a_tick: float) -> str:
+        cycles = cycles_a_tick / self.decimation
+        return (
+            f"{cycles * self.rate_hz:.3g} Hz" if self.rate_hz else f"{cycles:.3g} cycles a sample"
+        )
+
+
+def _in_words(signal: OutlineSignal, given: list[_Named], clock: _Clock) -> tuple[_Named, str]:
+    (function, _, parameters, step), a, b = signal, given[0], given[-1]
+    centred = _Named("", a.gain)
+    match function:
+        case "scaled":
+            reach, middle = 2 ** parameters[1] / a.gain, a.zero + parameters[2] / a.gain
+            limits = f"from {middle - reach:.4g} to {middle + reach:.4g}"
+            return a._replace(zero=middle), f"{a.name} {limits}, in steps of {2**step / a.gain:.3g}"
+        case "delay":
+            return a, f"{a.name} {clock.time(parameters[0])} ago"
+        case "difference":
+            peak = clock.frequency(0.5 / max(parameters[0], 1))
+            return (
+                centred,
+                f"the change of {a.name} in {clock.time(parameters[0])} (most at {peak})",
+            )
+        case "mean":
+            return a, f"the mean of {a.name} now and {clock.time(parameters[0])} ago"
+        case "lowpass" | "highpass":
+            corner = clock.frequency(-log(1 - 0.5 ** parameters[0]) / (2 * pi) or 0.0)
+            kept = "below" if function == "lowpass" else "above"
+            return a if function == "lowpass" else centred, f"{a.name} filtered to {kept} {corner}"
+        case "add":
+            return centred._replace(zero=a.zero + b.zero * b.gain / a.gain), f"{a.name} + {b.name}"
+        case "sub":
+            return centred._replace(zero=a.zero - b.zero * b.gain / a.gain), f"{a.name} − {b.name}"
+        case "above":
+            level = a.zero + parameters[0] / a.gain
+            return _Named("", is_bit=True), f"{a.name} ≥ {level:.4g}"
+        case "flip" if b.is_bit:
+            return b, f"1 where {a.name} differs from {b.name}"
+        case "flip":
+            return b, f"{b.name}, inverted where {a.name}"
+        case "gate":
+            return b, f"{b.name} where {a.name}, or else 0"
+    about = f" about {a.zero:.4g}" if a.zero else ""
+    limit = f"up to {2 ** parameters[1] / a.gain:.3g}, in steps of {2**step / a.gain:.3g}"
+    return centred, f"{_SIDES[function]} of {a.name}{about}, {limit}"
