@@ -15,6 +15,7 @@ from evolith.hw.graph import GraphLogic, GraphPipeline, VotingLogic
 from evolith.hw.levels import BankCircuit
 from evolith.hw.logic import LogicCircuit
 from evolith.hw.projection import ProjectionCircuit
+from evolith.hw.stream import StateMachineCircuit
 from evolith.hw.svm import LinearCircuit, PolynomialCircuit, RbfCircuit
 from evolith.hw.tally import TallyCircuit
 from evolith.model.bounds import Form
@@ -30,6 +31,7 @@ from evolith.model.stages import (
     levels,
     logic,
     projection,
+    stream,
     svm,
     tally,
 )
@@ -50,6 +52,7 @@ FIXED: Circuits = {
     levels.ClassifierBank: _bank,
     logic.Logic: LogicCircuit,  # the search synthesizes it again and again, gate for gate
     projection.Projection: ProjectionCircuit,
+    stream.StateMachine: StateMachineCircuit,
     svm.LinearSvm: LinearCircuit,
     svm.PolynomialSvm: PolynomialCircuit,
     svm.RbfSvm: RbfCircuit,

@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import Cat, Module, Signal
 
 from evolith.hw.arithmetic import shape_of, wire
-from evolith.hw.circuit import Sequential, build
+from evolith.hw.circuit import Sequential
 from evolith.hw.graph import datapath
 from evolith.model.stages.stream import StateMachine
 
@@ -15,10 +15,6 @@ class StateMachineCircuit(Sequential[StateMachine]):
 
     The result is read from the states, which hold still until it has been taken.
     """
-
-    @property
-    def latency(self) -> int:
-        return 1
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -39,6 +35,3 @@ class StateMachineCircuit(Sequential[StateMachine]):
             self.o.payload.eq(Cat(datapath(m, self.stage.readout, Cat(states)))),
         ]
         return m
-
-
-build.register(StateMachine, StateMachineCircuit)

@@ -8,9 +8,9 @@ from evolith.evo.stream.expressions import Expression, in_order
 from evolith.evo.stream.forks import Fork
 from evolith.evo.stream.rounding import LeakySum
 from evolith.evo.stream.task import StreamTask
+from evolith.model.graph.graph import GraphClassifier
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port
-from evolith.model.stages.graph import GraphClassifier
 from evolith.model.stages.stream import StateMachine
 from evolith.model.stages.stream_outline import Outline, OutlineSignal, OutlineSum
 from evolith.model.stream_builder import MachineBuilder
@@ -86,7 +86,7 @@ def _memory(signal: Expression) -> int:
 class _Circuit:
     def __init__(self, port: Port, decimation: int) -> None:
         self.builder = MachineBuilder(port)
-        self._tick = self.builder.every(decimation)
+        self._tick = self.builder.once_in(decimation)
         self._nodes: dict[Expression, int] = {}
         self._lines: dict[Expression, list[int]] = {}
         self._lowpasses: dict[tuple[Expression, int], int] = {}

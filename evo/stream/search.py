@@ -17,9 +17,9 @@ from evolith.evo.stream.rounding import LeakySum, rounded
 from evolith.evo.stream.sketches import Referee, Sketch, Terms
 from evolith.evo.stream.task import StreamTask
 from evolith.evo.stream.ticks import Ticks, Timing
+from evolith.model.graph.graph import GraphClassifier
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
-from evolith.model.stages.graph import GraphClassifier
 from evolith.model.stages.stream import StateMachine
 from evolith.tools import interrupt, progress
 from evolith.tools.parallel import parallel_map

@@ -60,11 +60,17 @@ def data_for(
     file = _resolved(data, y, labelled)
     if isinstance(file, Dataset):
         dataset = _reframed(design.framing, _reordered(design, file))
-    elif design.takes.is_stream:
+    elif design.takes.is_stream or design.has_state:
         raise InputError(f"{file.path}: the design takes windows; cut them with `evolith windows`")
     else:
         dataset = table_for(design, file, labelled)
-    if dataset.x.shape[1:] != design.takes.shape:
+    if design.has_state:  # windows only say where it is read, so they may have any length
+        if dataset.x.shape[1:-1] != design.takes.shape:
+            raise InputError(
+                f"{dataset.source}: an example has the shape {dataset.x.shape[1:]}, but the design "
+                f"takes windows of {len(design.columns)} channel{'s' * (len(design.columns) > 1)}"
+            )
+    elif dataset.x.shape[1:] != design.takes.shape:
         raise InputError(
             f"{dataset.source}: an example has the shape {dataset.x.shape[1:]}, "
             f"but the design takes {design.takes.shape}"

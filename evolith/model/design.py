@@ -70,7 +70,7 @@ class Design(Frozen):
     @property
     def has_state(self) -> bool:
         """If so, it takes the samples of one run in order, and gives a class for each."""
-        return any(stage.has_state for stage in self.stages)
+        return any(stage.kept() for stage in self.stages)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -125,6 +125,9 @@ class Design(Frozen):
     def excluded(self) -> list[str]:
         """The work that happens outside the circuit, and so outside every figure about it."""
         scaling = "the scaling, rounding and clipping of each input"
+        if self.has_state:
+            is_raw = all((column.gain, column.offset) == (1, 0) for column in self.scaling.columns)
+            return [scaling] * (not is_raw) + (self.framing.resampling() if self.framing else [])
         if not self.takes.is_stream:
             return [scaling, *(self.table.excluded() if self.table else ())]
         if self.framing:

@@ -29,6 +29,18 @@ class Register(NamedTuple):
     value: int
 
 
+class State(NamedTuple):
+    """A register that saturates at `low` and `high`, and holds `start` after reset."""
+
+    low: int
+    high: int
+    start: int = 0
+
+    @property
+    def word(self) -> Word:
+        return Word.holding(self.low, self.high)
+
+
 class Stage(Frozen):
     """One step of a design: frozen integer data, and the exact function that it stands for.
 
@@ -56,7 +68,7 @@ class Stage(Frozen):
 
     A stage may override `run` with faster NumPy, and may have a circuit or C of its own, in
     `evolith.hw.circuits` and `evolith.boards.c.writers`. Each must equal the graph. A stage on
-    frames, and a programmable form, need a circuit of their own. No example affects the next.
+    frames, and a programmable form, need a circuit of their own. No call affects the next.
     """
 
     kind: str
@@ -69,10 +81,11 @@ class Stage(Frozen):
     @abstractmethod
     def gives(self) -> Port: ...
 
-    @property
-    def has_state(self) -> bool:
-        """If so, `run` takes the samples of one run in order, and not independent examples."""
-        return False
+    def kept(self) -> tuple[State, ...]:
+        """What it remembers from one sample to the next. If anything, `run` takes the samples of
+        one run in order, and `lower` is one step: it takes these after its inputs, and gives
+        their next values after its outputs."""
+        return ()
 
     @abstractmethod
     def lower(self, builder: "Builder", inputs: Sequence[int]) -> list[int]:
@@ -87,7 +100,8 @@ class Stage(Frozen):
     def _lowered(self) -> "Graph":
         from evolith.model.graph_builder import Builder
 
-        builder = Builder(self.takes.unrolled())
+        words = *self.takes.unrolled().words, *(state.word for state in self.kept())
+        builder = Builder(Port(words=words))
         return builder.graph(self.lower(builder, builder.all_inputs()))
 
     def run(self, x: Integers) -> Integers:

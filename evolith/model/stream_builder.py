@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from evolith.model.graph.graph import Graph, Node
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port
-from evolith.model.stages.graph import Graph, Node
-from evolith.model.stages.stream import State, StateMachine
+from evolith.model.stage import State
+from evolith.model.stages.stream import StateMachine
 
 
 class MachineBuilder(Builder):
@@ -15,7 +16,7 @@ class MachineBuilder(Builder):
     builder = MachineBuilder(Port(words=(Word(bits=8, signed=True),)))
     level = builder.state(0, 2047)
     size = builder.apply("sat_abs", builder.input(0), 8)
-    builder.update(level, builder.apply("leak", level, size, 4), builder.every(2))
+    builder.update(level, builder.apply("leak", level, size, 4), builder.once_in(2))
     machine = builder.machine([level])
     """
 
@@ -48,7 +49,7 @@ class MachineBuilder(Builder):
         self.update(state, value, enable)
         return state
 
-    def every(self, samples: int) -> int:
+    def once_in(self, samples: int) -> int:
         """An enable that is 1 at the last of every so many samples: a power of two.
 
         All share one binary counter, of which every bit pattern is a valid count.
@@ -58,7 +59,7 @@ class MachineBuilder(Builder):
         if samples == 1:
             return self.constant(1)
         if samples not in self._ticks:
-            carry, bit = self.every(samples // 2), self.state(0, 1)
+            carry, bit = self.once_in(samples // 2), self.state(0, 1)
             self.update(bit, self.apply("xor", bit, self.constant(1)), carry)
             self._ticks[samples] = bit if samples == 2 else self.apply("and", bit, carry)
         return self._ticks[samples]

@@ -105,11 +105,12 @@ class Framing(Frozen):
     resampled_from_hz: tuple[float, ...] = ()
     units: tuple[str, ...] = ()
 
+    def resampling(self) -> list[str]:
+        rates = ", ".join(f"{rate:g}" for rate in self.resampled_from_hz)
+        return [f"resampling from {rates} Hz to {self.rate_hz:g} Hz"] if rates else []
+
     def excluded(self) -> list[str]:
-        work = []
-        if self.resampled_from_hz:
-            rates = ", ".join(f"{rate:g}" for rate in self.resampled_from_hz)
-            work.append(f"resampling from {rates} Hz to {self.rate_hz:g} Hz")
+        work = self.resampling()
         windows = f"cutting windows of {self.window} samples at {self.rate_hz:g} Hz"
         if self.beat_at is not None:
             buffer = f"the buffer for the {self.beat_at} samples before a beat"

@@ -23,10 +23,21 @@ from evolith.synth.energy_tables import table_on_demand
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
 from evolith.synth.regions import fault_netlist
-from tests.conformance.cases import boost, cgp, fur, fur_switched, gp, graph, logic, svm, tally
+from tests.conformance.cases import (
+    boost,
+    cgp,
+    fur,
+    fur_switched,
+    gp,
+    graph,
+    logic,
+    stream,
+    svm,
+    tally,
+)
 from tests.support import icarus
 
-FAMILIES = boost, cgp, fur, fur_switched, gp, graph, logic, svm, tally
+FAMILIES = boost, cgp, fur, fur_switched, gp, graph, logic, stream, svm, tally
 CASES = {name: design for family in FAMILIES for name, design in family.CASES.items()}
 every_case = pytest.mark.parametrize("design", CASES.values(), ids=CASES)
 every_name = pytest.mark.parametrize("name", CASES)

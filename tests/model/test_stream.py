@@ -59,7 +59,7 @@ def test_the_interpreter_knows_every_operator(bits):
     graph = all_operators((Word(bits=bits, signed=True),) * 3, range(4))
     assert {node.operator for node in graph.nodes} == {*OPERATORS, "input"} - {"register"}
     builder = MachineBuilder(graph.inputs)
-    results = builder.inline(graph, [builder.input(index) for index in range(3)])
+    results = graph.lower(builder, [builder.input(index) for index in range(3)])
     machine = builder.machine([builder.delayed(result) for result in results])
     rng = np.random.default_rng(0)
     x = graph.inputs.random(500, rng)
@@ -94,7 +94,7 @@ def test_a_leak_needs_no_saturation_and_dead_states_go():
     builder = MachineBuilder(BYTE)
     builder.delayed(builder.input(0))
     level = builder.state(-2048, 2047)
-    builder.update(level, builder.apply("leak", level, builder.input(0), 4), builder.every(4))
+    builder.update(level, builder.apply("leak", level, builder.input(0), 4), builder.once_in(4))
     machine = builder.machine([level])
     assert machine.state_bits == 12 + 2
     assert "clip" not in {node.operator for node in machine.step.nodes}

@@ -7,9 +7,9 @@ from numba import njit
 from numpy.typing import NDArray
 
 from evolith.model.graph import functions
+from evolith.model.graph.graph import Graph
 from evolith.model.graph.operators import Function
 from evolith.model.port import Integers
-from evolith.model.stages.graph import Graph
 
 # A node's code is its place here; the common ones come first.
 _NAMES = (

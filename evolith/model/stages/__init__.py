@@ -12,6 +12,7 @@ from evolith.model.stages import (
     levels,
     logic,
     projection,
+    stream,
     svm,
     tally,
 )
@@ -30,6 +31,7 @@ KINDS: list[type[Stage]] = [
     levels.ClassifierBank,
     logic.Logic,
     projection.Projection,
+    stream.StateMachine,
     svm.LinearSvm,
     svm.PolynomialSvm,
     svm.RbfSvm,

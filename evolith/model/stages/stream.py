@@ -1,31 +1,21 @@
 """A graph with state: it takes each sample once, and keeps a few words instead of a window."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from evolith.model.bounds import Form
+from evolith.model.graph.graph import Graph
 from evolith.model.graph.operators import Span
-from evolith.model.port import Integers, Port, Word
+from evolith.model.graph_builder import Builder
+from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column
-from evolith.model.stage import Stage
-from evolith.model.stages.graph import Graph
+from evolith.model.stage import Stage, State
 from evolith.model.stages.stream_outline import Outline
 
 _BLOCK_SAMPLES = 2**15  # whose states are held at once
-
-
-class State(NamedTuple):
-    """A register that saturates at `low` and `high`, and holds `start` after reset."""
-
-    low: int
-    high: int
-    start: int = 0
-
-    @property
-    def word(self) -> Word:
-        return Word.holding(self.low, self.high)
 
 
 class StateMachine(Stage):
@@ -75,9 +65,17 @@ class StateMachine(Stage):
     def gives(self) -> Port:
         return self.readout.gives
 
-    @property
-    def has_state(self) -> bool:
-        return True
+    def kept(self) -> tuple[State, ...]:
+        return self.states
+
+    def latency(self, form: Form) -> int:
+        return 1
+
+    def lower(self, builder: Builder, inputs: Sequence[int]) -> list[int]:
+        count, step = len(self.states), self.step.lower(builder, inputs)
+        moves = zip(step[count:], step[:count], inputs[-count:], strict=True)
+        after = [builder.apply("mux", *move) for move in moves]
+        return [*self.readout.lower(builder, after), *after]
 
     @property
     def state_bits(self) -> int:

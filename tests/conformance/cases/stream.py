@@ -7,7 +7,7 @@ from tests.support import design_of
 def machine():
     """Decimation, a difference, two leaks, and a count of events that saturates short of a word."""
     b = MachineBuilder(Port(words=(Word(bits=6, signed=True),) * 2))
-    x, y, tick = b.input(0), b.input(1), b.every(2)
+    x, y, tick = b.input(0), b.input(1), b.once_in(2)
     change = b.apply("abs_diff", x, b.delayed(x, tick), 6)
     busy, level, count = b.state(0, 127), b.state(-256, 255), b.state(-3, 9, start=2)
     b.update(busy, b.apply("leak", busy, change, 2), tick)
