@@ -18,17 +18,19 @@ _VALID_BITS = 2
 def design_cost(
     design: Design, table: EnergyTable, codes: Integers, *, idles: bool = False
 ) -> Cost:
-    """For one decision on typical `codes`.
+    """For one decision on typical `codes`; with state, for one sample of the run `codes`.
 
     `idles` says that the circuit rests between decisions, so that its enables toggle.
     """
-    masks = bits_read(design.stages[0], design.form)
-    cost = _register(codes, design.takes, masks, table, idles)
+    cost, given = Cost(), codes
     for stage, reader in zip_longest(design.stages, design.stages[1:]):
         part = stage_cost(stage, design.form, table, codes)
         if estimate_for(stage).is_prunable:
             part *= float(np.mean(np.array(bits_read(reader, design.form)) != 0))
         cost, codes = cost + part, stage.run(codes)
+    if design.has_state:  # it has no input and no output register
+        return cost
+    cost += _register(given, design.takes, bits_read(design.stages[0], design.form), table, idles)
     cost += _register(codes, design.classifier.gives, [-1], table, idles)
     flags = _VALID_BITS + design.takes.is_stream
     return cost + register_cost(flags, 2.0 * idles, table)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolith.cost import boost, cgp, fur, gp, logic, reference_features, svm, tally
+from evolith.cost import boost, cgp, fur, gp, logic, reference_features, stream, svm, tally
 from evolith.cost.cost import Cost
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.graph import classifier_cost, graph_cost, node_activities
@@ -42,7 +42,7 @@ class Estimate(NamedTuple):
 
 
 def estimate_for(stage: Stage) -> Estimate:
-    return _ESTIMATES.get(type(stage), _BY_GRAPH)
+    return _ESTIMATES.get(type(stage), _BY_STEP if stage.kept() else _BY_GRAPH)
 
 
 def stage_cost(stage: Stage, form: Form, table: EnergyTable, x: Integers) -> Cost:
@@ -78,6 +78,7 @@ def _bank_cost(bank: ClassifierBank, form: Form, table: EnergyTable, x: Integers
 
 
 _BY_GRAPH = Estimate(_lowered_cost, _lowered_bits_read)
+_BY_STEP = Estimate(stream.stateful_cost)
 _ESTIMATES: dict[type[Stage], Estimate] = {
     Accumulate: Estimate(cgp.accumulate_cost),
     BandSums: Estimate(reference_features.bands_cost, is_prunable=True),

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from evolith.cost.design import design_cost
-from evolith.cost.energy_table import EnergyTable
+from evolith.cost.estimated import estimated
 from evolith.data.dataset import Dataset
 from evolith.errors import InputError
 from evolith.families.examples import Finalist, Merit
@@ -19,15 +18,12 @@ from evolith.model.frozen import first_problem
 from evolith.model.training import Front, Point
 from evolith.tools import progress
 
-_ESTIMATED = 128  # examples, from which an estimate takes its activities
-_END_REGISTERS = 2
-
 
 def priced(candidates: list[Finalist], data: Dataset, pricing: Pricing) -> list[Finalist]:
     table, result = pricing.energy_table(), []
     with progress.task("Estimating energies", len(candidates)) as advance:
         for candidate in candidates:
-            estimate = estimated_energy_pj(candidate.design, data, table)
+            estimate = estimated(candidate.design, data, table).energy_pj
             result.append(replace(candidate, energy_pj=estimate))
             advance(1)
     return result
@@ -69,15 +65,6 @@ def with_front(candidates: Sequence[Finalist], held_out: Dataset) -> Design:
         points=tuple(_point(each, held_out) for each in front),
     )
     return chosen.design.replace(training=training.replace(front=record))
-
-
-def estimated_energy_pj(design: Design, data: Dataset, table: EnergyTable) -> float:
-    """What `energy` would give, by the table alone."""
-    rows = np.random.default_rng(0).permutation(len(data))[:_ESTIMATED]
-    rate_hz = data.decisions_hz
-    cost = design_cost(design, table, design.scaling.codes(data.x[rows]), idles=bool(rate_hz))
-    cycles = data.samples + design.latency + _END_REGISTERS * bool(rate_hz)
-    return cost.energy_pj(cycles, 1 / rate_hz if rate_hz else cycles / table.conditions.clock_hz)
 
 
 def front_of(design: Design) -> Front:

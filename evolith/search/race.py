@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from evolith.cost.estimated import estimated
 from evolith.data.dataset import Floats
 from evolith.data.split import Split, validation_splits
 from evolith.errors import BudgetError, InputError
@@ -17,7 +18,6 @@ from evolith.families.family import Candidate
 from evolith.families.settings import Race
 from evolith.model.training import Confirmation
 from evolith.search import budget
-from evolith.search.front import estimated_energy_pj
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
@@ -135,7 +135,7 @@ def _qualifiers(
     table, runners = options.energy_table(), []
     for candidate, result in zip(candidates, results, strict=True):
         if not isinstance(result, InputError):
-            energy_pj = estimated_energy_pj(result.design(), examples.data, table)
+            energy_pj = estimated(result.design(), examples.data, table).energy_pj
             runners.append(_Runner(candidate, result, energy_pj, *np.zeros((2, len(examples.y)))))
             _record(runners[-1], result, examples, split)
     if not runners:
