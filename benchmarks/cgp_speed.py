@@ -31,7 +31,7 @@ def daphnet_run() -> Run:
     data = daphnet()
     y = data.class_indices(["none", "freeze"])
     inputs = Examples(data=data, y=y, classes=2, positive=1).scaled(Word(bits=8, signed=True))
-    codes = inputs.run(data.x)
+    codes = inputs.run(data)
     view = Centring.of(inputs.gives, codes, y)
     x = view.signal(codes)
     return Run(

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from evolith.cost.estimated import Estimated
 from evolith.model.design import Design
 from evolith.model.scaling import Column, Scaling
 
@@ -29,3 +30,7 @@ def icarus(folder, *files):
     subprocess.run(["iverilog", "-g2005", "-o", "bench", *files], cwd=folder, check=True)
     done = subprocess.run(["vvp", "bench"], cwd=folder, check=True, capture_output=True, text=True)
     return done.stdout
+
+
+def costing(energy_pj):
+    return Estimated(energy_pj=energy_pj, buffer_pj=0, buffer_gates=0, area_um2=1, power_nw=None)

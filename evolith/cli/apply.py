@@ -1,5 +1,6 @@
 """`evolith predict` and `evolith score`."""
 
+import sys
 from typing import TYPE_CHECKING
 
 from evolith.cli.common import (
@@ -10,7 +11,6 @@ from evolith.cli.common import (
     Header,
     Json,
     Label,
-    note_clipping,
     print_json,
     print_lines,
 )
@@ -24,7 +24,7 @@ from evolith.report.wording import (
 )
 
 if TYPE_CHECKING:
-    from evolith.flows.score import Score
+    from evolith.flows.score import Caveats, Score
 
 
 def predict(
@@ -41,7 +41,7 @@ def predict(
 
     file = TableFile(data, header=header, decimal=decimal)
     prediction = predict(load(design).in_form(form), file, with_codes=as_json)
-    note_clipping(prediction.clipped)
+    _note(prediction)
     if as_json:
         print_json(prediction)
     else:
@@ -68,14 +68,14 @@ def score(
         load(design).in_form(form), TableFile(data, label, header=header, decimal=decimal)
     )
     if as_json:
-        note_clipping(result.clipped)
+        _note(result)
         print_json(result)
     else:
         print_score(result)
 
 
 def print_score(result: "Score") -> None:
-    note_clipping(result.clipped)
+    _note(result)
     print(f"On {result.basis()}:")
     lines = metric_lines(result, result.positive)
     lines[result.measure] += f"; {against_trivial(result)}"
@@ -97,3 +97,15 @@ def print_score(result: "Score") -> None:
     if events := result.events:
         print(f"By event, over {events.hours:.3g} hours:")
         print_lines(event_lines(events))
+
+
+def _note(caveats: "Caveats") -> None:
+    lines = [caveats.note] if caveats.note else []
+    if caveats.clipped:
+        lines.append(f"{caveats.clipped:,} values lay outside the input range and were clipped.")
+    if caveats.unsettled:
+        lines.append(
+            f"{caveats.unsettled:,} decisions were taken so soon after the start of a run that the "
+            "circuit had not settled. They are included."
+        )
+    sys.stderr.writelines(f"{line}\n" for line in lines)

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -89,6 +88,10 @@ def picojoules(text: str) -> float:
     return float(f"{with_unit('J', '5pJ', text) * 1e12:.12g}")
 
 
+def nanowatts(text: str) -> float:
+    return float(f"{with_unit('W', '50nW', text) * 1e9:.12g}")
+
+
 def refuse_given(options: Mapping[str, object], reason: str) -> None:
     """An option that is not given is None or False."""
     for name, value in options.items():
@@ -104,8 +107,3 @@ def print_lines(lines: Mapping[str, str]) -> None:
     width = max(map(len, lines))
     for name, value in lines.items():
         print(f"  {name:<{width}}  {value}")
-
-
-def note_clipping(count: int) -> None:
-    if count:
-        print(f"{count:,} values lay outside the input range and were clipped.", file=sys.stderr)

@@ -9,12 +9,17 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import typer
 from typer.core import TyperCommand
 
-from evolith.cli.common import hertz, picojoules
+from evolith.cli.common import hertz, nanowatts, picojoules
 from evolith.families import feature_families, models
 from evolith.families.option import Option, flag_of
 from evolith.families.settings import Settings
 
-_QUANTITIES = {"hz": ("HZ", hertz), "pj": ("ENERGY", picojoules)}
+_QUANTITIES = {
+    "hz": ("HZ", hertz),
+    "pj": ("ENERGY", picojoules),
+    "nw": ("POWER", nanowatts),
+    "um2": ("UM2", None),
+}
 
 
 def parameters() -> dict[str, Parameter]:

@@ -38,10 +38,3 @@ def scores_on(design: Design, data: Dataset) -> Integers:
     if design.has_state:
         return CodedRuns.of(design.scaling, data).read(design.scores)
     return np.concatenate([design.scores(design.scaling.codes(x)) for x in data.batches()])
-
-
-def clipped_in(design: Design, data: Dataset) -> int:
-    """How many values lie outside the range that the codes cover."""
-    return sum(
-        map(design.scaling.clipped, runs_of(data).samples if design.has_state else data.batches())
-    )

@@ -7,11 +7,13 @@ from evolith.families.fur import FurFamily
 from evolith.families.gp import GpFamily
 from evolith.families.references import BandsFamily, DwtPcaFamily
 from evolith.families.settings import Race
+from evolith.families.stream import StreamFamily
 from evolith.families.svm import SvmFamily
 from evolith.families.tally import TallyFamily
 
 # In the order in which their candidates enter the race, whose first is the one to beat.
 FAMILIES: list[type[Family]] = [
+    StreamFamily,
     BandsFamily,
     DwtPcaFamily,
     TallyFamily,

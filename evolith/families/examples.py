@@ -8,8 +8,10 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from evolith.data.dataset import Dataset, Floats, numbered_columns
+from evolith.data.dataset import Dataset, numbered_columns
+from evolith.data.decisions import CodedRuns
 from evolith.data.objective import Measure, Objective
+from evolith.data.runs import runs_of
 from evolith.errors import InputError
 from evolith.evo.ranges import WIDER_BITS, ordinary_windows, table_scaling
 from evolith.evo.sources import sources_of
@@ -39,8 +41,13 @@ class Inputs:
         words = self.gives.words
         return Word.holding(min(word.low for word in words), max(word.high for word in words))
 
-    def run(self, x: Floats) -> Integers:
-        codes = self.scaling.codes(x)
+    def run(self, data: Dataset) -> Integers:
+        """What the classifier is given for each example."""
+        if any(stage.kept() for stage in self.stages):
+            return CodedRuns.of(self.scaling, data).read(self._through_stages)
+        return self._through_stages(self.scaling.codes(data.x))
+
+    def _through_stages(self, codes: Integers) -> Integers:
         for stage in self.stages:
             codes = stage.run(codes)
         return codes
@@ -75,6 +82,21 @@ class Examples:
     @property
     def are_vectors(self) -> bool:
         return bool(self.features) or self.data.x.ndim == 2
+
+    @property
+    def are_continuous(self) -> bool:
+        """Whether the windows slide over runs that hold several of them."""
+        data = self.data
+        return (
+            data.x.ndim == 3
+            and data.beat_at is None
+            and 2 * len(runs_of(data).samples) <= len(data)
+        )
+
+    def merit(self, validation: float, split: str, rows: Integers | slice = slice(None)) -> "Merit":
+        """For a score in `measure`, on the examples `rows`."""
+        own, y = self.measure, self.y[rows]
+        return Merit(validation, 0.0, own.name, own.trivial(y), own.chance(y), split)
 
     @property
     def scores(self) -> int:
@@ -165,6 +187,9 @@ class Trained:
     merit: Merit | None = None
     alternatives: tuple["Trained", ...] = ()
     is_favourite: bool = False  # the pick, unless another is as good and costs no more
+    # A search that validates itself tells which of its own designs to trust: the lowest.
+    loss: float | None = None
+    validation_scores: Integers | None = None  # examples × classes, each by a search without it
 
     def design(self) -> Design:
         return unlabelled(self.scaling, self.stages).in_form(self.form)
@@ -185,6 +210,12 @@ class Finalist:
     is_favourite: bool
     energy_pj: float = 0.0  # by the energy table unless `synthesized`
     synthesized: bool = False
+    buffer_pj: float = 0.0
+    loss: float | None = None
+
+    @property
+    def total_pj(self) -> float:
+        return self.energy_pj + self.buffer_pj
 
     @property
     def confirmed(self) -> Confirmation | None:

@@ -36,6 +36,7 @@ class ClassifierFamily(Family):
 
     kinds: ClassVar[tuple[str, ...]] = ()  # of the stages that `repeating` and `adaptation` know
     is_programmable: ClassVar[bool] = False
+    is_sequential: ClassVar[bool] = False  # a decision takes several clocks
 
     @abstractmethod
     def train(self, examples: "Examples") -> "Trained": ...
@@ -59,16 +60,23 @@ class FeatureFamily(Family):
     """A `--features`: stages that end in a vector, for any classifier to take."""
 
     usual_model: ClassVar[str] = Race.name
+    is_streaming: ClassVar[bool] = (
+        False  # it gives a vector for every sample, and can be `finished`
+    )
 
     @abstractmethod
     def train(self, examples: "Examples") -> "Inputs": ...
+
+    def finished(self, examples: "Examples") -> "Trained":
+        """With a classifier that its own search makes, and with `validation_scores`."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Candidate:
     """An entry in the race."""
 
-    classifier: ClassifierFamily
+    classifier: ClassifierFamily | None  # None for streaming features, which bring their own
     features: FeatureFamily | None = None
     fewest_gates: int = 0  # it cannot fit a smaller budget, so it is not tried
     size: int | None = None  # the gates that it is made to, if it can be made to any number
@@ -80,7 +88,10 @@ class Candidate:
         return replace(self, **{n: part.replace(**changes) for n, part in parts.items() if part})
 
     def train(self, examples: "Examples") -> "Trained":
-        return chained(examples, self.features, self.classifier.train)
+        if self.classifier:
+            return chained(examples, self.features, self.classifier.train)
+        assert self.features
+        return self.features.finished(examples)
 
 
 def chained(

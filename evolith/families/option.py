@@ -12,7 +12,7 @@ from typing import Any, Self, dataclass_transform
 
 from evolith.errors import InputError
 
-_UNIT = re.compile(r"_(pj|(?<=clock_)hz|(?<=rate_)hz)$")
+_UNIT = re.compile(r"_(pj|nw|um2|(?<=clock_)hz|(?<=rate_)hz)$")
 
 
 def flag_of(name: str) -> str:

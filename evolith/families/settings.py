@@ -1,5 +1,6 @@
 """The options that every fit takes. Each family adds its own."""
 
+from operator import truediv
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -8,6 +9,7 @@ from evolith.model.bounds import Form, NamedObjective
 
 if TYPE_CHECKING:
     from evolith.cost.energy_table import EnergyTable
+    from evolith.model.training import Confirmation
 
 MAX_FOLDS = 1000
 
@@ -40,6 +42,14 @@ class Settings(Options):
         None, "The most for a decision, such as 5pJ. Synthesis confirms it.", above=0
     )
     max_gates: int | None = option(None, "The most gates. Synthesis confirms it.", least=1)
+    max_power_nw: float | None = option(
+        None,
+        "The most on average, such as 50nW, with any window buffer. Synthesis confirms it.",
+        above=0,
+    )
+    max_area_um2: float | None = option(
+        None, "The most area in µm², with any window buffer. Synthesis confirms it.", above=0
+    )
     clock_hz: float | None = option(
         None, "A clock that the circuit must meet, such as 12MHz. Synthesis confirms it.", above=0
     )
@@ -50,8 +60,13 @@ class Settings(Options):
     jobs: int = option(1, "Processes to use. The result does not depend on it.", least=1)
 
     @property
+    def limits(self) -> dict[str, Any]:
+        """The budgets that are set."""
+        return {name: value for name, value in self.given.items() if name.startswith("max_")}
+
+    @property
     def has_budget(self) -> bool:
-        return self.max_energy_pj is not None or self.max_gates is not None
+        return bool(self.limits)
 
     @property
     def needs_synthesis(self) -> bool:
@@ -67,10 +82,10 @@ class Settings(Options):
         local = any(isinstance(value, Path) for value in self.given.values())
         return {"jobs": self.jobs, "local": local}
 
-    def share(self, energy_pj: float | None, gates: int | None) -> float:
-        """How much of the tighter budget these use."""
-        pairs = ((energy_pj, self.max_energy_pj), (gates, self.max_gates))
-        return max(((used or 0) / most for used, most in pairs if most), default=0)
+    def share(self, found: "Confirmation") -> float:
+        """How much of the tightest budget it uses, as far as that is known."""
+        used = (getattr(found, name.removeprefix("max_")) or 0 for name in self.limits)
+        return max(map(truediv, used, self.limits.values()), default=0)
 
 
 class Evolving(Settings):

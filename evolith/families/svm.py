@@ -23,6 +23,7 @@ class SvmFamily(ClassifierFamily):
 
     name = "svm"
     kinds = tuple(_KERNELS)
+    is_sequential = True
 
     kernel: Kernel = option("rbf", "The kernel; poly is of the second order.")
     support_vectors: int | None = option(

@@ -1,31 +1,66 @@
 """What a design decides, and how often it is right."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evolith.data.dataset import Dataset
+from evolith.data.decisions import CodedRuns, scores_on
 from evolith.data.events import EventMetrics, measure_events
 from evolith.data.inputs import Data, data_for
 from evolith.data.labels import indices_of
+from evolith.data.runs import runs_of
 from evolith.data.split import Split
 from evolith.data.unseen import Novelty, Standing
 from evolith.flows.approximation import Comparison, Own, compare
 from evolith.flows.measure import Figures, Yardstick
 from evolith.model.design import Design
+from evolith.model.port import Integers
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prediction:
+class Caveats:
+    """Where the data did not reach the circuit as it was meant to."""
+
+    clipped: int  # values outside the range that the codes cover
+    unsettled: int = 0  # windows that end before a streaming circuit has settled after its reset
+    note: str | None = None  # on runs that are not the recordings' own
+
+    @classmethod
+    def of(cls, design: Design, data: Dataset) -> Self:
+        if not design.has_state:
+            return cls(clipped=sum(map(design.scaling.clipped, data.batches())))
+        runs = runs_of(data)
+        return cls(
+            clipped=sum(map(design.scaling.clipped, runs.samples)),
+            unsettled=int(np.count_nonzero(runs.last + 1 < design.settling_samples)),
+            note=runs.note,
+        )
+
+
+@dataclass(frozen=True)
+class Run:
+    """Each sample's `i__payload` in hex, and its `o__payload`, from reset."""
+
+    codes: list[str]
+    outputs: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction(Caveats):
+    """One entry for each example. A streaming design is read at the last sample of each window."""
+
     labels: list[str]
     classes: list[int]  # the circuit's output
-    codes: list[str] | list[list[str]]  # its input in hex; for a stream, each beat's
-    clipped: int  # values outside the range that the codes cover
+    scores: list[list[int]]  # of each class; the first highest wins
+    codes: list[str] | list[list[str]]  # its input in hex; for a frame, each beat's
+    runs: list[Run] | None  # for a streaming design
 
 
 @dataclass(frozen=True, kw_only=True)
-class Score(Figures):
+class Score(Figures, Caveats):
     """`part` says what was scored."""
 
     part: Standing
@@ -34,7 +69,6 @@ class Score(Figures):
     groups: tuple[str, ...]  # the subjects that were scored
     labels: tuple[str, ...]
     positive: str
-    clipped: int
     events: EventMetrics | None = None  # for continuous recordings
     # For GP features that approximate a reference; `approximation.Comparison` explains them.
     feature_quality: float | None = None
@@ -62,18 +96,32 @@ def explain(design: Design) -> list[str]:
 
 def predict(design: Design, data: Data, *, with_codes: bool = True) -> Prediction:
     """Without the codes, long recordings take far less time and memory."""
-    classes, frames, clipped = [], [], 0
-    for x in data_for(design, data).batches():
-        codes = design.scaling.codes(x)
-        classes += design.classify(codes).tolist()
-        frames += design.takes.to_hex(codes) if with_codes else []
-        clipped += design.scaling.clipped(x)
+    dataset, codes = data_for(design, data), list[list[str]]()
+    scores, runs = scores_on(design, dataset), None
+    if design.has_state:
+        coded = CodedRuns.of(design.scaling, dataset)
+        runs = [_run(design, each) for each in coded.codes] if with_codes else None
+        codes = (
+            [[runs[n].codes[at]] for n, at in zip(coded.runs.run, coded.runs.last, strict=True)]
+            if runs
+            else []
+        )
+    elif with_codes:
+        batches = map(design.scaling.codes, dataset.batches())
+        codes = [frame for batch in batches for frame in design.takes.to_hex(batch)]
+    classes = scores.argmax(axis=1).tolist()
     return Prediction(
         labels=[design.labels[index] for index in classes],
         classes=classes,
-        codes=frames if design.takes.is_stream else [beat for (beat,) in frames],
-        clipped=clipped,
+        scores=scores.tolist(),
+        codes=codes if design.takes.is_stream else [beat for (beat,) in codes],
+        runs=runs,
+        **vars(Caveats.of(design, dataset)),
     )
+
+
+def _run(design: Design, codes: Integers) -> Run:
+    return Run([beat for (beat,) in design.takes.to_hex(codes)], design.classify(codes).tolist())
 
 
 def score(
@@ -100,8 +148,7 @@ def scored(
     the design does, which then never gives them."""
     among = np.isin(np.arange(len(data)), split.test) if split else None
     data = data.subset(split.test) if split else data
-    batches = data.batches()
-    own = np.concatenate([design.scores(design.scaling.codes(x)) for x in batches])
+    own = scores_on(design, data)
     scores = np.full((len(data), len(yardstick.labels)), own.min() - 1)
     scores[:, indices_of(np.array(design.labels), yardstick.labels, data.source)] = own
     alarms = scores.argmax(axis=1) == yardstick.labels.index(yardstick.positive)
@@ -114,6 +161,6 @@ def scored(
         groups=data.subjects(),
         labels=yardstick.labels,
         positive=yardstick.positive,
-        clipped=sum(map(design.scaling.clipped, batches)),
+        **vars(Caveats.of(design, data)),
         events=measure_events(data, alarms, yardstick.positive),
     )

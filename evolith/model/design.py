@@ -73,6 +73,11 @@ class Design(Frozen):
         return any(stage.kept() for stage in self.stages)
 
     @property
+    def settling_samples(self) -> int:
+        """After so many, its decisions hardly depend on the state that reset gave it."""
+        return max(getattr(stage, "settling_samples", 0) for stage in self.stages)
+
+    @property
     def columns(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.scaling.columns)
 
@@ -122,10 +127,13 @@ class Design(Frozen):
     def summary(self) -> str:
         return f"{' → '.join(stage.summary() for stage in self.stages)}; {self.form} form"
 
-    def excluded(self) -> list[str]:
-        """The work that happens outside the circuit, and so outside every figure about it."""
+    def excluded(self, *, buffered: bool = False) -> list[str]:
+        """The work that happens outside the circuit, and so outside every figure about it.
+
+        With `buffered`, the circuit is taken to include its window buffer.
+        """
         scaling = "the scaling, rounding and clipping of each input"
-        if self.has_state:
+        if self.has_state or buffered:
             is_raw = all((column.gain, column.offset) == (1, 0) for column in self.scaling.columns)
             return [scaling] * (not is_raw) + (self.framing.resampling() if self.framing else [])
         if not self.takes.is_stream:

@@ -36,6 +36,8 @@ class Confirmation(Frozen):
     gates: int | None = None
     flip_flops: int | None = None
     clock_hz: float | None = Field(default=None, gt=0)  # which it meets, and the energy assumes
+    power_nw: float | None = Field(default=None, ge=0)  # these two count any window buffer
+    area_um2: float | None = Field(default=None, ge=0)
 
 
 class Point(Frozen):
@@ -44,6 +46,7 @@ class Point(Frozen):
     energy_pj: float = Field(
         ge=0, lt=1e24
     )  # for a decision; by the energy table unless `synthesized`
+    buffer_pj: float = Field(default=0, ge=0, lt=1e24)  # what its window buffer takes besides
     synthesized: bool = False
     gates: int | None = None
     confirmed: Confirmation | None = None
@@ -104,6 +107,10 @@ class Framing(Frozen):
     beat_at: int | None = Field(default=None, ge=0)
     resampled_from_hz: tuple[float, ...] = ()
     units: tuple[str, ...] = ()
+
+    @property
+    def decisions_hz(self) -> float:
+        return self.rate_hz / (self.hop or self.window)
 
     def resampling(self) -> list[str]:
         rates = ", ".join(f"{rate:g}" for rate in self.resampled_from_hz)

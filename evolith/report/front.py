@@ -13,14 +13,14 @@ from evolith.model.design import Design
 from evolith.model.training import Front, Point
 from evolith.report.page import Grid, Section
 from evolith.report.plot import GREEN, GREY, ORANGE, drawn, plot
-from evolith.report.wording import figure, joules
-from evolith.search.front import front_of, place_of
+from evolith.report.wording import figure, joules, quantity
+from evolith.search.front import front_of, place_of, samples_a_decision
 from evolith.tools.files import AnyPath, replacing
 
 
 def rows(design: Design) -> list[list[str]]:
     """The first row holds the headings."""
-    front, chosen, samples = front_of(design), place_of(design), design.takes.samples
+    front, chosen, framing = front_of(design), place_of(design), design.framing
     table = [
         {
             "point": f"{number}{' *' * (number == chosen)}",
@@ -28,7 +28,13 @@ def rows(design: Design) -> list[list[str]]:
             "gates": _count(point.gates),
             "flip-flops": _count(point.confirmed.flip_flops if point.confirmed else None),
             "a decision": joules(point.energy_pj),
-            "a sample": joules(point.energy_pj / samples) if samples else "–",
+            "a sample": joules(point.energy_pj / each)
+            if (each := samples_a_decision(design, point)) > 1
+            else "–",
+            "its buffer": joules(point.buffer_pj) if point.buffer_pj else "–",
+            "power": quantity(_total_pj(point) * framing.decisions_hz * 1e-12, "W")
+            if framing
+            else "–",
             f"validation {front.measure}": figure(point.validation, front.measure),
             f"held-out {front.measure}": figure(_held_out(front, point), front.measure),
             "held-out AUC": figure(point.held_out_auc, AUC),
@@ -79,14 +85,14 @@ def write_plot(design: Design, path: AnyPath) -> None:
 
 def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
     front = front_of(design)
-    energies = [point.energy_pj for point in front.points]
+    energies = [_total_pj(point) for point in front.points]
     validation = [point.validation for point in front.points]
     axes.step(energies, validation, "o-", where="post", label="validation")
     scored = [point for point in front.points if _held_out(front, point) is not None]
     if scored:
-        at = [point.energy_pj for point in scored]
+        at = [_total_pj(point) for point in scored]
         axes.plot(at, [_held_out(front, point) or 0 for point in scored], "s", label="held-out")
-    ends = [(p.energy_pj, *p.held_out_interval) for p in scored if p.held_out_interval]
+    ends = [(_total_pj(p), *p.held_out_interval) for p in scored if p.held_out_interval]
     if ends and front.measure == "accuracy":
         axes.vlines(*np.transpose(ends), color=ORANGE, linewidth=0.8, label="its 95 % interval")
     if baseline and baseline.measure == front.measure and baseline.figure is not None:
@@ -108,6 +114,10 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
 def _held_out(front: Front, point: Point) -> float | None:
     own = {AUC: point.held_out_auc, "accuracy": point.held_out_accuracy}
     return own.get(front.measure, point.held_out)
+
+
+def _total_pj(point: Point) -> float:
+    return point.energy_pj + point.buffer_pj
 
 
 def _count(number: int | None) -> str:

@@ -76,6 +76,10 @@ def confirmation(found: "Confirmation", samples: int | None) -> str:
         each = f" ({joules(found.energy_pj / samples)} a sample)" if samples else ""
         clock = f" at {quantity(found.clock_hz, 'Hz')}" if found.clock_hz else ""
         cost = f"{joules(found.energy_pj)} a decision{each}{clock}, "
+    if found.power_nw:
+        cost += f"{quantity(found.power_nw * 1e-9, 'W')} in all, "
+    if found.area_um2:
+        cost += f"{found.area_um2:,.0f} µm², "
     return f"Within the budget, by synthesis: {cost}{circuit_size(found.gates, found.flip_flops)}."
 
 

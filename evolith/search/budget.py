@@ -1,5 +1,6 @@
 """Budgets as promises: a design is offered only if synthesis shows that it keeps them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -11,12 +12,18 @@ from evolith.flows.energy import energy, size
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.model.training import Confirmation
-from evolith.search.front import on_front
+from evolith.search.front import favourites, on_front
 from evolith.synth import yosys
 from evolith.synth.liberty import read_liberty
 from evolith.tools.parallel import parallel_map
 
 DOUBT = 8  # the factor by which an estimate may be wrong; 4 has been seen
+_WORDS = {
+    "energy_pj": "{:,.6g} pJ a decision",
+    "power_nw": "{:,.4g} nW",
+    "area_um2": "{:,.0f} µm²",
+    "gates": "{:,} gates",
+}
 
 
 def check_tools(budget: Settings) -> None:
@@ -38,7 +45,7 @@ def confirmed(candidates: list[Finalist], data: Dataset, budget: Settings) -> li
         results = synthesized([each.design for each in waiting], data, budget)
         left = [each for each in left if each not in waiting]
         for candidate, found in zip(waiting, results, strict=True):
-            if isinstance(found, Confirmation) and budget.share(found.energy_pj, found.gates) <= 1:
+            if isinstance(found, Confirmation) and budget.share(found) <= 1:
                 left.append(_with(candidate, found))
             else:
                 misses.append(found)
@@ -47,10 +54,11 @@ def confirmed(candidates: list[Finalist], data: Dataset, budget: Settings) -> li
     over = [found for found in misses if isinstance(found, Confirmation)]
     if not over:
         raise BudgetError(f"no design is fast enough: {misses[0]}")
-    nearest = min(over, key=lambda found: budget.share(found.energy_pj, found.gates))
+    nearest = min(over, key=budget.share)
+    limits = {name.removeprefix("max_"): most for name, most in budget.limits.items()}
+    taken = nearest.model_dump(include={"energy_pj", "gates", *limits})
     raise BudgetError(
-        f"no design fits the budget of {_in_words(budget.max_energy_pj, budget.max_gates)}: "
-        f"the nearest takes {_in_words(nearest.energy_pj, nearest.gates)}"
+        f"no design fits the budget of {_in_words(limits)}: the nearest takes {_in_words(taken)}"
         f", with {nearest.flip_flops:,} flip-flops"
     )
 
@@ -68,11 +76,11 @@ def _offered(candidates: list[Finalist]) -> list[Finalist]:
     if len(candidates) < 2:
         return candidates
     front = on_front(candidates)
-    return [each for each in candidates if each in front or each.is_favourite]
+    return [each for each in candidates if each in front or each in favourites(candidates)]
 
 
 def _synthesized(data: Dataset, budget: Settings, design: Design) -> Confirmation | BudgetError:
-    if budget.max_energy_pj is None and budget.clock_hz is None:
+    if budget.limits.keys() <= {"max_gates"} and budget.clock_hz is None:
         return Confirmation(**size(emit(design))._asdict())
     try:
         cost = energy(design, data, liberty=budget.liberty, clock_hz=budget.clock_hz)
@@ -83,6 +91,8 @@ def _synthesized(data: Dataset, budget: Settings, design: Design) -> Confirmatio
         gates=cost.gates,
         flip_flops=cost.flip_flops,
         clock_hz=cost.clock_hz,
+        power_nw=cost.power_nw if data.rate_hz else None,
+        area_um2=cost.total_area_um2,
     )
 
 
@@ -95,6 +105,7 @@ def _with(candidate: Finalist, found: Confirmation) -> Finalist:
     return replace(candidate, design=design, energy_pj=found.energy_pj, synthesized=True)
 
 
-def _in_words(energy_pj: float | None, gates: int | None) -> str:
-    parts = [f"{energy_pj:,.6g} pJ a decision"] if energy_pj else []
-    return " and ".join(parts + ([f"{gates:,} gates"] if gates else []))
+def _in_words(figures: Mapping[str, float | None]) -> str:
+    return " and ".join(
+        words.format(value) for name, words in _WORDS.items() if (value := figures.get(name))
+    )

@@ -30,6 +30,11 @@ class Choice:
         taken = {name: value for name, value in rest.items() if name in extractor.declared()}
         common = Pricing.declared().keys() & model.declared().keys()
         left = {name: value for name, value in rest.items() if name not in taken or name in common}
+        if extractor.is_streaming and issubclass(model, ClassifierFamily) and model.is_sequential:
+            raise InputError(
+                f"--model: {model.name} takes many clocks to decide, but a stream needs a class "
+                "for every sample"
+            )
         return cls(model(**left), extractor(**taken))
 
     @property
@@ -47,6 +52,8 @@ class Choice:
 
     def train(self, examples: Examples) -> Trained:
         model = self.model
+        if isinstance(model, Race) and self.features and self.features.is_streaming:
+            return self.features.finished(examples)
         train = partial(race, options=model) if isinstance(model, Race) else model.train
         return chained(examples, self.features, train)
 

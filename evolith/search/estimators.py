@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evolith.data.dataset import Dataset
+from evolith.data.decisions import scores_on
 from evolith.data.labels import indices_of
 from evolith.families import models
 from evolith.families.family import ClassifierFamily
@@ -66,7 +67,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _scores(self, X: ArrayLike) -> Integers:
         check_is_fitted(self)
         x = validate_data(self, X, reset=False, dtype=np.float64, allow_nd=True)
-        return self.design_.scores(self.design_.scaling.codes(x))
+        return scores_on(self.design_, Dataset.from_arrays(x))
 
     def _circuit_classes(self) -> Integers:
         """The circuit's output for each of `classes_`. The two sort text differently."""

@@ -59,4 +59,6 @@ def prepared(data: Dataset, options: dict[str, Any]) -> tuple[Choice, Dataset]:
     rate_hz = choice.model.rate_hz
     if rate_hz and data.rate_hz and not same_rate(rate_hz, data.rate_hz):
         raise InputError(f"--rate: {data.source} says {data.rate_hz:g} Hz, not {rate_hz:g} Hz")
+    if choice.model.max_power_nw and not (data.rate_hz or rate_hz):
+        raise InputError(f"--max-power: {data.source} has no sampling rate; give it with --rate")
     return choice, replace(data, rate_hz=data.rate_hz or rate_hz)

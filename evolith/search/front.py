@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from evolith.cost.estimated import estimated
 from evolith.data.dataset import Dataset
+from evolith.data.decisions import scores_on
 from evolith.errors import InputError
 from evolith.families.examples import Finalist, Merit
 from evolith.families.settings import Pricing
@@ -23,8 +24,10 @@ def priced(candidates: list[Finalist], data: Dataset, pricing: Pricing) -> list[
     table, result = pricing.energy_table(), []
     with progress.task("Estimating energies", len(candidates)) as advance:
         for candidate in candidates:
-            estimate = estimated(candidate.design, data, table).energy_pj
-            result.append(replace(candidate, energy_pj=estimate))
+            estimate = estimated(candidate.design, data, table)
+            result.append(
+                replace(candidate, energy_pj=estimate.energy_pj, buffer_pj=estimate.buffer_pj)
+            )
             advance(1)
     return result
 
@@ -32,18 +35,44 @@ def priced(candidates: list[Finalist], data: Dataset, pricing: Pricing) -> list[
 def on_front(candidates: Sequence[Finalist]) -> list[Finalist]:
     """From the cheapest up, those that beat chance and every cheaper one on validation. If none
     beats chance, there is no trade-off to offer, and the front is just the pick."""
+    candidates = _trusted(candidates)
     by_merit, front = sorted(candidates, key=_merit, reverse=True), list[Finalist]()
-    for candidate in sorted(by_merit, key=lambda each: _rounded(each.energy_pj)):
+    for candidate in sorted(by_merit, key=lambda each: _rounded(each.total_pj)):
         if not front or _merit(candidate).validation > _merit(front[-1]).validation:
             front.append(candidate)
     informed = [each for each in front if _merit(each).validation > _merit(each).chance]
     return informed or [_pick(front, candidates)]
 
 
+def _trusted(candidates: Sequence[Finalist]) -> list[Finalist]:
+    """A search that gives a loss has judged its own designs more finely than the merit can. Those
+    that only seem as good as its best were lucky."""
+    best = _least_loss(candidates)
+    return [
+        each
+        for each in candidates
+        if not best
+        or each.loss is None
+        or each is best
+        or _merit(each).validation < _merit(best).validation
+    ]
+
+
+def _least_loss(candidates: Sequence[Finalist]) -> Finalist | None:
+    judged = (each for each in candidates if each.loss is not None)
+    return min(judged, key=lambda each: each.loss or 0, default=None)
+
+
+def favourites(candidates: Sequence[Finalist]) -> list[Finalist]:
+    """Where they are a search's own, the best of them."""
+    marked = [each for each in candidates if each.is_favourite]
+    return [best] if (best := _least_loss(marked)) else marked
+
+
 def _pick(front: list[Finalist], candidates: Sequence[Finalist]) -> Finalist:
     """The best point, among those that cost no more than the favourite if there is one."""
-    most_pj = min((each.energy_pj for each in candidates if each.is_favourite), default=np.inf)
-    return ([each for each in front if _rounded(each.energy_pj) <= _rounded(most_pj)] or front)[-1]
+    most_pj = min((each.total_pj for each in favourites(candidates)), default=np.inf)
+    return ([each for each in front if _rounded(each.total_pj) <= _rounded(most_pj)] or front)[-1]
 
 
 def with_front(candidates: Sequence[Finalist], held_out: Dataset) -> Design:
@@ -75,12 +104,24 @@ def front_of(design: Design) -> Front:
 
 def front(design: Design) -> list[dict[str, Any]]:
     """The trade-off that a fit found, from the cheapest point up. `design_at` gives any of them."""
-    chosen, samples = place_of(design), design.takes.samples or 1
+    chosen, framing = place_of(design), design.framing
     return [
-        {"point": number, "chosen": number == chosen, "sample_energy_pj": point.energy_pj / samples}
+        {
+            "point": number,
+            "chosen": number == chosen,
+            "sample_energy_pj": point.energy_pj / samples_a_decision(design, point),
+            "power_nw": framing
+            and (point.energy_pj + point.buffer_pj) * framing.decisions_hz / 1e3,
+        }
         | point.model_dump(exclude={"scaling", "stages", "learning"})
         for number, point in enumerate(front_of(design).points, 1)
     ]
+
+
+def samples_a_decision(design: Design, point: Point) -> float:
+    """A framed circuit takes a whole window for each, and a stream only the new samples."""
+    framing = design.framing
+    return point.scaling.samples or (framing.hop or framing.window if framing else 1)
 
 
 def design_at(design: Design, number: int) -> Design:
@@ -132,7 +173,7 @@ def _held_out_figures(candidate: Finalist, held_out: Dataset) -> Figures | None:
         return None
     design = candidate.design
     yardstick = replace(Yardstick.of(design), by_auc=_merit(candidate).measure == AUC)
-    return yardstick.figures(held_out, design.scores(design.scaling.codes(held_out.x)))
+    return yardstick.figures(held_out, scores_on(design, held_out))
 
 
 def _point(candidate: Finalist, held_out: Dataset) -> Point:
@@ -141,6 +182,7 @@ def _point(candidate: Finalist, held_out: Dataset) -> Point:
     figures = _held_out_figures(candidate, held_out)
     return Point(
         energy_pj=_rounded(candidate.energy_pj),
+        buffer_pj=_rounded(candidate.buffer_pj),
         synthesized=candidate.synthesized,
         gates=confirmed.gates if confirmed else None,
         confirmed=confirmed,

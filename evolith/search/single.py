@@ -47,7 +47,9 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
             framing=framing_of(dataset),
             training=record.replace(learning=each.learning),
         )
-        return Finalist(design.in_form(settings.form), each.merit, each.is_favourite)
+        return Finalist(
+            design.in_form(settings.form), each.merit, each.is_favourite, loss=each.loss
+        )
 
     candidates = [candidate(each) for each in (trained, *trained.alternatives)]
     if trained.merit:

@@ -50,7 +50,7 @@ class CgpFront(Experiment):
         split = hold_out(data, _HELD_OUT, self.seed)
         examples = examples_of(data, split)
         inputs, is_positive = inputs_of(examples, options), class_indices(data) == examples.positive
-        codes = inputs.run(data.x)
+        codes = inputs.run(data)
         view = Centring.of(inputs.gives, codes[split.train], examples.y)
         signal, window = view.signal(codes), min(MAX_WINDOW, data.samples // 2)
         trained = signal[split.train]

@@ -46,7 +46,7 @@ KINDS.append(Nearest)  # 2
 
 def train(examples, options):  # 3: its search
     inputs = examples.vectors(Word(bits=options.input_bits))
-    x = inputs.run(examples.data.x)
+    x = inputs.run(examples.data)
     means = np.array([x[examples.y == label].mean(axis=0) for label in range(examples.classes)])
     centres = (np.rint(means / options.grid) * options.grid).astype(int).tolist()
     return Trained(

@@ -34,7 +34,7 @@ def train(examples: Examples, options: BoostFamily) -> Trained:
     )
     task = BoostTask(
         array=array,
-        x=inputs.run(data.x),
+        x=inputs.run(data),
         y=examples.y,
         seed=options.seed,
         objective=examples.objective,

@@ -39,7 +39,7 @@ def campaign_of(
     generations = _PUBLISHED_GENERATIONS if options.paper else _GENERATIONS
     return DetectorSearch(
         port=inputs.gives,
-        x=inputs.run(examples.data.x),
+        x=inputs.run(examples.data),
         y=examples.y,
         targets=targets,
         split=_validation(examples, options.seed),

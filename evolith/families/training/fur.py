@@ -29,7 +29,7 @@ def train(examples: Examples, options: FurFamily) -> Trained:
     if len(inputs.gives.words) > MAX_INPUTS:
         raise InputError(f"{data.source}: FUR takes up to {MAX_INPUTS} inputs")
     task = FurTask(
-        x=inputs.run(data.x),
+        x=inputs.run(data),
         y=examples.y,
         classes=examples.classes,
         word=inputs.word,

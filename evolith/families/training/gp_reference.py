@@ -56,7 +56,7 @@ def prepare(examples: Examples, options: GpFamily) -> Reference:
     if name == "own":
         values = own_values(options.reference, data, examples.among)
     else:
-        values = named_values(name, settings, inputs.run(data.x))
+        values = named_values(name, settings, inputs.run(data))
 
     # The same scale at every site, since one model serves them all.
     pooled, sites = values.reshape(len(values) * len(frame.sites), -1), len(frame.sites)

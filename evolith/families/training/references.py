@@ -37,7 +37,7 @@ def prepare_bands(examples: Examples, options: BandsOptions) -> tuple[Inputs, Ba
 
 def train_bands(examples: Examples, options: BandsOptions) -> Inputs:
     inputs, reference = prepare_bands(examples, options)
-    codes = inputs.run(examples.without_artefacts().data.x)
+    codes = inputs.run(examples.without_artefacts().data)
     stage = quantised_bands(reference, codes, inputs.word, options.reference_quality)
     return Inputs(inputs.scaling, (stage,))
 
@@ -46,11 +46,11 @@ def prepare_dwt_pca(examples: Examples, options: DwtPcaOptions) -> tuple[Inputs,
     """The scaling, and the floating-point features of its codes."""
     inputs = scaled_windows(examples, options.input_bits)
     bulk = examples.without_artefacts()
-    return inputs, DwtPca.fit(inputs.run(bulk.data.x), options.components, bulk.sources)
+    return inputs, DwtPca.fit(inputs.run(bulk.data), options.components, bulk.sources)
 
 
 def train_dwt_pca(examples: Examples, options: DwtPcaOptions) -> Inputs:
     inputs, reference = prepare_dwt_pca(examples, options)
-    codes = inputs.run(examples.without_artefacts().data.x)
+    codes = inputs.run(examples.without_artefacts().data)
     stage = quantised_projection(reference.matrix, codes, inputs.word, options.reference_quality)
     return Inputs(inputs.scaling, (stage,))

@@ -36,7 +36,7 @@ def task_of(examples: Examples, x: Integers, word: Word, options: SvmFamily) -> 
 def train(examples: Examples, options: SvmFamily) -> Trained:
     data = examples.data
     inputs = examples.vectors(Word(bits=options.input_bits))
-    task = task_of(examples, inputs.run(data.x), inputs.word, options)
+    task = task_of(examples, inputs.run(data), inputs.word, options)
     splits = validation_splits(data, min(5, 1 + _VALIDATED_EXAMPLES // len(data)), options.seed)
     tuned = tune_svm(task, splits, options.jobs)
     return Trained(

@@ -23,7 +23,7 @@ def train(examples: Examples, options: TallyFamily) -> Trained:
     inputs = examples.vectors(narrow) if narrow else examples.compared(options)
     if len(inputs.gives.words) > MAX_INPUTS:
         raise InputError(f"{examples.data.source}: a tally takes up to {MAX_INPUTS} inputs")
-    classes, x = examples.classes, inputs.run(examples.data.x)
+    classes, x = examples.classes, inputs.run(examples.data)
     budget = None if examples.features else options.max_gates
     size = min(options.size or budget or usual_size(classes), largest_size(classes))
     with progress.task("Training a teacher"):

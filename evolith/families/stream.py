@@ -1,0 +1,32 @@
+"""`--features stream`."""
+
+from typing import TYPE_CHECKING
+
+from evolith.families.family import Candidate, FeatureFamily
+from evolith.families.settings import Evolving, Pricing, Race
+
+if TYPE_CHECKING:
+    from evolith.families.examples import Examples, Inputs, Trained
+
+
+class StreamFamily(Evolving, Pricing, FeatureFamily):
+    """An always-on circuit that takes each sample once, and holds no window."""
+
+    name = "stream"
+    is_streaming = True
+
+    def train(self, examples: "Examples") -> "Inputs":
+        from evolith.families.training.stream import features
+
+        return features(examples, self)
+
+    def finished(self, examples: "Examples") -> "Trained":
+        from evolith.families.training.stream import finished
+
+        return finished(examples, self)
+
+    @classmethod
+    def candidates(cls, examples: "Examples", race: Race) -> list[Candidate]:
+        if examples.are_vectors or not examples.are_continuous:
+            return []
+        return [Candidate(None, cls(**race.handed_on, **race.limits, jobs=race.jobs))]
