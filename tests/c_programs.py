@@ -28,6 +28,27 @@ int main(void) {{
 }}
 """
 
+# The same for a run. What a step gives is its own, so the features come from a second state.
+_STEP_HARNESS = """
+#include <stdio.h>
+#include <string.h>
+#include "classifier.c"
+int main(void) {{
+    classifier_input_t x[CLASSIFIER_INPUTS];
+    classifier_state_t state, second;
+    memset(&state, 0x55, sizeof state);
+    classifier_reset(&state);
+    classifier_reset(&second);
+    while (fread(x, sizeof x, 1, stdin)) {{
+        printf("%d", classifier_step(&state, x));
+        {stages}
+        for (int n = 0; n < {count}; n++) printf(" %lld", (long long){features}[n]);
+        printf("\\n");
+    }}
+    return 0;
+}}
+"""
+
 
 def require_msp430():
     try:
@@ -45,8 +66,14 @@ def compiled(folder, *files, flags=SANITIZED):
 def check_on_host(design, codes, folder):
     """The features and the class, under the sanitizer."""
     source = CSource(design)
-    features = "x" if len(design.stages) == 1 else f"{source.functions[-2].name}_output"
-    harness = _HARNESS.format(count=len(design.classifier.takes.words), features=features)
+    features, stages = "x", ""
+    for f in source.functions[:-1]:
+        stages += f"{f.y_type} {f.name}_output[{len(f.stage.gives.words)}];"
+        stages += f"{f.name}({features}, {f.name}_output{', &second' * bool(f.members)});"
+        features = f"{f.name}_output"
+    harness = (_STEP_HARNESS if design.has_state else _HARNESS).format(
+        count=len(design.classifier.takes.words), features=features, stages=stages
+    )
     for name, text in (source.files() | {"main.c": harness}).items():
         (folder / name).write_text(text)
     given = codes.astype(source.functions[0].x_type[:-2]).tobytes()

@@ -30,16 +30,24 @@ class Array:
 
 class Function:
     """`name(x, y)`. A vector is an array, and a stream an array of pointers, one for each word's
-    samples. `given` is what the stage before gives, which may be narrower than this one takes."""
+    samples. `given` is what the stage before gives, which may be narrower than this one takes.
+
+    A stage with state is `name(x, y, state)`, and `members` are its own in that struct.
+    """
 
     def __init__(self, name: str, stage: Stage, given: Port, x_type: str) -> None:
         self.name, self.stage, self.given, self.x_type = name, stage, given, x_type
         self.y_type = storage(*map(span_of, stage.gives.words))
+        self.members = {f"{name}_{n}": state for n, state in enumerate(stage.kept())}
         self.table_bytes = self.buffer_bytes = 0
         self._definitions: dict[str, str] = {}
         self._lines: list[str] = []
 
     def input(self, word: int, sample: str = "") -> Value:
+        """Of the lowered stage, where the states follow the words that are given."""
+        if (kept := word - len(self.given.words)) >= 0:
+            member, state = list(self.members.items())[kept]
+            return self.let(Value.of(f"state->{member}", span_of(state.word)))
         code = f"x[{word}]" + f"[{sample}]" * bool(sample)
         return Value.of(code, span_of(self.given.words[word]), max(16, bits_of(self.x_type)))
 
@@ -109,7 +117,8 @@ class Function:
             if self.stage.gives.is_stream
             else f"{self.y_type} *restrict y"
         )
-        body = [f"{linkage} void {self.name}({x}, {y}) {{", *["(void)x;"] * ("x" not in used)]
+        parameters = ", ".join([x, y, *["state_t *restrict state"] * bool(self.members)])
+        body = [f"{linkage} void {self.name}({parameters}) {{", *["(void)x;"] * ("x" not in used)]
         definitions = [text for name, text in self._definitions.items() if name in used]
         comment = ascii(self.stage.summary().replace("×", "x"))[1:-1]
         return "\n".join([*definitions, f"// {comment}", *_indented([*body, *lines, "}"])])

@@ -1,7 +1,7 @@
 """A stage's graph in C: a line for each node, but conditions are tested only when needed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evolith.boards.c import operators, scores
 from evolith.boards.c.function import Function
@@ -15,13 +15,17 @@ _LONGEST, _LONGEST_REPEATED = 600, 80  # characters of a condition that gets no 
 
 
 def write_graph(stage: Stage, f: Function) -> None:
-    if isinstance(stage, Classifier):
-        _classify(stage.lowered(), f)
-    elif isinstance(stage, Graph) and stage.inputs.samples:
+    if isinstance(stage, Graph) and stage.inputs.samples:
         _map_samples(stage, f, stage.inputs.samples)
+        return
+    graph = stage.lowered()
+    values, results = _values(graph, f), len(graph.outputs) - len(f.members)
+    for member, node in zip(f.members, graph.outputs[results:], strict=True):
+        f.add(f"state->{member} = {values[node]};")  # the old values were all read before
+    if isinstance(stage, Classifier):
+        _classify(graph, graph.outputs[:results], values, f)
     else:
-        values = _values(stage.lowered(), f)
-        f.add(*(f"y[{n}] = {values[node]};" for n, node in enumerate(stage.lowered().outputs)))
+        f.add(*(f"y[{n}] = {values[node]};" for n, node in enumerate(graph.outputs[:results])))
 
 
 def _values(graph: Graph, f: Function, sample: str = "") -> list[Value]:
@@ -50,12 +54,12 @@ def _map_samples(graph: Graph, f: Function, samples: int) -> None:
     f.add(*(f"y[{n}] = {row};" for n, row in enumerate(rows)))
 
 
-def _classify(graph: Graph, f: Function) -> None:
+def _classify(graph: Graph, outputs: Sequence[int], values: Sequence[Value], f: Function) -> None:
     """A term that a condition decides is added only if that holds, for all classes at once."""
-    values, starts, spans = _values(graph, f), [], []
+    starts, spans = [], []
     readers = Counter(argument for node in graph.nodes for argument in node.arguments)
     gains = defaultdict[int, list[str]](list)
-    for label, output in enumerate(graph.outputs):
+    for label, output in enumerate(outputs):
         start, reach = as_value(0), 0
         for term in _terms(graph, output, readers):
             if choice := _choice(graph, term):

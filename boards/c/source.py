@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import jinja2
+import numpy as np
 
 from evolith.boards.c.function import Function
 from evolith.boards.c.value import span_of, storage
@@ -53,11 +54,27 @@ class CSource:
 
     def files(self) -> dict[str, str]:
         texts = [function.text("EVOLITH_STAGE") for function in self.functions]
-        values = vars(self) | {"inputs": math.prod(self.design.takes.shape)}
+        values = vars(self) | {
+            "inputs": math.prod(self.design.takes.shape),
+            "members": [
+                (storage(span_of(state.word)), member, state)
+                for function in self.functions
+                for member, state in function.members.items()
+            ],
+            "clipped": self._clipped_input(),
+        }
         return {f"{self.name}.{end}": render(f"classifier.{end}", texts, **values) for end in "hc"}
 
+    def _clipped_input(self) -> str:
+        """`x[c]` within its word, or nothing if its type holds no more. A sample out of range
+        could otherwise overflow a state, and spoil every result after it."""
+        word, limits = self.design.scaling.word, np.iinfo(self.functions[0].x_type[:-2])
+        sides = (("<", word.low, limits.min), (">", word.high, limits.max))
+        tests = "".join(f"x[c] {sign} {end} ? {end} : " for sign, end, most in sides if end != most)
+        return tests and f"{tests}x[c]"
+
     def test(self, codes: Integers) -> str:
-        """A program that checks these examples against the model's classes."""
+        """A program that checks these examples, or this one run, against the model's classes."""
         rows = codes.reshape(len(codes), -1).tolist()
         vectors = list(zip(self.design.classify(codes).tolist(), rows, strict=True))
-        return render("test.c", [], name=self.name, vectors=vectors)
+        return render("test.c", [], name=self.name, vectors=vectors, design=self.design)

@@ -19,7 +19,7 @@ from evolith.model.stage import Stage
 class Profile(NamedTuple):
     cycles: Integers  # examples × stages; the first stage also counts the call of the whole
     code_bytes: int
-    ram_bytes: int  # the input, the buffers and the deepest stack
+    ram_bytes: int  # the input, the state, the buffers and the deepest stack
 
 
 def stage_cycles(scaling: Scaling, stage: Stage, codes: Integers) -> float:
@@ -31,15 +31,17 @@ def stage_cycles(scaling: Scaling, stage: Stage, codes: Integers) -> float:
 
 
 def profile(design: Design, codes: Integers) -> Profile:
-    """`CheckError` unless every vector that a stage gives equals the model's."""
+    """`CheckError` unless every vector that a stage gives equals the model's. For a design with
+    state, the examples are the samples of one run."""
     source = CSource(design)
     functions, x_type = source.functions, source.functions[0].x_type
     chip.require_fit(  # before the compiler refuses an array in its own words
         sum(f.table_bytes for f in functions),
         sum(f.buffer_bytes for f in functions) + math.prod(codes.shape[1:]) * bits_of(x_type) // 8,
     )
-    sources = source.files() | {"decisions.c": chip.own_text("decisions.c")}
-    with chip.built(sources, "-DEVOLITH_STAGE=__attribute__((noinline))") as program:
+    main, scope = ("steps.c", "classifier_step.") if design.has_state else ("decisions.c", "")
+    flags = "-DEVOLITH_STAGE=__attribute__((noinline))", "-DEVOLITH_OUTPUT=static"
+    with chip.built(source.files() | {main: chip.own_text(main)}, *flags) as program:
         script, checked = [], [f for f in functions if not f.stage.gives.is_stream]
         for number, example in enumerate(codes):
             example.astype(dtype_of(x_type)).tofile(program.folder / f"input{number}")
@@ -47,7 +49,7 @@ def profile(design: Design, codes: Integers) -> Profile:
             script += [f"load_raw input{number} input", *["run"] * (1 + len(functions))]
             for f in checked:
                 size = len(f.stage.gives.words) * bits_of(f.y_type) // 8
-                script.append(f"save_raw {f.name}_output {size} {f.name}_{number}")
+                script.append(f"save_raw {scope}{f.name}_output {size} {f.name}_{number}")
         clock, ram_bytes = program.simulate(["waiting", *(f.name for f in functions[1:])], script)
         for f in functions:
             codes = f.stage.run(codes)
@@ -55,7 +57,7 @@ def profile(design: Design, codes: Integers) -> Profile:
                 given = np.fromfile(program.folder / f"{f.name}_{number}", dtype_of(f.y_type))
                 if not np.array_equal(given, expected):
                     raise CheckError(
-                        f"on the MSP430, example {number + 1} differs from the model "
-                        f"after the stage {f.stage.summary()!r}"
+                        f"on the MSP430, {'sample' if design.has_state else 'example'} "
+                        f"{number + 1} differs from the model after the stage {f.stage.summary()!r}"
                     )
     return Profile(np.diff(np.reshape(clock, (len(codes), -1))), program.code_bytes, ram_bytes)

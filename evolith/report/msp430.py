@@ -6,7 +6,7 @@ from evolith.report import wording
 
 def headline(result: Msp430Energy | Msp430Training) -> str:
     energy = "" if result.energy_pj is None else f", or {wording.joules(result.energy_pj)},"
-    job = "a decision" if isinstance(result, Msp430Energy) else "a training"
+    job = f"a {result.per}" if isinstance(result, Msp430Energy) else "a training"
     return f"{result.cycles:,.0f} cycles{energy} {job} on an MSP430:"
 
 
@@ -14,7 +14,14 @@ def lines(result: Msp430Energy | Msp430Training) -> dict[str, str]:
     if isinstance(result, Msp430Energy):
         stages = enumerate(result.stages, 1)
         own = {f"stage {n}": f"{each.cycles:,.0f} cycles: {each.stage}" for n, each in stages}
-        own["slowest example"] = f"{result.most_cycles:,} cycles"
+        own[f"slowest {_example(result)}"] = f"{result.most_cycles:,} cycles"
+        if result.rate_hz:
+            cost = f"{result.cycles * result.rate_hz:,.0f} cycles a second"
+            if result.power_nw:
+                cost += (
+                    f", or {wording.quantity(result.power_nw * 1e-9, 'W')} without sleep current"
+                )
+            own[f"at {result.rate_hz:g} Hz"] = cost
     else:
         own = {"array": result.summary, "examples taken": f"{result.examples:,}"}
     return own | {
@@ -23,10 +30,14 @@ def lines(result: Msp430Energy | Msp430Training) -> dict[str, str]:
     }
 
 
+def _example(result: Msp430Energy) -> str:
+    return "sample" if result.per == "sample" else "example"
+
+
 def conditions(result: Msp430Energy | Msp430Training) -> str:
     if isinstance(result, Msp430Energy):
-        basis = f"Means of {result.examples} examples, each equal to the model"
-        excluded = "; ".join(result.excluded)
+        basis = f"Means of {result.examples:,} {_example(result)}s, each equal to the model"
+        excluded = "; ".join(result.excluded) or "reading the sensor"
     else:
         basis = (
             f"On a recording of one chip with {100 * result.fault_rate:g} % of its nets stuck, "
