@@ -15,6 +15,7 @@ from evolith.boards.protocol import (
     WordLayout,
     whole_bytes,
 )
+from evolith.boards.turns import Turns
 from evolith.errors import InputError, ToolError
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.design import Design
@@ -22,10 +23,17 @@ from evolith.model.device import NO_ANSWER, Outputs
 from evolith.model.netlist.faults import Faults
 from evolith.model.port import Integers
 from evolith.sim.harness import Harness, SimulatedDevice
+from evolith.tools import progress
+
+_BLOCK_SAMPLES = 4096  # of a run, which are held as Python's objects at once
 
 
 class BoardDevice:
-    """Made by `open_board`. A programmable circuit serves every design of its shape."""
+    """Made by `open_board`. A programmable circuit serves every design of its shape.
+
+    For a streaming design, `run` takes one run of any length from cleared state, and gives a row
+    for each sample. `feed` goes on with that run.
+    """
 
     def __init__(self, connection: Connection, design: Design, identity: Identity | None) -> None:
         self.connection, self.design = connection, design
@@ -36,6 +44,7 @@ class BoardDevice:
 
     def reset(self) -> None:
         """Become a chip without faults that holds the design's own configuration."""
+        self._turns: Turns | None = None
         self.connection.ask(Command.RESET, [b""])
         # Only now, since from here on a board that is reloaded refuses every request.
         if self._identify() != self.identity:
@@ -58,8 +67,7 @@ class BoardDevice:
                 raise InputError(f"{value} does not fit {self._registers[address].name}")
         for address in changes:  # unknown from here on, should the link fail
             self._held.pop(address, None)
-        data_bits = self.layout.ports.get("config__data", 0)
-        self._send_words(Command.CONFIGURE, changes, data_bits, self.layout.write_bits)
+        self._configure(changes)
         self._held |= changes
 
     def stick(self, control_words: Mapping[int, int]) -> None:
@@ -67,22 +75,61 @@ class BoardDevice:
         self._send_words(Command.STICK, control_words, FAULT_DATA_BITS, bits)
 
     def run(self, codes: Integers) -> Outputs:
+        codes = self._checked(codes)
+        if not self.design.has_state:
+            return self.run_payloads(self.design.takes.to_hex(codes))
+        self.restart()
+        return self.feed(codes)
+
+    def restart(self) -> None:
+        """Start a run: clear a streaming circuit's state, and keep its registers and faults."""
+        if not self.design.has_state:
+            raise InputError("only a streaming design has runs to restart or feed; use `run`")
+        self._turns = None
+        turns = Turns(self.connection, self.layout)
+        if not self.layout.has_fault_muxes:  # then only `rst` can clear the state
+            self._configure(self._held)
+        self._turns = turns
+
+    def feed(self, codes: Integers) -> Outputs:
+        """The next samples of the run that `run` or `restart` started."""
+        codes, blocks = self._checked(codes), []
+        with progress.task("Running on the board", len(codes)) as advance:
+            for first in range(0, len(codes), _BLOCK_SAMPLES):
+                samples = self.design.takes.to_hex(codes[first : first + _BLOCK_SAMPLES])
+                blocks.append(self._decoded(self._fed(self._bodies(samples))))
+                advance(len(samples))
+        return Outputs(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def _fed(self, samples: Sequence[bytes]) -> list[int]:
+        turns, self._turns = self._turns, None  # until it is known that all of them went in
+        if not turns:
+            raise InputError("no run is under way on the board; start one with `run` or `restart`")
+        results, self._turns = turns.feed(samples), turns
+        return results
+
+    def _checked(self, codes: Integers) -> Integers:
         takes, codes = self.design.takes, np.asarray(codes)
         is_shaped = codes.dtype.kind in "iu" and codes.size and codes.shape[1:] == takes.shape
         if not is_shaped or (codes != codes.clip(*takes.extremes())).any():
             raise InputError(f"the board takes examples of {takes}; see `design.scaling.codes`")
-        return self.run_payloads(takes.to_hex(codes))
+        return codes
 
     def run_payloads(self, examples: Sequence[Sequence[str]]) -> Outputs:
-        """Each example is its beats, in hex."""
-        ports, taps = self.layout.ports, self.layout.taps
-        digits = 2 * whole_bytes(ports["i__payload"])
-        bodies = [bytes.fromhex("".join(b.zfill(digits) for b in beats)) for beats in examples]
+        """Each example is its beats, in hex. A streaming design goes on with its run."""
+        bodies = self._bodies(examples)
+        if self.design.has_state:
+            return self._decoded(self._fed(bodies))
         if self.identity.frames == 2:
             bodies = [bodies[number - 1] + body for number, body in enumerate(bodies)]
-        answers = np.array(
-            [int.from_bytes(reply) for reply in self.connection.ask(Command.RUN, bodies)], object
-        )
+        return self._decoded(list(map(int.from_bytes, self.connection.ask(Command.RUN, bodies))))
+
+    def _bodies(self, examples: Sequence[Sequence[str]]) -> list[bytes]:
+        digits = 2 * whole_bytes(self.layout.ports["i__payload"])
+        return [bytes.fromhex("".join(b.zfill(digits) for b in beats)) for beats in examples]
+
+    def _decoded(self, results: Sequence[int]) -> Outputs:
+        ports, taps, answers = self.layout.ports, self.layout.taps, np.array(results, object)
         is_valid, answers = answers & 1, answers >> 1
         classes, answers = answers % (1 << ports["o__payload"]), answers >> ports["o__payload"]
         votes = answers[:, None] >> np.arange(taps.get("votes", 0), dtype=object) & 1
@@ -94,6 +141,10 @@ class BoardDevice:
             answers >>= word.bits
         classes = np.where(is_valid, classes, NO_ANSWER).astype(np.int64)
         return Outputs(classes, votes.astype(bool), features)
+
+    def _configure(self, values: Mapping[int, int]) -> None:
+        data_bits = self.layout.ports.get("config__data", 0)
+        self._send_words(Command.CONFIGURE, values, data_bits, self.layout.write_bits)
 
     def _send_words(
         self, command: Command, words: Mapping[int, int], data_bits: int, bits: int

@@ -81,7 +81,7 @@ class Link(wiring.Component):
         bodies = {
             Command.CONFIGURE: whole_bytes(layout.write_bits),
             Command.STICK: whole_bytes(FAULT_ADDRESS_BITS + FAULT_DATA_BITS),
-            Command.RUN: runner.depth * beat_bytes,
+            Command.RUN: runner.depth * beat_bytes + runner.trailing_bytes,
         }
         count = Signal(range(HEADER.size + max(bodies.values()) + CRC_BYTES + 2))
         body_end, frame_end = Signal.like(count), Signal.like(count)

@@ -2,6 +2,7 @@
 
 A frame is a command, a sequence number, a body and a CRC-32, between flags and with HDLC's
 escapes. Every request stands alone and may be repeated, so any loss is cured by sending it again.
+The chunks of a streaming run must not be carried out twice or out of order, so each names its turn.
 """
 
 import hashlib
@@ -21,6 +22,10 @@ FLAG, ESCAPE, FLIP = 0x7E, 0x7D, 0x20
 HEADER = struct.Struct(">BH")
 CRC_BYTES = 4
 FAULT_ADDRESS_BITS, FAULT_DATA_BITS = 16, 32
+TURN, TURN_BITS = struct.Struct(">IB"), 32  # what follows a chunk: its turn, and its samples' count
+KEPT_TURNS = 32  # whose results the board can give again
+TURNS_SKIPPED = 1 << 16  # by a RESET, so that a run that it cuts cannot go on
+_CHUNK_BYTES, _CHUNK_RESULT_BITS = 48, 64  # small, since one bad byte costs a whole chunk
 _FIRST_TAPPED = ("boost", "fur")  # the kinds that bitstreams of the first version tap
 
 
@@ -102,9 +107,13 @@ class WordLayout:
             taps["features"] = stage.takes.data_bits
         return taps
 
-    @property
+    @cached_property
     def beats(self) -> int:
-        return self.design.takes.samples or 1
+        """Of an example; for a streaming design, the samples that a chunk has room for."""
+        if not self.design.has_state:
+            return self.design.takes.samples or 1
+        samples = _CHUNK_BYTES // whole_bytes(self.ports["i__payload"])
+        return max(1, min(samples, _CHUNK_RESULT_BITS // self.result_bits))
 
     @property
     def write_bits(self) -> int:
@@ -112,9 +121,16 @@ class WordLayout:
         return self.ports.get("config__address", 0) + self.ports.get("config__data", 0)
 
     @property
-    def answer_bits(self) -> int:
+    def result_bits(self) -> int:
         """From the lowest: whether there is a result, the class, and the taps."""
         return 1 + self.ports["o__payload"] + sum(self.taps.values())
+
+    @property
+    def answer_bits(self) -> int:
+        """A result; or a turn above a chunk's results, of which the last has the lowest bits."""
+        if self.design.has_state:
+            return TURN_BITS + self.beats * self.result_bits
+        return self.result_bits
 
     @cached_property
     def circuit(self) -> bytes:

@@ -8,8 +8,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
+from evolith.boards.feeder import Feeder
 from evolith.boards.image import Image
-from evolith.boards.protocol import FAULT_ADDRESS_BITS, FAULT_DATA_BITS, Command
+from evolith.boards.protocol import FAULT_ADDRESS_BITS, FAULT_DATA_BITS, TURN, Command
 from evolith.hw.verilog import DEFAULT_NAME
 
 
@@ -17,7 +18,8 @@ class Runner(wiring.Component):
     """`start` begins `command`, whose last word is `word`; `done` ends it, beside the `answer`.
 
     The beats of a RUN are first kept, each by a pulse of `store`, after one of `rewind`. So the
-    classifier never sees part of an example, and gets the whole at its own speed.
+    classifier never sees part of an example, and gets the whole at its own speed. For a
+    streaming design they are a chunk's samples, and `word` ends with what follows them.
     """
 
     command: Signal
@@ -32,7 +34,10 @@ class Runner(wiring.Component):
         self.image, layout = image, image.layout
         self.depth = image.identity.frames * layout.beats
         stick_bits = FAULT_ADDRESS_BITS + FAULT_DATA_BITS if image.muxes else 0
-        word_bits = max(layout.ports["i__payload"], layout.write_bits, stick_bits)
+        self.trailing_bytes = TURN.size * image.design.has_state
+        word_bits = max(
+            layout.ports["i__payload"], layout.write_bits, stick_bits, 8 * self.trailing_bytes
+        )
         pulses = dict.fromkeys(("rewind", "store", "start"), In(1))
         results = {"done": Out(1), "answer": Out(layout.answer_bits)}
         super().__init__({"command": In(8), "word": In(word_bits), **pulses, **results})
@@ -47,6 +52,7 @@ class Runner(wiring.Component):
             widths["fault__address"] = max(1, last_word.bit_length())
         pins = {name: Signal(bits, name=f"pin_{name}") for name, bits in widths.items()}
         outputs = ("i__ready", "o__valid", "o__payload", "tap__votes", "tap__features")
+        outputs += ("frame_error",)
         m.submodules.classifier = Instance(
             DEFAULT_NAME, *(("o" if n in outputs else "i", n, pin) for n, pin in pins.items())
         )
@@ -59,7 +65,34 @@ class Runner(wiring.Component):
             ]
         resets = self._control_faults(m, pins) if image.muxes else self._starts(Command.RESET)
         m.d.comb += pins["rst"].eq(resets)  # no request reaches it before the first RESET
-        drive = self._by_schedule if image.muxes else self._by_handshake
+        ends = self._run_chunk(m, pins, resets) if image.design.has_state else self._run(m, pins)
+        at_once = self.start & ~self.command.matches(Command.RESET, Command.RUN)
+        m.d.sync += self.done.eq(at_once | resets | ends)
+        return m
+
+    def _run_chunk(self, m: Module, pins: dict[str, Signal], resets: Value) -> Value:
+        """Returns the clock in which that is over."""
+        m.submodules.feeder = feeder = Feeder(self.image.layout)
+        taps = [pins[f"tap__{tap}"] for tap in self.image.layout.taps]
+        m.d.comb += [
+            feeder.start.eq(self._starts(Command.RUN)),
+            Cat(feeder.count, feeder.turn).eq(self.word),
+            feeder.skip.eq(resets),
+            feeder.is_taken.eq(pins["i__ready"]),
+            feeder.has_result.eq(pins["o__valid"]),
+            feeder.result.eq(Cat(pins["o__valid"], pins["o__payload"], *taps)),
+            pins["i__payload"].eq(self._stored(m, feeder.beat)),
+            pins["i__valid"].eq(feeder.offers),
+            self.answer.eq(feeder.answer),
+        ]
+        with m.If(feeder.clears):
+            m.d.comb += pins["rst"].eq(1)
+        return feeder.done
+
+    def _run(self, m: Module, pins: dict[str, Signal]) -> Value:
+        """The same for an example."""
+        layout = self.image.layout
+        drive = self._by_schedule if self.image.muxes else self._by_handshake
         beat, has_features, ends = drive(m, pins)
         m.d.comb += pins["i__payload"].eq(self._stored(m, beat))
 
@@ -70,19 +103,18 @@ class Runner(wiring.Component):
                 m.d.sync += seen.eq(pins[f"tap__{tap}"])
         with m.If(ends):
             m.d.sync += self.answer.eq(Cat(pins["o__valid"], pins["o__payload"], *taps.values()))
-        at_once = self.start & ~self.command.matches(Command.RESET, Command.RUN)
-        m.d.sync += self.done.eq(at_once | resets | ends)
-        return m
+        return ends
 
     def _starts(self, command: Command) -> Value:
         return self.start & (self.command == command)
 
     def _stored(self, m: Module, beat: Value) -> Value:
         """That beat, a clock later."""
-        if self.depth == 1:
+        depth = self.depth + self.trailing_bytes  # which are stored as if they were beats
+        if depth == 1:
             return self.word
         bits = self.image.layout.ports["i__payload"]
-        memory: Memory = Memory(shape=bits, depth=self.depth, init=[])
+        memory: Memory = Memory(shape=bits, depth=depth, init=[])
         m.submodules.beats = memory
         write, read = memory.write_port(), memory.read_port()
         m.d.comb += [write.data.eq(self.word), write.en.eq(self.store), read.addr.eq(beat)]

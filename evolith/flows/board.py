@@ -20,6 +20,8 @@ from evolith.sim.harness import SimulatedDevice
 from evolith.sim.script import Observed, Phase
 from evolith.tools import progress
 
+_FRAMES_A_STEP = 1024  # of the progress bar
+
 
 def image_with_muxes(design: Design, library: GateLibrary, nets: int | None, seed: int) -> Image:
     """On every net that is exposed by default, or on that many of them."""
@@ -34,9 +36,15 @@ def play(port: str, design: Design, phases: Sequence[Phase]) -> list[Observed]:
     total = sum(len(phase.frames) for phase in phases)
     with open_board(port, design) as board, progress.task("Running on the board", total) as advance:
         for phase in phases:
+            if phase.restarts:
+                board.reset()
+                board.restart()
             board.write(phase.writes)
-            observed.append(Observed(outputs=board.run_payloads(phase.frames).classes.tolist()))
-            advance(len(phase.frames))
+            observed.append(Observed())
+            for first in range(0, len(phase.frames), _FRAMES_A_STEP):
+                frames = phase.frames[first : first + _FRAMES_A_STEP]
+                observed[-1].outputs += board.run_payloads(frames).classes.tolist()
+                advance(len(frames))
         board.reset()
     return observed
 

@@ -10,6 +10,7 @@ from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
 from evolith.model.stages.boost import Boost
 from evolith.model.stages.fur_switched import SwitchedFur
+from evolith.model.stream_builder import MachineBuilder
 from tests.boards.virtual import simulator_of
 from tests.conformance.cases.boost import random_boost
 from tests.conformance.cases.cgp import accelerator
@@ -44,6 +45,26 @@ def _svm_behind_a_graph():
 
 
 MACHINE = _svm_behind_a_graph()
+
+
+def always_on(seed):
+    """A programmable array behind a state machine. Its sums never forget a sample, so one that
+    is lost or repeated shows in all that follows."""
+    builder = MachineBuilder(Port(words=(Word(bits=5),) * 2))
+    sums = [builder.state(0, 31, start) for start in (3, 0, 0)]
+    for state, added in zip(sums, (*builder.all_inputs()[:2], builder.constant(1)), strict=True):
+        total = builder.apply("add", state, added)
+        builder.update(state, builder.apply("and", total, builder.constant(31)))
+    array = random_fur(2, 3, 2, 3, Word(bits=5), seed=seed)
+    return design_of(builder.machine(sums), array, form="programmable")
+
+
+ALWAYS_ON = always_on(0)
+
+
+@cache
+def always_on_board():
+    return simulator_of(Image(ALWAYS_ON))
 
 
 @cache
