@@ -13,6 +13,7 @@ from evolith.data.window_file import read_windows
 from evolith.tools import cache
 
 _DAPHNET_RUNS = ["S01R02", "S02R01", "S02R02", "S03R02", "S03R03", "S06R02", "S07R02"]
+_HAPT_TEST_SUBJECTS = (2, 4, 9, 10, 12, 13, 18, 20, 24)
 _MITBIH_HALF_S = 650_000 / 360 / 2
 
 
@@ -54,9 +55,24 @@ def bonn(rate_hz: float | None = 64, hop: str = "3s") -> Dataset:
     )
 
 
+def hapt() -> tuple[Dataset, Dataset]:
+    """Six activities, 128 samples every 64: UCI HAR's training subjects, and its test subjects."""
+    names = ("walking", "upstairs", "downstairs", "sitting", "standing", "lying")
+    data = _cached(
+        "hapt/RawData",
+        window="128samples",
+        hop="64samples",
+        mixed="drop",
+        map={str(number): name for number, name in enumerate(names, 1)},
+        ignore=["*"],
+    )
+    is_test = np.isin(data.groups, [f"user{number:02}" for number in _HAPT_TEST_SUBJECTS])
+    return data.subset(~is_test), data.subset(is_test)
+
+
 def _cached(name: str, **options: object) -> Dataset:
     folder = data_path(name)
-    code = [*sorted(Path(evolith.data.__file__).parent.glob("*.py")), Path(windows.__file__)]
+    code = [*sorted(Path(evolith.data.__file__).parent.rglob("*.py")), Path(windows.__file__)]
     version = hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
     entry = cache.ensure(
         cache.entry_path("windows", str(folder), repr(options), version),
