@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 
@@ -22,10 +23,10 @@ from evolith.model.design import Design
 from evolith.model.device import NO_ANSWER, Outputs
 from evolith.model.netlist.faults import Faults
 from evolith.model.port import Integers
-from evolith.sim.harness import Harness, SimulatedDevice
+from evolith.sim.harness import Harness, Pace, SimulatedDevice
 from evolith.tools import progress
 
-_BLOCK_SAMPLES = 4096  # of a run, which are held as Python's objects at once
+_BLOCK_BEATS = 4096  # of a run, which are held as Python's objects at once
 
 
 class BoardDevice:
@@ -40,6 +41,8 @@ class BoardDevice:
         self._registers = design.registers()
         self.identity = identity or self._identify()
         self.layout = WordLayout(design, has_fault_muxes=self.identity.fault_nets > 0)
+        # Of a stepped circuit. Any sound one can take each sample after the last one's result.
+        self.pace = Pace(design.latency + 1, design.latency, design.latency)
         self.reset()
 
     def reset(self) -> None:
@@ -75,58 +78,73 @@ class BoardDevice:
         self._send_words(Command.STICK, control_words, FAULT_DATA_BITS, bits)
 
     def run(self, codes: Integers) -> Outputs:
-        codes = self._checked(codes)
         if not self.design.has_state:
-            return self.run_payloads(self.design.takes.to_hex(codes))
+            return self.run_payloads(self.design.takes.to_hex(self._checked(codes)))
         self.restart()
         return self.feed(codes)
 
     def restart(self) -> None:
         """Start a run: clear a streaming circuit's state, and keep its registers and faults."""
         if not self.design.has_state:
-            raise InputError("only a streaming design has runs to restart or feed; use `run`")
+            raise InputError("only a streaming design has runs to restart; use `run`")
         self._turns = None
         turns = Turns(self.connection, self.layout)
-        if not self.layout.has_fault_muxes:  # then only `rst` can clear the state
+        if not self.layout.has_fault_muxes:  # then it took `rst` to clear the state
             self._configure(self._held)
         self._turns = turns
 
     def feed(self, codes: Integers) -> Outputs:
         """The next samples of the run that `run` or `restart` started."""
-        codes, blocks = self._checked(codes), []
+        codes, takes = self._checked(codes), self.design.takes
         with progress.task("Running on the board", len(codes)) as advance:
-            for first in range(0, len(codes), _BLOCK_SAMPLES):
-                samples = self.design.takes.to_hex(codes[first : first + _BLOCK_SAMPLES])
-                blocks.append(self._decoded(self._fed(self._bodies(samples))))
-                advance(len(samples))
-        return Outputs(*map(np.concatenate, zip(*blocks, strict=True)))
 
-    def _fed(self, samples: Sequence[bytes]) -> list[int]:
+            def samples() -> Iterator[Sequence[str]]:
+                for first in range(0, len(codes), _BLOCK_BEATS):
+                    yield from (block := takes.to_hex(codes[first : first + _BLOCK_BEATS]))
+                    advance(len(block))
+
+            return self.run_payloads(samples())
+
+    def run_payloads(self, examples: Iterable[Sequence[str]]) -> Outputs:
+        """Each example is its beats, in hex. A streaming design goes on with its run."""
+        if self.design.has_state:
+            samples = (int(beat, 16) for (beat,) in examples)
+            return self._stepped(samples) if self.layout.is_stepped else self._fed(samples)
+        digits = 2 * whole_bytes(self.layout.beat_bits)
+        bodies = [bytes.fromhex("".join(b.zfill(digits) for b in beats)) for beats in examples]
+        if self.identity.frames == 2:
+            bodies = [bodies[number - 1] + body for number, body in enumerate(bodies)]
+        return self._decoded(list(map(int.from_bytes, self.connection.ask(Command.RUN, bodies))))
+
+    def _stepped(self, samples: Iterator[int]) -> Outputs:
+        """Clock by clock, until the last sample's result."""
+        (period, taps_at, latency), valid = self.pace, 1 << self.layout.ports["i__payload"]
+
+        def clocks() -> Iterator[int]:
+            for sample in samples:
+                yield from (valid | sample, *[sample] * (period - 1))
+            yield from [sample] * (latency + 1 - period)
+
+        seen = self._fed(clocks())
+        offered = np.arange(0, len(seen.classes) - latency, period)
+        return seen.at(offered + taps_at)._replace(classes=seen.classes[offered + latency])
+
+    def _fed(self, beats: Iterator[int]) -> Outputs:
         turns, self._turns = self._turns, None  # until it is known that all of them went in
         if not turns:
             raise InputError("no run is under way on the board; start one with `run` or `restart`")
-        results, self._turns = turns.feed(samples), turns
-        return results
+        blocks = iter(lambda: list(islice(beats, _BLOCK_BEATS)), [])
+        parts = [self._decoded(turns.feed(block)) for block in blocks]
+        self._turns = turns
+        return Outputs._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def _checked(self, codes: Integers) -> Integers:
         takes, codes = self.design.takes, np.asarray(codes)
         is_shaped = codes.dtype.kind in "iu" and codes.size and codes.shape[1:] == takes.shape
         if not is_shaped or (codes != codes.clip(*takes.extremes())).any():
-            raise InputError(f"the board takes examples of {takes}; see `design.scaling.codes`")
+            what = "one run, as samples" if self.design.has_state else "examples"
+            raise InputError(f"the board takes {what} of {takes}; see `design.scaling.codes`")
         return codes
-
-    def run_payloads(self, examples: Sequence[Sequence[str]]) -> Outputs:
-        """Each example is its beats, in hex. A streaming design goes on with its run."""
-        bodies = self._bodies(examples)
-        if self.design.has_state:
-            return self._decoded(self._fed(bodies))
-        if self.identity.frames == 2:
-            bodies = [bodies[number - 1] + body for number, body in enumerate(bodies)]
-        return self._decoded(list(map(int.from_bytes, self.connection.ask(Command.RUN, bodies))))
-
-    def _bodies(self, examples: Sequence[Sequence[str]]) -> list[bytes]:
-        digits = 2 * whole_bytes(self.layout.ports["i__payload"])
-        return [bytes.fromhex("".join(b.zfill(digits) for b in beats)) for beats in examples]
 
     def _decoded(self, results: Sequence[int]) -> Outputs:
         ports, taps, answers = self.layout.ports, self.layout.taps, np.array(results, object)
@@ -187,6 +205,8 @@ class FaultyBoard(SimulatedDevice):
     def __init__(self, board: BoardDevice, harness: Harness, muxes: FaultMuxes) -> None:
         super().__init__(harness)
         self._board, self._muxes = board, muxes
+        if harness.design.has_state:
+            board.pace = harness.pace
 
     def run(self, codes: Integers) -> Outputs:
         return self._board.run(codes)

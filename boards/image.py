@@ -36,7 +36,7 @@ class Image:
     def verilog(self) -> str:
         """The module `classifier`."""
         if self.muxes:
-            return self.muxes.verilog(DEFAULT_NAME)
+            return self.muxes.verilog(DEFAULT_NAME, pauses=self.layout.is_stepped)
         if self.layout.taps:
             return convert(Tapped(self.layout), DEFAULT_NAME)
         return emit(self.design).verilog
@@ -47,7 +47,7 @@ class Image:
             return Identity(self.layout.circuit)
         return Identity(
             circuit=self.layout.circuit,
-            frames=self.harness.frames,
+            frames=1 if self.design.has_state else self.harness.frames,
             library=self.muxes.netlist.library.encode(),
             fault_nets=len(self.muxes.places),
             seed=self.seed,
@@ -70,8 +70,11 @@ class Tapped(wiring.Component):
         m = Module()
         inner, array = self.inner, cast(Any, self.inner.circuits[-1])
         m.submodules.inner = fragment = cast(Any, Fragment).get(inner, platform)
-        for name in inner.signature.members:
-            wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(inner, name))
+        for name, member in inner.signature.members.items():
+            if member.is_port:
+                m.d.comb += getattr(self, name).eq(getattr(inner, name))
+            else:
+                wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(inner, name))
         stage = fragment.find_subfragment(f"{array.stage.kind}{len(inner.circuits) - 1}")
         votes, _ = stage.find_subfragment("voter").ports["votes"]
         m.d.comb += self.tap__votes.eq(votes)

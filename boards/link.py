@@ -77,7 +77,7 @@ class Link(wiring.Component):
     def _receive(self, m: Module, raw: Value) -> Value:
         """Take one byte. Returns whether it ends a sound request."""
         runner, layout = self.runner, self.image.layout
-        beat_bytes = whole_bytes(layout.ports["i__payload"])
+        beat_bytes = whole_bytes(layout.beat_bits)
         bodies = {
             Command.CONFIGURE: whole_bytes(layout.write_bits),
             Command.STICK: whole_bytes(FAULT_ADDRESS_BITS + FAULT_DATA_BITS),

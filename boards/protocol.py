@@ -107,13 +107,23 @@ class WordLayout:
             taps["features"] = stage.takes.data_bits
         return taps
 
+    @property
+    def is_stepped(self) -> bool:
+        """A fault may break a streaming circuit's handshake, and it must not see the link's
+        pauses. So with multiplexers a beat is one clock, with `i__valid` above its payload."""
+        return self.design.has_state and self.has_fault_muxes
+
+    @property
+    def beat_bits(self) -> int:
+        return self.ports["i__payload"] + self.is_stepped
+
     @cached_property
     def beats(self) -> int:
-        """Of an example; for a streaming design, the samples that a chunk has room for."""
+        """Of an example; for a streaming design, those that a chunk has room for."""
         if not self.design.has_state:
             return self.design.takes.samples or 1
-        samples = _CHUNK_BYTES // whole_bytes(self.ports["i__payload"])
-        return max(1, min(samples, _CHUNK_RESULT_BITS // self.result_bits))
+        fitting = _CHUNK_BYTES // whole_bytes(self.beat_bits)
+        return max(1, min(fitting, _CHUNK_RESULT_BITS // self.result_bits))
 
     @property
     def write_bits(self) -> int:

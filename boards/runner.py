@@ -13,6 +13,8 @@ from evolith.boards.image import Image
 from evolith.boards.protocol import FAULT_ADDRESS_BITS, FAULT_DATA_BITS, TURN, Command
 from evolith.hw.verilog import DEFAULT_NAME
 
+_OUTPUTS = ("i__ready", "o__valid", "o__payload", "frame_error", "tap__votes", "tap__features")
+
 
 class Runner(wiring.Component):
     """`start` begins `command`, whose last word is `word`; `done` ends it, beside the `answer`.
@@ -35,9 +37,7 @@ class Runner(wiring.Component):
         self.depth = image.identity.frames * layout.beats
         stick_bits = FAULT_ADDRESS_BITS + FAULT_DATA_BITS if image.muxes else 0
         self.trailing_bytes = TURN.size * image.design.has_state
-        word_bits = max(
-            layout.ports["i__payload"], layout.write_bits, stick_bits, 8 * self.trailing_bytes
-        )
+        word_bits = max(layout.beat_bits, layout.write_bits, stick_bits, 8 * self.trailing_bytes)
         pulses = dict.fromkeys(("rewind", "store", "start"), In(1))
         results = {"done": Out(1), "answer": Out(layout.answer_bits)}
         super().__init__({"command": In(8), "word": In(word_bits), **pulses, **results})
@@ -50,11 +50,11 @@ class Runner(wiring.Component):
             widths |= {"fault__restart": 1, "fault__write": 1, "fault__data": FAULT_DATA_BITS}
             last_word, _ = max(image.muxes.places.values())
             widths["fault__address"] = max(1, last_word.bit_length())
+        if layout.is_stepped:
+            widths["fault__pause"] = 1
         pins = {name: Signal(bits, name=f"pin_{name}") for name, bits in widths.items()}
-        outputs = ("i__ready", "o__valid", "o__payload", "tap__votes", "tap__features")
-        outputs += ("frame_error",)
         m.submodules.classifier = Instance(
-            DEFAULT_NAME, *(("o" if n in outputs else "i", n, pin) for n, pin in pins.items())
+            DEFAULT_NAME, *(("o" if n in _OUTPUTS else "i", n, pin) for n, pin in pins.items())
         )
         m.d.comb += [pins["clk"].eq(ClockSignal()), pins["o__ready"].eq(1)]
 
@@ -74,19 +74,34 @@ class Runner(wiring.Component):
         """Returns the clock in which that is over."""
         m.submodules.feeder = feeder = Feeder(self.image.layout)
         taps = [pins[f"tap__{tap}"] for tap in self.image.layout.taps]
+        beat, result = (
+            self._stored(m, feeder.beat),
+            Cat(pins["o__valid"], pins["o__payload"], *taps),
+        )
         m.d.comb += [
             feeder.start.eq(self._starts(Command.RUN)),
             Cat(feeder.count, feeder.turn).eq(self.word),
             feeder.skip.eq(resets),
-            feeder.is_taken.eq(pins["i__ready"]),
-            feeder.has_result.eq(pins["o__valid"]),
-            feeder.result.eq(Cat(pins["o__valid"], pins["o__payload"], *taps)),
-            pins["i__payload"].eq(self._stored(m, feeder.beat)),
-            pins["i__valid"].eq(feeder.offers),
             self.answer.eq(feeder.answer),
         ]
-        with m.If(feeder.clears):
-            m.d.comb += pins["rst"].eq(1)
+        if self.image.layout.is_stepped:
+            m.d.sync += feeder.result.eq(result)
+            m.d.comb += [
+                Cat(pins["i__payload"], pins["i__valid"]).eq(beat),
+                pins["fault__pause"].eq(~feeder.offers),
+                pins["fault__restart"].eq(feeder.clears),
+                feeder.is_taken.eq(1),
+                feeder.has_result.eq(1),
+            ]
+        else:
+            m.d.comb += [
+                pins["i__payload"].eq(beat),
+                pins["i__valid"].eq(feeder.offers),
+                pins["rst"].eq(resets | feeder.clears),
+                feeder.is_taken.eq(pins["i__ready"]),
+                feeder.has_result.eq(pins["o__valid"]),
+                feeder.result.eq(result),
+            ]
         return feeder.done
 
     def _run(self, m: Module, pins: dict[str, Signal]) -> Value:
@@ -113,8 +128,7 @@ class Runner(wiring.Component):
         depth = self.depth + self.trailing_bytes  # which are stored as if they were beats
         if depth == 1:
             return self.word
-        bits = self.image.layout.ports["i__payload"]
-        memory: Memory = Memory(shape=bits, depth=depth, init=[])
+        memory: Memory = Memory(shape=self.image.layout.beat_bits, depth=depth, init=[])
         m.submodules.beats = memory
         write, read = memory.write_port(), memory.read_port()
         m.d.comb += [write.data.eq(self.word), write.en.eq(self.store), read.addr.eq(beat)]

@@ -17,23 +17,22 @@ class Turns:
 
     def __init__(self, connection: Connection, layout: WordLayout) -> None:
         self._connection, self._layout = connection, layout
-        self._chunk_bytes = layout.beats * whole_bytes(layout.ports["i__payload"])
         # Whatever this guess does, the reply says which turn is due.
         self._due = 0
         ((self._due, _),) = self._ask([[]])
         self._carry_out([[]])
 
-    def feed(self, samples: Sequence[bytes]) -> list[int]:
+    def feed(self, beats: Sequence[int]) -> list[int]:
         """A result for each."""
         size, bits = self._layout.beats, self._layout.result_bits
-        chunks = [samples[first : first + size] for first in range(0, len(samples), size)]
+        chunks = [beats[first : first + size] for first in range(0, len(beats), size)]
         return [
             results >> bits * later & (1 << bits) - 1
             for chunk, results in zip(chunks, self._carry_out(chunks), strict=True)
             for later in reversed(range(len(chunk)))
         ]
 
-    def _carry_out(self, chunks: Sequence[Sequence[bytes]]) -> list[int]:
+    def _carry_out(self, chunks: Sequence[Sequence[int]]) -> list[int]:
         """Chunks that follow a lost one come too early, so a noisy line gets fewer at a time."""
         found: list[int] = []
         ahead = KEPT_TURNS
@@ -52,10 +51,12 @@ class Turns:
             self._due, ahead = (self._due + taken) % _TURNS, min(2 * taken, KEPT_TURNS)
         return found
 
-    def _ask(self, chunks: Sequence[Sequence[bytes]]) -> list[tuple[int, int]]:
+    def _ask(self, chunks: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
         """For each chunk, the turn that was due after it, and the results kept for its own."""
+        size, room = whole_bytes(self._layout.beat_bits), self._layout.beats
         bodies = [
-            b"".join(chunk).ljust(self._chunk_bytes, b"\0") + TURN.pack(turn % _TURNS, len(chunk))
+            b"".join(beat.to_bytes(size) for beat in chunk).ljust(room * size, b"\0")
+            + TURN.pack(turn % _TURNS, len(chunk))
             for turn, chunk in enumerate(chunks, self._due)
         ]
         limit = 1 << self._layout.answer_bits - TURN_BITS

@@ -53,7 +53,8 @@ class FaultMuxes:
             words[address] |= (1 | level << 1) << bit
         return dict(words)
 
-    def verilog(self, name: str) -> str:
+    def verilog(self, name: str, *, pauses: bool = False) -> str:
+        """If it `pauses`, all state but the configuration holds while `fault__pause` is high."""
         netlist = self.netlist
         outputs = {
             **netlist.outputs,
@@ -68,7 +69,7 @@ class FaultMuxes:
         instances = []
         for number, (region, sites) in enumerate(zip(netlist.regions, self._sites, strict=True)):
             gives = [net for net in netlist.gates[sites, 1].tolist() if net in shared]
-            body = self._body(number, needs[number], gives, address_bits)
+            body = self._body(number, needs[number], gives, address_bits, pauses)
             addresses = (self.places[site][0] for site in sites if self.muxed[site])
             instances.append(
                 {
@@ -87,6 +88,7 @@ class FaultMuxes:
             shared=sorted(shared.union(*inputs.values()) - {0, 1}),
             instances=instances,
             bodies=bodies,
+            pauses=pauses,
         )
         return with_waivers(text)
 
@@ -110,7 +112,9 @@ class FaultMuxes:
         read = dict.fromkeys([*gates[:, 2:].ravel().tolist(), *flops[:, :STATE].ravel().tolist()])
         return [net for net in read if net > ONE and net not in own]
 
-    def _body(self, region: int, needs: list[int], gives: list[int], address_bits: int) -> str:
+    def _body(
+        self, region: int, needs: list[int], gives: list[int], address_bits: int, pauses: bool
+    ) -> str:
         netlist, sites = self.netlist, self._sites[region]
         flops, outs = self._flops(region), netlist.gates[sites, 1].tolist()
         names = {0: "1'b0", 1: "1'b1"}
@@ -127,6 +131,7 @@ class FaultMuxes:
             gives=[names[net] for net in gives],
             inner=[names[net] for net in sorted(set(outs) - set(gives))],
             words=words,
+            pauses=pauses,
             assignments=self._assignments(sites, names),
             flops=[
                 (

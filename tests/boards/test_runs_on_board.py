@@ -8,9 +8,12 @@ from evolith.boards import connection, device
 from evolith.boards.device import open_board
 from evolith.boards.protocol import Command, Packet
 from evolith.errors import InputError, ToolError
+from evolith.flows.board import image_with_muxes, on_board
+from evolith.flows.under_test import CircuitUnderTest
+from evolith.model.netlist.faults import draw_faults
 from tests.boards.designs import ALWAYS_ON, always_on, always_on_board, examples
 from tests.boards.test_link import spoiling
-from tests.boards.virtual import VirtualBoard
+from tests.boards.virtual import VirtualBoard, simulator_of
 
 X = examples(ALWAYS_ON, 301)
 OTHER = always_on(2)
@@ -44,7 +47,7 @@ def check(outputs, design, x):
 
 
 def test_each_run_starts_afresh_and_keeps_the_registers(wire, monkeypatch):
-    monkeypatch.setattr(device, "_BLOCK_SAMPLES", 100)
+    monkeypatch.setattr(device, "_BLOCK_BEATS", 100)
     assert not np.array_equal(ALWAYS_ON.classify(X), OTHER.classify(X))
     with open_board(wire.port, ALWAYS_ON) as board:
         check(board.run(X), ALWAYS_ON, X)
@@ -115,3 +118,24 @@ def test_a_board_that_restarts_in_mid_run_gives_no_class(wire):
         wire.load(always_on_board())
         with pytest.raises(ToolError, match="restarted or reloaded"):
             board.feed(X)
+
+
+def test_a_faulty_board_gives_the_gate_simulators_bits_along_a_run(monkeypatch):
+    monkeypatch.setattr(device, "_BLOCK_BEATS", 25)
+    simulated, x, seen = CircuitUnderTest.of(ALWAYS_ON), X[:40], set()
+    with VirtualBoard(simulator_of(image_with_muxes(ALWAYS_ON, "simple", 300, 0))) as virtual:
+        with open_board(virtual.port, OTHER) as board:
+            board.run(x[:7])
+            assert np.array_equal(board.feed(x[7:]).classes, OTHER.classify(x)[7:])
+        circuit, rng = on_board(simulated, virtual.port), np.random.default_rng(0)
+        with circuit.device() as board, simulated.device() as gates:
+            for rate in (0, 0.03, 0.1, 0.1, 0.2, 0.3):
+                stuck = draw_faults(circuit.exposed, rate, rng)
+                for chip in (board, gates):
+                    chip.inject(stuck)
+                    chip.program([register.value for register in OTHER.registers()])
+                given = board.run(x)
+                for ours, theirs in zip(given, gates.run(x), strict=True):
+                    assert np.array_equal(ours, theirs)
+                seen.add(given.features.tobytes())
+    assert len(seen) > 3
