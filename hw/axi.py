@@ -35,6 +35,7 @@ class AxiWrapper:
             "identity": self.identity,
             "bits": bits,
             "takes": design.takes,
+            "has_state": design.has_state,
             "word": design.scaling.word,
             "classes": design.classifier.classes,
             "input_bytes": -(-design.takes.data_bits // 8),

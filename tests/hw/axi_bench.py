@@ -43,6 +43,18 @@ async def follow_the_script(dut):
             for packet in given:
                 await source.send(bytes.fromhex(packet))
             seen = [int.from_bytes((await sink.recv()).tdata, "little") for _ in given]
+        elif action == "send":  # a packet that must give no result
+            await source.send(bytes.fromhex(given))
+        elif action == "offer":  # with the sink stalled, until "take"
+            sink.clear_pause_generator()
+            sink.pause = True
+            await ClockCycles(dut.aclk, 2)
+            await source.send(bytes.fromhex(given))
+            await ClockCycles(dut.aclk, 30)
+            seen = int(dut.m_axis_tdata.value) if dut.m_axis_tvalid.value else None
+        elif action == "take":
+            sink.set_pause_generator(pauses(0))
+            seen = int.from_bytes((await sink.recv()).tdata, "little")
         elif action == "write":  # all at once, so that one may start before another is answered
             writes = [cocotb.start_soon(lite.write(at, bytes.fromhex(data))) for at, data in given]
             seen = [(await write).resp.name for write in writes]

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 
 import evolith
+from evolith.hw.axi import FIRST_REGISTER
 from evolith.model.port import Word
 from evolith.model.stages.fur_switched import SwitchedFur
 from evolith.sim import verilator
 from evolith.tools import programs
+from tests.boards.designs import always_on
 from tests.c_programs import STRICT, compiled
 from tests.conformance.cases.cgp import accelerator
 from tests.conformance.cases.fur import random_fur
@@ -43,6 +45,9 @@ int main(void) {
     return OTHER_AXI_ROWS_ON_OFFSET != OTHER_AXI_REGISTER_OFFSET(OTHER_AXI_REGISTERS - 1);
 }
 """
+
+
+STATUS_ONCE = [["SLVERR", 0], ["OKAY", 1], ["OKAY", 0]]
 
 
 def streamed(design, x):
@@ -92,6 +97,44 @@ def test_a_fixed_design_takes_packets_of_samples(tmp_path):
     design = accelerator()
     x = design.takes.random(40, np.random.default_rng(1))
     follow(design, [("write", [(0, "00" * 4)], ["SLVERR"]), streamed(design, x)], tmp_path)
+
+
+def test_a_packet_of_a_wrong_length_gives_no_result_and_sets_the_status(tmp_path):
+    design = accelerator()
+    good = streamed(design, design.takes.random(40, np.random.default_rng(1)))
+    packet, digits = good[1][0], 2 * -(-design.takes.data_bits // 8)
+    script = [good, ("read", [4], [["OKAY", 0]])]
+    for wrong in (packet[digits:], packet * 2):
+        script += [("send", wrong, None), good, ("read", [0xC, 4, 4], STATUS_ONCE)]
+    follow(design, script, tmp_path)
+
+
+def test_a_streaming_design_keeps_its_state_until_reset(tmp_path):
+    design = CASES["stream"]
+    run = streamed(design, design.takes.random(1500, np.random.default_rng(1)))
+    follow(design, [run, ("reset", None, None), run], tmp_path)
+
+
+def test_a_write_in_mid_stream_keeps_the_state_and_the_result_on_offer(tmp_path):
+    design, other = always_on(0), always_on(2)
+    x = design.takes.random(400, np.random.default_rng(1))
+    (_, packets, before), after = streamed(design, x), other.classify(x).tolist()
+    at = next(n for n in range(100, len(x)) if before[n] != after[n])
+    writes = [
+        (FIRST_REGISTER + 4 * number, register.value.to_bytes(4, "little").hex())
+        for number, register in enumerate(other.registers())
+    ]
+    script = [
+        ("stream", packets[:at], before[:at]),
+        ("offer", packets[at], before[at]),
+        ("write", writes, ["OKAY"] * len(writes)),
+        ("take", None, before[at]),
+        ("stream", packets[at + 1 :], after[at + 1 :]),
+        ("reset", None, None),
+        ("stream", packets, before),
+    ]
+    follow(design, script, tmp_path)
+    assert "%Warning" not in lint(tmp_path, "classifier_axi.v", "classifier.v")
 
 
 @pytest.fixture(scope="module")
