@@ -52,10 +52,28 @@ class FaultBench(Bench):
                 await self.edge()
         return seen
 
+    async def replay(
+        self, payloads: list[str], period: int, delays: dict[str, int]
+    ) -> dict[str, list[str]]:
+        """One run, with a sample every `period` clocks, and each port at its delay after each."""
+        dut, seen = self.dut, {port: list[str]() for port in delays}
+        offered = range(0, period * len(payloads), period)
+        await self.pulse(dut.fault__restart)
+        for now in range(offered[-1] + max(delays.values()) + 1):
+            dut.i__valid.value = now in offered
+            if now in offered:
+                dut.i__payload.value = int(payloads[now // period], 16)
+            await self.settle()
+            for port, delay in delays.items():
+                if now - delay in offered:
+                    seen[port].append(str(getattr(dut, port).value))
+            await self.edge()
+        return seen
+
 
 @cocotb.test()
 async def serve(dut: Any) -> None:
-    bench = FaultBench(dut, latency=0)
+    bench = FaultBench(dut, latency=0, beats=1, checks_frames=False)
     dut.o__ready.value = 1
     with Path(REQUESTS).open() as lines, Path(REPLIES).open("w") as answers:
         for line in lines:

@@ -12,7 +12,7 @@ from evolith.sim.faulty import Wiring, clock, drive_writes, lane_bits, levels, r
 from evolith.sim.gates import ALL, LANES, Words, pack_lanes, settle
 from evolith.sim.harness import Harness, SimulatedDevice
 
-_NO_NETS: Nets = np.zeros(0, np.int32)
+NO_NETS: Nets = np.zeros(0, np.int32)
 
 
 class Upset(NamedTuple):
@@ -20,9 +20,8 @@ class Upset(NamedTuple):
     clocks: Integers  # for each example, the clock of the schedule before which the flop flips
 
 
-class GateDevice(SimulatedDevice):
-    """Training runs the same examples again and again. If the classifier has no state, the
-    simulation then stays at the clock of the decision, and only what has changed is evaluated."""
+class WiredDevice(SimulatedDevice):
+    """What the gate simulator's devices share: the faults, and the configuration as written."""
 
     def __init__(self, harness: Harness) -> None:
         super().__init__(harness)
@@ -32,14 +31,40 @@ class GateDevice(SimulatedDevice):
         self._configuration, self._working = np.split(self._wiring.flops, [held])
         self._held = self._configuration[:, STATE].copy()
         self._read_early = netlist.flop_sites[:held] < netlist.late
-        self._in_interface = netlist.within([INTERFACE])
         self._write_port = [
-            netlist.inputs.get(f"config__{n}", _NO_NETS) for n in ("address", "data", "write")
+            netlist.inputs.get(f"config__{n}", NO_NETS) for n in ("address", "data", "write")
         ]
         self._writer = harness.fresh_values(1)
-        self._codes: Integers = np.zeros(0, np.int64)
-        self._shown = netlist.after_reset[:held]  # the configuration that the lanes hold
         self._faults: Faults = {}
+        self._written = netlist.after_reset[:held].copy()
+
+    def _renew(self, faults: Faults) -> None:
+        self._wiring.stick(faults)
+        self._faults = faults
+        self._written = self._netlist.after_reset[: len(self._held)].copy()
+        self._write([])
+
+    def _write(self, writes: list[tuple[int, int]]) -> None:
+        address, data, _ = map(len, self._write_port)
+        size = (address + data) // 8 + 1
+        words = [at | (value | 1 << data) << address for at, value in writes]
+        words += [0] * (LANES - len(words) % LANES)  # a second idle clock changes nothing more
+        packed = np.frombuffer(b"".join(word.to_bytes(size, "little") for word in words), np.uint8)
+        port = np.concatenate(self._write_port)
+        bits = np.unpackbits(packed.reshape(-1, size), axis=1, count=len(port), bitorder="little")
+        gates, flops = self._wiring.write_port, self._configuration
+        drive_writes(gates, flops, self._writer, port, pack_lanes(bits), self._written)
+
+
+class GateDevice(WiredDevice):
+    """Training runs the same examples again and again. If the classifier has no state, the
+    simulation then stays at the clock of the decision, and only what has changed is evaluated."""
+
+    def __init__(self, harness: Harness) -> None:
+        super().__init__(harness)
+        self._in_interface = self._netlist.within([INTERFACE])
+        self._codes: Integers = np.zeros(0, np.int64)
+        self._shown = self._written.copy()  # the configuration that the lanes hold
         self._paused = False
         self._renew({})
 
@@ -57,7 +82,7 @@ class GateDevice(SimulatedDevice):
             settle(wiring.gates, self._values)
             wiring.changed[:], self._paused = False, True
         resettle(wiring.late, self._values, wiring.changed)
-        decision, votes = self._read(taps["decision"]), self._read(taps.get("votes", _NO_NETS))
+        decision, votes = self._read(taps["decision"]), self._read(taps.get("votes", NO_NETS))
         return self.harness.outputs(self._valid, decision, votes, self._features)
 
     def flip_configuration(self, flop: int) -> None:
@@ -66,23 +91,9 @@ class GateDevice(SimulatedDevice):
 
     def _renew(self, faults: Faults) -> None:
         netlist, touched = self._netlist, [*self._faults, *faults]
-        self._wiring.stick(faults)
-        self._faults = faults
+        super()._renew(faults)
         self._interface_is_faulty = bool(self._in_interface[list(faults)].any())
         self._paused &= min(touched, default=netlist.late) >= netlist.late
-        self._written = netlist.after_reset[: len(self._held)].copy()
-        self._write([])
-
-    def _write(self, writes: list[tuple[int, int]]) -> None:
-        address, data, _ = map(len, self._write_port)
-        size = (address + data) // 8 + 1
-        words = [at | (value | 1 << data) << address for at, value in writes]
-        words += [0] * (LANES - len(words) % LANES)  # a second idle clock changes nothing more
-        packed = np.frombuffer(b"".join(word.to_bytes(size, "little") for word in words), np.uint8)
-        port = np.concatenate(self._write_port)
-        bits = np.unpackbits(packed.reshape(-1, size), axis=1, count=len(port), bitorder="little")
-        gates, flops = self._wiring.write_port, self._configuration
-        drive_writes(gates, flops, self._writer, port, pack_lanes(bits), self._written)
 
     def _load(self, codes: Integers) -> None:
         payloads = self.harness.payloads(codes)
@@ -112,10 +123,10 @@ class GateDevice(SimulatedDevice):
                 values[netlist.inputs["i__payload"]] = self._beats[beat]
             settle(gates, values)
             if now == schedule.features_at:
-                self._features = self._read(netlist.taps.get("features", _NO_NETS))
+                self._features = self._read(netlist.taps.get("features", NO_NETS))
             if now == len(schedule.beats) - 2:
                 self._votes, deciding = (
-                    self._read(netlist.taps.get("votes", _NO_NETS)),
+                    self._read(netlist.taps.get("votes", NO_NETS)),
                     values[state],
                 )
             clock(self._working, values)  # the outputs are buffers, and keep this clock's values

@@ -3,6 +3,9 @@
 Each example starts from the state after reset, with the configuration kept. If a stage has
 state, the example before it runs first, so that a fault that stops state from clearing shows.
 Beats go in, and the result is read, at the clocks at which a sound circuit takes and gives them.
+
+A streaming design's example is a run. It too starts from the state after reset, and its samples
+come at the steady `Pace` of a sound circuit. Between samples the payload holds still.
 """
 
 from abc import ABC, abstractmethod
@@ -13,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evolith.data.decisions import CodedRuns
 from evolith.errors import CheckError, InputError
 from evolith.model.design import Design
 from evolith.model.device import NO_ANSWER, Outputs
@@ -32,6 +36,19 @@ class ClockPattern(NamedTuple):
     beats: list[int]  # for each clock, the beat that is offered, or -1
     starts: int  # the first clock of the example that counts
     features_at: int
+
+
+class Pace(NamedTuple):
+    """Of a streaming design, in clocks. The last two count from the clock that offers a sample."""
+
+    period: int  # from one sample to the next
+    taps_at: int
+    latency: int  # at which the result is read
+
+    @property
+    def moments(self) -> list[int]:
+        """The taps' clock, and then the result's if that is another."""
+        return sorted({self.taps_at, self.latency})
 
 
 @dataclass(frozen=True)
@@ -68,6 +85,36 @@ class Harness:
             received += bool(values[netlist.outputs["o__valid"]].all())
             clock(netlist.flops, values)
         return ClockPattern(beats, beats.index((self.frames - 1) * length), features_at)
+
+    @cached_property
+    def pace(self) -> Pace:
+        """A sample every clock if the circuit can take that, or else each after the last result."""
+        clocks = 2 * self.design.latency + 2
+        _, handed, given = self._handshakes([True] + [False] * clocks)
+        if not given:
+            raise CheckError("the synthesized netlist hung")
+        for period in (1, given[0] + 1):
+            offered = range(0, period * (clocks if period == 1 else 3), period)
+            moves = self._handshakes([now in offered for now in range(offered.stop + clocks)])
+            delays = 0, handed[0], given[0]
+            if moves == [[now + delay for now in offered] for delay in delays]:
+                return Pace(period, handed[0], given[0])
+        raise CheckError("the synthesized netlist does not take its samples at a steady pace")
+
+    def _handshakes(self, offers: list[bool]) -> list[list[int]]:
+        """The clocks at which a sound circuit takes a sample, gives its classifier the features,
+        and gives a result."""
+        netlist, values = self.netlist, self.fresh_values(1)
+        taken = np.concatenate([netlist.inputs["i__valid"], netlist.outputs["i__ready"]])
+        given = netlist.outputs["o__valid"]
+        moves: list[list[int]] = [[], [], []]
+        for now, is_offered in enumerate(offers):
+            values[netlist.inputs["i__valid"]] = ALL * np.uint64(is_offered)
+            settle(netlist.gates, values)
+            for n, nets in enumerate((taken, netlist.taps.get("handshake", given), given)):
+                moves[n] += [now] * bool(values[nets].all())
+            clock(netlist.flops, values)
+        return moves
 
     @cached_property
     def registers(self) -> list[Register]:
@@ -123,6 +170,24 @@ class SimulatedDevice(ABC):
         self._programmed = list(configuration)
         if writes:
             self._write(writes)
+
+    def read(self, runs: CodedRuns) -> Outputs:
+        """Of a streaming design: a row for each window, from its last sample."""
+        windows = [np.flatnonzero(runs.runs.run == run) for run in range(len(runs.codes))]
+        parts = [
+            self.run(codes).at(runs.runs.last[own])
+            for codes, own in zip(runs.codes, windows, strict=True)
+        ]
+        joined = Outputs._make(map(np.concatenate, zip(*parts, strict=True)))
+        return joined.at(np.concatenate(windows).argsort())
+
+    def classes_under(self, chips: Sequence[Faults], runs: CodedRuns) -> list[Integers]:
+        """The classes that `read` gives on each of these chips. It is left as the last of them."""
+        classes = []
+        for faults in chips:
+            self.inject(faults)
+            classes.append(self.read(runs).classes)
+        return classes
 
     @abstractmethod
     def run(self, codes: Integers) -> Outputs: ...

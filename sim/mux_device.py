@@ -44,6 +44,8 @@ class MuxDevice(SimulatedDevice):
         self._renew({})
 
     def run(self, codes: Integers) -> Outputs:
+        if self.harness.design.has_state:
+            return self._replayed(codes)
         schedule, taps = self.harness.schedule, self.harness.netlist.taps
         last = len(schedule.beats) - 1
         clocks = dict(zip(TAPS, (last - 1, schedule.features_at), strict=True))
@@ -51,11 +53,19 @@ class MuxDevice(SimulatedDevice):
         reads |= {f"tap__{tap}": clock for tap, clock in clocks.items() if tap in taps}
         packed = np.packbits(self.harness.payloads(codes), axis=2, bitorder="little")[:, :, ::-1]
         examples = [[beat.tobytes().hex() for beat in frame] for frame in packed]
-        seen = self._ask("run", examples, schedule.beats, reads)
+        return self._outputs(self._ask("run", examples, schedule.beats, reads), len(codes))
 
+    def _replayed(self, run: Integers) -> Outputs:
+        pace, taps = self.harness.pace, self.harness.netlist.taps
+        delays = dict.fromkeys(("o__valid", "o__payload"), pace.latency)
+        delays |= {f"tap__{tap}": pace.taps_at for tap in TAPS if tap in taps}
+        payloads = [beat for (beat,) in self.harness.design.takes.to_hex(run)]
+        return self._outputs(self._ask("replay", payloads, pace.period, delays), len(run))
+
+    def _outputs(self, seen: dict[str, list[str]], rows: int) -> Outputs:
         def wires(port: str) -> Flags:
             digits = np.frombuffer("".join(seen.get(port, ())).encode(), np.uint8)
-            highest_first: Flags = digits.reshape(len(codes), -1) == ord("1")
+            highest_first: Flags = digits.reshape(rows, -1) == ord("1")
             return highest_first[:, ::-1]
 
         return self.harness.outputs(

@@ -53,10 +53,7 @@ def fault_netlist(design: Design, library: GateLibrary = "simple") -> FaultNetli
     working = [flop for flop in alive if flop[ENABLE] not in written]
 
     write_port = _cone(operands, (net for flop in configuration for net in flop[:STATE]))
-    result = _cone(operands, outputs["o__payload"]) if "decision" in taps else set()
-    roots = [net for flop in working for net in flop[DATA + (flop[STATE] in result) : STATE]]
-    roots += [net for nets in (*outputs.values(), taps.get("features", ())) for net in nets]
-    early = _cone(operands, roots) | write_port
+    early = _cone(operands, _early_roots(design, operands, working, outputs, taps)) | write_port
     gates = [gate for gate in flat.gates if gate[1] in live]
     gates.sort(key=lambda gate: (gate[1] not in early, gate[1] not in write_port))
 
@@ -96,6 +93,21 @@ def fault_netlist(design: Design, library: GateLibrary = "simple") -> FaultNetli
         taps={name: np.array(nets, np.int32) for name, nets in taps.items()},
         aliases=dict.fromkeys(stages, "features") | {stages[-1]: "classifier"},
     )
+
+
+def _early_roots(
+    design: Design,
+    operands: dict[int, list[int]],
+    working: list[list[int]],
+    outputs: dict[str, list[int]],
+    taps: dict[str, list[int]],
+) -> list[int]:
+    """The nets that the simulator needs at every clock, and not only at that of a decision."""
+    if design.has_state:
+        return [net for flop in working for net in flop[:STATE]]
+    result = _cone(operands, outputs["o__payload"]) if "decision" in taps else set()
+    roots = [net for flop in working for net in flop[DATA + (flop[STATE] in result) : STATE]]
+    return roots + [net for nets in (*outputs.values(), taps.get("features", ())) for net in nets]
 
 
 def _taps(design: Design, flat: Flattened, classifier: str) -> dict[str, list[int]]:

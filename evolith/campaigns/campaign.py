@@ -1,6 +1,6 @@
 """A design's score against fault rate, over many faulty chips, before and after each retrains."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -24,19 +24,19 @@ from evolith.data.unseen import having_seen
 from evolith.errors import InputError
 from evolith.families.adaptation import (
     Adaptation,
-    CodedExamples,
     Trainer,
     TrainerSettings,
     adaptation_of,
 )
 from evolith.flows.board import on_board
+from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.measure import measure_for
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.bounds import Form
 from evolith.model.design import Design
-from evolith.model.device import Device
 from evolith.model.netlist.faults import PROTECTED, Faults, draw_faults
 from evolith.model.port import Integers
+from evolith.sim.harness import SimulatedDevice
 from evolith.tools.parallel import parallel_map
 
 _CLASSIFIER = "classifier"  # the region
@@ -61,7 +61,7 @@ def faults(
         design, data, test, retrains=retrains or bool(third), seed=seed
     )
     estimates = asked.estimate_labels or asked.c_trainer
-    taught = labelled._replace(y=design.classify(labelled.codes)) if estimates else labelled
+    taught = labelled._replace(y=labelled.rows_of(design.classify)) if estimates else labelled
 
     shielded = bool(adaptation and not adaptation.is_on_chip)
     circuit, listed = _under_test(design, asked, shielded=shielded)
@@ -72,7 +72,7 @@ def faults(
     if adaptation and "adaptive" in asked.trainers:
         validation = Validation.of(design, taught, seed)
         trial = _Trial(validation, adaptation.trainers(validation.learned, settings)["adaptive"])
-    circuit.check(scored.codes)
+    sound = scored.checked_on(circuit)
     copy = circuit if tmr else None
     if third:
         smaller = redundancy.trained_afresh(
@@ -90,8 +90,7 @@ def faults(
     if listed:
         rates, instances = [len(listed) / int(circuit.exposed.sum())], 1
     chips = [(rate, number) for rate in rates for number in range(instances)]
-    jobs, local = 1 if asked.port else asked.jobs, circuit.is_local
-    done = parallel_map(bench.run, chips, jobs=jobs, description="Injecting faults", local=local)
+    done = bench.run(chips, 1 if asked.port else asked.jobs)
     results = [
         RateResult(rate, done[n * instances : (n + 1) * instances]) for n, rate in enumerate(rates)
     ]
@@ -106,8 +105,9 @@ def faults(
         low_memory=asked.budget is not None and "paper" in chosen,
         c_trainer=asked.c_trainer and "paper" in chosen,
         retrained_off_chip=bool(chosen) and shielded,
+        has_no_trainer=design.has_state and not adaptation_of(design),
         measure=measure.name,
-        fault_free=bench.outcome(design.classify(scored.codes)),
+        fault_free=bench.outcome(sound),
         always_one_class=Outcome.trivial(scored.y, measure),
         class_entropy_bits=bench.outcome(scored.y).information_bits,
         rates=results,
@@ -159,50 +159,82 @@ class _Chips:
     listed: Faults | None
     seed: int
 
-    def run(self, chip: tuple[float, int]) -> Instance:
-        """An instance's faults at one rate are among its faults at any higher one."""
-        rate, number = chip
-        own, tripled, training = np.random.default_rng([self.seed, number]).spawn(3)
-        stuck = self.listed or draw_faults(self.circuit.exposed, rate, own)
-        codes, seed = self.scored.codes, int(training.integers(2**31))
+    def run(self, chips: Sequence[tuple[float, int]], jobs: int) -> list[Instance]:
+        """Each has a rate and a number. Its faults at one rate are among those at a higher one."""
+        stuck, tripled, seeds = [], [], []
+        for rate, number in chips:
+            own, copies, training = np.random.default_rng([self.seed, number]).spawn(3)
+            stuck.append(self.listed or draw_faults(self.circuit.exposed, rate, own))
+            seeds.append(int(training.integers(2**31)))
+            if self.copy:
+                rngs = copies.spawn(redundancy.COPIES)
+                tripled += [draw_faults(self.copy.exposed, rate, rng) for rng in rngs]
+
+        unaware = self._classes(self.circuit, stuck, jobs, "Injecting faults")
+        outcomes = [{"unaware": self.outcome(classes)} for classes in unaware]
+        if self.trainers:
+            outcomes = parallel_map(
+                lambda chip: self._retrain(*chip),
+                list(zip(stuck, seeds, outcomes, strict=True)),
+                jobs=jobs,
+                description="Retraining each chip",
+                local=self.circuit.is_local,
+            )
+        redundant: Sequence[Outcome | None] = [None] * len(chips)
+        if self.copy:
+            classes = self._classes(self.copy, tripled, jobs, "Injecting faults into TMR")
+            voted = redundancy.majority(*(np.array(classes[n::3]) for n in range(3)))
+            redundant = [self.outcome(classes) for classes in voted]
+        name = self.circuit.netlist.name
+        names = [{name(site): int(each[site]) for site in sorted(each)} for each in stuck]
+        return list(map(Instance, names, outcomes, redundant))
+
+    def _classes(
+        self, circuit: CircuitUnderTest, chips: Sequence[Faults], jobs: int, description: str
+    ) -> list[Integers]:
+        size = max(circuit.chips_at_once, redundancy.COPIES)
+        found = parallel_map(
+            partial(_classes_under, self.scored, circuit),
+            [chips[first : first + size] for first in range(0, len(chips), size)],
+            jobs=jobs,
+            description=description,
+            local=circuit.is_local,
+        )
+        return [classes for batch in found for classes in batch]
+
+    def _retrain(self, stuck: Faults, seed: int, before: dict[str, Outcome]) -> dict[str, Outcome]:
+        outcomes = dict(before)
         with self.circuit.device() as device:
-            device.inject(stuck)
-            unaware = self.outcome(device.run(codes).classes)
-            outcomes = {"unaware": unaware}
             if "paper" in self.trainers:
+                device.inject(stuck)
                 outcomes["paper"] = self._as_published(device, seed)
             if self.trial:
                 device.inject(stuck)
-                kept = replace(unaware, kept=True, design=self.circuit.design)
+                kept = replace(before["unaware"], kept=True, design=self.circuit.design)
                 outcomes["adaptive"] = self._if_better(device, self.trial, seed) or kept
-        redundant = None
-        if self.copy:
-            with self.copy.device() as device:
-                classes = redundancy.majority(device, self.copy.exposed, rate, codes, tripled)
-            redundant = self.outcome(classes)
-        names = {self.circuit.netlist.name(site): int(stuck[site]) for site in sorted(stuck)}
-        return Instance(names, outcomes, redundant)
+        return outcomes
 
     @cached_property
     def sound(self) -> Integers:
         """What a chip without faults decides on the examples that are taught."""
-        return self.circuit.design.classify(self.taught.codes)
+        return self.taught.rows_of(self.circuit.design.classify)
 
     def outcome(self, classes: Integers) -> Outcome:
         return Outcome.of(classes, self.scored.y, self.measure)
 
-    def _as_published(self, device: Device, seed: int) -> Outcome:
+    def _as_published(self, device: SimulatedDevice, seed: int) -> Outcome:
         design = self._retrained(device, self.trainers["paper"], seed)
         outcome = self._outcome_of(device, design)
         assert self.adaptation
-        return replace(outcome, rounds=self.adaptation.rounds(device, design, self.taught))
+        rounds = self.adaptation.rounds(self.taught.through(device), design, self.taught)
+        return replace(outcome, rounds=rounds)
 
-    def _if_better(self, device: Device, trial: _Trial, seed: int) -> Outcome | None:
+    def _if_better(self, device: SimulatedDevice, trial: _Trial, seed: int) -> Outcome | None:
         """The trial decides whether to retrain. As in a fit, all the examples are then used."""
         # A chip that shows no fault has nothing to mend: a new configuration could only be lucky.
-        if np.array_equal(device.run(self.taught.codes).classes, self.sound):
+        if np.array_equal(self.taught.classes_on(device), self.sound):
             return None
-        old = trial.validation.merit(lambda codes: device.run(codes).classes)
+        old = trial.validation.merit(lambda examples: examples.classes_on(device))
         best = None
         for trainer in (trial.trainer, self.trainers["adaptive"]):
             design = self._retrained(device, trainer, seed)
@@ -211,17 +243,27 @@ class _Chips:
             best = design
         return self._outcome_of(device, best) if best else None
 
-    def _outcome_of(self, device: Device, retrained: Design) -> Outcome:
-        outcome = self.outcome(self._decisions(device, retrained, self.scored.codes))
+    def _outcome_of(self, device: SimulatedDevice, retrained: Design) -> Outcome:
+        outcome = self.outcome(self._decisions(device, retrained, self.scored))
         return replace(outcome, design=retrained)
 
-    def _retrained(self, device: Device, trainer: Trainer, seed: int) -> Design:
-        stage = trainer(device, seed)
-        return self.witnessed.replace(stages=(*self.witnessed.stages[:-1], stage))
+    def _retrained(self, device: SimulatedDevice, trainer: Trainer, seed: int) -> Design:
+        stages = (*self.witnessed.stages[:-1], trainer(self.taught.through(device), seed))
+        # The only register may have been a threshold around the classifier, which is now gone.
+        form = self.witnessed.form if any(stage.registers() for stage in stages) else "fixed"
+        return self.witnessed.replace(stages=stages, form=form)
 
-    def _decisions(self, device: Device, retrained: Design, codes: Integers) -> Integers:
+    def _decisions(
+        self, device: SimulatedDevice, retrained: Design, examples: CodedExamples
+    ) -> Integers:
         assert self.adaptation
-        return self.adaptation.decisions(device, retrained, codes)
+        return self.adaptation.decisions(device, retrained, examples)
+
+
+def _classes_under(
+    examples: CodedExamples, circuit: CircuitUnderTest, chips: Sequence[Faults]
+) -> list[Integers]:
+    return list(examples.classes_under(circuit, chips))
 
 
 def _like(circuit: CircuitUnderTest, design: Design) -> CircuitUnderTest:

@@ -1,17 +1,20 @@
 """One fault at a time, ranked by harm: every stuck net, or an upset in every flip-flop."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from statistics import mean
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from evolith.campaigns.examples import divide
+from evolith.campaigns.recovery import Recovery, strike_samples
+from evolith.data.decisions import CodedRuns
 from evolith.data.inputs import Data
 from evolith.errors import InputError
-from evolith.families.adaptation import CodedExamples
 from evolith.flows.board import on_board
+from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.measure import measure_for
 from evolith.flows.under_test import CircuitUnderTest, FaultConditions, Simulator
 from evolith.model.bounds import Form
@@ -19,6 +22,9 @@ from evolith.model.design import Design
 from evolith.model.netlist.faults import GateLibrary
 from evolith.model.port import Integers
 from evolith.sim.gate_device import GateDevice, Upset
+from evolith.sim.gates import LANES
+from evolith.sim.lockstep import WORDS
+from evolith.sim.stream_device import StreamGateDevice
 from evolith.tools.parallel import parallel_map
 
 _CHUNKS = 32
@@ -46,8 +52,26 @@ class Ranking:
     ranked: list[Harm]  # all, from the lowest figure up
 
 
-# For each fault of a chunk: its site, its name, and the classes under it.
-_Trials = Callable[[Sequence[int]], Iterator[tuple[int, str, Integers]]]
+@dataclass(frozen=True, kw_only=True)
+class StateHarm(Recovery, Harm):
+    """Of a streaming design's flip-flop. A `Harm`'s figures are means over the trials."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StateRanking(Ranking):
+    """A streaming design's upsets, from the most decisions changed down."""
+
+    rate_hz: float | None  # of the samples
+
+
+class _Effect(NamedTuple):
+    site: int
+    fault: str
+    classes: Integers  # trials × examples
+    recovery: Integers | None = None  # of an upset in a streaming design: trials × runs
+
+
+_Trials = Callable[[Sequence[int]], Iterator[_Effect]]  # of the faults of a chunk
 
 
 def single_faults(
@@ -68,9 +92,10 @@ def single_faults(
     _, scored, basis = divide(design, data, test, retrains=False, seed=0)
     circuit = CircuitUnderTest.of(design, library, protect, expose)
     circuit = on_board(circuit, port) if port else circuit.on(simulator)
-    trials = partial(_stuck_nets, circuit, scored.codes)
+    trials = partial(_stuck_nets, circuit, scored)
     sites = np.flatnonzero(circuit.exposed)
-    return _rank("stuck nets", circuit, trials, sites, scored, basis, 1 if port else jobs)
+    chunks = _chunks(sites, circuit.chips_at_once // 2)
+    return _rank("stuck nets", circuit, trials, chunks, scored, basis, 1 if port else jobs)
 
 
 def upsets(
@@ -85,30 +110,59 @@ def upsets(
     jobs: int = 1,
 ) -> Ranking:
     """Every flip-flop outside `protect`, flipped once. A configuration bit flips before the
-    examples and stays so; any other flips at a random clock of each example."""
+    examples and stays so; any other flips at a random clock of each example.
+
+    A streaming design's examples are its runs, and its `StateRanking` also says for how long each
+    upset stays in the state.
+    """
     design = design.in_form(form)
     _, scored, basis = divide(design, data, test, retrains=False, seed=seed)
     circuit = CircuitUnderTest.of(design, library, protect, usually_protected=())
     flops = np.flatnonzero(circuit.exposed[circuit.netlist.flop_sites])
     if not len(flops):
         raise InputError("every flip-flop is protected, so there is none to upset")
-    trials = partial(_flipped_flops, circuit, scored.codes, seed)
-    return _rank("upsets", circuit, trials, flops, scored, basis, jobs)
+    if not scored.runs:
+        trials = partial(_flipped_flops, circuit, scored.codes, seed)
+        return _rank("upsets", circuit, trials, _chunks(flops), scored, basis, jobs)
+    samples = strike_samples(scored.runs.runs, scored.data.samples, seed)
+    trials = partial(_flipped_in_runs, circuit, scored.runs, samples)
+    held = flops < circuit.netlist.configuration_flops
+    # One lane of each word stays sound. A state's trials fill the words beside it.
+    chunks = _chunks(flops[held], (LANES - 1) * WORDS) + _chunks(flops[~held], LANES - 1)
+    ranking = _rank("upsets", circuit, trials, chunks, scored, basis, jobs)
+    ranked = sorted(ranking.ranked, key=lambda harm: -harm.changed)
+    return StateRanking(**vars(replace(ranking, ranked=ranked)), rate_hz=scored.data.rate_hz)
+
+
+def _chunks(targets: Integers, at_once: int = 0) -> list[list[int]]:
+    """Of up to `at_once`, if the simulator runs so many side by side."""
+    size = at_once or -(-len(targets) // _CHUNKS)
+    return [targets[first : first + size].tolist() for first in range(0, len(targets), size)]
 
 
 def _stuck_nets(
-    circuit: CircuitUnderTest, codes: Integers, sites: Sequence[int]
-) -> Iterator[tuple[int, str, Integers]]:
-    with circuit.device() as device:
-        for site in sites:
-            for level in (False, True):
-                device.inject({site: level})
-                yield site, f"stuck at {level:d}", device.run(codes).classes
+    circuit: CircuitUnderTest, examples: CodedExamples, sites: Sequence[int]
+) -> Iterator[_Effect]:
+    faults = [(site, level) for site in sites for level in (False, True)]
+    found = examples.classes_under(circuit, [{site: level} for site, level in faults])
+    for (site, level), classes in zip(faults, found, strict=True):
+        yield _Effect(site, f"stuck at {level:d}", classes[None])
+
+
+def _flipped_in_runs(
+    circuit: CircuitUnderTest, runs: CodedRuns, samples: Integers, flops: Sequence[int]
+) -> Iterator[_Effect]:
+    """The flip-flops are all of the configuration, which needs only one trial, or none is."""
+    netlist = circuit.netlist
+    trials = samples[:1] if flops[0] < netlist.configuration_flops else samples
+    found = StreamGateDevice(circuit.harness).upset(flops, trials, runs)
+    for flop, aftermath in zip(flops, found, strict=True):
+        yield _Effect(netlist.flop_sites[flop], "flipped", *aftermath)
 
 
 def _flipped_flops(
     circuit: CircuitUnderTest, codes: Integers, seed: int, flops: Sequence[int]
-) -> Iterator[tuple[int, str, Integers]]:
+) -> Iterator[_Effect]:
     device, netlist, schedule = (
         GateDevice(circuit.harness),
         circuit.netlist,
@@ -123,34 +177,37 @@ def _flipped_flops(
             rng = np.random.default_rng([seed, flop])
             clocks = rng.integers(schedule.starts, len(schedule.beats), len(codes))
             classes = device.run(codes, Upset(flop, clocks)).classes
-        yield netlist.flop_sites[flop], "flipped", classes
+        yield _Effect(netlist.flop_sites[flop], "flipped", classes[None])
 
 
 def _rank(
     kind: Literal["stuck nets", "upsets"],
     circuit: CircuitUnderTest,
     trials: _Trials,
-    targets: Integers,
+    chunks: list[list[int]],
     scored: CodedExamples,
     basis: str,
     jobs: int,
 ) -> Ranking:
-    circuit.check(scored.codes)
-    sound, measure = circuit.design.classify(scored.codes), measure_for(circuit.design, scored.y)
+    sound, measure = scored.checked_on(circuit), measure_for(circuit.design, scored.y)
+
+    def harm_of(effect: _Effect) -> Harm:
+        classes = effect.classes
+        harm = Harm(
+            net=circuit.netlist.name(effect.site),
+            fault=effect.fault,
+            changed=np.count_nonzero(classes != sound) / classes.size,
+            accuracy=np.count_nonzero(classes == scored.y) / classes.size,
+            figure=mean(measure.score(scored.y, trial) for trial in classes),
+        )
+        if effect.recovery is None or not scored.runs:
+            return harm
+        recovery = Recovery.of(classes != sound, scored.runs.runs.run, effect.recovery)
+        return StateHarm(**vars(harm), **vars(recovery))
 
     def harms_of(chunk: Sequence[int]) -> list[Harm]:
-        return [
-            Harm(
-                net=circuit.netlist.name(site),
-                fault=fault,
-                changed=np.count_nonzero(classes != sound) / len(sound),
-                accuracy=np.count_nonzero(classes == scored.y) / len(sound),
-                figure=measure.score(scored.y, classes),
-            )
-            for site, fault, classes in trials(chunk)
-        ]
+        return [harm_of(effect) for effect in trials(chunk)]
 
-    chunks = [chunk.tolist() for chunk in np.array_split(targets, min(_CHUNKS, len(targets)))]
     found = parallel_map(
         harms_of, chunks, jobs=jobs, description="Trying each fault", local=circuit.is_local
     )

@@ -7,9 +7,10 @@ from evolith.data.inputs import Data, data_for
 from evolith.data.split import Split, hold_out, named, naming
 from evolith.data.unseen import Novelty, copies_in
 from evolith.errors import InputError
-from evolith.families.adaptation import CodedExamples
+from evolith.flows.coded_examples import CodedExamples
 from evolith.model.design import Design
 from evolith.model.netlist.faults import Flags
+from evolith.tools import progress
 
 _SCORED_SHARE = 0.25  # of data that the fit never saw; the rest retrains
 
@@ -46,11 +47,13 @@ def divide(
         basis += "; training saw some of them, so these figures may flatter"
     elif novelty.standing == "unknown":
         basis += "; the design does not record whether its training saw them"
-    return (
-        CodedExamples.of(design, given),
-        CodedExamples.of(design, scored),
-        f"{len(scored):,} {basis}",
-    )
+    coded = CodedExamples.of(design, scored)
+    if coded.runs:
+        count, samples = len(coded.runs.codes), sum(map(len, coded.runs.codes))
+        basis += f"; a chip takes their {samples:,} samples in {count:,} run{'s' * (count > 1)}"
+        if coded.runs.runs.note:
+            progress.announce(coded.runs.runs.note)
+    return CodedExamples.of(design, given), coded, f"{len(scored):,} {basis}"
 
 
 def _without(given: Dataset, copies: Flags) -> Dataset:

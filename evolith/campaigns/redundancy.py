@@ -4,14 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from evolith.families.adaptation import CodedExamples
 from evolith.families.examples import Inputs
 from evolith.families.family import ClassifierFamily
 from evolith.families.retraining import examples_for, repeating
+from evolith.flows.coded_examples import CodedExamples
 from evolith.model.design import Design
-from evolith.model.netlist.faults import Flags, draw_faults
 from evolith.model.port import Integers
-from evolith.sim.harness import SimulatedDevice
 
 COPIES = 3
 
@@ -29,13 +27,6 @@ def trained_afresh(design: Design, options: ClassifierFamily, examples: CodedExa
     return design.replace(stages=options.train(taught).stages)
 
 
-def majority(
-    device: SimulatedDevice, exposed: Flags, rate: float, codes: Integers, rng: np.random.Generator
-) -> Integers:
-    """Each copy has faults of its own. If all three differ, the first decides."""
-    classes = []
-    for copy in rng.spawn(COPIES):
-        device.inject(draw_faults(exposed, rate, copy))
-        classes.append(device.run(codes).classes)
-    first, second, third = classes
+def majority(first: Integers, second: Integers, third: Integers) -> Integers:
+    """If all three differ, the first decides."""
     return np.where(second == third, second, first)

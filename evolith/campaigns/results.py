@@ -84,6 +84,7 @@ class Campaign:
     low_memory: bool
     c_trainer: bool
     retrained_off_chip: bool  # a protected classifier, behind faulty features
+    has_no_trainer: bool  # a streaming design, whose classifier no family can train again
     measure: str  # the name of what each `figure` is
     fault_free: Outcome
     always_one_class: Outcome

@@ -9,7 +9,7 @@ import numpy as np
 from evolith.data.objective import Measure
 from evolith.data.split import validation_splits
 from evolith.errors import InputError
-from evolith.families.adaptation import CodedExamples
+from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.measure import measure_for
 from evolith.model.design import Design
 from evolith.model.port import Integers
@@ -17,7 +17,7 @@ from evolith.model.port import Integers
 _BLUR, _BLURRED_EXAMPLES = 0.3, 2000  # in standard deviations
 _DIGITS = 12  # so that the order of a sum breaks no tie
 
-Decide = Callable[[Integers], Integers]  # a chip's real classes for these codes
+Decide = Callable[[CodedExamples], Integers]  # a chip's real classes for them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,7 @@ class Validation:
 
     learned: CodedExamples  # all that the trial may see
     checked: CodedExamples
-    blurred: Integers  # copies of their codes
+    blurred: CodedExamples | None  # copies of them; a window in a run cannot be blurred alone
     measure: Measure
 
     @classmethod
@@ -44,13 +44,10 @@ class Validation:
             )
         ((learned, rows, _),) = splits
         checked = examples.subset(rows)
-        copies = max(1, _BLURRED_EXAMPLES * data.x.shape[1] // checked.codes.size)
-        spread, shape = _BLUR * examples.codes.std(axis=0), (copies, *checked.codes.shape)
-        noise = np.rint(np.random.default_rng(seed).normal(0, spread, shape)).astype(np.int64)
         return cls(
             learned=examples.subset(learned),
             checked=checked,
-            blurred=np.concatenate(checked.codes + noise).clip(*design.takes.extremes()),
+            blurred=None if examples.runs else _blurred(design, checked, examples, seed),
             measure=measure_for(design, checked.y),
         )
 
@@ -58,6 +55,17 @@ class Validation:
         """Higher is better. A damaged chip often still gets right the few examples that it was
         trained on, and then ties with a mended one; blurred copies of them tell the two apart."""
         return [
-            round(self.measure.score(np.resize(self.checked.y, len(codes)), decide(codes)), _DIGITS)
-            for codes in (self.checked.codes, self.blurred)
+            round(self.measure.score(examples.y, decide(examples)), _DIGITS)
+            for examples in (self.checked, self.blurred)
+            if examples is not None
         ]
+
+
+def _blurred(
+    design: Design, checked: CodedExamples, among: CodedExamples, seed: int
+) -> CodedExamples:
+    copies = max(1, _BLURRED_EXAMPLES * among.data.x.shape[1] // checked.codes.size)
+    spread, shape = _BLUR * among.codes.std(axis=0), (copies, *checked.codes.shape)
+    noise = np.rint(np.random.default_rng(seed).normal(0, spread, shape)).astype(np.int64)
+    codes = np.concatenate(checked.codes + noise).clip(*design.takes.extremes())
+    return checked._replace(codes=codes, y=np.tile(checked.y, copies))

@@ -4,35 +4,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, NamedTuple, Self, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from evolith.data.dataset import Dataset
 from evolith.evo.boost.low_memory import Budget
 from evolith.families import family_of
 from evolith.families.retraining import can_retrain, examples_for, retrained
+from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.design import Design
-from evolith.model.device import NO_ANSWER, Device
+from evolith.model.device import NO_ANSWER, Device, Outputs
 from evolith.model.port import Integers
 from evolith.model.stage import Classifier
+from evolith.sim.harness import SimulatedDevice
 
-# From a device and a seed to the classifier to load into it.
+# From a device, as `CodedExamples.through` gives it, and a seed to the classifier to load into it.
 Trainer: TypeAlias = Callable[[Device, int], Classifier]
-
-
-class CodedExamples(NamedTuple):
-    data: Dataset
-    codes: Integers
-    y: Integers
-
-    @classmethod
-    def of(cls, design: Design, data: Dataset) -> Self:
-        return cls(data, design.scaling.codes(data.x), data.class_indices(design.labels))
-
-    def subset(self, rows: Integers) -> "CodedExamples":
-        return CodedExamples(self.data.subset(rows), self.codes[rows], self.y[rows])
 
 
 class TrainerSettings(NamedTuple):
@@ -66,10 +54,12 @@ class Adaptation(ABC):
     def trainers(self, examples: CodedExamples, settings: TrainerSettings) -> dict[str, Trainer]:
         """`paper` and `adaptive`."""
 
-    def decisions(self, device: Device, retrained: Design, codes: Integers) -> Integers:
+    def decisions(
+        self, device: SimulatedDevice, retrained: Design, examples: CodedExamples
+    ) -> Integers:
         """The device is left holding the new configuration."""
         device.program([register.value for register in retrained.registers()])
-        return device.run(codes).classes
+        return examples.classes_on(device)
 
     def rounds(self, device: Device, retrained: Design, examples: CodedExamples) -> int | None:
         """How many the paper's trainer took to converge. The device holds its result."""
@@ -95,11 +85,18 @@ class FeatureAdaptation(Adaptation):
             "adaptive": partial(self._retrain, examples, True),
         }
 
-    def decisions(self, device: Device, retrained: Design, codes: Integers) -> Integers:
+    def decisions(
+        self, device: SimulatedDevice, retrained: Design, examples: CodedExamples
+    ) -> Integers:
         """No training mends a broken handshake: a chip that gave no answer still gives none."""
-        outputs = device.run(codes)
-        decided = retrained.classifier.run(outputs.tap("features"))[:, 0]
-        return np.where(outputs.classes == NO_ANSWER, NO_ANSWER, decided)
+
+        def decided(outputs: Outputs) -> Integers:
+            classes = retrained.classifier.run(outputs.tap("features"))[:, 0]
+            return np.where(outputs.classes == NO_ANSWER, NO_ANSWER, classes)
+
+        if retrained.classifier.kept():  # it needs the samples between the windows' ends too
+            return examples.rows_of(lambda run: decided(device.run(run)))
+        return decided(examples.through(device).run(examples.codes))
 
     def _retrain(
         self, examples: CodedExamples, tuned: bool, device: Device, seed: int

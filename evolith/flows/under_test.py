@@ -9,7 +9,7 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from evolith.errors import CheckError, InputError
+from evolith.errors import InputError
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.bounds import Form
 from evolith.model.design import Design
@@ -21,15 +21,21 @@ from evolith.model.netlist.faults import (
     Flags,
     GateLibrary,
 )
-from evolith.model.port import Integers
 from evolith.sim import mux_device
 from evolith.sim.gate_device import GateDevice
+from evolith.sim.gates import LANES
 from evolith.sim.harness import Harness, SimulatedDevice
+from evolith.sim.lockstep import WORDS
+from evolith.sim.stream_device import StreamGateDevice
 from evolith.synth import yosys
 from evolith.synth.regions import fault_netlist
 from evolith.tools import progress
 
 Simulator = Literal["gates", "verilator"]
+
+
+def gate_device(harness: Harness) -> SimulatedDevice:
+    return (StreamGateDevice if harness.design.has_state else GateDevice)(harness)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +102,11 @@ class CircuitUnderTest:
         """Whether its device needs a program or a board that only this machine has."""
         return self.verilated is not None
 
+    @property
+    def chips_at_once(self) -> int:
+        """How many faulty chips its device runs side by side."""
+        return LANES * WORDS if self.design.has_state and not self.is_local else 1
+
     def on(self, simulator: Simulator) -> Self:
         if simulator not in get_args(Simulator):
             raise InputError(f"--simulator: {simulator!r} is not gates or verilator")
@@ -107,15 +118,10 @@ class CircuitUnderTest:
     @contextmanager
     def device(self) -> Iterator[SimulatedDevice]:
         if self.verilated is None:
-            yield GateDevice(self.harness)
+            yield gate_device(self.harness)
         else:
             with mux_device.mux_device(self.harness, self._muxes, self.verilated) as device:
                 yield device
-
-    def check(self, codes: Integers) -> None:
-        with self.device() as device:
-            if not np.array_equal(device.run(codes).classes, self.design.classify(codes)):
-                raise CheckError("without faults, the netlist gives another class than the model")
 
     def conditions(self) -> FaultConditions:
         netlist = self.netlist

@@ -19,6 +19,9 @@ class Outputs(NamedTuple):
     votes: NDArray[np.bool_]  # each tree's or row's output, in a programmable array
     features: Integers  # the vector that the classifier was given, behind feature stages
 
+    def at(self, rows: Integers) -> "Outputs":
+        return Outputs(self.classes[rows], self.votes[rows], self.features[rows])
+
     def tap(self, name: Literal["votes", "features"]) -> NDArray[Any]:
         """For a trainer, which would learn nothing from a tap that is not there."""
         values: NDArray[Any] = getattr(self, name)
@@ -39,4 +42,7 @@ class Device(Protocol):
         """Set every register, by address. A new device holds the design's own values."""
 
     def run(self, codes: Integers) -> Outputs:
-        """For examples that the design's `scaling` has turned into codes."""
+        """For examples that the design's `scaling` has turned into codes.
+
+        A streaming design takes one run from reset instead, and gives a row for each sample.
+        """

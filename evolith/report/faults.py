@@ -3,15 +3,16 @@
 import glob
 import json
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import astuple, fields
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from evolith.campaigns.critical import Ranking
+from evolith.campaigns.critical import Ranking, StateHarm, StateRanking
 from evolith.campaigns.options import TRAINERS
 from evolith.campaigns.results import Campaign, RateResult
 from evolith.errors import InputError
@@ -66,10 +67,16 @@ def _headline(basis: str, measure: str, sound: float, trivial: float) -> str:
 
 
 def ranking_notes(ranking: Ranking) -> list[str]:
-    return [
+    lines = [
         _headline(ranking.basis, ranking.measure, ranking.fault_free_figure, ranking.trivial),
         conditions_text(ranking.conditions),
     ]
+    if isinstance(ranking, StateRanking):
+        lines.append(
+            "A trial flips one flip-flop once in each run. The state has recovered when every "
+            "flip-flop equals a sound chip's again; `never` means not by the run's last decision."
+        )
+    return lines
 
 
 def notes(campaign: Campaign) -> list[str]:
@@ -89,6 +96,11 @@ def notes(campaign: Campaign) -> list[str]:
         lines.append(
             "The protected classifier is retrained on each chip's faulty features, and its integer "
             "model decides. To do the same, a chip needs a classifier that can be rewritten."
+        )
+    elif campaign.has_no_trainer:
+        lines.append(
+            "No model family can train this streaming classifier again, so chips run `unaware`. "
+            "For one that retrains on faulty features, fit with --model, as in --model boost."
         )
     elif campaign.conditions.form == "fixed":
         lines.append("A fixed circuit cannot adapt.")
@@ -232,15 +244,39 @@ def write_campaign(
 
 
 def ranking_table(ranking: Ranking, top: int) -> list[list[str]]:
+    if isinstance(ranking, StateRanking):
+        return _recovery_table(ranking, top)
     return [
         ["net", "fault", ranking.measure, "decisions changed"],
         *([h.net, h.fault, percent(h.figure), percent(h.changed)] for h in ranking.ranked[:top]),
     ]
 
 
+def _recovery_table(ranking: StateRanking, top: int) -> list[list[str]]:
+    def span(samples: int | None) -> str:
+        if samples is None:
+            return "never"
+        return f"{samples / ranking.rate_hz:.3g} s" if ranking.rate_hz else f"{samples:,} samples"
+
+    heads = "decisions an upset changes (most)", "recovery: median (longest)", "never recovers"
+    return [
+        ["flip-flop", ranking.measure, *heads],
+        *(
+            [
+                harm.net,
+                percent(harm.figure),
+                f"{harm.decisions_changed:.2f} ({harm.most_decisions_changed:,})",
+                f"{span(harm.recovery_samples)} ({span(harm.longest_recovery_samples)})",
+                f"{harm.unrecovered} of {harm.upsets}",
+            ]
+            for harm in cast(list[StateHarm], ranking.ranked[:top])
+        ),
+    ]
+
+
 def write_ranking(ranking: Ranking, folder: AnyPath) -> None:
     rows = [
-        ("net", "fault", "changed", "accuracy", "figure", "measure", "trivial"),
+        (*(field.name for field in fields(ranking.ranked[0])), "measure", "trivial"),
         *((*astuple(harm), ranking.measure, ranking.trivial) for harm in ranking.ranked),
     ]
     notes = " ".join(ranking_notes(ranking)) + "\n"

@@ -15,7 +15,8 @@ from evolith.campaigns.examples import divide
 from evolith.campaigns.validation import Validation
 from evolith.evo.boost.low_memory import Budget
 from evolith.evo.fur import adapt
-from evolith.families.adaptation import CodedExamples, TrainerSettings, adaptation_of
+from evolith.families.adaptation import TrainerSettings, adaptation_of
+from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.stages.fur_switched import SwitchedFur
 from tests.boards.designs import MACHINE, STREAM, examples
@@ -172,9 +173,9 @@ def test_adaptive_replaces_a_configuration_only_with_one_that_validates_better(d
         for chip in result.rates[0].instances:
             sites, outcome = subject.netlist.sites_named(chip.faults), chip.outcomes["adaptive"]
             device.inject(dict(zip(sites, map(bool, chip.faults.values()), strict=True)))
-            old = validation.merit(lambda codes: device.run(codes).classes)
+            old = validation.merit(lambda examples: examples.classes_on(device))
             device.program([register.value for register in outcome.design.registers()])
-            new = validation.merit(lambda codes: device.run(codes).classes)
+            new = validation.merit(lambda examples: examples.classes_on(device))
             assert new[0] == pytest.approx(
                 validation.measure.score(checked.y, device.run(checked.codes).classes)
             )

@@ -16,12 +16,12 @@ from evolith.evo.chip import Chip
 from evolith.families.adaptation import (
     Adaptation,
     ArrayFigures,
-    CodedExamples,
     Trainer,
     TrainerSettings,
 )
 from evolith.families.retraining import objective_of
 from evolith.families.training.boost import splits_of
+from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.measure import measure_for
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.design import Design
@@ -42,7 +42,7 @@ class BoostAdaptation(Adaptation):
 
     def trainers(self, examples: CodedExamples, settings: TrainerSettings) -> dict[str, Trainer]:
         budget, in_c, seed, jobs = settings
-        ideal = self._task(self.design.features(examples.codes), examples, seed)
+        ideal = self._task(examples.rows_of(self.design.features), examples, seed)
         recipe = search.validate(ideal, splits_of(examples.data, seed), jobs).recipe
 
         def start(device: Device, seed: int) -> tuple[Chip, BoostTask]:

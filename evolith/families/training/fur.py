@@ -10,10 +10,11 @@ from evolith.errors import InputError
 from evolith.evo.chip import Chip
 from evolith.evo.fur.adapt import adapt, adapt_as_published
 from evolith.evo.fur.search import FurTask, search, search_as_published
-from evolith.families.adaptation import Adaptation, CodedExamples, Trainer, TrainerSettings
+from evolith.families.adaptation import Adaptation, Trainer, TrainerSettings
 from evolith.families.examples import Examples, Trained
 from evolith.families.fur import FurFamily
 from evolith.families.retraining import objective_of
+from evolith.flows.coded_examples import CodedExamples
 from evolith.model.device import Device
 from evolith.model.stage import Classifier
 from evolith.model.stages.fur import MAX_INPUTS, Fur

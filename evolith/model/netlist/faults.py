@@ -39,7 +39,7 @@ class FaultNetlist:
     nets: int
     gates: Nets  # as in `Netlist`: first the write port, then up to `late`, then the rest
     write_gates: int
-    late: int  # from this row on, gates feed only the result register and the votes
+    late: int  # from this row on, gates feed only the result and the taps
     names: tuple[str, ...]  # of each site, within its region
     regions: tuple[str, ...]
     region: Integers  # of each site
