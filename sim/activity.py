@@ -80,6 +80,37 @@ def stream_activity(
     return counter.per_decision(share)
 
 
+def run_activity(
+    netlist: Netlist, samples: Bits, results: Bits, *, warm_up: int, delays: Ticks | None
+) -> Activity:
+    """Give each lane a run of its own from reset, as fast as the netlist takes it.
+
+    `samples` and the `results` that must come of them are lanes × beats × bits. Averages are for
+    one result, after the first `warm_up`, during which the state settles.
+    """
+    given, wanted = pack_lanes(samples), pack_lanes(results)
+    simulator = GateSimulator(netlist)
+    counter = _Counter(simulator, delays)
+    simulator.reset()
+    simulator.drive("o__ready", True)
+    simulator.drive("i__valid", True)
+    sent = received = quiet = 0
+    while received < len(wanted):
+        simulator.drive("i__payload", given[sent % len(given)])
+        simulator.settle()
+        counter.observe(counts=received >= warm_up)
+        sent += bool(simulator.read("i__ready").all())
+        quiet += 1
+        if simulator.read("o__valid").any():
+            if not np.array_equal(simulator.read("o__payload"), wanted[received]):
+                raise CheckError("the synthesized netlist gives another result than the model")
+            received, quiet = received + 1, 0
+        if quiet > _PATIENCE:
+            raise CheckError("the synthesized netlist hung")
+        simulator.clock()
+    return counter.per_decision(len(wanted) - warm_up)
+
+
 def vector_activity(
     netlist: Netlist, stimulus: Mapping[str, Bits], *, warm_up: int, delays: Ticks | None
 ) -> Activity:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evolith.model.port import Bits, Integers
-from evolith.sim.activity import Activity, stream_activity, vector_activity
+from evolith.sim.activity import Activity, run_activity, stream_activity, vector_activity
 from evolith.sim.glitches import Ticks
 from evolith.synth.mapping import Mapped
 from evolith.synth.power import Power, power_of
@@ -60,6 +60,22 @@ def measure_stream(
         )
         if activity.cycles <= cycles_allowed:
             break
+    return _measurement(mapped, timing, activity)
+
+
+def measure_runs(
+    mapped: Mapped,
+    samples: Bits,
+    results: Bits,
+    *,
+    warm_up: int,
+    glitches: bool = True,
+    timing: Timing | None = None,
+) -> Measurement:
+    """A circuit with state, for one of its results. `run_activity` explains the arguments."""
+    timing = timing or analyse(mapped)
+    delays = _delays(timing) if glitches else None
+    activity = run_activity(mapped.netlist, samples, results, warm_up=warm_up, delays=delays)
     return _measurement(mapped, timing, activity)
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evolith.sim.activity import Activity
 from evolith.synth.library import InternalEnergy, Pin
@@ -24,6 +24,16 @@ class Power:
     @property
     def dynamic_pj(self) -> float:
         return self.switching_pj + self.internal_pj + self.clock_pj
+
+    def times(self, results: float) -> "Power":
+        """For a decision that takes so many of what was measured."""
+        return replace(
+            self,
+            switching_pj=self.switching_pj * results,
+            internal_pj=self.internal_pj * results,
+            clock_pj=self.clock_pj * results,
+            input_pj=self.input_pj * results,
+        )
 
 
 def power_of(mapped: Mapped, timing: Timing, activity: Activity) -> Power:

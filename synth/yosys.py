@@ -22,6 +22,13 @@ def synthesize(
     return synthesize_modules(verilog, top, steps, files)[top]
 
 
+def count_cells(module: dict[str, Any]) -> tuple[int, int]:
+    """Its gates, and its flip-flops."""
+    kinds = [cell["type"] for cell in module["cells"].values() if cell["type"] != "$scopeinfo"]
+    flip_flops = sum("DFF" in kind for kind in kinds)
+    return len(kinds) - flip_flops, flip_flops
+
+
 def synthesize_modules(
     verilog: str,
     top: str,

@@ -38,7 +38,8 @@ def energy(
         Option(
             parser=hertz,
             metavar="HZ",
-            help="The clock. [default: 100MHz, or what a slower circuit meets]",
+            help="The clock. [default: 100MHz, or what a slower circuit meets; "
+            "for a streaming design, the sample rate]",
         ),
     ] = None,
     rate: Annotated[
@@ -65,7 +66,7 @@ def energy(
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Measure the energy of a decision: by synthesis, or in an MSP430's cycles."""
+    """Measure power and the energy of a decision: by synthesis, or in an MSP430's cycles."""
     from evolith.data.inputs import TableFile, load
 
     if not trainer:
@@ -99,7 +100,14 @@ def energy(
     if as_json:
         print_json(result)
         return
-    print(f"{wording.joules(result.energy_pj)} a decision:")
+    split = wording.split_lines(result)
+    if result.sample_rate_hz or split:
+        rate = result.sample_rate_hz
+        pace = f", sampling at {wording.quantity(rate, 'Hz')}" if rate else ""
+        print(f"{wording.totals(result)} in all{pace}{':' if split else '.'}")
+    if split:
+        print_lines(split)
+    print(f"{wording.joules(result.energy_pj)} a decision{' in the classifier' if split else ''}:")
     parts = {name: wording.joules(part) for name, part in wording.energy_parts(result).items()}
     print_lines(parts | wording.circuit_lines(result))
     print(wording.energy_conditions(result))

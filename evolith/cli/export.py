@@ -25,6 +25,9 @@ def export(
     axi: Annotated[
         bool, Option("--axi", help="Add an AXI4-Stream and AXI4-Lite wrapper, and a C header.")
     ] = False,
+    buffer: Annotated[
+        bool, Option("--buffer", help="Add a wrapper that cuts the windows from a bare stream.")
+    ] = False,
     c: Annotated[
         bool, Option("--c", help="Add the design in C99, and a tree array's trainer.")
     ] = False,
@@ -48,6 +51,7 @@ def export(
         output,
         name=name,
         axi=axi,
+        buffer=buffer,
         c=c,
         trainer=trainer_budget(trainer_examples, trainer_columns),
         fault_muxes=fault_nets or fault_muxes,

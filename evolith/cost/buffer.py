@@ -1,23 +1,27 @@
 """The window buffer that a framed design needs, and what it costs."""
 
 from evolith.cost.blocks import counter_cost, register_cost
-from evolith.cost.cost import Cost, activity
+from evolith.cost.cost import Cost
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.stages import bits_read
 from evolith.data.dataset import Dataset
 from evolith.model.design import Design
-from evolith.model.port import Integers
 from evolith.model.window_buffer import WindowBuffer
 
 _BYTE = 8
+# Set from eight synthesized buffers of 256 to 5,376 bits.
+_STIRRED = 0.75  # of a multiplexer's energy on random inputs, for each bit of the ring
+_MUX_GATES, _DECODER_GATES, _CONTROL_GATES = 3, 1.4, 60  # for each bit, for each sample, and once
 
 
 def window_buffer(design: Design, hop: float | None) -> WindowBuffer:
     """As in `evolith windows`, the hop is rounded to whole samples; without one, windows abut."""
     window, word = design.takes.samples, design.scaling.word
     assert window
-    stored = []
-    for channel, mask in enumerate(bits_read(design.stages[0], design.form)):
+    stored, first = [], design.stages[0]
+    can_change = design.form == "programmable" and first.registers()
+    masks = [-1] * len(design.columns) if can_change else bits_read(first, design.form)
+    for channel, mask in enumerate(masks):
         if word.signed and mask >> word.bits:  # a wider stage reads copies of the sign
             mask |= 1 << word.bits - 1
         stored += [channel * word.bits + bit for bit in range(word.bits) if mask >> bit & 1]
@@ -32,16 +36,20 @@ def buffer_needed(design: Design, data: Dataset) -> WindowBuffer | None:
     return buffer if buffer.bits else None
 
 
-def buffer_cost(buffer: WindowBuffer, design: Design, table: EnergyTable, codes: Integers) -> Cost:
-    """For one window, of which `codes` are typical."""
-    width = len(buffer.stored)
-    wires = design.takes.to_bits(codes)[:, :, buffer.stored]
-    busy = activity(wires.transpose(2, 0, 1).astype(int), 1)
+def buffer_cost(buffer: WindowBuffer, table: EnergyTable) -> Cost:
+    """For one window. The pointer stirs the read multiplexers at every clock, whatever the data."""
     ring = register_cost(buffer.bits, 0, table)
-    read = table.cost("selector", buffer.depth, busy) * (width / _BYTE)
+    read = table.cost("selector", buffer.depth, 0) * (len(buffer.stored) / _BYTE)
+    stirring = Cost(data_pj=table.cost("mux", _BYTE).data_pj * _STIRRED * buffer.bits / _BYTE)
     counters = counter_cost(buffer.window, table) + counter_cost(buffer.depth, table)
-    return ring + read.used(buffer.window / 4) + counters.used(buffer.window)
+    return ring + read + (stirring + counters).used(buffer.window)
+
+
+def buffer_flip_flops(buffer: WindowBuffer) -> int:
+    """Beside the ring: the position, a flag, and the pointer, of which Yosys makes two."""
+    counts = buffer.window, buffer.depth, buffer.depth
+    return buffer.bits + 1 + sum(max(count - 1, 1).bit_length() for count in counts)
 
 
 def buffer_gates(buffer: WindowBuffer) -> int:
-    return 3 * buffer.bits
+    return _MUX_GATES * buffer.bits + round(_DECODER_GATES * buffer.depth) + _CONTROL_GATES

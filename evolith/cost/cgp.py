@@ -34,6 +34,10 @@ def window_cost(stage: SlidingWindow, form: Form, table: EnergyTable, x: Integer
     return cost.used(x.shape[2])
 
 
+def window_bits_read(stage: SlidingWindow, form: Form) -> list[int]:
+    return [-(depth > 0) for depth in stage.depths]
+
+
 def accumulate_cost(stage: Accumulate, form: Form, table: EnergyTable, x: Integers) -> Cost:
     cost = register_cost(_FLAGS, 0, table)
     sums = activities(x.cumsum(axis=2), stage.gives)

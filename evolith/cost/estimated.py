@@ -39,7 +39,7 @@ def estimated(design: Design, data: Dataset, table: EnergyTable) -> Estimated:
         codes = design.scaling.codes(data.x[rows])
         cycles = data.samples + design.latency + _END_REGISTERS * bool(rate_hz)
         cost = design_cost(design, table, codes, idles=bool(rate_hz))
-    ring = buffer_cost(buffer, design, table, codes) if buffer else Cost()
+    ring = buffer_cost(buffer, table) if buffer else Cost()
     seconds = 1 / rate_hz if rate_hz else cycles / table.conditions.clock_hz
     energy_pj, buffer_pj = cost.energy_pj(cycles, seconds), ring.energy_pj(cycles, seconds)
     return Estimated(

@@ -7,17 +7,22 @@ from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.graph import graph_cost, node_activities
 from evolith.model.bounds import Form
-from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers
+from evolith.model.running import states_after
 from evolith.model.stage import Stage
+
+# Set from the gate-level energy of nine fitted designs; docs/energy-tables.md says which.
+_STIRS = 1.8  # against a graph between two registers, for which the rules were fitted
+_LEAKAGE = 0.8  # the lowering has each state's enable, which a register's row has too
 
 
 def stateful_cost(stage: Stage, form: Form, table: EnergyTable, x: Integers) -> Cost:
     """By its lowering, which is one step. `x` is a run."""
-    graph, after = stage.lowered(), _states_after(stage, x)
-    before = np.vstack([[state.start for state in stage.kept()], after[:-1]])
-    logic = graph_cost(graph, table, node_activities(graph, np.hstack([x, before])))
-    return logic + _registers(stage, after, table)
+    graph = stage.lowered()
+    start = np.array([state.start for state in stage.kept()], np.int64)
+    states = np.vstack([start, states_after(stage, x, start)])
+    logic = graph_cost(graph, table, node_activities(graph, np.hstack([x, states[:-1]])))
+    return logic.used(_STIRS).leaking(_LEAKAGE) + _registers(stage, states, table)
 
 
 def _registers(stage: Stage, states: Integers, table: EnergyTable) -> Cost:
@@ -25,14 +30,3 @@ def _registers(stage: Stage, states: Integers, table: EnergyTable) -> Cost:
     for state, values in zip(stage.kept(), states.T, strict=True):
         cost += register_cost(state.word.bits, activity(values, state.word.bits), table)
     return cost
-
-
-def _states_after(stage: Stage, x: Integers) -> Integers:
-    from evolith.model.graph import interpreter  # Numba is slow to import
-
-    graph, count = stage.lowered(), len(stage.kept())
-    builder = Builder(graph.inputs)
-    values = graph.lower(builder, builder.all_inputs())[-count:]
-    step = builder.graph([*values, *[builder.constant(1)] * count])
-    start = np.array([state.start for state in stage.kept()], np.int64)
-    return interpreter.iterate(step, x, start, np.arange(len(x)))

@@ -24,6 +24,11 @@ def feature_energy(
     seed: int = 0,
 ) -> Measurement:
     """For one example, with the input register, and with the features taken as soon as ready."""
+    if design.has_state:
+        raise InputError(
+            "a streaming design's features are its state, which has no energy for one example; "
+            "`energy` measures the whole circuit"
+        )
     if len(design.stages) < 2:
         raise InputError("this design has no feature stage")
     x = data_for(design, data).x

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from numpy.lib.stride_tricks import sliding_window_view
+
+from evolith.model.port import Integers
+
 
 @dataclass(frozen=True, kw_only=True)
 class WindowBuffer:
@@ -24,6 +28,14 @@ class WindowBuffer:
     @property
     def bits(self) -> int:
         return self.depth * len(self.stored)
+
+    def span(self, windows: int) -> int:
+        """The samples from the first to the last of so many windows."""
+        return self.window + (windows - 1) * self.hop
+
+    def windows(self, run: Integers) -> Integers:
+        """From samples × channels to windows × channels × samples."""
+        return sliding_window_view(run, self.window, axis=0)[:: self.hop].copy()
 
     def clocks_per_sample(self, latency: int) -> int:
         """At this many, no sample ever waits for a classifier that takes `latency` clocks.

@@ -100,8 +100,30 @@ def energy_parts(energy: "Energy") -> dict[str, float]:
     }
 
 
+def footprint(power_nw: float, gates: int, flip_flops: int, area_um2: float) -> str:
+    power = quantity(power_nw * 1e-9, "W")
+    return f"{power}, {circuit_size(gates, flip_flops)}, {area_um2:,.0f} µm²"
+
+
+def totals(energy: "Energy") -> str:
+    """Of everything that runs at the sensor's rate."""
+    return footprint(
+        energy.power_nw, energy.total_gates, energy.total_flip_flops, energy.total_area_um2
+    )
+
+
+def split_lines(energy: "Energy") -> dict[str, str]:
+    """How the `totals` divide, if there is a window buffer."""
+    if not (buffer := energy.buffer):
+        return {}
+    own = footprint(energy.power_uw * 1e3, energy.gates, energy.flip_flops, energy.area_um2)
+    ring = footprint(buffer.power_nw, buffer.gates, buffer.flip_flops, buffer.area_um2)
+    return {"classifier": own, "window buffer": ring}
+
+
 def circuit_lines(energy: "Energy") -> dict[str, str]:
-    return {
+    each = {"a sample": joules(energy.sample_energy_pj)} if energy.sample_energy_pj else {}
+    return each | {
         "dynamic, and leakage": f"{joules(energy.dynamic_pj)}, and {joules(energy.leakage_pj)}",
         "the table's estimate": joules(energy.table_energy_pj) if energy.table_energy_pj else "–",
         "power": quantity(energy.power_uw * 1e-6, "W"),
@@ -116,18 +138,41 @@ def energy_conditions(energy: "Energy") -> str:
     clock = quantity(energy.clock_hz, "Hz")
     if energy.clock_lowered:
         clock += " (the circuit is too slow for the default)"
+    counted, idle = "examples", "decisions"
+    if energy.sample_energy_pj is not None:
+        counted = idle = "samples"
     gating = ""
-    if energy.ungated_clock_pj:
+    if extra_pj := energy.ungated_clock_pj + (
+        energy.buffer.ungated_clock_pj if energy.buffer else 0
+    ):
+        extra = quantity(extra_pj * 1e-12 * energy.rate_hz, "W")
         gating = (
-            " The clock is taken to stop between decisions; "
-            f"left running, it adds {joules(energy.ungated_clock_pj)} to each."
+            f" The clock is taken to stop between {idle}; "
+            f"left running, it adds {joules(extra_pj)} to each decision, or {extra}."
         )
+    unknown = ""
+    if energy.sample_energy_pj is not None and not energy.sample_rate_hz:
+        unknown = " The data has no sampling rate, so samples come back to back; --rate sets one."
     return (
         f"The {energy.form} form, {energy.basis}. Clock {clock}, "
-        f"decisions at {quantity(energy.rate_hz, 'Hz')}, {energy.examples:,} examples, "
-        f"{'with' if energy.glitches else 'without'} glitches.{gating} "
-        f"Not included: {'; '.join(energy.excluded)}."
+        f"decisions at {quantity(energy.rate_hz, 'Hz')}, {energy.examples:,} {counted}, "
+        f"{'with' if energy.glitches else 'without'} glitches.{unknown}{gating}"
+        f"{_buffer_conditions(energy)} Not included: {'; '.join(energy.excluded)}."
     )
+
+
+def _buffer_conditions(energy: "Energy") -> str:
+    if not (buffer := energy.buffer):
+        return ""
+    how = "synthesized" if buffer.synthesized else "priced from the energy table"
+    text = (
+        f" The window buffer, which `export --buffer` writes, holds {buffer.bits:,} bits in "
+        f"flip-flops and is {how}."
+    )
+    least_hz = buffer.clocks_per_sample * (energy.sample_rate_hz or 0)
+    if energy.clock_hz < least_hz:
+        text += f" Below a clock of {quantity(least_hz, 'Hz')}, samples may wait for its replay."
+    return text
 
 
 def _resets(check: "Verification") -> str:
@@ -140,13 +185,27 @@ def _resets(check: "Verification") -> str:
     )
 
 
+def _runs_covered(check: "Verification") -> str:
+    if not check.data_runs:
+        return ""
+    checked = check.vectors_by_kind["data"]
+    part = "all" if checked == check.data_samples else f"the first {checked:,} of the"
+    runs = f"{check.data_runs:,} run{'s' * (check.data_runs > 1)}"
+    return f" They include {part} {check.data_samples:,} samples of the data's {runs}."
+
+
+def _wrong_frames(check: "Verification") -> str:
+    raised = f" {check.wrong_frames} frames of a wrong length raised frame_error and gave no class."
+    return raised if check.wrong_frames else ""
+
+
 def verdict(check: "Verification") -> str:
     circuit = f"The board on {check.port}" if check.port else "The Verilog"
     if check.passed:
         how = f", by cocotb on {check.simulator}" if check.simulator else ""
         return (
             f"{circuit} ({check.form} form) equals the model on all {check.vectors:,} vectors{how}."
-            f"{_resets(check)}"
+            f"{_runs_covered(check)}{_resets(check)}{_wrong_frames(check)}"
         )
     return (
         f"{circuit} differs from the model: {check.mismatches:,} mismatches in "

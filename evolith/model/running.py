@@ -1,0 +1,45 @@
+"""A streaming design from any state: to go on with a run after a write, or to try a wrong start."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evolith.model.design import Design
+from evolith.model.graph.graph import Node
+from evolith.model.port import Integers
+from evolith.model.stage import Stage
+
+
+class Trajectory(NamedTuple):
+    classes: Integers  # for each sample
+    states: Integers  # after each sample, what all the stages keep, side by side
+
+
+def after_reset(design: Design) -> Integers:
+    return np.array([state.start for stage in design.stages for state in stage.kept()], np.int64)
+
+
+def follow(design: Design, codes: Integers, start: Integers) -> Trajectory:
+    """It steps each stage's lowering, so it is slower than `design.classify`."""
+    states = []
+    for stage in design.stages:
+        own, start = np.split(start, [len(stage.kept())])
+        if len(own):
+            states.append(states_after(stage, codes, own))
+            before = np.vstack([own, states[-1][:-1]])
+            codes = stage.lowered().run(np.hstack([codes, before]))[:, : -len(own)]
+        elif stage is design.classifier:
+            codes = design.classifier.scores(codes)
+        else:
+            codes = stage.run(codes)
+    return Trajectory(codes.argmax(axis=1), np.hstack(states))
+
+
+def states_after(stage: Stage, x: Integers, start: Integers) -> Integers:
+    from evolith.model.graph import interpreter  # Numba is slow to import
+
+    step, count = stage.lowered(), len(start)
+    nodes = *step.nodes, Node("constant", (), (1,))  # it enables every state
+    outputs = *step.outputs[-count:], *[len(step.nodes)] * count
+    enabled = step.model_construct(inputs=step.inputs, nodes=nodes, outputs=outputs)
+    return interpreter.iterate(enabled, x, start.copy(), np.arange(len(x)))
