@@ -26,10 +26,12 @@ def config_ports(registers: Sequence[Register]) -> dict[str, Any]:
     return {"config": In(wiring.Signature(members))}
 
 
-def register_file(m: Module, registers: Sequence[Register], config: Any) -> list[Value]:
+def register_file(
+    m: Module, registers: Sequence[Register], config: Any, first: int = 0
+) -> list[Value]:
     """Registers behind a write port. Reset restores their trained values."""
     signals: list[Value] = []
-    for address, register in enumerate(registers):
+    for address, register in enumerate(registers, first):
         signal = Signal(register.bits, init=register.value, name=register.name)
         with m.If(config.write & (config.address == address)):
             m.d.sync += signal.eq(config.data)
@@ -55,6 +57,7 @@ class Circuit(wiring.Component, Generic[StageType]):
     """
 
     config: Any
+    margin: Signal | None = None  # an alarm sets it, in the `margin_word`, for `elaborate` to drive
 
     def __init__(self, stage: StageType, form: Form, ports: dict[str, Any]) -> None:
         self.stage, self.latency = stage, stage.latency(form)
@@ -66,6 +69,10 @@ class Circuit(wiring.Component, Generic[StageType]):
         if self.registers:
             return register_file(m, self.registers, self.config)
         return [Const(register.value, register.bits) for register in self.stage.registers()]
+
+    def margin_word(self) -> Word | None:
+        """If it can give an alarm the margin between its two classes: a word that holds that."""
+        return None
 
     def modes(self) -> list[Mode]:
         """Of the programmable form, apart from the one that it is in after reset."""
@@ -88,10 +95,14 @@ class Sequential(Circuit[StageType]):
 
     When a beat is taken or given must not depend on the data: the gate simulator runs many
     examples in lockstep.
+
+    `capacity` is how many examples it can hold, each from when it takes the last beat until it
+    gives its own last. It is 0 if the sender must hold its beat until the result has been taken.
     """
 
     i: Any
     o: Any
+    capacity = 1
 
     def __init__(self, stage: StageType, form: Form) -> None:
         ports = {
@@ -117,6 +128,11 @@ def route_configuration(m: Module, outer: Any, circuits: Sequence[AnyCircuit]) -
                 circuit.config.write.eq(config.write & inside),
             ]
             start = end
+
+
+def is_pipeline(circuit: AnyCircuit) -> bool:
+    """Whether it has room for an example at each clock of its latency."""
+    return not isinstance(circuit, Sequential) or circuit.capacity >= circuit.latency
 
 
 def latencies_of(circuits: Sequence[AnyCircuit]) -> tuple[int, ...]:

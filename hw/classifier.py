@@ -15,6 +15,7 @@ from evolith.hw.circuit import (
     route_configuration,
 )
 from evolith.hw.circuits import circuit_of
+from evolith.hw.frame_check import FrameCheck
 from evolith.hw.part import Part
 from evolith.model.design import Design
 
@@ -74,12 +75,14 @@ class TopLevel(wiring.Component):
 
     A programmable design also has the write port `config`. A fixed, combinational design on
     table data keeps its logic in `core`, a module of its own that this one instantiates.
-    With `regions`, each stage is a part instead.
+    With `regions`, each stage is a part instead. A design that takes frames has the output
+    `frame_error`. A streaming design has neither an input nor an output register.
     """
 
     i: Any
     o: Any
     config: Any
+    frame_error: Signal
 
     def __init__(self, design: Design, name: str, *, regions: bool = False) -> None:
         self.design, self.name, self.regions = design, name, regions
@@ -91,7 +94,8 @@ class TopLevel(wiring.Component):
             "i": In(stream.Signature(design.takes.payload_bits)),
             "o": Out(stream.Signature(design.classifier.gives.payload_bits)),
         }
-        super().__init__(streams | config_ports(design.registers()))
+        errors = {"frame_error": Out(1)} if design.takes.is_stream else {}
+        super().__init__(streams | config_ports(design.registers()) | errors)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -105,15 +109,25 @@ class TopLevel(wiring.Component):
             m.submodules.core = Instance(f"{self.name}_core", i_x=link.payload, o_y=decision)
             link = _mapped(m, link, decision, "decided")
         else:
-            link = self._through_stages(m, link)
+            through = self._checking_frames if self.design.takes.is_stream else self._through_stages
+            link = through(m, link)
             route_configuration(m, self, self.circuits)
         wiring.connect(m, registered(m, link, "result"), wiring.flipped(self.o))
         return m
 
+    def _checking_frames(self, m: Module, link: Any) -> Any:
+        capacity = sum(each.capacity for each in self.circuits if isinstance(each, Sequential))
+        check = FrameCheck(self.design.takes, self.design.classifier.gives, capacity)
+        m.submodules.frame_check = check
+        wiring.connect(m, link, check.beats)
+        wiring.connect(m, self._through_stages(m, check.frames), check.classes)
+        m.d.comb += self.frame_error.eq(check.error)
+        return check.results
+
     def _through_stages(self, m: Module, link: Any) -> Any:
         port = self.design.takes
         for number, circuit in enumerate(self.circuits):
-            name = f"{circuit.stage.kind}{number}"
+            name = f"{self.design.stages[number].kind}{number}"
             m.submodules[name] = Part.around(name, circuit) if self.regions else circuit
             payload = repack(m, link.payload, port, circuit.stage.takes)
             if isinstance(circuit, Sequential):

@@ -12,6 +12,7 @@ from evolith.hw.arithmetic import argmax, repack, shape_of, unpack, wire
 from evolith.hw.circuit import Combinational, Sequential
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.hw.part import Part
+from evolith.model.bounds import Form
 from evolith.model.graph.graph import Graph
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
@@ -116,6 +117,10 @@ class VotingLogic(Combinational[Voting]):
 
 class GraphPipeline(Sequential[Stage]):
     """All ranks stall together, and one that has no beat to take holds still."""
+
+    def __init__(self, stage: Stage, form: Form) -> None:
+        super().__init__(stage, form)
+        self.capacity = -(-self.latency // (stage.takes.samples or 1))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

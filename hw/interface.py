@@ -18,6 +18,7 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
         "form": design.form,
         "latency_cycles": rtl.latency,
         "samples_per_example": design.takes.samples,
+        "streaming": _streaming(design, rtl) if design.has_state else None,
         "ports": [
             {"name": name, "direction": direction, "bits": bits}
             for name, (direction, bits) in port_widths(design).items()
@@ -33,12 +34,28 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
         ],
         "framing": design.framing and design.framing.model_dump(),
         "labels": list(design.labels),
+        "alarm": {"value": design.labels.index(design.positive), "label": design.positive},
         "register_layout": [s.register_layout() for s in design.stages if design.registers()],
         "registers": [
             {"address": address, **register._asdict()}
             for address, register in enumerate(design.registers())
         ],
         "outside_the_circuit": design.excluded(),
+    }
+
+
+def _streaming(design: Design, rtl: Rtl) -> dict[str, Any]:
+    rate_hz = design.framing.rate_hz if design.framing else None
+    clocks = 1 if rtl.takes_every_clock else rtl.longest_latency + 1
+    columns = design.scaling.columns
+    return {
+        "rate_hz": rate_hz,
+        "results_per_sample": 1,
+        "takes_recorded_integers": all((each.gain, each.offset) == (1, 0) for each in columns),
+        "settling_samples": design.settling_samples,
+        "settling_s": rate_hz and design.settling_samples / rate_hz,
+        "clocks_per_sample": clocks,
+        "least_clock_hz": rate_hz and clocks * rate_hz,
     }
 
 

@@ -14,6 +14,8 @@ from evolith.model.stages.levels import ClassifierBank
 class BankCircuit(Sequential[ClassifierBank]):
     """Every decision takes as long as the slowest member's, so the level changes no timing."""
 
+    capacity = 0
+
     def __init__(self, stage: ClassifierBank, form: Form, members: list[AnyCircuit]) -> None:
         super().__init__(stage, form)
         self.members = members

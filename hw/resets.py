@@ -4,7 +4,7 @@ Both benches follow this plan: the one in cocotb, and the one in an export.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate, cycle, islice, pairwise, zip_longest
 from typing import Any, NamedTuple
@@ -48,6 +48,8 @@ class Reset:
     mode: Mode | None  # written before the lost example, and again after the reset
     lost: int
     first_beat: int = 0  # of the lost example
+    endless: bool = False  # `last` never comes
+    warm_up: int = 0  # clocks for which a streaming design first takes samples from `lost` on
     after_clocks: int
     blocked: bool = False
     ending: tuple[Drive, ...] = ()
@@ -58,16 +60,30 @@ class Reset:
     @property
     def drives(self) -> tuple[Drive, ...]:
         flows = not self.blocked
+        warm_up = [Drive(self.warm_up, rst=False)] if self.warm_up else []
         work = Drive(self.after_clocks, rst=False, ready=flows)
-        return work, *(self.ending or [Drive(valid=flows, ready=flows)])
+        return *warm_up, work, *(self.ending or [Drive(valid=flows, ready=flows)])
+
+
+class Rewrite(NamedTuple):
+    """A write in the middle of a run, and the samples that come before the next."""
+
+    address: int
+    value: int
+    checked: range
 
 
 @dataclass(frozen=True, kw_only=True)
 class ResetPlan:
+    """Its first examples are checked from power-up, then the `rewrites`, and then the `resets`."""
+
     examples: Integers
     classes: list[int]  # each in the mode in which it is checked
     resets: list[Reset]
     decision_clocks: int  # from the first beat to the result, both included
+    rewrites: list[Rewrite] = field(default_factory=list)
+    # A series of examples, each with the length of its frame. Some of those are wrong.
+    garbled: list[tuple[int, int]] = field(default_factory=list)
 
     @property
     def clocks_covered(self) -> int:
@@ -82,6 +98,7 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
     examples: list[Integers] = []
     classes: list[int] = []
     resets: list[Reset] = []
+    garbled: list[tuple[int, int]] = []
     registers = design.registers()
 
     def numbered(x: Integers, model: Design) -> range:
@@ -106,10 +123,10 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
         if registers:
             every, clocks_each = calls if mode else range(calls.stop), beats + sum(latencies)
             checks = _after_scrambles(every, calls, clocks_each, len(registers), share)
-            for checked, ending in zip(checks, cycle(_single_clocks(writes=True))):
+            for checked, ending in zip(checks, cycle(single_clocks(writes=True))):
                 clocks = int(rng.integers(clocks_each + REGISTER_CLOCKS))
                 scramble = partial(reset, scrambles=True, lost=loud, after_clocks=clocks)
-                write = _random_write(registers, rng)
+                write = random_write(registers, rng)
                 resets.append(scramble(ending=ending, port=write, checked=checked))
         moments = _moments(beats, latencies, share, rng)
         for (clocks, blocked), call in zip(moments, cycle(calls)):
@@ -121,17 +138,36 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
                 checked = range(number, number + 1)
                 resets.append(reset(lost=loud, after_clocks=beats, checked=checked))
         if not mode:
-            unusual = list(_unusual(beats, beats + rtl.latency, bool(registers), rng))
+            unusual = list(unusual_resets(beats, beats + rtl.latency, bool(registers), rng))
             writes = _telling_writes(design, close, min(len(unusual), _SCRAMBLES), rng)
             for fields, (write, call) in zip(unusual, cycle(writes)):
                 checked = calls[call : call + 1]
                 resets.append(reset(lost=loud, port=write, checked=checked, **fields))
+        if port.is_stream and not mode:
+            garbled = list(zip(cycle(calls), _frame_lengths(beats)))
+            for fields, call in zip(_in_wrong_frames(beats), cycle(calls)):
+                resets.append(reset(lost=loud, checked=range(call, call + 1), **fields))
     return ResetPlan(
         examples=np.concatenate(examples),
         classes=classes,
         resets=resets,
         decision_clocks=beats + rtl.latency,
+        garbled=garbled,
     )
+
+
+def _frame_lengths(beats: int) -> list[int]:
+    """Each wrong one alone, then with several good frames on their way, and several in a row."""
+    wrong = sorted({1, beats // 2, beats - 1, beats + 1, 2 * beats, 2 * beats + 3} - {0, beats})
+    alone = [length for each in wrong for length in (each, beats)]
+    return [*alone, beats, beats, wrong[0], beats, beats, beats + 1, *wrong[:2], wrong[0], beats]
+
+
+def _in_wrong_frames(beats: int) -> Iterator[dict[str, Any]]:
+    """Fields of resets that come while a short frame is filled up, and a long one thrown away."""
+    idle = (Drive(valid=False),)
+    yield {"first_beat": beats - 1, "after_clocks": 2, "ending": idle}
+    yield {"endless": True, "after_clocks": beats + 2, "ending": idle}
 
 
 def _written(design: Design, address: int, value: int) -> Design:
@@ -144,7 +180,7 @@ def random_value(bits: int, rng: np.random.Generator) -> int:
     return int.from_bytes(rng.bytes(bits)) % (1 << bits)
 
 
-def _random_write(registers: Sequence[Register], rng: np.random.Generator) -> tuple[int, int]:
+def random_write(registers: Sequence[Register], rng: np.random.Generator) -> tuple[int, int]:
     address = int(rng.integers(len(registers)))
     return address, random_value(registers[address].bits, rng)
 
@@ -155,14 +191,14 @@ def _telling_writes(
     """Writes, each with a close call whose class it would change if it outlasted a reset."""
     registers, classes, found = design.registers(), design.classify(close), []
     for _ in range(tries if registers else 0):
-        write = _random_write(registers, rng)
+        write = random_write(registers, rng)
         changed = np.flatnonzero(_written(design, *write).classify(close) != classes)
         if changed.size:
             found.append((write, int(rng.choice(changed))))
     return found or [((0, 0), call) for call in range(len(close))]
 
 
-def _single_clocks(*, writes: bool) -> list[tuple[Drive, ...]]:
+def single_clocks(*, writes: bool) -> list[tuple[Drive, ...]]:
     """A reset of one clock at each level of the other inputs. The first few differ the most."""
     streams = [(True, True), (False, False), (True, False), (False, True)]
     levels = zip(streams * 2, (True, False, False, True, False, True, True, False), strict=True)
@@ -173,7 +209,7 @@ def _single_clocks(*, writes: bool) -> list[tuple[Drive, ...]]:
     ]
 
 
-def _unusual(
+def unusual_resets(
     beats: int, decision: int, writes: bool, rng: np.random.Generator
 ) -> Iterator[dict[str, Any]]:
     """Fields of resets that show a circuit which heeds another input, or what came just before.
@@ -185,7 +221,7 @@ def _unusual(
     held = [(rst._replace(clocks=clocks),) for clocks in (2, 3)]
     twice = [(rst, work._replace(clocks=clocks), rst) for clocks in (1, 2, 3)]
 
-    for ending in _single_clocks(writes=writes):  # a result is on its way
+    for ending in single_clocks(writes=writes):  # a result is on its way
         yield {"after_clocks": beats, "ending": ending}
     for ending in (*held, *twice):  # the frame's last beat comes in the last clock of `rst`
         first_beat = -sum(drive.clocks for drive in ending) % beats

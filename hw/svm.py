@@ -24,9 +24,14 @@ class SvmCircuit(Sequential[SvmType]):
     It keeps no copy of its input: the sender holds the beat until the class has been taken.
     """
 
+    capacity = 0
+
     def products(self, m: Module, step: Value, operands: Sequence[Value]) -> list[Value]:
         """What this step adds for each machine."""
         raise NotImplementedError
+
+    def margin_word(self) -> Word:
+        return self.stage.score_words()[0]
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -46,6 +51,8 @@ class SvmCircuit(Sequential[SvmType]):
             self.o.payload.eq(argmax(m, [Const(0), *scores] if svm.machines == 1 else scores)),
             self.i.ready.eq(self.o.valid & self.o.ready),
         ]
+        if self.margin is not None:
+            m.d.comb += self.margin.eq(scores[0])
         with m.If(self.i.ready):
             m.d.sync += [register.eq(register.init) for register in (step, *scores)]
         with m.Elif(self.i.valid & ~self.o.valid):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from amaranth.lib import wiring
 
 from evolith.errors import InputError, ToolError
-from evolith.hw.circuit import Mode, latencies_of, modes_of
+from evolith.hw.circuit import Mode, is_pipeline, latencies_of, modes_of
 from evolith.hw.classifier import TopLevel
 from evolith.hw.part import Modules
 from evolith.model.design import Design
@@ -22,7 +22,7 @@ _WAIVERS: tuple[str, ...] = ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST
 # For -Wall: many modules in one file, named wires that nothing reads, registers with both an
 # initial value and a reset, wires of no width, and a wire named like the module.
 _WAIVERS += ("DECLFILENAME", "UNUSEDSIGNAL", "PROCASSINIT", "ASCRANGE", "VARHIDDEN")
-_SUFFIXES = ("_core", "_tb", "_axi", "_faults")  # of an export's other modules
+_SUFFIXES = ("_core", "_tb", "_axi", "_faults", "_buffered")  # of an export's other modules
 
 _INTERNAL = "-remove generator -remove top -remove src"
 _INTERNAL += " -remove amaranth.hierarchy -remove amaranth.decoding"
@@ -44,6 +44,7 @@ class Rtl:
     has_core: bool
     modes: tuple[Mode, ...] = ()
     register_clocks: int = REGISTER_CLOCKS
+    takes_every_clock: bool = False  # a streaming design whose source never waits for a stage
 
     @property
     def latency(self) -> int:
@@ -117,4 +118,5 @@ def emit(design: Design, name: str = DEFAULT_NAME) -> Rtl:
         has_core=top.core is not None,
         modes=modes_of(top.circuits),
         register_clocks=0 if design.has_state else REGISTER_CLOCKS,
+        takes_every_clock=design.has_state and all(map(is_pipeline, top.circuits)),
     )

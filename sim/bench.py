@@ -15,8 +15,9 @@ _PATIENCE = 1000  # clocks without a transfer, beyond the stated latency
 
 
 class Bench:
-    def __init__(self, dut: Any, latency: int) -> None:
-        self.dut, self.latency = dut, latency
+    def __init__(self, dut: Any, latency: int, beats: int, *, checks_frames: bool) -> None:
+        self.dut, self.latency, self.beats = dut, latency, beats
+        self.frame_error = dut.frame_error if checks_frames else None
         self.random = random.Random(0)
 
     async def settle(self) -> None:
@@ -67,10 +68,12 @@ class Bench:
         """If it `lingers`, then for long enough that a stray result would show."""
         dut, seen = self.dut, Observed()
         beats = [int(beat, 16) for frame in phase.frames for beat in frame]
+        results = sum(len(frame) == self.beats for frame in phase.frames)
+        longest_wait = self.latency + self.beats  # a short frame is filled up
         sent = clock = quiet = first_sent_at = 0
-        offering, held = False, None
+        offering, flagged, held = False, False, None
         while True:
-            finished = sent == len(beats) and len(seen.outputs) == len(phase.frames)
+            finished = sent == len(beats) and len(seen.outputs) == results
             if finished and (quiet > self.latency or not lingers):
                 break
             if not offering:
@@ -78,24 +81,29 @@ class Bench:
                 noise = self.random.getrandbits(len(dut.i__payload))
                 dut.i__payload.value = beats[sent] if offering else noise
                 dut.i__valid.value = offering
-            dut.o__ready.value = ready = finished or self.random.random() >= phase.stall
+            willing = quiet > longest_wait if phase.jams else self.random.random() >= phase.stall
+            dut.o__ready.value = ready = finished or willing
             await self.settle()
 
             result = int(dut.o__payload.value) if dut.o__valid.value else None
             if held is not None and result != held:
                 seen.violation = f"result {len(seen.outputs)} changed while it waited for ready"
-            elif result is not None and len(seen.outputs) == len(phase.frames):
+            elif result is not None and len(seen.outputs) == results:
                 seen.violation = "a result came that no input asked for"
-            elif quiet > _PATIENCE + self.latency:
+            elif quiet > _PATIENCE + longest_wait:
                 seen.violation = f"the circuit hung after {len(seen.outputs)} results"
             if seen.violation:
                 break
 
+            if self.frame_error is not None and flagged != bool(self.frame_error.value):
+                flagged = not flagged
+                seen.frame_errors += [sent] * flagged
             held, quiet = None if ready else result, quiet + 1
             if offering and dut.i__ready.value:
                 offering, sent, quiet = False, sent + 1, 0
                 if sent == len(phase.frames[0]):
                     first_sent_at = clock
+            seen.refusals += offering and ready
             if result is not None and ready:
                 if not seen.outputs:
                     seen.first_latency = clock - first_sent_at
@@ -115,7 +123,8 @@ async def follow_script(dut: Any) -> None:
             raise AssertionError(
                 f"the Verilog has no port {port} of {bits} bits, as this design does"
             )
-    bench = Bench(dut, script["latency"])
+    checks_frames = "frame_error" in script["ports"]
+    bench = Bench(dut, script["latency"], script["beats"], checks_frames=checks_frames)
     await bench.pulse(dut.rst)
     observed = []
     for fields in script["phases"]:
@@ -124,6 +133,8 @@ async def follow_script(dut: Any) -> None:
             observed.append(Observed(violation="a result came during the reset"))
             break
         phase = Phase(**fields)
+        if phase.restarts:
+            await bench.pulse(dut.rst)
         for address, value in phase.writes:
             await bench.write(address, value)
         lingers = not reset or fields is script["phases"][-1]

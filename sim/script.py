@@ -29,6 +29,8 @@ class Phase:
     writes: list[tuple[int, int]] = field(default_factory=list)
     idle: float = 0.0  # the chance that the source pauses before a beat
     stall: float = 0.0  # the chance that the sink is not ready
+    jams: bool = False  # the sink is ready only once everything has come to a stop
+    restarts: bool = False  # with a plain reset, which begins a streaming design's run
     reset: Interruption | None = None
 
 
@@ -36,18 +38,26 @@ class Phase:
 class Observed:
     outputs: list[int] = field(default_factory=list)
     first_latency: int | None = None
+    refusals: int = 0  # clocks in which a beat had to wait though the sink was ready
+    frame_errors: list[int] = field(default_factory=list)  # the beats sent when each one rose
     violation: str | None = None  # of the stream protocol
 
 
 def play(
-    simulator: Path, top: str, phases: list[Phase], *, latency: int, ports: dict[str, int]
+    simulator: Path,
+    top: str,
+    phases: list[Phase],
+    *,
+    latency: int,
+    beats: int,
+    ports: dict[str, int],
 ) -> list[Observed]:
     """Run the phases on a simulator, after one reset. It stops at the first violation.
 
-    `ports` are the widths that the circuit must have.
+    `ports` are the widths that the circuit must have. Only a frame of `beats` gives a result.
     """
     with programs.workspace() as folder:
-        script = {"latency": latency, "ports": ports, "phases": phases}
+        script = {"latency": latency, "beats": beats, "ports": ports, "phases": phases}
         (folder / SCRIPT).write_text(json.dumps(script, default=vars))
         verilator.run_bench(simulator, top, "evolith.sim.bench", folder)
         return [Observed(**seen) for seen in json.loads((folder / OBSERVED).read_text())]

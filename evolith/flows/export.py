@@ -10,8 +10,9 @@ from evolith.boards.c.trainer import TrainerSource, has_trainer
 from evolith.boards.protocol import WordLayout
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
+from evolith.flows.buffer import buffered, buffered_files
 from evolith.flows.under_test import CircuitUnderTest
-from evolith.flows.vectors import boundary_vectors, random_vectors
+from evolith.flows.vectors import bench_vectors
 from evolith.hw.axi import AxiWrapper
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.hw.interface import interface, interface_markdown
@@ -24,7 +25,7 @@ from evolith.tools.files import AnyPath
 from evolith.tools.result_folder import ResultFolder
 
 _ENDINGS = (
-    *(".v", "_tb.v", ".md", "_axi.v", "_axi.h", "_faults.v"),
+    *(".v", "_tb.v", ".md", "_axi.v", "_axi.h", "_faults.v", "_buffered.v", "_buffered_tb.v"),
     *(".c", ".h", "_test.c", "_trainer.c", "_trainer.h"),
 )
 
@@ -36,6 +37,7 @@ def export(
     name: str = DEFAULT_NAME,
     form: Form | None = None,
     axi: bool = False,
+    buffer: bool = False,
     c: bool = False,
     trainer: Budget | None = None,
     fault_muxes: bool | int = False,
@@ -44,6 +46,8 @@ def export(
 ) -> list[Path]:
     """The files hold none of the user's rows. Only `fault_muxes` needs a native tool: it adds
     the gate netlist, with a multiplexer on every net, or on that many of the exposed ones.
+
+    `buffer` adds a wrapper that cuts a framed design's windows from a bare stream, and its bench.
 
     `c` adds the design in C, and for programmable boosted trees their trainer, whose size
     `trainer` sets.
@@ -55,16 +59,17 @@ def export(
     rtl = emit(design, name)
     result = export_folder(folder, name)
     result.check([f"{name}.v"])
-    rng = np.random.default_rng(0)
-    typical = random_vectors(design, rng)
-    vectors = np.concatenate([boundary_vectors(design, typical, rng), typical])
-    description = interface(design, rtl)
+    vectors = bench_vectors(design, np.random.default_rng(0))
+    framed = buffered(design, rtl) if buffer else None
+    description = interface(design, rtl) | {"buffer": framed and framed.description()}
     texts = {
         f"{name}.v": rtl.verilog,
         f"{name}_tb.v": testbench(design, rtl, vectors),
         f"{name}.md": interface_markdown(description),
         f"{name}_interface.json": json.dumps(description, indent=1, ensure_ascii=False) + "\n",
     }
+    if framed:
+        texts |= buffered_files(framed)
     if axi:
         wrapper = AxiWrapper(design, name, int.from_bytes(WordLayout(design).circuit[:4]))
         texts |= {f"{name}_axi.v": wrapper.verilog(), f"{name}_axi.h": wrapper.header()}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evolith.hw.signals import saturating, tour
 from evolith.model.design import Design
 from evolith.model.port import Integers
 
@@ -20,3 +21,12 @@ def boundary_vectors(design: Design, typical: Integers, rng: np.random.Generator
     return np.concatenate(
         [extremes, design.stages[0].boundary_inputs(typical, rng).clip(low, high)]
     )
+
+
+def bench_vectors(design: Design, rng: np.random.Generator) -> Integers:
+    """What an export's benches hold. For a streaming design they are one run."""
+    typical = random_vectors(design, rng)
+    vectors = [boundary_vectors(design, typical, rng), typical]
+    if design.has_state:
+        vectors = [tour(design, rng), saturating(design), *vectors]
+    return np.concatenate(vectors)

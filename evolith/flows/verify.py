@@ -1,34 +1,48 @@
 """Checking that a design's Verilog equals its model, with cocotb on Verilator."""
 
 import json
+import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import accumulate, compress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from evolith.data.decisions import CodedRuns
 from evolith.data.inputs import Data, data_for
 from evolith.errors import InputError
 from evolith.flows import board
-from evolith.flows.vectors import boundary_vectors, random_vectors
-from evolith.hw.resets import Reset, ResetPlan, plan_resets, random_value
+from evolith.flows.checks import (
+    MAX_BEATS,
+    Check,
+    check_of,
+    checks_of_examples,
+    checks_of_runs,
+    checks_of_wrong_frames,
+)
+from evolith.hw.resets import Reset
 from evolith.hw.testbench import port_widths
 from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
 from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.sim import verilator
-from evolith.sim.script import Interruption, Observed, Phase, play
+from evolith.sim.replay import Replay
+from evolith.sim.script import Observed, Phase, play
 from evolith.tools import programs, progress
 from evolith.tools.files import AnyPath, read_bytes
 
-MAX_BEATS = 200_000  # of the user's data; beyond it, a seeded sample
 _ON_A_BOARD = ("data", "boundary", "random", "reprogrammed")  # there the link drives the streams
+_BATCH_SAMPLES = 2**19  # of whole runs, for each step of the progress bar
 
 
 @dataclass(frozen=True, kw_only=True)
 class Verification:
+    """For a streaming design, a vector is one sample."""
+
     vectors: int
     mismatches: int
     first_mismatch: str | None
@@ -39,18 +53,27 @@ class Verification:
     resets: int = 0
     reset_clocks: int = 0  # at how many of `decision_clocks` a decision was interrupted
     decision_clocks: int = 0
+    wrong_frames: int = 0  # that were sent, and had to raise `frame_error`
+    data_runs: int = 0  # all that the data has for a streaming design, as are its samples
+    data_samples: int = 0
 
     @property
     def passed(self) -> bool:
         return self.mismatches == 0
 
 
-class _Check(NamedTuple):
-    kind: str
-    phase: Phase
-    expected: list[int]
-    latency: int | None = None  # of the first result, if that is checked
-    reset: Reset | None = None
+class _Exported(NamedTuple):
+    """What an export's description says, if there is one."""
+
+    name: str | None
+    form: Form | None = None
+    ports: tuple[str, ...] = ()
+
+
+class _Replayed(NamedTuple):
+    samples: int
+    mismatches: int
+    first_mismatch: str | None
 
 
 def verify(
@@ -67,130 +90,162 @@ def verify(
     serial port `port`."""
     if port and (rtl or name):
         raise InputError("--port does not go with --rtl or --name")
-    codes = None if data is None else design.scaling.codes(data_for(design, data).x)
-    if rtl is not None:
-        name, exported_form = _exported(Path(rtl), name)
-        form = form or exported_form
-    design = design.in_form(form)
-    circuit = emit(design, name or DEFAULT_NAME)
+    dataset = None if data is None else data_for(design, data)
+    exported = _Exported(name) if rtl is None else _exported(Path(rtl), name)
+    design = design.in_form(form or exported.form)
+    circuit = emit(design, exported.name or DEFAULT_NAME)
+    ports = {pin: bits for pin, (_, bits) in port_widths(design).items()}
     if rtl is not None:
         source = read_bytes(Path(rtl, f"{circuit.name}.v"), limit_mb=256)
         circuit = replace(circuit, verilog=source.decode(errors="replace"))
+        declared = re.search(r"output[^;]*\bframe_error\b", circuit.verilog)
+        if not declared and "frame_error" not in exported.ports:
+            ports.pop("frame_error", None)  # the first release had no such port
 
-    checks, resets = _plan(design, circuit, codes, np.random.default_rng(seed))
+    rng, runs = np.random.default_rng(seed), list[Integers]()
+    if design.has_state:
+        runs = [] if dataset is None else CodedRuns.of(design.scaling, dataset).codes
+        checks, plan = checks_of_runs(design, circuit, runs, rng)
+    else:
+        codes = None if dataset is None else design.scaling.codes(dataset.x)
+        checks, plan = checks_of_examples(design, circuit, codes, rng)
+    if "frame_error" in ports:
+        checks += checks_of_wrong_frames(design, plan, rng)
     if port:
-        checks = [check for check in checks if check.kind in _ON_A_BOARD]
+        checks = _first_samples(design, runs) + [c for c in checks if c.kind in _ON_A_BOARD]
         observed = board.play(port, design, [check.phase for check in checks])
     else:
-        observed = _simulate(design, circuit, [check.phase for check in checks])
+        observed = _simulate(design, circuit, [check.phase for check in checks], ports)
 
     problems: list[str] = []
-    counts: dict[str, int] = {}
-    for check, seen in zip(checks, observed, strict=False):  # a violation ends the run early
-        problems += _differences(check, seen)
-        counts[check.kind] = counts.get(check.kind, 0) + len(seen.outputs)
-    reached = sum(check.kind == "reset" for check in checks[: len(observed)])
-    done = replace(resets, resets=resets.resets[:reached])
+    counts, beats = Counter[str](), design.takes.samples or 1
+    replayed = _replay(design, circuit, runs) if runs and not port else _Replayed(0, 0, None)
+    if runs:
+        counts["data"] = replayed.samples
+    reached = checks[: len(observed)]  # a violation ends the run early
+    for check, seen in zip(reached, observed, strict=True):
+        problems += _differences(check, seen, circuit, beats)
+        counts[check.kind] += len(seen.outputs)
+    done = replace(plan, resets=[check.reset for check in reached if check.reset])
     return Verification(
-        vectors=sum(counts.values()),
-        mismatches=len(problems),
-        first_mismatch=problems[0] if problems else None,
-        vectors_by_kind=counts,
+        vectors=counts.total(),
+        mismatches=replayed.mismatches + len(problems),
+        first_mismatch=replayed.first_mismatch or next(iter(problems), None),
+        vectors_by_kind=dict(counts),
         form=design.form,
         simulator=None if port else f"Verilator {programs.require('verilator').version}",
         port=port,
         resets=len(done.resets),
         reset_clocks=done.clocks_covered,
         decision_clocks=done.decision_clocks,
+        wrong_frames=sum(len(check.phase.frames) - len(check.expected) for check in reached),
+        data_runs=len(runs),
+        data_samples=sum(map(len, runs)),
     )
 
 
-def _simulate(design: Design, circuit: Rtl, phases: list[Phase]) -> list[Observed]:
+def _simulate(
+    design: Design, circuit: Rtl, phases: list[Phase], ports: dict[str, int]
+) -> list[Observed]:
     programs.require("verilator")
     with progress.task("Building with Verilator"):
         simulator = verilator.build(circuit.verilog, circuit.name)
-    ports = {port: bits for port, (_, bits) in port_widths(design).items()}
+    latency, beats = circuit.longest_latency, design.takes.samples or 1
     with progress.task("Simulating with cocotb"):
-        return play(simulator, circuit.name, phases, latency=circuit.longest_latency, ports=ports)
+        return play(simulator, circuit.name, phases, latency=latency, beats=beats, ports=ports)
 
 
-def _plan(
-    design: Design, rtl: Rtl, codes: Integers | None, rng: np.random.Generator
-) -> tuple[list[_Check], ResetPlan]:
-    def check(kind: str, x: Integers, model: Design = design, **how: Any) -> _Check:
-        return _Check(kind, Phase(frames=design.takes.to_hex(x), **how), model.classify(x).tolist())
-
-    beats = design.takes.samples or 1
-    typical = random = random_vectors(design, rng)
-    checks = []
-    if codes is not None:
-        most = max(len(random), MAX_BEATS // (beats + rtl.latency - 2))
-        typical = codes if len(codes) <= most else rng.permutation(codes)[:most]
-        checks.append(check("data", typical))
-    mixed = rng.permutation(np.concatenate([typical, random]))[: len(random)]
-    few = mixed[: len(mixed) // 4]
-    boundary = boundary_vectors(design, np.concatenate([typical[:4096], random]), rng)
-    checks += [
-        check("boundary", boundary),
-        check("random", random),
-        check("stalls", few, idle=0.5),
-        check("back-pressure", few, stall=0.7),
-        check("stalls and back-pressure", mixed, idle=0.3, stall=0.3),
+def _first_samples(design: Design, runs: list[Integers]) -> list[Check]:
+    """As many as a serial link gets through in minutes."""
+    starts = accumulate(map(len, runs), initial=0)
+    return [
+        check_of("data", design, run[: MAX_BEATS - start], restarts=True)
+        for run, start in zip(runs, starts, strict=False)
+        if start < MAX_BEATS
     ]
-    if registers := design.registers():
-        # Random values alone may silence the circuit, so the first round changes only some.
-        for share in (0.15, 1.0):
-            values = [
-                random_value(bits, rng) if rng.random() < share else value
-                for _, bits, value in registers
-            ]
-            other = design.configured(values)
-            x = np.concatenate([boundary_vectors(other, mixed, rng), few])
-            checks.append(check("reprogrammed", x, other, writes=list(enumerate(values))))
-    checks[0] = checks[0]._replace(latency=rtl.latency)
-    resets = plan_resets(design, rtl, np.concatenate([boundary, mixed]), rng)
-    return checks + _after_resets(design, resets, rng), resets
 
 
-def _after_resets(design: Design, plan: ResetPlan, rng: np.random.Generator) -> list[_Check]:
-    frames, registers, checks = design.takes.to_hex(plan.examples), design.registers(), []
-    for reset in plan.resets:
-        scrambled = [random_value(r.bits, rng) for r in registers] if reset.scrambles else []
-        mode = [(reset.mode.address, reset.mode.value)] if reset.mode else []
-        lost = frames[reset.lost]
-        interruption = Interruption(
-            writes=[*enumerate(scrambled), *mode],
-            frame=lost[reset.first_beat :] + lost[: reset.first_beat],
-            drives=list(reset.drives),
-            port=reset.port if registers else None,
-        )
-        checked = slice(reset.checked.start, reset.checked.stop)
-        phase = Phase(reset=interruption, writes=mode, frames=frames[checked])
-        checks.append(_Check("reset", phase, plan.classes[checked], reset.latency, reset))
-    return checks
+def _replay(design: Design, circuit: Rtl, runs: list[Integers]) -> _Replayed:
+    """Every sample of every run."""
+    samples, mismatches, first = 0, 0, None
+    with progress.task("Replaying the runs", sum(map(len, runs))) as advance:
+        replay = Replay(design, circuit)
+        for batch in _batches(runs):
+            results = replay.results([runs[number] for number in batch])
+            for number in batch:
+                wanted = design.classify(runs[number])
+                given, results = np.split(results, [len(wanted)])
+                wrong = np.flatnonzero(given != wanted[: len(given)])
+                samples, mismatches = samples + len(given), mismatches + len(wrong)
+                if len(wrong) and not first:
+                    at = wrong[0]
+                    ((payload,),) = design.takes.to_hex(runs[number][at : at + 1])
+                    where = f"data run {number + 1}, sample {at + 1:,}"
+                    first = _wrong_class(where, [payload], wanted[at], given[at])
+                if len(given) < len(wanted):
+                    hung = f"data run {number + 1}: the circuit hung after {len(given):,} results"
+                    return _Replayed(samples, mismatches + 1, first or hung)
+                advance(len(wanted))
+            if len(results):
+                extra = "data runs: a result came that no input asked for"
+                return _Replayed(samples, mismatches + 1, first or extra)
+    return _Replayed(samples, mismatches, first)
 
 
-def _differences(check: _Check, seen: Observed) -> list[str]:
+def _batches(runs: list[Integers]) -> Iterator[range]:
+    start = samples = 0
+    for stop, run in enumerate(runs, 1):
+        samples += len(run)
+        if samples >= _BATCH_SAMPLES or stop == len(runs):
+            yield range(start, stop)
+            start, samples = stop, 0
+
+
+def _differences(check: Check, seen: Observed, circuit: Rtl, beats: int) -> list[str]:
+    whole = (frame for frame in check.phase.frames if len(frame) == beats)
     problems = [
-        f"{check.kind} vector {number + 1} (input {_shortened(frame)}): "
-        f"the model gives class {wanted}, the circuit {given}"
+        _wrong_class(f"{check.kind} vector {number}", frame, wanted, given)
         for number, (frame, wanted, given) in enumerate(
-            zip(check.phase.frames, check.expected, seen.outputs, strict=False)
+            zip(whole, check.expected, seen.outputs, strict=False), 1
         )
         if wanted != given
     ]
-    if seen.violation:
-        problems.append(f"{check.kind} vectors: {seen.violation}")
+    if symptom := seen.violation or _misplaced_error(check.phase, seen, beats):
+        problems.append(f"{check.kind} vectors: {symptom}")
     if check.latency and seen.first_latency not in (check.latency, None):
         problems.append(
             f"{check.kind} vector 1: the latency is {seen.first_latency}, "
             f"not {check.latency} clocks"
         )
+    if circuit.takes_every_clock and seen.refusals:
+        problems.append(f"{check.kind} vectors: a sample had to wait though the sink was ready")
     return [f"{problem}, {_when(check.reset)}" for problem in problems] if check.reset else problems
+
+
+def _wrong_class(where: str, frame: list[str], wanted: int, given: int) -> str:
+    return (
+        f"{where} (input {_shortened(frame)}): the model gives class {wanted}, the circuit {given}"
+    )
+
+
+def _misplaced_error(phase: Phase, seen: Observed, beats: int) -> str | None:
+    """Each wrong frame must raise it once, at most one beat after the beat that shows it wrong."""
+    rises, sent = list(seen.frame_errors), 0
+    for frame in phase.frames:
+        if len(frame) != beats:
+            shown = sent + min(len(frame), beats)
+            if rises and rises[0] < shown:
+                break
+            if not rises or rises.pop(0) > shown + 1:
+                return f"a frame of {len(frame)} beats did not raise frame_error"
+        sent += len(frame)
+    return f"frame_error rose for no wrong frame, after {rises[0]} beats" if rises else None
 
 
 def _when(reset: Reset) -> str:
     when = f"after a reset {reset.after_clocks} clocks into a decision"
+    when += f" that followed {reset.warm_up} samples" if reset.warm_up else ""
+    when += ", in a frame with no last" if reset.endless else ""
     when += ", with the sink not ready" if reset.blocked else ""
     when += ", with registers rewritten before it" if reset.scrambles or reset.mode else ""
     spans, ports = [], ("rst", "i__valid", "o__ready", "config__write")
@@ -204,8 +259,7 @@ def _shortened(frame: list[str]) -> str:
     return " ".join(frame[:8]) + (" ..." if len(frame) > 8 else "")
 
 
-def _exported(folder: Path, name: str | None) -> tuple[str | None, Form | None]:
-    """The name and form that an export's description gives."""
+def _exported(folder: Path, name: str | None) -> _Exported:
     found = sorted(folder.glob("*_interface.json"))
     names = [path.name.removesuffix("_interface.json") for path in found]
     if name is None and len(names) > 1:
@@ -213,7 +267,11 @@ def _exported(folder: Path, name: str | None) -> tuple[str | None, Form | None]:
     for path, exported in zip(found, names, strict=True):
         if name in (None, exported):
             try:
-                return exported, json.loads(read_bytes(path, limit_mb=64))["form"]
+                described = json.loads(read_bytes(path, limit_mb=64))
+                form = described["form"]
+                return _Exported(
+                    exported, form, tuple(p["name"] for p in described.get("ports", ()))
+                )
             except (ValueError, KeyError, TypeError) as error:
                 raise InputError(f"{path}: not an export's description") from error
-    return name, None
+    return _Exported(name)

@@ -1,6 +1,8 @@
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
 from evolith.model.stream_builder import MachineBuilder
+from tests.conformance.cases.fur import random_fur
+from tests.conformance.cases.tally import random_tally
 from tests.support import design_of
 
 
@@ -21,4 +23,21 @@ def classifier(port):
     return b.classifier([b.input(0), b.input(1), b.apply("scale", b.input(2), 3)])
 
 
-CASES = {"stream": design_of(machine(), classifier(machine().gives))}
+def levels():
+    """Three unsigned words of one width, as the classifiers of other families take them."""
+    b = MachineBuilder(Port(words=(Word(bits=5),) * 2))
+    x, y, tick = b.input(0), b.input(1), b.once_in(2)
+    change = b.apply("abs_diff", x, b.delayed(x), 6)
+    states = [b.state(0, 63) for _ in range(3)]
+    for state, value, enable in zip(states, (x, y, change), (None, tick, None), strict=True):
+        b.update(state, b.apply("leak", state, value, 1), enable)
+    return b.machine([b.apply("shift", state, -1) for state in states], settling_samples=16)
+
+
+CASES = {
+    "stream": design_of(machine(), classifier(machine().gives)),
+    "stream-tally": design_of(levels(), random_tally(3, Word(bits=5), seed=1)),
+    "stream-fur-programmable": design_of(
+        levels(), random_fur(3, 3, 2, 3, Word(bits=5)), form="programmable"
+    ),
+}
