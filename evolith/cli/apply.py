@@ -16,6 +16,7 @@ from evolith.cli.common import (
 )
 from evolith.report.wording import (
     against_trivial,
+    caveat_lines,
     class_weights,
     event_lines,
     figure,
@@ -100,12 +101,5 @@ def print_score(result: "Score") -> None:
 
 
 def _note(caveats: "Caveats") -> None:
-    lines = [caveats.note] if caveats.note else []
-    if caveats.clipped:
-        lines.append(f"{caveats.clipped:,} values lay outside the input range and were clipped.")
-    if caveats.unsettled:
-        lines.append(
-            f"{caveats.unsettled:,} decisions were taken so soon after the start of a run that the "
-            "circuit had not settled. They are included."
-        )
+    lines = caveat_lines(caveats)
     sys.stderr.writelines(f"{line}\n" for line in lines)

@@ -1,5 +1,6 @@
 """`evolith demo`, `report` and `doctor`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -96,7 +97,10 @@ def _summarise(findings: "Findings", page: Path, as_json: bool) -> None:
         lines["folds"] = " ".join(headline(findings.cross_validation))
     if check := findings.verification:
         lines["verify"] = wording.verdict(check)
-    if cost := findings.energy:
+    if (cost := findings.energy) and cost.sample_rate_hz:
+        counted = ", with the window buffer" if cost.buffer else ""
+        lines = {"in all": f"{wording.totals(cost)}{counted}; {cost.basis}"} | lines
+    elif cost:
         lines["energy"] = f"{wording.joules(cost.energy_pj)} a decision, {cost.basis}"
         lines["size"] = (
             f"{wording.circuit_size(cost.gates, cost.flip_flops)}, {cost.area_um2:,.0f} µm²"
@@ -105,4 +109,5 @@ def _summarise(findings: "Findings", page: Path, as_json: bool) -> None:
         print_json({"report": page, **vars(findings)})
     else:
         print_lines(lines | {"report": str(page)})
+        sys.stderr.writelines(f"{line}\n" for line in wording.caveat_lines(score))
     raise Exit(1 if check and not check.passed else 0)

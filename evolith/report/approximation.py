@@ -18,7 +18,7 @@ from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 from evolith.report.page import Grid, Plot, Section
-from evolith.report.plot import BLUE, GREY, ORANGE, plot
+from evolith.report.plot import BLUE, GREY, ORANGE, literal, plot, short
 from evolith.report.wording import joules, percent
 from evolith.search.gp_sweep import Step, sweep
 from evolith.synth.energy_tables import energy_table
@@ -113,7 +113,7 @@ def _boundaries(reference: Floats, features: Integers, y: Integers, positive: st
 
     def draw(title: str, points: Floats, machines: dict[str, SVC], axes: Axes) -> None:
         for label, (name, colour) in enumerate([("the rest", BLUE), (positive, ORANGE)]):
-            text = name.replace("$", r"\$")
+            text = f" {literal(short(name))}"  # a legend leaves out what starts with "_"
             across, up = points[y == label].T
             axes.scatter(across, up, s=6, color=colour, alpha=0.5, label=text)
         for (name, machine), style in zip(machines.items(), ("--", "-"), strict=False):

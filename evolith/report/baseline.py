@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from evolith.data.dataset import Dataset, Floats, Indices
 from evolith.data.split import validation_splits
@@ -40,8 +41,9 @@ def logistic_regression(design: Design, train: Dataset, test: Dataset) -> Figure
             total += log_loss(y[held], chances, sample_weight=weights[held], labels=model.classes_)
         return total
 
-    view, penalty = min(product(views, _PENALTIES), key=loss)
-    model = _fitted(seen[view], y, weights, penalty)
+    with threadpool_limits(1):  # on matrices this small, threads mostly wait for each other
+        view, penalty = min(product(views, _PENALTIES), key=loss)
+        model = _fitted(seen[view], y, weights, penalty)
     return yardstick.figures(test, model.predict_proba(view(test.x)))
 
 

@@ -12,7 +12,16 @@ from evolith.flows.measure import Figures
 from evolith.flows.score import Score, score
 from evolith.flows.verify import Verification, verify
 from evolith.model.design import Design
-from evolith.report import approximation, folds, front, schematic, sections, wording
+from evolith.report import (
+    along_time,
+    approximation,
+    folds,
+    front,
+    roc,
+    schematic,
+    sections,
+    wording,
+)
 from evolith.report.baseline import logistic_regression
 from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
@@ -53,7 +62,8 @@ def write_report(
     if test is not None and not fitted.split:
         raise InputError(f"{dataset.source}: with --test, this must be the data of the fit")
     taught = fitted.for_training if fitted.split else None
-    unseen = Novelty.of(design, scored).for_scoring
+    novelty = fitted if test is None else Novelty.of(design, scored)
+    unseen = novelty.for_scoring
     baseline = logistic_regression(design, taught, unseen) if taught else None
     findings = Findings(
         score=score(design, scored),
@@ -65,8 +75,8 @@ def write_report(
     if hardware:
         extra = [energy_by_width(table_on_demand(liberty)), *extra]
     extra = [*approximation.sections(design, taught, unseen), *extra]
-    page = render(title, design.summary(), _headlines(findings), _sections(design, findings, extra))
-    write_text(path, page)
+    body = _sections(design, novelty, findings, extra)
+    write_text(path, render(title, design.summary(), _headlines(findings), body))
     return findings
 
 
@@ -77,7 +87,9 @@ def _headlines(findings: Findings) -> list[tuple[str, str]]:
     headlines = [(own, f"{score.measure} on {part} data; {trivial}")]
     if findings.cross_validation:
         headlines.append(folds.headline(findings.cross_validation))
-    if cost := findings.energy:
+    if (cost := findings.energy) and cost.sample_rate_hz:
+        headlines = [*_footprint(cost, cost.sample_rate_hz), *headlines]
+    elif cost:
         headlines.append((wording.joules(cost.energy_pj), "a decision, before layout"))
         headlines.append((f"{cost.gates:,}", f"gates, and {cost.flip_flops:,} flip-flops"))
     if check := findings.verification:
@@ -85,9 +97,24 @@ def _headlines(findings: Findings) -> list[tuple[str, str]]:
     return headlines
 
 
-def _sections(design: Design, findings: Findings, extra: Sequence[Section]) -> list[Section]:
+def _footprint(cost: Energy, rate_hz: float) -> list[tuple[str, str]]:
+    """What a wearable's designer asks first."""
+    counted = ", with the window buffer" if cost.buffer else ""
+    power, rate = wording.quantity(cost.power_nw * 1e-9, "W"), wording.quantity(rate_hz, "Hz")
+    return [
+        (f"{cost.total_gates:,}", f"gates{counted}"),
+        (f"{cost.total_flip_flops:,}", f"flip-flops{counted}"),
+        (power, f"sampling at {rate}{counted}, before layout"),
+    ]
+
+
+def _sections(
+    design: Design, scored: Novelty, findings: Findings, extra: Sequence[Section]
+) -> list[Section]:
     possible = [
+        along_time.section(design, scored),
         sections.accuracy(findings.score, findings.baseline),
+        roc.section(design, scored.for_scoring),
         findings.cross_validation and folds.section(findings.cross_validation),
         front.section(design, findings.baseline if findings.score.part == "held-out" else None),
         design.training and sections.learning_curve(design.training.learning),

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from evolith.flows.measure import AUC
 from evolith.flows.score import Score
 from evolith.report.page import Grid, Section
-from evolith.report.plot import BLUE, GREY, plot
+from evolith.report.plot import BLUE, GREY, plot, short
 from evolith.report.wording import class_weights, figure
 from evolith.search.folds import SUMMARISED, CrossValidation, Failure, summary
 
@@ -88,7 +88,7 @@ def _draw(found: CrossValidation, axes: Axes) -> None:
         axes.plot(places, known, style, color=colour, markersize=9, label=label)
     if (mean := found.mean["figure"]) is not None:
         axes.axhline(mean, color=BLUE, linestyle="--", linewidth=1, label="mean")
-    names = [", ".join(fold.groups) for fold in found.folds]
+    names = [short(", ".join(fold.groups), _NAMES_SHOWN + 1) for fold in found.folds]
     if all(0 < len(name) <= _NAMES_SHOWN for name in names):
         axes.set_xticks(places, names, rotation=90 * (len("".join(names)) > 50), parse_math=False)
     else:

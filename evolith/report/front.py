@@ -1,21 +1,29 @@
 """A design's Pareto front, as a table and as a plot."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from evolith.errors import InputError
+from evolith.families import family_of
 from evolith.flows.measure import AUC, Figures
 from evolith.model.design import Design
 from evolith.model.training import Front, Point
 from evolith.report.page import Grid, Section
-from evolith.report.plot import GREEN, GREY, ORANGE, drawn, plot
+from evolith.report.plot import GREEN, GREY, ORANGE, plot, save_plot
 from evolith.report.wording import figure, joules, quantity
 from evolith.search.front import front_of, place_of, samples_a_decision
-from evolith.tools.files import AnyPath, replacing
+from evolith.tools.files import AnyPath
+
+# What `--features` and `--model` call the stages that `family_of` does not know.
+_MADE_BY = {
+    "state_machine": "stream",
+    "band_sums": "bands",
+    "projection": "dwt-pca",
+    "gp_features": "gp",
+    **dict.fromkeys(("sliding_window", "accumulate", "graph", "graph_classifier"), "cgp"),
+}
 
 
 def rows(design: Design) -> list[list[str]]:
@@ -24,7 +32,7 @@ def rows(design: Design) -> list[list[str]]:
     table = [
         {
             "point": f"{number}{' *' * (number == chosen)}",
-            "family": " → ".join(dict.fromkeys(stage.kind for stage in point.stages)),
+            "family": _families(point),
             "gates": _count(point.gates),
             "flip-flops": _count(point.confirmed.flip_flops if point.confirmed else None),
             "a decision": joules(point.energy_pj),
@@ -75,12 +83,7 @@ def section(design: Design, baseline: Figures | None) -> Section | None:
 
 
 def write_plot(design: Design, path: AnyPath) -> None:
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in ("png", "svg"):
-        raise InputError(f"{path}: a plot's name must end in .png or .svg")
-    image = drawn(partial(_draw, design, None), kind=kind)
-    with replacing(path) as temporary:
-        temporary.write_bytes(image)
+    save_plot(partial(_draw, design, None), path)
 
 
 def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
@@ -109,6 +112,15 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda picojoules, _: joules(picojoules)))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3)
+
+
+def _families(point: Point) -> str:
+    """As `fit` names them. A stream's search ends in a graph of its own."""
+    *features, last = point.stages
+    last = getattr(last, "scorer", last)
+    kinds = [stage.kind for stage in (*features, getattr(last, "classifiers", [last])[0])]
+    names = [_MADE_BY.get(kind) or str(getattr(family_of(kind), "name", kind)) for kind in kinds]
+    return "stream" if names == ["stream", "cgp"] else " → ".join(dict.fromkeys(names))
 
 
 def _held_out(front: Front, point: Point) -> float | None:

@@ -2,29 +2,43 @@
 
 import base64
 import io
-from collections.abc import Callable
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from evolith.errors import InputError
 from evolith.report.page import Plot
+from evolith.tools import progress
+from evolith.tools.files import AnyPath, replacing
 
 BLUE, ORANGE, GREEN, GREY = "#2166ac", "#d9730d", "#2e8b57", "#7a8594"
+INK, PALE = "#1c2430", "#eef3f8"
+WIDTH = 7.5  # inches
+
+Draw = Callable[[Axes], None]
+_NO_GLYPH = r"Glyph \d+ .* missing from|Matplotlib currently does not support"
 
 
-def drawn(draw: Callable[[Axes], None], *, height: float = 3.2, kind: str = "svg") -> bytes:
-    """An image file's bytes, the same on every run."""
-    with matplotlib.rc_context(
+def drawn(draw: Draw, *, height: float = 3.2, kind: str = "svg") -> bytes:
+    """An image file's bytes, the same on every run. `draw` may resize or divide the figure."""
+    style = matplotlib.rc_context(
         {
             "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE, GREEN, GREY]})",
             "axes.spines.right": False,
             "axes.spines.top": False,
             "legend.frameon": False,
+            "svg.fonttype": "none",  # the viewer has fonts for letters that ours lacks
             "svg.hashsalt": "evolith",
         }
-    ):
-        figure = Figure(figsize=(7.5, height), layout="constrained")
+    )
+    with style, _lacking_letters(kind):
+        figure = Figure(figsize=(WIDTH, height), layout="constrained")
         draw(figure.add_subplot())
         image = io.BytesIO()
         undated = {"Date": None, "Creator": None} if kind == "svg" else {}
@@ -32,6 +46,39 @@ def drawn(draw: Callable[[Axes], None], *, height: float = 3.2, kind: str = "svg
     return image.getvalue()
 
 
-def plot(description: str, draw: Callable[[Axes], None], *, height: float = 3.2) -> Plot:
+def plot(description: str, draw: Draw, *, height: float = 3.2) -> Plot:
     encoded = base64.b64encode(drawn(draw, height=height)).decode()
     return Plot(description, f"data:image/svg+xml;base64,{encoded}")
+
+
+def save_plot(draw: Draw, path: AnyPath, *, height: float = 3.2) -> None:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in ("png", "svg"):
+        raise InputError(f"{path}: a plot's name must end in .png or .svg")
+    image = drawn(draw, height=height, kind=kind)
+    with replacing(path) as temporary:
+        temporary.write_bytes(image)
+
+
+def short(name: str, most: int = 28) -> str:
+    """A user's name, fit for one line of a plot. An SVG cannot hold control characters."""
+    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[most // 2 - most + 1 :]}"
+
+
+def literal(text: str) -> str:
+    """So that Matplotlib takes no dollar sign for mathematics."""
+    return text.replace("$", r"\$")
+
+
+@contextmanager
+def _lacking_letters(kind: str) -> Iterator[None]:
+    """One line in place of a warning for each letter, and none if the viewer sets the text."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _NO_GLYPH)
+        yield
+    others = [each for each in caught if not re.match(_NO_GLYPH, str(each.message))]
+    for each in others:
+        warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+    if kind != "svg" and len(others) < len(caught):
+        progress.announce("The plot's font lacks some letters of your names; a .svg keeps them.")

@@ -1,10 +1,10 @@
-"""A drawing of a design: its stages, and its gates if they are few enough to see."""
+"""A drawing of a design: its signals or else its stages, and its gates if they are few."""
 
 from collections import defaultdict
 from functools import partial
 from graphlib import TopologicalSorter
 from statistics import fmean
-from textwrap import fill, shorten
+from textwrap import fill
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -13,11 +13,14 @@ from matplotlib.collections import LineCollection
 from evolith.flows.energy import size
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
+from evolith.report import sketch
 from evolith.report.page import Plot, Section
-from evolith.report.plot import BLUE, GREEN, GREY, ORANGE, plot
+from evolith.report.plot import BLUE, GREEN, GREY, ORANGE, PALE, Draw, plot, save_plot, short
 from evolith.synth import yosys
+from evolith.tools.files import AnyPath
 
 _MOST_GATES = 400
+_STAGES_HEIGHT = 1.3
 _KINDS = {
     "AND, NAND": (BLUE, "o", ("$_AND_", "$_NAND_")),
     "OR, NOR": (GREEN, "s", ("$_OR_", "$_NOR_")),
@@ -28,8 +31,10 @@ _KINDS = {
 
 def section(design: Design, gates: int | None) -> Section:
     """`gates` is what synthesis counted, or None if it did not run."""
-    blocks: list[str | Plot] = [plot("The stages", partial(_draw_stages, design), height=1.3)]
-    if gates and gates <= _MOST_GATES and (rtl := emit(design)).has_core:
+    blocks: list[str | Plot] = [sketch.caption(design)] if sketch.can_draw(design) else []
+    blocks.append(plot("A block diagram", _diagram(design), height=_STAGES_HEIGHT))
+    is_small = gates and gates <= _MOST_GATES and not design.has_state
+    if gates and is_small and (rtl := emit(design)).has_core:
         core = yosys.synthesize(rtl.verilog, f"{rtl.name}_core", yosys.SIMPLE_GATES)
         blocks.append(
             f"All {gates} gates, from the input bits that matter to the class. "
@@ -40,13 +45,25 @@ def section(design: Design, gates: int | None) -> Section:
     return Section("The circuit", blocks)
 
 
+def write_diagram(design: Design, path: AnyPath) -> None:
+    save_plot(_diagram(design), path, height=_STAGES_HEIGHT)
+
+
+def _diagram(design: Design) -> Draw:
+    return partial(sketch.draw if sketch.can_draw(design) else _draw_stages, design)
+
+
 def _draw_stages(design: Design, axes: Axes) -> None:
     boxes = [str(design.takes), *(stage.summary() for stage in design.stages), "class"]
+    if design.framing or design.has_state:
+        boxes[0] = f"{sketch.listed(design.columns, 3)}: {boxes[0]}"
+    if len(design.labels) <= 6:
+        boxes[-1] = sketch.listed(design.labels)
     for place, text in enumerate(boxes):
-        colour = "#eef3f8" if 0 < place < len(boxes) - 1 else "none"
+        colour = PALE if 0 < place < len(boxes) - 1 else "none"
         box = {"boxstyle": "round,pad=0.5", "facecolor": colour, "edgecolor": GREY}
         words = fill(text, 80 // len(boxes))
-        axes.text(place, 0, words, ha="center", va="center", size=8, bbox=box)
+        axes.text(place, 0, words, ha="center", va="center", size=8, bbox=box, parse_math=False)
         if place:
             axes.text(place - 0.5, 0, "→", ha="center", va="center", color=GREY)
     axes.set(xlim=(-0.5, len(boxes) - 0.5), ylim=(-1, 1))
@@ -69,7 +86,7 @@ def _draw_gates(design: Design, core: dict[str, Any], axes: Axes) -> None:
             axes.scatter(x, y, s=26, color=colour, marker=marker, label=name)
     for net in sorted(inputs.keys() & places.keys()):
         column, bit = divmod(inputs[net], design.scaling.word.bits)
-        name = f"{shorten(design.columns[column], 28) or column + 1} [{bit}] "
+        name = f"{short(design.columns[column]) or column + 1} [{bit}] "
         axes.text(*places[net], name, ha="right", va="center", size=7, parse_math=False)
     for bit, net in enumerate(core["ports"]["y"]["bits"]):
         if net in places:

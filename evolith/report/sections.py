@@ -38,7 +38,7 @@ def accuracy(score: Score, baseline: Figures | None) -> Section:
     if events := score.events:
         heading = [f"By event, over {events.hours:.3g} hours", ""]
         grids.append(Grid([heading, *wording.event_lines(events).items()]))
-    return Section("Accuracy", [f"On {score.basis()}.{note}", *grids])
+    return Section("Accuracy", [f"On {score.basis()}.{note}", *wording.caveat_lines(score), *grids])
 
 
 def learning_curve(learning: Learning) -> Section:
@@ -47,9 +47,10 @@ def learning_curve(learning: Learning) -> Section:
 
     def draw(axes: Axes) -> None:
         steps = [point.step for point in points]
-        axes.plot(steps, [point.training for point in points], label="training")
+        style = ".-" if len(points) < 30 else "-"
+        axes.plot(steps, [point.training for point in points], style, label="training")
         if validated:
-            axes.plot(steps, [point.validation or 0 for point in points], label="validation")
+            axes.plot(steps, [point.validation or 0 for point in points], style, label="validation")
         axes.axvline(learning.stopped_at, color=GREY, linestyle=":", label="stopped")
         axes.set(xlabel=learning.step, ylabel=learning.measure)
         if max(steps, default=0) > 200:
@@ -82,15 +83,17 @@ def energy_breakdown(energy: Energy) -> Section:
         axes.bar_label(bars, [wording.joules(part) for part in parts.values()], padding=4)
         axes.invert_yaxis()
         axes.margins(x=0.15)
-        axes.set_xlabel("energy of a decision (pJ)")
+        axes.set_xlabel("the classifier's energy for a decision (pJ)")
 
+    split = wording.split_lines(energy)
     figures = [["energy of a decision", wording.joules(energy.energy_pj)]]
     figures += map(list, wording.circuit_lines(energy).items())
     return Section(
         "Energy and size",
         [
             wording.energy_conditions(energy),
+            *[Grid([["In all", wording.totals(energy)], *split.items()])] * bool(split),
             plot("Where the energy goes", draw, height=2),
-            Grid([["", ""], *figures]),
+            Grid([["The classifier alone" if split else "", ""], *figures]),
         ],
     )

@@ -8,6 +8,7 @@ if TYPE_CHECKING:  # so that `score` does not load the hardware tools
     from evolith.data.events import EventMetrics
     from evolith.flows.energy import Energy
     from evolith.flows.measure import Figures
+    from evolith.flows.score import Caveats
     from evolith.flows.verify import Verification
     from evolith.model.training import Confirmation
 
@@ -63,6 +64,18 @@ def trivial_lines(figures: "Figures") -> dict[str, str]:
         "accuracy": percent(figures.trivial_accuracy),
         figures.measure: figure(figures.trivial, figures.measure),
     }
+
+
+def caveat_lines(caveats: "Caveats") -> list[str]:
+    lines = [caveats.note] if caveats.note else []
+    if caveats.clipped:
+        lines.append(f"{caveats.clipped:,} values lay outside the input range and were clipped.")
+    if caveats.unsettled:
+        lines.append(
+            f"{caveats.unsettled:,} decisions were taken so soon after the start of a run that the "
+            "circuit had not settled. They are included."
+        )
+    return lines
 
 
 def circuit_size(gates: int | None, flip_flops: int | None) -> str:

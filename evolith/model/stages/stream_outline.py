@@ -127,6 +127,27 @@ class Outline(Frozen):
                 lines.append(f"feature {number} is high for {high}, and low for {low}")
         return lines
 
+    def phrases(self, inputs: Sequence[Column], rate_hz: float | None) -> list[str]:
+        """For a drawing: what each signal does to its one argument, or to its two, A and B."""
+        clock, named, phrases = _Clock(self.decimation, rate_hz), list[_Named](), []
+        for signal in self.signals:
+            if signal.function == "channel":
+                column = inputs[signal.parameters[0]]
+                result, words = _Named("", column.gain, column.offset), column.name
+            else:
+                names = zip(signal.arguments, "AB" if signal.arguments[1:] else "\0", strict=False)
+                given = [named[argument]._replace(name=name) for argument, name in names]
+                result, words = _in_words(signal, given, clock)
+                words = words.replace(" of \0", "").replace("\0", "").strip()
+            named.append(result)
+            phrases.append(words)
+        return phrases
+
+    def pace(self, rate_hz: float | None) -> tuple[str, list[str]]:
+        """In words: how often it works, and each integrator's time constant."""
+        clock = _Clock(self.decimation, rate_hz)
+        return clock.in_words(), [clock.time(1 << each.leak) for each in self.sums]
+
 
 class _Clock(NamedTuple):
     decimation: int
