@@ -11,6 +11,7 @@ from amaranth.lib.wiring import In, Out
 from evolith.hw.arithmetic import argmax, multiplexer, pieces, total, unpack, wire
 from evolith.hw.circuit import Combinational
 from evolith.hw.part import Part
+from evolith.model.port import Word
 from evolith.model.stages.boost import Boost
 
 
@@ -89,6 +90,10 @@ def signed_sum(votes: Value, weights: Sequence[Value], bias: Value) -> Value:
 
 
 class TreeArray(Combinational[Boost]):
+    def margin_word(self) -> Word:
+        most = -self.stage.vote_bits * self.stage.weight_word.low - self.stage.bias_word.low
+        return Word.holding(-most, most)
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         boost, registers = self.stage, iter(self.configuration(m))
@@ -108,4 +113,6 @@ class TreeArray(Combinational[Boost]):
             weights += islice(registers, len(boost.biases))
         settings = {"weights": Cat(weights), "biases": Cat(registers)}
         m.submodules.voter = Part("voter", lambda: Voter(boost), votes=votes, y=self.y, **settings)
+        if self.margin is not None:
+            m.d.comb += self.margin.eq(signed_sum(votes, weights, settings["biases"]))
         return m

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from evolith.errors import InputError
+from evolith.hw.alarm import AlarmCircuit, AlarmLogic
 from evolith.hw.bands import BandCircuit
 from evolith.hw.boost import TreeArray
 from evolith.hw.cgp import AccumulateCircuit, WindowCircuit
-from evolith.hw.circuit import AnyCircuit
+from evolith.hw.circuit import AnyCircuit, Combinational
 from evolith.hw.fur import FurArray, SwitchedFurArray
 from evolith.hw.gp_datapath import GpDatapath
 from evolith.hw.gp_engine import GpEngine
@@ -20,8 +21,10 @@ from evolith.hw.svm import LinearCircuit, PolynomialCircuit, RbfCircuit
 from evolith.hw.tally import TallyCircuit
 from evolith.model.bounds import Form
 from evolith.model.graph.graph import Graph
+from evolith.model.graph_builder import Builder
 from evolith.model.stage import Stage, Voting
 from evolith.model.stages import (
+    alarm,
     bands,
     boost,
     cgp,
@@ -41,10 +44,27 @@ def _bank(stage: levels.ClassifierBank, form: Form) -> AnyCircuit:
     return BankCircuit(stage, form, [circuit_of(member, form) for member in stage.members])
 
 
+def _alarm(stage: alarm.Alarm, form: Form) -> AnyCircuit:
+    if form == "fixed" and (plain := stage.plain()):
+        return circuit_of(plain, form)
+    own_form = stage.scorer_form(form)
+    is_array = own_form == "programmable" and bool(stage.scorer.registers())
+    if is_array or isinstance(stage.scorer, svm.Svm | tally.Tally):  # these give their margin
+        scorer = circuit_of(stage.scorer, own_form)
+    else:
+        builder = Builder(stage.takes, is_saved=False)
+        margin = stage.lower_margin(builder, builder.all_inputs())
+        scorer = circuit_of(builder.graph([margin], pipeline=stage.latency(form)), "fixed")
+    if isinstance(scorer, Combinational) and not stage.hysteresis:
+        return AlarmLogic(stage, form, scorer)
+    return AlarmCircuit(stage, form, scorer)
+
+
 Circuits = dict[type[Stage], Callable[[Any, Form], AnyCircuit]]
 
 # Each takes frames, or is smaller than the stage's graph.
 FIXED: Circuits = {
+    alarm.Alarm: _alarm,
     bands.BandSums: BandCircuit,
     cgp.Accumulate: AccumulateCircuit,
     cgp.SlidingWindow: WindowCircuit,
@@ -59,6 +79,7 @@ FIXED: Circuits = {
     tally.Tally: TallyCircuit,
 }
 PROGRAMMABLE: Circuits = {
+    alarm.Alarm: _alarm,
     boost.Boost: TreeArray,
     fur.Fur: FurArray,
     fur_switched.SwitchedFur: SwitchedFurArray,

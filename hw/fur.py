@@ -69,17 +69,30 @@ def _row(fur: Fur, settings: Sequence[Value], number: int, x: Value, fires: Valu
     return Part("row", lambda: FurRow(fur), x=x, settings=own, fires=fires[number])
 
 
+def _tap(m: Module, margin: Signal | None, votes: Value) -> None:
+    if margin is not None:
+        first, second = (total(pieces(fired, len(fired))) for fired in pieces(votes, 2))
+        m.d.comb += margin.eq(second - first)
+
+
 class FurArray(Combinational[Fur]):
+    def margin_word(self) -> Word:
+        return Word.holding(-self.stage.rows, self.stage.rows)
+
     def elaborate(self, platform: Any) -> Module:
         m, fur = Module(), self.stage
         votes, settings = Signal(fur.vote_bits, name="votes"), self.configuration(m)
         for number in range(len(votes)):
             m.submodules[f"row{number}"] = _row(fur, settings, number, self.x, votes)
         m.submodules.voter = Part("voter", lambda: FurVoter(fur), votes=votes, y=self.y)
+        _tap(m, self.margin, votes)
         return m
 
 
 class SwitchedFurArray(Combinational[SwitchedFur]):
+    def margin_word(self) -> Word:
+        return Word.holding(-self.stage.array.rows, self.stage.array.rows)
+
     def modes(self) -> list[Mode]:
         """Every row on."""
         return [Mode(len(self.registers) - 1, (1 << self.registers[-1].bits) - 1, ())]
@@ -94,4 +107,5 @@ class SwitchedFurArray(Combinational[SwitchedFur]):
             m.d.comb += seen.eq(self.x & on[number].replicate(len(self.x)))
             m.submodules[f"row{number}"] = _row(fur, settings, number, seen, fires)
         m.submodules.voter = Part("voter", lambda: FurVoter(fur), votes=fires & on, y=self.y)
+        _tap(m, self.margin, fires & on)
         return m

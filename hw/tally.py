@@ -9,6 +9,7 @@ from amaranth import Cat, Const, Module, Mux, Value
 
 from evolith.hw.arithmetic import pieces, wire
 from evolith.hw.circuit import Combinational
+from evolith.model.port import Word
 from evolith.model.stages.fur import Unit
 from evolith.model.stages.tally import Card, Tally
 
@@ -73,6 +74,10 @@ def eliminate(m: Module, scores: dict[int, list[Value]]) -> Value:
 
 
 class TallyCircuit(Combinational[Tally]):
+    def margin_word(self) -> Word:
+        first, second = (card.reach for card in self.stage.cards)
+        return Word.holding(second[0] - first[1], second[1] - first[0])
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         word = self.stage.word
@@ -82,6 +87,13 @@ class TallyCircuit(Combinational[Tally]):
             for number, value in enumerate(pieces(self.x, self.stage.inputs))
         ]
         heaps, starts = zip(*(self._heap(m, card) for card in self.stage.cards), strict=True)
+        if self.margin is not None:
+            first, second = (
+                Cat(add_up(m, heap, start, len(self.margin)))
+                for heap, start in zip(heaps, (0, starts[1] - starts[0]), strict=True)
+            )
+            m.d.comb += [self.margin.eq(second - first), self.y.eq(self.margin > 0)]
+            return m
         if self.stage.is_threshold:
             m.d.comb += self.y.eq(reaches(m, heaps[1], starts[0] - starts[1] + 1))
             return m

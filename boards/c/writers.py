@@ -15,7 +15,7 @@ from evolith.errors import InputError
 from evolith.model.graph.graph import Graph
 from evolith.model.port import Port
 from evolith.model.stage import Stage
-from evolith.model.stages import bands, cgp, gp, levels, logic, projection, svm
+from evolith.model.stages import alarm, bands, cgp, gp, levels, logic, projection, svm
 
 
 def _write_bank(stage: levels.ClassifierBank, f: Function) -> None:
@@ -48,6 +48,8 @@ WRITERS: dict[type[Stage], Callable[[Any, Function], None]] = {
 
 
 def function_of(name: str, stage: Stage, given: Port, x_type: str) -> Function:
+    if isinstance(stage, alarm.Alarm):  # so that an SVM keeps its loops
+        stage = stage.plain() or stage
     on_frames = stage.takes.is_stream or stage.gives.is_stream
     if on_frames and type(stage) not in WRITERS and not isinstance(stage, Graph):
         raise InputError(f"the stage {stage.kind!r} works on frames, so it needs its own C")

@@ -101,7 +101,7 @@ class Stage(Frozen):
         from evolith.model.graph_builder import Builder
 
         words = *self.takes.unrolled().words, *(state.word for state in self.kept())
-        builder = Builder(Port(words=words))
+        builder = Builder(Port(words=words), is_saved=False)
         return builder.graph(self.lower(builder, builder.all_inputs()))
 
     def run(self, x: Integers) -> Integers:
@@ -137,6 +137,10 @@ class Stage(Frozen):
         """The stage that results from writing `values` to the registers. Any bits are valid."""
         return self
 
+    def folded(self) -> Self:
+        """For features with registers: the same, but fixed in a programmable design too."""
+        return self
+
 
 class Classifier(Stage):
     """The last stage of a design. It scores each class, and gives the index of the best.
@@ -152,6 +156,15 @@ class Classifier(Stage):
     def scores(self, x: Integers) -> Integers:
         """Examples × classes. The highest wins, and the lower index wins a tie."""
         return self.lowered().run(x.reshape(len(x), prod(self.takes.shape)))
+
+    def margins(self, x: Integers) -> Integers:
+        """Of two classes: the second's score less the first's. Above 0, the second wins."""
+        scores = self.scores(x)
+        return scores[:, 1] - scores[:, 0]
+
+    def raised(self, by: int) -> Self | None:
+        """Of two classes: with every margin lower by so much, if a bias of its own can do that."""
+        return None
 
     @property
     def vote_bits(self) -> int:
@@ -237,5 +250,6 @@ def _parse_stage(value: Any) -> Any:
     raise ValueError(f"unknown kind of stage {kind!r}; a newer evolith may know it")
 
 
-Stages = tuple[Annotated[SerializeAsAny[Stage], BeforeValidator(_parse_stage)], ...]
-"""The type of a saved field that holds stages of any kind."""
+AnyStage = Annotated[SerializeAsAny[Stage], BeforeValidator(_parse_stage)]
+"""The type of a saved field that holds a stage of any kind."""
+Stages = tuple[AnyStage, ...]

@@ -207,6 +207,19 @@ class GraphClassifier(Classifier):
     def lowered(self) -> Graph:
         return self.graph
 
+    def raised(self, by: int) -> Self | None:
+        """If one of the scores is a constant."""
+        for place, sign in enumerate((1, -1)):
+            low, high = self.graph.spans[self.graph.outputs[place]]
+            if low == high:
+                from evolith.model.graph_builder import Builder  # which imports this module
+
+                builder = Builder(self.takes)
+                scores = self.lower(builder, builder.all_inputs())
+                scores[place] = builder.constant(low + sign * by)
+                return self.replace(graph=builder.graph(scores, pipeline=self.graph.pipeline))
+        return None
+
     def summary(self) -> str:
         return f"{self.graph.summary()}, {self.classes} classes"
 

@@ -3,6 +3,7 @@
 from evolith.model.graph.graph import Graph, GraphClassifier
 from evolith.model.stage import Stage
 from evolith.model.stages import (
+    alarm,
     bands,
     boost,
     cgp,
@@ -21,6 +22,7 @@ from evolith.model.stages import (
 KINDS: list[type[Stage]] = [
     Graph,
     GraphClassifier,
+    alarm.Alarm,
     bands.BandSums,
     boost.Boost,
     cgp.Accumulate,

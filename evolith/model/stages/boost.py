@@ -130,6 +130,10 @@ class Boost(Voting):
     def scores(self, x: Integers) -> Integers:
         return self.tally(self.votes(x))
 
+    def raised(self, by: int) -> Self | None:
+        bias, word = self.biases[0] - by, self.bias_word
+        return self.replace(biases=[bias]) if word.low <= bias <= word.high else None
+
     def tally(self, votes: Votes) -> Integers:
         """The voter's scores, given the trees' outputs."""
         sums = np.where(votes, 1, -1) @ np.array([tree.weights for tree in self.trees])

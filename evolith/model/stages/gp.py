@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from evolith.model.bounds import Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
+from evolith.model.stage import Register
 from evolith.model.stages.approximation import Approximation
 from evolith.model.stages.fixed_point import lower_shifted, require_shape, shifted
 from evolith.model.stages.gp_memory import GpMemory, Level
@@ -27,6 +28,7 @@ class GpFeatures(GpMemory):
 
     kind: Literal["gp_features"] = "gp_features"
     approximation: Approximation | None = None
+    is_folded: bool = Field(default=False, exclude_if=lambda value: not value)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -83,7 +85,20 @@ class GpFeatures(GpMemory):
         return len(self.sites) * (level.nodes + self.models * level.genes)
 
     def latency(self, form: Form) -> int:
-        return 1 if form == "fixed" else self.clocks(self.active) + 1
+        return self.clocks(self.active) + 1 if self.is_engine(form) else 1
+
+    def is_engine(self, form: Form) -> bool:
+        return form == "programmable" and not self.is_folded
+
+    def folded(self) -> Self:
+        return self.replace(is_folded=True)
+
+    def registers(self) -> list[Register]:
+        registers = super().registers()
+        return [] if self.is_folded else registers
+
+    def configured(self, values: Sequence[int]) -> Self:
+        return self if self.is_folded else super().configured(values)
 
     def terms(self, model: int) -> list[tuple[int, int]]:
         """The value and the weight of each gene that counts at this level."""

@@ -85,6 +85,9 @@ class Svm(Classifier):
         scores = self.sums(self.operands(x)) + np.array(self.biases)
         return np.hstack([np.zeros_like(scores), scores]) if self.machines == 1 else scores
 
+    def raised(self, by: int) -> Self:
+        return self.replace(biases=[self.biases[0] - by])
+
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
         """Neighbouring inputs on either side of the decision boundary, found by bisection."""
         pool = np.concatenate([typical, self.takes.random(_CROSSINGS, rng), self._landmarks(rng)])

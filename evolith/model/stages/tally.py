@@ -136,6 +136,10 @@ class Tally(Classifier):
                 score += rule.points * rule.holds(x)
         return scores
 
+    def raised(self, by: int) -> Self:
+        first, second = self.cards
+        return self.replace(cards=[first, second.replace(start=second.start - by)])
+
     def summary(self) -> str:
         terms = sum(len(_terms(card)) for card in self.cards)
         return f"tally of {terms} term{'s' * (terms != 1)}, {self.classes} classes"
