@@ -87,7 +87,7 @@ class GraphVoter(wiring.Component):
     y: Signal
 
     def __init__(self, stage: Voting, votes: int) -> None:
-        builder = Builder(Port(words=(Word(bits=1),) * votes))
+        builder = Builder(Port(words=(Word(bits=1),) * votes), is_saved=False)
         self.graph = builder.graph(stage.lower_voter(builder, builder.all_inputs()))
         super().__init__({"votes": In(votes), "y": Out(stage.gives.data_bits)})
 
@@ -106,7 +106,7 @@ class VotingLogic(Combinational[Voting]):
     """The graph cut at the votes, so that the voter is a part."""
 
     def elaborate(self, platform: Any) -> Module:
-        m, builder = Module(), Builder(self.stage.takes)
+        m, builder = Module(), Builder(self.stage.takes, is_saved=False)
         graph = builder.graph(self.stage.lower_votes(builder, builder.all_inputs()))
         votes = wire(m, Cat(datapath(m, graph, self.x)), name="votes")
         m.submodules.voter = Part(

@@ -92,3 +92,9 @@ def test_a_graph_stops_growing_at_its_limit(monkeypatch):
     builder = graph_builder.Builder(Port(words=(Word(bits=8),)))
     with pytest.raises(InputError, match="limit of 10 nodes"):
         [builder.constant(value) for value in range(11)]
+
+
+def test_a_stage_may_lower_to_more_nodes_than_a_saved_graph_holds(monkeypatch, tmp_path):
+    design = evolith.load(Path(__file__).parent / "fixtures/boost.design.json").in_form("fixed")
+    monkeypatch.setattr(graph_builder, "MAX_NODES", 3)
+    assert len(design.classifier.lowered().nodes) > 3 and evolith.export(design, tmp_path, c=True)

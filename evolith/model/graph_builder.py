@@ -22,8 +22,9 @@ class Builder:
         graph = builder.graph([builder.apply("sat_add", a, b, 8)])
     """
 
-    def __init__(self, inputs: Port) -> None:
-        self.inputs = inputs
+    def __init__(self, inputs: Port, *, is_saved: bool = True) -> None:
+        """The limit on nodes is for graphs in design files; a stage's lowering may be any size."""
+        self.inputs, self.is_saved = inputs, is_saved
         self.nodes: list[Node] = []
         self.spans: list[Span] = []
         self._known: dict[Node, int] = {}
@@ -102,7 +103,8 @@ class Builder:
             for node in (self.nodes[number] for number in place)
         )
         placed = tuple(place[output] for output in outputs)
-        return Graph(inputs=self.inputs, nodes=nodes, outputs=placed, pipeline=pipeline)
+        make = Graph if self.is_saved else Graph.model_construct
+        return make(inputs=self.inputs, nodes=nodes, outputs=placed, pipeline=pipeline)
 
     def classifier(self, scores: Sequence[int], *, pipeline: int = 0) -> GraphClassifier:
         return GraphClassifier(graph=self.graph(scores, pipeline=pipeline))
@@ -120,7 +122,7 @@ class Builder:
             number = self._simpler(node, span) if node.arguments else None
             if number is None:
                 number = len(self.nodes)
-                if number == MAX_NODES:
+                if self.is_saved and number == MAX_NODES:
                     raise InputError(f"the graph grows past the limit of {MAX_NODES:,} nodes")
                 self.nodes.append(node)
                 self.spans.append(span)
