@@ -76,7 +76,8 @@ class TopLevel(wiring.Component):
     A programmable design also has the write port `config`. A fixed, combinational design on
     table data keeps its logic in `core`, a module of its own that this one instantiates.
     With `regions`, each stage is a part instead. A design that takes frames has the output
-    `frame_error`. A streaming design has neither an input nor an output register.
+    `frame_error`, unless `checks_frames` is off, which gives the first release's circuit.
+    A streaming design has neither an input nor an output register.
     """
 
     i: Any
@@ -84,8 +85,11 @@ class TopLevel(wiring.Component):
     config: Any
     frame_error: Signal
 
-    def __init__(self, design: Design, name: str, *, regions: bool = False) -> None:
+    def __init__(
+        self, design: Design, name: str, *, regions: bool = False, checks_frames: bool = True
+    ) -> None:
         self.design, self.name, self.regions = design, name, regions
+        self.checks_frames = checks_frames and design.takes.is_stream
         self.circuits = [circuit_of(stage, design.form) for stage in design.stages]
         clocked = any(isinstance(circuit, Sequential) for circuit in self.circuits)
         has_core = design.form == "fixed" and not clocked and not regions
@@ -94,7 +98,7 @@ class TopLevel(wiring.Component):
             "i": In(stream.Signature(design.takes.payload_bits)),
             "o": Out(stream.Signature(design.classifier.gives.payload_bits)),
         }
-        errors = {"frame_error": Out(1)} if design.takes.is_stream else {}
+        errors = {"frame_error": Out(1)} if self.checks_frames else {}
         super().__init__(streams | config_ports(design.registers()) | errors)
 
     def elaborate(self, platform: Any) -> Module:
@@ -109,7 +113,7 @@ class TopLevel(wiring.Component):
             m.submodules.core = Instance(f"{self.name}_core", i_x=link.payload, o_y=decision)
             link = _mapped(m, link, decision, "decided")
         else:
-            through = self._checking_frames if self.design.takes.is_stream else self._through_stages
+            through = self._checking_frames if self.checks_frames else self._through_stages
             link = through(m, link)
             route_configuration(m, self, self.circuits)
         wiring.connect(m, registered(m, link, "result"), wiring.flipped(self.o))

@@ -43,9 +43,11 @@ class FrameCheck(wiring.Component):
         moves = wire(m, frames.valid & frames.ready, name="moves")
         wrong = wire(m, self.error | (last ^ ends), name="wrong")
         with m.If(moves):
-            wraps = self.samples.bit_count() == 1
-            following = position + 1 if wraps else Mux(ends, 0, position + 1)
-            m.d.sync += [position.eq(following), self.error.eq(wrong), discarding.eq(wrong & ends)]
+            m.d.sync += [position.eq(position + 1), self.error.eq(wrong)]
+            m.d.sync += discarding.eq(wrong & ends)
+        if self.samples.bit_count() > 1:  # apart from the count, it joins the flip-flops' reset
+            with m.If(moves & ends):
+                m.d.sync += position.eq(0)
 
         # The classes of earlier frames leave first. One flip-flop counts them for most designs.
         is_spoilt = discarding

@@ -64,9 +64,11 @@ def plan_stream_resets(
         for number, (call, (clocks, blocked)) in enumerate(zip(calls, cycle(moments)))
     ]
     idle = Drive(valid=False)
-    for stretch, call in _telltales(design, run, examples[-len(calls) :]):
-        ending = idle, Drive(len(stretch), rst=False), idle
-        resets.append(reset(lost=stretch.start, after_clocks=0, ending=ending, checked=calls[call]))
+    for stretch, number in _telltales(design, run, examples[-len(calls) :]):
+        from_reset = idle, Drive(len(stretch), rst=False), idle
+        resets.append(
+            reset(lost=stretch.start, after_clocks=0, ending=from_reset, checked=calls[number])
+        )
     unusual = islice(unusual_resets(1, decision, bool(registers), rng), _UNUSUAL)
     for fields, call in zip(unusual, cycle(calls)):
         write = random_write(registers, rng) if registers else (0, 0)

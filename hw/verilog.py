@@ -90,10 +90,11 @@ def with_waivers(text: str) -> str:
     return f"/* verilator lint_save */\n{waived}{text}/* verilator lint_restore */\n"
 
 
-def emit_regions(design: Design) -> tuple[str, list[str]]:
+def emit_regions(design: Design, *, checks_frames: bool = True) -> tuple[str, list[str]]:
     """The same circuit with a module for each stage, and the names of all such parts."""
     modules = Modules(DEFAULT_NAME)
-    modules.define(DEFAULT_NAME, TopLevel(design, DEFAULT_NAME, regions=True))
+    top = TopLevel(design, DEFAULT_NAME, regions=True, checks_frames=checks_frames)
+    modules.define(DEFAULT_NAME, top)
     return verilog_of(modules), [name for name in modules.rtlil if name != DEFAULT_NAME]
 
 

@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from evolith.cost.blocks import register_cost
+from evolith.cost.blocks import counter_cost, register_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.stages import bits_read, estimate_for, stage_cost
@@ -12,7 +12,7 @@ from evolith.model.design import Design
 from evolith.model.port import Integers, Port
 
 _BYTE = 8
-_VALID_BITS = 2
+_VALID_BITS = _ERROR_BITS = 2
 
 
 def design_cost(
@@ -32,6 +32,8 @@ def design_cost(
         return cost
     cost += _register(given, design.takes, bits_read(design.stages[0], design.form), table, idles)
     cost += _register(codes, design.classifier.gives, [-1], table, idles)
+    if samples := design.takes.samples:  # the check of each frame's length
+        cost += counter_cost(samples, table).used(samples) + register_cost(_ERROR_BITS, 0, table)
     flags = _VALID_BITS + design.takes.is_stream
     return cost + register_cost(flags, 2.0 * idles, table)
 

@@ -72,15 +72,14 @@ def checks_of_runs(
         return check_of(kind, design, x, restarts=True, **how)
 
     lively, boundary = tour(design, rng), bench_vectors(design, rng)
+    longest = max([lively[:_STALLED_SAMPLES], *runs], key=len)
     plan = plan_stream_resets(design, rtl, boundary, rng)
     random = check_of("random", design, lively, restarts=True)
     checks = [
         random._replace(latency=rtl.latency),
         stalled("stalls", lively, idle=0.5),
         stalled("back-pressure", lively, stall=0.7),
-        stalled(
-            "stalls and back-pressure", max(runs, key=len, default=lively), idle=0.3, stall=0.3
-        ),
+        stalled("stalls and back-pressure", longest, idle=0.3, stall=0.3),
         check_of("boundary", design, boundary, restarts=True),
     ]
     for address, value, samples in plan.rewrites:  # these go on with that last run
@@ -102,7 +101,7 @@ def checks_of_wrong_frames(
     other = design.configured(values) if registers else design
 
     def check(model: Design, **how: Any) -> Check:
-        classes = model.classify(examples[np.equal(lengths, port.samples)]).tolist()
+        classes = model.classify(examples[np.array(lengths) == port.samples]).tolist()
         return Check("among wrong frames", Phase(frames=frames, restarts=True, **how), classes)
 
     return [

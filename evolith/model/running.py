@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.model.design import Design
-from evolith.model.graph.graph import Node
+from evolith.model.graph.graph import Graph, Node
 from evolith.model.port import Integers
 from evolith.model.stage import Stage
 
@@ -41,5 +41,5 @@ def states_after(stage: Stage, x: Integers, start: Integers) -> Integers:
     step, count = stage.lowered(), len(start)
     nodes = *step.nodes, Node("constant", (), (1,))  # it enables every state
     outputs = *step.outputs[-count:], *[len(step.nodes)] * count
-    enabled = step.model_construct(inputs=step.inputs, nodes=nodes, outputs=outputs)
+    enabled = Graph.model_construct(inputs=step.inputs, nodes=nodes, outputs=outputs)
     return interpreter.iterate(enabled, x, start.copy(), np.arange(len(x)))

@@ -10,20 +10,23 @@ from evolith.boards.protocol import WordLayout
 from evolith.cost.design import design_cost
 from evolith.data.dataset import Dataset
 from evolith.flows.energy import size
+from evolith.flows.under_test import gate_device
 from evolith.flows.vectors import random_vectors
 from evolith.hw.verilog import REGISTER_CLOCKS, emit
 from evolith.model.design import Design
 from evolith.model.graph_builder import Builder
 from evolith.model.stage import Voting
 from evolith.model.stages import KINDS
-from evolith.sim.activity import stream_activity
-from evolith.sim.gate_device import GateDevice
+from evolith.model.training import Framing
+from evolith.sim.activity import run_activity, stream_activity
+from evolith.sim.gates import LANES
 from evolith.sim.harness import Harness
 from evolith.synth.energy_tables import table_on_demand
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
 from evolith.synth.regions import fault_netlist
 from tests.conformance.cases import (
+    alarm,
     boost,
     cgp,
     fur,
@@ -37,7 +40,7 @@ from tests.conformance.cases import (
 )
 from tests.support import icarus
 
-FAMILIES = boost, cgp, fur, fur_switched, gp, graph, logic, stream, svm, tally
+FAMILIES = alarm, boost, cgp, fur, fur_switched, gp, graph, logic, stream, svm, tally
 CASES = {name: design for family in FAMILIES for name, design in family.CASES.items()}
 every_case = pytest.mark.parametrize("design", CASES.values(), ids=CASES)
 every_name = pytest.mark.parametrize("name", CASES)
@@ -66,13 +69,27 @@ def test_it_survives_saving(design):
     assert Design.from_json(design.to_json()) == design
 
 
+def stepped(stage, x):
+    """The lowering is one step, whose last outputs are its next last inputs."""
+    states, rows = [state.start for state in stage.kept()], []
+    for sample in x:
+        (row,) = stage.lowered().run(np.array([[*sample, *states]]))
+        states = row[-len(states) :]
+        rows.append(row[: -len(states)])
+    return np.array(rows)
+
+
 @every_case
 def test_each_stage_equals_its_lowering(design):
     x = vectors(design)
     for stage in design.stages:
         hard = np.concatenate([x, stage.takes.extremes(), stage.takes.edges(64, rng())])
         exact = stage.scores(hard) if stage is design.classifier else stage.run(hard)
-        lowered = stage.lowered().run(hard.reshape(len(hard), -1))
+        lowered = (
+            stepped(stage, hard)
+            if stage.kept()
+            else stage.lowered().run(hard.reshape(len(hard), -1))
+        )
         assert np.array_equal(lowered, exact.reshape(len(hard), -1))
         x = stage.run(x)
 
@@ -106,6 +123,15 @@ def test_icarus_agrees(design, tmp_path):
     assert icarus(tmp_path, "classifier_tb.v", "classifier.v").startswith("PASS")
 
 
+@pytest.mark.parametrize("name", [name for name in CASES if CASES[name].takes.is_stream])
+def test_it_takes_a_bare_stream_through_its_buffer(name, tmp_path):
+    window = CASES[name].takes.samples
+    design = CASES[name].replace(framing=Framing(rate_hz=1, window=window, hop=1 + window // 3))
+    evolith.export(design, tmp_path, buffer=True)
+    files = "classifier_buffered_tb.v", "classifier_buffered.v", "classifier.v"
+    assert icarus(tmp_path, *files).startswith("PASS")
+
+
 @every_case
 def test_the_cell_netlist_agrees(design):
     rtl, x = emit(design), vectors(design)
@@ -113,6 +139,11 @@ def test_the_cell_netlist_agrees(design):
     if rtl.has_core:  # then `size` infers the registers
         assert size(rtl).flip_flops == len(netlist.flops)
     frames, classes = design.takes.to_bits(x), design.classify(x)
+    if design.has_state:  # then `x` is one run, which every lane takes
+        results = design.classifier.gives.to_bits(classes[:, None])
+        lanes = (np.repeat(bits.swapaxes(0, 1), LANES, axis=0) for bits in (frames, results))
+        assert run_activity(netlist, *lanes, warm_up=0, delays=None).toggles.sum() > 0
+        return
     for back_to_back in (True, False):
         activity = stream_activity(
             netlist, frames, classes, latency=rtl.latency, back_to_back=back_to_back
@@ -130,6 +161,8 @@ def test_it_has_an_estimate(design):
 def test_the_estimate_is_near_the_gates_energy(name):
     design = CASES[name]
     x = vectors(design)[:64]
+    if design.has_state:
+        x = vectors(design).reshape(16, -1, len(design.columns)).swapaxes(1, 2)
     found = evolith.energy(design, Dataset.from_arrays(x, np.resize(design.labels, len(x))))
     assert 1 / 2 < found.table_energy_pj / found.energy_pj < 2
 
@@ -141,14 +174,18 @@ def harness_of(name):
 
 @every_name
 def test_the_gates_take_the_stated_latency(name):
-    design, clocks = CASES[name], harness_of(name).schedule
+    design = CASES[name]
+    if design.has_state:  # it has no input or output register
+        assert harness_of(name).pace.latency == design.latency
+        return
+    clocks = harness_of(name).schedule
     last_beat = np.flatnonzero(np.array(clocks.beats) >= 0)[-1]
     assert len(clocks.beats) - 1 - last_beat == design.latency + REGISTER_CLOCKS
 
 
 @every_name
 def test_a_sound_device_equals_the_model(name):
-    design, device = CASES[name], GateDevice(harness_of(name))
+    design, device = CASES[name], gate_device(harness_of(name))
     x, classifier = vectors(design)[:70], design.classifier
     outputs = device.run(x)
     assert np.array_equal(outputs.classes, design.classify(x))
@@ -171,7 +208,7 @@ def votes_of(classifier, x):
 @every_name
 def test_a_stuck_output_shows(name):
     design, netlist = CASES[name], harness_of(name).netlist
-    device, x = GateDevice(harness_of(name)), vectors(design)[:70]
+    device, x = gate_device(harness_of(name)), vectors(design)[:70]
     (site,) = np.flatnonzero(netlist.gates[:, 1] == netlist.outputs["o__payload"][0])
     for level in (False, True):
         device.inject({int(site): level})

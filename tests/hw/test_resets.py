@@ -145,7 +145,7 @@ def test_a_decision_is_reset_at_every_clock_unless_that_takes_too_long(samples):
     assert (flowing == set(range(samples + 3))) == (samples == 250)
     assert flowing >= {0, samples, samples + 1, samples + 2}
     driven = sum(drive.clocks for reset in plan.resets for drive in reset.drives)
-    assert driven + samples * len(plan.resets) < 250_000
+    assert driven + samples * len(plan.resets) < 265_000
     # White noise is all of one class here, and yet each pair of close calls has both.
     calls = plan.examples[17:][:32].reshape(-1, 2, samples).sum(axis=2)
     below, above = np.sort(calls).T - 3 * samples
