@@ -9,7 +9,7 @@ come at the steady `Pace` of a sound circuit. Between samples the payload holds 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -181,13 +181,11 @@ class SimulatedDevice(ABC):
         joined = Outputs._make(map(np.concatenate, zip(*parts, strict=True)))
         return joined.at(np.concatenate(windows).argsort())
 
-    def classes_under(self, chips: Sequence[Faults], runs: CodedRuns) -> list[Integers]:
+    def classes_under(self, chips: Sequence[Faults], runs: CodedRuns) -> Iterator[Integers]:
         """The classes that `read` gives on each of these chips. It is left as the last of them."""
-        classes = []
         for faults in chips:
             self.inject(faults)
-            classes.append(self.read(runs).classes)
-        return classes
+            yield self.read(runs).classes
 
     @abstractmethod
     def run(self, codes: Integers) -> Outputs: ...

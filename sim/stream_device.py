@@ -1,6 +1,6 @@
 """The gate simulator as a device for a streaming design, whose examples are long runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -66,15 +66,17 @@ class StreamGateDevice(WiredDevice):
             *(lane_bits(moments[0][nets], windows) for nets in self._taps),
         )
 
-    def classes_under(self, chips: Sequence[Faults], runs: CodedRuns) -> list[Integers]:
+    def classes_under(self, chips: Sequence[Faults], runs: CodedRuns) -> Iterator[Integers]:
         configurations = []
         for faults in chips:  # a fault in the write port can change the configuration
             self.inject(faults)
             configurations.append(self._written)
         trace = self._decided(chips, np.array(configurations), runs)
-        return [self._classes(trace, chip) for chip in range(len(chips))]
+        return (self._classes(trace, chip) for chip in range(len(chips)))
 
-    def upset(self, flops: Sequence[int], samples: Integers, runs: CodedRuns) -> list[Aftermath]:
+    def upset(
+        self, flops: Sequence[int], samples: Integers, runs: CodedRuns
+    ) -> Iterator[Aftermath]:
         """A sound chip's flip-flops, each flipped alone before `samples`: trials × runs.
 
         A bit of the configuration is flipped from the start instead, and stays so.
@@ -91,10 +93,9 @@ class StreamGateDevice(WiredDevice):
         trace = self._decided([{}] * len(flips), configurations, runs, strikes)
         recovery = np.where(trace.recovery == NEVER, NEVER, -(-trace.recovery // period))
         recovery[flips[:, :held].any(axis=1)] = NEVER
-        return [
-            Aftermath(np.array([self._classes(trace, chip) for chip in chips]), recovery[chips])
-            for chips in lanes[:, None] + groups * LANES * np.arange(len(samples))
-        ]
+        for chips in lanes[:, None] + groups * LANES * np.arange(len(samples)):
+            classes = np.array([self._classes(trace, chip) for chip in chips])
+            yield Aftermath(classes, recovery[chips])
 
     def _decided(
         self,

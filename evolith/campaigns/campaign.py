@@ -28,7 +28,7 @@ from evolith.families.adaptation import (
     TrainerSettings,
     adaptation_of,
 )
-from evolith.flows.board import on_board
+from evolith.flows.board import has_frame_check, on_board
 from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.measure import measure_for
 from evolith.flows.under_test import CircuitUnderTest
@@ -129,10 +129,9 @@ def _under_test(
 ) -> tuple[CircuitUnderTest, Faults | None]:
     """With the faults that the user listed. If `shielded`, its classifier is protected."""
     usual = (*PROTECTED, _CLASSIFIER) if shielded else PROTECTED
-    circuit, listed = (
-        CircuitUnderTest.of(design, asked.library, asked.protect, asked.expose, usual),
-        None,
-    )
+    regions, listed = (asked.protect, asked.expose, usual), None
+    checks = not asked.port or has_frame_check(asked.port, design)
+    circuit = CircuitUnderTest.of(design, asked.library, *regions, checks_frames=checks)
     if asked.stuck:
         sites = circuit.netlist.sites_named(asked.stuck)
         listed = dict(zip(sites, map(bool, asked.stuck.values()), strict=True))

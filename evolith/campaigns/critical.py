@@ -13,7 +13,7 @@ from evolith.campaigns.recovery import Recovery, strike_samples
 from evolith.data.decisions import CodedRuns
 from evolith.data.inputs import Data
 from evolith.errors import InputError
-from evolith.flows.board import on_board
+from evolith.flows.board import has_frame_check, on_board
 from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.measure import measure_for
 from evolith.flows.under_test import CircuitUnderTest, FaultConditions, Simulator
@@ -90,7 +90,8 @@ def single_faults(
     """Every exposed net stuck at 0, and at 1, with no retraining."""
     design = design.in_form(form)
     _, scored, basis = divide(design, data, test, retrains=False, seed=0)
-    circuit = CircuitUnderTest.of(design, library, protect, expose)
+    checks = not port or has_frame_check(port, design)
+    circuit = CircuitUnderTest.of(design, library, protect, expose, checks_frames=checks)
     circuit = on_board(circuit, port) if port else circuit.on(simulator)
     trials = partial(_stuck_nets, circuit, scored)
     sites = np.flatnonzero(circuit.exposed)
