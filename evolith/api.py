@@ -18,6 +18,7 @@ from evolith.flows.export import export
 from evolith.flows.msp430 import msp430_energy, msp430_training
 from evolith.flows.score import explain, predict, score
 from evolith.flows.stage_energy import feature_energy
+from evolith.flows.threshold import threshold
 from evolith.flows.verify import verify
 from evolith.model.design import Design
 from evolith.report.demo import demo
@@ -77,6 +78,7 @@ __all__ = [
     "show_progress",
     "single_faults",
     "study",
+    "threshold",
     "upsets",
     "verify",
     "windows",

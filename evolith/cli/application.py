@@ -21,6 +21,7 @@ from evolith.cli.level import level
 from evolith.cli.overview import demo, doctor, report
 from evolith.cli.resize import resize
 from evolith.cli.study import study
+from evolith.cli.threshold import threshold
 from evolith.cli.verify import verify
 from evolith.cli.windows import windows
 from evolith.errors import EvolithError
@@ -34,7 +35,19 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 _MAIN_JOB = (demo, fit, score, predict, export, verify, energy, faults, report)
-_OTHERS = (build, characterize, data, doctor, explain, front, level, resize, study, windows)
+_OTHERS = (
+    build,
+    characterize,
+    data,
+    doctor,
+    explain,
+    front,
+    level,
+    resize,
+    study,
+    threshold,
+    windows,
+)
 for command in (*_MAIN_JOB, *_OTHERS):
     summary = str(command.__doc__).splitlines()[0]
     app.command(cls=GroupedHelp if command is fit else None, short_help=summary)(command)

@@ -1,10 +1,8 @@
 """`evolith faults`."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -26,6 +24,7 @@ from evolith.cli.common import (
     print_lines,
 )
 from evolith.errors import InputError
+from evolith.families.option import fraction_of
 
 if TYPE_CHECKING:
     from evolith.campaigns.critical import Ranking
@@ -159,20 +158,7 @@ def faults(
 
 
 def rate_of(text: str) -> float:
-    """`3%`, or the fraction `0.03`."""
-    found = re.fullmatch(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)\s*", text)
-    if not found:
-        raise InputError(f"--rates: {text!r} is not a rate, such as 3% or 0.03")
-    number, is_percent = Fraction(found[1]), bool(found[2])
-    if not is_percent and 1 <= number <= 100:
-        raise InputError(
-            f"--rates: a bare {found[1]} is ambiguous: it could mean {found[1]} % or "
-            f"{float(100 * number):g} %; write {found[1]}% or a fraction below 1"
-        )
-    rate = number / 100 if is_percent else number
-    if not 0 <= rate <= 1:
-        raise InputError(f"--rates: {text.strip()} is outside 0 to 100 %")
-    return float(rate)
+    return fraction_of("--rates", text, "a rate, such as 3% or 0.03")
 
 
 def _split(values: Sequence[str] | None) -> list[str]:

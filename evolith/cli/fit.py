@@ -68,6 +68,8 @@ def fit(
     """Search for a circuit, and score it on held-out examples."""
     from evolith.data.inputs import TableFile, save, training_data
     from evolith.flows.score import score
+    from evolith.flows.threshold import held_out_alarms
+    from evolith.model.operating_point import hysteresis_in_words
     from evolith.search.fit import Interrupted, fit
     from evolith.search.folds import cross_validation
     from evolith.search.front import front
@@ -89,6 +91,7 @@ def fit(
     assert training
     held_out = score(design, dataset) if training.held_out else None
     folds = cross_validation(design, dataset)
+    point, alarms = training.operating_point, held_out_alarms(design, dataset)
     if dataset.x.ndim == 3 and not design.framing:
         print(_NO_RATE, file=sys.stderr)
     if training.interrupted:
@@ -105,11 +108,18 @@ def fit(
                 "folds_pooled": folds and folds.pooled,
                 "front": training.front and front(design),
                 "confirmed": training.confirmed and training.confirmed.model_dump(),
+                "operating_point": point and point.model_dump(),
+                "holdout_hysteresis": alarms
+                and {"before": alarms[0].model_dump(), "after": alarms[1].model_dump()},
                 "interrupted": training.interrupted,
             }
         )
     else:
         _describe(design, output, held_out)
+        for line in point.in_words() if point else ():
+            print(line)
+        if alarms:
+            print(hysteresis_in_words("the held-out part", *alarms))
         if folds:
             from evolith.report.folds import caption, rows
 

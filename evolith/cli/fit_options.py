@@ -78,7 +78,8 @@ def _annotation(option: Option) -> Any:
         metavar = "|".join(get_args(kind))
     elif option.default is True:
         flag += f"/--no-{flag[2:]}"
-    typed = kind if kind in (int, float, bool, Path) and not others else str
+    is_plain = kind in (int, float, bool, Path) and not others and option.metavar != "SHARE"
+    typed = kind if is_plain else str
     return Annotated[
         typed | None, typer.Option(flag, help=_help(option), metavar=metavar, parser=parser)
     ]

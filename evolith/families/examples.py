@@ -1,6 +1,6 @@
 """What a family is given to train on, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -18,6 +18,7 @@ from evolith.evo.sources import sources_of
 from evolith.families.settings import Settings
 from evolith.model.bounds import Form
 from evolith.model.design import Design
+from evolith.model.operating_point import OperatingPoint
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column, Scaling, typical_range
 from evolith.model.stage import Classifier, Stage
@@ -190,6 +191,9 @@ class Trained:
     # A search that validates itself tells which of its own designs to trust: the lowest.
     loss: float | None = None
     validation_scores: Integers | None = None  # examples × classes, each by a search without it
+    # Of a race's finalist: trains its kind again, without the race.
+    repeat: "Callable[[Examples], Trained] | None" = None
+    operating_point: OperatingPoint | None = None
 
     def design(self) -> Design:
         return unlabelled(self.scaling, self.stages).in_form(self.form)

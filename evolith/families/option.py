@@ -7,6 +7,7 @@ is checked.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self, dataclass_transform
 
@@ -18,6 +19,23 @@ _UNIT = re.compile(r"_(pj|nw|um2|(?<=clock_)hz|(?<=rate_)hz)$")
 def flag_of(name: str) -> str:
     """On the command line a quantity's unit goes with its value, and not with its name."""
     return "--" + _UNIT.sub("", name).replace("_", "-")
+
+
+def fraction_of(flag: str, text: str, expected: str) -> float:
+    """`3%`, or the fraction `0.03`."""
+    found = re.fullmatch(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)\s*", text)
+    if not found:
+        raise InputError(f"{flag}: {text!r} is not {expected}")
+    number, is_percent = Fraction(found[1]), bool(found[2])
+    if not is_percent and 1 <= number <= 100:
+        raise InputError(
+            f"{flag}: a bare {found[1]} is ambiguous: it could mean {found[1]} % or "
+            f"{float(100 * number):g} %; write {found[1]}% or a fraction below 1"
+        )
+    fraction = number / 100 if is_percent else number
+    if not 0 <= fraction <= 1:
+        raise InputError(f"{flag}: {text.strip()} is outside 0 to 100 %")
+    return float(fraction)
 
 
 @dataclass(eq=False)

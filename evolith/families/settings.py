@@ -4,7 +4,7 @@ from operator import truediv
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from evolith.families.option import Options, option
+from evolith.families.option import Options, fraction_of, option
 from evolith.model.bounds import Form, NamedObjective
 
 if TYPE_CHECKING:
@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from evolith.model.training import Confirmation
 
 MAX_FOLDS = 1000
+
+
+def _share(flag: str, help: str) -> Any:
+    def convert(value: Any) -> float:
+        is_whole = isinstance(value, int | float) and value == 1 and value is not True
+        return 1.0 if is_whole else fraction_of(flag, str(value), "a share, such as 90% or 0.9")
+
+    return option(None, help, above=0, metavar="SHARE", convert=convert)
 
 
 class Settings(Options):
@@ -30,6 +38,14 @@ class Settings(Options):
     objective: NamedObjective | None = option(
         None, "What to optimise.", automatic="an accuracy in which rare classes weigh more"
     )
+    sensitivity: float | None = _share(
+        "--sensitivity", "Of two classes: set the threshold to detect this share, such as 90%."
+    )
+    specificity: float | None = _share(
+        "--specificity", "Or set it to pass this share of the other class, such as 95%."
+    )
+    threshold_register: bool = option(False, "Hold that threshold in a register.")
+    hysteresis: bool = option(True, "In a streaming detector, if it cuts false alarms.")
     rate_hz: float | None = option(None, "The sampling rate, if the data lacks it.", above=0)
     input_bits: int = option(
         8, "Bits of each input.", least=1, most=16, automatic="8, or what a heavy tail needs"

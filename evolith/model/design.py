@@ -154,7 +154,8 @@ class Design(Frozen):
         for stage in self.stages:
             lines += stage.explain(inputs, self.labels)
             inputs = tuple(Column(name=f"feature {n}") for n in range(len(stage.gives.words)))
-        return lines
+        point = self.training and self.training.operating_point
+        return lines + (point.in_words() if point else [])
 
     def to_json(self) -> str:
         """One line a field: compact, yet readable in a diff."""

@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 
 from evolith.model.bounds import Form
 from evolith.model.frozen import Frozen
+from evolith.model.operating_point import OperatingPoint
 from evolith.model.scaling import Scaling
 from evolith.model.stage import Stages
 
@@ -59,6 +60,7 @@ class Point(Frozen):
     scaling: Scaling
     stages: Stages
     learning: Learning
+    operating_point: OperatingPoint | None = Field(default=None, exclude_if=lambda v: v is None)
 
 
 class Front(Frozen):
@@ -95,6 +97,7 @@ class Training(Frozen):
     front: Front | None = None
     confirmed: Confirmation | None = None
     folds: tuple[Fold, ...] = ()
+    operating_point: OperatingPoint | None = Field(default=None, exclude_if=lambda v: v is None)
     interrupted: bool = False  # so the seed does not repeat it
 
 

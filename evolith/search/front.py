@@ -141,7 +141,12 @@ def design_at(design: Design, number: int) -> Design:
             form=point.form,
             scaling=point.scaling,
             stages=point.stages,
-            training=training.replace(learning=point.learning, confirmed=point.confirmed, folds=()),
+            training=training.replace(
+                learning=point.learning,
+                confirmed=point.confirmed,
+                folds=(),
+                operating_point=point.operating_point,
+            ),
         )
     except ValidationError as error:
         raise InputError(f"damaged design file: point {number}: {first_problem(error)}") from error
@@ -195,4 +200,5 @@ def _point(candidate: Finalist, held_out: Dataset) -> Point:
         scaling=design.scaling,
         stages=design.stages,
         learning=design.training.learning,
+        operating_point=design.training.operating_point,
     )

@@ -82,7 +82,14 @@ def race(examples: Examples, options: Race) -> Trained:
             decided = final.validation_scores[validated].argmax(axis=1)
             score = examples.measure.score(examples.y[validated], decided)
         merit = examples.merit(score, method, validated)
-        return replace(final, merit=merit, alternatives=(), is_favourite=runner is pick)
+        repeat = partial(_trained, _quick(runner.candidate), options=options)
+        return replace(
+            final,
+            merit=merit,
+            alternatives=(),
+            is_favourite=runner is pick,
+            repeat=None if runner is stream else repeat,
+        )
 
     first, *others = (
         judged(each, runner)
@@ -267,10 +274,13 @@ def _trial(
     if interrupt.requested() and candidate != needed:
         return InputError("interrupted before any design was found")
     try:
-        quick = replace(candidate, classifier=candidate.quick or candidate.classifier)
-        return _trained(quick, examples.subset(split.train), options)
+        return _trained(_quick(candidate), examples.subset(split.train), options)
     except InputError as error:
         return error
+
+
+def _quick(candidate: Candidate) -> Candidate:
+    return replace(candidate, classifier=candidate.quick or candidate.classifier)
 
 
 def _final(examples: Examples, options: Race, runner: Runner) -> Trained:

@@ -12,6 +12,7 @@ from evolith.data.split import Split
 from evolith.data.unseen import training_record
 from evolith.families.examples import Examples, Finalist, Trained
 from evolith.model.design import Design
+from evolith.search import operating_point
 from evolith.search.choice import Choice
 
 
@@ -32,7 +33,7 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
 
         budget.check_tools(settings)
 
-    trained = choice.train(examples)
+    trained = operating_point.train(choice, examples)
     record = training_record(dataset, split, trained.learning, settings.seed).replace(
         objective=settings.optimised, class_weights=examples.measure.weights
     )
@@ -45,7 +46,7 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
             scaling=each.scaling,
             stages=each.stages,
             framing=framing_of(dataset),
-            training=record.replace(learning=each.learning),
+            training=record.replace(learning=each.learning, operating_point=each.operating_point),
         )
         return Finalist(
             design.in_form(settings.form), each.merit, each.is_favourite, loss=each.loss
