@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import evolith
 from evolith.errors import InputError
 from evolith.model import graph_builder
 from evolith.model.port import Port, Word
