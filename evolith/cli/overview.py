@@ -97,10 +97,10 @@ def _summarise(findings: "Findings", page: Path, as_json: bool) -> None:
         lines["folds"] = " ".join(headline(findings.cross_validation))
     if check := findings.verification:
         lines["verify"] = wording.verdict(check)
-    if (cost := findings.energy) and cost.sample_rate_hz:
-        counted = ", with the window buffer" if cost.buffer else ""
-        lines = {"in all": f"{wording.totals(cost)}{counted}; {cost.basis}"} | lines
-    elif cost:
+    if cost := findings.energy:
+        if cost.sample_rate_hz:
+            counted = ", with the window buffer" if cost.buffer else ""
+            lines = {"in all": wording.totals(cost) + counted} | lines
         lines["energy"] = f"{wording.joules(cost.energy_pj)} a decision, {cost.basis}"
         lines["size"] = (
             f"{wording.circuit_size(cost.gates, cost.flip_flops)}, {cost.area_um2:,.0f} µm²"

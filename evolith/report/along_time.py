@@ -23,7 +23,7 @@ _CLASS_COLOURS = (BLUE, ORANGE, GREEN, "#8856a7", "#c0392b", "#17a2b8", "#8c6d31
 _FAINT = "#aab3c0"
 _BASIS = {
     "held-out": "held out from training",
-    "new": "new to the design",
+    "new": "in data other than that of the fit",
     "training": "seen in training, since the fit held nothing out",
 }
 
@@ -60,14 +60,16 @@ def _caption(design: Design, scored: Novelty, shown: list[Stretch]) -> str:
     if shown[0].classes == 1:
         why = "It was chosen for its length, as the classes hardly mix within a run"
     text = (
-        f"{first}, {_BASIS.get(scored.standing, 'which training may have seen')}. {why}; the "
-        "circuit's results had no part in the choice."
+        f"Shown is {first}, {_BASIS.get(scored.standing, 'which training may have seen')}. "
+        f"{why}; the circuit's results had no part in the choice."
     )
     if others:
         text += f" Beside it, for the classes that it lacks: {'; '.join(others)}."
     if design.has_state:
         settling = _duration(design.settling_samples / (data.rate_hz or 1), unit)
         text += " The circuit decides at every sample, and is scored at the end of each window."
+        if design.classifier.kept():
+            text += " Hysteresis moves the threshold each time that the decision changes."
         if any(map(_is_unsettled, shown)):
             text += f" Hatching marks the {settling} after reset in which its state settles."
         elif design.settling_samples:
@@ -114,6 +116,7 @@ def _panels(design: Design, shown: list[Stretch]) -> list[_Panel]:
 def _two_class_panel(design: Design, shown: list[Stretch]) -> _Panel:
     """A score that keeps to one level, or to two with hysteresis, is the other's threshold."""
     positive, name = design.labels.index(design.positive), short(design.positive)
+    name += " at or" * (positive == 0)  # the first class wins a tie
     shading = "shaded where that is the true label"
     own, other = ([each.scores[:, n] for each in shown] for n in (positive, 1 - positive))
     own_levels, other_levels = (len(np.unique(np.concatenate(side))) for side in (own, other))
@@ -137,7 +140,7 @@ def _draw(design: Design, data: Dataset, shown: list[Stretch], whole: Axes) -> N
     channels, panels = _channels(design), _panels(design, shown)
     lanes = _lanes(design, shown)
     heights = [0.6 if len(channels) > 1 else 1.1] * len(channels)
-    heights += [0.7 if len(panels) > 1 else 1.3] * len(panels) + [0.1 + 0.17 * len(lanes)] * 2
+    heights += [0.7 if len(panels) > 1 else 1.3] * len(panels) + [0.1 + 0.18 * len(lanes)] * 2
     figure = whole.get_figure(root=True)
     assert figure
     whole.remove()
@@ -253,12 +256,12 @@ def _draw_spells(
             if not bars or start > bars[-1][1]:
                 bars.append([start, stop])
             bars[-1][1] = max(stop, bars[-1][1], bars[-1][0] + least)
-        spans = [(start, stop - start) for start, stop in bars]
         if behind:
             for start, stop in bars:
                 axes.axvspan(start, stop, color=colour, alpha=0.13, linewidth=0, zorder=0)
         else:
-            axes.broken_barh(spans, (lane - 0.4, 0.8), facecolor=colour, linewidth=0)
+            ends = [time for bar in bars for time in (*bar, np.nan)]  # one line is light
+            axes.plot(ends, [lane] * len(ends), color=colour, linewidth=8, solid_capstyle="butt")
 
 
 def _envelope(times: Floats, values: NDArray[Any], columns: int) -> tuple[Floats, NDArray[Any]]:

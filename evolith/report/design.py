@@ -20,6 +20,7 @@ from evolith.report import (
     roc,
     schematic,
     sections,
+    sketch,
     wording,
 )
 from evolith.report.baseline import logistic_regression
@@ -111,14 +112,18 @@ def _footprint(cost: Energy, rate_hz: float) -> list[tuple[str, str]]:
 def _sections(
     design: Design, scored: Novelty, findings: Findings, extra: Sequence[Section]
 ) -> list[Section]:
+    circuit = schematic.section(design, findings.energy.gates if findings.energy else None)
+    leads = sketch.can_draw(design)  # the plot along time speaks of the integrators that it shows
     possible = [
+        leads and circuit,
         along_time.section(design, scored),
         sections.accuracy(findings.score, findings.baseline),
         roc.section(design, scored.for_scoring),
+        sections.operating_point(design, scored.data),
         findings.cross_validation and folds.section(findings.cross_validation),
         front.section(design, findings.baseline if findings.score.part == "held-out" else None),
         design.training and sections.learning_curve(design.training.learning),
-        schematic.section(design, findings.energy.gates if findings.energy else None),
+        not leads and circuit,
         sections.rules(design),
         findings.energy and sections.energy_breakdown(findings.energy),
         findings.verification and sections.verification(findings.verification),

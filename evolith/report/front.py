@@ -1,10 +1,12 @@
 """A design's Pareto front, as a table and as a plot."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from evolith.families import family_of
 from evolith.flows.measure import AUC, Figures
@@ -75,7 +77,7 @@ def section(design: Design, baseline: Figures | None) -> Section | None:
     """`baseline` must have been scored on the held-out part."""
     if not design.training or not design.training.front:
         return None
-    picture = plot("The Pareto front", partial(_draw, design, baseline), height=3.8)
+    picture = plot("The Pareto front", partial(_draw, design, baseline), height=4.2)
     saving = "Save any point with: evolith front DESIGN --point N -o OTHER"
     return Section(
         "Energy against accuracy", [caption(design), picture, Grid(rows(design)), saving]
@@ -83,7 +85,7 @@ def section(design: Design, baseline: Figures | None) -> Section | None:
 
 
 def write_plot(design: Design, path: AnyPath) -> None:
-    save_plot(partial(_draw, design, None), path)
+    save_plot(partial(_draw, design, None), path, height=4.2)
 
 
 def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
@@ -104,21 +106,32 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
     if front.trivial is not None:
         axes.axhline(front.trivial, color=GREY, linewidth=1, label="always one class, validation")
     for number, place in enumerate(zip(energies, validation, strict=True), 1):
-        axes.annotate(str(number), place, (0, 6), textcoords="offset points", ha="center", size=8)
+        axes.annotate(str(number), place, (5, -10), textcoords="offset points", size=8)
     if chosen := place_of(design):
         axes.axvline(energies[chosen - 1], color=GREY, linestyle=":", label="this design")
     axes.set(xscale="log", xlabel="energy of a decision", ylabel=front.measure, ymargin=0.12)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda picojoules, _: joules(picojoules)))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    _tick(axes.xaxis, joules, energies)
+    if framing := design.framing:
+        nw_a_pj = framing.decisions_hz / 1e3
+        both_ways = partial(np.multiply, nw_a_pj), partial(np.multiply, 1 / nw_a_pj)
+        power = axes.secondary_xaxis("top", functions=both_ways, xlabel="average power")
+        _tick(power.xaxis, lambda nw: quantity(nw * 1e-9, "W"), energies)
+    if front.measure != AUC:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3)
+
+
+def _tick(axis: Axis, in_words: Callable[[float], str], energies: list[float]) -> None:
+    is_wide = max(energies) > 300 * min(energies)
+    axis.set_major_locator(LogLocator(subs=(1,) if is_wide else (1, 2, 5)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: in_words(value)))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def _families(point: Point) -> str:
     """As `fit` names them. A stream's search ends in a graph of its own."""
-    *features, last = point.stages
-    last = getattr(last, "scorer", last)
-    kinds = [stage.kind for stage in (*features, getattr(last, "classifiers", [last])[0])]
+    members = (getattr(stage, "classifiers", [stage])[0] for stage in point.stages)
+    kinds = [getattr(stage, "scorer", stage).kind for stage in members]  # inside any alarm
     names = [_MADE_BY.get(kind) or str(getattr(family_of(kind), "name", kind)) for kind in kinds]
     return "stream" if names == ["stream", "cgp"] else " → ".join(dict.fromkeys(names))
 

@@ -3,9 +3,11 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from evolith.data.dataset import Dataset
 from evolith.flows.energy import Energy
 from evolith.flows.measure import Figures
 from evolith.flows.score import Score
+from evolith.flows.threshold import held_out_alarms
 from evolith.flows.verify import Verification
 from evolith.model.design import Design
 from evolith.model.training import Learning
@@ -36,13 +38,33 @@ def accuracy(score: Score, baseline: Figures | None) -> Section:
         )
     grids = [Grid(figures), Grid(confusion)]
     if events := score.events:
-        heading = [f"By event, over {events.hours:.3g} hours", ""]
+        heading = [f"By event of {score.positive!r}, over {events.hours:.3g} hours", ""]
         grids.append(Grid([heading, *wording.event_lines(events).items()]))
     return Section("Accuracy", [f"On {score.basis()}.{note}", *wording.caveat_lines(score), *grids])
 
 
+def operating_point(design: Design, scored: Dataset) -> Section | None:
+    if not (point := design.training and design.training.operating_point):
+        return None
+    blocks: list[str | Grid] = [*point.in_words()]
+    if (trial := point.hysteresis) and trial.after:
+        table = [["", "False alarms an hour", "Events found"]]
+        counts = {
+            "Validation": (trial.before, trial.after),
+            "Scored data": held_out_alarms(design, scored),
+        }
+        for where, pair in counts.items():
+            for how, count in zip(("without", "with"), pair or (), strict=False):
+                found = f"{count.detected:,} of {count.events:,}"
+                table.append(
+                    [f"{where}, {how} hysteresis", f"{count.false_alarms_per_hour:.2f}", found]
+                )
+        blocks.append(Grid(table))
+    return Section("Operating point", blocks) if blocks else None
+
+
 def learning_curve(learning: Learning) -> Section:
-    points = [point for point in learning.curve if point.step]
+    points = sorted((point for point in learning.curve if point.step), key=lambda point: point.step)
     validated = any(point.validation is not None for point in points)
 
     def draw(axes: Axes) -> None:
@@ -53,7 +75,7 @@ def learning_curve(learning: Learning) -> Section:
             axes.plot(steps, [point.validation or 0 for point in points], style, label="validation")
         axes.axvline(learning.stopped_at, color=GREY, linestyle=":", label="stopped")
         axes.set(xlabel=learning.step, ylabel=learning.measure)
-        if max(steps, default=0) > 200:
+        if steps and steps[-1] > max(200, 20 * steps[0]):
             axes.set_xscale("log")
         if "accuracy" in learning.measure:
             axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -46,8 +46,8 @@ def caption(design: Design) -> str:
     text = (
         "Signals flow from left to right. Each leaky integrator keeps a running average of its "
         "weighted terms, and a test such as ≥ gives 1 or 0. A block that is drawn twice is built "
-        "once. Thresholds are in the integrators' own counts. The list below adds each channel's "
-        "range and step."
+        "once. Thresholds are in the integrators' own counts. The equations further down add "
+        "each channel's range and step."
     )
     if _decisions(design) and len(design.labels) > 2:
         text += " The class is the one with which every test that names it agrees."

@@ -51,7 +51,7 @@ def stretches(design: Design, scored: Novelty) -> list[Stretch]:
     if not design.has_state and len(runs.samples) == len(data):
         return []
     y = data.class_indices(design.labels)
-    pieces, lacking, found = _pieces(scored, runs), np.unique(y), []
+    pieces, lacking, found = _pieces(scored, runs), np.unique(y), list[Stretch]()
     while len(lacking) and len(found) < _MOST_STRETCHES:
         mixed = (_most_mixed(rows, runs, y, lacking, data.samples) for rows in pieces)
         _, rows = max(mixed, key=lambda pair: pair[0])
