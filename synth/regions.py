@@ -24,9 +24,11 @@ from evolith.synth import yosys
 from evolith.synth.hierarchy import Flattened
 
 
-def fault_netlist(design: Design, library: GateLibrary = "simple") -> FaultNetlist:
+def fault_netlist(
+    design: Design, library: GateLibrary = "simple", *, checks_frames: bool = True
+) -> FaultNetlist:
     """Each stage and each kind of part is synthesized once, and no gate is shared between two."""
-    verilog, parts = emit_regions(design)
+    verilog, parts = emit_regions(design, checks_frames=checks_frames)
     steps = (
         "setattr -unset init; dfflegalize -cell $_SDFFE_PP?P_ x\n"
         f"abc -g {GATES[library]}; opt_clean"

@@ -30,6 +30,13 @@ def image_with_muxes(design: Design, library: GateLibrary, nets: int | None, see
     return Image(design, FaultMuxes(circuit.netlist, muxed), seed)
 
 
+def _image_behind(held: Identity, circuit: CircuitUnderTest) -> Image:
+    """What `image_with_muxes` made, if the board holds these gates."""
+    usual = CircuitUnderTest(circuit.harness, circuit.netlist.exposed())
+    muxed = usual.drawn(min(held.fault_nets, int(usual.exposed.sum())), held.seed)
+    return Image(circuit.design, FaultMuxes(circuit.netlist, muxed), held.seed)
+
+
 def play(port: str, design: Design, phases: Sequence[Phase]) -> list[Observed]:
     """The phases' writes and frames. The link decides when beats move."""
     observed = []
@@ -78,6 +85,19 @@ class CircuitOnBoard(CircuitUnderTest):
         return replace(super().conditions(), simulator="board")
 
 
+def has_frame_check(port: str, design: Design) -> bool:
+    """Whether the board's multiplexed gates check the length of a frame. The first release's did
+    not, and faults can only be placed in the very netlist that a board holds."""
+    if not design.takes.is_stream:
+        return False
+    with open_board(port, design) as board:
+        held = board.identity
+    if not held.fault_nets:
+        return False
+    circuit = CircuitUnderTest.of(design, cast(GateLibrary, held.library.decode()))
+    return _image_behind(held, circuit).identity == held
+
+
 def on_board(circuit: CircuitUnderTest, port: str) -> CircuitUnderTest:
     """Only the nets that have a multiplexer on the board stay exposed."""
     with open_board(port, circuit.design) as board:
@@ -87,12 +107,11 @@ def on_board(circuit: CircuitUnderTest, port: str) -> CircuitUnderTest:
     library = cast(GateLibrary, held.library.decode())
     if library != circuit.netlist.library:
         raise InputError(f"{port}: the board was built with --library {library}")
-    nets = min(held.fault_nets, int(circuit.netlist.exposed().sum()))
-    image = image_with_muxes(circuit.design, library, nets, held.seed)
+    image = _image_behind(held, circuit)
     if image.identity != held:
         raise InputError(
-            f"{port}: the board's gates come from other register values or another Yosys; "
-            "build it again from this design"
+            f"{port}: the board's gates come from other register values, or another Yosys or "
+            "evolith; build it again from this design"
         )
     assert image.muxes
     exposed = circuit.exposed & image.muxes.muxed

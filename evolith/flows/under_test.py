@@ -68,11 +68,13 @@ class CircuitUnderTest:
         protect: Collection[str] = (),
         expose: Collection[str] = (),
         usually_protected: Collection[str] = PROTECTED,
+        *,
+        checks_frames: bool = True,
     ) -> Self:
         if library not in GATES:
             raise InputError(f"--library: {library!r} is not one of {', '.join(GATES)}")
         with progress.task("Synthesizing with Yosys"):
-            netlist = fault_netlist(design, library)
+            netlist = fault_netlist(design, library, checks_frames=checks_frames)
         exposed = netlist.exposed(protect, expose, usually_protected)
         if not exposed.any():
             raise InputError("every net is protected, so no fault can be injected; see --expose")

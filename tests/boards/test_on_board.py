@@ -11,6 +11,7 @@ from evolith.evo.chip import Chip
 from evolith.evo.fur import adapt
 from evolith.flows.board import image_with_muxes, load, on_board
 from evolith.flows.under_test import CircuitUnderTest
+from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.netlist.faults import draw_faults
 from tests.boards.designs import (
     FAULT_NETS,
@@ -120,6 +121,22 @@ def test_only_a_bitstream_that_lacks_its_taps_must_be_built_again():
     """These are the circuits that the first release's bitstreams name."""
     assert WordLayout(ROWS).circuit.hex() == "3b4f5a549286fe44"
     assert WordLayout(SWITCHED).circuit.hex() != "2b8ecd99a6e72ac2"
+
+
+def test_faults_finds_the_gates_of_a_board_without_a_frame_check(run):
+    """The first release built such boards."""
+    circuit, x = CircuitUnderTest.of(STREAM, checks_frames=False), examples(STREAM, 6)
+    image = Image(STREAM, FaultMuxes(circuit.netlist, circuit.drawn(8, 0)))
+    del image.layout.ports["frame_error"]
+    np.savez("data.npz", X=x, y=np.resize(STREAM.labels, len(x)))
+    evolith.save(STREAM, "design.json")
+    stuck = ",".join(f"{circuit.netlist.name(site)}=1" for site in image.muxes.places)
+    command = "faults", "design.json", "data.npz", "--stuck", stuck, "--json"
+    command += "--trainers", "unaware"
+    with VirtualBoard(simulator_of(image)) as virtual:
+        (on_it,) = run(*command, "--port", virtual.port).json()["rates"]
+    (simulated,) = run(*command, "--no-tmr", "--jobs", 1).json()["rates"]
+    assert on_it["unaware"] == simulated["unaware"]
 
 
 def test_verify_checks_the_board(run, rows):
