@@ -51,7 +51,8 @@ class GroupedHelp(TyperCommand):
             ]
             shared = [flag_of(name) for name in names if name in declared and name not in records]
             with formatter.section(heading):
-                formatter.write_dl([records.pop(name) for name in names if name in records])
+                if rows := [records.pop(name) for name in names if name in records]:
+                    formatter.write_dl(rows)
                 if shared:
                     formatter.write_text(f"Also {', '.join(shared)}.")
 

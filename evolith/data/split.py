@@ -14,6 +14,7 @@ from evolith.errors import InputError
 Folds = int | Literal["subjects"]
 _GROUP_DRAWS = 200
 _ADVICE = "or pass --holdout 0"
+_MOST_NAMED = 24  # subjects, in one line
 
 
 class Split(NamedTuple):
@@ -103,7 +104,9 @@ def named(split: Split, data: Dataset) -> Split:
 
 
 def naming(method: str, subjects: Iterable[str]) -> str:
-    return f"{method}; held out: {names}" if (names := ", ".join(subjects)) else method
+    names = list(subjects)
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return f"{method}; held out: {', '.join(names[:_MOST_NAMED])}{more}" if names else method
 
 
 def _classes(data: Dataset) -> tuple[tuple[str, ...], Indices]:

@@ -82,6 +82,7 @@ def test_a_clock_is_a_budget(run):
     assert missed.status == 1 and "allows" in missed.err and not Path("d.json").exists()
     confirmed = run(*fit, "--clock", "12MHz", "--json").json()["confirmed"]
     cost = run("energy", "d.json", "t.csv", "--clock", "12MHz", "--json").json()
+    assert confirmed.pop("power_nw") is None  # a table has no rate of its own
     assert confirmed == {name: cost[name] for name in confirmed} and confirmed["flip_flops"]
 
 

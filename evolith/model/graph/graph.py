@@ -221,7 +221,8 @@ class GraphClassifier(Classifier):
         return None
 
     def summary(self) -> str:
-        return f"{self.graph.summary()}, {self.classes} classes"
+        work = self.graph.summary() if self.graph.operations else "comparison"
+        return f"{work}, {self.classes} classes"
 
     def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
         lines = self.graph.equations(inputs, [f"score of {label}" for label in labels])
