@@ -22,7 +22,7 @@ from evolith.synth.timing import analyse
 
 
 def by_opensta(design: Design, data: Dataset) -> float:
-    """A streaming design's power in nW, without glitches, on stretches that `energy` leaves."""
+    """A streaming design's power in nW, without glitches, on other stretches than `energy`'s."""
     assert data.rate_hz
     rtl, warm_up = emit(design), max(design.settling_samples, 256)
     mapped = map_to_library(rtl.verilog, rtl.name, read_liberty())

@@ -8,6 +8,7 @@ from evolith.cost.blocks import counter_cost, register_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.stages import bits_read, estimate_for, stage_cost
+from evolith.cost.stream import stateful_cost
 from evolith.model.design import Design
 from evolith.model.port import Integers, Port
 
@@ -24,7 +25,10 @@ def design_cost(
     """
     cost, given = Cost(), codes
     for stage, reader in zip_longest(design.stages, design.stages[1:]):
-        part = stage_cost(stage, design.form, table, codes)
+        if reader and stage.kept():
+            part = stateful_cost(stage, design.form, table, codes, bits_read(reader, design.form))
+        else:
+            part = stage_cost(stage, design.form, table, codes)
         if estimate_for(stage).is_prunable:
             part *= float(np.mean(np.array(bits_read(reader, design.form)) != 0))
         cost, codes = cost + part, stage.run(codes)

@@ -25,13 +25,18 @@ def features_pj(stage: GpFeatures, form: Form, table: EnergyTable, x: Integers) 
     """The dynamic energy of the stage and the input register, for one example."""
     samples, busy = stage.inputs.samples or 1, float(np.mean(activities(x, stage.inputs)))
     register = register_cost(stage.inputs.payload_bits + 1, busy, table).used(samples)
-    clocks = samples + 1 + (stage.clocks(stage.active) if form == "programmable" else 0)
+    clocks = samples + 1 + (stage.clocks(stage.active) if stage.is_engine(form) else 0)
     return (features_cost(stage, form, table, x) + register).energy_pj(clocks, 0)
 
 
 def features_cost(stage: GpFeatures, form: Form, table: EnergyTable, x: Integers) -> Cost:
     busy = float(np.mean(activities(x, stage.inputs)))
-    return (_datapath if form == "fixed" else _engine)(stage, table, busy)
+    return (_engine if stage.is_engine(form) else _datapath)(stage, table, busy)
+
+
+def bits_read(stage: GpFeatures, form: Form) -> list[int]:
+    tapped = {site + channel for site, _ in stage.sites for channel, _ in stage.taps}
+    return [-(stage.is_engine(form) or n in tapped) for n in range(len(stage.inputs.words))]
 
 
 def _datapath(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:

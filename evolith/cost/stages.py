@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolith.cost import boost, cgp, fur, gp, logic, reference_features, stream, svm, tally
+from evolith.cost import alarm, boost, cgp, fur, gp, logic, reference_features, stream, svm, tally
 from evolith.cost.cost import Cost
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.graph import classifier_cost, graph_cost, node_activities
@@ -14,6 +14,7 @@ from evolith.model.graph.bits import input_masks
 from evolith.model.graph.graph import Graph
 from evolith.model.port import Integers
 from evolith.model.stage import Classifier, Stage
+from evolith.model.stages.alarm import Alarm
 from evolith.model.stages.bands import BandSums
 from evolith.model.stages.boost import Boost
 from evolith.model.stages.cgp import Accumulate, SlidingWindow
@@ -77,22 +78,32 @@ def _bank_cost(bank: ClassifierBank, form: Form, table: EnergyTable, x: Integers
     return total
 
 
+def _alarm_cost(stage: Alarm, form: Form, table: EnergyTable, x: Integers) -> Cost:
+    scorer = stage_cost(stage.plain() or stage.scorer, stage.scorer_form(form), table, x)
+    return scorer + alarm.added_cost(stage, form, table)
+
+
+def _alarm_bits_read(stage: Alarm, form: Form) -> list[int]:
+    return bits_read(stage.plain() or stage.scorer, stage.scorer_form(form))
+
+
 _BY_GRAPH = Estimate(_lowered_cost, _lowered_bits_read)
 _BY_STEP = Estimate(stream.stateful_cost)
 _ESTIMATES: dict[type[Stage], Estimate] = {
     Accumulate: Estimate(cgp.accumulate_cost),
+    Alarm: Estimate(_alarm_cost, _alarm_bits_read),
     BandSums: Estimate(reference_features.bands_cost, is_prunable=True),
     Boost: Estimate(boost.array_cost, boost.bits_read),
     ClassifierBank: Estimate(_bank_cost),
     Fur: Estimate(fur.array_cost, fur.bits_read),
-    GpFeatures: Estimate(gp.features_cost),
+    GpFeatures: Estimate(gp.features_cost, gp.bits_read),
     Graph: Estimate(_graph_cost, lambda graph, form: input_masks(graph, votes=False)),
     LinearSvm: Estimate(svm.linear_cost),
     Logic: Estimate(logic.logic_cost, logic.bits_read),
     PolynomialSvm: Estimate(svm.polynomial_cost),
     Projection: Estimate(reference_features.projection_cost, is_prunable=True),
     RbfSvm: Estimate(svm.rbf_cost),
-    SlidingWindow: Estimate(cgp.window_cost),
+    SlidingWindow: Estimate(cgp.window_cost, cgp.window_bits_read),
     SwitchedFur: Estimate(fur.switched_cost, fur.switched_bits_read),
     Tally: Estimate(tally.tally_cost, tally.bits_read),
 }

@@ -7,6 +7,7 @@ from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.graph import graph_cost, node_activities
 from evolith.model.bounds import Form
+from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers
 from evolith.model.running import states_after
 from evolith.model.stage import Stage
@@ -16,17 +17,37 @@ _STIRS = 1.8  # against a graph between two registers, for which the rules were 
 _LEAKAGE = 0.8  # the lowering has each state's enable, which a register's row has too
 
 
-def stateful_cost(stage: Stage, form: Form, table: EnergyTable, x: Integers) -> Cost:
-    """By its lowering, which is one step. `x` is a run."""
-    graph = stage.lowered()
-    start = np.array([state.start for state in stage.kept()], np.int64)
-    states = np.vstack([start, states_after(stage, x, start)])
-    logic = graph_cost(graph, table, node_activities(graph, np.hstack([x, states[:-1]])))
-    return logic.used(_STIRS).leaking(_LEAKAGE) + _registers(stage, states, table)
+def stateful_cost(
+    stage: Stage, form: Form, table: EnergyTable, x: Integers, read: list[int] | None = None
+) -> Cost:
+    """By its lowering, which is one step. `x` is a run.
 
-
-def _registers(stage: Stage, states: Integers, table: EnergyTable) -> Cost:
+    `read` has a mask for each output. Synthesis removes what only the unread ones depend on.
+    """
+    kept, builder = stage.kept(), Builder(stage.lowered().inputs)
+    nodes = stage.lower(builder, builder.all_inputs())
+    outputs, nexts = nodes[: -len(kept)], nodes[-len(kept) :]
+    outputs = [node for number, node in enumerate(outputs) if not read or read[number]]
+    live = _states_behind(builder, outputs, nexts)
     cost = register_cost(1, 0, table)  # `valid`
-    for state, values in zip(stage.kept(), states.T, strict=True):
-        cost += register_cost(state.word.bits, activity(values, state.word.bits), table)
-    return cost
+    if not outputs:
+        return cost
+    start = np.array([state.start for state in kept], np.int64)
+    states = np.vstack([start, states_after(stage, x, start)])
+    for number in live:
+        bits = kept[number].word.bits
+        cost += register_cost(bits, activity(states[:, number], bits), table)
+    graph = builder.graph([*outputs, *(nexts[number] for number in live)])
+    logic = graph_cost(graph, table, node_activities(graph, np.hstack([x, states[:-1]])))
+    return cost + logic.used(_STIRS).leaking(_LEAKAGE)
+
+
+def _states_behind(builder: Builder, outputs: list[int], nexts: list[int]) -> list[int]:
+    """By number, the states on which the outputs depend, however many samples later."""
+    states = builder.all_inputs()[-len(nexts) :]
+    becomes, reached, pending = dict(zip(states, nexts, strict=True)), set[int](), list(outputs)
+    while pending:
+        if (node := pending.pop()) not in reached:
+            reached.add(node)
+            pending += [becomes[node]] if node in becomes else builder.nodes[node].arguments
+    return [number for number, node in enumerate(states) if node in reached]

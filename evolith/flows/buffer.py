@@ -37,9 +37,8 @@ def buffered(design: Design, rtl: Rtl) -> BufferedWrapper:
             "--buffer cuts sliding windows, but this design's windows lie around beats, "
             "which only a beat detector can place"
         )
-    return BufferedWrapper(
-        design, rtl, window_buffer(design, design.framing and design.framing.hop)
-    )
+    hop = design.framing.hop if design.framing else None
+    return BufferedWrapper(design, rtl, window_buffer(design, hop))
 
 
 def buffered_files(wrapper: BufferedWrapper) -> dict[str, str]:

@@ -14,15 +14,17 @@ from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, InputError
 from evolith.flows.buffer import estimated_buffer, synthesized_buffer
 from evolith.hw.verilog import emit
+from evolith.model.port import Word
 from evolith.report import wording
 from evolith.sim.activity import run_activity
 from evolith.sim.gates import LANES
 from evolith.synth.energy_tables import energy_table
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
-from tests.conformance.cases import stream
+from tests.conformance.cases import alarm, stream
+from tests.conformance.cases.svm import noise, with_svm
 from tests.hw.test_buffer import framed
-from tests.support import require_program
+from tests.support import design_of, require_program
 
 STREAM = stream.CASES["stream"]
 
@@ -79,6 +81,21 @@ def test_a_faster_clock_idles_and_a_slower_one_is_refused(always_on):
     assert "stop between samples" in wording.energy_conditions(found)
     with pytest.raises(CheckError, match="at most 49 samples a second, and 50 are needed"):
         evolith.energy(STREAM, WAVES, clock_hz=49)
+
+
+def test_a_sequential_classifier_gets_the_clocks_that_it_needs():
+    word = Word(bits=9, signed=True)
+    design = design_of(stream.machine(), with_svm(noise(word, 3), word, "linear", 2).classifier)
+    found = evolith.energy(design, WAVES, glitches=False)
+    assert found.clock_hz == pytest.approx(50 * found.cycles / 20)
+    assert (found.clock_hz > 50, found.ungated_clock_pj) == (True, 0)
+
+
+def test_states_that_nothing_reads_are_not_priced():
+    machine = STREAM.stages[0]
+    design = design_of(machine, alarm.level_detector(machine.gives))
+    guess, found = estimated(design, WAVES, energy_table()), evolith.energy(design, WAVES)
+    assert guess.power_nw == pytest.approx(found.power_nw, rel=0.4)
 
 
 def test_without_a_rate_samples_come_back_to_back():
