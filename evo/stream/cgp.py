@@ -27,6 +27,7 @@ from evolith.tools import interrupt
 OFFSPRING = 4
 _LONGEST_DELAY = 16
 _KINDS = (FILTERS, MIXERS, RECTIFIERS, SWITCHES)
+_TERMS = (*RECTIFIERS, "above", "above", "flip", "flip", "gate")  # narrow enough to add up
 
 
 class NodeGenes(NamedTuple):
@@ -213,9 +214,6 @@ class Refinement:
 
     def _below(self, count: int) -> int:
         return int(self.rng.random() * count)
-
-
-_TERMS = (*RECTIFIERS, "above", "above", "flip", "flip", "gate")
 
 
 def _depth(signal: Expression) -> int:

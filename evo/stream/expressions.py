@@ -32,7 +32,7 @@ class Expression(NamedTuple):
 
     @property
     def bits(self) -> int:
-        return Span(self.low, self.high).bits
+        return _bits(self.low, self.high)
 
     @property
     def floor(self) -> int:
@@ -42,6 +42,11 @@ class Expression(NamedTuple):
     @property
     def is_bit(self) -> bool:
         return (self.low, self.high) == (0, 1)
+
+
+@lru_cache(2**12)
+def _bits(low: int, high: int) -> int:
+    return Span(low, high).bits
 
 
 def channel(index: int, word: Word) -> Expression:
@@ -133,7 +138,7 @@ def applied(function: str, a: Expression, b: Expression, parameters: tuple[int, 
     return (mixed if function in MIXERS else switched)(function, a, b)
 
 
-def in_order(terms: "list[Expression]") -> list[Expression]:
+def in_order(terms: list[Expression]) -> list[Expression]:
     """Each expression behind the terms once, after its arguments."""
     found: dict[Expression, None] = {}
 

@@ -13,8 +13,9 @@ from evolith.tools import interrupt
 
 _SHORTLIST = 6  # terms that get a regression of their own
 _SCREENED = 1024  # examples, on which all the others are compared
+_NOVEL = 0.01  # of a feature's variance, which the chosen ones must leave unexplained
 LEAST_RATE = 2e-6  # of loss for a gate
-OVERHEAD = 20  # gates added to each price, as the best of many cheap terms is partly lucky
+_OVERHEAD = 20  # gates added to each price, as the best of many cheap terms is partly lucky
 
 
 class Selection:
@@ -23,9 +24,12 @@ class Selection:
     def __init__(self, referee: Referee, pool: TermPool, count: int) -> None:
         self.referee, self.pool, self.count = referee, pool, count
         ranges = np.array([term.high - term.low for term in pool.terms[:count]])
-        self._variances = [
-            pool.features[fork.rows[:: 1 + len(fork.rows) // _SCREENED], :count].var(axis=0)
-            + (NOISE * ranges) ** 2
+        self._ridges = [
+            fork.ridge
+            * (
+                np.concatenate([*map(fork.variances, pool.features(fork.rows, count))])
+                + (NOISE * ranges) ** 2
+            )
             for fork in referee.forks
         ]
         self._gains = lru_cache(256)(self._screen)
@@ -66,7 +70,7 @@ class Selection:
                 gates + FULL_ADDER * bits + opening.gates, flip_flops + opening.flip_flops
             )
             gains, price = self._gains(fork, terms), referee.tariff.price(extra)
-            merit = gains / (price + OVERHEAD) if rate is None else gains - rate * price
+            merit = gains / (price + _OVERHEAD) if rate is None else gains - rate * price
             whole = Footprint(
                 extra.gates + sketch.size.gates, extra.flip_flops + sketch.size.flip_flops
             )
@@ -91,18 +95,28 @@ class Selection:
             drawn = np.minimum(drawn * _SCREENED / (drawn.sum() + 1e-30), 1)
         rows = np.flatnonzero(np.diff(np.floor(np.cumsum(drawn) + 0.5), prepend=0))
         errors, x = errors[rows] / drawn[rows], x[:, rows]
-        curvatures = (fork.weights * chances * (1 - chances))[rows] / drawn[rows]
-        features = self.pool.features[fork.rows[rows], : self.count]
-        features -= (curvatures / (curvatures.sum() + 1e-30)).astype(np.float32) @ features
-        products = np.vstack([errors, x * curvatures]).astype(np.float32) @ features
-        ridge = np.diag(np.r_[1e-9, np.full(len(terms), fork.ridge)])
-        explained = np.linalg.solve((x * curvatures) @ x.T + ridge, products[1:])
-        slope = products[0] - (x @ errors + ridge @ fit.slopes) @ explained
-        own = curvatures.astype(np.float32) @ np.square(features, out=features)
-        rest = np.maximum(own - (products[1:] * explained).sum(axis=0), 0)
-        gains: Floats = slope**2 / (2 * (rest + fork.ridge * self._variances[number]) + 1e-30)
+        curvatures = ((fork.weights * chances * (1 - chances))[rows] / drawn[rows]).astype(
+            np.float32
+        )
+        left = np.vstack([errors, x * curvatures]).astype(np.float32)
+        sums = np.hstack(
+            [
+                np.vstack([left @ block, curvatures @ np.square(block, out=block)])
+                for block in self.pool.features(fork.rows[rows], self.count)
+            ]
+        ).astype(float)
+        slope, shared, own = sums[0], sums[1:-1], sums[-1]
+        hessian = left[1:].astype(float) @ x.T + 1e-12 * np.eye(len(x))
+        ridge = np.diag(np.r_[0, np.full(len(terms), fork.ridge)])
+        explained = np.linalg.inv(hessian + ridge) @ shared
+        slope -= (x @ errors + ridge @ fit.slopes) @ explained
+        rest = np.maximum(own - (shared * explained).sum(axis=0), 0)
+        gains: Floats = slope**2 / (2 * (rest + self._ridges[number]) + 1e-30)
+        # A copy of a term would only halve its ridge.
+        novel = own - (shared * (np.linalg.inv(hessian + 1e-4 * ridge) @ shared)).sum(axis=0)
+        gains[novel <= _NOVEL * (own - shared[0] ** 2 / hessian[0, 0])] = 0
         return gains
 
 
 def _worth(before: Sketch, after: Sketch) -> float:
-    return (before.loss - after.loss) / (after.price - before.price + OVERHEAD)
+    return (before.loss - after.loss) / (after.price - before.price + _OVERHEAD)

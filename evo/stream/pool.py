@@ -15,40 +15,40 @@ from evolith.evo.stream.expressions import (
     scaled,
     switched,
 )
+from evolith.evo.stream.kernel import Array
 from evolith.evo.stream.prices import Piece, pieces_of
 from evolith.evo.stream.ticks import Ticks
 from evolith.model.port import Integers, Port
 
-_VIEW_BITS = 7
+_VIEW_BITS, _BYTE = 7, 8
+_BLOCK = 128  # terms
 _COVERED = 0.98  # of a channel's values, by its view
-_SATURATED_AT = (0.6, 0.95)  # quantiles of a magnitude, between which it may saturate
-_LEVELS = np.linspace(0.02, 0.98, 33)
+_SATURATED_AT = (0.2, 0.95)  # quantiles of a magnitude, between which it may saturate
+_LEVELS = 9
 _DELAYS = (1, 2, 3, 4, 6, 8, 12)
 _MOST_PRODUCTS = 3000
 
 
 class TermPool:
-    """Terms, their features, and the pieces that each needs. The plain ones come first.
+    """Terms, their features, and the pieces that each needs. The first `plain` are magnitudes.
 
-    Plain terms are magnitudes of a channel's bands. They depend on neither a sensor's offset nor
-    its sign, so a few subjects are enough to choose among them.
+    The magnitudes of a channel's bands depend on neither a sensor's offset nor its sign, so a few
+    subjects are enough to choose among them. Levels and signs are cheaper, but can also tell how
+    each subject wore the sensor.
     """
 
     def __init__(
         self, ticks: Ticks, port: Port, rng: np.random.Generator, products: int = _MOST_PRODUCTS
     ) -> None:
-        self.views = [view_of(ticks, channel(n, word)) for n, word in enumerate(port.words)]
+        self.views = [_view(ticks, channel(n, word)) for n, word in enumerate(port.words)]
         bands = [band for view in self.views for band in _bands(view, ticks.timing.leak)]
-        found = {term: ticks.feature(term) for band in bands for term in _magnitudes(ticks, band)}
-        self.plain = len(found)
-        for term in (
-            *_levels(ticks, self.views, bands),
-            *_products(ticks, self.views, rng, products),
-        ):
-            if term not in found:
-                found[term] = ticks.feature(term)
-        self.terms = list(found)
-        self.features = np.stack(list(found.values()), axis=1)  # examples × terms
+        plain = dict.fromkeys(term for band in bands for term in _magnitudes(ticks, band))
+        others = [*_levels(ticks, self.views, bands), *_products(ticks, self.views, rng, products)]
+        self.terms, self.plain = list(plain | dict.fromkeys(others)), len(plain)
+        self._blocks = []
+        for first in range(0, len(self.terms), _BLOCK):
+            block = np.array([ticks.feature(term) for term in self.terms[first : first + _BLOCK]])
+            self._blocks.append(np.ascontiguousarray(block.T - block.mean(axis=1)))
         self.bits = np.array([term.bits for term in self.terms])
         self._columns: dict[Piece, int] = {}
         needs = [
@@ -59,6 +59,11 @@ class TermPool:
         self._needs = csr_array((np.ones(len(needs), np.int64), tuple(np.transpose(needs))))
         self._sizes = np.array([piece[1:] for piece in self._columns])
 
+    def features(self, examples: Integers, count: int) -> Iterator[Array]:
+        """Examples × the first `count` terms, centred, in blocks that fit a processor's cache."""
+        for first, block in zip(range(0, count, _BLOCK), self._blocks, strict=False):
+            yield block.take(examples, axis=0)[:, : count - first]
+
     def extra(self, built: frozenset[Piece]) -> Integers:
         """Terms × (gates, flip-flops): what each needs beyond the pieces that are built."""
         sizes = self._sizes.copy()
@@ -67,15 +72,18 @@ class TermPool:
         return extra
 
 
-def view_of(ticks: Ticks, raw: Expression) -> Expression:
-    """A channel in a few bits. It is moved only if that spares more than a bit."""
+def _view(ticks: Ticks, raw: Expression) -> Expression:
+    """A channel in a few bits. It is moved only if that spares more than a bit, and a byte is
+    kept whole: its converter has already chosen the step."""
     values = ticks.sample(raw)
     middle = int(np.median(values))
     top = _top(values - middle, _COVERED)
     if _top(values, _COVERED) <= top + 1:
         top, middle = _top(values, _COVERED), 0
     coarse = max(top - 2, 0)
-    return scaled(raw, top + 1 - _VIEW_BITS, top, round(middle / 2**coarse) << coarse)
+    return scaled(
+        raw, 0 if top < _BYTE else top + 1 - _VIEW_BITS, top, round(middle / 2**coarse) << coarse
+    )
 
 
 def _top(values: Integers, share: float) -> int:
@@ -103,16 +111,22 @@ def _magnitudes(
 ) -> Iterator[Expression]:
     values = ticks.sample(band)
     least, most = (max(_top(values, share), band.step + 1) for share in _SATURATED_AT)
-    for top in range(max(least, most - 3), most + 1):
+    for top in range(max(least, most - 5), most + 1):
         for bits in (2, 4) if function == "magnitude" else (2,):
             yield rectified(function, band, top - bits, top)
 
 
 def _levels(ticks: Ticks, views: list[Expression], bands: list[Expression]) -> Iterator[Expression]:
     for view in views:
-        for level in np.quantile(ticks.sample(view), _LEVELS).astype(int).tolist():
-            for coarse in (view.step, view.step + 2):
-                yield above(view, level >> coarse << coarse)
+        values, whole = ticks.sample(view), view.step + view.bits - 1
+        for level in np.quantile(values, (np.arange(_LEVELS) + 0.5) / _LEVELS).astype(int).tolist():
+            yield above(view, level >> view.step << view.step)
+            for top in range(max(whole - 2, 1), whole):
+                yield from (
+                    scaled(view, top + 1 - bits, top, level >> top - 1 << top - 1)
+                    for bits in (3, 5)
+                )
+        yield from (scaled(view, whole + 1 - bits, whole) for bits in (3, 5))
     for band in (*views, *bands):
         yield from _magnitudes(ticks, band, "positive")
         yield from _magnitudes(ticks, band, "negative")

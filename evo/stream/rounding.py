@@ -13,7 +13,7 @@ from evolith.model.port import Integers
 _WEIGHTS = np.array([w for w in range(-64, 65) if w.bit_count() <= 2])
 _DIGITS = np.bitwise_count(_WEIGHTS)
 _LARGEST = np.geomspace(1, 64, 49)  # what the largest slope may become
-_WIDTHS_TRIED = 4
+_WIDTHS_TRIED = 3
 
 
 class LeakySum(NamedTuple):
@@ -56,12 +56,11 @@ def rounded(fit: ForkFit, fork: ForkExamples, tariff: Tariff, rate: float) -> Le
         cost, bits = loss + rate * tariff.price(trial.size), trial.most.bit_length()
         if kept and (bits not in by_width or cost < by_width[bits][0]):
             by_width[bits] = cost, trial
-    trials = sorted(by_width.values(), key=lambda each: each[0])[:_WIDTHS_TRIED]
-    constant = fork.fit(())
-    bias = float(constant.slopes[0])
-    found = [(constant.loss, LeakySum((), (), leak, 0, -int(bias > 0), abs(bias)))]
-    found += [_calibrated(trial, fork) for _, trial in trials]
-    return min(found[1:] or found, key=lambda each: each[0] + rate * tariff.price(each[1].size))[1]
+    if not by_width:
+        bias = float(fork.fit(()).slopes[0])
+        return LeakySum((), (), leak, 0, -int(bias > 0), 2 * abs(bias))
+    found = [_calibrated(trial, fork) for _, trial in sorted(by_width.values())[:_WIDTHS_TRIED]]
+    return min(found, key=lambda each: each[0] + rate * tariff.price(each[1].size))[1]
 
 
 def _candidates(

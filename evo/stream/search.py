@@ -1,7 +1,7 @@
 """Always-on circuits of many sizes, each with scores on subjects that its search never saw."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +25,12 @@ from evolith.tools import interrupt, progress
 from evolith.tools.parallel import parallel_map
 
 METHODS = ("magnitudes", "greedy", "evolved")  # each is freer than the one before
-_SMALLEST = Footprint(110, 12)
-_NEAR_BUDGET, _SPACING = (0.8, 0.9, 0.97, 1.05), 1.4
-_FEWEST_TICKS = 16  # in a window
-_PILOT_PRODUCTS, _PILOT_EXAMPLES = 200, 3000
+_SMALLEST = Footprint(100, 12)
+_NEAR_BUDGET, _SPACING = (0.8, 0.9, 0.97, 1.04), 1.4
+_RATE = 0.5  # of what selection last gained by a gate: the price of one in swaps and evolution
+_LEAST_LEAK = 4  # to which decimation may bring the integrators
+_PILOT_PRODUCTS, _PILOT_SHARE = 300, 0.6
+_MOST_EXAMPLES, _EXAMPLE_CHANNELS = 12_000, 60_000
 
 
 class CurvePoint(NamedTuple):
@@ -79,7 +81,7 @@ class _Found(NamedTuple):
 def search(task: StreamTask, jobs: int = 1) -> list[StreamResult]:
     """A front from the smallest circuit to the budget."""
     with threadpool_limits(1):
-        timing, forks = _pilot(task)
+        timing, forks = _pilot(_searched(task))
     folds, shares = task.folds(), _shares(Tariff(task, timing.decimation))
     parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)] if folds.any() else []
     trials = [
@@ -126,82 +128,87 @@ def search(task: StreamTask, jobs: int = 1) -> list[StreamResult]:
 
 
 def _shares(tariff: Tariff) -> list[float]:
-    """Of the budget, at which designs are wanted."""
+    """Of the budget, at which designs are wanted. Some are found, however small it is."""
     shares, least = list(_NEAR_BUDGET), tariff.share(_SMALLEST)
     while shares[0] / _SPACING > least:
         shares.insert(0, shares[0] / _SPACING)
-    return sorted({max(share, least) for share in shares})
+    return sorted({max(share, least) for share in (*shares, max(shares[-1], 2 * least))})
 
 
 def _pilot(task: StreamTask) -> tuple[Timing, list[Fork]]:
     """The timing under which a quick selection does best, and the tree of classes."""
-    memory = max(round(np.log2(task.window)), 1)
-    timings = [
-        Timing(1 << slower, leak - slower)
-        for leak in (memory - 1, memory)
-        for slower in range(memory)
-        if leak > slower and (not slower or task.window >> slower >= _FEWEST_TICKS)
-    ]
     forks, losses = list[Fork](), dict[Timing, float]()
-    with progress.task("Choosing the rate", len(timings)) as advance:
-        for timing in interrupt.cut_short(timings, least=1):
-            ticks = Ticks(task, timing)
-            pool = TermPool(ticks, task.port, np.random.default_rng(task.seed), _PILOT_PRODUCTS)
-            forks = forks or forks_of(pool.features, task.y, task.classes)
-            referee = Referee(task, ticks, forks)
-            losses[timing] = (
-                Selection(referee, pool, len(pool.terms)).grown(referee.empty, 0.8)[0].loss
-            )
-            advance(1)
-    return min(losses, key=lambda timing: losses[timing]), forks
+
+    def attempt(timing: Timing) -> Timing:
+        """The best so far."""
+        ticks = Ticks(task, timing)
+        pool = TermPool(ticks, task.port, np.random.default_rng(task.seed), _PILOT_PRODUCTS)
+        if not forks:
+            features = np.hstack([*pool.features(np.arange(len(task.y)), len(pool.terms))])
+            forks.extend(forks_of(features, task.y, task.classes))
+        referee = Referee(task, ticks, forks)
+        share = max(_PILOT_SHARE, 2 * referee.tariff.share(_SMALLEST))
+        selections = (Selection(referee, pool, count) for count in (pool.plain, len(pool.terms)))
+        losses[timing] = sum(
+            np.log(each.grown(referee.empty, share)[0].loss) for each in selections
+        )
+        return min(losses, key=lambda timing: losses[timing])
+
+    with progress.task("Choosing the rate"):
+        best = timing = attempt(Timing(1, max(round(np.log2(task.window)), 1)))
+        while timing.leak > _LEAST_LEAK and timing.decimation < 4 * best.decimation:
+            if interrupt.requested():
+                return best, forks
+            best = attempt(timing := Timing(2 * timing.decimation, timing.leak - 1))
+        return attempt(best._replace(leak=max(best.leak - 1, 1))), forks
 
 
 def _climb(trial: _Trial) -> list[list[_Found]]:
     """For each method, a design at each share of the budget."""
     task, timing, forks, shares, held_out, number = trial
-    training = task.subset(np.setdiff1d(np.arange(len(task.y)), held_out))
+    training = _searched(task.subset(np.setdiff1d(np.arange(len(task.y)), held_out)))
     rng, ticks = np.random.default_rng([task.seed, number]), Ticks(training, timing)
-    judged = Ticks(task.subset(held_out), timing) if len(held_out) else ticks
-
-    @lru_cache(None)
-    def finished(fork: int, terms: Terms, rate: float) -> tuple[LeakySum, Floats]:
-        examples = referee.forks[fork]
-        each = rounded(examples.fit(terms), examples, referee.tariff, rate)
-        return each, (each.margins(judged) - 0.5) * each.logit * (1 if each.terms else 2)
-
-    def found(sketch: Sketch, rate: float) -> _Found:
-        rate = 2.0 ** round(np.log2(rate))
-        sums, logits = zip(
-            *(finished(n, fit.terms, rate) for n, fit in enumerate(sketch.fits)), strict=True
-        )
-        return _Found(sums, np.array(logits))
-
     with threadpool_limits(1):
         referee, pool = Referee(training, ticks, forks), TermPool(ticks, task.port, rng)
-        plain, free = (Selection(referee, pool, count) for count in (pool.plain, len(pool.terms)))
-        refinement = Refinement(referee, pool.views, rng)
-        ladders = [_ladder(plain, shares), _ladder(free, shares)]
-        evolved: list[tuple[Sketch, float]] = []
-        for share, (seed, rate) in zip(shares, ladders[1], strict=True):
-            if evolved:
-                seed = min(seed, free.grown(evolved[-1][0], share)[0], key=lambda s: s.cost(rate))
+        plain = _ladder(Selection(referee, pool, pool.plain), shares)
+        seeds = _ladder(Selection(referee, pool, len(pool.terms)), shares)
+        refinement, evolved = Refinement(referee, pool.views, rng), list[tuple[Sketch, float]]()
+        del pool
+        for rung, (share, (seed, rate)) in enumerate(zip(shares, seeds, strict=True)):
+            if rung and seed.size == seeds[rung - 1][0].size:  # selection has run dry
+                seed = evolved[-1][0]
             evolved.append((refinement.evolved(seed, share, rate, task.generations), rate))
-        return [[found(*rung) for rung in ladder] for ladder in (*ladders, evolved)]
+        judged = Ticks(task.subset(held_out) if len(held_out) else task, timing)
+
+        @cache
+        def finished(fork: int, terms: Terms, rate: float) -> tuple[LeakySum, Floats]:
+            examples = referee.forks[fork]
+            each = rounded(examples.fit(terms), examples, referee.tariff, rate)
+            return each, (each.margins(judged) - 0.5) * each.logit
+
+        def found(sketch: Sketch, rate: float) -> _Found:
+            rate = 2.0 ** round(np.log2(rate))  # so that like rungs share their forks
+            pairs = [finished(fork, fit.terms, rate) for fork, fit in enumerate(sketch.fits)]
+            return _Found(tuple(pair[0] for pair in pairs), np.array([pair[1] for pair in pairs]))
+
+        return [[found(*rung) for rung in ladder] for ladder in (plain, seeds, evolved)]
+
+
+def _searched(task: StreamTask) -> StreamTask:
+    """As many examples as the pool has memory for."""
+    return task.thinned(min(max(_EXAMPLE_CHANNELS // len(task.port.words), 2000), _MOST_EXAMPLES))
 
 
 def _ladder(selection: Selection, shares: Sequence[float]) -> list[tuple[Sketch, float]]:
     """A sketch for each share, and the loss that a gate is worth there."""
-    sketch, rate, rungs = selection.referee.empty, LEAST_RATE, []
+    sketch, rate, rungs = selection.referee.empty, LEAST_RATE, list[tuple[Sketch, float]]()
     for share in shares:
         sketch, worth = selection.grown(sketch, share)
-        rate = worth * RATE or rate
-        sketch = selection.swapped(sketch, share, rate)
-        sketch = selection.grown(sketch, share)[0]
+        if worth:
+            rate = worth * _RATE
+            sketch = selection.grown(selection.swapped(sketch, share, rate), share)[0]
         rungs.append((sketch, rate))
     return rungs
-
-
-RATE = 0.5
 
 
 def _losses(logits: Floats, forks: Sequence[Fork], task: StreamTask) -> Floats:

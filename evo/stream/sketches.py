@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from evolith.evo.stream import kernel
 from evolith.evo.stream.expressions import Expression
@@ -21,13 +22,17 @@ from evolith.evo.stream.prices import (
 )
 from evolith.evo.stream.task import StreamTask
 from evolith.evo.stream.ticks import Ticks
+from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 
 Terms = tuple[Expression, ...]
 
-RIDGE = 3e-3
 NOISE = 0.02  # of a term's range: a feature that varies less would need too large a weight
-HELD = 1.0
+_RIDGE = 1.5e-3  # on standardised features
+_BETWEEN = 0.2  # the further ridge on what differs between subjects, if there were two
+_HELD = 0.4  # the part of a loss that is taken on subjects left out of the regression
+_SMOOTH = 0.005  # of the labels are taken to be wrong, so that no logit grows without bound
+_TRACE = 1e-9  # the least weight of an example
 _GROUPS = 12
 _CACHED_FEATURES, _CACHED_FITS = 1024, 2**14
 
@@ -60,12 +65,24 @@ class ForkExamples:
     def __init__(self, fork: Fork, task: StreamTask, ticks: Ticks) -> None:
         groups = task.grouped(_GROUPS)
         rows = np.flatnonzero(np.isin(task.y, fork.below + fork.above))
-        self.rows, self.ticks = rows[np.argsort(groups[rows], kind="stable")], ticks
-        self.y = np.isin(task.y[self.rows], fork.above).astype(np.float32)
-        self.weights = task.weights()[self.rows].astype(np.float32)
+        weights = task.weights()[rows] + _TRACE
+        if not len(rows):  # a fold can hold all of a rare class
+            rows, weights = np.zeros(1, int), np.full(1, _TRACE)
+        order = np.argsort(groups[rows], kind="stable")
+        self.rows, self.weights, self.ticks = rows[order], weights[order].astype(np.float32), ticks
+        labels = task.y[self.rows]
+        self.y = np.where(np.isin(labels, fork.above), 1 - _SMOOTH, _SMOOTH).astype(np.float32)
         self.mass = float(self.weights.sum())
-        self.ridge = RIDGE * self.mass
+        self.ridge = _RIDGE * self.mass
         self.bounds = np.unique(np.searchsorted(groups[self.rows], np.arange(_GROUPS + 1)))
+        # A cell is one subject's examples of one class.
+        cells, cell_of = np.unique(
+            task.units()[self.rows] * task.classes + labels, return_inverse=True
+        )
+        classes, self._cell_class = np.unique(cells % task.classes, return_inverse=True)
+        self._cell_means, self._cell_mass = _averaging(cell_of, self.weights)
+        self._class_means = _averaging(self._cell_class, self._cell_mass)[0].toarray()
+        self._doubt = _BETWEEN / _RIDGE / max(len(cells) / len(classes) - 1, 1)
         self.standardised = lru_cache(_CACHED_FEATURES)(self._standardised)
         self._fits: dict[Terms, ForkFit] = {}
 
@@ -73,9 +90,21 @@ class ForkExamples:
         """A term's feature, and what it was divided by."""
         feature = self.ticks.feature(term)[self.rows]
         feature -= feature @ self.weights / self.mass
-        variance = float(feature**2 @ self.weights) / self.mass
-        spread = (variance + (NOISE * (term.high - term.low)) ** 2) ** 0.5 or 1.0
+        variance = self.variances(feature[:, None])[0] + (NOISE * (term.high - term.low)) ** 2
+        spread = float(variance) ** 0.5 or 1.0
         return feature / spread, spread
+
+    def variances(self, features: Array) -> Floats:
+        """By which the ridge measures each feature, from examples × terms.
+
+        How a feature differs between the subjects of a class is known only as well as there are
+        subjects. So the fewer they are, the more that part of its variance counts.
+        """
+        means = self._cell_means @ features
+        between = self._cell_mass @ (means - (self._class_means @ means)[self._cell_class]) ** 2
+        whole = self.weights @ features**2 - (self._cell_mass @ means) ** 2 / self.mass
+        variances: Floats = (np.maximum(whole, 0) + self._doubt * between) / self.mass
+        return variances
 
     def matrix(self, terms: Terms) -> Array:
         x = np.ones((len(terms) + 1, len(self.y)), np.float32)
@@ -94,7 +123,7 @@ class ForkExamples:
                 start = np.array([near.slopes[0], *(known.get(term, 0.0) for term in terms)])
             slopes, hessian, loss, held_out = self.regress(self.matrix(terms), start)
             if len(self.bounds) > 2:
-                loss += HELD * max(
+                loss += _HELD * max(
                     held_out.sum() + self.ridge * (slopes[1:] @ slopes[1:]) / 2 - loss, 0
                 )
             if len(self._fits) == _CACHED_FITS:
@@ -106,6 +135,12 @@ class ForkExamples:
         return kernel.logistic(x, self.y, self.weights, self.bounds, self.ridge, start)
 
 
+def _averaging(kinds: Integers, weights: Array) -> tuple[csr_array, Array]:
+    """The matrix that gives the weighted mean of each kind, and each kind's weight."""
+    mass = np.bincount(kinds, weights).astype(np.float32)
+    return csr_array((weights / mass[kinds], (kinds, np.arange(len(kinds))))), mass
+
+
 class Referee:
     """Judges sketches on one task's examples."""
 
@@ -113,6 +148,7 @@ class Referee:
         self.ticks, self.tariff = ticks, Tariff(task, ticks.timing.decimation)
         self.forks = [ForkExamples(fork, task, ticks) for fork in forks]
         self.control = control(ticks.timing.decimation, task.classes)
+        self._sized = lru_cache(2**10)(self._fork_sized)
         self.empty = self.sketch([fork.fit(()) for fork in self.forks])
 
     def sketch(self, fits: Sequence[ForkFit]) -> Sketch:
@@ -121,9 +157,13 @@ class Referee:
         return Sketch(tuple(fits), built, size, price, share, sum(fit.loss for fit in fits))
 
     def sized(self, terms: Sequence[Terms]) -> tuple[frozenset[Piece], Footprint]:
-        built = frozenset[Piece]().union(*(pieces_of(term) for each in terms for term in each))
-        sums = [self.summing([term.bits for term in each]) for each in terms if each]
+        pieces, sums = zip(*map(self._sized, terms), strict=True)
+        built = frozenset[Piece]().union(*pieces)
         return built, footprint([*built, *sums, self.control])
+
+    def _fork_sized(self, terms: Terms) -> tuple[frozenset[Piece], Footprint]:
+        summing = self.summing([term.bits for term in terms]) if terms else Footprint(0, 0)
+        return frozenset[Piece]().union(*map(pieces_of, terms)), summing
 
     def summing(self, addends: Sequence[int]) -> Footprint:
         """A guess at the integrator, whose width is known only when its weights are."""

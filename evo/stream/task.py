@@ -1,5 +1,6 @@
 """What a streaming search is given, and how its examples are weighed and held out."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -15,6 +16,7 @@ from evolith.model.scaling import Floats
 GENERATIONS = 100
 _FOLDS, _FOLDS_OF_FEW, _FEW_SUBJECTS = 3, 5, 5
 _BLOCKS = 12  # of time, which stand in for subjects where there are none
+_CLUMPS = 48  # in which a subject's examples of a class are kept
 _FEW_EXAMPLES = 10  # a subject with so many of a class counts half as much as one with plenty
 
 
@@ -76,6 +78,26 @@ class StreamTask:
             subjects=None if self.subjects is None else self.subjects[examples],
         )
 
+    def thinned(self, most: int) -> Self:
+        """About so many examples, in clumps so that they need little of the runs.
+
+        The largest classes of the longest recordings give way first, and each class keeps its
+        weight.
+        """
+        if len(self.y) <= most:
+            return self
+        counts, cells = self.counts(), self.units() * self.classes + self.y
+        cap = bisect(range(counts.max()), most, key=lambda cap: np.minimum(counts, cap).sum())
+        order, kept = np.lexsort((self.end_of, self.run_of, cells)), []
+        for members in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1):
+            size = -(-cap // _CLUMPS)
+            firsts = np.linspace(0, max(len(members) - size, 0), cap // size).astype(int)
+            chosen = np.unique(firsts[:, None] + np.arange(size))
+            kept.append(members if len(members) <= cap else members[chosen])
+        fewer = self.subset(np.sort(np.concatenate(kept)))
+        left = np.maximum(np.bincount(fewer.y, minlength=self.classes), 1)
+        return replace(fewer, class_weights=(self._class_totals() / left).tolist())
+
     def units(self) -> Integers:
         """Each example's subject, numbered from 0; or its block of time within its class."""
         if self.subjects is not None and len(np.unique(self.subjects)) > 1:
@@ -100,12 +122,14 @@ class StreamTask:
         """
         counts = self.counts()
         weights = 1 / (counts[self.units(), self.y] + _FEW_EXAMPLES)
-        wanted = counts.sum(axis=0) * (
-            1.0 if self.class_weights is None else np.array(self.class_weights)
-        )
-        weights *= wanted[self.y] / np.bincount(self.y, weights)[self.y]
+        weights *= self._class_totals()[self.y] / np.bincount(self.y, weights)[self.y]
         normalised: Floats = weights / weights.sum()
         return normalised
+
+    def _class_totals(self) -> Floats:
+        each = np.ones(self.classes) if self.class_weights is None else self.class_weights
+        totals: Floats = np.bincount(self.y, minlength=self.classes) * np.asarray(each, float)
+        return totals
 
     def grouped(self, most: int) -> Integers:
         """Each example's group, of at most so many that hold whole units and share each class."""

@@ -13,7 +13,7 @@ from evolith.evo.stream.task import StreamTask
 from evolith.model.port import Integers
 
 _MEMORY = 6  # time constants, beyond which the past counts for nothing
-_CACHED_BYTES, _FEWEST_CACHED = 160 * 2**20, 48
+_CACHED_BYTES, _FEWEST_CACHED = 128 * 2**20, 16
 _SAMPLED = 4096  # values, from which a signal's quantiles are taken
 _ZERO = np.int16(0)
 
