@@ -25,6 +25,10 @@ def cgp() -> Design:
     return evolith.fit(signals.daphnet(), model="cgp", holdout=0, **short)
 
 
+def always_on() -> Design:
+    return evolith.fit(signals.daphnet(), features="stream", holdout=0)
+
+
 def gp_engine() -> Design:
     features = {"features": "gp", "fitness": "information", "genes": 3, "gene_depth": 3}
     short = {"generations": 30, "population": 100, "penalty": 1, "holdout": 0}
@@ -50,6 +54,7 @@ DESIGNS: dict[str, Callable[[], Design]] = {
     "FUR": lambda: on_pima(model="fur", generations=2000),
     "boosted trees": lambda: on_pima(model="boost").in_form("fixed"),
     "CGP": cgp,
+    "always-on": always_on,
     "GP engine": gp_engine,
     "SVM": lambda: on_pima(model="svm", support_vectors=16, penalty=1),
 }
