@@ -188,8 +188,8 @@ class Trained:
     merit: Merit | None = None
     alternatives: tuple["Trained", ...] = ()
     is_favourite: bool = False  # the pick, unless another is as good and costs no more
-    # A search that validates itself tells which of its own designs to trust: the lowest.
-    loss: float | None = None
+    # A search that validates itself ranks its own designs: the lowest that fits is its pick.
+    rank: int | None = None
     validation_scores: Integers | None = None  # examples × classes, each by a search without it
     # Of a race's finalist: trains its kind again, without the race.
     repeat: "Callable[[Examples], Trained] | None" = None
@@ -215,7 +215,7 @@ class Finalist:
     energy_pj: float = 0.0  # by the energy table unless `synthesized`
     synthesized: bool = False
     buffer_pj: float = 0.0
-    loss: float | None = None
+    rank: int | None = None
 
     @property
     def total_pj(self) -> float:

@@ -45,28 +45,26 @@ def on_front(candidates: Sequence[Finalist]) -> list[Finalist]:
 
 
 def _trusted(candidates: Sequence[Finalist]) -> list[Finalist]:
-    """A search that gives a loss has judged its own designs more finely than the merit can. Those
-    that only seem as good as its best were lucky."""
-    best = _least_loss(candidates)
-    return [
-        each
-        for each in candidates
-        if not best
-        or each.loss is None
-        or each is best
-        or _merit(each).validation < _merit(best).validation
-    ]
+    """Of a search that ranks its own designs, those that seem to beat its first were only lucky."""
+    first = _first_ranked(candidates)
+
+    def is_lucky(each: Finalist) -> bool:
+        if not first or each is first or each.rank is None or each.total_pj > first.total_pj:
+            return False
+        return _merit(each).validation >= _merit(first).validation
+
+    return [each for each in candidates if not is_lucky(each)]
 
 
-def _least_loss(candidates: Sequence[Finalist]) -> Finalist | None:
-    judged = (each for each in candidates if each.loss is not None)
-    return min(judged, key=lambda each: each.loss or 0, default=None)
+def _first_ranked(candidates: Sequence[Finalist]) -> Finalist | None:
+    ranked = (each for each in candidates if each.rank is not None)
+    return min(ranked, key=lambda each: each.rank or 0, default=None)
 
 
 def favourites(candidates: Sequence[Finalist]) -> list[Finalist]:
     """Where they are a search's own, the best of them."""
     marked = [each for each in candidates if each.is_favourite]
-    return [best] if (best := _least_loss(marked)) else marked
+    return [best] if (best := _first_ranked(marked)) else marked
 
 
 def _pick(front: list[Finalist], candidates: Sequence[Finalist]) -> Finalist:

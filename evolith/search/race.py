@@ -13,6 +13,7 @@ from itertools import product
 import numpy as np
 
 from evolith.cost.estimated import estimated
+from evolith.data.comparison import ABOUT_AS_ACCURATE, CLEARLY
 from evolith.data.dataset import Floats
 from evolith.data.decisions import scores_on
 from evolith.data.split import Split, folds_of, validation_splits
@@ -27,8 +28,6 @@ from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
 _VALIDATED_EXAMPLES = 2500  # at effort 1; more splits than this needs would not change the choice
-_CLEARLY = 2.0  # standard errors
-_ABOUT_AS_ACCURATE = 0.005
 _FOLDS, _FEW_SUBJECTS = 3, 5  # beside a stream; of so few, each subject is a fold
 
 
@@ -146,9 +145,8 @@ def _runner(candidate: Candidate, trial: Trained, examples: Examples, options: R
 
 
 def _is_as_accurate(stream: Runner, best: Runner, weights: Floats, examples: Examples) -> bool:
-    """Neighbouring windows, and one subject's, err together; so a lead must hold across them."""
-    is_near = stream.accuracy(weights) >= best.accuracy(weights) - _ABOUT_AS_ACCURATE
-    return is_near or not stream.trails(best, weights, _CLEARLY, examples.data.clusters())
+    is_near = stream.accuracy(weights) >= best.accuracy(weights) - ABOUT_AS_ACCURATE
+    return is_near or not stream.trails(best, weights, CLEARLY, examples.data.clusters())
 
 
 def _candidates(examples: Examples, options: Race) -> list[Candidate]:
@@ -215,7 +213,7 @@ def _measure(runners: list[Runner], examples: Examples, options: Race) -> None:
 
     while hopeful := [r for r in runners if in_doubt(r) or r.share_of(options) <= 1]:
         best = max(hopeful, key=lambda runner: runner.accuracy(weights))
-        due = [r for r in hopeful if in_doubt(r) and not r.trails(best, weights, _CLEARLY)]
+        due = [r for r in hopeful if in_doubt(r) and not r.trails(best, weights, CLEARLY)]
         if not due:
             return
         results = budget.synthesized([r.first_trial.design() for r in due], examples.data, options)
@@ -228,7 +226,7 @@ def _still_in(runners: list[Runner], weights: Floats, options: Race) -> list[Run
 
     def beats(other: Runner, runner: Runner) -> bool:
         no_worse = not other.trails(runner, weights, 0)
-        return (other.energy_pj < runner.energy_pj and runner.trails(other, weights, _CLEARLY)) or (
+        return (other.energy_pj < runner.energy_pj and runner.trails(other, weights, CLEARLY)) or (
             no_worse and 2 * other.energy_pj < runner.energy_pj and runner is not runners[0]
         )
 
@@ -241,9 +239,9 @@ def _pick(runners: list[Runner], weights: Floats, options: Race) -> Runner:
     best = max(fitting, key=lambda runner: runner.accuracy(weights))
     if options.has_budget:  # on a table, the largest tally that fits is usually the best
         first = fitting[0]
-        is_safer = first.candidate.size and not first.trails(best, weights, _CLEARLY)
+        is_safer = first.candidate.size and not first.trails(best, weights, CLEARLY)
         return first if is_safer else best
-    enough = best.accuracy(weights) - _ABOUT_AS_ACCURATE
+    enough = best.accuracy(weights) - ABOUT_AS_ACCURATE
     close = [r for r in fitting if r.accuracy(weights) >= enough and not r.trails(best, weights, 1)]
     return min(close, key=lambda runner: runner.energy_pj)
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.cost.estimated import Estimated
+from evolith.data.comparison import leads
 from evolith.data.dataset import Floats, Indices
 from evolith.errors import BudgetError
 from evolith.families.examples import Trained
@@ -62,14 +63,9 @@ class Runner:
     def trails(
         self, other: "Runner", weights: Floats, errors: float, clusters: Indices | None = None
     ) -> bool:
-        """By more than so many standard errors of the paired difference. The examples of one of
-        the `clusters` count as one."""
-        gaps, counted = other._shares() - self._shares(), weights[self.seen > 0]
-        gap = np.average(gaps, weights=counted)
-        deviations = counted * (gaps - gap)
-        if clusters is not None:
-            deviations = np.bincount(clusters[self.seen > 0], deviations).astype(float)
-        return bool(gap > errors * np.linalg.norm(deviations) / counted.sum())
+        """By more than so many standard errors of the paired difference."""
+        seen, gains = self.seen > 0, other._shares() - self._shares()
+        return leads(gains, weights[seen], errors, None if clusters is None else clusters[seen])
 
     def _shares(self) -> Floats:
         return self.right[self.seen > 0] / self.seen[self.seen > 0]

@@ -49,7 +49,7 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
             training=record.replace(learning=each.learning, operating_point=each.operating_point),
         )
         return Finalist(
-            design.in_form(settings.form), each.merit, each.is_favourite, loss=each.loss
+            design.in_form(settings.form), each.merit, each.is_favourite, rank=each.rank
         )
 
     candidates = [candidate(each) for each in (trained, *trained.alternatives)]

@@ -1,9 +1,11 @@
 """From a set's continuous runs to always-on circuits."""
 
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 
+from evolith.data.comparison import ABOUT_AS_ACCURATE, CLEARLY, leads
 from evolith.data.decisions import CodedRuns
 from evolith.data.runs import converters_of
 from evolith.errors import InputError
@@ -17,7 +19,6 @@ from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
 _SENSOR_BITS = 16  # few have more
-_THRIFT = 0.03  # without a budget, twice the gates must lower the loss by 2 %
 _FEATURES_SHARE = 0.4  # of a budget: they then get an integrator each, and a classifier follows
 
 
@@ -28,7 +29,7 @@ def finished(examples: Examples, options: StreamFamily) -> Trained:
     scaling, results = _searched(examples, options, 1.0)
     method = f"each {'subject' if examples.data.subject_count > 1 else 'stretch of time'} held out"
 
-    def trained(result: StreamResult) -> Trained:
+    def trained(rank: int, result: StreamResult) -> Trained:
         decided = result.validation_scores.argmax(axis=1)
         return Trained(
             scaling=scaling,
@@ -38,18 +39,17 @@ def finished(examples: Examples, options: StreamFamily) -> Trained:
             merit=examples.merit(examples.measure.score(examples.y, decided), method),
             validation_scores=result.validation_scores,
             is_favourite=True,
-            loss=_loss(result, options),
+            rank=rank,
         )
 
-    best, *others = map(trained, sorted(results, key=lambda each: _loss(each, options)))
+    best, *others = starmap(trained, enumerate(results))
     return replace(best, alternatives=tuple(others))
 
 
 def features(examples: Examples, options: StreamFamily) -> Inputs:
     """The integrators of the best circuit, for the user's own `--model`."""
     scaling, results = _searched(examples, options, _FEATURES_SHARE)
-    best = min(results, key=lambda each: _loss(each, options))
-    return Inputs(scaling, (best.features,))
+    return Inputs(scaling, (results[0].features,))
 
 
 def _searched(
@@ -80,7 +80,7 @@ def _searched(
         generations=options.generations or GENERATIONS,
         seed=options.seed,
     )
-    return scaling, search(task, options.jobs)
+    return scaling, _ranked(search(task, options.jobs), examples, options)
 
 
 def _scaling(examples: Examples, options: StreamFamily) -> Scaling:
@@ -113,8 +113,22 @@ def _budget(options: StreamFamily, decisions_hz: float | None, share: float) -> 
     )
 
 
-def _loss(result: StreamResult, options: StreamFamily) -> float:
-    return result.validation_loss * float(1 if options.has_budget else result.gates**_THRIFT)
+def _ranked(
+    results: list[StreamResult], examples: Examples, options: StreamFamily
+) -> list[StreamResult]:
+    """The one to trust first. Validation on few subjects is noisy, so a small lead decides nothing:
+    a budget is spent unless that clearly does harm, and without one the least that will do wins."""
+    weights, clusters = np.take(examples.measure.weights, examples.y), examples.data.clusters()
+    right = [1.0 * (each.validation_scores.argmax(axis=1) == examples.y) for each in results]
+    best = max(right, key=weights.dot)
+
+    def rank(number: int) -> tuple[bool, int]:
+        gains, gates = best - right[number], results[number].gates
+        if options.has_budget:
+            return leads(gains, weights, CLEARLY, clusters), -gates
+        return bool(np.average(gains, weights=weights) > ABOUT_AS_ACCURATE), gates
+
+    return [results[number] for number in sorted(range(len(results)), key=rank)]
 
 
 def _learning(result: StreamResult, examples: Examples) -> Learning:
