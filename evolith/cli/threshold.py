@@ -29,13 +29,13 @@ def threshold(
     from evolith.flows.threshold import threshold
     from evolith.tools.files import check_output
 
-    goal = Settings(sensitivity=sensitivity, specificity=specificity).given
+    goal = Settings().replace(sensitivity=sensitivity, specificity=specificity).given
     check_output(output, design, data)
     file = TableFile(data, label, header=header, decimal=decimal)
     result = threshold(load(design), file, **goal)
     save(result.design, output)
     if as_json:
-        writes = result.writes and [write._asdict() for write in result.writes]
+        writes = None if result.writes is None else [write._asdict() for write in result.writes]
         point = result.operating_point.model_dump()
         print_json({"design": output, "operating_point": point, "writes": writes})
         return

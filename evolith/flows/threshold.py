@@ -145,15 +145,20 @@ def counted(found: EventMetrics) -> AlarmCount:
     return AlarmCount(**{name: getattr(found, name) for name in AlarmCount.model_fields})
 
 
-def held_out_alarms(design: Design, data: Dataset) -> tuple[AlarmCount, AlarmCount] | None:
-    """On the fit's held-out part, or on new data: without the design's hysteresis, and with it."""
+def without_hysteresis(design: Design) -> Design | None:
+    """As its fit would have left it. None unless that fit chose hysteresis for it."""
     point = design.training.operating_point if design.training else None
     trial, alarm = point.hysteresis if point else None, design.classifier
     if not (trial and trial.after and isinstance(alarm, Alarm)):
         return None
-    if (novelty := Novelty.of(design, data)).standing not in ("held-out", "new"):
+    return decided_by(design.in_form("fixed"), with_level(alarm.classifier, trial.plain_level))
+
+
+def held_out_alarms(design: Design, data: Dataset) -> tuple[AlarmCount, AlarmCount] | None:
+    """On the held-out part of the fit's data: without the design's hysteresis, and with it."""
+    plain = without_hysteresis(design)
+    if not plain or not (novelty := Novelty.of(design, data)).held_out:
         return None
-    plain = decided_by(design.in_form("fixed"), with_level(alarm.classifier, trial.plain_level))
     held, positive = novelty.for_scoring, design.labels.index(design.positive)
     before, after = (
         measure_events(held, scores_on(each, held).argmax(axis=1) == positive, design.positive)

@@ -16,8 +16,8 @@ from evolith.model.design import Design
 from evolith.model.operating_point import HysteresisTrial
 from evolith.model.port import Integers
 
-_WIDTHS = range(-4, 1)  # powers of two, about the margins' spread
-_EIGHTHS = range(3, 9)  # of the width that lie above the plain level
+_WIDTHS = range(-4, 0)  # powers of two, up to the margins' spread; wider ones cost new subjects
+_EIGHTHS = range(4, 9)  # of the width that lie on the far side of the plain level from the alarm
 _MOST_LOST_ACCURACY, _MOST_LOST_AUC = 0.003, 0.001
 _MOST_DELAY = 0.1  # of a window, by which events may be found later on average
 _MOST_OVERSHOOT = 0.01  # of a goal, beyond that of the plain threshold
@@ -55,13 +55,14 @@ def chosen(
 
     best, after = plain, None
     fewest = before.false_alarms - max(_LEAST_GAIN * before.false_alarms, _FEWEST_SAVED) + 1e-9
+    eighths = [8 - n if positive else n for n in _EIGHTHS]
     spread = int(validation.std()).bit_length()
     for width in sorted({1 << max(spread + power, 0) for power in _WIDTHS}):
         held, previous = validated.held(width, 1 - positive)
         levels = (
             [goal.level(held, y, positive, shift)]
             if goal
-            else sorted({plain.level + (n * width // 8 >> shift << shift) for n in _EIGHTHS})
+            else sorted({plain.level + (n * width // 8 >> shift << shift) for n in eighths})
         )
         for level in levels:
             decided = (held > level).astype(np.int64)

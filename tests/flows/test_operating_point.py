@@ -102,6 +102,18 @@ def test_a_tally_leaves_room_in_its_budget_for_the_register():
     assert design.registers() and design.training.confirmed.gates <= 70
 
 
+def test_each_level_of_gp_features_gets_its_own():
+    rng, y = np.random.default_rng(0), np.arange(240) % 2
+    x = rng.normal(size=(240, 1, 32)).cumsum(axis=2) + y[:, None, None] * np.sin(np.arange(32))
+    gp = {"features": "gp", "genes": 4, "levels": [1], "components": 8, "population": 20}
+    options = {"model": "svm", "generations": 10, "holdout": 0, **MODELS["svm"], **gp}
+    design = evolith.fit(x, y, sensitivity=0.97, **options)
+    counts = [level.genes for level in design.stages[0].levels]
+    assert len(counts) == 2
+    for genes in counts:
+        assert evolith.score(evolith.at_level(design, genes), x, y).sensitivity >= 0.95
+
+
 def test_a_fit_that_does_not_ask_saves_nothing_about_it(cancer_design):
     assert "operating_point" not in cancer_design.to_json()
 

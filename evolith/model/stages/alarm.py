@@ -126,8 +126,9 @@ class Alarm(Classifier):
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
         """Those of each level. With hysteresis they are shuffled, to meet both states."""
         if not self.hysteresis:
-            plain = self.plain()
-            return (plain or super()).boundary_inputs(typical, rng)
+            if plain := self.plain():
+                return plain.boundary_inputs(typical, rng)
+            return super().boundary_inputs(typical, rng)
         sides = (
             Alarm(scorer=self.scorer, threshold=level).boundary_inputs(typical, rng)
             for level in (self.level, self.level - self.hysteresis)
