@@ -21,7 +21,7 @@ class Arena:
 
     def __init__(self, data: Dataset, split: Split) -> None:
         examples, word = examples_of(data, split), Word(bits=8)
-        self.x = examples.vectors(word, whole_range=True).run(data.x)
+        self.x = examples.vectors(word, whole_range=True).run(data)
         self.y = class_indices(data)
         self.ladders = Ladders.of(self.x[split.train], word)
         self._problem = Problem.of(self.x[split.train], examples.y, examples.classes, self.ladders)
