@@ -1,12 +1,13 @@
 """Forward selection with swaps: each time, the term that gains most for its price."""
 
-from functools import lru_cache
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
 
 from evolith.evo.stream.pool import TermPool
 from evolith.evo.stream.prices import FULL_ADDER, Footprint
+from evolith.evo.stream.recent import Recent
 from evolith.evo.stream.sketches import NOISE, Referee, Sketch, Terms
 from evolith.model.scaling import Floats
 from evolith.tools import interrupt
@@ -32,7 +33,7 @@ class Selection:
             )
             for fork in referee.forks
         ]
-        self._gains = lru_cache(256)(self._screen)
+        self._gains = Recent[Floats](256)
 
     def grown(self, sketch: Sketch, share: float) -> tuple[Sketch, float]:
         """Up to a share of the budget. Also gives the loss that the last gates were worth."""
@@ -69,7 +70,8 @@ class Selection:
             extra = Footprint(
                 gates + FULL_ADDER * bits + opening.gates, flip_flops + opening.flip_flops
             )
-            gains, price = self._gains(fork, terms), referee.tariff.price(extra)
+            gains = self._gains.get((fork, terms), partial(self._screen, fork, terms))
+            price = referee.tariff.price(extra)
             merit = gains / (price + _OVERHEAD) if rate is None else gains - rate * price
             whole = Footprint(
                 extra.gates + sketch.size.gates, extra.flip_flops + sketch.size.flip_flops

@@ -20,6 +20,9 @@ class Footprint(NamedTuple):
     flip_flops: int
 
 
+SMALLEST = Footprint(100, 12)  # of use: a few levels and one integrator
+
+
 class Piece(NamedTuple):
     """A piece of circuit. Expressions that have it in common pay for it once."""
 
@@ -87,10 +90,13 @@ def leaky(bits: int, leak: int) -> Footprint:
 
 
 def integrator(addends: Sequence[int], bits: int, leak: int) -> Footprint:
-    """With the sum of its addends, given by their bits, and its threshold."""
+    """With the sum of its addends, given by their bits, and its threshold.
+
+    A full adder removes each bit beyond the word's. The rest was fitted to synthesis.
+    """
     gates, flip_flops = leaky(bits, leak)
     summing = FULL_ADDER * max(sum(addends) - bits, 0) + bits * (len(addends) > 1)
-    return Footprint(gates + summing + bits + 2, flip_flops)
+    return Footprint(gates + summing + len(addends) + bits + 4, flip_flops)
 
 
 def control(decimation: int, classes: int) -> Footprint:

@@ -5,14 +5,16 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
 from evolith.evo.stream.cgp import Refinement
-from evolith.evo.stream.forks import Fork, forks_of
+from evolith.evo.stream.forks import Fork
 from evolith.evo.stream.greedy import LEAST_RATE, Selection
 from evolith.evo.stream.lowering import classifier_of, machine_of
+from evolith.evo.stream.pilot import pilot
 from evolith.evo.stream.pool import TermPool
-from evolith.evo.stream.prices import Footprint, Tariff, control, footprint, pieces_of
+from evolith.evo.stream.prices import SMALLEST, Footprint, Tariff, control, footprint, pieces_of
 from evolith.evo.stream.rounding import LeakySum, rounded
 from evolith.evo.stream.sketches import Referee, Sketch, Terms
 from evolith.evo.stream.task import StreamTask
@@ -21,15 +23,12 @@ from evolith.model.graph.graph import GraphClassifier
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 from evolith.model.stages.stream import StateMachine
-from evolith.tools import interrupt, progress
 from evolith.tools.parallel import parallel_map
 
 METHODS = ("magnitudes", "greedy", "evolved")  # each is freer than the one before
-_SMALLEST = Footprint(100, 12)
 _NEAR_BUDGET, _SPACING = (0.8, 0.9, 0.97, 1.04), 1.4
 _RATE = 0.5  # of what selection last gained by a gate: the price of one in swaps and evolution
-_LEAST_LEAK = 4  # to which decimation may bring the integrators
-_PILOT_PRODUCTS, _PILOT_SHARE = 300, 0.6
+_CONFIDENCE, _TOLERANCE = 0.975, 0.02  # that a smaller design's loss is at most so much higher
 _MOST_EXAMPLES, _EXAMPLE_CHANNELS = 12_000, 60_000
 
 
@@ -59,6 +58,7 @@ class StreamResult(NamedTuple):
     method: str  # of `METHODS`
     validation_scores: Integers
     validation_loss: float  # logistic, with subjects weighed alike
+    subject_losses: Floats  # its parts, of each subject or block of time
     curve: tuple[CurvePoint, ...]
 
 
@@ -81,7 +81,7 @@ class _Found(NamedTuple):
 def search(task: StreamTask, jobs: int = 1) -> list[StreamResult]:
     """A front from the smallest circuit to the budget."""
     with threadpool_limits(1):
-        timing, forks = _pilot(_searched(task))
+        timing, forks = pilot(_searched(task))
     folds, shares = task.folds(), _shares(Tariff(task, timing.decimation))
     parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)] if folds.any() else []
     trials = [
@@ -121,46 +121,36 @@ def search(task: StreamTask, jobs: int = 1) -> list[StreamResult]:
                 method=METHODS[method],
                 validation_scores=scores,
                 validation_loss=float(losses[method, rung].sum()),
+                subject_losses=losses[method, rung],
                 curve=tuple(curve),
             )
         )
     return sorted(results, key=lambda result: result.gates)
 
 
+def recommended(results: Sequence[StreamResult]) -> StreamResult:
+    """The smallest that is shown to be as good as the largest.
+
+    Do not take the best validation score instead. With few subjects it is mostly luck, and it
+    favours tiny circuits, whose timid scores lose least where a subject's threshold differs.
+    """
+    largest = max(results, key=lambda result: result.gates)
+
+    def is_as_good(result: StreamResult) -> bool:
+        more = result.subject_losses - largest.subject_losses
+        freedom = max(len(more) - 1, 1)
+        doubt = stdtrit(freedom, _CONFIDENCE) * more.std() * len(more) / np.sqrt(freedom)
+        return bool(more.sum() + doubt <= _TOLERANCE * largest.validation_loss)
+
+    return min(filter(is_as_good, results), key=lambda result: result.gates)
+
+
 def _shares(tariff: Tariff) -> list[float]:
     """Of the budget, at which designs are wanted. Some are found, however small it is."""
-    shares, least = list(_NEAR_BUDGET), tariff.share(_SMALLEST)
+    shares, least = list(_NEAR_BUDGET), tariff.share(SMALLEST)
     while shares[0] / _SPACING > least:
         shares.insert(0, shares[0] / _SPACING)
     return sorted({max(share, least) for share in (*shares, max(shares[-1], 2 * least))})
-
-
-def _pilot(task: StreamTask) -> tuple[Timing, list[Fork]]:
-    """The timing under which a quick selection does best, and the tree of classes."""
-    forks, losses = list[Fork](), dict[Timing, float]()
-
-    def attempt(timing: Timing) -> Timing:
-        """The best so far."""
-        ticks = Ticks(task, timing)
-        pool = TermPool(ticks, task.port, np.random.default_rng(task.seed), _PILOT_PRODUCTS)
-        if not forks:
-            features = np.hstack([*pool.features(np.arange(len(task.y)), len(pool.terms))])
-            forks.extend(forks_of(features, task.y, task.classes))
-        referee = Referee(task, ticks, forks)
-        share = max(_PILOT_SHARE, 2 * referee.tariff.share(_SMALLEST))
-        selections = (Selection(referee, pool, count) for count in (pool.plain, len(pool.terms)))
-        losses[timing] = sum(
-            np.log(each.grown(referee.empty, share)[0].loss) for each in selections
-        )
-        return min(losses, key=lambda timing: losses[timing])
-
-    with progress.task("Choosing the rate"):
-        best = timing = attempt(Timing(1, max(round(np.log2(task.window)), 1)))
-        while timing.leak > _LEAST_LEAK and timing.decimation < 4 * best.decimation:
-            if interrupt.requested():
-                return best, forks
-            best = attempt(timing := Timing(2 * timing.decimation, timing.leak - 1))
-        return attempt(best._replace(leak=max(best.leak - 1, 1))), forks
 
 
 def _climb(trial: _Trial) -> list[list[_Found]]:

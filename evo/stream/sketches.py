@@ -1,7 +1,7 @@
 """A circuit before its weights are rounded: the terms of each fork, and how well they do."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from evolith.evo.stream.prices import (
     integrator,
     pieces_of,
 )
+from evolith.evo.stream.recent import Recent
 from evolith.evo.stream.task import StreamTask
 from evolith.evo.stream.ticks import Ticks
 from evolith.model.port import Integers
@@ -34,7 +35,7 @@ _HELD = 0.4  # the part of a loss that is taken on subjects left out of the regr
 _SMOOTH = 0.005  # of the labels are taken to be wrong, so that no logit grows without bound
 _TRACE = 1e-9  # the least weight of an example
 _GROUPS = 12
-_CACHED_FEATURES, _CACHED_FITS = 1024, 2**14
+_CACHED_FEATURES, _CACHED_FITS = 512, 2**12
 
 
 class ForkFit(NamedTuple):
@@ -43,7 +44,7 @@ class ForkFit(NamedTuple):
     terms: Terms
     slopes: Floats
     hessian: Floats
-    loss: float  # on each group of subjects, with the slopes of the others
+    loss: float  # partly on each group of subjects with the slopes of the others
 
 
 class Sketch(NamedTuple):
@@ -83,11 +84,14 @@ class ForkExamples:
         self._cell_means, self._cell_mass = _averaging(cell_of, self.weights)
         self._class_means = _averaging(self._cell_class, self._cell_mass)[0].toarray()
         self._doubt = _BETWEEN / _RIDGE / max(len(cells) / len(classes) - 1, 1)
-        self.standardised = lru_cache(_CACHED_FEATURES)(self._standardised)
-        self._fits: dict[Terms, ForkFit] = {}
+        self._features = Recent[tuple[Array, float]](_CACHED_FEATURES)
+        self._fits = Recent[ForkFit](_CACHED_FITS)
+
+    def standardised(self, term: Expression) -> tuple[Array, float]:
+        """A term's feature, and what it was divided by."""
+        return self._features.get(term, lambda: self._standardised(term))
 
     def _standardised(self, term: Expression) -> tuple[Array, float]:
-        """A term's feature, and what it was divided by."""
         feature = self.ticks.feature(term)[self.rows]
         feature -= feature @ self.weights / self.mass
         variance = self.variances(feature[:, None])[0] + (NOISE * (term.high - term.low)) ** 2
@@ -114,22 +118,22 @@ class ForkExamples:
 
     def fit(self, terms: Terms, near: ForkFit | None = None) -> ForkFit:
         """It starts from the slopes of `near`: a changed term from that of the one it replaces."""
-        if terms not in self._fits:
-            start = np.zeros(len(terms) + 1)
-            if near and len(near.terms) == len(terms):
-                start = near.slopes
-            elif near:
-                known = dict(zip(near.terms, near.slopes[1:], strict=True))
-                start = np.array([near.slopes[0], *(known.get(term, 0.0) for term in terms)])
-            slopes, hessian, loss, held_out = self.regress(self.matrix(terms), start)
-            if len(self.bounds) > 2:
-                loss += _HELD * max(
-                    held_out.sum() + self.ridge * (slopes[1:] @ slopes[1:]) / 2 - loss, 0
-                )
-            if len(self._fits) == _CACHED_FITS:
-                self._fits.clear()
-            self._fits[terms] = ForkFit(terms, slopes, hessian, loss)
-        return self._fits[terms]
+        if near and near.terms == terms:
+            return near
+        return self._fits.get(terms, lambda: self._fitted(terms, near))
+
+    def _fitted(self, terms: Terms, near: ForkFit | None) -> ForkFit:
+        start = np.zeros(len(terms) + 1)
+        if near and len(near.terms) == len(terms):
+            start = near.slopes
+        elif near:
+            known = dict(zip(near.terms, near.slopes[1:], strict=True))
+            start = np.array([near.slopes[0], *(known.get(term, 0.0) for term in terms)])
+        slopes, hessian, loss, held_out = self.regress(self.matrix(terms), start)
+        if len(self.bounds) > 2:
+            left_out = held_out.sum() + self.ridge * (slopes[1:] @ slopes[1:]) / 2
+            loss += _HELD * max(left_out - loss, 0)
+        return ForkFit(terms, slopes, hessian, loss)
 
     def regress(self, x: Array, start: Floats) -> tuple[Floats, Floats, float, Floats]:
         return kernel.logistic(x, self.y, self.weights, self.bounds, self.ridge, start)
@@ -148,7 +152,7 @@ class Referee:
         self.ticks, self.tariff = ticks, Tariff(task, ticks.timing.decimation)
         self.forks = [ForkExamples(fork, task, ticks) for fork in forks]
         self.control = control(ticks.timing.decimation, task.classes)
-        self._sized = lru_cache(2**10)(self._fork_sized)
+        self._sized = Recent[tuple[frozenset[Piece], Footprint]](_CACHED_FITS)
         self.empty = self.sketch([fork.fit(()) for fork in self.forks])
 
     def sketch(self, fits: Sequence[ForkFit]) -> Sketch:
@@ -157,7 +161,8 @@ class Referee:
         return Sketch(tuple(fits), built, size, price, share, sum(fit.loss for fit in fits))
 
     def sized(self, terms: Sequence[Terms]) -> tuple[frozenset[Piece], Footprint]:
-        pieces, sums = zip(*map(self._sized, terms), strict=True)
+        forks = (self._sized.get(each, partial(self._fork_sized, each)) for each in terms)
+        pieces, sums = zip(*forks, strict=True)
         built = frozenset[Piece]().union(*pieces)
         return built, footprint([*built, *sums, self.control])
 

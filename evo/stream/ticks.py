@@ -1,6 +1,5 @@
 """A task's runs as a circuit sees them after decimation, and any expression's values on them."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,11 +8,12 @@ import numpy as np
 from evolith.evo.stream import kernel
 from evolith.evo.stream.expressions import Expression
 from evolith.evo.stream.kernel import Array
+from evolith.evo.stream.recent import Recent
 from evolith.evo.stream.task import StreamTask
 from evolith.model.port import Integers
 
 _MEMORY = 6  # time constants, beyond which the past counts for nothing
-_CACHED_BYTES, _FEWEST_CACHED = 128 * 2**20, 16
+_CACHED_BYTES, _FEWEST_CACHED = 96 * 2**20, 16
 _SAMPLED = 4096  # values, from which a signal's quantiles are taken
 _ZERO = np.int16(0)
 
@@ -60,23 +60,14 @@ class Ticks:
         self._carried = (~self._fresh * kept ** (ends - firsts)).astype(np.float32)
         self._unfilled = 1 - self._averaged(np.ones(self._starts[-1], np.int16))
         self._sampled = np.random.default_rng(0).integers(self._starts[-1], size=_SAMPLED)
-        self._room = max(_CACHED_BYTES // (2 * self._starts[-1]), _FEWEST_CACHED)
-        self._cache: OrderedDict[Expression, Array] = OrderedDict()
+        self._cache = Recent[Array](max(_CACHED_BYTES // (2 * self._starts[-1]), _FEWEST_CACHED))
 
     def values(self, expression: Expression, *, keep: bool = True) -> Array:
         """At every tick, exactly as in the circuit."""
         if expression.function == "channel":
             values: Array = self._channels[expression.parameters[0]]
-        elif expression in self._cache:
-            self._cache.move_to_end(expression)
-            values = self._cache[expression]
-        else:
-            values = self._computed(expression, *map(self.values, expression.arguments))
-            if keep:
-                self._cache[expression] = values
-                if len(self._cache) > self._room:
-                    self._cache.popitem(last=False)
-        return values
+            return values
+        return self._cache.get(expression, lambda: self._computed(expression), keep=keep)
 
     def sample(self, expression: Expression) -> Integers:
         """Some of its values, in codes."""
@@ -108,9 +99,9 @@ class Ticks:
         held = kernel.averaged(values, self._firsts, self._ends, self._carried, self._fading)
         return held[self._places]
 
-    def _computed(self, expression: Expression, *given: Array) -> Array:
-        a, b = given[0], given[-1]
+    def _computed(self, expression: Expression) -> Array:
         function, arguments, parameters, low, high, step = expression
+        a, b = self.values(arguments[0]), self.values(arguments[-1])
         drop = step - arguments[0].step
         match function:
             case "scaled":

@@ -10,7 +10,7 @@ from evolith.errors import InputError
 from evolith.evo.stream.expressions import FILTERS, FUNCTIONS, applied, channel, scaled
 from evolith.evo.stream.lowering import machine_of
 from evolith.evo.stream.rounding import LeakySum
-from evolith.evo.stream.search import search
+from evolith.evo.stream.search import recommended, search
 from evolith.evo.stream.task import StreamBudget, StreamTask
 from evolith.evo.stream.ticks import Ticks, Timing
 from evolith.flows.energy import size
@@ -110,6 +110,16 @@ def test_it_explains_itself_in_names_and_hertz():
     assert all(words in text for words in (" Hz", "wrist", "high for buzz, and low for hum"))
 
 
+def test_a_smaller_design_is_recommended_only_on_evidence():
+    def design(gates, *losses):
+        changes = {"validation_loss": sum(losses), "subject_losses": np.array(losses)}
+        return front(2)[0]._replace(gates=gates, **changes)
+
+    largest, lucky = design(900, 0.1, 0.1, 0.4), design(100, 0.2, 0.2, 0.1)
+    assert recommended([lucky, largest]) is largest
+    assert recommended([lucky, design(400, 0.09, 0.09, 0.39), largest]).gates == 400
+
+
 def test_the_features_alone_separate_the_classes():
     task, features = tones(seed=1), best(front(2)).features
     own = task.run_of == 0
@@ -145,7 +155,7 @@ def test_held_out_scores_show_that_noise_teaches_nothing():
     task, rng = tones(), np.random.default_rng(0)
     runs = [rng.integers(-500, 500, (WINDOW, 2)) for _ in task.y]
     short = {"run_of": np.arange(len(runs)), "end_of": np.full(len(runs), WINDOW - 1)}
-    points = [r.curve[-1] for r in search(replace(task, runs=runs, subjects=None, **short))]
+    points = [r.curve[-1] for r in quick(task, runs=runs, subjects=None, **short)]
     assert max(point.training for point in points) > 0.62 > max(p.validation for p in points)
 
 
@@ -179,7 +189,7 @@ def test_a_budget_of_power_or_area_bounds_the_front():
     largest = front(3)[-1]
     for name in ("power_nw", "area_um2"):
         limit = 0.6 * getattr(largest, name)
-        found = quick(tones(3), budget=StreamBudget(**{name: limit}))
+        found = quick(tones(3), budget=StreamBudget(**{name: limit}), generations=0)
         assert 0.6 * limit < getattr(found[-1], name) < 1.2 * limit
 
 
