@@ -1,15 +1,15 @@
 """From a set's continuous runs to always-on circuits."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import starmap
 
 import numpy as np
 
-from evolith.data.comparison import ABOUT_AS_ACCURATE, CLEARLY, leads
 from evolith.data.decisions import CodedRuns
 from evolith.data.runs import converters_of
 from evolith.errors import InputError
-from evolith.evo.stream.search import StreamResult, search
+from evolith.evo.stream.search import StreamResult, recommended, search
 from evolith.evo.stream.task import GENERATIONS, StreamBudget, StreamTask
 from evolith.families.examples import Examples, Inputs, Trained
 from evolith.families.stream import StreamFamily
@@ -80,7 +80,7 @@ def _searched(
         generations=options.generations or GENERATIONS,
         seed=options.seed,
     )
-    return scaling, _ranked(search(task, options.jobs), examples, options)
+    return scaling, list(_ranked(search(task, options.jobs)))
 
 
 def _scaling(examples: Examples, options: StreamFamily) -> Scaling:
@@ -113,22 +113,11 @@ def _budget(options: StreamFamily, decisions_hz: float | None, share: float) -> 
     )
 
 
-def _ranked(
-    results: list[StreamResult], examples: Examples, options: StreamFamily
-) -> list[StreamResult]:
-    """The one to trust first. Validation on few subjects is noisy, so a small lead decides nothing:
-    a budget is spent unless that clearly does harm, and without one the least that will do wins."""
-    weights, clusters = np.take(examples.measure.weights, examples.y), examples.data.clusters()
-    right = [1.0 * (each.validation_scores.argmax(axis=1) == examples.y) for each in results]
-    best = max(right, key=weights.dot)
-
-    def rank(number: int) -> tuple[bool, int]:
-        gains, gates = best - right[number], results[number].gates
-        if options.has_budget:
-            return leads(gains, weights, CLEARLY, clusters), -gates
-        return bool(np.average(gains, weights=weights) > ABOUT_AS_ACCURATE), gates
-
-    return [results[number] for number in sorted(range(len(results)), key=rank)]
+def _ranked(results: list[StreamResult]) -> Iterator[StreamResult]:
+    """The one to take, and then the one to take if synthesis finds that over the budget."""
+    while results:
+        yield (best := recommended(results))
+        results = [each for each in results if each is not best]
 
 
 def _learning(result: StreamResult, examples: Examples) -> Learning:
