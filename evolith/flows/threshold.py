@@ -25,7 +25,7 @@ from evolith.model.stages.levels import ClassifierBank
 REGISTER_BITS = 10  # each costs a flip-flop and about five gates
 
 
-class Goal(NamedTuple):
+class AskedShare(NamedTuple):
     """A sensitivity or a specificity to reach."""
 
     name: Literal["sensitivity", "specificity"]
@@ -71,7 +71,7 @@ def require_two(classes: int, flag: str) -> None:
 
 
 def reached(
-    goal: Goal | None, decided: Integers, y: Integers, positive: int, basis: str
+    goal: AskedShare | None, decided: Integers, y: Integers, positive: int, basis: str
 ) -> OperatingPoint:
     sensitivity, specificity = (
         float(np.mean(decided[y == label] == label)) if np.any(y == label) else None
@@ -195,7 +195,7 @@ def threshold(
     A specificity needs only examples of the other class. Of the fit's own data, the held-out part
     stays held out.
     """
-    goal = Goal.asked(sensitivity, specificity, len(design.labels))
+    goal = AskedShare.asked(sensitivity, specificity, len(design.labels))
     if not goal:
         raise InputError("say where the threshold goes, with --sensitivity or --specificity")
     novelty = Novelty.of(design, data_for(design, data, y, labelled=True))

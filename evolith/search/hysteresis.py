@@ -11,12 +11,12 @@ from evolith.data.objective import Measure
 from evolith.data.runs import Runs
 from evolith.evo.hysteresis import held_margins
 from evolith.families.examples import Examples
-from evolith.flows.threshold import Goal, counted
+from evolith.flows.threshold import AskedShare, counted
 from evolith.model.design import Design
 from evolith.model.operating_point import HysteresisTrial
 from evolith.model.port import Integers
 
-_WIDTHS = range(-4, 0)  # powers of two, up to the margins' spread; wider ones cost new subjects
+_WIDTHS = range(-5, -1)  # powers of two, up to half the spread: more costs new subjects accuracy
 _EIGHTHS = range(4, 9)  # of the width that lie on the far side of the plain level from the alarm
 _MOST_LOST_ACCURACY, _MOST_LOST_AUC = 0.003, 0.001
 _MOST_DELAY = 0.1  # of a window, by which events may be found later on average
@@ -24,7 +24,7 @@ _MOST_OVERSHOOT = 0.01  # of a goal, beyond that of the plain threshold
 _LEAST_GAIN, _FEWEST_SAVED = 0.1, 2  # of the false alarms, to be worth its gates
 
 
-class Setting(NamedTuple):
+class AlarmSetting(NamedTuple):
     level: int
     width: int
     decided: Integers  # the class of each validation example
@@ -33,11 +33,11 @@ class Setting(NamedTuple):
 def chosen(
     design: Design,
     examples: Examples,
-    plain: Setting,
+    plain: AlarmSetting,
     validation: Integers,
-    goal: Goal | None,
+    goal: AskedShare | None,
     shift: int,
-) -> tuple[Setting, HysteresisTrial | None]:
+) -> tuple[AlarmSetting, HysteresisTrial | None]:
     """The setting with the fewest false alarms that is as good as `plain` in every other way.
 
     `validation` has the margin of each example, and levels are multiples of 2^`shift`. No trial
@@ -74,7 +74,7 @@ def chosen(
                 and auc(y == 1, validation + width * (previous > level)) >= least_auc
                 and _detected(examples, own.held(width, 1 - positive)[0] > level) >= own_events
             ):
-                best, after, fewest = Setting(level, width, decided), found, found.false_alarms
+                best, after, fewest = AlarmSetting(level, width, decided), found, found.false_alarms
     trial = HysteresisTrial(
         plain_level=plain.level, before=counted(before), after=counted(after) if after else None
     )
@@ -117,7 +117,7 @@ def _detected(examples: Examples, decided: Mask) -> int:
 
 
 def _is_as_accurate(
-    examples: Examples, decided: Integers, plain: Integers, goal: Goal | None
+    examples: Examples, decided: Integers, plain: Integers, goal: AskedShare | None
 ) -> bool:
     """Balanced too, or silence would pass where events are rare."""
     y = examples.y

@@ -9,7 +9,7 @@ from evolith.errors import BudgetError, InputError
 from evolith.families.examples import Examples, Trained
 from evolith.flows.approximation import gp_stage
 from evolith.flows.threshold import (
-    Goal,
+    AskedShare,
     decided_by,
     deciding,
     margins_on,
@@ -35,7 +35,7 @@ _RETRIES = 3  # with a budget that leaves room for the threshold
 def train(choice: Choice, examples: Examples) -> Trained:
     """What `choice` trains, with each design at the operating point that its options ask for."""
     settings = choice.model
-    goal = Goal.asked(settings.sensitivity, settings.specificity, examples.classes)
+    goal = AskedShare.asked(settings.sensitivity, settings.specificity, examples.classes)
     if settings.threshold_register:
         require_two(examples.classes, "--threshold-register")
         if settings.form == "fixed":
@@ -51,7 +51,7 @@ def train(choice: Choice, examples: Examples) -> Trained:
 
 class _Placing:
     def __init__(
-        self, choice: Choice, examples: Examples, goal: Goal | None, cross_fit: CrossFit
+        self, choice: Choice, examples: Examples, goal: AskedShare | None, cross_fit: CrossFit
     ) -> None:
         self.choice, self.settings, self.examples = choice, choice.model, examples
         self.goal, self.cross_fit = goal, cross_fit
@@ -104,7 +104,10 @@ class _Placing:
         if validation := self._validation(trained, own, offset):
             margins, basis = validation
             level = goal.level(margins, y, positive, shift) if goal else level
-            setting, trial = hysteresis.Setting(level, 0, (margins > level).astype(np.int64)), None
+            setting, trial = (
+                hysteresis.AlarmSetting(level, 0, (margins > level).astype(np.int64)),
+                None,
+            )
             if self._may_hold(trained):
                 setting, trial = hysteresis.chosen(design, examples, setting, margins, goal, shift)
             level, width, decided = setting

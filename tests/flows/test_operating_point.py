@@ -13,14 +13,18 @@ from evolith.data.inputs import training_data
 from evolith.data.unseen import Novelty
 from evolith.errors import InputError
 from evolith.evo.hysteresis import held_margins
-from evolith.families.examples import Examples
+from evolith.families.examples import Examples, Inputs, Trained
 from evolith.families.family import Candidate
+from evolith.families.stream import StreamFamily
 from evolith.families.svm import SvmFamily
 from evolith.families.tally import TallyFamily
-from evolith.flows.threshold import Goal, held_out_alarms, margins_on
+from evolith.flows.threshold import AskedShare, held_out_alarms, margins_on
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
+from evolith.model.scaling import Column, Scaling
 from evolith.model.stages.alarm import Alarm
+from evolith.model.stream_builder import MachineBuilder
+from evolith.model.training import Learning
 from evolith.search import hysteresis, race
 
 MODELS = {
@@ -76,7 +80,7 @@ def test_the_held_out_part_does_not_move_the_threshold():
 @pytest.mark.parametrize("shift", [0, 2])
 def test_a_level_reaches_the_goal_and_the_next_does_not(positive, shift):
     margins, y = np.tile(np.arange(-50, 49), 2), np.repeat([0, 1], 99)
-    level = Goal("sensitivity", 0.8).level(margins, y, positive, shift)
+    level = AskedShare("sensitivity", 0.8).level(margins, y, positive, shift)
     stricter = level + (1 << shift) * (1 if positive else -1)
     found = [np.sum((margins[y == positive] > each) == positive) for each in (level, stricter)]
     assert level % (1 << shift) == 0 and found[0] >= 80 > found[1]
@@ -193,7 +197,7 @@ def spells(tmp_path_factory):
     """A faint tremor in long spells, so that a plain threshold chatters."""
     rng, t = np.random.default_rng(0), np.arange(6400)
     shakes = [(t + 300 * subject) % 1600 > 1000 for subject in range(4)]
-    runs = [np.rint(rng.normal(0, 40 + 14 * on))[:, None] for on in shakes]
+    runs = [np.rint(rng.normal(0, 40 + 20 * on))[:, None] for on in shakes]
     run, last = np.array([(run, at) for run in range(4) for at in range(15, len(t), 8)]).T
     path = tmp_path_factory.mktemp("spells") / "set.npz"
     np.savez(
@@ -214,8 +218,30 @@ def spells(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def detectors(spells):
-    options = {"features": "stream", "generations": 2}
-    return evolith.fit(spells, hysteresis=False, **options), evolith.fit(spells, **options)
+    """The search would smooth the chatter away, so a restless circuit stands in for its result."""
+    word = Word(bits=10, signed=True)
+    b = MachineBuilder(Port(words=(word,)))
+    level = b.state(0, 8191)
+    b.update(level, b.apply("leak", level, b.apply("sat_abs", b.input(0), 9), 5))
+    machine = b.machine([level])
+    scaling = Scaling(columns=[Column(name=spells.columns[0])], word=word)
+
+    def finished(family, examples):
+        levels = Inputs(scaling, (machine,)).run(examples.data)
+        middle = np.mean([levels[examples.y == label].mean() for label in (0, 1)])
+        b = Builder(machine.gives)
+        classifier = b.classifier([b.input(0), b.constant(int(middle))])
+        return Trained(
+            scaling=scaling,
+            stages=(machine, classifier),
+            form="fixed",
+            learning=Learning(method="none", curve=(), stopped_at=0),
+            validation_scores=classifier.scores(levels),
+        )
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(StreamFamily, "finished", finished)
+        return [evolith.fit(spells, features="stream", hysteresis=on) for on in (False, True)]
 
 
 def test_hysteresis_cuts_the_real_circuits_false_alarms(spells, detectors):
@@ -233,7 +259,7 @@ def test_a_trial_on_the_circuits_own_margins_counts_as_the_circuit_does(spells, 
     plain, _ = detectors
     y, margins = spells.class_indices(plain.labels), margins_on(plain, spells)
     examples = Examples(data=spells, y=y, classes=2, positive=0)
-    start = hysteresis.Setting(0, 0, (margins > 0).astype(int))
+    start = hysteresis.AlarmSetting(0, 0, (margins > 0).astype(int))
     setting, trial = hysteresis.chosen(plain, examples, start, margins, None, 0)
     alarm = Alarm(
         scorer=plain.classifier, threshold=setting.level, hysteresis=setting.width, start=1
