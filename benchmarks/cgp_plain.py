@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evolith.data.metrics import auc
 from evolith.evo.cgp.grid import FEWEST_BITS, FULL_BITS, GENES, OUTPUT, VALUE, WIDTH, Genes
-from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, CgpPrices
+from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, Prices
 from evolith.evo.cgp.machine import Signal
 from evolith.evo.individual import Fitness, Individual
 from evolith.model.graph.operators import CGP_FUNCTIONS, OPERATORS
@@ -51,10 +51,10 @@ class Grid:
             values[self.inputs + start // 4] = np.broadcast_to(np.asarray(result, np.int16), shape)
         return values[self.genes[OUTPUT]]
 
-    def logic_pj(self, prices: CgpPrices) -> float:
+    def logic_pj(self, prices: Prices) -> float:
         return sum(float(prices.node[self.genes[start], self.bits]) for start in self.nodes)
 
-    def inputs_pj(self, prices: CgpPrices) -> float:
+    def inputs_pj(self, prices: Prices) -> float:
         return sum(float(prices.input[source, self.bits]) for source in self.read)
 
 
@@ -74,7 +74,7 @@ def scores(pair: Genes, batch: Batch) -> NDArray[np.int32]:
     return sums
 
 
-def energy_pj(pair: Genes, batch: Batch, prices: CgpPrices) -> float:
+def energy_pj(pair: Genes, batch: Batch, prices: Prices) -> float:
     extractor, classifier = grids(pair, batch)
     total = float(prices.output[classifier.bits]) + classifier.logic_pj(prices)
     if not batch.window:
@@ -90,7 +90,7 @@ def evolve(
     counts: Genes,
     generations: int,
     batch: Batch,
-    prices: CgpPrices,
+    prices: Prices,
     budget_pj: float,
     either_sign: bool,
     rng: np.random.Generator,

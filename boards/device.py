@@ -20,7 +20,7 @@ from evolith.boards.turns import Turns
 from evolith.errors import InputError, ToolError
 from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.design import Design
-from evolith.model.device import NO_ANSWER, Outputs
+from evolith.model.device import NO_ANSWER, DeviceOutputs
 from evolith.model.netlist.faults import Faults
 from evolith.model.port import Integers
 from evolith.sim.harness import Harness, Pace, SimulatedDevice
@@ -77,7 +77,7 @@ class BoardDevice:
         bits = FAULT_ADDRESS_BITS + FAULT_DATA_BITS
         self._send_words(Command.STICK, control_words, FAULT_DATA_BITS, bits)
 
-    def run(self, codes: Integers) -> Outputs:
+    def run(self, codes: Integers) -> DeviceOutputs:
         if not self.design.has_state:
             return self.run_payloads(self.design.takes.to_hex(self._checked(codes)))
         self.restart()
@@ -93,7 +93,7 @@ class BoardDevice:
             self._configure(self._held)
         self._turns = turns
 
-    def feed(self, codes: Integers) -> Outputs:
+    def feed(self, codes: Integers) -> DeviceOutputs:
         """The next samples of the run that `run` or `restart` started."""
         codes, takes = self._checked(codes), self.design.takes
         with progress.task("Running on the board", len(codes)) as advance:
@@ -105,7 +105,7 @@ class BoardDevice:
 
             return self.run_payloads(samples())
 
-    def run_payloads(self, examples: Iterable[Sequence[str]]) -> Outputs:
+    def run_payloads(self, examples: Iterable[Sequence[str]]) -> DeviceOutputs:
         """Each example is its beats, in hex. A streaming design goes on with its run."""
         if self.design.has_state:
             samples = (int(beat, 16) for (beat,) in examples)
@@ -116,7 +116,7 @@ class BoardDevice:
             bodies = [bodies[number - 1] + body for number, body in enumerate(bodies)]
         return self._decoded(list(map(int.from_bytes, self.connection.ask(Command.RUN, bodies))))
 
-    def _stepped(self, samples: Iterator[int]) -> Outputs:
+    def _stepped(self, samples: Iterator[int]) -> DeviceOutputs:
         """Clock by clock, until the last sample's result."""
         (period, taps_at, latency), valid = self.pace, 1 << self.layout.ports["i__payload"]
 
@@ -129,14 +129,14 @@ class BoardDevice:
         offered = np.arange(0, len(seen.classes) - latency, period)
         return seen.at(offered + taps_at)._replace(classes=seen.classes[offered + latency])
 
-    def _fed(self, beats: Iterator[int]) -> Outputs:
+    def _fed(self, beats: Iterator[int]) -> DeviceOutputs:
         turns, self._turns = self._turns, None  # until it is known that all of them went in
         if not turns:
             raise InputError("no run is under way on the board; start one with `run` or `restart`")
         blocks = iter(lambda: list(islice(beats, _BLOCK_BEATS)), [])
         parts = [self._decoded(turns.feed(block)) for block in blocks]
         self._turns = turns
-        return Outputs._make(map(np.concatenate, zip(*parts, strict=True)))
+        return DeviceOutputs._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def _checked(self, codes: Integers) -> Integers:
         takes, codes = self.design.takes, np.asarray(codes)
@@ -146,7 +146,7 @@ class BoardDevice:
             raise InputError(f"the board takes {what} of {takes}; see `design.scaling.codes`")
         return codes
 
-    def _decoded(self, results: Sequence[int]) -> Outputs:
+    def _decoded(self, results: Sequence[int]) -> DeviceOutputs:
         ports, taps, answers = self.layout.ports, self.layout.taps, np.array(results, object)
         is_valid, answers = answers & 1, answers >> 1
         classes, answers = answers % (1 << ports["o__payload"]), answers >> ports["o__payload"]
@@ -158,7 +158,7 @@ class BoardDevice:
             features[:, column] = [word.decode(answer) for answer in answers]
             answers >>= word.bits
         classes = np.where(is_valid, classes, NO_ANSWER).astype(np.int64)
-        return Outputs(classes, votes.astype(bool), features)
+        return DeviceOutputs(classes, votes.astype(bool), features)
 
     def _configure(self, values: Mapping[int, int]) -> None:
         data_bits = self.layout.ports.get("config__data", 0)
@@ -208,7 +208,7 @@ class FaultyBoard(SimulatedDevice):
         if harness.design.has_state:
             board.pace = harness.pace
 
-    def run(self, codes: Integers) -> Outputs:
+    def run(self, codes: Integers) -> DeviceOutputs:
         return self._board.run(codes)
 
     def _renew(self, faults: Faults) -> None:

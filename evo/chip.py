@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolith.model.design import Design
-from evolith.model.device import Device, Outputs
+from evolith.model.device import Device, DeviceOutputs
 from evolith.model.port import Integers
 
 
@@ -22,7 +22,7 @@ class Chip:
         start = self._first + address
         self._configuration[start : start + len(values)] = values
 
-    def run(self, codes: Integers) -> Outputs:
+    def run(self, codes: Integers) -> DeviceOutputs:
         self.device.program(self._configuration)
         return self.device.run(codes)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolith.model.device import Outputs
+from evolith.model.device import DeviceOutputs
 from evolith.model.netlist.faults import INTERFACE, STATE, Faults, Flags
 from evolith.model.netlist.gates import Nets
 from evolith.model.port import Integers
@@ -68,7 +68,7 @@ class GateDevice(WiredDevice):
         self._paused = False
         self._renew({})
 
-    def run(self, codes: Integers, upset: Upset | None = None) -> Outputs:
+    def run(self, codes: Integers, upset: Upset | None = None) -> DeviceOutputs:
         if not np.array_equal(codes, self._codes):
             self._load(codes)
         self._show()

@@ -19,7 +19,7 @@ import numpy as np
 from evolith.data.decisions import CodedRuns
 from evolith.errors import CheckError, InputError
 from evolith.model.design import Design
-from evolith.model.device import NO_ANSWER, Outputs
+from evolith.model.device import NO_ANSWER, DeviceOutputs
 from evolith.model.netlist.faults import INTERFACE, STATE, FaultNetlist, Faults, Flags
 from evolith.model.netlist.gates import ONE
 from evolith.model.port import Bits, Integers
@@ -136,7 +136,7 @@ class Harness:
         frames = self.design.takes.to_bits(codes)
         return frames if self.frames == 1 else np.hstack([np.roll(frames, 1, axis=0), frames])
 
-    def outputs(self, valid: Flags, payload: Flags, votes: Flags, features: Flags) -> Outputs:
+    def outputs(self, valid: Flags, payload: Flags, votes: Flags, features: Flags) -> DeviceOutputs:
         """From the wires, each as examples × bits."""
         words, start = [], 0
         for word in self.design.classifier.takes.words if features.shape[1] else ():
@@ -144,7 +144,7 @@ class Harness:
             words.append(((pattern - word.low) & (1 << word.bits) - 1) + word.low)
             start += word.bits
         classes = np.where(valid[:, 0], numbers(payload), NO_ANSWER)
-        return Outputs(classes, votes, np.array(words, np.int64).reshape(-1, len(valid)).T)
+        return DeviceOutputs(classes, votes, np.array(words, np.int64).reshape(-1, len(valid)).T)
 
 
 class SimulatedDevice(ABC):
@@ -171,14 +171,14 @@ class SimulatedDevice(ABC):
         if writes:
             self._write(writes)
 
-    def read(self, runs: CodedRuns) -> Outputs:
+    def read(self, runs: CodedRuns) -> DeviceOutputs:
         """Of a streaming design: a row for each window, from its last sample."""
         windows = [np.flatnonzero(runs.runs.run == run) for run in range(len(runs.codes))]
         parts = [
             self.run(codes).at(runs.runs.last[own])
             for codes, own in zip(runs.codes, windows, strict=True)
         ]
-        joined = Outputs._make(map(np.concatenate, zip(*parts, strict=True)))
+        joined = DeviceOutputs._make(map(np.concatenate, zip(*parts, strict=True)))
         return joined.at(np.concatenate(windows).argsort())
 
     def classes_under(self, chips: Sequence[Faults], runs: CodedRuns) -> Iterator[Integers]:
@@ -188,7 +188,7 @@ class SimulatedDevice(ABC):
             yield self.read(runs).classes
 
     @abstractmethod
-    def run(self, codes: Integers) -> Outputs: ...
+    def run(self, codes: Integers) -> DeviceOutputs: ...
 
     @abstractmethod
     def _renew(self, faults: Faults) -> None:

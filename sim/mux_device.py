@@ -12,7 +12,7 @@ import numpy as np
 
 from evolith.errors import ToolError
 from evolith.hw.fault_muxes import TAPS, FaultMuxes
-from evolith.model.device import Outputs
+from evolith.model.device import DeviceOutputs
 from evolith.model.netlist.faults import Faults, Flags
 from evolith.model.port import Integers
 from evolith.sim import verilator
@@ -43,7 +43,7 @@ class MuxDevice(SimulatedDevice):
         self._words: dict[int, int] = {}
         self._renew({})
 
-    def run(self, codes: Integers) -> Outputs:
+    def run(self, codes: Integers) -> DeviceOutputs:
         if self.harness.design.has_state:
             return self._replayed(codes)
         schedule, taps = self.harness.schedule, self.harness.netlist.taps
@@ -55,14 +55,14 @@ class MuxDevice(SimulatedDevice):
         examples = [[beat.tobytes().hex() for beat in frame] for frame in packed]
         return self._outputs(self._ask("run", examples, schedule.beats, reads), len(codes))
 
-    def _replayed(self, run: Integers) -> Outputs:
+    def _replayed(self, run: Integers) -> DeviceOutputs:
         pace, taps = self.harness.pace, self.harness.netlist.taps
         delays = dict.fromkeys(("o__valid", "o__payload"), pace.latency)
         delays |= {f"tap__{tap}": pace.taps_at for tap in TAPS if tap in taps}
         payloads = [beat for (beat,) in self.harness.design.takes.to_hex(run)]
         return self._outputs(self._ask("replay", payloads, pace.period, delays), len(run))
 
-    def _outputs(self, seen: dict[str, list[str]], rows: int) -> Outputs:
+    def _outputs(self, seen: dict[str, list[str]], rows: int) -> DeviceOutputs:
         def wires(port: str) -> Flags:
             digits = np.frombuffer("".join(seen.get(port, ())).encode(), np.uint8)
             highest_first: Flags = digits.reshape(rows, -1) == ord("1")

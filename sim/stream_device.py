@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.data.decisions import CodedRuns
-from evolith.model.device import Outputs
+from evolith.model.device import DeviceOutputs
 from evolith.model.netlist.faults import STATE, Faults, Flags
 from evolith.model.netlist.gates import Nets
 from evolith.model.port import Integers
@@ -43,14 +43,14 @@ class StreamGateDevice(WiredDevice):
         self._paused: dict[int, _Paused] = {}
         self._paused_under: tuple[Faults, bytes] | None = None
 
-    def run(self, codes: Integers) -> Outputs:
+    def run(self, codes: Integers) -> DeviceOutputs:
         samples, ports = np.arange(len(codes)), self._result + self._taps
         moments = self._seen([codes], np.zeros_like(samples), samples, np.concatenate(ports))
         edges = np.cumsum([len(nets) for nets in ports[:-1]])
         result, taps = (np.split(moments[at], edges, axis=1) for at in (-1, 0))
         return self.harness.outputs(*result[:2], *taps[2:])
 
-    def read(self, runs: CodedRuns) -> Outputs:
+    def read(self, runs: CodedRuns) -> DeviceOutputs:
         early = {site: level for site, level in self._faults.items() if site < self._netlist.late}
         under = early, self._written[self._read_early].tobytes()
         if under != self._paused_under:

@@ -28,7 +28,7 @@ class Batch(NamedTuple):
     warm_up: int
 
 
-class CgpPrices(NamedTuple):
+class Prices(NamedTuple):
     """Picojoules a decision. Each array's last index is a width."""
 
     node: NDArray[np.float64]  # by function
@@ -45,7 +45,7 @@ def programs(pair: Genes, batch: Batch) -> tuple[Integers, Integers]:
 
 @njit(cache=True)
 def _energy_pj(
-    pair: Genes, extractor: Integers, classifier: Integers, windowed: bool, prices: CgpPrices
+    pair: Genes, extractor: Integers, classifier: Integers, windowed: bool, prices: Prices
 ) -> float:
     front, back = width_of(pair[EXTRACTOR]), width_of(pair[CLASSIFIER])
     total, registers = float(prices.output[back]), 0
@@ -67,7 +67,7 @@ def _energy_pj(
 
 
 @njit(cache=True)
-def energy_pj(pair: Genes, batch: Batch, prices: CgpPrices) -> float:
+def energy_pj(pair: Genes, batch: Batch, prices: Prices) -> float:
     extractor, classifier = programs(pair, batch)
     return _energy_pj(pair, extractor, classifier, batch.window > 0, prices)
 
@@ -108,7 +108,7 @@ def evolve(
     counts: Genes,
     generations: int,
     batch: Batch,
-    prices: CgpPrices,
+    prices: Prices,
     budget_pj: float,
     either_sign: bool,
     rng: np.random.Generator,

@@ -10,7 +10,7 @@ from evolith.cost.cgp import accumulator_cost, warm_up_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
 from evolith.evo.cgp.grid import FEWEST_BITS, FULL_BITS
-from evolith.evo.cgp.kernel import CgpPrices
+from evolith.evo.cgp.kernel import Prices
 from evolith.evo.cgp.machine import Signal
 from evolith.evo.cgp.views import Centring
 from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS
@@ -21,7 +21,7 @@ _AMPLE_BITS, _AMPLE_NODES = 8, 12
 
 def prices_of(
     view: Centring, x: Signal, table: EnergyTable, warm_up: int, decisions_hz: float | None
-) -> CgpPrices:
+) -> Prices:
     """Every signal is taken to be as busy as the inputs `x` are at its width."""
     samples, is_stream = x.shape[2], view.port.is_stream
     seconds = 1 / decisions_hz if decisions_hz else samples / table.conditions.clock_hz
@@ -50,7 +50,7 @@ def prices_of(
         control = register_cost(8, 0, table) + warm_up_cost(table, warm_up)
         return control + accumulator_cost(table, bits, wide, busy[bits])
 
-    return CgpPrices(
+    return Prices(
         node=np.array([by_width(piece, name) for name in CGP_FUNCTIONS]),
         input=np.array([by_width(reading, index) for index in range(len(view.bits))]),
         register=by_width(piece, "register") * is_stream,
@@ -58,7 +58,7 @@ def prices_of(
     )
 
 
-def budgets_pj(prices: CgpPrices, window: int, count: int, most_pj: float) -> list[float]:
+def budgets_pj(prices: Prices, window: int, count: int, most_pj: float) -> list[float]:
     """Log-spaced, from a little above the least that any design costs to what an ample one does."""
 
     def design_pj(bits: int, nodes: int, inputs: int, registers: int) -> float:

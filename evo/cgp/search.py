@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evolith.evo.cgp import kernel
 from evolith.evo.cgp.grid import FEWEST_BITS, WIDTH, Genes, alleles
-from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, CgpPrices
+from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, Prices
 from evolith.evo.cgp.machine import Signal, auc
 from evolith.evo.cgp.predictors import Predictors
 from evolith.evo.individual import Fitness, Individual
@@ -28,7 +28,7 @@ class Run:
     is_positive: NDArray[np.bool_]
     window: int
     warm_up: int
-    prices: CgpPrices
+    prices: Prices
     budget_pj: float
     generations: int
     seed: tuple[int, ...]

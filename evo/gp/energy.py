@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from evolith.cost.energy_table import EnergyTable
-from evolith.evo.gp.store import ADD, MUL, SUB, GeneOutputs, Shorts, Store
+from evolith.evo.gp.store import ADD, MUL, SUB, Outputs, Shorts, Store
 from evolith.evo.gp.trees import ARITIES
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Floats
@@ -142,7 +142,7 @@ def _trace(
 
 @njit(cache=True)
 def _energies(
-    outputs: GeneOutputs,
+    outputs: Outputs,
     footprints: Footprints,
     slots: Integers,
     starts: Integers,

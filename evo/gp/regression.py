@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from evolith.evo.gp.store import GeneOutputs, Shorts, Store, dot
+from evolith.evo.gp.store import Outputs, Shorts, Store, dot
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 
@@ -113,7 +113,7 @@ def select(
 
 
 @njit(cache=True)
-def gram_of(outputs: GeneOutputs, known: Correlations, slots: Integers) -> Floats:
+def gram_of(outputs: Outputs, known: Correlations, slots: Integers) -> Floats:
     """The genes' correlations. A constant gene has none, even with itself."""
     values, sums, norms, _, serials = outputs
     keys, pairs = known.keys, known.pairs
@@ -134,7 +134,7 @@ def gram_of(outputs: GeneOutputs, known: Correlations, slots: Integers) -> Float
 
 @njit(cache=True)
 def _correlate(
-    outputs: GeneOutputs,
+    outputs: Outputs,
     slots: Integers,
     targets: Shorts,
     means: Floats,
@@ -150,7 +150,7 @@ def _correlate(
 
 @njit(cache=True)
 def _errors(
-    outputs: GeneOutputs,
+    outputs: Outputs,
     known: Correlations,
     slots: Integers,
     starts: Integers,

@@ -21,7 +21,7 @@ Shorts = NDArray[np.int16]
 ADD, SUB, MUL = (PRIMITIVES.index(name) for name in ("add", "sub", "mul"))
 
 
-class GeneOutputs(NamedTuple):
+class Outputs(NamedTuple):
     """By slot."""
 
     values: Shorts  # slots × examples
@@ -36,7 +36,7 @@ class Store:
         """`x` is examples × inputs."""
         self.arithmetic, self.capacity = arithmetic, capacity
         self.genes: list[Gene] = [Gene(())] * capacity
-        self.outputs = GeneOutputs(
+        self.outputs = Outputs(
             np.empty((capacity, len(x)), np.int16),
             np.zeros(capacity, np.int64),
             np.zeros(capacity),
@@ -91,7 +91,7 @@ def packed(rows: list[tuple[int, ...]]) -> tuple[Integers, Integers]:
 
 @njit(cache=True)
 def _evaluate(
-    outputs: GeneOutputs,
+    outputs: Outputs,
     slots: Integers,
     tokens: Integers,
     starts: Integers,
@@ -140,7 +140,7 @@ def _combine(primitive: int, a: Shorts, b: Shorts, point: int, top: int) -> None
 
 @njit(cache=True)
 def _narrow(
-    outputs: GeneOutputs, slot: int, raw: Shorts, low_cut: int, high_cut: int, top: int
+    outputs: Outputs, slot: int, raw: Shorts, low_cut: int, high_cut: int, top: int
 ) -> None:
     least = most = raw[0]
     for n in range(len(raw)):

@@ -10,7 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from evolith.evo.bits import copy
-from evolith.evo.tally.propose import GatePrices, propose
+from evolith.evo.tally.propose import GatePrices, propose_change
 from evolith.evo.tally.terms import POINTS, Levels, Terms, count_gates, evaluate
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
@@ -84,7 +84,9 @@ def sweep(
             before, start = term.copy(), starts[card]
             evaluate(term, x, old)
             shift = _slopes_without(old, score, wanted, rivals, sharpness, odds, slopes)
-            shift += propose(term, x, slopes, GatePrices(bits, price, 2 * heat, compared), rng)
+            shift += propose_change(
+                term, x, slopes, GatePrices(bits, price, 2 * heat, compared), rng
+            )
             if not shift and (term == before).all():
                 continue
             evaluate(term, x, new)

@@ -42,7 +42,7 @@ class GatePrices(NamedTuple):
 
 
 @njit(cache=True)
-def propose(
+def propose_change(
     term: Terms, x: Levels, slopes: Floats, prices: GatePrices, rng: np.random.Generator
 ) -> int:
     """Replace `term`, keeping some of its conditions, and return the change of the start.

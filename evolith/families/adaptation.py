@@ -14,7 +14,7 @@ from evolith.families.retraining import can_retrain, examples_for, retrained
 from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.design import Design
-from evolith.model.device import NO_ANSWER, Device, Outputs
+from evolith.model.device import NO_ANSWER, Device, DeviceOutputs
 from evolith.model.port import Integers
 from evolith.model.stage import Classifier
 from evolith.sim.harness import SimulatedDevice
@@ -90,7 +90,7 @@ class FeatureAdaptation(Adaptation):
     ) -> Integers:
         """No training mends a broken handshake: a chip that gave no answer still gives none."""
 
-        def decided(outputs: Outputs) -> Integers:
+        def decided(outputs: DeviceOutputs) -> Integers:
             classes = retrained.classifier.run(outputs.tap("features"))[:, 0]
             return np.where(outputs.classes == NO_ANSWER, NO_ANSWER, classes)
 

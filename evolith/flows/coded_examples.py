@@ -11,7 +11,7 @@ from evolith.data.decisions import CodedRuns
 from evolith.errors import CheckError
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.design import Design
-from evolith.model.device import Device, Outputs
+from evolith.model.device import Device, DeviceOutputs
 from evolith.model.netlist.faults import Faults
 from evolith.model.port import Integers
 from evolith.sim.harness import SimulatedDevice
@@ -29,7 +29,7 @@ class WindowEnds:
     def program(self, configuration: Sequence[int]) -> None:
         self.device.program(configuration)
 
-    def run(self, codes: Integers) -> Outputs:
+    def run(self, codes: Integers) -> DeviceOutputs:
         return self.device.read(self.runs).at(codes)
 
 

@@ -41,7 +41,7 @@ class Caveats:
 
 
 @dataclass(frozen=True)
-class Run:
+class RunTrace:
     """Each sample's `i__payload` in hex, and its `o__payload`, from reset."""
 
     codes: list[str]
@@ -56,7 +56,7 @@ class Prediction(Caveats):
     classes: list[int]  # the circuit's output
     scores: list[list[int]]  # of each class; the first highest wins
     codes: list[str] | list[list[str]]  # its input in hex; for a frame, each beat's
-    runs: list[Run] | None  # for a streaming design
+    runs: list[RunTrace] | None  # for a streaming design
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,8 +120,10 @@ def predict(design: Design, data: Data, *, with_codes: bool = True) -> Predictio
     )
 
 
-def _run(design: Design, codes: Integers) -> Run:
-    return Run([beat for (beat,) in design.takes.to_hex(codes)], design.classify(codes).tolist())
+def _run(design: Design, codes: Integers) -> RunTrace:
+    return RunTrace(
+        [beat for (beat,) in design.takes.to_hex(codes)], design.classify(codes).tolist()
+    )
 
 
 def score(

@@ -12,15 +12,15 @@ from evolith.model.port import Integers
 NO_ANSWER = -1  # the class of an example whose result was not valid on time
 
 
-class Outputs(NamedTuple):
+class DeviceOutputs(NamedTuple):
     """A row for each example. A tap that the circuit lacks has no columns."""
 
     classes: Integers
     votes: NDArray[np.bool_]  # each tree's or row's output, in a programmable array
     features: Integers  # the vector that the classifier was given, behind feature stages
 
-    def at(self, rows: Integers) -> "Outputs":
-        return Outputs(self.classes[rows], self.votes[rows], self.features[rows])
+    def at(self, rows: Integers) -> "DeviceOutputs":
+        return DeviceOutputs(self.classes[rows], self.votes[rows], self.features[rows])
 
     def tap(self, name: Literal["votes", "features"]) -> NDArray[Any]:
         """For a trainer, which would learn nothing from a tap that is not there."""
@@ -41,7 +41,7 @@ class Device(Protocol):
     def program(self, configuration: Sequence[int]) -> None:
         """Set every register, by address. A new device holds the design's own values."""
 
-    def run(self, codes: Integers) -> Outputs:
+    def run(self, codes: Integers) -> DeviceOutputs:
         """For examples that the design's `scaling` has turned into codes.
 
         A streaming design takes one run from reset instead, and gives a row for each sample.

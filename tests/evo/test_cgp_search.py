@@ -15,7 +15,7 @@ from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS
 from evolith.model.port import Port, Word
 
 # Whole numbers, so that sums do not depend on their order.
-PRICES = kernel.CgpPrices(
+PRICES = kernel.Prices(
     node=np.outer(np.arange(18.0) % 5, np.arange(13.0)),
     input=np.outer([1.0, 2, 3], np.arange(13.0)),
     register=np.arange(13.0),
