@@ -72,7 +72,7 @@ class Meter:
 
     def energies_pj(self, slots: Integers, starts: Integers, terms: Integers) -> Floats:
         accumulators = self.features * _ACCUMULATOR_BITS
-        return _energies(
+        return _energies_pj(
             self.store.outputs, self.footprints, slots, starts, terms, self.prices, accumulators
         )
 
@@ -141,7 +141,7 @@ def _trace(
 
 
 @njit(cache=True)
-def _energies(
+def _energies_pj(
     outputs: Outputs,
     footprints: Footprints,
     slots: Integers,
