@@ -118,7 +118,7 @@ class Outline(Frozen):
             )
             lines.append(
                 f"feature {number} = the leaky average over {clock.time(1 << each.leak)} of "
-                f"{total.removeprefix('+ ')}, in counts of each step"
+                f"{total.removeprefix('+ ')}, each counted in its steps"
             )
             if each.above and max(each.above + each.below) < len(labels):
                 high, low = (
@@ -178,8 +178,8 @@ def _in_words(signal: OutlineSignal, given: list[_Named], clock: _Clock) -> tupl
     match function:
         case "scaled":
             reach, middle = 2 ** parameters[1] / a.gain, a.zero + parameters[2] / a.gain
-            limits = f"from {middle - reach:.4g} to {middle + reach:.4g}"
-            return a._replace(zero=middle), f"{a.name} {limits}, in steps of {2**step / a.gain:.3g}"
+            limits = f"from {middle - reach:.5g} to {middle + reach:.5g}"
+            return a._replace(zero=middle), f"{a.name} {limits}, in steps of {2**step / a.gain:.4g}"
         case "delay":
             return a, f"{a.name} {clock.time(parameters[0])} ago"
         case "difference":
@@ -208,5 +208,5 @@ def _in_words(signal: OutlineSignal, given: list[_Named], clock: _Clock) -> tupl
         case "gate":
             return b, f"{b.name} where {a.name}, or else 0"
     about = f" about {a.zero:.4g}" if a.zero else ""
-    limit = f"up to {2 ** parameters[1] / a.gain:.3g}, in steps of {2**step / a.gain:.3g}"
+    limit = f"up to {2 ** parameters[1] / a.gain:.5g}, in steps of {2**step / a.gain:.4g}"
     return centred, f"{_SIDES[function]} of {a.name}{about}, {limit}"
