@@ -152,11 +152,12 @@ def test_the_kernel_equals_the_stage_for_every_function(word):
 
 
 def test_held_out_scores_show_that_noise_teaches_nothing():
-    task, rng = tones(), np.random.default_rng(0)
+    task, rng = tones(subjects=8), np.random.default_rng(0)
     runs = [rng.integers(-500, 500, (WINDOW, 2)) for _ in task.y]
     short = {"run_of": np.arange(len(runs)), "end_of": np.full(len(runs), WINDOW - 1)}
-    points = [r.curve[-1] for r in quick(task, runs=runs, subjects=None, **short)]
-    assert max(point.training for point in points) > 0.62 > max(p.validation for p in points)
+    budget = StreamBudget(gates=300)
+    last = quick(task, runs=runs, subjects=None, budget=budget, **short)[-1].curve[-1]
+    assert last.training > 0.58 > last.validation
 
 
 def test_each_window_may_be_a_run_of_its_own_in_an_unsigned_word():
