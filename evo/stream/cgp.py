@@ -11,13 +11,13 @@ import numpy as np
 from deap import base, tools
 
 from evolith.evo.individual import Fitness
-from evolith.evo.stream.expressions import (
+from evolith.evo.stream.formulas import (
     FILTERS,
     FUNCTIONS,
     MIXERS,
     RECTIFIERS,
     SWITCHES,
-    Expression,
+    Formula,
     applied,
     in_order,
 )
@@ -43,7 +43,7 @@ class Chromosome:
 
     nodes: list[NodeGenes | None]
     outputs: list[list[int]]  # for each fork
-    signals: list[Expression]
+    signals: list[Formula]
     sketch: Sketch
     fitness: Fitness = field(default_factory=Fitness)
 
@@ -83,7 +83,7 @@ class Chromosome:
 class Refinement:
     """A (1 + 4) strategy. An offspring as fit as its parent replaces it, so idle nodes drift."""
 
-    def __init__(self, referee: Referee, views: list[Expression], rng: np.random.Generator) -> None:
+    def __init__(self, referee: Referee, views: list[Formula], rng: np.random.Generator) -> None:
         self.referee, self.views, self.rng = referee, views, rng
 
     def evolved(self, seed: Sketch, share: float, rate: float, generations: int) -> Sketch:
@@ -167,7 +167,7 @@ class Refinement:
         source = self._source(child, before, is_bit=like)
         return node._replace(b=source) if gene == "b" else node._replace(a=source)
 
-    def _nudged(self, node: NodeGenes, a: Expression) -> tuple[int, ...]:
+    def _nudged(self, node: NodeGenes, a: Formula) -> tuple[int, ...]:
         first, *others = node.parameters
         change = 2 * self._below(2) - 1
         if node.function in FILTERS:
@@ -216,5 +216,5 @@ class Refinement:
         return int(self.rng.random() * count)
 
 
-def _depth(signal: Expression) -> int:
+def _depth(signal: Formula) -> int:
     return 1 + max(map(_depth, signal.arguments), default=0)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import reduce
 from heapq import heapify, heappop, heappush
 
-from evolith.evo.stream.expressions import Expression, in_order
 from evolith.evo.stream.forks import Fork
+from evolith.evo.stream.formulas import Formula, in_order
 from evolith.evo.stream.rounding import LeakySum
 from evolith.evo.stream.task import StreamTask
 from evolith.model.graph.graph import GraphClassifier
@@ -73,7 +73,7 @@ def classifier_of(
     )
 
 
-def _memory(signal: Expression) -> int:
+def _memory(signal: Formula) -> int:
     """In ticks."""
     own = 0
     if signal.function in ("lowpass", "highpass"):
@@ -87,11 +87,11 @@ class _Circuit:
     def __init__(self, port: Port, decimation: int) -> None:
         self.builder = MachineBuilder(port)
         self._tick = self.builder.once_in(decimation)
-        self._nodes: dict[Expression, int] = {}
-        self._lines: dict[Expression, list[int]] = {}
-        self._lowpasses: dict[tuple[Expression, int], int] = {}
+        self._nodes: dict[Formula, int] = {}
+        self._lines: dict[Formula, list[int]] = {}
+        self._lowpasses: dict[tuple[Formula, int], int] = {}
 
-    def add(self, signal: Expression) -> None:
+    def add(self, signal: Formula) -> None:
         """After its arguments."""
         self._nodes[signal] = (
             self._built(signal) if signal.arguments else self.builder.input(signal.parameters[0])
@@ -114,7 +114,7 @@ class _Circuit:
         builder.update(state, builder.apply("leak", state, heap[0][1], each.leak), self._tick)
         return state
 
-    def _unsigned(self, term: Expression, *, inverted: bool) -> int:
+    def _unsigned(self, term: Formula, *, inverted: bool) -> int:
         """Counted from the bottom of its word, or from the top. Both only invert bits."""
         builder, ones = self.builder, (1 << term.bits) - 1
         node = self._nodes[term]
@@ -122,7 +122,7 @@ class _Circuit:
             node = builder.apply("and", node, builder.constant(ones))
         return builder.apply("xor", node, builder.constant(-term.floor ^ ones * inverted))
 
-    def _built(self, signal: Expression) -> int:
+    def _built(self, signal: Formula) -> int:
         function, arguments, parameters, low, high, step = signal
         apply, constant, source = self.builder.apply, self.builder.constant, arguments[0]
         a, b = self._nodes[source], self._nodes[arguments[-1]]
@@ -165,14 +165,14 @@ class _Circuit:
             apply("shift", b, arguments[1].step - step),
         )
 
-    def _delayed(self, source: Expression, ticks: int) -> int:
+    def _delayed(self, source: Formula, ticks: int) -> int:
         line = self._lines.setdefault(source, [self._nodes[source]])
         while len(line) <= ticks:
             line.append(self.builder.state(source.floor, source.floor + (1 << source.bits) - 1))
             self.builder.update(line[-1], line[-2], self._tick)
         return line[ticks]
 
-    def _lowpass(self, source: Expression, leak: int) -> int:
+    def _lowpass(self, source: Formula, leak: int) -> int:
         if (source, leak) not in self._lowpasses:
             builder, low = self.builder, source.floor << leak
             state = builder.state(low, low + (1 << source.bits + leak) - 1)

@@ -8,7 +8,7 @@ from evolith.evo.stream.pool import TermPool
 from evolith.evo.stream.prices import SMALLEST
 from evolith.evo.stream.sketches import Referee
 from evolith.evo.stream.task import StreamTask
-from evolith.evo.stream.ticks import Ticks, Timing
+from evolith.evo.stream.ticks import Ticks, TickTiming
 from evolith.tools import interrupt, progress
 
 _LEAST_LEAK = 4  # to which decimation may bring the integrators
@@ -17,11 +17,11 @@ _WINDOWS = 400  # whose spectra are taken
 _PRODUCTS, _SHARE = 300, 0.6  # of a quick selection's pool, and of the budget
 
 
-def pilot(task: StreamTask) -> tuple[Timing, list[Fork]]:
+def pilot(task: StreamTask) -> tuple[TickTiming, list[Fork]]:
     """The timing under which a quick selection does best, and the tree of classes."""
-    forks, losses = list[Fork](), dict[Timing, float]()
+    forks, losses = list[Fork](), dict[TickTiming, float]()
 
-    def attempt(timing: Timing) -> Timing:
+    def attempt(timing: TickTiming) -> TickTiming:
         """The best so far."""
         ticks = Ticks(task, timing)
         pool = TermPool(ticks, task.port, np.random.default_rng(task.seed), _PRODUCTS)
@@ -38,7 +38,7 @@ def pilot(task: StreamTask) -> tuple[Timing, list[Fork]]:
     slower = range(min(max(leak - _LEAST_LEAK, 0) + 1, most.bit_length()))
     with progress.task("Choosing the rate", len(slower) + 1) as advance:
         for halvings in interrupt.cut_short(slower, least=1):
-            best = attempt(Timing(1 << halvings, leak - halvings))
+            best = attempt(TickTiming(1 << halvings, leak - halvings))
             advance(1)
         if best.leak > 1 and not interrupt.requested():
             best = attempt(best._replace(leak=best.leak - 1))

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import csr_array
 
-from evolith.evo.stream.expressions import (
-    Expression,
+from evolith.evo.stream.formulas import (
+    Formula,
     above,
     channel,
     filtered,
@@ -72,7 +72,7 @@ class TermPool:
         return extra
 
 
-def _view(ticks: Ticks, raw: Expression) -> Expression:
+def _view(ticks: Ticks, raw: Formula) -> Formula:
     """A channel in a few bits. It is moved only if that spares more than a bit, and a byte is
     kept whole: its converter has already chosen the step."""
     values = ticks.sample(raw)
@@ -96,7 +96,7 @@ def _leaks(leak: int) -> range:
     return range(1, max(leak - 1, 2))
 
 
-def _bands(view: Expression, leak: int) -> Iterator[Expression]:
+def _bands(view: Formula, leak: int) -> Iterator[Formula]:
     yield (change := filtered("difference", view, 1))
     yield filtered("difference", change, 1)
     yield filtered("difference", view, 2)
@@ -106,9 +106,7 @@ def _bands(view: Expression, leak: int) -> Iterator[Expression]:
             yield filtered("lowpass", highpass, fast)
 
 
-def _magnitudes(
-    ticks: Ticks, band: Expression, function: str = "magnitude"
-) -> Iterator[Expression]:
+def _magnitudes(ticks: Ticks, band: Formula, function: str = "magnitude") -> Iterator[Formula]:
     values = ticks.sample(band)
     least, most = (max(_top(values, share), band.step + 1) for share in _SATURATED_AT)
     for top in range(max(least, most - 5), most + 1):
@@ -116,7 +114,7 @@ def _magnitudes(
             yield rectified(function, band, top - bits, top)
 
 
-def _levels(ticks: Ticks, views: list[Expression], bands: list[Expression]) -> Iterator[Expression]:
+def _levels(ticks: Ticks, views: list[Formula], bands: list[Formula]) -> Iterator[Formula]:
     for view in views:
         values, whole = ticks.sample(view), view.step + view.bits - 1
         for level in np.quantile(values, (np.arange(_LEVELS) + 0.5) / _LEVELS).astype(int).tolist():
@@ -139,8 +137,8 @@ def _levels(ticks: Ticks, views: list[Expression], bands: list[Expression]) -> I
 
 
 def _products(
-    ticks: Ticks, views: list[Expression], rng: np.random.Generator, most: int
-) -> list[Expression]:
+    ticks: Ticks, views: list[Formula], rng: np.random.Generator, most: int
+) -> list[Formula]:
     """Of two signs, one perhaps delayed: one-bit correlations within and between channels."""
     signs = []
     for view in views:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolith.evo.stream.expressions import RECTIFIERS, Expression, filtered
+from evolith.evo.stream.formulas import RECTIFIERS, Formula, filtered
 from evolith.evo.stream.task import StreamTask
 
 FULL_ADDER = 5  # gates
@@ -24,9 +24,9 @@ SMALLEST = Footprint(100, 12)  # of use: a few levels and one integrator
 
 
 class Piece(NamedTuple):
-    """A piece of circuit. Expressions that have it in common pay for it once."""
+    """A piece of circuit. Formulas that have it in common pay for it once."""
 
-    builds: Expression
+    builds: Formula
     gates: int
     flip_flops: int
 
@@ -40,19 +40,19 @@ def footprint(pieces: Iterable[Piece | Footprint]) -> Footprint:
 
 
 @lru_cache(2**16)
-def pieces_of(expression: Expression) -> frozenset[Piece]:
+def pieces_of(formula: Formula) -> frozenset[Piece]:
     """Its own, and those of everything before it."""
-    return frozenset(_own(expression)).union(*map(pieces_of, expression.arguments))
+    return frozenset(_own(formula)).union(*map(pieces_of, formula.arguments))
 
 
-def _own(expression: Expression) -> list[Piece]:
-    function, arguments, parameters, *_, step = expression
+def _own(formula: Formula) -> list[Piece]:
+    function, arguments, parameters, *_, step = formula
     if not arguments:
         return []
-    a, bits = arguments[0], expression.bits
+    a, bits = arguments[0], formula.bits
     if function in ("delay", "difference", "mean"):
         line = [Piece(filtered("delay", a, n + 1), 0, a.bits) for n in range(parameters[0])]
-        return line if function == "delay" else [*line, Piece(expression, adder(a.bits), 0)]
+        return line if function == "delay" else [*line, Piece(formula, adder(a.bits), 0)]
     if function in ("lowpass", "highpass"):  # the high-pass is what the integrator adds
         return [Piece(filtered("lowpass", a, parameters[0]), *leaky(a.bits, parameters[0]))]
     excess = a.bits - (step - a.step) - bits
@@ -73,7 +73,7 @@ def _own(expression: Expression) -> list[Piece]:
         gates = adder(bits - 1)
     else:
         gates = bits
-    return [Piece(expression, gates, 0)]
+    return [Piece(formula, gates, 0)]
 
 
 def _zeros(value: int) -> int:

@@ -18,7 +18,7 @@ from evolith.evo.stream.prices import SMALLEST, Footprint, Tariff, control, foot
 from evolith.evo.stream.rounding import LeakySum, rounded
 from evolith.evo.stream.sketches import Referee, Sketch, Terms
 from evolith.evo.stream.task import StreamTask
-from evolith.evo.stream.ticks import Ticks, Timing
+from evolith.evo.stream.ticks import Ticks, TickTiming
 from evolith.model.graph.graph import GraphClassifier
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
@@ -62,11 +62,11 @@ class StreamResult(NamedTuple):
     curve: tuple[CurvePoint, ...]
 
 
-class _Trial(NamedTuple):
+class _FoldSearch(NamedTuple):
     """One whole search, which leaves out one fold or none."""
 
     task: StreamTask
-    timing: Timing
+    timing: TickTiming
     forks: list[Fork]
     shares: list[float]
     held_out: Integers
@@ -85,7 +85,7 @@ def search(task: StreamTask, jobs: int = 1) -> list[StreamResult]:
     folds, shares = task.folds(), _shares(Tariff(task, timing.decimation))
     parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)] if folds.any() else []
     trials = [
-        _Trial(task, timing, forks, shares, part, number)
+        _FoldSearch(task, timing, forks, shares, part, number)
         for number, part in enumerate([folds[:0], *parts])
     ]
     final, *others = parallel_map(
@@ -153,7 +153,7 @@ def _shares(tariff: Tariff) -> list[float]:
     return sorted({max(share, least) for share in (*shares, max(shares[-1], 2 * least))})
 
 
-def _climb(trial: _Trial) -> list[list[_Found]]:
+def _climb(trial: _FoldSearch) -> list[list[_Found]]:
     """For each method, a design at each share of the budget."""
     task, timing, forks, shares, held_out, number = trial
     training = _searched(task.subset(np.setdiff1d(np.arange(len(task.y)), held_out)))
@@ -245,12 +245,12 @@ def _accuracy(scores: Integers, task: StreamTask) -> float:
     return float(np.average(scores.argmax(axis=1) == task.y, weights=weights))
 
 
-def _size(sums: Sequence[LeakySum], timing: Timing, classes: int) -> Footprint:
+def _size(sums: Sequence[LeakySum], timing: TickTiming, classes: int) -> Footprint:
     built = {piece for each in sums for term in each.terms for piece in pieces_of(term)}
     return footprint([*built, *(each.size for each in sums), control(timing.decimation, classes)])
 
 
-def _features(sums: Sequence[LeakySum], task: StreamTask, timing: Timing) -> StateMachine:
+def _features(sums: Sequence[LeakySum], task: StreamTask, timing: TickTiming) -> StateMachine:
     terms = dict.fromkeys(term for each in sums for term in each.terms)
     own = [LeakySum((t,), (1 << max(4 - t.bits, 0),), timing.leak, 0, 0, 0.0) for t in terms]
     return machine_of(own or sums, [], task, timing.decimation)

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from evolith.evo.stream import kernel
-from evolith.evo.stream.expressions import Expression
 from evolith.evo.stream.forks import Fork
+from evolith.evo.stream.formulas import Formula
 from evolith.evo.stream.kernel import Array
 from evolith.evo.stream.prices import (
     Footprint,
@@ -26,7 +26,7 @@ from evolith.evo.stream.ticks import Ticks
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 
-Terms = tuple[Expression, ...]
+Terms = tuple[Formula, ...]
 
 NOISE = 0.02  # of a term's range: a feature that varies less would need too large a weight
 _RIDGE = 1.5e-3  # on standardised features
@@ -87,11 +87,11 @@ class ForkExamples:
         self._features = Recent[tuple[Array, float]](_CACHED_FEATURES)
         self._fits = Recent[ForkFit](_CACHED_FITS)
 
-    def standardised(self, term: Expression) -> tuple[Array, float]:
+    def standardised(self, term: Formula) -> tuple[Array, float]:
         """A term's feature, and what it was divided by."""
         return self._features.get(term, lambda: self._standardised(term))
 
-    def _standardised(self, term: Expression) -> tuple[Array, float]:
+    def _standardised(self, term: Formula) -> tuple[Array, float]:
         feature = self.ticks.feature(term)[self.rows]
         feature -= feature @ self.weights / self.mass
         variance = self.variances(feature[:, None])[0] + (NOISE * (term.high - term.low)) ** 2

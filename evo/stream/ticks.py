@@ -1,4 +1,4 @@
-"""A task's runs as a circuit sees them after decimation, and any expression's values on them."""
+"""A task's runs as a circuit sees them after decimation, and any formula's values on them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.evo.stream import kernel
-from evolith.evo.stream.expressions import Expression
+from evolith.evo.stream.formulas import Formula
 from evolith.evo.stream.kernel import Array
 from evolith.evo.stream.recent import Recent
 from evolith.evo.stream.task import StreamTask
@@ -18,7 +18,7 @@ _SAMPLED = 4096  # values, from which a signal's quantiles are taken
 _ZERO = np.int16(0)
 
 
-class Timing(NamedTuple):
+class TickTiming(NamedTuple):
     """A tick is every `decimation`th sample, and integrators forget in 2^`leak` ticks."""
 
     decimation: int
@@ -32,7 +32,7 @@ class Timing(NamedTuple):
 class Ticks:
     """The stretches of the runs that the examples depend on, end to end."""
 
-    def __init__(self, task: StreamTask, timing: Timing) -> None:
+    def __init__(self, task: StreamTask, timing: TickTiming) -> None:
         self.timing = timing
         decimation, reach = timing.decimation, _MEMORY << timing.leak
         order = np.lexsort((task.end_of, task.run_of))
@@ -62,18 +62,18 @@ class Ticks:
         self._sampled = np.random.default_rng(0).integers(self._starts[-1], size=_SAMPLED)
         self._cache = Recent[Array](max(_CACHED_BYTES // (2 * self._starts[-1]), _FEWEST_CACHED))
 
-    def values(self, expression: Expression, *, keep: bool = True) -> Array:
+    def values(self, formula: Formula, *, keep: bool = True) -> Array:
         """At every tick, exactly as in the circuit."""
-        if expression.function == "channel":
-            values: Array = self._channels[expression.parameters[0]]
+        if formula.function == "channel":
+            values: Array = self._channels[formula.parameters[0]]
             return values
-        return self._cache.get(expression, lambda: self._computed(expression), keep=keep)
+        return self._cache.get(formula, lambda: self._computed(formula), keep=keep)
 
-    def sample(self, expression: Expression) -> Integers:
+    def sample(self, formula: Formula) -> Integers:
         """Some of its values, in codes."""
-        return self.values(expression)[self._sampled].astype(np.int64) << expression.step
+        return self.values(formula)[self._sampled].astype(np.int64) << formula.step
 
-    def feature(self, term: Expression) -> Array:
+    def feature(self, term: Formula) -> Array:
         """For each example, the term's leaky average. After reset that is its typical value."""
         values = self.values(term, keep=False)
         feature: Array = self._averaged(values) + self._unfilled * np.float32(self.typical(values))
@@ -82,7 +82,7 @@ class Ticks:
     def typical(self, values: Array) -> float:
         return int(values[self._sampled].sum()) / _SAMPLED
 
-    def total(self, terms: Sequence[Expression], weights: Sequence[int]) -> Array:
+    def total(self, terms: Sequence[Formula], weights: Sequence[int]) -> Array:
         """What an integrator takes at each tick. A term counts up from the end of its word."""
         total, constant = np.zeros(self._starts[-1], np.int32), 0
         for term, weight in zip(terms, weights, strict=True):
@@ -99,8 +99,8 @@ class Ticks:
         held = kernel.averaged(values, self._firsts, self._ends, self._carried, self._fading)
         return held[self._places]
 
-    def _computed(self, expression: Expression) -> Array:
-        function, arguments, parameters, low, high, step = expression
+    def _computed(self, formula: Formula) -> Array:
+        function, arguments, parameters, low, high, step = formula
         a, b = self.values(arguments[0]), self.values(arguments[-1])
         drop = step - arguments[0].step
         match function:

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from evolith.errors import InputError
-from evolith.evo.stream.expressions import FILTERS, FUNCTIONS, applied, channel, scaled
+from evolith.evo.stream.formulas import FILTERS, FUNCTIONS, applied, channel, scaled
 from evolith.evo.stream.lowering import machine_of
 from evolith.evo.stream.rounding import LeakySum
 from evolith.evo.stream.search import recommended, search
 from evolith.evo.stream.task import StreamBudget, StreamTask
-from evolith.evo.stream.ticks import Ticks, Timing
+from evolith.evo.stream.ticks import Ticks, TickTiming
 from evolith.flows.energy import size
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
@@ -145,7 +145,7 @@ def test_the_kernel_equals_the_stage_for_every_function(word):
         signals.append(applied(function, a, b, tuple(map(int, first + parameters))))
     assert {signal.function for signal in signals} == set(FUNCTIONS)
     sums = [LeakySum((s, signals[0]), (int(rng.choice([-3, 2])), 1), 2, 1, 0, 1) for s in signals]
-    machine, ticks = machine_of(sums, [], task, 2), Ticks(task, Timing(2, 2))
+    machine, ticks = machine_of(sums, [], task, 2), Ticks(task, TickTiming(2, 2))
     expected = np.concatenate([machine.read(run, ends[run_of == 0]) for run in runs])
     assert np.array_equal(np.transpose([each.margins(ticks) for each in sums]), expected)
     assert len(machine.explain([Column(name="a"), Column(name="b")], [])) > len(sums)
