@@ -29,7 +29,7 @@ class Register(NamedTuple):
     value: int
 
 
-class State(NamedTuple):
+class StateRegister(NamedTuple):
     """A register that saturates at `low` and `high`, and holds `start` after reset."""
 
     low: int
@@ -81,7 +81,7 @@ class Stage(Frozen):
     @abstractmethod
     def gives(self) -> Port: ...
 
-    def kept(self) -> tuple[State, ...]:
+    def kept(self) -> tuple[StateRegister, ...]:
         """What it remembers from one sample to the next. If anything, `run` takes the samples of
         one run in order, and `lower` is one step: it takes these after its inputs, and gives
         their next values after its outputs."""

@@ -6,7 +6,7 @@ from typing import Any
 from evolith.model.graph.graph import Graph, Node
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port
-from evolith.model.stage import State
+from evolith.model.stage import StateRegister
 from evolith.model.stages.stream import StateMachine
 
 
@@ -23,13 +23,13 @@ class MachineBuilder(Builder):
     def __init__(self, sample: Port) -> None:
         super().__init__(sample)
         self.sample = sample
-        self.states: dict[int, State] = {}  # by node
+        self.states: dict[int, StateRegister] = {}  # by node
         self._updates: dict[int, tuple[int, int]] = {}
         self._ticks: dict[int, int] = {}
 
     def state(self, low: int, high: int, start: int = 0) -> int:
         """A new register. It holds its value until `update` says what comes next."""
-        state = State(int(low), int(high), int(start))
+        state = StateRegister(int(low), int(high), int(start))
         self.inputs = Port(words=(*self.inputs.words, state.word))
         node = self.input(len(self.inputs.words) - 1)
         self.states[node] = state

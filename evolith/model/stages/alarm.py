@@ -10,7 +10,7 @@ from evolith.model.bounds import Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column
-from evolith.model.stage import AnyStage, Classifier, Register, State
+from evolith.model.stage import AnyStage, Classifier, Register, StateRegister
 
 MOST_REGISTER_BITS = 16
 _LARGEST = 2**60
@@ -67,8 +67,8 @@ class Alarm(Classifier):
     def takes(self) -> Port:
         return self.scorer.takes
 
-    def kept(self) -> tuple[State, ...]:
-        return (State(0, 1, self.start),) if self.hysteresis else ()
+    def kept(self) -> tuple[StateRegister, ...]:
+        return (StateRegister(0, 1, self.start),) if self.hysteresis else ()
 
     def scorer_form(self, form: Form) -> Form:
         return "fixed" if self.is_folded else form

@@ -12,7 +12,7 @@ from evolith.model.graph.operators import Span
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column
-from evolith.model.stage import Stage, State
+from evolith.model.stage import Stage, StateRegister
 from evolith.model.stages.stream_outline import Outline
 
 _BLOCK_SAMPLES = 2**15  # whose states are held at once
@@ -30,7 +30,7 @@ class StateMachine(Stage):
     """
 
     kind: Literal["state_machine"] = "state_machine"
-    states: tuple[State, ...] = Field(min_length=1)
+    states: tuple[StateRegister, ...] = Field(min_length=1)
     step: Graph
     readout: Graph
     rate_hz: float | None = Field(default=None, gt=0)  # of the samples; only `explain` needs it
@@ -65,7 +65,7 @@ class StateMachine(Stage):
     def gives(self) -> Port:
         return self.readout.gives
 
-    def kept(self) -> tuple[State, ...]:
+    def kept(self) -> tuple[StateRegister, ...]:
         return self.states
 
     def latency(self, form: Form) -> int:
@@ -144,5 +144,5 @@ class StateMachine(Stage):
         return np.concatenate([np.repeat([high, low], held, axis=0), *swings, edges])
 
 
-def _within(span: Span, state: State) -> bool:
+def _within(span: Span, state: StateRegister) -> bool:
     return state.low <= span.low and span.high <= state.high
