@@ -1,7 +1,8 @@
 """How large a streaming circuit is, and what the energy table charges for that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -118,7 +119,11 @@ class Tariff:
         measure = self.area_um2 if self.budget.power_nw is None else self.power_nw
         gate, flip_flop = measure(Footprint(1, 0)), measure(Footprint(0, 1))
         self.gates_a_flip_flop = flip_flop / gate if gate and flip_flop else 1.0
-        measures = (lambda size: size.gates, self.area_um2, self.power_nw)
+        measures: tuple[Callable[[Footprint], float], ...] = (
+            attrgetter("gates"),
+            self.area_um2,
+            self.power_nw,
+        )
         self._shares = [
             [measure(unit) / max(limit, 1e-9) for unit in (Footprint(1, 0), Footprint(0, 1))]
             for measure, limit in zip(measures, self.budget, strict=True)

@@ -191,7 +191,7 @@ class _Chips:
     def _classes(
         self, circuit: CircuitUnderTest, chips: Sequence[Faults], jobs: int, description: str
     ) -> list[Integers]:
-        size = max(circuit.chips_at_once, redundancy.COPIES)
+        size = circuit.chips_at_once
         found = parallel_map(
             partial(_classes_under, self.scored, circuit),
             [chips[first : first + size] for first in range(0, len(chips), size)],

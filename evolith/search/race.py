@@ -23,7 +23,7 @@ from evolith.families.examples import Examples, Trained
 from evolith.families.family import Candidate
 from evolith.families.settings import Race
 from evolith.search import budget
-from evolith.search.runner import Runner
+from evolith.search.entrant import Entrant
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
@@ -37,36 +37,36 @@ def race(examples: Examples, options: Race) -> Trained:
     candidates = _candidates(examples, options)
     stream = None
     if not candidates[0].classifier:  # it validates itself, so it is trained just once
-        stream = _runner(
+        stream = _entrant(
             candidates[0], _trained(candidates.pop(0), examples, options), examples, options
         )
     if stream and (interrupt.requested() or not candidates):
         return stream.first_trial
     weights = np.take(examples.measure.weights, examples.y)
     splits = _folds(examples, options) if stream else _splits(examples, options)
-    runners = _qualifiers(examples, options, candidates, splits[0], stream)
-    runners = _still_in(runners, weights, options)
-    if stream and not set(runners) - {stream}:
+    entrants = _qualifiers(examples, options, candidates, splits[0], stream)
+    entrants = _still_in(entrants, weights, options)
+    if stream and not set(entrants) - {stream}:
         return stream.first_trial
-    if stream and stream not in runners:
-        runners.insert(0, stream)
-    runners, splits = _validated(runners, examples, options, splits)
+    if stream and stream not in entrants:
+        entrants.insert(0, stream)
+    entrants, splits = _validated(entrants, examples, options, splits)
 
-    pick = _pick(runners, weights, options)
+    pick = _pick(entrants, weights, options)
     if stream and _is_as_accurate(stream, pick, weights, examples):
         pick = stream
     if options.has_budget:
-        runners = [runner for runner in runners if not _is_lucky(runner, pick, weights)]
+        entrants = [entrant for entrant in entrants if not _is_lucky(entrant, pick, weights)]
     front = [pick] + [
-        runner
-        for runner in runners
-        if runner is not pick
+        entrant
+        for entrant in entrants
+        if entrant is not pick
         and (
-            runner is stream
+            entrant is stream
             or not any(
-                other.energy_pj < runner.energy_pj
-                and other.accuracy(weights) >= runner.accuracy(weights)
-                for other in runners
+                other.energy_pj < entrant.energy_pj
+                and other.accuracy(weights) >= entrant.accuracy(weights)
+                for other in entrants
             )
         )
     ]
@@ -75,24 +75,24 @@ def race(examples: Examples, options: Race) -> Trained:
     method = re.sub(r"fold \d+ of \d+, ", "", f"{len(splits)} × {splits[0].method}")
     validated = np.flatnonzero(pick.seen)
 
-    def judged(final: Trained, runner: Runner) -> Trained:
-        score = runner.accuracy(weights)
-        if runner is stream and final.validation_scores is not None:
+    def judged(final: Trained, entrant: Entrant) -> Trained:
+        score = entrant.accuracy(weights)
+        if entrant is stream and final.validation_scores is not None:
             decided = final.validation_scores[validated].argmax(axis=1)
             score = examples.measure.score(examples.y[validated], decided)
         merit = examples.merit(score, method, validated)
-        repeat = partial(_trained, _quick(runner.candidate), options=options)
+        repeat = partial(_trained, _quick(entrant.candidate), options=options)
         return replace(
             final,
             merit=merit,
             alternatives=(),
-            is_favourite=runner is pick,
-            repeat=None if runner is stream else repeat,
+            is_favourite=entrant is pick,
+            repeat=None if entrant is stream else repeat,
         )
 
     first, *others = (
-        judged(each, runner)
-        for runner, final in zip(front, finals, strict=True)
+        judged(each, entrant)
+        for entrant, final in zip(front, finals, strict=True)
         for each in (final, *final.alternatives)
     )
     return replace(first, alternatives=tuple(others))
@@ -121,30 +121,30 @@ def _folds(examples: Examples, options: Race) -> list[Split]:
 
 
 def _validated(
-    runners: list[Runner], examples: Examples, options: Race, splits: list[Split]
-) -> tuple[list[Runner], list[Split]]:
+    entrants: list[Entrant], examples: Examples, options: Race, splits: list[Split]
+) -> tuple[list[Entrant], list[Split]]:
     """On the other splits. Those that failed on none stay, and the splits that they ran on."""
     trials = [
-        (r.candidate, split) for r in runners if r.candidate.classifier for split in splits[1:]
+        (r.candidate, split) for r in entrants if r.candidate.classifier for split in splits[1:]
     ]
     trial, workers = partial(_trial, examples, options, None), options.workers
     results = iter(parallel_map(trial, trials, description="Validating the best", **workers))
     if interrupt.requested():  # trials that were cut short would mislead
         splits = splits[:1]
-    for runner, split in product(runners, splits[1:]):
-        result = next(results) if runner.candidate.classifier else runner.first_trial
+    for entrant, split in product(entrants, splits[1:]):
+        result = next(results) if entrant.candidate.classifier else entrant.first_trial
         if not isinstance(result, InputError):
-            _record(runner, result, examples, split)
-    most = max(runner.seen.sum() for runner in runners)
-    return [runner for runner in runners if runner.seen.sum() == most], splits
+            _record(entrant, result, examples, split)
+    most = max(entrant.seen.sum() for entrant in entrants)
+    return [entrant for entrant in entrants if entrant.seen.sum() == most], splits
 
 
-def _runner(candidate: Candidate, trial: Trained, examples: Examples, options: Race) -> Runner:
+def _entrant(candidate: Candidate, trial: Trained, examples: Examples, options: Race) -> Entrant:
     estimate = estimated(trial.design(), examples.data, options.energy_table())
-    return Runner(candidate, trial, estimate, *np.zeros((2, len(examples.y))))
+    return Entrant(candidate, trial, estimate, *np.zeros((2, len(examples.y))))
 
 
-def _is_as_accurate(stream: Runner, best: Runner, weights: Floats, examples: Examples) -> bool:
+def _is_as_accurate(stream: Entrant, best: Entrant, weights: Floats, examples: Examples) -> bool:
     is_near = stream.accuracy(weights) >= best.accuracy(weights) - ABOUT_AS_ACCURATE
     return is_near or not stream.trails(best, weights, CLEARLY, examples.data.clusters())
 
@@ -170,8 +170,8 @@ def _qualifiers(
     options: Race,
     candidates: list[Candidate],
     split: Split,
-    stream: Runner | None,
-) -> list[Runner]:
+    stream: Entrant | None,
+) -> list[Entrant]:
     """Any stream, and the candidates that suit the data and the budget; or else the nearest."""
     results = parallel_map(
         partial(_trial, examples, options, candidates[0]),
@@ -179,86 +179,86 @@ def _qualifiers(
         description="Trying every family",
         **options.workers,
     )
-    runners = [
-        replace(_runner(candidate, result, examples, options), counts_buffer=bool(stream))
+    entrants = [
+        replace(_entrant(candidate, result, examples, options), counts_buffer=bool(stream))
         for candidate, result in zip(candidates, results, strict=True)
         if not isinstance(result, InputError)
     ]
-    if not runners and not stream:
+    if not entrants and not stream:
         raise next(result for result in results if isinstance(result, InputError))
-    for runner in filter(None, (stream, *runners)):
-        _record(runner, runner.first_trial, examples, split)
+    for entrant in filter(None, (stream, *entrants)):
+        _record(entrant, entrant.first_trial, examples, split)
     if options.needs_synthesis:
-        _measure(runners, examples, options)
+        _measure(entrants, examples, options)
     if stream:
-        return [stream, *(runner for runner in runners if runner.share_of(options) <= 1)]
-    least = max(1, min(runner.share_of(options) for runner in runners))
-    return [runner for runner in runners if runner.share_of(options) <= least]
+        return [stream, *(entrant for entrant in entrants if entrant.share_of(options) <= 1)]
+    least = max(1, min(entrant.share_of(options) for entrant in entrants))
+    return [entrant for entrant in entrants if entrant.share_of(options) <= least]
 
 
-def _measure(runners: list[Runner], examples: Examples, options: Race) -> None:
+def _measure(entrants: list[Entrant], examples: Examples, options: Race) -> None:
     """Synthesize, from the best down, each one that could win and whose estimate may mislead."""
     weights = np.take(examples.measure.weights, examples.y)
 
-    def in_doubt(runner: Runner) -> bool:
-        share = options.share(runner.figures())
+    def in_doubt(entrant: Entrant) -> bool:
+        share = options.share(entrant.figures())
         if (
-            runner.found
+            entrant.found
             or share > budget.DOUBT
-            or runner.buffer_gates > (options.max_gates or np.inf)
+            or entrant.buffer_gates > (options.max_gates or np.inf)
         ):
             return False
-        needs_count = options.max_gates and not runner.candidate.size
+        needs_count = options.max_gates and not entrant.candidate.size
         return bool(needs_count or options.clock_hz or budget.DOUBT * share > 1)
 
-    while hopeful := [r for r in runners if in_doubt(r) or r.share_of(options) <= 1]:
-        best = max(hopeful, key=lambda runner: runner.accuracy(weights))
+    while hopeful := [r for r in entrants if in_doubt(r) or r.share_of(options) <= 1]:
+        best = max(hopeful, key=lambda entrant: entrant.accuracy(weights))
         due = [r for r in hopeful if in_doubt(r) and not r.trails(best, weights, CLEARLY)]
         if not due:
             return
         results = budget.synthesized([r.first_trial.design() for r in due], examples.data, options)
-        for runner, found in zip(due, results, strict=True):
-            runner.found = found
+        for entrant, found in zip(due, results, strict=True):
+            entrant.found = found
 
 
-def _still_in(runners: list[Runner], weights: Floats, options: Race) -> list[Runner]:
+def _still_in(entrants: list[Entrant], weights: Floats, options: Race) -> list[Entrant]:
     """A candidate stays unless a cheaper one is clearly better, or no worse at half the energy."""
 
-    def beats(other: Runner, runner: Runner) -> bool:
-        no_worse = not other.trails(runner, weights, 0)
-        return (other.energy_pj < runner.energy_pj and runner.trails(other, weights, CLEARLY)) or (
-            no_worse and 2 * other.energy_pj < runner.energy_pj and runner is not runners[0]
-        )
+    def beats(other: Entrant, entrant: Entrant) -> bool:
+        no_worse = not other.trails(entrant, weights, 0)
+        return (
+            other.energy_pj < entrant.energy_pj and entrant.trails(other, weights, CLEARLY)
+        ) or (no_worse and 2 * other.energy_pj < entrant.energy_pj and entrant is not entrants[0])
 
-    return [runner for runner in runners if not any(beats(other, runner) for other in runners)]
+    return [entrant for entrant in entrants if not any(beats(other, entrant) for other in entrants)]
 
 
-def _pick(runners: list[Runner], weights: Floats, options: Race) -> Runner:
+def _pick(entrants: list[Entrant], weights: Floats, options: Race) -> Entrant:
     """The best of many noisy scores is partly luck, so a small lead decides nothing."""
-    fitting = [r for r in runners if options.share(r.figures()) <= 1] or runners
-    best = max(fitting, key=lambda runner: runner.accuracy(weights))
+    fitting = [r for r in entrants if options.share(r.figures()) <= 1] or entrants
+    best = max(fitting, key=lambda entrant: entrant.accuracy(weights))
     if options.has_budget:  # on a table, the largest tally that fits is usually the best
         first = fitting[0]
         is_safer = first.candidate.size and not first.trails(best, weights, CLEARLY)
         return first if is_safer else best
     enough = best.accuracy(weights) - ABOUT_AS_ACCURATE
     close = [r for r in fitting if r.accuracy(weights) >= enough and not r.trails(best, weights, 1)]
-    return min(close, key=lambda runner: runner.energy_pj)
+    return min(close, key=lambda entrant: entrant.energy_pj)
 
 
-def _is_lucky(runner: Runner, pick: Runner, weights: Floats) -> bool:
+def _is_lucky(entrant: Entrant, pick: Entrant, weights: Floats) -> bool:
     """A smaller tally only copies the same teacher less closely, so a slight lead will not last."""
-    sizes = runner.candidate.size or np.inf, pick.candidate.size or 0
-    is_other = not np.array_equal(runner.right, pick.right)
-    return sizes[0] < sizes[1] and is_other and runner.accuracy(weights) >= pick.accuracy(weights)
+    sizes = entrant.candidate.size or np.inf, pick.candidate.size or 0
+    is_other = not np.array_equal(entrant.right, pick.right)
+    return sizes[0] < sizes[1] and is_other and entrant.accuracy(weights) >= pick.accuracy(weights)
 
 
-def _record(runner: Runner, trained: Trained, examples: Examples, split: Split) -> None:
-    if runner.candidate.classifier or trained.validation_scores is None:
+def _record(entrant: Entrant, trained: Trained, examples: Examples, split: Split) -> None:
+    if entrant.candidate.classifier or trained.validation_scores is None:
         scores = scores_on(trained.design(), examples.data.subset(split.test))
     else:
         scores = trained.validation_scores[split.test]
-    runner.record(split.test, scores.argmax(axis=1) == examples.y[split.test])
+    entrant.record(split.test, scores.argmax(axis=1) == examples.y[split.test])
 
 
 def _trial(
@@ -281,16 +281,16 @@ def _quick(candidate: Candidate) -> Candidate:
     return replace(candidate, classifier=candidate.quick or candidate.classifier)
 
 
-def _final(examples: Examples, options: Race, runner: Runner) -> Trained:
+def _final(examples: Examples, options: Race, entrant: Entrant) -> Trained:
     """After Ctrl-C a finished trial is better than half a run, unless it must be made to size."""
-    if not runner.candidate.classifier:
-        return runner.first_trial
-    size = runner.candidate.size if options.max_gates else None
+    if not entrant.candidate.classifier:
+        return entrant.first_trial
+    size = entrant.candidate.size if options.max_gates else None
     if size or not interrupt.requested():
-        trained = _trained(runner.candidate.with_common(max_gates=size), examples, options)
+        trained = _trained(entrant.candidate.with_common(max_gates=size), examples, options)
         if size or not interrupt.requested():
             return trained
-    return runner.first_trial
+    return entrant.first_trial
 
 
 def _trained(candidate: Candidate, examples: Examples, options: Race) -> Trained:

@@ -10,13 +10,15 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import evolith
 from evolith import FurClassifier
+from evolith.families.svm import SvmFamily
+from evolith.search import race
 from evolith.search.estimators import ESTIMATORS
 
 X, Y = load_wine(return_X_y=True, as_frame=True)
 
 
 QUICK = {
-    "AutoClassifier": {"form": "programmable", "generations": 20},
+    "AutoClassifier": {},
     "TallyClassifier": {"size": 60, "generations": 10},
     "FurClassifier": {"rows": 3, "units": 2, "generations": 3000, "paper": True},
     "BoostClassifier": {"trees": 6, "nodes": 2},
@@ -26,7 +28,8 @@ QUICK = {
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
-def test_it_keeps_scikit_learns_contract(name):
+def test_it_keeps_scikit_learns_contract(name, monkeypatch):
+    monkeypatch.setattr(race, "FAMILIES", [SvmFamily])  # a short race; the checks fit 50 times
     results = check_estimator(getattr(evolith, name)(**QUICK[name]), on_fail=None, on_skip=None)
     assert len(results) > 40
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}

@@ -6,8 +6,8 @@ from evolith.families.family import Candidate
 from evolith.families.settings import Race
 from evolith.families.tally import TallyFamily
 from evolith.search.choice import families_asked
+from evolith.search.entrant import Entrant
 from evolith.search.race import _pick
-from evolith.search.runner import Runner
 from tests.support import costing
 
 RNG = np.random.default_rng(0)
@@ -18,7 +18,7 @@ Y = X[:, 0] + X[:, 1] > 7
 def runner(energy_pj, wrong):
     right = np.ones(400)
     right[wrong] = 0
-    return Runner(Candidate(TallyFamily(), size=8), None, costing(energy_pj), right, np.ones(400))
+    return Entrant(Candidate(TallyFamily(), size=8), None, costing(energy_pj), right, np.ones(400))
 
 
 def test_a_budget_is_kept_and_the_front_holds_the_pick(run):

@@ -15,8 +15,8 @@ from evolith.families.references import BandsFamily
 from evolith.families.settings import Race, Settings
 from evolith.families.tally import TallyFamily
 from evolith.search import budget, race
+from evolith.search.entrant import Entrant
 from evolith.search.front import on_front, place_of, with_front
-from evolith.search.runner import Runner
 from tests.support import costing
 
 RNG = np.random.default_rng(0)
@@ -57,7 +57,9 @@ def test_a_smaller_tally_displaces_the_pick_by_a_clear_lead_or_equal_decisions_o
     def runner(size, wrong):
         right = np.ones(400)
         right[wrong] = 0
-        return Runner(Candidate(TallyFamily(), size=size), None, costing(size), right, np.ones(400))
+        return Entrant(
+            Candidate(TallyFamily(), size=size), None, costing(size), right, np.ones(400)
+        )
 
     large, weights = runner(64, slice(0, 80)), np.ones(400)
     lucky, same, better = (runner(32, slice(*ends)) for ends in ((20, 98), (0, 80), (0, 50)))

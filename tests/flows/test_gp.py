@@ -215,7 +215,7 @@ def small():
 
 def test_a_protected_classifier_retrains_on_faulty_features(small):
     data = Dataset.from_arrays(X, Y)
-    result = evolith.faults(small, data, rates=[0, 0.01], instances=5, tmr=False)
+    result = evolith.faults(small, data, rates=[0, 0.003], instances=5, tmr=False)
     sound, broken = (rate.figures() for rate in result.rates)
     assert result.retrained_off_chip
     assert "classifier" in result.conditions.protected

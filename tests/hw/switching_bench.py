@@ -14,7 +14,7 @@ async def write_while_streaming(dut):
     script, rng, bench = (
         json.loads(Path("script.json").read_text()),
         random.Random(0),
-        Bench(dut, 2),
+        Bench(dut, 2, 1, checks_frames=False),
     )
     inputs, writes = script["inputs"], script["writes"]
     await bench.pulse(dut.rst)

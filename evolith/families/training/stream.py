@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import starmap
 
 import numpy as np
 
+from evolith.data.comparison import ABOUT_AS_ACCURATE, CLEARLY, leads
 from evolith.data.decisions import CodedRuns
 from evolith.data.runs import converters_of
 from evolith.errors import InputError
@@ -80,7 +82,10 @@ def _searched(
         generations=options.generations or GENERATIONS,
         seed=options.seed,
     )
-    return scaling, list(_ranked(search(task, options.jobs)))
+    ranked = list(_ranked(search(task, options.jobs)))
+    if not options.has_budget:
+        ranked.sort(key=partial(_gates_if_as_accurate, ranked[0], examples))
+    return scaling, ranked
 
 
 def _scaling(examples: Examples, options: StreamFamily) -> Scaling:
@@ -118,6 +123,14 @@ def _ranked(results: list[StreamResult]) -> Iterator[StreamResult]:
     while results:
         yield (best := recommended(results))
         results = [each for each in results if each is not best]
+
+
+def _gates_if_as_accurate(best: StreamResult, examples: Examples, result: StreamResult) -> float:
+    """On an easy task more terms still lower the loss, though they mend hardly any decision."""
+    ours, theirs = (each.validation_scores.argmax(axis=1) == examples.y for each in (result, best))
+    weights = np.take(examples.measure.weights, examples.y)
+    is_shown = leads(ABOUT_AS_ACCURATE + ours - theirs, weights, CLEARLY, examples.data.clusters())
+    return result.gates if is_shown else np.inf
 
 
 def _learning(result: StreamResult, examples: Examples) -> Learning:

@@ -18,7 +18,7 @@ _WORTH_KEEPING = 1.15  # times a budget of energy or area, since the final diffe
 
 
 @dataclass(eq=False)
-class Runner:
+class Entrant:
     """For each example, how often it was validated and how often right."""
 
     candidate: Candidate
@@ -61,7 +61,7 @@ class Runner:
         return float(np.average(self._shares(), weights=weights[self.seen > 0]))
 
     def trails(
-        self, other: "Runner", weights: Floats, errors: float, clusters: Indices | None = None
+        self, other: "Entrant", weights: Floats, errors: float, clusters: Indices | None = None
     ) -> bool:
         """By more than so many standard errors of the paired difference."""
         seen, gains = self.seen > 0, other._shares() - self._shares()
