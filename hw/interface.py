@@ -47,11 +47,11 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
 def _streaming(design: Design, rtl: Rtl) -> dict[str, Any]:
     rate_hz = design.framing.rate_hz if design.framing else None
     clocks = 1 if rtl.takes_every_clock else rtl.longest_latency + 1
-    columns = design.scaling.columns
     return {
         "rate_hz": rate_hz,
         "results_per_sample": 1,
-        "takes_recorded_integers": all((each.gain, each.offset) == (1, 0) for each in columns),
+        "takes_recorded_integers": design.scaling.is_as_recorded,
+        "code_ranges": [list(each) for each in design.stages[0].ranges()],
         "settling_samples": design.settling_samples,
         "settling_s": rate_hz and design.settling_samples / rate_hz,
         "clocks_per_sample": clocks,

@@ -29,7 +29,8 @@ def pilot(task: StreamTask) -> tuple[TickTiming, list[Fork]]:
             features = np.hstack([*pool.features(np.arange(len(task.y)), len(pool.terms))])
             forks.extend(forks_of(features, task.y, task.classes))
         referee = Referee(task, ticks, forks)
-        share = max(_SHARE, 2 * referee.tariff.share(SMALLEST))
+        least = referee.tariff.share(SMALLEST)
+        share = max(_SHARE, least, min(2 * least, 1))  # a tight budget needs a timing that suits it
         selections = (Selection(referee, pool, count) for count in (pool.plain, len(pool.terms)))
         losses[timing] = sum(np.log(s.grown(referee.empty, share)[0].loss) for s in selections)
         return min(losses, key=lambda timing: losses[timing])

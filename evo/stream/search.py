@@ -27,6 +27,7 @@ from evolith.tools.parallel import parallel_map
 
 METHODS = ("magnitudes", "greedy", "evolved")  # each is freer than the one before
 _NEAR_BUDGET, _SPACING = (0.8, 0.9, 0.97, 1.04), 1.4
+_TIGHT_STEPS = (0.6, 0.7, 0.8, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)  # times the usual least
 _RATE = 0.5  # of what selection last gained by a gate: the price of one in swaps and evolution
 _CONFIDENCE, _TOLERANCE = 0.975, 0.02  # that a smaller design's loss is at most so much higher
 _MOST_EXAMPLES, _EXAMPLE_CHANNELS = 12_000, 60_000
@@ -150,13 +151,15 @@ def _shares(tariff: Tariff) -> list[float]:
     shares, least = list(_NEAR_BUDGET), tariff.share(SMALLEST)
     while shares[0] / _SPACING > least:
         shares.insert(0, shares[0] / _SPACING)
-    return sorted({max(share, least) for share in (*shares, max(shares[-1], 2 * least))})
+    if 2 * least > shares[-1]:  # the first term may need more than the least, and no step is spare
+        return [least * step for step in _TIGHT_STEPS]
+    return sorted({max(share, least) for share in shares})
 
 
 def _climb(trial: _FoldSearch) -> list[list[_Found]]:
     """For each method, a design at each share of the budget."""
     task, timing, forks, shares, held_out, number = trial
-    training = _searched(task.subset(np.setdiff1d(np.arange(len(task.y)), held_out)))
+    training = _searched(task.apart_from(held_out))
     rng, ticks = np.random.default_rng([task.seed, number]), Ticks(training, timing)
     with threadpool_limits(1):
         referee, pool = Referee(training, ticks, forks), TermPool(ticks, task.port, rng)

@@ -17,6 +17,7 @@ GENERATIONS = 100
 _FOLDS, _FOLDS_OF_FEW, _FEW_SUBJECTS = 3, 5, 5
 _BLOCKS = 12  # of time, which stand in for subjects where there are none
 _CLUMPS = 48  # in which a subject's examples of a class are kept
+_GAP_WINDOWS = 2  # after which an integrator has all but forgotten a sample
 _FEW_EXAMPLES = 10  # a subject with so many of a class counts half as much as one with plenty
 
 
@@ -98,14 +99,21 @@ class StreamTask:
         left = np.maximum(np.bincount(fewer.y, minlength=self.classes), 1)
         return replace(fewer, class_weights=(self._class_totals() / left).tolist())
 
+    @property
+    def has_subjects(self) -> bool:
+        return self.subjects is not None and len(np.unique(self.subjects)) > 1
+
     def units(self) -> Integers:
         """Each example's subject, numbered from 0; or its block of time within its class."""
-        if self.subjects is not None and len(np.unique(self.subjects)) > 1:
+        if self.subjects is not None and self.has_subjects:
             return np.unique(self.subjects, return_inverse=True)[1]
+        return self._blocks(_BLOCKS)
+
+    def _blocks(self, count: int) -> Integers:
         order, blocks = np.lexsort((self.end_of, self.run_of)), np.zeros(len(self.y), np.int64)
         for label in np.unique(self.y):
             members = order[self.y[order] == label]
-            blocks[members] = np.arange(len(members)) * _BLOCKS // len(members)
+            blocks[members] = np.arange(len(members)) * count // len(members)
         return np.unique(blocks, return_inverse=True)[1]
 
     def counts(self) -> Integers:
@@ -144,4 +152,18 @@ class StreamTask:
 
     def folds(self) -> Integers:
         """Each example's fold: every subject has its own, unless there are many."""
+        if not self.has_subjects:
+            return self._blocks(_FOLDS)
         return self.grouped(_FOLDS_OF_FEW if self.units().max() < _FEW_SUBJECTS else _FOLDS)
+
+    def apart_from(self, held_out: Integers) -> Self:
+        """The other examples, but for those whose integrators hold some of the same samples.
+
+        If that left a class with none, its near ones stay.
+        """
+        gap = _GAP_WINDOWS * self.window
+        places = self.run_of * (self.end_of.max() + 2 * gap) + self.end_of
+        held = np.sort(places[held_out])
+        is_far = np.searchsorted(held, places - gap, "right") == np.searchsorted(held, places + gap)
+        is_kept = is_far | ~np.isin(self.y, self.y[is_far])
+        return self.subset(np.setdiff1d(np.flatnonzero(is_kept), held_out))

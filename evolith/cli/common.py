@@ -81,7 +81,7 @@ def with_unit(unit: str, example: str, text: str) -> float:
 
 
 def hertz(text: str) -> float:
-    return with_unit("Hz", "12MHz", text)
+    return with_unit("Hz", "50Hz or 12MHz", text)
 
 
 def picojoules(text: str) -> float:

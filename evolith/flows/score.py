@@ -24,7 +24,7 @@ from evolith.model.port import Integers
 class Caveats:
     """Where the data did not reach the circuit as it was meant to."""
 
-    clipped: int  # values outside the range that the codes cover
+    clipped: int  # values outside the range that the codes cover, or that a stream reads
     unsettled: int = 0  # windows that end before a streaming circuit has settled after its reset
     note: str | None = None  # on runs that are not the recordings' own
 
@@ -34,7 +34,9 @@ class Caveats:
             return cls(clipped=sum(map(design.scaling.clipped, data.batches())))
         runs = runs_of(data)
         return cls(
-            clipped=sum(map(design.scaling.clipped, runs.samples)),
+            clipped=sum(
+                design.scaling.clipped(each, design.stages[0].ranges()) for each in runs.samples
+            ),
             unsettled=int(np.count_nonzero(runs.last + 1 < design.settling_samples)),
             note=runs.note,
         )

@@ -134,8 +134,9 @@ class Design(Frozen):
         """
         scaling = "the scaling, rounding and clipping of each input"
         if self.has_state or buffered:
-            is_raw = all((column.gain, column.offset) == (1, 0) for column in self.scaling.columns)
-            return [scaling] * (not is_raw) + (self.framing.resampling() if self.framing else [])
+            return [scaling] * (not self.scaling.is_as_recorded) + (
+                self.framing.resampling() if self.framing else []
+            )
         if not self.takes.is_stream:
             return [scaling, *(self.table.excluded() if self.table else ())]
         if self.framing:

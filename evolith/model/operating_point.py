@@ -49,7 +49,7 @@ class OperatingPoint(Frozen):
                 lines.append("The scores are too coarse, or the examples too few, to come nearer.")
             elif excess < -1e-9:
                 lines.append("The threshold's register reaches no further.")
-        if trial := self.hysteresis:
+        if (trial := self.hysteresis) and trial.before.false_alarms_per_hour:
             lines.append(
                 hysteresis_in_words("validation", trial.before, trial.after)
                 if trial.after

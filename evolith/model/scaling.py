@@ -39,6 +39,8 @@ class Scaling(Frozen):
     columns: tuple[Column, ...] = Field(min_length=1)
     word: Word
     samples: int | None = Field(default=None, ge=1, le=MAX_SAMPLES)
+    # It only undoes a converter's gain and offset, so the converter's integers need no scaling.
+    is_as_recorded: bool = Field(default=False, exclude_if=lambda value: not value)
 
     @classmethod
     def spanning(
@@ -82,10 +84,11 @@ class Scaling(Frozen):
     def codes(self, x: Floats) -> Integers:
         return np.clip(self._rounded(x), self.word.low, self.word.high).astype(np.int64)
 
-    def clipped(self, x: Floats) -> int:
-        """How many values lie outside the range that the codes cover."""
+    def clipped(self, x: Floats, ranges: Sequence[tuple[int, int]] = ()) -> int:
+        """How many values lie outside the range that the codes cover, or their column's own."""
         rounded = self._rounded(x)
-        return int(np.count_nonzero((rounded < self.word.low) | (rounded > self.word.high)))
+        low, high = np.transpose(ranges) if ranges else (self.word.low, self.word.high)
+        return int(np.count_nonzero((rounded < low) | (rounded > high)))
 
     def _rounded(self, x: Floats) -> Floats:
         across = (-1,) + (1,) * (x.ndim - 2)

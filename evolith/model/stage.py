@@ -109,6 +109,10 @@ class Stage(Frozen):
         flat = x.reshape(len(x), prod(self.takes.shape))
         return self.lowered().run(flat).reshape(len(x), *self.gives.shape)
 
+    def ranges(self) -> list[tuple[int, int]]:
+        """For each word that it takes, the values that it tells apart. Others count as the ends."""
+        return [(word.low, word.high) for word in self.takes.words]
+
     def latency(self, form: Form) -> int:
         """Clock edges from taking an example's last beat to giving its last, if unhindered."""
         return 0

@@ -72,8 +72,8 @@ def caveat_lines(caveats: "Caveats") -> list[str]:
         lines.append(f"{caveats.clipped:,} values lay outside the input range and were clipped.")
     if caveats.unsettled:
         lines.append(
-            f"{caveats.unsettled:,} decisions were taken so soon after the start of a run that the "
-            "circuit had not settled. They are included."
+            f"The circuit had not yet settled, after the start of a run, at {caveats.unsettled:,} "
+            "of the decisions. They are included."
         )
     return lines
 

@@ -20,7 +20,7 @@ from evolith.tools.parallel import parallel_map
 DOUBT = 8  # the factor by which an estimate may be wrong; 4 has been seen
 _WORDS = {
     "energy_pj": "{:,.6g} pJ a decision",
-    "power_nw": "{:,.4g} nW",
+    "power_nw": "{:,.3g} nW",
     "area_um2": "{:,.0f} µm²",
     "gates": "{:,} gates",
 }
@@ -57,9 +57,11 @@ def confirmed(candidates: list[Finalist], data: Dataset, budget: Settings) -> li
     nearest = min(over, key=budget.share)
     limits = {name.removeprefix("max_"): most for name, most in budget.limits.items()}
     taken = nearest.model_dump(include={"energy_pj", "gates", *limits})
+    is_needless = cheapest.design.form == "programmable" and not budget.form
+    advice = "; --form fixed is far smaller" * is_needless
     raise BudgetError(
         f"no design fits the budget of {_in_words(limits)}: the nearest takes {_in_words(taken)}"
-        f", with {nearest.flip_flops:,} flip-flops"
+        f", with {nearest.flip_flops:,} flip-flops{advice}"
     )
 
 
@@ -86,12 +88,16 @@ def _synthesized(data: Dataset, budget: Settings, design: Design) -> Confirmatio
         cost = energy(design, data, liberty=budget.liberty, clock_hz=budget.clock_hz)
     except BudgetError as too_slow:
         return too_slow
+    power_nw = cost.power_nw
+    if budget.max_power_nw and budget.clock_hz:  # nothing in an export stops the user's clock
+        idle_pj = cost.ungated_clock_pj + (cost.buffer.ungated_clock_pj if cost.buffer else 0)
+        power_nw += idle_pj * cost.rate_hz / 1e3
     return Confirmation(
         energy_pj=cost.energy_pj,
         gates=cost.gates,
         flip_flops=cost.flip_flops,
         clock_hz=cost.clock_hz,
-        power_nw=cost.power_nw if data.rate_hz else None,
+        power_nw=power_nw if data.rate_hz else None,
         area_um2=cost.total_area_um2,
     )
 

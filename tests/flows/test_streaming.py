@@ -146,3 +146,37 @@ def test_other_data_is_refused_with_its_cause(design, data, cancer_table):
         evolith.predict(design, data.x[:, :1])
     with pytest.raises(evolith.InputError, match=r"--max-power.*no sampling rate"):
         evolith.fit(replace(data, rate_hz=None), max_power_nw=5)
+
+
+def test_on_one_subject_noise_does_not_validate():
+    """Overlapping windows share samples, and so would let the search recognise a stretch."""
+    merits = []
+    for seed in range(3):
+        samples = np.random.default_rng(seed).normal(size=(4000, 3))
+        x = np.lib.stride_tricks.sliding_window_view(samples, 128, axis=0)[::16]
+        timed = {"rate_hz": 50.0, "hop": 16, "times_s": np.arange(len(x)) * 16 / 50}
+        noise = replace(evolith.Dataset.from_arrays(x, np.arange(len(x)) >= len(x) // 2), **timed)
+        front = evolith.fit(noise, features="stream", holdout=0, **QUICK).training.front
+        merits.append(front.points[-1].validation)
+    assert np.mean(merits) < 0.7
+
+
+def test_a_small_budget_is_met_if_a_looser_fit_has_a_design_within_it(design, data):
+    least = evolith.energy(evolith.design_at(design, 1), data).area_um2
+    tight = evolith.fit(data, features="stream", max_area_um2=1.1 * least, **QUICK)
+    assert tight.training.confirmed.area_um2 <= 1.1 * least
+
+
+def test_a_clock_that_is_given_counts_against_the_power(data):
+    with pytest.raises(evolith.CheckError, match="nW"):
+        evolith.fit(data, features="stream", max_power_nw=1, clock_hz=32768, **QUICK)
+
+
+def test_saturation_inside_the_circuit_counts_as_clipping(design, data):
+    (read,) = np.nonzero(
+        np.ptp(design.stages[0].ranges(), axis=1) < 2**design.scaling.word.bits - 1
+    )
+    channel, x = read[0], np.zeros((1, 2, 10))
+    x[0] = np.mean(design.stages[0].ranges(), axis=1).round()[:, None]
+    x[0, channel, :3] = design.stages[0].ranges()[channel][1] + np.arange(3)
+    assert evolith.predict(design, x).clipped == 2

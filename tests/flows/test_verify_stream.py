@@ -105,13 +105,17 @@ def test_every_sample_of_long_runs_is_checked(tmp_path, fault):
 
 def test_the_description_says_how_to_wire_it_to_a_sensor(tmp_path):
     framing = Framing(rate_hz=64, window=128, units=("mg", "mg"))
-    evolith.export(tremor().replace(framing=framing, positive="class 0"), tmp_path)
+    recorded = tremor().scaling.replace(is_as_recorded=True)
+    evolith.export(
+        tremor().replace(framing=framing, positive="class 0", scaling=recorded), tmp_path
+    )
     described = json.loads((tmp_path / "classifier_interface.json").read_text())
     assert described["alarm"] == {"value": 0, "label": "class 0"}
     assert described["streaming"] == {
         "rate_hz": 64,
         "results_per_sample": 1,
         "takes_recorded_integers": True,
+        "code_ranges": [[recorded.word.low, recorded.word.high]] * len(recorded.columns),
         "settling_samples": 96,
         "settling_s": 1.5,
         "clocks_per_sample": 1,
@@ -121,7 +125,7 @@ def test_the_description_says_how_to_wire_it_to_a_sensor(tmp_path):
     for words in (
         "sample rate, 64 Hz",
         "96 samples (1.5 s)",
-        "as they are (mg)",
+        "go in as they are",
         "`o__payload` = 0",
     ):
         assert words in page

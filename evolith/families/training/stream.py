@@ -102,7 +102,7 @@ def _scaling(examples: Examples, options: StreamFamily) -> Scaling:
         if all(word.low <= each.low and each.high <= word.high for each in converters):
             pairs = zip(examples.data.columns, converters, strict=True)
             columns = (Column(name=name, gain=c.gain, offset=c.offset) for name, c in pairs)
-            return Scaling(columns=tuple(columns), word=word)
+            return Scaling(columns=tuple(columns), word=word, is_as_recorded=True)
     return examples.scaled(asked).scaling.replace(samples=None)
 
 

@@ -68,6 +68,16 @@ class StateMachine(Stage):
     def kept(self) -> tuple[StateRegister, ...]:
         return self.states
 
+    def ranges(self) -> list[tuple[int, int]]:
+        whole = super().ranges()
+        reaches = [
+            (self.outline and self.outline.reach(channel)) or each
+            for channel, each in enumerate(whole)
+        ]
+        return [
+            (max(a, low), min(b, high)) for (a, b), (low, high) in zip(reaches, whole, strict=True)
+        ]
+
     def latency(self, form: Form) -> int:
         return 1
 

@@ -91,6 +91,18 @@ class Outline(Frozen):
     def channels(self) -> set[int]:
         return {signal.parameters[0] for signal in self.signals if signal.function == "channel"}
 
+    def reach(self, channel: int) -> tuple[int, int] | None:
+        """The codes beyond which a channel saturates. None if it is unread, or read whole."""
+        own = {n for n, each in enumerate(self.signals) if each[::2] == ("channel", (channel,))}
+        readers = [each for each in self.signals if own & set(each.arguments)]
+        if not readers or any(each.function != "scaled" for each in readers):
+            return None
+        spans = [
+            (offset - 2**top, offset + 2**top - 1)
+            for _, top, offset in (r.parameters for r in readers)
+        ]
+        return min(low for low, _ in spans), max(high for _, high in spans)
+
     def explain(
         self, inputs: Sequence[Column], labels: Sequence[str], rate_hz: float | None
     ) -> list[str]:
