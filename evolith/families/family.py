@@ -60,16 +60,17 @@ class FeatureFamily(Family):
     """A `--features`: stages that end in a vector, for any classifier to take."""
 
     usual_model: ClassVar[str] = Race.name
-    is_streaming: ClassVar[bool] = (
-        False  # it gives a vector for every sample, and can be `finished`
-    )
 
     @abstractmethod
     def train(self, examples: "Examples") -> "Inputs": ...
 
+
+class StreamingFamily(FeatureFamily):
+    """Features with a vector for every sample, whose search can also make their classifier."""
+
+    @abstractmethod
     def finished(self, examples: "Examples") -> "Trained":
-        """With a classifier that its own search makes, and with `validation_scores`."""
-        raise NotImplementedError
+        """A whole design, with its `validation_scores`."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Candidate:
     def train(self, examples: "Examples") -> "Trained":
         if self.classifier:
             return chained(examples, self.features, self.classifier.train)
-        assert self.features
+        assert isinstance(self.features, StreamingFamily)
         return self.features.finished(examples)
 
 

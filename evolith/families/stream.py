@@ -2,18 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from evolith.families.family import Candidate, FeatureFamily
+from evolith.families.family import Candidate, StreamingFamily
 from evolith.families.settings import Evolving, Pricing, Race
 
 if TYPE_CHECKING:
     from evolith.families.examples import Examples, Inputs, Trained
 
 
-class StreamFamily(Evolving, Pricing, FeatureFamily):
+class StreamFamily(Evolving, Pricing, StreamingFamily):
     """An always-on circuit that takes each sample once, and holds no window."""
 
     name = "stream"
-    is_streaming = True
 
     def train(self, examples: "Examples") -> "Inputs":
         from evolith.families.training.stream import features

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from evolith.errors import InputError
 from evolith.families import feature_families, models
 from evolith.families.examples import Examples, Trained
-from evolith.families.family import ClassifierFamily, FeatureFamily, chained
+from evolith.families.family import ClassifierFamily, FeatureFamily, StreamingFamily, chained
 from evolith.families.settings import Pricing, Race
 from evolith.search.race import race
 
@@ -30,7 +30,11 @@ class Choice:
         taken = {name: value for name, value in rest.items() if name in extractor.declared()}
         common = Pricing.declared().keys() & model.declared().keys()
         left = {name: value for name, value in rest.items() if name not in taken or name in common}
-        if extractor.is_streaming and issubclass(model, ClassifierFamily) and model.is_sequential:
+        if (
+            issubclass(extractor, StreamingFamily)
+            and issubclass(model, ClassifierFamily)
+            and model.is_sequential
+        ):
             raise InputError(
                 f"--model: {model.name} takes many clocks to decide, but a stream needs a class "
                 "for every sample"
@@ -52,7 +56,7 @@ class Choice:
 
     def train(self, examples: Examples) -> Trained:
         model = self.model
-        if isinstance(model, Race) and self.features and self.features.is_streaming:
+        if isinstance(model, Race) and isinstance(self.features, StreamingFamily):
             return self.features.finished(examples)
         train = partial(race, options=model) if isinstance(model, Race) else model.train
         return chained(examples, self.features, train)
