@@ -50,7 +50,7 @@ def _streaming(design: Design, rtl: Rtl) -> dict[str, Any]:
     return {
         "rate_hz": rate_hz,
         "results_per_sample": 1,
-        "takes_recorded_integers": design.scaling.is_as_recorded,
+        "takes_recorded_integers": not design.scaling.is_needed,
         "code_ranges": [list(each) for each in design.stages[0].ranges()],
         "settling_samples": design.settling_samples,
         "settling_s": rate_hz and design.settling_samples / rate_hz,

@@ -155,9 +155,9 @@ def without_hysteresis(design: Design) -> Design | None:
 
 
 def held_out_alarms(design: Design, data: Dataset) -> tuple[AlarmCount, AlarmCount] | None:
-    """On the held-out part of the fit's data: without the design's hysteresis, and with it."""
+    """Without its hysteresis, and with it: on the fit's held-out part, or on other data."""
     plain = without_hysteresis(design)
-    if not plain or not (novelty := Novelty.of(design, data)).held_out:
+    if not plain or (novelty := Novelty.of(design, data)).standing == "training":
         return None
     held, positive = novelty.for_scoring, design.labels.index(design.positive)
     before, after = (

@@ -134,7 +134,7 @@ class Design(Frozen):
         """
         scaling = "the scaling, rounding and clipping of each input"
         if self.has_state or buffered:
-            return [scaling] * (not self.scaling.is_as_recorded) + (
+            return [scaling] * self.scaling.is_needed + (
                 self.framing.resampling() if self.framing else []
             )
         if not self.takes.is_stream:

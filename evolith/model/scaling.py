@@ -81,6 +81,12 @@ class Scaling(Frozen):
     def gives(self) -> Port:
         return Port(words=(self.word,) * len(self.columns), samples=self.samples)
 
+    @property
+    def is_needed(self) -> bool:
+        """Whether a sensor's own integers must be scaled before they go in."""
+        changes = any((column.gain, column.offset) != (1, 0) for column in self.columns)
+        return changes and not self.is_as_recorded
+
     def codes(self, x: Floats) -> Integers:
         return np.clip(self._rounded(x), self.word.low, self.word.high).astype(np.int64)
 

@@ -149,7 +149,7 @@ def test_awkward_names_stay_text(run):
         ("predict d.json renamed.csv", "column 'b' is missing"),
         ("predict t.csv t.csv", "t.csv: not a design file"),
         ("score d.json strange.csv", "the label 'maybe' is not one of"),
-        ("energy d.json t.csv --clock 12", "such as 12MHz"),
+        ("energy d.json t.csv --clock 12", "such as 50Hz or 12MHz"),
         ("energy d.json t.csv --liberty t.csv", "not a Liberty file"),
         ("verify d.json --rtl absent", "classifier.v: No such file"),
     ],

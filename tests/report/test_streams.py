@@ -69,7 +69,7 @@ def test_a_page_leads_with_the_footprint_and_keeps_names_as_text(run, design, pa
     gates, flip_flops, power = re.findall("<b>(.*?)</b>", page)[:3]
     assert (gates, flip_flops) == (f"{cost['total_gates']:,}", str(cost["total_flip_flops"]))
     assert power.endswith("W") and "<b>脳" not in page and "^$</p>" not in page
-    assert f"{result['score']['unsettled']} decisions were taken" in page
+    assert f"at {result['score']['unsettled']} of the decisions" in page
     assert result["baseline"]["accuracy"] > 0.9 and "Cross-validation" in page
     plots = plots_of(page)
     for name in ("A block diagram", "Signal, score and decisions"):
