@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import rankdata
 
 from evolith.errors import BudgetError, InputError
 from evolith.families.examples import Examples, Trained
@@ -132,6 +133,8 @@ class _Placing:
             each = "subject" if self.examples.data.subject_count > 1 else "stretch of time"
             # Other searches' margins may lie beyond all that this design gives.
             margins = np.clip(scores[:, 1] - scores[:, 0] + offset, own.min(), own.max())
+            if self.goal:  # and spread wider, so a threshold far from the usual one goes by rank
+                margins = np.sort(own)[rankdata(scores[:, 1] - scores[:, 0], "min") - 1]
             return margins, f"validation (each {each} in turn)"
         try:
             carried = None if interrupt.requested() else self.cross_fit.margins(own)
