@@ -9,6 +9,7 @@ from evolith.hw.bands import BandCircuit
 from evolith.hw.boost import TreeArray
 from evolith.hw.cgp import AccumulateCircuit, WindowCircuit
 from evolith.hw.circuit import AnyCircuit, Combinational
+from evolith.hw.events import EventLogic
 from evolith.hw.fur import FurArray, SwitchedFurArray
 from evolith.hw.gp_datapath import GpDatapath
 from evolith.hw.gp_engine import GpEngine
@@ -28,6 +29,7 @@ from evolith.model.stages import (
     bands,
     boost,
     cgp,
+    events,
     fur,
     fur_switched,
     gp,
@@ -60,6 +62,12 @@ def _alarm(stage: alarm.Alarm, form: Form) -> AnyCircuit:
     return AlarmCircuit(stage, form, scorer)
 
 
+def _events(stage: events.EventClassifier, form: Form) -> AnyCircuit:
+    scorer = circuit_of(stage.scorer, form) if stage.scorer else None
+    assert scorer is None or isinstance(scorer, Combinational)  # it keeps no state, takes no clock
+    return EventLogic(stage, form, scorer)
+
+
 Circuits = dict[type[Stage], Callable[[Any, Form], AnyCircuit]]
 
 # Each takes frames, or is smaller than the stage's graph.
@@ -68,6 +76,7 @@ FIXED: Circuits = {
     bands.BandSums: BandCircuit,
     cgp.Accumulate: AccumulateCircuit,
     cgp.SlidingWindow: WindowCircuit,
+    events.EventClassifier: _events,
     gp.GpFeatures: GpDatapath,
     levels.ClassifierBank: _bank,
     logic.Logic: LogicCircuit,  # the search synthesizes it again and again, gate for gate
@@ -81,6 +90,7 @@ FIXED: Circuits = {
 PROGRAMMABLE: Circuits = {
     alarm.Alarm: _alarm,
     boost.Boost: TreeArray,
+    events.EventClassifier: _events,
     fur.Fur: FurArray,
     fur_switched.SwitchedFur: SwitchedFurArray,
     gp.GpFeatures: GpEngine,

@@ -8,13 +8,15 @@ import pytest
 from evolith.cost.estimated import Estimated
 from evolith.model.design import Design
 from evolith.model.scaling import Column, Scaling
+from evolith.model.stages.events import EventClassifier
 
 
 def design_of(*stages, form="fixed"):
     """A design that takes the first stage's integers unscaled."""
     port = stages[0].takes
     columns = [Column(name=f"x{number}") for number in range(len(port.words))]
-    labels = [f"class {number}" for number in range(stages[-1].classes)]
+    classes = stages[-1].classes - isinstance(stages[-1], EventClassifier)
+    labels = [f"class {number}" for number in range(classes)]
     scaling = Scaling(columns=columns, word=port.words[0], samples=port.samples)
     return Design(labels=labels, positive=labels[-1], form=form, scaling=scaling, stages=stages)
 

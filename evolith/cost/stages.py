@@ -18,6 +18,7 @@ from evolith.model.stages.alarm import Alarm
 from evolith.model.stages.bands import BandSums
 from evolith.model.stages.boost import Boost
 from evolith.model.stages.cgp import Accumulate, SlidingWindow
+from evolith.model.stages.events import EventClassifier
 from evolith.model.stages.fur import Fur
 from evolith.model.stages.fur_switched import SwitchedFur
 from evolith.model.stages.gp import GpFeatures
@@ -87,6 +88,15 @@ def _alarm_bits_read(stage: Alarm, form: Form) -> list[int]:
     return bits_read(stage.plain() or stage.scorer, stage.scorer_form(form))
 
 
+def _events_cost(stage: EventClassifier, form: Form, table: EnergyTable, x: Integers) -> Cost:
+    """The gate or two on the scorer's result are left out."""
+    return stage_cost(stage.scorer, form, table, x[:, 1:]) if stage.scorer else Cost()
+
+
+def _events_bits_read(stage: EventClassifier, form: Form) -> list[int]:
+    return [-1, *(bits_read(stage.scorer, form) if stage.scorer else ())]
+
+
 _BY_GRAPH = Estimate(_lowered_cost, _lowered_bits_read)
 _BY_STEP = Estimate(stream.stateful_cost)
 _ESTIMATES: dict[type[Stage], Estimate] = {
@@ -95,6 +105,7 @@ _ESTIMATES: dict[type[Stage], Estimate] = {
     BandSums: Estimate(reference_features.bands_cost, is_prunable=True),
     Boost: Estimate(boost.array_cost, boost.bits_read),
     ClassifierBank: Estimate(_bank_cost),
+    EventClassifier: Estimate(_events_cost, _events_bits_read),
     Fur: Estimate(fur.array_cost, fur.bits_read),
     GpFeatures: Estimate(gp.features_cost, gp.bits_read),
     Graph: Estimate(_graph_cost, lambda graph, form: input_masks(graph, votes=False)),

@@ -12,6 +12,7 @@ from evolith.model.frozen import Frozen, first_problem
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column, Scaling
 from evolith.model.stage import Classifier, Register, Stages
+from evolith.model.stages.events import EventClassifier
 from evolith.model.training import Framing, TableLayout, Training
 
 FORMAT_VERSION = 2
@@ -23,6 +24,7 @@ class Design(Frozen):
 
     `scaling` turns the user's values into integer codes, outside the circuit. The codes pass
     through `stages`, of which the last is a classifier, and its output is an index into `labels`.
+    If it finds `events`, the output is 0 between them, and at one it is that index plus 1.
     A fixed `form` wires the trained values in, and a programmable one holds them in registers.
     `table`, `framing` and `training` say how data is read and how the design was found; they do
     not change the circuit.
@@ -48,8 +50,11 @@ class Design(Frozen):
             given = stage.gives
         if not isinstance(self.stages[-1], Classifier):
             raise ValueError("the last stage must be a classifier")
-        if not len(self.labels) == len(set(self.labels)) == self.classifier.classes:
-            raise ValueError(f"{self.classifier.classes} classes need as many distinct labels")
+        classes = self.classifier.classes - bool(self.events)
+        if not len(self.labels) == len(set(self.labels)) == classes:
+            raise ValueError(f"{classes} classes need as many distinct labels")
+        if self.events and not self.has_state:
+            raise ValueError("a design that finds events must begin with a state machine")
         if self.positive not in self.labels:
             raise ValueError(f"the positive label {self.positive!r} is not one of the labels")
         if self.form == "programmable" and not any(stage.registers() for stage in self.stages):
@@ -71,6 +76,11 @@ class Design(Frozen):
     def has_state(self) -> bool:
         """If so, it takes the samples of one run in order, and gives a class for each."""
         return any(stage.kept() for stage in self.stages)
+
+    @property
+    def events(self) -> EventClassifier | None:
+        """The last stage, if the design finds events in its stream. It has `delay_samples`."""
+        return last if isinstance(last := self.stages[-1], EventClassifier) else None
 
     @property
     def settling_samples(self) -> int:
@@ -97,7 +107,7 @@ class Design(Frozen):
         return codes
 
     def classify(self, codes: Integers) -> Integers:
-        """The circuit's output, a class index, for each example."""
+        """The circuit's output for each example: a class index, unless it finds `events`."""
         return self.classifier.run(self.features(codes))[:, 0]
 
     def scores(self, codes: Integers) -> Integers:

@@ -29,6 +29,7 @@ from tests.conformance.cases import (
     alarm,
     boost,
     cgp,
+    events,
     fur,
     fur_switched,
     gp,
@@ -40,7 +41,7 @@ from tests.conformance.cases import (
 )
 from tests.support import icarus
 
-FAMILIES = alarm, boost, cgp, fur, fur_switched, gp, graph, logic, stream, svm, tally
+FAMILIES = alarm, boost, cgp, events, fur, fur_switched, gp, graph, logic, stream, svm, tally
 CASES = {name: design for family in FAMILIES for name, design in family.CASES.items()}
 every_case = pytest.mark.parametrize("design", CASES.values(), ids=CASES)
 every_name = pytest.mark.parametrize("name", CASES)
@@ -98,7 +99,7 @@ def test_each_stage_equals_its_lowering(design):
 def test_the_first_highest_score_is_the_class(design):
     x = vectors(design)
     scores, classes = design.scores(x).tolist(), design.classify(x).tolist()
-    assert {len(row) for row in scores} == {len(design.labels)}
+    assert {len(row) for row in scores} == {len(design.labels) + bool(design.events)}
     assert [row.index(max(row)) for row in scores] == classes
 
 
