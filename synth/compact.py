@@ -13,7 +13,7 @@ CELLS = (
     *("inv_1", "buf_1", "nand2_1", "nor2_1", "and2_0", "or2_1", "nand2b_1", "nor2b_1"),
     *("nand3_1", "nor3_1", "nand4_1", "nor4_1", "xor2_1", "xnor2_1", "a21oi_1", "o21ai_0"),
     *("a22oi_1", "o22ai_1", "a211oi_1", "o211ai_1", "mux2_1", "mux2i_1", "mux4_2", "maj3_1"),
-    "dfxtp_1",
+    *("dfxtp_1", "dlclkp_1"),
 )
 CREDIT = """\
 /* Written by evolith.synth.compact; do not edit.

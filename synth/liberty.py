@@ -14,7 +14,16 @@ import numpy as np
 
 from evolith.errors import InputError
 from evolith.synth.liberty_syntax import LIMIT_MB, Group, parse_library
-from evolith.synth.library import Arc, Cell, FlipFlop, InternalEnergy, Library, Lookup, Pin
+from evolith.synth.library import (
+    Arc,
+    Cell,
+    ClockGate,
+    FlipFlop,
+    InternalEnergy,
+    Library,
+    Lookup,
+    Pin,
+)
 from evolith.synth.logic import Expression, parse_logic
 from evolith.tools.files import AnyPath, read_bytes
 
@@ -115,6 +124,8 @@ class _Reader:
 
     def _cell(self, group: Group) -> Cell:
         meanings = _meanings(group)
+        if gate := _clock_gate(group):
+            meanings[gate.output_pin] = parse_logic(f"{gate.clock_pin} & {gate.enable_pin}")
         leakage_nw: dict[str, float] = defaultdict(float)  # by condition; supply rails add up
         for state in group.groups("leakage_power"):
             leakage_nw[state.text("when")] += state.number("value") * self.nw
@@ -143,6 +154,7 @@ class _Reader:
                 if pin.text("direction") in ("input", "output")
             },
             flip_flop=flops[0] if flops else None,
+            clock_gate=gate,
         )
 
     def _pin(self, pin: Group, meanings: dict[str, Expression]) -> Pin:
@@ -178,9 +190,12 @@ class _Reader:
             )
             for (related, when), groups in powers.items()
         ]
+        function = parse_logic(pin.text("function")) if pin.text("function") else None
+        if pin.text("clock_gate_out_pin") == "true":
+            function = meanings[pin.name]
         return Pin(
             capacitance_pf=pin.number("capacitance", default_pf) * self.pf,
-            function=parse_logic(pin.text("function")) if is_output else None,
+            function=function if is_output else None,
             arcs=tuple(arcs),
             energies=tuple(energies),
         )
@@ -246,14 +261,31 @@ def _meanings(cell: Group) -> dict[str, Expression]:
     return meanings
 
 
+def _clock_gate(cell: Group) -> ClockGate | None:
+    """Its pins, if it is a latch-based gate for rising-edge flip-flops with no other pin."""
+    style = cell.text("clock_gating_integrated_cell")
+    if not re.fullmatch("latch_posedge(_precontrol|_postcontrol)?", style):
+        return None
+    pins = [pin for pin in cell.groups("pin") if pin.text("direction") in ("input", "output")]
+    clock, enable, out, test = (
+        tuple(pin.name for pin in pins if pin.text(f"clock_gate_{role}_pin") == "true")
+        for role in ("clock", "enable", "out", "test")
+    )
+    if not len(clock) == len(enable) == len(out) == 1 or len(pins) != 3 + len(test):
+        return None
+    return ClockGate(clock_pin=clock[0], enable_pin=enable[0], output_pin=out[0], test_pins=test)
+
+
 def _is_usable(cell: Group) -> bool:
-    """Plain logic and plain D flip-flops, less those that the library forbids."""
+    """Plain logic, plain D flip-flops and clock gates, less those that the library forbids."""
     flags = ("dont_use", "is_isolation_cell", "is_level_shifter", "pad_cell")
     outputs = [pin for pin in cell.groups("pin") if pin.text("direction") == "output"]
+    if any(cell.text(flag) == "true" for flag in flags) or _UNUSABLE_NAMES.search(cell.name):
+        return False
+    if cell.text("clock_gating_integrated_cell"):
+        return bool(_clock_gate(cell))
     return bool(outputs) and not (
-        any(cell.text(flag) == "true" for flag in flags)
-        or _UNUSABLE_NAMES.search(cell.name)
-        or cell.groups("latch", "statetable", "ff_bank", "latch_bank", "bus", "bundle")
+        cell.groups("latch", "statetable", "ff_bank", "latch_bank", "bus", "bundle")
         or any(pin.text("three_state") or not pin.text("function") for pin in outputs)
         or not all(map(_is_plain, cell.groups("ff")))
     )

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import zip_longest
 
 from evolith.synth.library import Cell, Library, Lookup, Pin
+from evolith.synth.logic import parse_logic
 
 _SLEW, _LOAD = "input_net_transition", "total_output_net_capacitance"
 _TEMPLATES = {
@@ -71,9 +73,25 @@ def _cell(cell: Cell) -> list[str]:
         roles = ("clocked_on", flop.clock_pin), ("next_state", flop.next_state), *flop.overrides
         listed = " ".join(f'{role} : "{logic}";' for role, logic in roles)
         lines.append(f'ff ("{flop.state}", "{flop.inverted_state}") {{ {listed} }}')
-    for name, pin in cell.pins.items():
-        clock = ["clock : true;"] if flop and name == flop.clock_pin else []
-        lines += _group("pin", name, clock + _pin(pin))
+    marks = {flop.clock_pin: ["clock : true;"]} if flop else {}
+    pins = dict(cell.pins)
+    if gate := cell.clock_gate:
+        style = "latch_posedge_precontrol" if gate.test_pins else "latch_posedge"
+        opens = "|".join((gate.enable_pin, *gate.test_pins))
+        lines += [
+            f'clock_gating_integrated_cell : "{style}";',
+            f'latch ("IQ", "IQ_N") {{ enable : "!{gate.clock_pin}"; data_in : "{opens}"; }}',
+        ]
+        marks = {
+            gate.clock_pin: ["clock : true; clock_gate_clock_pin : true;"],
+            gate.enable_pin: ["clock_gate_enable_pin : true;"],
+            gate.output_pin: ["clock_gate_out_pin : true;"],
+            **{name: ["clock_gate_test_pin : true;"] for name in gate.test_pins},
+        }
+        latched = parse_logic(f"{gate.clock_pin} & IQ")
+        pins[gate.output_pin] = replace(pins[gate.output_pin], function=latched)
+    for name, pin in pins.items():
+        lines += _group("pin", name, marks.get(name, []) + _pin(pin))
     return _group("cell", cell.name, lines)
 
 

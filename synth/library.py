@@ -69,6 +69,17 @@ class FlipFlop:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClockGate:
+    """The pins of an integrated gate cell. It latches its enable while the clock is low, and
+    passes the next high pulse if that was 1. Its output's `function` is `clock & enable`."""
+
+    clock_pin: str
+    enable_pin: str
+    output_pin: str
+    test_pins: tuple[str, ...]  # which would force it open; mapping ties them low
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cell:
     name: str
     area_um2: float
@@ -76,6 +87,7 @@ class Cell:
     leakage_when: tuple[tuple[Expression, float], ...]
     pins: Mapping[str, Pin]
     flip_flop: FlipFlop | None
+    clock_gate: ClockGate | None = None
 
     def __post_init__(self) -> None:
         flop = self.flip_flop
@@ -94,7 +106,7 @@ class Cell:
     def truth_table(self) -> str:
         """Such as "1110" for a NAND. Empty unless the cell is logic with one output."""
         function = self.outputs()[0].function
-        if self.flip_flop or len(self.outputs()) > 1 or not function:
+        if self.flip_flop or self.clock_gate or len(self.outputs()) > 1 or not function:
             return ""
         return "".join(str(int(function.evaluate(levels))) for levels in function.states())
 
@@ -107,6 +119,12 @@ class Library:
     cells: Mapping[str, Cell]  # only those that synthesis may use
     wire_pf_by_fanout: Lookup  # fanout takes the place of the load
     digest: str
+
+    @property
+    def gate_cell(self) -> Cell | None:
+        """The smallest integrated clock gate, if there is one."""
+        gates = (cell for cell in self.cells.values() if cell.clock_gate)
+        return min(gates, key=lambda cell: cell.area_um2, default=None)
 
     def wire_pf(self, fanout: int) -> float:
         return self.wire_pf_by_fanout(0, fanout) if fanout else 0.0

@@ -1,7 +1,7 @@
 """Mapping Verilog to a library's cells, and those cells to gates that the simulator runs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -49,7 +49,8 @@ class Mapped:
 
 
 def map_to_library(verilog: str, top: str, library: Library) -> Mapped:
-    files = {"cells.lib": liberty_text(library), "mapping.abc": _ABC_SCRIPT}
+    cells = {name: cell for name, cell in library.cells.items() if not cell.clock_gate}
+    files = {"cells.lib": liberty_text(replace(library, cells=cells)), "mapping.abc": _ABC_SCRIPT}
     return from_yosys(yosys.synthesize(verilog, top, _STEPS, files), library)
 
 
