@@ -19,6 +19,7 @@ from evolith.flows.msp430 import msp430_energy, msp430_training
 from evolith.flows.score import explain, predict, score
 from evolith.flows.stage_energy import feature_energy
 from evolith.flows.threshold import threshold
+from evolith.flows.triggered import join
 from evolith.flows.verify import verify
 from evolith.model.design import Design
 from evolith.report.demo import demo
@@ -66,6 +67,7 @@ __all__ = [
     "fit",
     "from_sklearn",
     "front",
+    "join",
     "list_data",
     "load",
     "msp430_energy",

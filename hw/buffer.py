@@ -10,19 +10,24 @@ from evolith.model.port import Integers, Port
 from evolith.model.window_buffer import WindowBuffer
 
 
+def stored_spans(stored: tuple[int, ...]) -> list[list[int]]:
+    """Of neighbouring bits in a ring's word: the lowest, its place in that word, and how many."""
+    spans: list[list[int]] = []
+    for place, bit in enumerate(stored):
+        if bit - 1 in stored:
+            spans[-1][2] += 1
+        else:
+            spans.append([bit, place, 1])
+    return spans
+
+
 def framer_verilog(buffer: WindowBuffer, sample_bits: int, name: str) -> str:
     """The buffer alone, as the module `name`: samples in on `i`, and frames out on `o`.
 
     It is plain Verilog with the ring as an array, which FPGA tools turn into distributed RAM.
     """
-    spans: list[list[int]] = []  # of neighbouring stored bits: the lowest, its place, and how many
-    for place, bit in enumerate(buffer.stored):
-        if bit - 1 in buffer.stored:
-            spans[-1][2] += 1
-        else:
-            spans.append([bit, place, 1])
     return TEMPLATES.get_template("framer.v.jinja").render(
-        name=name, buffer=buffer, sample_bits=sample_bits, spans=spans
+        name=name, buffer=buffer, sample_bits=sample_bits, spans=stored_spans(buffer.stored)
     )
 
 

@@ -17,6 +17,7 @@ from evolith.cli.faults import faults
 from evolith.cli.fit import fit
 from evolith.cli.fit_options import GroupedHelp
 from evolith.cli.front import front
+from evolith.cli.join import join
 from evolith.cli.level import level
 from evolith.cli.overview import demo, doctor, report
 from evolith.cli.resize import resize
@@ -42,6 +43,7 @@ _OTHERS = (
     doctor,
     explain,
     front,
+    join,
     level,
     resize,
     study,

@@ -16,16 +16,21 @@ _MUX_GATES, _DECODER_GATES, _CONTROL_GATES = 3, 1.4, 60  # for each bit, for eac
 
 def window_buffer(design: Design, hop: float | None) -> WindowBuffer:
     """As in `evolith windows`, the hop is rounded to whole samples; without one, windows abut."""
-    window, word = design.takes.samples, design.scaling.word
+    window = design.takes.samples
     assert window
-    stored, first = [], design.stages[0]
+    return WindowBuffer(window=window, hop=max(1, round(hop or window)), stored=stored_bits(design))
+
+
+def stored_bits(design: Design) -> tuple[int, ...]:
+    """The places, in a sample's payload, of the bits that the design reads."""
+    stored, first, word = [], design.stages[0], design.scaling.word
     can_change = design.form == "programmable" and first.registers()
     masks = [-1] * len(design.columns) if can_change else bits_read(first, design.form)
     for channel, mask in enumerate(masks):
         if word.signed and mask >> word.bits:  # a wider stage reads copies of the sign
             mask |= 1 << word.bits - 1
         stored += [channel * word.bits + bit for bit in range(word.bits) if mask >> bit & 1]
-    return WindowBuffer(window=window, hop=max(1, round(hop or window)), stored=tuple(stored))
+    return tuple(stored)
 
 
 def buffer_needed(design: Design, data: Dataset) -> WindowBuffer | None:

@@ -32,10 +32,12 @@ def buffered(design: Design, rtl: Rtl) -> BufferedWrapper:
         raise InputError("a streaming design takes a bare stream as it is, and needs no --buffer")
     if not design.takes.is_stream:
         raise InputError("--buffer cuts windows, but this design takes the rows of a table")
+    if design.detector:
+        raise InputError("a design behind a detector gets its own buffer, and needs no --buffer")
     if design.framing and design.framing.beat_at is not None:
         raise InputError(
             "--buffer cuts sliding windows, but this design's windows lie around beats, "
-            "which only a beat detector can place"
+            "which only a detector can place; add one with `fit --detector` or `evolith join`"
         )
     hop = design.framing.hop if design.framing else None
     return BufferedWrapper(design, rtl, window_buffer(design, hop))

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from evolith.errors import InputError
 from evolith.model.bounds import Form
+from evolith.model.detector import Detector
 from evolith.model.frozen import Frozen, first_problem
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column, Scaling
@@ -27,7 +28,8 @@ class Design(Frozen):
     If it finds `events`, the output is 0 between them, and at one it is that index plus 1.
     A fixed `form` wires the trained values in, and a programmable one holds them in registers.
     `table`, `framing` and `training` say how data is read and how the design was found; they do
-    not change the circuit.
+    not change the circuit. A `detector` places a framed design's windows; `Triggered` is the model
+    of the two together.
     """
 
     format: Literal["evolith-design"] = "evolith-design"
@@ -40,6 +42,7 @@ class Design(Frozen):
     table: TableLayout | None = None
     framing: Framing | None = None
     training: Training | None = None
+    detector: Detector | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -66,6 +69,8 @@ class Design(Frozen):
             raise ValueError("the table's header lacks the label or an input column")
         if self.framing and len(self.framing.units) not in (0, len(self.columns)):
             raise ValueError("the framing needs one unit for each channel")
+        if self.detector:
+            self.detector.check_before(self.scaling, self.framing)
         return self
 
     @property
@@ -135,16 +140,17 @@ class Design(Frozen):
         return self.replace(stages=stages)
 
     def summary(self) -> str:
-        return f"{' → '.join(stage.summary() for stage in self.stages)}; {self.form} form"
+        stages = " → ".join(stage.summary() for stage in self.stages)
+        return f"{stages}; {self.form} form" + ", behind a detector" * bool(self.detector)
 
     def excluded(self, *, buffered: bool = False) -> list[str]:
         """The work that happens outside the circuit, and so outside every figure about it.
 
-        With `buffered`, the circuit is taken to include its window buffer.
+        With `buffered`, the circuit is taken to include its window buffer, and any detector.
         """
         scaling = "the scaling, rounding and clipping of each input"
         if self.has_state or buffered:
-            return [scaling] * self.scaling.is_needed + (
+            return [scaling] * (self.detector or self).scaling.is_needed + (
                 self.framing.resampling() if self.framing else []
             )
         if not self.takes.is_stream:

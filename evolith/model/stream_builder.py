@@ -64,6 +64,14 @@ class MachineBuilder(Builder):
             self._ticks[samples] = bit if samples == 2 else self.apply("and", bit, carry)
         return self._ticks[samples]
 
+    def included(self, machine: StateMachine, sample: Sequence[int]) -> list[int]:
+        """The outputs of a copy of another machine, which takes the nodes `sample`."""
+        states = [self.state(*state) for state in machine.states]
+        step = machine.step.lower(self, [*sample, *states])
+        for state, value, enable in zip(states, step, step[len(states) :], strict=False):
+            self.update(state, value, enable)
+        return machine.readout.lower(self, states)
+
     def machine(self, outputs: Sequence[int], **fields: Any) -> StateMachine:
         """The states and nodes that `outputs` depend on. `fields` are the stage's other ones."""
         kept = self._states_behind(outputs) or [self.state(0, 1)]
