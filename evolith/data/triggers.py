@@ -9,10 +9,10 @@ from evolith.data.dataset import Dataset, Indices
 from evolith.data.decisions import CodedRuns
 from evolith.data.matching import UNMATCHED, inverse, match, tolerance_samples
 from evolith.data.runs import checked_runs
-from evolith.model.detector import Detector
+from evolith.model.detector import FramingDetector
 
 
-def at_triggers(data: Dataset, detector: Detector, usual_label: str) -> Dataset:
+def at_triggers(data: Dataset, detector: FramingDetector, usual_label: str) -> Dataset:
     """A window for each trigger that belongs to one of the set's windows, with that one's label.
 
     A false trigger belongs to the nearest annotated beat, and gets `usual_label`, so that a

@@ -9,7 +9,7 @@ from evolith.errors import InputError
 from evolith.hw.triggered import TriggeredWrapper
 from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
-from evolith.model.detector import Detector
+from evolith.model.detector import FramingDetector
 from evolith.model.port import Integers
 from evolith.model.stages.stream import StateMachine
 from evolith.model.stream_builder import MachineBuilder
@@ -44,7 +44,7 @@ def join(framed: Design, events: Design) -> Design:
     return framed.replace(detector=detector, training=training)
 
 
-def _detector_of(design: Design) -> Detector:
+def _detector_of(design: Design) -> FramingDetector:
     """Without the states and operators that only the events' own classifier needs."""
     if design.detector:
         return design.detector
@@ -55,7 +55,7 @@ def _detector_of(design: Design) -> Detector:
         )
     builder = MachineBuilder(machine.takes)
     fired = builder.included(machine, builder.all_inputs())[:1]
-    return Detector(
+    return FramingDetector(
         scaling=design.scaling,
         machine=builder.machine(
             fired, **machine.model_dump(include={"rate_hz", "settling_samples"})

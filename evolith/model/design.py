@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from evolith.errors import InputError
 from evolith.model.bounds import Form
-from evolith.model.detector import Detector
+from evolith.model.detector import FramingDetector
 from evolith.model.frozen import Frozen, first_problem
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column, Scaling
@@ -42,7 +42,7 @@ class Design(Frozen):
     table: TableLayout | None = None
     framing: Framing | None = None
     training: Training | None = None
-    detector: Detector | None = Field(default=None, exclude_if=lambda value: value is None)
+    detector: FramingDetector | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -13,7 +13,7 @@ from evolith.model.stages.stream import StateMachine
 from evolith.model.training import Framing
 
 
-class Detector(Frozen):
+class FramingDetector(Frozen):
     """`machine` takes the codes of `scaling`, and gives one bit. That is 1 at a trigger: for one
     sample an event, `delay_samples` after the event itself."""
 

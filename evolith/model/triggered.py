@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from evolith.errors import InputError
 from evolith.model.design import Design
-from evolith.model.detector import Detector
+from evolith.model.detector import FramingDetector
 from evolith.model.port import Integers, Port, Word
 from evolith.model.rescaling import rescaled
 from evolith.model.stages.stream import StateMachine
@@ -30,7 +30,7 @@ class Triggered:
     design: Design
 
     @property
-    def detector(self) -> Detector:
+    def detector(self) -> FramingDetector:
         assert self.design.detector
         return self.design.detector
 
