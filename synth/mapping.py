@@ -1,32 +1,36 @@
 """Mapping Verilog to a library's cells, and those cells to gates that the simulator runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any
 
-import numpy as np
-
 from evolith.errors import ToolError
-from evolith.model.netlist.gates import ONE, ZERO, Gate, Netlist, Nets, Op, levelized
+from evolith.hw.verilog import Rtl
+from evolith.model.design import Design
+from evolith.model.netlist.gates import ONE, Netlist
 from evolith.synth import yosys
+from evolith.synth.gating import PLAIN_FLOPS, with_clock_gates
 from evolith.synth.liberty_writer import liberty_text
 from evolith.synth.library import Cell, Library
 from evolith.synth.logic import Expression
+from evolith.synth.lowering import Lowering, net_of
 
 # Map for area, then buffer large fanouts, which would otherwise have absurd slews.
-_ABC_SCRIPT = "strash; dc2; dch; amap -m; topo; buffer -p -N 16; topo\n"
+MOST_FANOUT = 16
+_ABC_SCRIPT = f"strash; dc2; dch; amap -m; topo; buffer -p -N {MOST_FANOUT}; topo\n"
 _STEPS = """setattr -unset init
 dfflibmap -liberty cells.lib
 abc -liberty cells.lib -script mapping.abc
 setundef -zero; opt_clean -purge"""
-_OPERATORS = {"&": Op.AND, "|": Op.OR, "^": Op.XOR, "!": Op.NOT}
 
 
 @dataclass(frozen=True)
 class CellInstance:
     cell: Cell
-    nets: Mapping[str, int]  # by pin
+    nets: Mapping[str, int]  # by pin; 0 and 1 are the constants
+    name: str = ""  # Yosys's, which is seldom an identifier
 
     def inputs(self) -> dict[str, int]:
         return {pin: net for pin, net in self.nets.items() if not self.cell.pins[pin].function}
@@ -34,55 +38,88 @@ class CellInstance:
     def outputs(self) -> dict[str, int]:
         return {pin: net for pin, net in self.nets.items() if self.cell.pins[pin].function}
 
+    @property
+    def clock(self) -> int | None:
+        """The net on the clock pin of a flip-flop or a clock gate."""
+        clocked = self.cell.flip_flop or self.cell.clock_gate
+        return self.nets[clocked.clock_pin] if clocked else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Mapped:
-    """The same circuit as cells, flip-flops first and then in order of depth, and as gates."""
+    """One circuit in two views, which number their nets alike.
+
+    `instances` is the true netlist: flip-flops first, and then the other cells, clock gates among
+    them, each after those that drive it. `netlist` is what the simulator runs, a cycle at a time.
+    There a gated clock is high throughout each cycle that ends in one of its pulses, and is the
+    enable of its flip-flops.
+    """
 
     library: Library
     instances: list[CellInstance]
     netlist: Netlist
+    wires: Mapping[str, Sequence[int]]  # the nets of those that kept their names from the Verilog
 
     @property
     def area_um2(self) -> float:
         return sum(instance.cell.area_um2 for instance in self.instances)
 
+    @cached_property
+    def gated_clocks(self) -> dict[int, CellInstance]:
+        """Each clock gate, by the net that it drives. Parents come before their children."""
+        return _gated_clocks(self.instances)
 
-def map_to_library(verilog: str, top: str, library: Library) -> Mapped:
+
+def map_design(design: Design, rtl: Rtl, library: Library, *, gating: bool = True) -> Mapped:
+    """The netlist that `energy` prices and `export` writes. It depends on no data."""
+    beats = design.takes.samples
+    return map_to_library(rtl.verilog, rtl.name, library, gating=gating, frame_beats=beats)
+
+
+def map_to_library(
+    verilog: str,
+    top: str,
+    library: Library,
+    *,
+    gating: bool = True,
+    frame_beats: int | None = None,
+) -> Mapped:
+    """With clock gates where they pay, if the library has one. A module that takes frames needs
+    `frame_beats`, so that the trial by which gates are chosen can mark each frame's last beat."""
     cells = {name: cell for name, cell in library.cells.items() if not cell.clock_gate}
     files = {"cells.lib": liberty_text(replace(library, cells=cells)), "mapping.abc": _ABC_SCRIPT}
+    if gating and library.gate_cell and "posedge" in verilog:
+        plain = yosys.synthesize(verilog, top, PLAIN_FLOPS)
+        if gated := with_clock_gates(plain, library, frame_beats):
+            return from_yosys(yosys.transform(gated, _STEPS, files), library)
     return from_yosys(yosys.synthesize(verilog, top, _STEPS, files), library)
 
 
 def from_yosys(module: dict[str, Any], library: Library) -> Mapped:
     instances = []
-    for cell in module["cells"].values():
+    for name, cell in module["cells"].items():
         if cell["type"] == "$scopeinfo":
             continue
         if cell["type"] not in library.cells:
             raise ToolError(f"Yosys found no cell in {library.name} for {cell['type']}")
-        nets = {pin: int(_nets(bits)[0]) for pin, bits in cell["connections"].items()}
-        instances.append(CellInstance(library.cells[cell["type"]], nets))
-    ports: dict[str, dict[str, Nets]] = {"input": {}, "output": {}}
-    for name, port in module["ports"].items():
-        ports[port["direction"]][name] = _nets(port["bits"])
-    last_net = max(int(_nets(net["bits"]).max(initial=ONE)) for net in module["netnames"].values())
-    lowering = _Lowering(last_net + 1)
+        nets = {pin: net_of(bits[0]) for pin, bits in cell["connections"].items()}
+        instances.append(CellInstance(library.cells[cell["type"]], nets, name))
+    lowering, gated = Lowering(module), _gated_clocks(instances)
     for instance in instances:
-        lowering.add(instance)
-    netlist = Netlist(
-        nets=lowering.nets,
-        gates=levelized(lowering.gates),
-        flops=np.array(lowering.flops, np.int32).reshape(-1, 2),
-        inputs=ports["input"],
-        outputs=ports["output"],
+        _lower(instance, lowering, instance.clock if instance.clock in gated else ONE)
+    named = {name: wire for name, wire in module["netnames"].items() if not wire["hide_name"]}
+    return Mapped(
+        library=library,
+        instances=_in_signal_order(instances),
+        netlist=lowering.netlist(),
+        wires={name: list(map(net_of, wire["bits"])) for name, wire in named.items()},
     )
-    return Mapped(library=library, instances=_in_signal_order(instances), netlist=netlist)
 
 
-def _nets(bits: list[int | str]) -> Nets:
-    """Yosys numbers nets from 2, and writes constants as text."""
-    return np.array([ONE if bit == "1" else ZERO if isinstance(bit, str) else bit for bit in bits])
+def _gated_clocks(instances: list[CellInstance]) -> dict[int, CellInstance]:
+    return {
+        each.nets[gate.output_pin]: each for each in instances if (gate := each.cell.clock_gate)
+    }
 
 
 def _in_signal_order(instances: list[CellInstance]) -> list[CellInstance]:
@@ -97,36 +134,16 @@ def _in_signal_order(instances: list[CellInstance]) -> list[CellInstance]:
     return sorted(ordered, key=lambda instance: not instance.cell.flip_flop)
 
 
-class _Lowering:
-    """Each cell's function as two-input gates, on new nets inside the cell."""
-
-    def __init__(self, nets: int) -> None:
-        self.nets = nets
-        self.gates: list[Gate] = []
-        self.flops: list[tuple[int, int]] = []
-
-    def add(self, instance: CellInstance) -> None:
-        known = {"0": ZERO, "1": ONE, **instance.nets}
-        if flop := instance.cell.flip_flop:
-            known[flop.state] = state = self._new_net()
-            known[flop.inverted_state] = self._lower(
-                Expression("!", (Expression(flop.state),)), known
-            )
-            self.flops.append((self._lower(flop.next_state, known), state))
-        for pin, net in instance.outputs().items():
-            function = instance.cell.pins[pin].function
-            assert function
-            result = self._lower(function, known)
-            self.gates.append((Op.BUF, net, result, result))
-
-    def _lower(self, logic: Expression, known: Mapping[str, int]) -> int:
-        if not logic.operands:
-            return known[logic.symbol]
-        operands = [self._lower(operand, known) for operand in logic.operands]
-        net = self._new_net()
-        self.gates.append((_OPERATORS[logic.symbol], net, operands[0], operands[-1]))
-        return net
-
-    def _new_net(self) -> int:
-        self.nets += 1
-        return self.nets - 1
+def _lower(instance: CellInstance, lowering: Lowering, pulses: int) -> None:
+    """`pulses` is the net that says whether its clock pulses in a cycle."""
+    pins = dict(instance.nets)
+    if gate := instance.cell.clock_gate:
+        pins[gate.clock_pin] = pulses
+    if flop := instance.cell.flip_flop:
+        pins[flop.state] = state = lowering.new_net()
+        pins[flop.inverted_state] = lowering.lower(~Expression(flop.state), pins)
+        lowering.add_flop(lowering.lower(flop.next_state, pins), state, pulses)
+    for pin, net in instance.outputs().items():
+        function = instance.cell.pins[pin].function
+        assert function
+        lowering.drive(net, function, pins)

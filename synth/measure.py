@@ -9,7 +9,7 @@ from evolith.model.port import Bits, Integers
 from evolith.sim.activity import Activity, run_activity, stream_activity, vector_activity
 from evolith.sim.glitches import Ticks
 from evolith.synth.mapping import Mapped
-from evolith.synth.power import Power, power_of
+from evolith.synth.power import Power, power_of, with_clocks
 from evolith.synth.timing import Timing, analyse
 
 TICK_NS = 0.01  # the resolution of glitch simulation
@@ -18,6 +18,7 @@ TICK_NS = 0.01  # the resolution of glitch simulation
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
     power: Power
+    activity: Activity  # of each net of the `Mapped`, the clock and the gated clocks among them
     cycles: float  # of the clock, for one decision or vector
     area_um2: float
     critical_path_ns: float
@@ -84,8 +85,10 @@ def _delays(timing: Timing) -> Ticks:
 
 
 def _measurement(mapped: Mapped, timing: Timing, activity: Activity) -> Measurement:
+    activity = with_clocks(mapped, activity)
     return Measurement(
         power=power_of(mapped, timing, activity),
+        activity=activity,
         cycles=activity.cycles,
         area_um2=mapped.area_um2,
         critical_path_ns=timing.critical_path_ns,

@@ -36,11 +36,21 @@ class Power:
         )
 
 
+def with_clocks(mapped: Mapped, simulated: Activity) -> Activity:
+    """The simulator has no pulses. Here each clock gets two toggles for each that it gives."""
+    toggles, high = simulated.toggles.copy(), simulated.high.copy()
+    root = list(mapped.netlist.inputs.get("clk", []))
+    high[root] = 1
+    clocks = [*root, *mapped.gated_clocks]
+    toggles[clocks] = 2 * simulated.cycles * high[clocks]
+    high[clocks] /= 2
+    return replace(simulated, toggles=toggles, high=high)
+
+
 def power_of(mapped: Mapped, timing: Timing, activity: Activity) -> Power:
+    """`activity` is `with_clocks`. A gate's clock pin and output count as clock energy."""
     toggles, high = activity.toggles.tolist(), activity.high.tolist()
-    clocks = [int(net) for net in mapped.netlist.inputs.get("clk", [])]
-    for net in clocks:
-        toggles[net], high[net] = 2 * activity.cycles, 0.5
+    clocks = {*map(int, mapped.netlist.inputs.get("clk", [])), *mapped.gated_clocks}
 
     def charging_pj(net: int) -> float:
         return float(toggles[net] * timing.load_pf[net] * mapped.library.voltage_v**2 / 2)
@@ -60,7 +70,9 @@ def power_of(mapped: Mapped, timing: Timing, activity: Activity) -> Power:
             else:
                 internal += toggles[net] * each
         for name, net in instance.outputs().items():
-            if toggles[net]:
+            if net in clocks:
+                clock += toggles[net] * _output_pj(instance, name, levels, toggles, timing)
+            elif toggles[net]:
                 switching += charging_pj(net)
                 internal += toggles[net] * _output_pj(instance, name, levels, toggles, timing)
     inputs = [int(net) for nets in mapped.netlist.inputs.values() for net in nets]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
 
 from evolith.synth.library import Arc
-from evolith.synth.mapping import Mapped
+from evolith.synth.mapping import MOST_FANOUT, Mapped
 
 INPUT_SLEW_NS = 0.1  # of the clock and the input ports
 RISE, FALL = 0, 1
@@ -31,6 +31,8 @@ def analyse(mapped: Mapped) -> Timing:
     arrival = [[0.0, 0.0] for _ in load]
     mean_delay = [0.0] * len(load)
     for instance in mapped.instances:
+        if instance.cell.clock_gate:  # every clock is ideal: on time, and with the same slew
+            continue
         for pin, net in instance.outputs().items():
             delays = []
             for edge, name in enumerate(_EDGES):
@@ -51,14 +53,33 @@ def analyse(mapped: Mapped) -> Timing:
             mean_delay[net] = sum(delays) / max(len(delays), 1)
 
     ends = [max(arrival[net]) for nets in mapped.netlist.outputs.values() for net in nets]
+    leads = _leads_ns(mapped, load)
     for instance in mapped.instances:
+        gate = instance.cell.clock_gate
+        lead = leads[instance.nets[gate.output_pin]] if gate else 0
+        ends += [max(arrival[instance.nets[gate.enable_pin]]) + lead] if gate else []
         for pin, net in instance.inputs().items():
             for arc in instance.cell.pins[pin].arcs:
                 for edge, name in enumerate(_EDGES):
                     setup = arc.tables.get(f"{name}_constraint")
                     margin = setup(slew[net][edge], INPUT_SLEW_NS) if setup else 0
-                    ends.append(arrival[net][edge] + margin)
+                    ends.append(arrival[net][edge] + margin + lead)
     return Timing(load_pf=load, slew_ns=slew, delay_ns=mean_delay, critical_path_ns=max(ends))
+
+
+def _leads_ns(mapped: Mapped, load_pf: list[float]) -> dict[int, float]:
+    """By its output, how much earlier than the flip-flops a clock gate must get its edge: its own
+    delay, and that of the gates below. Beyond `MOST_FANOUT` pins, buffers would take the load."""
+    fanout = Counter(instance.clock for instance in mapped.instances)
+    leads: dict[int, float] = {}
+    below: dict[int | None, float] = {}
+    for net, gate in reversed(mapped.gated_clocks.items()):
+        driven_pf = load_pf[net] * min(1, MOST_FANOUT / max(fanout[net], 1))
+        rises = (arc.tables.get("cell_rise") for pin in gate.cell.outputs() for arc in pin.arcs)
+        own = max(rise(INPUT_SLEW_NS, driven_pf) for rise in rises if rise)
+        leads[net] = own + below.get(net, 0)
+        below[gate.clock] = max(below.get(gate.clock, 0), leads[net])
+    return leads
 
 
 def _causes(arc: Arc, edge: int) -> tuple[int, ...]:

@@ -38,13 +38,20 @@ def synthesize_modules(
     keep: Sequence[str] = (),
 ) -> dict[str, dict[str, Any]]:
     """The same, but the modules `keep` stay apart, and are returned beside `top`."""
-    yosys = programs.require("yosys")
     kept = "".join(f"setattr -mod -set keep_hierarchy 1 {name}\n" for name in keep)
-    script = (
-        f"read_verilog design.v\n{kept}synth -flatten -top {top}\n{steps}\n"
-        "write_json netlist.json\n"
-    )
-    inputs = {"design.v": verilog, "script.ys": script, **(files or {})}
+    script = f"read_verilog design.v\n{kept}synth -flatten -top {top}\n{steps}"
+    return _run(script, {"design.v": verilog, **(files or {})}, (top, *keep))
+
+
+def transform(module: Mapping[str, Any], steps: str, files: Mapping[str, str]) -> dict[str, Any]:
+    """Apply `steps` to a module in Yosys's JSON."""
+    given = {"design.json": json.dumps({"modules": {"top": module}}), **files}
+    return _run(f"read_json design.json\n{steps}", given, ("top",))["top"]
+
+
+def _run(script: str, files: Mapping[str, str], names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    yosys = programs.require("yosys")
+    inputs = {**files, "script.ys": f"{script}\nwrite_json netlist.json\n"}
 
     def run(folder: Path) -> None:
         with programs.workspace() as work:
@@ -52,7 +59,7 @@ def synthesize_modules(
                 (work / name).write_text(text, encoding="utf-8")
             yosys.run("-q", "script.ys", cwd=work)
             written = json.loads((work / "netlist.json").read_bytes())["modules"]
-        wanted = {name: module for name, module in written.items() if name in (top, *keep)}
+        wanted = {name: module for name, module in written.items() if name in names}
         (folder / "netlist.json").write_text(json.dumps(wanted, separators=(",", ":")))
 
     entry = cache.entry_path("modules", str(yosys.path), yosys.version, *inputs.values())

@@ -28,7 +28,7 @@ from evolith.sim.gates import LANES
 from evolith.synth import yosys
 from evolith.synth.energy_tables import table_on_demand
 from evolith.synth.liberty import read_liberty
-from evolith.synth.mapping import Mapped, map_to_library
+from evolith.synth.mapping import Mapped, map_design
 from evolith.synth.measure import Measurement, measure_runs, measure_stream
 from evolith.synth.timing import Timing, analyse, round_clock_hz
 from evolith.tools import programs, progress
@@ -92,6 +92,7 @@ def energy(
     form: Form | None = None,
     clock_hz: float | None = None,
     rate_hz: float | None = None,
+    gating: bool = True,
     glitches: bool = True,
     seed: int = 0,
 ) -> Energy:
@@ -116,7 +117,7 @@ def energy(
     with progress.task("Synthesizing with Yosys"):
         rtl = emit(design)
         with programs.beside(lambda: size(rtl)) as counted:
-            mapped = map_to_library(rtl.verilog, rtl.name, library)
+            mapped = map_design(design, rtl, library, gating=gating)
     with progress.task("Simulating the gates"):
         timing = analyse(mapped)
         asked_hz, clock_hz = clock_hz, _clock_met(timing.critical_path_ns, clock_hz)

@@ -20,6 +20,7 @@ def feature_energy(
     data: Data,
     *,
     liberty: AnyPath | None = None,
+    gating: bool = True,
     glitches: bool = True,
     seed: int = 0,
 ) -> Measurement:
@@ -34,7 +35,8 @@ def feature_energy(
     x = data_for(design, data).x
     codes = design.scaling.codes(x[np.random.default_rng(seed).permutation(len(x))[: 2 * LANES]])
     top = Features(design, "features")
-    mapped = map_to_library(convert(top, top.name), top.name, read_liberty(liberty))
+    verilog, library, beats = convert(top, top.name), read_liberty(liberty), design.takes.samples
+    mapped = map_to_library(verilog, top.name, library, gating=gating, frame_beats=beats)
     checked = design.stages[-2].gives.to_bits(design.features(codes))[:, 0, :CHECKED_BITS]
     return measure_stream(
         mapped,
