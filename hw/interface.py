@@ -6,6 +6,7 @@ from typing import Any
 from evolith.hw.testbench import TEMPLATES, port_widths
 from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
+from evolith.model.integer_scaling import integer_scaling
 
 
 def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
@@ -23,12 +24,14 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
             {"name": name, "direction": direction, "bits": bits}
             for name, (direction, bits) in port_widths(design).items()
         ],
+        "needs_scaling": design.scaling.is_needed,
         "code": {"bits": word.bits, "signed": word.signed, "low": word.low, "high": word.high},
         "inputs": [
             {
                 "lsb": number * word.bits,
                 **column.model_dump(),
                 "missing": stand_ins.get(column.name),
+                "fixed_point": integer_scaling(column, word)._asdict(),
             }
             for number, column in enumerate(design.scaling.columns)
         ],
@@ -60,9 +63,9 @@ def _streaming(design: Design, rtl: Rtl) -> dict[str, Any]:
 
 
 def interface_markdown(description: dict[str, Any]) -> str:
-    return TEMPLATES.get_template("interface.md.jinja").render(description, plain=_plain)
+    return TEMPLATES.get_template("interface.md.jinja").render(description, plain=plain_markdown)
 
 
-def _plain(text: str) -> str:
+def plain_markdown(text: str) -> str:
     """Users' text with everything that Markdown or HTML would act on escaped."""
     return re.sub(r"[^\w .,:/+%=-]|_", lambda mark: f"&#{ord(mark[0])};", text)

@@ -3,7 +3,7 @@
 import heapq
 import random
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,15 @@ TIMED_CYCLES = 96  # of 64 lanes each
 _PATIENCE = 1000  # clocks without a transfer, beyond the stated latency
 
 
+@dataclass(frozen=True)
+class Stimulus:
+    """What the input `nets` held in each cycle after reset, in every lane."""
+
+    nets: list[int] = field(default_factory=list)
+    warm_up: list[Words] = field(default_factory=list)
+    counted: list[Words] = field(default_factory=list)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Activity:
     """Averages for one decision."""
@@ -25,6 +34,7 @@ class Activity:
     toggles: NDArray[np.float64]  # for each net
     high: NDArray[np.float64]  # the share of clocks in which each net is 1
     cycles: float
+    stimulus: Stimulus = field(default_factory=Stimulus)
 
 
 def stream_activity(
@@ -149,11 +159,16 @@ class _Counter:
         self.previous = self.values.copy()
         self.toggles, self.high = np.zeros((2, len(self.values)), np.int64)
         self.cycles = 0
+        self.inputs = np.concatenate(list(simulator.netlist.inputs.values()))
+        self.stimulus = Stimulus(self.inputs.tolist())
         self.random = random.Random(0)
         self.sample: list[tuple[float, int, int, Words, Words]] = []
 
     def observe(self, *, counts: bool) -> None:
         current = self.values.copy()
+        if counts or not self.cycles:
+            cycles = self.stimulus.counted if counts else self.stimulus.warm_up
+            cycles.append(current[self.inputs])
         if counts:
             toggles = np.bitwise_count(current ^ self.previous)
             self.toggles += toggles
@@ -171,6 +186,7 @@ class _Counter:
             toggles=(self.toggles + self._glitches()) / (LANES * decisions),
             high=self.high / (LANES * self.cycles),
             cycles=self.cycles / decisions,
+            stimulus=self.stimulus,
         )
 
     def _glitches(self) -> NDArray[np.float64]:

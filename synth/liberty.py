@@ -102,6 +102,7 @@ class _Reader:
             name=self.top.name,
             corner=corner.name if corner else "nominal",
             voltage_v=voltage * self.volts,
+            time_unit_ns=self.ns,
             cells=cells,
             wire_pf_by_fanout=self._wire_load(),
             digest=digest,

@@ -116,6 +116,7 @@ class Library:
     name: str
     corner: str
     voltage_v: float
+    time_unit_ns: float = 1.0  # of its file, and so of the constraints that go with it
     cells: Mapping[str, Cell]  # only those that synthesis may use
     wire_pf_by_fanout: Lookup  # fanout takes the place of the load
     digest: str

@@ -16,6 +16,7 @@ from evolith.synth.liberty_writer import liberty_text
 from evolith.synth.library import Cell, Library
 from evolith.synth.logic import Expression
 from evolith.synth.lowering import Lowering, net_of
+from evolith.synth.unknowns import hidden_levels, with_plain_resets
 
 # Map for area, then buffer large fanouts, which would otherwise have absurd slews.
 MOST_FANOUT = 16
@@ -72,8 +73,18 @@ class Mapped:
 
 def map_design(design: Design, rtl: Rtl, library: Library, *, gating: bool = True) -> Mapped:
     """The netlist that `energy` prices and `export` writes. It depends on no data."""
-    beats = design.takes.samples
-    return map_to_library(rtl.verilog, rtl.name, library, gating=gating, frame_beats=beats)
+    module = _module_of_cells(rtl.verilog, rtl.name, library, gating, design.takes.samples)
+    mapped = from_yosys(module, library)
+    pins = {
+        (each.name, pin): net
+        for each in mapped.instances
+        for pin, net in each.inputs().items()
+        if each.clock not in (None, net)
+    }
+    if levels := hidden_levels(mapped.netlist, sorted(set(pins.values()))):
+        module = with_plain_resets(module, pins, levels)
+        mapped = from_yosys(yosys.transform(module, _STEPS, _abc_files(library)), library)
+    return mapped
 
 
 def map_to_library(
@@ -86,13 +97,23 @@ def map_to_library(
 ) -> Mapped:
     """With clock gates where they pay, if the library has one. A module that takes frames needs
     `frame_beats`, so that the trial by which gates are chosen can mark each frame's last beat."""
+    return from_yosys(_module_of_cells(verilog, top, library, gating, frame_beats), library)
+
+
+def _abc_files(library: Library) -> dict[str, str]:
     cells = {name: cell for name, cell in library.cells.items() if not cell.clock_gate}
-    files = {"cells.lib": liberty_text(replace(library, cells=cells)), "mapping.abc": _ABC_SCRIPT}
+    return {"cells.lib": liberty_text(replace(library, cells=cells)), "mapping.abc": _ABC_SCRIPT}
+
+
+def _module_of_cells(
+    verilog: str, top: str, library: Library, gating: bool, frame_beats: int | None
+) -> dict[str, Any]:
+    files = _abc_files(library)
     if gating and library.gate_cell and "posedge" in verilog:
         plain = yosys.synthesize(verilog, top, PLAIN_FLOPS)
         if gated := with_clock_gates(plain, library, frame_beats):
-            return from_yosys(yosys.transform(gated, _STEPS, files), library)
-    return from_yosys(yosys.synthesize(verilog, top, _STEPS, files), library)
+            return yosys.transform(gated, _STEPS, files)
+    return yosys.synthesize(verilog, top, _STEPS, files)
 
 
 def from_yosys(module: dict[str, Any], library: Library) -> Mapped:

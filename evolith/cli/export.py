@@ -10,8 +10,10 @@ from evolith.cli.common import (
     FaultNets,
     FormOption,
     Json,
+    Liberty,
     Library,
     Seed,
+    hertz,
     print_json,
 )
 from evolith.cli.msp430 import TrainerColumns, TrainerExamples, trainer_budget
@@ -33,6 +35,26 @@ def export(
     ] = False,
     trainer_examples: TrainerExamples = None,
     trainer_columns: TrainerColumns = None,
+    netlist: Annotated[
+        bool,
+        Option("--netlist", help="Add the mapped, gated netlist, its cells' models and its SDC."),
+    ] = False,
+    liberty: Liberty = None,
+    clock: Annotated[
+        float | None,
+        Option(
+            parser=hertz,
+            metavar="HZ",
+            help="The clock. [default: 100MHz in the SDC, 50MHz for Tiny Tapeout, "
+            "or what a slower circuit meets]",
+        ),
+    ] = None,
+    tiny_tapeout: Annotated[
+        bool, Option("--tiny-tapeout", help="Add a Tiny Tapeout project with a byte-wide loader.")
+    ] = False,
+    author: Annotated[
+        str | None, Option(metavar="NAME", help="Of the Tiny Tapeout project.")
+    ] = None,
     fault_muxes: Annotated[
         bool, Option("--fault-muxes", help="Add the gate netlist, with a fault multiplexer a net.")
     ] = False,
@@ -54,6 +76,11 @@ def export(
         buffer=buffer,
         c=c,
         trainer=trainer_budget(trainer_examples, trainer_columns),
+        netlist=netlist,
+        liberty=liberty,
+        clock_hz=clock,
+        tiny_tapeout=tiny_tapeout,
+        author=author,
         fault_muxes=fault_nets or fault_muxes,
         library=library,
         seed=seed,
@@ -62,3 +89,5 @@ def export(
         print_json({"files": files, "form": loaded.form})
     else:
         print(f"Wrote the {loaded.form} form:", *files, sep="\n  ")
+        if tiny_tapeout:
+            print("No layout was run. docs/info.md gives the cells' area, and the tiles it needs.")

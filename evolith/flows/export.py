@@ -11,22 +11,31 @@ from evolith.boards.protocol import WordLayout
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
 from evolith.flows.buffer import buffered, buffered_files
-from evolith.flows.under_test import CircuitUnderTest
+from evolith.flows.fault_files import fault_files
+from evolith.flows.netlist import netlist_files
+from evolith.flows.tiny_tapeout import project_files, project_paths
+from evolith.flows.triggered import triggered, triggered_files
 from evolith.flows.vectors import bench_vectors
 from evolith.hw.axi import AxiWrapper
-from evolith.hw.fault_muxes import FaultMuxes
+from evolith.hw.fusesoc import core_file
 from evolith.hw.interface import interface, interface_markdown
+from evolith.hw.scaling import scaling_files
 from evolith.hw.testbench import testbench
 from evolith.hw.verilog import DEFAULT_NAME, emit
 from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.netlist.faults import GateLibrary
+from evolith.synth.liberty import read_liberty
 from evolith.tools.files import AnyPath
 from evolith.tools.result_folder import ResultFolder
 
+# The SDC file and a Tiny Tapeout project are there to be edited, so they are not among these:
+# without a manifest to show them unchanged, they count as the user's.
 _ENDINGS = (
     *(".v", "_tb.v", ".md", "_axi.v", "_axi.h", "_faults.v", "_buffered.v", "_buffered_tb.v"),
+    *("_triggered.v", "_triggered_tb.v"),
     *(".c", ".h", "_test.c", "_trainer.c", "_trainer.h"),
+    *(".core", "_scaling.h", "_scaling.vh", "_netlist.v", "_cells.v"),
 )
 
 
@@ -40,36 +49,61 @@ def export(
     buffer: bool = False,
     c: bool = False,
     trainer: Budget | None = None,
+    netlist: bool = False,
+    liberty: AnyPath | None = None,
+    clock_hz: float | None = None,
+    tiny_tapeout: bool = False,
+    author: str | None = None,
     fault_muxes: bool | int = False,
     library: GateLibrary = "simple",
     seed: int = 0,
 ) -> list[Path]:
-    """The files hold none of the user's rows. Only `fault_muxes` needs a native tool: it adds
-    the gate netlist, with a multiplexer on every net, or on that many of the exposed ones.
+    """The files hold none of the user's rows. Only `netlist`, `tiny_tapeout` and `fault_muxes`
+    need Yosys.
+
+    `netlist` adds the cells of `liberty` that `energy` prices, their models, and constraints for
+    `clock_hz`. `tiny_tapeout` adds a project in that template's layout, by `author`.
+
+    `fault_muxes` adds the gate netlist, with a multiplexer on every net, or on that many of the
+    exposed ones.
 
     `buffer` adds a wrapper that cuts a framed design's windows from a bare stream, and its bench.
+    A design with a detector always gets such a wrapper.
 
     `c` adds the design in C, and for programmable boosted trees their trainer, whose size
     `trainer` sets.
 
     The files replace all of an earlier export of the same `name`."""
-    if trainer and not c:
-        raise InputError("the trainer's size applies only with --c")
+    for option, value, needed, is_there in (
+        ("the trainer's size", trainer, "--c", c),
+        ("--liberty", liberty, "--netlist", netlist),
+        ("--clock", clock_hz, "--netlist or --tiny-tapeout", netlist or tiny_tapeout),
+        ("--author", author, "--tiny-tapeout", tiny_tapeout),
+    ):
+        if value is not None and not is_there:
+            raise InputError(f"{option} applies only with {needed}")
+    if clock_hz is not None and not 0 < clock_hz < np.inf:
+        raise InputError("the clock must be above 0 Hz")
     design = design.in_form(form)
     rtl = emit(design, name)
     result = export_folder(folder, name)
-    result.check([f"{name}.v"])
+    result.check([f"{name}.v", *(project_paths(name) if tiny_tapeout else ())])
     vectors = bench_vectors(design, np.random.default_rng(0))
     framed = buffered(design, rtl) if buffer else None
     description = interface(design, rtl) | {"buffer": framed and framed.description()}
+    behind = triggered(design, rtl) if design.detector else None
+    description["triggered"] = behind and behind.description()
     texts = {
         f"{name}.v": rtl.verilog,
         f"{name}_tb.v": testbench(design, rtl, vectors),
         f"{name}.md": interface_markdown(description),
         f"{name}_interface.json": json.dumps(description, indent=1, ensure_ascii=False) + "\n",
     }
+    texts |= scaling_files(design.scaling, name)
     if framed:
         texts |= buffered_files(framed)
+    if behind:
+        texts |= triggered_files(behind)
     if axi:
         wrapper = AxiWrapper(design, name, int.from_bytes(WordLayout(design).circuit[:4]))
         texts |= {f"{name}_axi.v": wrapper.verilog(), f"{name}_axi.h": wrapper.header()}
@@ -80,7 +114,12 @@ def export(
             texts |= TrainerSource(design, trainer).files(name)
     if fault_muxes is not False:
         result.check([*texts, f"{name}_faults.v", f"{name}_faults.csv"])
-        texts |= _fault_files(design, f"{name}_faults", fault_muxes, library, seed)
+        texts |= fault_files(design, f"{name}_faults", fault_muxes, library, seed)
+    if netlist:
+        texts |= netlist_files(design, name, read_liberty(liberty), clock_hz)
+    texts[f"{name}.core"] = core_file(name, texts)
+    if tiny_tapeout:
+        texts |= project_files(design, rtl, description, vectors, clock_hz=clock_hz, author=author)
     return result.write(texts)
 
 
@@ -89,20 +128,3 @@ def export_folder(folder: AnyPath, name: str = DEFAULT_NAME) -> ResultFolder:
     marks[f"{name}_interface.json"] = b'"evolith-interface"'
     marks[f"{name}_faults.csv"] = b"^net,address,bit,exposed"
     return ResultFolder(Path(folder), f"export-{name}", marks)
-
-
-def _fault_files(
-    design: Design, name: str, count: bool | int, library: GateLibrary, seed: int
-) -> dict[str, str]:
-    circuit = CircuitUnderTest.of(design, library)
-    netlist = circuit.netlist
-    muxed = np.ones_like(circuit.exposed) if count is True else circuit.drawn(count, seed)
-    muxes = FaultMuxes(netlist, muxed)
-    rows = (
-        f"{netlist.name(site)},{address},{bit},{circuit.exposed[site]:d}\n"
-        for site, (address, bit) in muxes.places.items()
-    )
-    return {
-        f"{name}.v": muxes.verilog(name),
-        f"{name}.csv": "net,address,bit,exposed\n" + "".join(rows),
-    }

@@ -1,0 +1,30 @@
+"""The switching behind an energy figure, in a file that other tools read."""
+
+from pathlib import Path
+
+from evolith.errors import InputError
+from evolith.sim.activity import Activity
+from evolith.synth.mapping import Mapped
+from evolith.synth.saif import saif_lines
+from evolith.synth.vcd import vcd_lines
+from evolith.tools.files import AnyPath, check_output, replacing
+
+
+def check_activity_file(path: AnyPath, *inputs: AnyPath | None) -> None:
+    if Path(path).suffix.lower() not in (".saif", ".vcd"):
+        raise InputError(f"cannot write {path}: an activity file's name ends in .saif or .vcd")
+    check_output(path, *inputs)
+
+
+def holds_samples(path: AnyPath) -> bool:
+    """A VCD holds the inputs, and SAIF only their averages."""
+    return Path(path).suffix.lower() == ".vcd"
+
+
+def write_activity(path: AnyPath, mapped: Mapped, activity: Activity, clock_hz: float) -> None:
+    if holds_samples(path):
+        lines = vcd_lines(mapped, activity.stimulus, clock_hz)
+    else:
+        lines = saif_lines(mapped, activity, clock_hz)
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.writelines(lines)

@@ -1,0 +1,28 @@
+"""The hand-off to a chip flow: the netlist that `energy` prices, its cells and its constraints."""
+
+from evolith.cost.energy_table import DEFAULT_CLOCK_HZ
+from evolith.hw.verilog import emit
+from evolith.model.design import Design
+from evolith.synth.library import Library
+from evolith.synth.mapping import map_design
+from evolith.synth.netlist_names import with_register_names
+from evolith.synth.netlist_writer import cells_verilog, netlist_verilog
+from evolith.synth.sdc import constrained_clock_hz, sdc
+from evolith.synth.timing import analyse
+from evolith.tools import progress
+
+
+def netlist_files(
+    design: Design, name: str, library: Library, clock_hz: float | None
+) -> dict[str, str]:
+    with progress.task("Synthesizing with Yosys"):
+        # Under the name that `energy` uses, since Yosys's choices may depend on names.
+        rtl = emit(design)
+        mapped = with_register_names(map_design(design, rtl, library), rtl)
+    path_ns = analyse(mapped).critical_path_ns
+    clock_hz = constrained_clock_hz(path_ns, clock_hz, DEFAULT_CLOCK_HZ)
+    return {
+        f"{name}_netlist.v": netlist_verilog(mapped, name),
+        f"{name}_cells.v": cells_verilog(mapped),
+        f"{name}.sdc": sdc(mapped, clock_hz, path_ns),
+    }

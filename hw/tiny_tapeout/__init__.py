@@ -1,0 +1,1 @@
+"""A project for Tiny Tapeout: a loader around the classifier, its test and its datasheet."""

@@ -1,0 +1,33 @@
+"""The stimulus of a measurement's 64 lanes, replayed as one run that a chip could make."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evolith.model.netlist.gates import Netlist
+from evolith.sim.activity import Stimulus
+from evolith.sim.gates import ALL, LANES, GateSimulator, Words
+
+
+def single_run(netlist: Netlist, stimulus: Stimulus) -> Iterator[Iterator[Words]]:
+    """For each lane's counted cycles in turn, every net's settled value in each of them.
+
+    The first lane also brings a clock of reset, and the cycles that warm the circuit up. All lanes
+    shake hands in step, so each takes up where the one before left off.
+    """
+    simulator = GateSimulator(netlist)
+    values = simulator.values[:, 0]
+
+    def cycles(lane: int) -> Iterator[Words]:
+        if lane == 0:
+            simulator.drive("rst", True)
+            simulator.settle()
+            yield values
+            simulator.clock()
+        for words in stimulus.counted if lane else stimulus.warm_up + stimulus.counted:
+            values[stimulus.nets] = (words >> np.uint64(lane) & np.uint64(1)) * ALL
+            simulator.settle()
+            yield values
+            simulator.clock()
+
+    return map(cycles, range(LANES))
