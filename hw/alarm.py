@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from evolith.hw.arithmetic import shape_of, wire
@@ -36,6 +36,9 @@ class AlarmCircuit(Sequential[Alarm]):
         super().__init__(stage, form)
         self.scorer = scorer
         self.capacity = scorer.capacity if isinstance(scorer, Sequential) else 0
+
+    def is_working(self) -> Value:
+        return self.scorer.is_working() if isinstance(self.scorer, Sequential) else Const(0)
 
     def elaborate(self, platform: Any) -> Module:
         m, scorer = Module(), self.scorer

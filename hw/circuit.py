@@ -111,6 +111,15 @@ class Sequential(Circuit[StageType]):
         }
         super().__init__(stage, form, ports)
 
+    def is_working(self) -> Value:
+        """Whether it needs this clock edge even if no beat moves, which keeps `idle` low.
+
+        By default it works while it has an example and offers no result. Override this if it
+        can work while it is ready for another beat.
+        """
+        has_example = ~self.i.ready if self.capacity else self.i.valid
+        return Value.cast(has_example & ~self.o.valid)
+
 
 AnyCircuit: TypeAlias = Combinational[Any] | Sequential[Any]
 

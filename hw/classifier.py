@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Instance, Module, Signal, Value
+from amaranth import Cat, Instance, Module, ResetSignal, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -78,12 +78,16 @@ class TopLevel(wiring.Component):
     With `regions`, each stage is a part instead. A design that takes frames has the output
     `frame_error`, unless `checks_frames` is off, which gives the first release's circuit.
     A streaming design has neither an input nor an output register.
+
+    `idle` is high while a clock edge would change nothing, so the clock may stop. The circuit
+    with `regions` lacks it, so that faults fall on the same nets as in the first release.
     """
 
     i: Any
     o: Any
     config: Any
     frame_error: Signal
+    idle: Signal
 
     def __init__(
         self, design: Design, name: str, *, regions: bool = False, checks_frames: bool = True
@@ -99,25 +103,35 @@ class TopLevel(wiring.Component):
             "o": Out(stream.Signature(design.classifier.gives.payload_bits)),
         }
         errors = {"frame_error": Out(1)} if self.checks_frames else {}
-        super().__init__(streams | config_ports(design.registers()) | errors)
+        idle = {} if regions else {"idle": Out(1)}  # last, after every released port
+        super().__init__(streams | config_ports(design.registers()) | errors | idle)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        if self.design.has_state:  # its states are all the registers that it needs
-            wiring.connect(m, self._through_stages(m, self.i), wiring.flipped(self.o))
-            route_configuration(m, self, self.circuits)
-            return m
-        link = registered(m, self.i, "sample")
+        has_state = self.design.has_state  # then its states are all the registers that it needs
+        taken = self.i if has_state else registered(m, self.i, "sample")
+        decided = self._decided(m, taken)
+        results = decided if has_state else registered(m, decided, "result")
+        wiring.connect(m, results, wiring.flipped(self.o))
+        if not self.regions:
+            m.d.comb += self.idle.eq(~self._needs_clock(taken))
+        return m
+
+    def _needs_clock(self, taken: Any) -> Value:
+        clocked = [each for each in self.circuits if isinstance(each, Sequential)]
+        links = [self.i, taken, self.o, *(link for each in clocked for link in (each.i, each.o))]
+        writes = [self.config.write] if self.design.registers() else []
+        moves = [link.valid & link.ready for link in links]
+        return Cat(ResetSignal(), *writes, *moves, *(each.is_working() for each in clocked)).any()
+
+    def _decided(self, m: Module, link: Any) -> Any:
         if self.core:
             decision = Signal.like(self.o.payload, name="core_y")
             m.submodules.core = Instance(f"{self.name}_core", i_x=link.payload, o_y=decision)
-            link = _mapped(m, link, decision, "decided")
-        else:
-            through = self._checking_frames if self.checks_frames else self._through_stages
-            link = through(m, link)
-            route_configuration(m, self, self.circuits)
-        wiring.connect(m, registered(m, link, "result"), wiring.flipped(self.o))
-        return m
+            return _mapped(m, link, decision, "decided")
+        link = (self._checking_frames if self.checks_frames else self._through_stages)(m, link)
+        route_configuration(m, self, self.circuits)
+        return link
 
     def _checking_frames(self, m: Module, link: Any) -> Any:
         capacity = sum(each.capacity for each in self.circuits if isinstance(each, Sequential))

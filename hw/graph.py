@@ -121,6 +121,10 @@ class GraphPipeline(Sequential[Stage]):
     def __init__(self, stage: Stage, form: Form) -> None:
         super().__init__(stage, form)
         self.capacity = -(-self.latency // (stage.takes.samples or 1))
+        self._valid = [Signal(name=f"valid{rank + 1}") for rank in range(self.latency)]
+
+    def is_working(self) -> Value:
+        return Value.cast(Cat(self._valid[:-1]).any() & self.i.ready)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -129,7 +133,7 @@ class GraphPipeline(Sequential[Stage]):
         beats = [Beat(wire(m, valid & self.i.ready, name="moves0"), last)]
         for rank in range(1, self.latency + 1):
             before = Cat(valid, last)
-            valid, last = Signal(name=f"valid{rank}"), Signal(name=f"last{rank}")
+            valid, last = self._valid[rank - 1], Signal(name=f"last{rank}")
             with m.If(self.i.ready):
                 m.d.sync += Cat(valid, last).eq(before)
             beats.append(Beat(wire(m, valid & self.i.ready, name=f"moves{rank}"), last))

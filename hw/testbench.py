@@ -36,7 +36,7 @@ def port_widths(design: Design) -> dict[str, tuple[str, int]]:
             ports[f"{port}__{name}"] = ("input", member.shape)
     if design.takes.is_stream:
         ports["frame_error"] = ("output", 1)
-    return ports
+    return ports | {"idle": ("output", 1)}
 
 
 def bench_plan(design: Design, rtl: Rtl, codes: Integers, rng: np.random.Generator) -> ResetPlan:

@@ -16,13 +16,14 @@ from evolith.tools import interrupt
 
 DEFAULT_NAME = "classifier"
 REGISTER_CLOCKS = 2  # of the latency: the input and the output register
+OPTIONAL_OUTPUTS = ("frame_error", "idle")  # the first release had neither
 
 # Amaranth relies on Verilog's implicit extension, and leaves unreachable cases out.
 _WAIVERS: tuple[str, ...] = ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST", "UNSIGNED")
 # For -Wall: many modules in one file, named wires that nothing reads, registers with both an
 # initial value and a reset, wires of no width, and a wire named like the module.
 _WAIVERS += ("DECLFILENAME", "UNUSEDSIGNAL", "PROCASSINIT", "ASCRANGE", "VARHIDDEN")
-_SUFFIXES = ("_core", "_tb", "_axi", "_faults", "_buffered")  # of an export's other modules
+_SUFFIXES = ("_core", "_tb", "_axi", "_faults", "_buffered", "_triggered")  # of other modules
 
 _INTERNAL = "-remove generator -remove top -remove src"
 _INTERNAL += " -remove amaranth.hierarchy -remove amaranth.decoding"
@@ -90,6 +91,16 @@ def with_waivers(text: str) -> str:
     return f"/* verilator lint_save */\n{waived}{text}/* verilator lint_restore */\n"
 
 
+def _with_optional_outputs(text: str, name: str) -> str:
+    """An instance may leave them out: they come last, and Verilator is told not to mind."""
+    waivers = ""
+    for pin in OPTIONAL_OUTPUTS:
+        text, found = re.subn(rf"(?m)^(module {name}\(.*)(, {pin})\b(.*)\);", r"\1\3\2);", text)
+        warning = f"*missing pin: '{pin}'* {name}(*"
+        waivers += f'lint_off -rule PINMISSING -file "*" -match "{warning}"\n' * found
+    return f"{text}`ifdef VERILATOR\n`verilator_config\n{waivers}`verilog\n`endif\n"
+
+
 def emit_regions(design: Design, *, checks_frames: bool = True) -> tuple[str, list[str]]:
     """The same circuit with a module for each stage, and the names of all such parts."""
     modules = Modules(DEFAULT_NAME)
@@ -107,7 +118,7 @@ def emit(design: Design, name: str = DEFAULT_NAME) -> Rtl:
     if name.endswith(_SUFFIXES):
         raise InputError(f"the name {name!r} could clash with a module of another export")
     top = TopLevel(design, name)
-    text = convert(top, name)
+    text = _with_optional_outputs(convert(top, name), name)
     if top.core:
         text += convert(top.core, f"{name}_core")
     if f"module \\{name} " in text:  # the converter had to escape it

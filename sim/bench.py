@@ -19,13 +19,14 @@ class Bench:
         self.dut, self.latency, self.beats = dut, latency, beats
         self.frame_error = dut.frame_error if checks_frames else None
         self.random = random.Random(0)
+        self.stops_clock = False  # while the circuit says that it is idle
 
     async def settle(self) -> None:
         self.dut.clk.value = 0
         await Timer(1, "step")
 
     async def edge(self) -> None:
-        self.dut.clk.value = 1
+        self.dut.clk.value = not (self.stops_clock and self.dut.idle.value)
         await Timer(1, "step")
 
     async def pulse(self, signal: Any) -> None:
@@ -75,6 +76,8 @@ class Bench:
         while True:
             finished = sent == len(beats) and len(seen.outputs) == results
             if finished and (quiet > self.latency or not lingers):
+                if lingers and self.stops_clock and not dut.idle.value:
+                    seen.violation = "idle stays low after the last result"
                 break
             if not offering:
                 offering = sent < len(beats) and self.random.random() >= phase.idle
@@ -128,6 +131,7 @@ async def follow_script(dut: Any) -> None:
     await bench.pulse(dut.rst)
     observed = []
     for fields in script["phases"]:
+        bench.stops_clock = "idle" in script["ports"] and len(observed) % 2 == 1
         reset = fields.pop("reset")
         if reset and not await bench.interrupt(Interruption(**reset)):
             observed.append(Observed(violation="a result came during the reset"))

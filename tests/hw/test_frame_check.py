@@ -76,6 +76,6 @@ def test_an_export_without_the_port_is_verified_as_before(tmp_path, monkeypatch)
         evolith.verify(design, rtl=tmp_path)
     path = tmp_path / "classifier_interface.json"
     described = json.loads(path.read_text())
-    path.write_text(json.dumps(described | {"ports": described["ports"][:-1]}))
+    path.write_text(json.dumps(described | {"ports": described["ports"][:-2]}))
     check = evolith.verify(design, rtl=tmp_path)
     assert (check.passed, check.wrong_frames) == (True, 0)
