@@ -1,6 +1,6 @@
 """From integrators and their terms to stages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from heapq import heapify, heappop, heappush
 
@@ -22,17 +22,11 @@ def machine_of(
     sums: Sequence[LeakySum], forks: Sequence[Fork], task: StreamTask, decimation: int
 ) -> StateMachine:
     """It gives each integrator. `forks` may be empty; they only serve to explain it."""
-    circuit = _Circuit(task.port, decimation)
-    signals = in_order([term for each in sums for term in each.terms])
-    for signal in signals:
-        circuit.add(signal)
-    place = {signal: number for number, signal in enumerate(signals)}
+    circuit = SignalCircuit(task.port, decimation)
+    place = circuit.build([term for each in sums for term in each.terms])
     outline = Outline(
         decimation=decimation,
-        signals=[
-            OutlineSignal(s.function, tuple(place[a] for a in s.arguments), s.parameters, s.step)
-            for s in signals
-        ],
+        signals=outlined(place),
         sums=[
             OutlineSum(tuple(place[t] for t in each.terms), each.weights, each.leak, *fork)
             for each, fork in zip(sums, forks or [Fork((), ())] * len(sums), strict=True)
@@ -73,6 +67,13 @@ def classifier_of(
     )
 
 
+def outlined(place: Mapping[Formula, int]) -> list[OutlineSignal]:
+    return [
+        OutlineSignal(s.function, tuple(place[a] for a in s.arguments), s.parameters, s.step)
+        for s in place
+    ]
+
+
 def _memory(signal: Formula) -> int:
     """In ticks."""
     own = 0
@@ -83,19 +84,23 @@ def _memory(signal: Formula) -> int:
     return own + max(map(_memory, signal.arguments), default=0)
 
 
-class _Circuit:
+class SignalCircuit:
+    """Formulas as nodes of a state machine, whose states move where `tick` is 1."""
+
     def __init__(self, port: Port, decimation: int) -> None:
         self.builder = MachineBuilder(port)
-        self._tick = self.builder.once_in(decimation)
-        self._nodes: dict[Formula, int] = {}
+        self.tick = self.builder.once_in(decimation)
+        self.nodes: dict[Formula, int] = {}
         self._lines: dict[Formula, list[int]] = {}
         self._lowpasses: dict[tuple[Formula, int], int] = {}
 
-    def add(self, signal: Formula) -> None:
-        """After its arguments."""
-        self._nodes[signal] = (
-            self._built(signal) if signal.arguments else self.builder.input(signal.parameters[0])
-        )
+    def build(self, terms: list[Formula]) -> dict[Formula, int]:
+        """Gives them and all before them their `nodes`, and numbers them in that order."""
+        for each in in_order(terms):
+            self.nodes[each] = (
+                self._built(each) if each.arguments else self.builder.input(each.parameters[0])
+            )
+        return {signal: number for number, signal in enumerate(self.nodes)}
 
     def integrator(self, each: LeakySum) -> int:
         builder, addends = self.builder, []
@@ -111,13 +116,13 @@ class _Circuit:
             node = builder.apply("add", heappop(heap)[1], heappop(heap)[1])
             heappush(heap, (builder.spans[node].high, node))
         state = builder.state(0, (1 << each.most.bit_length() + each.leak) - 1, each.start)
-        builder.update(state, builder.apply("leak", state, heap[0][1], each.leak), self._tick)
+        builder.update(state, builder.apply("leak", state, heap[0][1], each.leak), self.tick)
         return state
 
     def _unsigned(self, term: Formula, *, inverted: bool) -> int:
         """Counted from the bottom of its word, or from the top. Both only invert bits."""
         builder, ones = self.builder, (1 << term.bits) - 1
-        node = self._nodes[term]
+        node = self.nodes[term]
         if term.floor:
             node = builder.apply("and", node, builder.constant(ones))
         return builder.apply("xor", node, builder.constant(-term.floor ^ ones * inverted))
@@ -125,7 +130,7 @@ class _Circuit:
     def _built(self, signal: Formula) -> int:
         function, arguments, parameters, low, high, step = signal
         apply, constant, source = self.builder.apply, self.builder.constant, arguments[0]
-        a, b = self._nodes[source], self._nodes[arguments[-1]]
+        a, b = self.nodes[source], self.nodes[arguments[-1]]
         match function:
             case "scaled":
                 coarse = apply("shift", a, source.step - step)
@@ -166,18 +171,16 @@ class _Circuit:
         )
 
     def _delayed(self, source: Formula, ticks: int) -> int:
-        line = self._lines.setdefault(source, [self._nodes[source]])
+        line = self._lines.setdefault(source, [self.nodes[source]])
         while len(line) <= ticks:
             line.append(self.builder.state(source.floor, source.floor + (1 << source.bits) - 1))
-            self.builder.update(line[-1], line[-2], self._tick)
+            self.builder.update(line[-1], line[-2], self.tick)
         return line[ticks]
 
     def _lowpass(self, source: Formula, leak: int) -> int:
         if (source, leak) not in self._lowpasses:
             builder, low = self.builder, source.floor << leak
             state = builder.state(low, low + (1 << source.bits + leak) - 1)
-            builder.update(
-                state, builder.apply("leak", state, self._nodes[source], leak), self._tick
-            )
+            builder.update(state, builder.apply("leak", state, self.nodes[source], leak), self.tick)
             self._lowpasses[source, leak] = builder.apply("shift", state, -leak)
         return self._lowpasses[source, leak]

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from evolith.cost.energy_table import EnergyTable
 from evolith.evo.stream.formulas import RECTIFIERS, Formula, filtered
-from evolith.evo.stream.task import StreamTask
+from evolith.evo.stream.task import StreamBudget
 
 FULL_ADDER = 5  # gates
 _BYTE = 8
@@ -106,10 +107,21 @@ def control(decimation: int, classes: int) -> Footprint:
     return Footprint(3 + 2 * counter + 2 * (classes - 2), 1 + counter)
 
 
+class PricedTask(Protocol):
+    @property
+    def table(self) -> EnergyTable: ...
+    @property
+    def budget(self) -> StreamBudget: ...
+    @property
+    def rate_hz(self) -> float | None: ...
+    @property
+    def classes(self) -> int: ...
+
+
 class Tariff:
     """Turns gates and flip-flops into area and power, as bits of the table's adder and register."""
 
-    def __init__(self, task: StreamTask, decimation: int) -> None:
+    def __init__(self, task: PricedTask, decimation: int) -> None:
         self._gate = task.table.cost("add", _BYTE, _ACTIVITY) * (1 / adder(_BYTE))
         self._flip_flop = task.table.cost("register", _BYTE, _ACTIVITY) * (1 / _BYTE)
         self._rate_hz, self._decimation, self.budget = task.rate_hz, decimation, task.budget

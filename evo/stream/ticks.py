@@ -8,14 +8,11 @@ import numpy as np
 from evolith.evo.stream import kernel
 from evolith.evo.stream.formulas import Formula
 from evolith.evo.stream.kernel import Array
-from evolith.evo.stream.recent import Recent
+from evolith.evo.stream.signals import TickSignals
 from evolith.evo.stream.task import StreamTask
 from evolith.model.port import Integers
 
 _MEMORY = 6  # time constants, beyond which the past counts for nothing
-_CACHED_BYTES, _FEWEST_CACHED = 96 * 2**20, 16
-_SAMPLED = 4096  # values, from which a signal's quantiles are taken
-_ZERO = np.int16(0)
 
 
 class TickTiming(NamedTuple):
@@ -29,7 +26,7 @@ class TickTiming(NamedTuple):
         return self.decimation << self.leak
 
 
-class Ticks:
+class Ticks(TickSignals):
     """The stretches of the runs that the examples depend on, end to end."""
 
     def __init__(self, task: StreamTask, timing: TickTiming) -> None:
@@ -41,7 +38,7 @@ class Ticks:
         firsts = np.where(self._fresh, np.maximum(ends - reach, 0), np.roll(ends, 1))
         self._ends = np.cumsum(ends - firsts)
         self._firsts = self._ends - (ends - firsts)
-        self._starts = np.r_[self._firsts[self._fresh], self._ends[-1]]
+        starts = np.r_[self._firsts[self._fresh], self._ends[-1]]
         self._places = np.argsort(order)
         lasts = ends[np.roll(self._fresh, -1)]
         stretches = [
@@ -51,27 +48,13 @@ class Ticks:
         # A spare tick, which nothing reads, serves examples that all end before the first.
         stretches.append(task.runs[runs[0]][:1])
         kind = np.int32 if task.word.bits < 31 else np.int64
-        self._channels = np.concatenate(
-            [s.T for s in stretches], axis=1, dtype=kind, casting="unsafe"
-        )
-        self._starts[-1] += 1
+        channels = np.concatenate([s.T for s in stretches], axis=1, dtype=kind, casting="unsafe")
+        starts[-1] += 1
+        super().__init__(channels, starts)
         kept = 1 - 0.5**timing.leak
         self._fading = ((1 - kept) * kept ** np.arange(2 * reach)[::-1]).astype(np.float32)
         self._carried = (~self._fresh * kept ** (ends - firsts)).astype(np.float32)
-        self._unfilled = 1 - self._averaged(np.ones(self._starts[-1], np.int16))
-        self._sampled = np.random.default_rng(0).integers(self._starts[-1], size=_SAMPLED)
-        self._cache = Recent[Array](max(_CACHED_BYTES // (2 * self._starts[-1]), _FEWEST_CACHED))
-
-    def values(self, formula: Formula, *, keep: bool = True) -> Array:
-        """At every tick, exactly as in the circuit."""
-        if formula.function == "channel":
-            values: Array = self._channels[formula.parameters[0]]
-            return values
-        return self._cache.get(formula, lambda: self._computed(formula), keep=keep)
-
-    def sample(self, formula: Formula) -> Integers:
-        """Some of its values, in codes."""
-        return self.values(formula)[self._sampled].astype(np.int64) << formula.step
+        self._unfilled = 1 - self._averaged(np.ones(self.starts[-1], np.int16))
 
     def feature(self, term: Formula) -> Array:
         """For each example, the term's leaky average. After reset that is its typical value."""
@@ -79,12 +62,9 @@ class Ticks:
         feature: Array = self._averaged(values) + self._unfilled * np.float32(self.typical(values))
         return feature
 
-    def typical(self, values: Array) -> float:
-        return int(values[self._sampled].sum()) / _SAMPLED
-
     def total(self, terms: Sequence[Formula], weights: Sequence[int]) -> Array:
         """What an integrator takes at each tick. A term counts up from the end of its word."""
-        total, constant = np.zeros(self._starts[-1], np.int32), 0
+        total, constant = np.zeros(self.starts[-1], np.int32), 0
         for term, weight in zip(terms, weights, strict=True):
             total += self.values(term) * np.int32(weight)
             constant -= weight * (term.floor + (weight < 0) * ((1 << term.bits) - 1))
@@ -98,35 +78,3 @@ class Ticks:
     def _averaged(self, values: Array) -> Array:
         held = kernel.averaged(values, self._firsts, self._ends, self._carried, self._fading)
         return held[self._places]
-
-    def _computed(self, formula: Formula) -> Array:
-        function, arguments, parameters, low, high, step = formula
-        a, b = self.values(arguments[0]), self.values(arguments[-1])
-        drop = step - arguments[0].step
-        match function:
-            case "scaled":
-                result = ((a >> drop) - (parameters[2] >> step)).clip(low, high).astype(np.int16)
-            case "delay":
-                result = kernel.delayed(a, self._starts, parameters[0])
-            case "difference":
-                result = a - kernel.delayed(a, self._starts, parameters[0])
-            case "mean":
-                result = a + kernel.delayed(a, self._starts, parameters[0]) >> 1
-            case "lowpass":
-                result = kernel.lowpassed(a, self._starts, parameters[0])
-            case "highpass":
-                result = a - kernel.lowpassed(a, self._starts, parameters[0])
-            case "magnitude":
-                result = ((a ^ a >> 15) >> drop).clip(_ZERO, np.int16(high))
-            case "positive" | "negative":
-                result = ((a if function == "positive" else ~a) >> drop).clip(_ZERO, np.int16(high))
-            case "above":
-                result = (a >= parameters[0] >> arguments[0].step).astype(np.int16)
-            case "flip":
-                result = b ^ a * np.int16(low + high)
-            case "gate":
-                result = b * a
-            case _:
-                a, b = a >> drop, b >> step - arguments[1].step
-                result = a + b if function == "add" else a - b
-        return result

@@ -15,14 +15,14 @@ class StreamFamily(Evolving, Pricing, StreamingFamily):
     name = "stream"
 
     def train(self, examples: "Examples") -> "Inputs":
-        from evolith.families.training.stream import features
+        from evolith.families.training import events, stream
 
-        return features(examples, self)
+        return (events if examples.are_beats else stream).features(examples, self)
 
     def finished(self, examples: "Examples") -> "Trained":
-        from evolith.families.training.stream import finished
+        from evolith.families.training import events, stream
 
-        return finished(examples, self)
+        return (events if examples.are_beats else stream).finished(examples, self)
 
     @classmethod
     def candidates(cls, examples: "Examples", race: Race) -> list[Candidate]:

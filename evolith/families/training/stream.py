@@ -21,7 +21,7 @@ from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
 _SENSOR_BITS = 16  # few have more
-_FEATURES_SHARE = 0.4  # of a budget: they then get an integrator each, and a classifier follows
+FEATURES_SHARE = 0.4  # of a budget: they then get an integrator each, and a classifier follows
 
 
 def finished(examples: Examples, options: StreamFamily) -> Trained:
@@ -50,7 +50,7 @@ def finished(examples: Examples, options: StreamFamily) -> Trained:
 
 def features(examples: Examples, options: StreamFamily) -> Inputs:
     """The integrators of the best circuit, for the user's own `--model`."""
-    scaling, results = _searched(examples, options, _FEATURES_SHARE)
+    scaling, results = _searched(examples, options, FEATURES_SHARE)
     return Inputs(scaling, (results[0].features,))
 
 
@@ -62,7 +62,7 @@ def _searched(
         raise InputError(f"{data.source}: these features need windows of a recording, not a table")
     if options.paper:
         raise InputError("--paper: the stream search is our own, and has no published form")
-    scaling = _scaling(examples, options)
+    scaling = scaling_of(examples, options)
     runs, codes = CodedRuns.of(scaling, data)
     if runs.note:
         progress.announce(runs.note)
@@ -78,7 +78,7 @@ def _searched(
         class_weights=examples.measure.weights,
         subjects=data.subject_indices() if data.subject_count else None,
         rate_hz=data.rate_hz,
-        budget=_budget(options, data.decisions_hz, share),
+        budget=budget_of(options, data.decisions_hz, share),
         generations=options.generations or GENERATIONS,
         seed=options.seed,
     )
@@ -88,7 +88,7 @@ def _searched(
     return scaling, ranked
 
 
-def _scaling(examples: Examples, options: StreamFamily) -> Scaling:
+def scaling_of(examples: Examples, options: StreamFamily) -> Scaling:
     """A converter's integers go in as they are, unless `--input-bits` is too few for them."""
     asked = Word(bits=options.input_bits, signed=True)
     if converters := converters_of(examples.data):
@@ -106,7 +106,7 @@ def _scaling(examples: Examples, options: StreamFamily) -> Scaling:
     return examples.scaled(asked).scaling.replace(samples=None)
 
 
-def _budget(options: StreamFamily, decisions_hz: float | None, share: float) -> StreamBudget:
+def budget_of(options: StreamFamily, decisions_hz: float | None, share: float) -> StreamBudget:
     powers_nw = [options.max_power_nw]
     if options.max_energy_pj and decisions_hz:
         powers_nw.append(options.max_energy_pj * decisions_hz / 1e3)

@@ -23,6 +23,7 @@ from pydantic import Field, model_validator
 
 from evolith.model.frozen import Frozen
 from evolith.model.scaling import Column
+from evolith.model.stages.event_outline import EventOutline
 
 # Each function's number of arguments and of parameters.
 _SHAPES = {
@@ -69,6 +70,7 @@ class Outline(Frozen):
     decimation: int = Field(ge=1)
     signals: tuple[OutlineSignal, ...]
     sums: tuple[OutlineSum, ...]
+    events: EventOutline | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -85,6 +87,8 @@ class Outline(Frozen):
             known = all(0 <= signal < len(self.signals) for signal in each.signals)
             if not known or len(each.signals) != len(each.weights) or not 0 < each.leak < 64:
                 raise ValueError("a sum of the outline is not valid")
+        if self.events and not self.events.signals <= set(range(len(self.signals))):
+            raise ValueError("the outline's events read a signal that it lacks")
         return self
 
     @property
@@ -137,6 +141,11 @@ class Outline(Frozen):
                     " or ".join(labels[n] for n in side) for side in (each.above, each.below)
                 )
                 lines.append(f"feature {number} is high for {high}, and low for {low}")
+        if self.events:
+            steps = (
+                2**signal.step / each.gain for signal, each in zip(self.signals, named, strict=True)
+            )
+            lines += self.events.explain([each.name for each in named], list(steps), clock.time)
         return lines
 
     def phrases(self, inputs: Sequence[Column], rate_hz: float | None) -> list[str]:
