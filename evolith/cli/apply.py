@@ -10,10 +10,12 @@ from evolith.cli.common import (
     FormOption,
     Header,
     Json,
+    LeanOption,
     Label,
     print_json,
     print_lines,
 )
+from evolith.cli.front import print_table
 from evolith.report.wording import (
     against_trivial,
     caveat_lines,
@@ -25,6 +27,7 @@ from evolith.report.wording import (
 )
 
 if TYPE_CHECKING:
+    from evolith.data.beat_metrics import BeatMetrics
     from evolith.flows.score import Caveats, Score
 
 
@@ -34,17 +37,25 @@ def predict(
     header: Header = None,
     decimal: Decimal = None,
     form: FormOption = None,
+    lean: LeanOption = None,
     as_json: Json = False,
 ) -> None:
-    """Print the circuit's label for each example. A label column is optional."""
+    """Print the circuit's label for each example. A label column is optional.
+
+    If it finds events, print their recordings, times and labels; DATA may then be a raw recording.
+    """
     from evolith.data.inputs import TableFile, load
     from evolith.flows.score import predict
 
     file = TableFile(data, header=header, decimal=decimal)
-    prediction = predict(load(design).in_form(form), file, with_codes=as_json)
+    prediction = predict(load(design).in_form(form), file, with_codes=as_json, lean=lean)
     _note(prediction)
     if as_json:
         print_json(prediction)
+    elif prediction.events is not None:
+        for event in prediction.events:
+            when = f"sample {event.sample}" if event.time_s is None else f"{event.time_s:.3f}"
+            print(event.recording, when, event.label, sep="\t")
     else:
         print(*prediction.labels, sep="\n")
 
@@ -78,6 +89,9 @@ def score(
 def print_score(result: "Score") -> None:
     _note(result)
     print(f"On {result.basis()}:")
+    if result.beats:
+        _print_beats(result, result.beats)
+        return
     lines = metric_lines(result, result.positive)
     lines[result.measure] += f"; {against_trivial(result)}"
     if result.measure != "accuracy":
@@ -98,6 +112,17 @@ def print_score(result: "Score") -> None:
     if events := result.events:
         print(f"By event, over {events.hours:.3g} hours:")
         print_lines(event_lines(events))
+
+
+def _print_beats(result: "Score", beats: "BeatMetrics") -> None:
+    from evolith.report.beats import MATCHING, class_rows, comparison_rows, overall_lines
+
+    print_table(MATCHING, class_rows(beats))
+    if lines := overall_lines(result, beats):
+        print("In all:")
+        print_lines(lines)
+    if result.records and len(result.records) > 1:
+        print_table("By record:", comparison_rows("record", result.records, result.positive))
 
 
 def _note(caveats: "Caveats") -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -51,6 +51,10 @@ FillMissing = Annotated[
 FormOption = Annotated[
     Literal["fixed", "programmable"] | None,
     Option("--form", help="Configuration folded in, or held in registers. [default: the design's]"),
+]
+LeanOption = Annotated[
+    Literal["register", "bits", "both"] | None,
+    Option("--lean", help="Leave out the input register, the input bits that are unread, or both."),
 ]
 Port = Annotated[
     str | None,
@@ -100,7 +104,14 @@ def refuse_given(options: Mapping[str, object], reason: str) -> None:
 
 
 def print_json(result: Any) -> None:
-    print(json.dumps(result, default=lambda v: str(v) if isinstance(v, Path) else asdict(v)))
+    print(json.dumps(result, default=_plain))
+
+
+def _plain(value: Any) -> Any:
+    """A dataclass is not copied deeply, since it may hold an entry for each of a run's samples."""
+    if isinstance(value, Path):
+        return str(value)
+    return {field.name: getattr(value, field.name) for field in fields(value)}
 
 
 def print_lines(lines: Mapping[str, str]) -> None:

@@ -30,11 +30,23 @@ def _pairs(values: list[str] | None, option: str) -> dict[str, str]:
     return pairs
 
 
+def _renames(values: list[str] | None, ignore: list[str]) -> dict[str, str]:
+    from evolith.data.recordings.heartbeats import NAMED_MAPS, named_map
+
+    names = [item for item in _split(values)[:1] if item.lower() in NAMED_MAPS]
+    pairs = _pairs(_split(values)[len(names) :], "--map")
+    return named_map(names[0], pairs, ignore) if names else pairs
+
+
 def windows(
     recordings: Annotated[
         list[Path], Argument(metavar="RECORDING...", help="WFDB, EDF, BDF or text, or folders.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="SET.npz", help="Where to save.")],
+    records: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="Only these, by name; DS1 and DS2 are the halves of MIT-BIH."),
+    ] = None,
     window: Annotated[
         str | None, Option(metavar="LENGTH", help="Such as 4s, 500ms or 200samples.")
     ] = None,
@@ -83,7 +95,11 @@ def windows(
     ] = "background",
     renames: Annotated[
         list[str] | None,
-        Option("--map", metavar="A,B=NEW", help="Rename labels; * is all others. Repeatable."),
+        Option(
+            "--map",
+            metavar="A,B=NEW",
+            help="Rename labels; * is all others, and aami gives AAMI's beat classes. Repeatable.",
+        ),
     ] = None,
     ignore: Annotated[
         list[str] | None,
@@ -110,6 +126,7 @@ def windows(
     summary = write_windows(
         recordings,
         output,
+        records=_split(records),
         window=window,
         hop=hop,
         beats=beats,
@@ -127,7 +144,7 @@ def windows(
         intervals=intervals,
         folder_labels=folder_labels,
         background=background,
-        map=_pairs(renames, "--map"),
+        map=_renames(renames, _split(ignore)),
         ignore=_split(ignore),
         mixed=mixed,
         thin={name: int(step) for name, step in steps.items()},

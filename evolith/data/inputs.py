@@ -11,7 +11,7 @@ from evolith.data.array_inputs import named_by_place, read_arrays
 from evolith.data.dataset import Dataset, has_names
 from evolith.data.names import position
 from evolith.data.rates import same_rate
-from evolith.data.runs import checked_runs
+from evolith.data.runs import checked_runs, require_signal, runs_of
 from evolith.data.table_inputs import TableFile as TableFile
 from evolith.data.table_inputs import table_for, training_table
 from evolith.data.units import conversion
@@ -54,18 +54,28 @@ def training_data(data: Data | TrainingData, y: ArrayLike | None = None) -> Trai
 
 
 def data_for(
-    design: Design, data: Data, y: ArrayLike | None = None, *, labelled: bool = False
+    design: Design,
+    data: Data,
+    y: ArrayLike | None = None,
+    *,
+    labelled: bool = False,
+    end_to_end: bool = False,
 ) -> Dataset:
-    """Examples with their columns in the design's order. Labels are read only if `labelled`."""
-    file = _resolved(data, y, labelled)
+    """Examples with their columns in the design's order. Labels are read only if `labelled`.
+
+    If `end_to_end`, a design behind a detector needs only their runs, as one that finds events.
+    """
+    finds = design.finds_events if end_to_end else bool(design.events)
+    file = _stream_for(design, data, y, labelled) if finds else _resolved(data, y, labelled)
     if isinstance(file, Dataset):
-        dataset = _reframed(design.framing, _reordered(design, file))
+        file = _reordered(design, file)
+        dataset = _reframed(design.framing, file, reads_windows=not finds)
     elif design.takes.is_stream or design.has_state:
         raise InputError(f"{file.path}: the design takes windows; cut them with `evolith windows`")
     else:
         dataset = table_for(design, file, labelled)
-    if design.has_state:  # windows only say where it is read, so they may have any length
-        if dataset.x.shape[1:-1] != design.takes.shape:
+    if design.has_state or finds:  # windows only say where it is read, so they may have any length
+        if dataset.x.shape[1:-1] != (len(design.columns),):
             raise InputError(
                 f"{dataset.source}: an example has the shape {dataset.x.shape[1:]}, but the design "
                 f"takes windows of {len(design.columns)} channel{'s' * (len(design.columns) > 1)}"
@@ -103,6 +113,23 @@ def _resolved(data: Data, y: ArrayLike | None, labelled: bool) -> TableFile | Da
     return data
 
 
+def _stream_for(design: Design, data: Data, y: ArrayLike | None, labelled: bool) -> Dataset:
+    """A set; or, if no labels are needed, a recording or an array of samples × channels."""
+    if not isinstance(data, str | PathLike | TableFile | Dataset) and np.ndim(data) == 1:
+        data = np.reshape(data, (-1, 1))
+    found = _resolved(data, y, labelled)
+    if isinstance(found, Dataset) and found.x.ndim == 3:
+        if found.beat_at is not None:
+            require_signal(found, runs_of(found))
+        return found
+    source = found.source if isinstance(found, Dataset) else found.path
+    if labelled:
+        raise InputError(f"{source}: this needs annotated beats; run `evolith windows --beats`")
+    from evolith.data.raw_signal import signal_in_array, signal_in_file  # with every reader
+
+    return signal_in_array(found) if isinstance(found, Dataset) else signal_in_file(design, found)
+
+
 def _reordered(design: Design, data: Dataset) -> Dataset:
     if set(design.columns) <= set((placed := named_by_place(data)).columns):
         data = placed
@@ -114,7 +141,7 @@ def _reordered(design: Design, data: Dataset) -> Dataset:
     return data.with_columns(order)
 
 
-def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
+def _reframed(framing: Framing | None, data: Dataset, *, reads_windows: bool) -> Dataset:
     """The data in the design's units. What it does not say of its framing, the design supplies."""
     if framing is None:
         return data
@@ -123,13 +150,13 @@ def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
             f"{data.source}: sampled at {data.rate_hz:g} Hz, but the design takes "
             f"{framing.rate_hz:g} Hz; pass --resample {framing.rate_hz:g}Hz to `evolith windows`"
         )
-    if data.hop and framing.hop and data.beat_at != framing.beat_at:
+    if reads_windows and data.hop and framing.hop and data.beat_at != framing.beat_at:
         theirs, ours = (
             "slide" if at is None else f"have their beat at sample {at}"
             for at in (data.beat_at, framing.beat_at)
         )
         raise InputError(f"{data.source}: its windows {theirs}, but the design's {ours}")
-    if data.rate_hz and data.x.ndim == 3 and data.samples != framing.window:
+    if reads_windows and data.rate_hz and data.x.ndim == 3 and data.samples != framing.window:
         data = _with_length(framing, data, data.rate_hz)
     if data.units != framing.units and len(data.units) == len(framing.units):
         factors = [
@@ -140,6 +167,8 @@ def _reframed(framing: Framing | None, data: Dataset) -> Dataset:
         data = replace(data, x=x, units=framing.units, runs=data.runs and data.runs.scaled(factors))
     if data.hop:
         return data
+    if not reads_windows and data.samples != framing.window:
+        return replace(data, rate_hz=framing.rate_hz)
     return replace(data, rate_hz=framing.rate_hz, hop=framing.hop, beat_at=framing.beat_at)
 
 

@@ -40,7 +40,9 @@ def lookalikes(labels: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
-def classes_of(labels: NDArray[np.str_], source: str) -> tuple[str, ...]:
+def classes_of(
+    labels: NDArray[np.str_], source: str, *, allows_one: bool = False
+) -> tuple[str, ...]:
     """The classes in circuit order: by value if all are numbers, else alphabetically."""
     spellings: dict[str, str] = {}
     for label in dict.fromkeys(labels.tolist()):
@@ -49,7 +51,7 @@ def classes_of(labels: NDArray[np.str_], source: str) -> tuple[str, ...]:
             raise InputError(f"{source}: example {row} has no label")
         spellings.setdefault(label_key(label), label)
     classes = sorted(spellings.values())
-    if len(classes) == 1:
+    if len(classes) == 1 and not allows_one:
         raise InputError(f"{source}: only one class ({classes[0]!r}); at least two are needed")
     if len(classes) > MAX_CLASSES or len(classes) > max(len(labels) / 2, 20):
         raise InputError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from evolith.data.converter import WHOLE_NUMBERS, Converter
+from evolith.data.coverage import Coverage, within
 from evolith.data.dataset import Dataset, Floats, Indices, Texts
 from evolith.data.stitching import stitched
 from evolith.errors import InputError
@@ -43,6 +45,10 @@ class Runs:
     subjects: Texts | None  # for each run, as `Dataset.subjects` spells them
     beats: list[Beats] | None  # for each run, if the set keeps them
     note: str | None  # a sentence for the user, unless these are the recordings' own runs
+    is_pieced: bool = False  # from the windows, for lack of the recordings' own runs
+    # With `beats`, for each run the rows of start and stop that the set stands for. That is the
+    # whole run, unless windows were taken out. The beats outside them are blank.
+    covered: list[Indices] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -59,9 +65,11 @@ class StoredRuns:
     beats: Beats | None = None
     held: int = 0  # samples by which each window was lengthened, by holding its last value
     note: str | None = None
+    all_ends: Indices | None = None  # in a subset, the `ends` of the whole set
 
     def subset(self, rows: NDArray[Any]) -> Self:
-        return replace(self, ends=self.ends[rows])
+        all_ends = self.ends if self.all_ends is None else self.all_ends
+        return replace(self, ends=self.ends[rows], all_ends=all_ends)
 
     def with_columns(self, order: Sequence[int]) -> Self:
         converters = tuple(self.converters[index] for index in order)
@@ -75,7 +83,8 @@ class StoredRuns:
     def lengthened(self, by: int) -> Self:
         """For windows that hold their last value that much longer, or lose their last samples."""
         held = self.held + by
-        return replace(self, ends=self.ends + min(held, 0), held=max(held, 0))
+        all_ends = None if self.all_ends is None else self.all_ends + min(held, 0)
+        return replace(self, ends=self.ends + min(held, 0), held=max(held, 0), all_ends=all_ends)
 
     def has_shape_for(self, x: Floats) -> bool:
         return x.ndim == 3 and x.shape[:2] == (len(self.ends), self.samples.shape[1])
@@ -109,6 +118,27 @@ def runs_of(data: Dataset) -> Runs:
     by the windows' times, or failing that each window is a run, and the note says so.
     """
     return _unpacked(checked_runs(data), data)
+
+
+def require_signal(data: Dataset, runs: Runs) -> None:
+    if runs.is_pieced:
+        cause = "its runs no longer hold its windows" if data.runs else "it keeps only windows"
+        raise InputError(
+            f"{data.source}: to find beats, a circuit needs the continuous signal, but {cause}; "
+            "cut the set again with `evolith windows --beats`, without --no-runs"
+        )
+
+
+def annotations_of(data: Dataset, runs: Runs) -> list[Beats]:
+    """Each run's, for a set on which beats can be learnt or scored. Any other is refused."""
+    require_signal(data, runs)
+    if runs.beats is None:
+        raise InputError(
+            f"{data.source}: it has no annotated beats; cut it with `evolith windows --beats`"
+        )
+    if not data.rate_hz:
+        raise InputError(f"{data.source}: to match beats in time, it needs a sampling rate")
+    return runs.beats
 
 
 def converters_of(data: Dataset) -> tuple[Converter, ...] | None:
@@ -161,11 +191,28 @@ def _unpacked(stored: StoredRuns, data: Dataset) -> Runs:
     run[order] = opens.cumsum() - 1
     spans = list(zip(firsts.tolist(), stops.tolist(), strict=True))
     notes = [stored.note, "A run starts afresh where the subject changes." if len(cuts) else None]
+    beats, covered = (None, None) if stored.beats is None else _own_beats(stored, data, spans)
     return Runs(
         samples=[np.ascontiguousarray(stored.samples[a:b], np.float64) for a, b in spans],
         run=run,
         last=stored.ends - firsts[run],
         subjects=None if data.groups is None else np.array(data.subjects(), str)[subject[opens]],
-        beats=None if stored.beats is None else [stored.beats.between(*span) for span in spans],
+        beats=beats,
         note=" ".join(filter(None, notes)) or None,
+        is_pieced=stored is not data.runs,
+        covered=covered,
     )
+
+
+def _own_beats(
+    stored: StoredRuns, data: Dataset, runs: Sequence[tuple[int, int]]
+) -> tuple[list[Beats], list[Indices]]:
+    assert stored.beats is not None
+    coverage = Coverage.of(stored, data)
+    every = Beats(stored.beats.places, coverage.labels)
+    covered = [coverage.spans(*run) for run in runs]
+    beats = [
+        Beats(places, np.where(within(spans, places), labels, ""))
+        for (places, labels), spans in zip(starmap(every.between, runs), covered, strict=True)
+    ]
+    return beats, covered

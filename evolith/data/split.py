@@ -91,7 +91,7 @@ def folds_of(data: Dataset, folds: Folds, seed: int) -> list[Split]:
         for fold in range(count)
     ]
     for split in splits:
-        if len(np.unique(y[split.train])) < 2:
+        if len(np.unique(y[split.train])) < min(2, y.max() + 1):
             raise InputError(
                 f"{data.source}: {split.method} leaves fewer than two classes to train on"
             )
@@ -110,7 +110,8 @@ def naming(method: str, subjects: Iterable[str]) -> str:
 
 
 def _classes(data: Dataset) -> tuple[tuple[str, ...], Indices]:
-    classes = classes_of(data.required_labels(), data.source)
+    """Beats of one class can still train a detector."""
+    classes = classes_of(data.required_labels(), data.source, allows_one=data.beat_at is not None)
     return classes, data.class_indices(classes)
 
 
@@ -189,7 +190,7 @@ def _by_group(
     counts = np.zeros((total, len(classes)), int)
     np.add.at(counts, (member, y), 1)
     spread = np.count_nonzero(counts, axis=0)
-    for draw in range(_GROUP_DRAWS if np.count_nonzero(spread > 1) > 1 else 0):
+    for draw in range(_GROUP_DRAWS if np.count_nonzero(spread > 1) >= min(2, len(classes)) else 0):
         # Later draws take more groups, for classes that few groups have.
         size = max(1, round(total * fraction)) + draw // 50
         chosen = rng.permutation(total)[:size]

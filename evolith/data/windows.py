@@ -20,6 +20,12 @@ from evolith.data.dataset import Dataset, Event
 from evolith.data.labels import label_key, lookalikes
 from evolith.data.names import left_out_note, listed
 from evolith.data.recordings.cutting import INVALID, THINNED, Cuts, Cutter
+from evolith.data.recordings.heartbeats import (
+    NAMED_MAPS,
+    NAMED_RECORDS,
+    SHARED_PERSON,
+    named_map,
+)
 from evolith.data.recordings.interval_files import read_intervals
 from evolith.data.recordings.montage import Montage, Samples
 from evolith.data.recordings.recording import Recording, WindowOptions
@@ -118,6 +124,8 @@ class _Job:
         known = [field.name for field in fields(WindowOptions)]
         if unknown := options.keys() - set(known):
             raise InputError(f"there is no option {min(unknown)!r}; there are {listed(known)}")
+        if isinstance(name := options.get("map"), str):
+            options = options | {"map": named_map(name)}
         self.options = WindowOptions(**options)
         paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         self.sources = {source.path: source for source in find_recordings(paths, self.options)}
@@ -170,6 +178,8 @@ class _Job:
                 *([left_out_note(montage.doubted)] if montage.doubted else []),
                 *(f"{loss}." for loss in _losses(parts, montage)),
                 *self._notes(parts, montage),
+                *montage.mixed_notes,
+                *[SHARED_PERSON] * any(n.upper() in NAMED_RECORDS for n in self.options.records),
             ],
         )
 
@@ -198,7 +208,11 @@ class _Job:
         options = self.options
         found = {options.background, "*", *options.map.values()}.union(*(p.labels for p in parts))
         keys = {label_key(str(label)) for label in found}
-        named = map(str, (*options.map, *options.ignore, *options.thin))
+        listed_anyway = {
+            s for each in NAMED_MAPS.values() if each.keys() <= set(options.map) for s in each
+        }
+        mapped = (label for label in options.map if label not in listed_anyway)
+        named = map(str, (*mapped, *options.ignore, *options.thin))
         unmatched = self.intervals.unmatched(self.files) if self.intervals else []
         unlisted = [p.name for p in parts if not p.labels] if unmatched else []
         lists = {

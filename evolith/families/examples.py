@@ -22,6 +22,7 @@ from evolith.model.operating_point import OperatingPoint
 from evolith.model.port import Integers, Port, Word
 from evolith.model.scaling import Column, Scaling, typical_range
 from evolith.model.stage import Classifier, Stage
+from evolith.model.stages.events import EventClassifier
 from evolith.model.training import Confirmation, Learning
 
 
@@ -45,10 +46,8 @@ class Inputs:
     def run(self, data: Dataset) -> Integers:
         """What the classifier is given for each example."""
         if any(stage.kept() for stage in self.stages):
-            return CodedRuns.of(self.scaling, data).read(self._through_stages)
-        return self._through_stages(self.scaling.codes(data.x))
-
-    def _through_stages(self, codes: Integers) -> Integers:
+            return CodedRuns.of(self.scaling, data).through(self.stages)
+        codes = self.scaling.codes(data.x)
         for stage in self.stages:
             codes = stage.run(codes)
         return codes
@@ -83,6 +82,11 @@ class Examples:
     @property
     def are_vectors(self) -> bool:
         return bool(self.features) or self.data.x.ndim == 2
+
+    @property
+    def are_beats(self) -> bool:
+        """Whether each window was cut around an annotated event."""
+        return not self.are_vectors and self.data.beat_at is not None
 
     @property
     def are_continuous(self) -> bool:
@@ -228,5 +232,6 @@ class Finalist:
 
 def unlabelled(scaling: Scaling, stages: tuple[Stage, ...]) -> Design:
     """A design to measure during a search, with its classes' indices for labels."""
-    labels = tuple(map(str, range(cast(Classifier, stages[-1]).classes)))
+    classes = cast(Classifier, stages[-1]).classes - isinstance(stages[-1], EventClassifier)
+    labels = tuple(map(str, range(classes)))
     return Design(labels=labels, positive=labels[0], scaling=scaling, stages=stages)

@@ -1,16 +1,20 @@
 """The threshold between two classes: where it must lie, and a design with it there."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evolith.data.beat_metrics import NO_BEAT, Marks, Pairs
 from evolith.data.dataset import Dataset
 from evolith.data.decisions import CodedRuns, scores_on
+from evolith.data.detections import detections_on, paired
 from evolith.data.events import EventMetrics, measure_events
 from evolith.data.inputs import Data, data_for
+from evolith.data.triggers import at_triggers
 from evolith.data.unseen import Novelty, having_seen
 from evolith.errors import InputError
 from evolith.flows.approximation import gp_stage
@@ -195,6 +199,8 @@ def threshold(
     A specificity needs only examples of the other class. Of the fit's own data, the held-out part
     stays held out.
     """
+    if len(design.labels) == 1:
+        raise InputError("this design only finds events, and its threshold follows the signal")
     goal = AskedShare.asked(sensitivity, specificity, len(design.labels))
     if not goal:
         raise InputError("say where the threshold goes, with --sensitivity or --specificity")
@@ -205,6 +211,23 @@ def threshold(
         label = design.labels[goal.label(positive)]
         raise InputError(f"{data.source}: a {goal.name} needs examples of {label!r}, and has none")
 
+    result, decided, truth = (_set_on_beats if design.events else _set)(design, data, goal)
+    seen = "of the fit's own training examples" if novelty.split else "examples that were given"
+    point = reached(goal, decided, truth, positive, f"{len(truth):,} {seen}")
+    if result.training:  # what was measured or picked with the old threshold no longer holds
+        record = result.training.replace(
+            operating_point=point, confirmed=None, front=None, folds=()
+        )
+        result = having_seen(result.replace(training=record), data)
+    return Calibration(design=result, operating_point=point, writes=_writes(design, result))
+
+
+def _set(design: Design, data: Dataset, goal: AskedShare) -> tuple[Design, Integers, Integers]:
+    """The design at the goal, and each example's decided and true class."""
+    if design.detector:
+        (other,) = set(design.labels) - {design.positive}
+        data = at_triggers(data, design.detector, other)
+    truth, positive = data.class_indices(design.labels), design.labels.index(design.positive)
     old, margins = deciding(design), _held_margins_on(design, data)
     if isinstance(old, Alarm):
         value = goal.level(margins, truth, positive, old.shift) >> old.shift
@@ -215,16 +238,38 @@ def threshold(
     else:
         new = with_level(old, goal.level(margins, truth, positive))
     result = decided_by(design, new)
+    return result, scores_on(result, data).argmax(axis=1), truth
 
-    seen = "of the fit's own training examples" if novelty.split else "examples that were given"
-    decided = scores_on(result, data).argmax(axis=1)
-    point = reached(goal, decided, truth, positive, f"{len(data):,} {seen}")
-    if result.training:  # what was measured or picked with the old threshold no longer holds
-        record = result.training.replace(
-            operating_point=point, confirmed=None, front=None, folds=()
+
+def _set_on_beats(
+    design: Design, data: Dataset, goal: AskedShare
+) -> tuple[Design, Integers, Integers]:
+    """As `score` counts them: a false beat is a negative example, and a missed one is never given
+    the positive class."""
+    assert design.events and design.events.classifier
+    coded, positive = CodedRuns.of(design.scaling, data), design.labels.index(design.positive)
+    found = detections_on(design, coded)
+    # With its number for a code, each detection leads back to its margin.
+    firsts = np.cumsum([1, *(len(each.places) for each in found)])
+    numbered = [
+        Marks(each.places, np.arange(*ends))
+        for each, ends in zip(found, pairwise(firsts), strict=True)
+    ]
+    _, annotated, numbers = Pairs.joined(paired(data, coded.runs, design.labels, numbered))
+    truth = np.where(annotated == 1 + positive, positive, 1 - positive)
+    own = np.concatenate([np.diff(each.scores)[:, 0] for each in found])
+    never = own.min(initial=0) - 1 if positive else own.max(initial=0) + 1
+    margins = np.r_[never, own][numbers]
+    level = goal.level(margins, truth, positive)
+    decided = np.where(numbers == NO_BEAT, 1 - positive, margins > level)
+    label = goal.label(positive)
+    if (most := np.mean(decided[truth == label] == label)) < goal.share:
+        raise InputError(
+            f"--{goal.name}: the detector finds only {100 * most:.1f} % of the beats of "
+            f"{design.positive!r}, and the threshold cannot add any"
         )
-        result = having_seen(result.replace(training=record), data)
-    return Calibration(design=result, operating_point=point, writes=_writes(design, result))
+    stage = design.events.replace(scorer=with_level(design.events.classifier, level))
+    return design.replace(stages=(*design.stages[:-1], stage)), decided, truth
 
 
 def _held_margins_on(design: Design, data: Dataset) -> Integers:

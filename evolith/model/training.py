@@ -66,7 +66,7 @@ class Point(Frozen):
 class Front(Frozen):
     """From the cheapest up, the designs that no cheaper one equalled on the validation part."""
 
-    measure: str = Field(pattern="^[A-Za-z ]+$")
+    measure: str = Field(pattern="^[A-Za-z0-9 ]+$")
     split: str
     trivial: Share | None = None  # the validation score of a circuit that ignores its inputs
     held_out_trivial: Share | None = None

@@ -8,10 +8,11 @@ from matplotlib.ticker import PercentFormatter
 
 from evolith.flows.measure import AUC
 from evolith.flows.score import Score
+from evolith.report.beats import comparison_rows
 from evolith.report.page import Grid, Section
 from evolith.report.plot import BLUE, GREY, plot, short
-from evolith.report.wording import class_weights, figure
-from evolith.search.folds import SUMMARISED, CrossValidation, Failure, summary
+from evolith.report.wording import PLAIN_MEASURES, class_weights, figure
+from evolith.search.folds import SUMMARISED, CrossValidation, Failure, pooled_beats, summary
 
 _NAMES_SHOWN = 24  # characters, on the plot's axis
 
@@ -33,6 +34,13 @@ def caption(found: CrossValidation) -> str:
 
 def rows(found: CrossValidation) -> list[list[str]]:
     """The first row holds the headings."""
+    if together := pooled_beats(scores := _scores(found)):
+        named = {
+            f"{number}: {', '.join(fold.groups)}".rstrip(": "): fold.beats
+            for number, fold in enumerate(found.folds, 1)
+            if isinstance(fold, Score) and fold.beats
+        }
+        return comparison_rows("fold", named | {"all together": together}, scores[0].positive)
     measure = _measure(found)
     headings = {name: AUC if name == "auc" else name.replace("_", " ") for name in SUMMARISED}
     shown = [name for name, heading in headings.items() if heading != measure]
@@ -52,6 +60,8 @@ def rows(found: CrossValidation) -> list[list[str]]:
 
 def headline(found: CrossValidation) -> tuple[str, str]:
     measure, folds = _measure(found), len(found.folds)
+    if pooled_beats(_scores(found)):
+        return figure(found.pooled["figure"], measure), f"{measure} of {folds} folds together"
     if _has_one_class(found) and measure != AUC:
         own, trivial = (figure(found.pooled[name], measure) for name in ("figure", "trivial"))
         return own, f"{measure} of {folds} folds together; always one class: {trivial}"
@@ -70,7 +80,7 @@ def _scores(found: CrossValidation) -> list[Score]:
 
 
 def _has_one_class(found: CrossValidation) -> bool:
-    return any(score.auc is None for score in _scores(found))
+    return any(score.auc is None and not score.beats for score in _scores(found))
 
 
 def _measure(found: CrossValidation) -> str:
@@ -94,6 +104,6 @@ def _draw(found: CrossValidation, axes: Axes) -> None:
     else:
         axes.locator_params(axis="x", integer=True)
     axes.set(xlabel="held out", ylabel=_measure(found))
-    if _measure(found) != AUC:
+    if _measure(found) not in PLAIN_MEASURES:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.figure.legend(loc="outside upper center", ncols=3)

@@ -14,7 +14,7 @@ from evolith.model.design import Design
 from evolith.model.training import Front, Point
 from evolith.report.page import Grid, Section
 from evolith.report.plot import GREEN, GREY, ORANGE, plot, save_plot
-from evolith.report.wording import figure, joules, quantity
+from evolith.report.wording import PLAIN_MEASURES, figure, joules, quantity
 from evolith.search.front import front_of, place_of, samples_a_decision
 from evolith.tools.files import AnyPath
 
@@ -116,7 +116,7 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
         both_ways = partial(np.multiply, nw_a_pj), partial(np.multiply, 1 / nw_a_pj)
         power = axes.secondary_xaxis("top", functions=both_ways, xlabel="average power")
         _tick(power.xaxis, lambda nw: quantity(nw * 1e-9, "W"), energies)
-    if front.measure != AUC:
+    if front.measure not in PLAIN_MEASURES:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3)
 
@@ -131,7 +131,8 @@ def _tick(axis: Axis, in_words: Callable[[float], str], energies: list[float]) -
 def _families(point: Point) -> str:
     """As `fit` names them. A stream's search ends in a graph of its own."""
     members = (getattr(stage, "classifiers", [stage])[0] for stage in point.stages)
-    kinds = [getattr(stage, "scorer", stage).kind for stage in members]  # inside any alarm
+    inner = (getattr(stage, "scorer", stage) for stage in members)  # of an alarm, or of events
+    kinds = [stage.kind for stage in inner if stage]
     names = [_MADE_BY.get(kind) or str(getattr(family_of(kind), "name", kind)) for kind in kinds]
     return "stream" if names == ["stream", "cgp"] else " → ".join(dict.fromkeys(names))
 

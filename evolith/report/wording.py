@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # so that `score` does not load the hardware tools
     from evolith.flows.verify import Verification
     from evolith.model.training import Confirmation
 
+PLAIN_MEASURES = ("AUC", "F1", "mean F1")  # which are not given in per cent
 _PREFIXES = ("a", "f", "p", "n", "µ", "m", "", "k", "M", "G")
 
 
@@ -26,12 +27,16 @@ def joules(picojoules: float) -> str:
     return quantity(picojoules * 1e-12, "J")
 
 
+def duration(nanoseconds: float) -> str:
+    return f"{nanoseconds:.2f} ns" if nanoseconds < 1e3 else quantity(nanoseconds * 1e-9, "s")
+
+
 def percent(fraction: float | None) -> str:
     return "–" if fraction is None else f"{100 * fraction:.1f} %"
 
 
 def figure(value: float | None, measure: str) -> str:
-    return f"{value:.3f}" if value is not None and measure == "AUC" else percent(value)
+    return f"{value:.3f}" if value is not None and measure in PLAIN_MEASURES else percent(value)
 
 
 def against_trivial(figures: "Figures") -> str:
@@ -136,14 +141,19 @@ def split_lines(energy: "Energy") -> dict[str, str]:
 
 def circuit_lines(energy: "Energy") -> dict[str, str]:
     each = {"a sample": joules(energy.sample_energy_pj)} if energy.sample_energy_pj else {}
+    if energy.idle_cycles:
+        power = quantity(energy.stopped_energy_pj * 1e-12 * energy.rate_hz, "W")
+        each["if `idle` stops the clock"] = f"{joules(energy.stopped_energy_pj)}, or {power}"
     return each | {
+        "logic, and wrapper": f"{joules(energy.logic_pj)}, and {joules(energy.wrapper_pj)}",
         "dynamic, and leakage": f"{joules(energy.dynamic_pj)}, and {joules(energy.leakage_pj)}",
         "the table's estimate": joules(energy.table_energy_pj) if energy.table_energy_pj else "–",
         "power": quantity(energy.power_uw * 1e-6, "W"),
         "area": f"{energy.area_um2:,.0f} µm²",
         "gates": f"{energy.gates:,}",
         "flip-flops": f"{energy.flip_flops:,}",
-        "critical path": f"{energy.critical_path_ns:.2f} ns",
+        "clock gates": f"{energy.clock_gates:,}",
+        "critical path": duration(energy.critical_path_ns),
     }
 
 
@@ -151,18 +161,18 @@ def energy_conditions(energy: "Energy") -> str:
     clock = quantity(energy.clock_hz, "Hz")
     if energy.clock_lowered:
         clock += " (the circuit is too slow for the default)"
-    counted, idle = "examples", "decisions"
-    if energy.sample_energy_pj is not None:
-        counted = idle = "samples"
-    gating = ""
-    if extra_pj := energy.ungated_clock_pj + (
-        energy.buffer.ungated_clock_pj if energy.buffer else 0
-    ):
-        extra = quantity(extra_pj * 1e-12 * energy.rate_hz, "W")
-        gating = (
-            f" The clock is taken to stop between {idle}; "
-            f"left running, it adds {joules(extra_pj)} to each decision, or {extra}."
-        )
+    elif energy.clock_hz == energy.least_clock_hz:
+        clock += " (the slowest at which no sample waits)"
+    gating = {
+        "on": "",
+        "off": " Clock gating is off.",
+        "unavailable": " The library has no clock gate cell, so every flip-flop is always clocked.",
+    }[energy.clock_gating]
+    if energy.idle_cycles:
+        gating += " The clock runs on while the circuit is idle."
+    if energy.least_clock_hz and energy.clock_hz < energy.least_clock_hz:
+        gating += f" Below a clock of {quantity(energy.least_clock_hz, 'Hz')}, samples may wait."
+    counted = "examples" if energy.sample_energy_pj is None else "samples"
     unknown = ""
     if energy.sample_energy_pj is not None and not energy.sample_rate_hz:
         unknown = " The data has no sampling rate, so samples come back to back; --rate sets one."
@@ -178,14 +188,10 @@ def _buffer_conditions(energy: "Energy") -> str:
     if not (buffer := energy.buffer):
         return ""
     how = "synthesized" if buffer.synthesized else "priced from the energy table"
-    text = (
+    return (
         f" The window buffer, which `export --buffer` writes, holds {buffer.bits:,} bits in "
         f"flip-flops and is {how}."
     )
-    least_hz = buffer.clocks_per_sample * (energy.sample_rate_hz or 0)
-    if energy.clock_hz < least_hz:
-        text += f" Below a clock of {quantity(least_hz, 'Hz')}, samples may wait for its replay."
-    return text
 
 
 def _resets(check: "Verification") -> str:

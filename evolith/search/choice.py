@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self, TypeVar
 
+from evolith.data.dataset import Dataset
 from evolith.errors import InputError
 from evolith.families import feature_families, models
 from evolith.families.examples import Examples, Trained
@@ -48,6 +49,9 @@ class Choice:
             if isinstance(settings, Pricing):
                 return settings
         return Pricing(liberty=self.model.liberty, jobs=self.model.jobs)
+
+    def finds_events(self, data: Dataset) -> bool:
+        return isinstance(self.features, StreamingFamily) and data.beat_at is not None
 
     def with_common(self, **changes: Any) -> Self:
         """With other values of options that both the model and the features take."""

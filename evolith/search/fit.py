@@ -8,13 +8,16 @@ from numpy.typing import ArrayLike
 from evolith.data.dataset import Dataset
 from evolith.data.inputs import Data, TrainingData, training_data
 from evolith.data.rates import same_rate
+from evolith.data.runs import annotations_of, runs_of
 from evolith.data.split import folds_of, hold_out
 from evolith.errors import InputError
+from evolith.families.settings import Settings
 from evolith.model.design import Design
 from evolith.model.port import MAX_SAMPLES
 from evolith.search.choice import Choice
 from evolith.search.folds import with_folds
 from evolith.search.single import search
+from evolith.search.triggers import check_for_detector
 from evolith.tools import interrupt
 
 
@@ -61,4 +64,20 @@ def prepared(data: Dataset, options: dict[str, Any]) -> tuple[Choice, Dataset]:
         raise InputError(f"--rate: {data.source} says {data.rate_hz:g} Hz, not {rate_hz:g} Hz")
     if choice.model.max_power_nw and not (data.rate_hz or rate_hz):
         raise InputError(f"--max-power: {data.source} has no sampling rate; give it with --rate")
-    return choice, replace(data, rate_hz=data.rate_hz or rate_hz)
+    data = replace(data, rate_hz=data.rate_hz or rate_hz)
+    if choice.model.detector:
+        check_for_detector(choice, data)
+    if choice.finds_events(data):
+        _check_for_events(choice.model, data)
+    return choice, data
+
+
+def _check_for_events(settings: Settings, data: Dataset) -> None:
+    annotations_of(data, runs_of(data))
+    if settings.sensitivity is not None or settings.specificity is not None:
+        raise InputError(
+            f"--{'specificity' if settings.sensitivity is None else 'sensitivity'}: a fit that "
+            "finds beats does not place its threshold; move it afterwards with `evolith threshold`"
+        )
+    if settings.threshold_register:
+        raise InputError("--threshold-register: a circuit that finds beats has no such register")

@@ -8,6 +8,7 @@ from statistics import fmean, stdev
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from evolith.data.beat_metrics import BeatMetrics, Pairs
 from evolith.data.dataset import Dataset
 from evolith.data.inputs import Data, data_for
 from evolith.data.labels import classes_of, label_key
@@ -22,7 +23,7 @@ from evolith.model.design import Design
 from evolith.model.frozen import first_problem
 from evolith.model.training import Fold
 from evolith.search.choice import Choice
-from evolith.search.single import positive_of, search
+from evolith.search.single import as_one_class, positive_of, search
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
@@ -58,11 +59,14 @@ class CrossValidation:
 
 def fit_fold(choice: Choice, data: Dataset, split: Split) -> tuple[Design, Score]:
     """The fit never sees the held-out examples, and so may never see one of their classes."""
-    settings, labels = choice.model, classes_of(data.required_labels(), data.source)
+    settings, finds_events = choice.model, choice.finds_events(data)
+    labels = classes_of(data.required_labels(), data.source, allows_one=finds_events)
     positive, trained_on = positive_of(data, labels, settings.positive), data.subset(split.train)
     known = label_key(positive) in map(label_key, set(trained_on.required_labels().tolist()))
     inner = choice.with_common(positive=positive if known else None, jobs=1)
     design = search(inner, trained_on, hold_out(trained_on, 0, 0))
+    if len(design.labels) == 1 < len(labels):
+        raise BudgetError("no classifier fits the budget beside the detector")
     y = data.class_indices(labels)
     weights = default_weights(y, len(labels), data.x)
     common = replace(Yardstick.of(design), labels=labels, positive=positive, class_weights=weights)
@@ -74,7 +78,7 @@ def fit_fold(choice: Choice, data: Dataset, split: Split) -> tuple[Design, Score
 def summary(fold: Score | Failure) -> dict[str, float | None]:
     """None for what a fold cannot tell: one class alone has no balanced accuracy."""
     values = {name: getattr(fold, name, None) for name in SUMMARISED}
-    if isinstance(fold, Score) and fold.auc is None:
+    if isinstance(fold, Score) and fold.auc is None and not fold.beats:
         values["balanced_accuracy"] = None
         if fold.measure == BALANCED:
             values["figure"] = values["trivial"] = None
@@ -83,6 +87,9 @@ def summary(fold: Score | Failure) -> dict[str, float | None]:
 
 def with_folds(design: Design, choice: Choice, data: Dataset, splits: Sequence[Split]) -> Design:
     """After Ctrl-C it has none, since fits that were cut short would mislead."""
+    if len(design.labels) == 1 < len(set(data.required_labels().tolist())):
+        choice = replace(choice, model=choice.model.replace(positive=None))
+        data = as_one_class(data)
     work, workers = partial(_fold, choice, data), choice.pricing.workers
     folds = parallel_map(work, splits, description="Cross-validating", **workers)
     assert design.training
@@ -110,11 +117,22 @@ def cross_validation(design: Design, data: Data) -> CrossValidation | None:
     )
 
 
+def pooled_beats(folds: Sequence[Score]) -> BeatMetrics | None:
+    confusions = [fold.beats.confusion for fold in folds if fold.beats]
+    return BeatMetrics.of(np.sum(confusions, axis=0), folds[0].labels) if confusions else None
+
+
 def _pooled(folds: list[Score]) -> dict[str, float | None]:
     """There is no AUC, since each fold's circuit scores on a scale of its own."""
     if not folds:
         return dict.fromkeys(SUMMARISED)
     first, classes = folds[0], len(folds[0].labels)
+    if beats := pooled_beats(folds):
+        yardstick = Yardstick(
+            labels=first.labels, positive=first.positive, class_weights=first.class_weights
+        )
+        figures = yardstick.by(first.measure).beat_figures(Pairs.counted(beats.confusion))
+        return {name: getattr(figures, name) for name in SUMMARISED}
     counts = np.sum([fold.confusion for fold in folds], axis=0).ravel()
     y, decided = np.divmod(np.repeat(np.arange(classes**2), counts), classes)
     metrics = measure(y, decided, np.zeros((len(y), classes)), first.labels.index(first.positive))
@@ -133,7 +151,7 @@ def _fold(choice: Choice, data: Dataset, split: Split) -> Fold | None:
         _, score = fit_fold(choice, data, split)
     except BudgetError as error:
         return Fold(subjects=subjects, failure=str(error))
-    nameless = replace(score, groups=(), split=split.method)
+    nameless = replace(score, groups=(), split=split.method, records=None)
     return Fold(subjects=subjects, score=_SCORE.dump_python(nameless, mode="json"))
 
 

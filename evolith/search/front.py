@@ -13,7 +13,8 @@ from evolith.data.decisions import scores_on
 from evolith.errors import InputError
 from evolith.families.examples import Finalist, Merit
 from evolith.families.settings import Pricing
-from evolith.flows.measure import AUC, Figures, Yardstick
+from evolith.flows.measure import Figures, Yardstick
+from evolith.flows.score import scored
 from evolith.model.design import Design
 from evolith.model.frozen import first_problem
 from evolith.model.training import Front, Point
@@ -82,14 +83,15 @@ def with_front(candidates: Sequence[Finalist], held_out: Dataset) -> Design:
     chosen = _pick(front, candidates)
     merit, training = _merit(chosen), chosen.design.training
     assert training
-    figures = _held_out_figures(chosen, held_out)
+    scores = [_held_out_figures(each, held_out) for each in front]
+    figures = scores[front.index(chosen)]
     record = Front(
         measure=merit.measure,
         split=merit.split,
         trivial=merit.trivial,
         held_out_trivial=figures.trivial if figures else None,
         beats_chance=merit.validation > merit.chance,
-        points=tuple(_point(each, held_out) for each in front),
+        points=tuple(map(_point, front, scores)),
     )
     return chosen.design.replace(training=training.replace(front=record))
 
@@ -175,14 +177,15 @@ def _held_out_figures(candidate: Finalist, held_out: Dataset) -> Figures | None:
     if not len(held_out):
         return None
     design = candidate.design
-    yardstick = replace(Yardstick.of(design), by_auc=_merit(candidate).measure == AUC)
+    yardstick = Yardstick.of(design).by(_merit(candidate).measure)
+    if design.events:
+        return scored(design, held_out, None, yardstick)
     return yardstick.figures(held_out, scores_on(design, held_out))
 
 
-def _point(candidate: Finalist, held_out: Dataset) -> Point:
+def _point(candidate: Finalist, figures: Figures | None) -> Point:
     design, merit, confirmed = candidate.design, _merit(candidate), candidate.confirmed
     assert design.training
-    figures = _held_out_figures(candidate, held_out)
     return Point(
         energy_pj=_rounded(candidate.energy_pj),
         buffer_pj=_rounded(candidate.buffer_pj),

@@ -1,6 +1,7 @@
 """One search, on one split: training, the budget, and the pick from a front."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,16 +10,42 @@ from evolith.data.inputs import framing_of
 from evolith.data.labels import classes_of, indices_of
 from evolith.data.objective import default_weights
 from evolith.data.split import Split
+from evolith.data.triggers import at_triggers
 from evolith.data.unseen import training_record
+from evolith.errors import BudgetError
 from evolith.families.examples import Examples, Finalist, Trained
 from evolith.model.design import Design
-from evolith.search import operating_point
+from evolith.search import operating_point, triggers
 from evolith.search.choice import Choice
+from evolith.tools import progress
+
+BEAT = "beat"  # the label of a detector that has no room for a classifier
 
 
 def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
+    """Beats of one class give a bare detector. So does a budget that no classifier of beats keeps:
+    the search is then made again, as if they had one class."""
+    finds_events = choice.finds_events(dataset)
+    labels = classes_of(dataset.required_labels(), dataset.source, allows_one=finds_events)
+    try:
+        return _searched(choice, dataset, dataset, split, labels)
+    except BudgetError:
+        if not finds_events or len(labels) == 1:
+            raise
+    progress.announce("No classifier fits the budget, so the search is for a bare detector.")
+    choice = replace(choice, model=choice.model.replace(positive=None))
+    return _searched(choice, dataset, as_one_class(dataset), split, (BEAT,))
+
+
+def as_one_class(beats: Dataset) -> Dataset:
+    return replace(beats, labels=np.full(len(beats), BEAT))
+
+
+def _searched(
+    choice: Choice, given: Dataset, dataset: Dataset, split: Split, labels: tuple[str, ...]
+) -> Design:
+    """`dataset` has the `labels`. The design is to recognise `given` as the data of its fit."""
     settings = choice.model
-    labels = classes_of(dataset.required_labels(), dataset.source)
     data, y = dataset.subset(split.train), dataset.class_indices(labels)[split.train]
     examples = Examples(
         data=data,
@@ -33,8 +60,11 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
 
         budget.check_tools(settings)
 
+    detector = triggers.detector_for(choice, examples) if settings.detector else None
+    if detector:
+        examples = triggers.triggered_examples(examples, detector, labels)
     trained = operating_point.train(choice, examples)
-    record = training_record(dataset, split, trained.learning, settings.seed).replace(
+    record = training_record(given, split, trained.learning, settings.seed).replace(
         objective=settings.optimised, class_weights=examples.measure.weights
     )
 
@@ -46,6 +76,7 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
             scaling=each.scaling,
             stages=each.stages,
             framing=framing_of(dataset),
+            detector=detector,
             training=record.replace(learning=each.learning, operating_point=each.operating_point),
         )
         return Finalist(
@@ -60,7 +91,10 @@ def search(choice: Choice, dataset: Dataset, split: Split) -> Design:
     if settings.needs_synthesis:
         candidates = budget.confirmed(candidates, dataset, settings)
     if trained.merit:
-        return front.with_front(candidates, dataset.subset(split.test))
+        held_out = dataset.subset(split.test)
+        if detector and len(held_out):
+            held_out = at_triggers(held_out, detector, triggers.usual_label(examples, labels))
+        return front.with_front(candidates, held_out)
     return candidates[0].design
 
 

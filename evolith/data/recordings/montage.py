@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
-from statistics import median_low
+from functools import lru_cache, partial
+from statistics import median_low, mode
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from evolith.data.recordings.recording import MAX_SAMPLES, Channel, Recording, W
 from evolith.data.recordings.stretches import Stretches
 from evolith.data.units import conversion
 from evolith.errors import InputError
+from evolith.tools.files import readable
 
 Samples = NDArray[np.float32]  # half the memory, and as fine as a 24-bit converter
 
@@ -32,6 +33,7 @@ class Montage:
     pooled_hz: tuple[float, ...]  # other clocks' readings of `rate_hz`, which count as that rate
     left_out: tuple[str, ...]  # channels that only some recordings have
     doubted: dict[str, str]  # and those that look like a signal in none, with the reason
+    mixed_notes: tuple[str, ...]  # on a number that means different channels
 
     @classmethod
     def of(cls, recordings: Iterable[Recording], options: WindowOptions) -> Self:
@@ -63,6 +65,7 @@ class Montage:
             pooled_hz=tuple(sorted(set(highest) - {rate_hz})),
             left_out=left_out,
             doubted=doubted,
+            mixed_notes=tuple(filter(None, map(partial(_mixed_note, headers), wanted, picks))),
         )
 
     def retimed(self, recording: Recording) -> Recording:
@@ -101,6 +104,16 @@ class Montage:
                     np.multiply(piece[: len(part)], gain, out=part[: len(piece)])
                 part[len(piece) :] = np.nan
         return samples
+
+
+def _mixed_note(recordings: Sequence[Recording], wanted: str, picks: Sequence[Channel]) -> str:
+    """MIT-BIH's record 114 has its leads in the other order."""
+    usual = mode(channel.name for channel in picks)
+    pairs = zip(recordings, picks, strict=True)
+    odd = [readable(r.path.stem) for r, channel in pairs if find(usual, [channel.name]) is None]
+    if not odd or not wanted.isdecimal():
+        return ""
+    return f"Channel {wanted} is {usual!r}, but not in {listed(odd)}; --channels takes names too."
 
 
 def _factor(channel: Channel, unit: str, recording: Recording) -> float:

@@ -98,6 +98,7 @@ class Recording:
 class WindowOptions:
     """The options of `evolith windows`. Lengths carry a unit: "4s", "500ms" or "200samples"."""
 
+    records: Sequence[str] = ()  # of those found, by the files' names; or DS1 or DS2
     window: str | None = None
     hop: str | None = None
     beats: bool = False
@@ -139,8 +140,8 @@ class WindowOptions:
             "--thin keeps one window in N, so N is at least 1": any(
                 step < 1 for step in self.thin.values()
             ),
-            "give channels and ignored labels as lists": (
-                isinstance(self.channels, str) or isinstance(self.ignore, str)
+            "give records, channels and ignored labels as lists": any(
+                isinstance(each, str) for each in (self.records, self.channels, self.ignore)
             ),
         }
         for problem, found in problems.items():

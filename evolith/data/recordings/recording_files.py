@@ -8,6 +8,7 @@ from pathlib import Path
 from evolith.data.names import listed
 from evolith.data.recordings import recording_edf
 from evolith.data.recordings.edf_file import holds_only_annotations
+from evolith.data.recordings.heartbeats import record_names
 from evolith.data.recordings.interval_files import read_intervals
 from evolith.data.recordings.intervals import SUMMARY_ENDING, Intervals
 from evolith.data.recordings.recording import Annotation, Recording, WindowOptions
@@ -51,13 +52,17 @@ class RecordingSource:
     def files(self) -> tuple[Path, ...]:
         return (*(self.sensors.values() or [self.path]), *self.annotation_files)
 
+    @property
+    def is_text(self) -> bool:
+        return self.files[0].suffix.lower() not in _BINARY
+
 
 def find_recordings(paths: Sequence[AnyPath], options: WindowOptions) -> list[RecordingSource]:
     """Each recording once, in an order that does not depend on the one given."""
     files = _files(paths, options)
     owners = {file: owner for file in files if (owner := _annotated_by(file, files))}
     files = [file for file in files if file not in owners]
-    sources = _sources(files, options)
+    sources = _sources(_named(files, options.records) if options.records else files, options)
     if options.folder_labels and _are_classes_above(sources, options):
         sources = [replace(s, class_depth=1, notes=(*s.notes, _CLASSES_ABOVE)) for s in sources]
     return [
@@ -123,6 +128,13 @@ def _files(paths: Sequence[AnyPath], options: WindowOptions) -> list[Path]:
             f"if they end otherwise than in {', '.join(_TEXT)}, as in folder/*.dat"
         )
     return [distinct[file] for file in wanted]
+
+
+def _named(files: Sequence[Path], asked: Sequence[str]) -> list[Path]:
+    names = record_names(asked)
+    if missing := [name for name in names if name not in {file.stem for file in files}]:
+        raise InputError(f"--records: {listed(missing)} of {', '.join(asked)} cannot be found")
+    return [file for file in files if file.stem in names]
 
 
 def _sources(files: Sequence[Path], options: WindowOptions) -> list[RecordingSource]:

@@ -1,6 +1,6 @@
 """A graph with state: it takes each sample once, and keeps a few words instead of a window."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -93,12 +93,29 @@ class StateMachine(Stage):
 
     def run(self, x: Integers) -> Integers:
         """One run from reset: samples × channels gives samples × outputs."""
-        outputs, start = np.empty((len(x), len(self.readout.outputs)), np.int64), None
-        for first in range(0, len(x), _BLOCK_SAMPLES):
-            block = slice(first, first + _BLOCK_SAMPLES)
-            states = self.states_after(x[block], start=start)
-            outputs[block], start = self.readout.run(states), states[-1]
+        outputs = np.empty((len(x), len(self.readout.outputs)), np.int64)
+        for first, states in self._blocks(x):
+            outputs[first : first + len(states)] = self.readout.run(states)
         return outputs
+
+    def where_raised(self, x: Integers) -> tuple[Integers, Integers]:
+        """The samples at which its first output is above 0, and all its outputs at those."""
+        builder = Builder(self.readout.inputs)
+        flag = builder.graph(self.readout.lower(builder, builder.all_inputs())[:1])
+        samples, held = [np.empty(0, np.int64)], [np.empty((0, len(self.states)), np.int64)]
+        for first, states in self._blocks(x):
+            raised = np.flatnonzero(flag.run(states) > 0)
+            samples.append(first + raised)
+            held.append(states[raised])
+        return np.concatenate(samples), self.readout.run(np.concatenate(held))
+
+    def _blocks(self, x: Integers) -> Iterator[tuple[int, Integers]]:
+        """The first sample of each, and the states after all of its samples."""
+        start = None
+        for first in range(0, len(x), _BLOCK_SAMPLES):
+            states = self.states_after(x[first : first + _BLOCK_SAMPLES], start=start)
+            start = states[-1]
+            yield first, states
 
     def read(self, x: Integers, at: Integers) -> Integers:
         """`run(x)[at]`, without the memory for the other samples."""
@@ -115,14 +132,14 @@ class StateMachine(Stage):
 
         if x.ndim != 2 or x.shape[1] != len(self.takes.words):
             raise ValueError(f"a run is samples × {len(self.takes.words)} channels, not {x.shape}")
-        wanted, places = np.unique(np.arange(len(x)) if at is None else at, return_inverse=True)
+        wanted = np.arange(len(x)) if at is None else np.unique(at)
         if len(wanted) and not 0 <= wanted[0] <= wanted[-1] < len(x):
             raise ValueError(f"a sample to read lies outside the run of {len(x)}")
         states = np.array([s.start for s in self.states] if start is None else start, np.int64)
         if states.shape != (len(self.states),):
             raise ValueError(f"the start needs a value for each of {len(self.states)} states")
         found = interpreter.iterate(self.step, x, states, wanted.astype(np.int64))
-        return found if at is None else found[places]
+        return found if at is None else found[np.searchsorted(wanted, at)]
 
     def summary(self) -> str:
         operators = self.step.operations + self.readout.operations
