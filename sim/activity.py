@@ -2,8 +2,9 @@
 
 import heapq
 import random
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,13 @@ from numpy.typing import NDArray
 from evolith.errors import CheckError
 from evolith.model.netlist.gates import Netlist
 from evolith.model.port import Bits, Integers
-from evolith.sim.gates import LANES, GateSimulator, Words, pack_lanes, unpack_lanes
+from evolith.sim.gates import ALL, LANES, GateSimulator, Words, pack_lanes, unpack_lanes
 from evolith.sim.glitches import Ticks, timed_toggles
 
 TIMED_CYCLES = 96  # of 64 lanes each
 _PATIENCE = 1000  # clocks without a transfer, beyond the stated latency
+_LONGEST_WAIT = 1024  # idle clocks in a row that a `Stimulus` keeps
+_FILLING = 4  # examples, after which a circuit's stages are full
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,49 @@ class Stimulus:
 
 @dataclass(frozen=True, kw_only=True)
 class Activity:
-    """Averages for one decision."""
+    """Averages for one decision, over the clocks in which the circuit is not idle."""
 
     toggles: NDArray[np.float64]  # for each net
     high: NDArray[np.float64]  # the share of clocks in which each net is 1
     cycles: float
     stimulus: Stimulus = field(default_factory=Stimulus)
+    idle: "Activity | None" = None  # the other clocks, in which no flip-flop changes
+
+    def whole(self) -> "Activity":
+        """Over all clocks."""
+        if not (idle := self.idle):
+            return self
+        cycles = self.cycles + idle.cycles
+        high = (self.high * self.cycles + idle.high * idle.cycles) / cycles
+        toggles = self.toggles + idle.toggles
+        return replace(self, toggles=toggles, high=high, cycles=cycles, idle=None)
+
+
+class Throughput(NamedTuple):
+    """Of a circuit that is always offered a beat, and whose results are taken at once."""
+
+    cycles: float  # for one example
+    longest_gap: int  # in clocks between two beats; beats that come no closer never wait
+
+
+def throughput(netlist: Netlist, frame: Bits, *, latency: int) -> Throughput:
+    """`frame` is beats × bits. It is given again and again, until every stage is full."""
+    simulator, taken, cycle = GateSimulator(netlist), [0], 0
+    payloads = pack_lanes(np.broadcast_to(frame, (LANES, *frame.shape)))
+    simulator.reset()
+    simulator.drive("o__ready", True)
+    simulator.drive("i__valid", True)
+    while len(taken) <= 2 * _FILLING * len(frame):
+        simulator.drive("i__payload", payloads[(len(taken) - 1) % len(frame)])
+        simulator.settle()
+        cycle += 1
+        if simulator.read("i__ready").all():
+            taken.append(cycle)
+        if cycle - taken[-1] > latency + _PATIENCE:
+            raise CheckError("the synthesized netlist hung")
+        simulator.clock()
+    cycles = (taken[-1] - taken[_FILLING * len(frame)]) / _FILLING
+    return Throughput(cycles, int(np.diff(taken).max()))
 
 
 def stream_activity(
@@ -43,14 +83,15 @@ def stream_activity(
     classes: Integers,
     *,
     latency: int,
-    back_to_back: bool,
+    gaps: Sequence[float] | None = None,
     delays: Ticks | None = None,
 ) -> Activity:
     """Run `frames` (examples × beats × bits) through the netlist, in order and in a ring.
 
     Each lane takes a stretch of the ring, and counting starts only once its pipeline is full,
-    so no toggle is due to reset. Every result must equal `classes`. Unless `back_to_back`, an
-    example waits for the result of the one before. With `delays`, glitches count.
+    so no toggle is due to reset. Every result must equal `classes`. `gaps` has the clocks
+    that pass before each beat of a frame is due; without it, beats come back to back. With
+    `delays`, glitches count.
     """
     share, starts = _stretches(len(frames))
     simulator = GateSimulator(netlist)
@@ -58,11 +99,10 @@ def stream_activity(
     simulator.reset()
     simulator.drive("o__ready", True)
     example = beat = received = quiet = 0
-    counted = range(0)
+    counted, source = range(0), _Source(simulator)
 
     while not counted or received <= counted.stop:
-        offering = back_to_back or received == example
-        if offering:
+        if offering := source.is_due:
             if beat == 0:
                 payloads = pack_lanes(frames[(starts + example) % len(frames)])
             simulator.drive("i__payload", payloads[beat])
@@ -73,12 +113,13 @@ def stream_activity(
             counted = range(example, example + share)
         # A decision's clocks run from its first beat up to the next decision's first beat.
         current = example if taken or beat else example - 1
-        counter.observe(counts=current in counted)
+        counter.observe(counts=current in counted, clocks=source.advance())
 
         quiet += 1
         if taken:
             example, beat = divmod(example * len(payloads) + beat + 1, len(payloads))
             quiet = 0
+            source.due += gaps[beat] if gaps else 0
         if simulator.read("o__valid").any():
             wanted = classes[(starts + received) % len(frames)]
             if not np.array_equal(unpack_lanes(simulator.read("o__payload")), wanted):
@@ -87,13 +128,19 @@ def stream_activity(
         if quiet > latency + _PATIENCE:
             raise CheckError("the synthesized netlist hung")
         simulator.clock()
-    return counter.per_decision(share)
+    return counter.per_decision(share, sum(gaps or ()))
 
 
 def run_activity(
-    netlist: Netlist, samples: Bits, results: Bits, *, warm_up: int, delays: Ticks | None
+    netlist: Netlist,
+    samples: Bits,
+    results: Bits,
+    *,
+    warm_up: int,
+    delays: Ticks | None,
+    gap: float = 0,
 ) -> Activity:
-    """Give each lane a run of its own from reset, as fast as the netlist takes it.
+    """Give each lane a run of its own from reset. A sample is due every `gap` clocks.
 
     `samples` and the `results` that must come of them are lanes × beats × bits. Averages are for
     one result, after the first `warm_up`, during which the state settles.
@@ -103,13 +150,16 @@ def run_activity(
     counter = _Counter(simulator, delays)
     simulator.reset()
     simulator.drive("o__ready", True)
-    simulator.drive("i__valid", True)
+    source = _Source(simulator)
     sent = received = quiet = 0
     while received < len(wanted):
-        simulator.drive("i__payload", given[sent % len(given)])
+        if offering := source.is_due:
+            simulator.drive("i__payload", given[sent % len(given)])
+        simulator.drive("i__valid", offering)
         simulator.settle()
-        counter.observe(counts=received >= warm_up)
-        sent += bool(simulator.read("i__ready").all())
+        counter.observe(counts=received >= warm_up, clocks=source.advance())
+        if offering and simulator.read("i__ready").all():
+            sent, source.due = sent + 1, source.due + gap
         quiet += 1
         if simulator.read("o__valid").any():
             if not np.array_equal(simulator.read("o__payload"), wanted[received]):
@@ -141,6 +191,27 @@ def vector_activity(
     return counter.per_decision(share)
 
 
+class _Source:
+    """Keeps the time for whatever offers beats."""
+
+    def __init__(self, simulator: GateSimulator) -> None:
+        self.values, self.flops = simulator.values, simulator.netlist.flops
+        self.now, self.due = 0, 0.0
+
+    @property
+    def is_due(self) -> bool:
+        return self.now >= round(self.due)
+
+    def advance(self) -> int:
+        """The clocks that the settled circuit stays as it is: one, or, if no flip-flop would
+        change, all until the next beat. So waiting costs no time, however fast the clock."""
+        clocks = max(round(self.due) - self.now, 1)
+        if clocks > 1 and not np.array_equal(*self.values[self.flops.T]):
+            clocks = 1
+        self.now += clocks
+        return clocks
+
+
 def _stretches(count: int) -> tuple[int, Integers]:
     """How many of a ring's items each lane takes, and where it starts."""
     return -(-count // LANES), np.arange(LANES) * count // LANES
@@ -158,21 +229,33 @@ class _Counter:
         self.values = simulator.values[:, 0]
         self.previous = self.values.copy()
         self.toggles, self.high = np.zeros((2, len(self.values)), np.int64)
+        self.idle_port = simulator.netlist.outputs.get("idle")
+        self.idle_high = np.zeros(len(self.values))
+        self.busy_cycles = self.idle_cycles = 0  # summed over the lanes
         self.cycles = 0
         self.inputs = np.concatenate(list(simulator.netlist.inputs.values()))
         self.stimulus = Stimulus(self.inputs.tolist())
         self.random = random.Random(0)
         self.sample: list[tuple[float, int, int, Words, Words]] = []
 
-    def observe(self, *, counts: bool) -> None:
+    def observe(self, *, counts: bool, clocks: int = 1) -> None:
+        """Of a state that lasts so many `clocks`. A circuit without the output `idle` is taken to
+        be idle in a state that lasts."""
         current = self.values.copy()
         if counts or not self.cycles:
             cycles = self.stimulus.counted if counts else self.stimulus.warm_up
-            cycles.append(current[self.inputs])
+            cycles += [current[self.inputs]] * (min(clocks, _LONGEST_WAIT) if counts else 1)
         if counts:
             toggles = np.bitwise_count(current ^ self.previous)
             self.toggles += toggles
-            self.high += np.bitwise_count(current)
+            idle = ALL * np.uint64(clocks > 1)
+            if self.idle_port is not None and clocks == 1:
+                idle = current[self.idle_port[0]]
+            self.high += np.bitwise_count(current & ~idle if idle else current)
+            self.busy_cycles += LANES - int(idle).bit_count()
+            if idle:
+                self.idle_high += np.bitwise_count(current & idle) * float(clocks)
+                self.idle_cycles += int(idle).bit_count() * clocks
             self.cycles += 1
             if self.delays is not None and (busy := int(toggles.sum())):
                 priority = busy / (1 - self.random.random())
@@ -181,11 +264,20 @@ class _Counter:
                     heapq.heappop(self.sample)
         self.previous = current
 
-    def per_decision(self, decisions: int) -> Activity:
+    def per_decision(self, decisions: int, period: float = 0) -> Activity:
+        """A `period` in clocks sets the idle ones exactly, which a few decisions do not."""
+        counted = LANES * decisions
+        high, cycles = self.high / self.busy_cycles, self.busy_cycles / counted
+        idle = Activity(
+            toggles=np.zeros(len(high)),
+            high=self.idle_high / self.idle_cycles if self.idle_cycles else high,
+            cycles=period - cycles if period else self.idle_cycles / counted,
+        )
         return Activity(
-            toggles=(self.toggles + self._glitches()) / (LANES * decisions),
-            high=self.high / (LANES * self.cycles),
-            cycles=self.cycles / decisions,
+            toggles=(self.toggles + self._glitches()) / counted,
+            high=high,
+            cycles=cycles,
+            idle=idle if idle.cycles > 1e-9 * cycles else None,
             stimulus=self.stimulus,
         )
 

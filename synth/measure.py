@@ -1,6 +1,6 @@
 """Size, speed and energy of a mapped circuit under a stimulus."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ TICK_NS = 0.01  # the resolution of glitch simulation
 class Measurement:
     power: Power
     activity: Activity  # of each net of the `Mapped`, the clock and the gated clocks among them
-    cycles: float  # of the clock, for one decision or vector
+    cycles: float  # of the clock, for one decision or vector, apart from the idle ones
     area_um2: float
     critical_path_ns: float
 
@@ -43,24 +43,16 @@ def measure_stream(
     classes: Integers,
     *,
     latency: int,
-    cycles_allowed: float = 0,
+    gaps: Sequence[float] | None = None,
     glitches: bool = True,
     timing: Timing | None = None,
 ) -> Measurement:
-    """A classifier, whose results must be `classes`. Each decision runs alone if that fits in
-    `cycles_allowed` clocks; otherwise they overlap, back to back."""
+    """A classifier, whose results must be `classes`. `stream_activity` explains the rest."""
     timing = timing or analyse(mapped)
-    for back_to_back in (False, True) if cycles_allowed else (True,):
-        activity = stream_activity(
-            mapped.netlist,
-            frames,
-            classes,
-            latency=latency,
-            back_to_back=back_to_back,
-            delays=_delays(timing) if glitches else None,
-        )
-        if activity.cycles <= cycles_allowed:
-            break
+    delays = _delays(timing) if glitches else None
+    activity = stream_activity(
+        mapped.netlist, frames, classes, latency=latency, gaps=gaps, delays=delays
+    )
     return _measurement(mapped, timing, activity)
 
 
@@ -70,13 +62,16 @@ def measure_runs(
     results: Bits,
     *,
     warm_up: int,
+    gap: float = 0,
     glitches: bool = True,
     timing: Timing | None = None,
 ) -> Measurement:
     """A circuit with state, for one of its results. `run_activity` explains the arguments."""
     timing = timing or analyse(mapped)
     delays = _delays(timing) if glitches else None
-    activity = run_activity(mapped.netlist, samples, results, warm_up=warm_up, delays=delays)
+    activity = run_activity(
+        mapped.netlist, samples, results, warm_up=warm_up, delays=delays, gap=gap
+    )
     return _measurement(mapped, timing, activity)
 
 

@@ -1,7 +1,7 @@
 """From toggles to energy, by the library's tables."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from evolith.sim.activity import Activity
@@ -18,6 +18,7 @@ class Power:
     switching_pj: float
     internal_pj: float
     clock_pj: float
+    idle_pj: float = 0.0  # the part of `clock_pj` that idle clocks take
     input_pj: float  # to charge the input pins; whatever drives them pays it
     leakage_nw: float
 
@@ -32,6 +33,7 @@ class Power:
             switching_pj=self.switching_pj * results,
             internal_pj=self.internal_pj * results,
             clock_pj=self.clock_pj * results,
+            idle_pj=self.idle_pj * results,
             input_pj=self.input_pj * results,
         )
 
@@ -44,23 +46,50 @@ def with_clocks(mapped: Mapped, simulated: Activity) -> Activity:
     clocks = [*root, *mapped.gated_clocks]
     toggles[clocks] = 2 * simulated.cycles * high[clocks]
     high[clocks] /= 2
-    return replace(simulated, toggles=toggles, high=high)
+    idle = simulated.idle and with_clocks(mapped, simulated.idle)
+    return replace(simulated, toggles=toggles, high=high, idle=idle)
 
 
-def power_of(mapped: Mapped, timing: Timing, activity: Activity) -> Power:
-    """`activity` is `with_clocks`. A gate's clock pin and output count as clock energy."""
+def power_of(
+    mapped: Mapped, timing: Timing, activity: Activity, cells: Sequence[CellInstance] | None = None
+) -> Power:
+    """Of some `cells`, or of all, on a clock that runs on. `activity` is `with_clocks`.
+
+    A gate's clock pin and output are clock energy. A clock's wire is shared by the cells on it.
+    """
+    cells = mapped.instances if cells is None else cells
+    busy = _power_of(mapped, timing, activity, cells)
+    if not activity.idle:
+        return busy
+    idle = _power_of(mapped, timing, activity.idle, cells)
+    share = activity.idle.cycles / (activity.idle.cycles + activity.cycles)
+    return replace(
+        busy,
+        clock_pj=busy.clock_pj + idle.clock_pj,
+        idle_pj=idle.clock_pj,
+        leakage_nw=busy.leakage_nw + share * (idle.leakage_nw - busy.leakage_nw),
+    )
+
+
+def _power_of(
+    mapped: Mapped, timing: Timing, activity: Activity, cells: Sequence[CellInstance]
+) -> Power:
     toggles, high = activity.toggles.tolist(), activity.high.tolist()
     clocks = {*map(int, mapped.netlist.inputs.get("clk", [])), *mapped.gated_clocks}
 
     def charging_pj(net: int) -> float:
         return float(toggles[net] * timing.load_pf[net] * mapped.library.voltage_v**2 / 2)
 
-    switching = internal = leakage = 0.0
-    clock = sum(map(charging_pj, clocks))
-    for instance in mapped.instances:
+    switching = internal = leakage = clock = 0.0
+    fanout = Counter(instance.clock for instance in mapped.instances)
+    for instance in cells:
+        if instance.clock is not None:
+            clock += charging_pj(instance.clock) / fanout[instance.clock]
         levels = _levels(instance, high)
         leakage += _leakage_nw(instance, levels)
         for name, net in instance.inputs().items():
+            if not toggles[net]:
+                continue
             each = sum(
                 share * _per_toggle(energy, timing.slew_ns[net], 0.0)
                 for energy, share in _shares(instance.cell.pins[name], levels)

@@ -1,6 +1,7 @@
 """`evolith energy`."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
@@ -13,6 +14,7 @@ from evolith.cli.common import (
     FormOption,
     Header,
     Json,
+    LeanOption,
     Liberty,
     Seed,
     hertz,
@@ -38,8 +40,8 @@ def energy(
         Option(
             parser=hertz,
             metavar="HZ",
-            help="The clock. [default: 100MHz, or what a slower circuit meets; "
-            "for a streaming design, the sample rate]",
+            help="The clock. [default: the slowest that keeps up with the rate; "
+            "without one, 100MHz or what a slower circuit meets]",
         ),
     ] = None,
     rate: Annotated[
@@ -50,7 +52,15 @@ def energy(
             help="Decisions a second. [default: the recording's, or back to back]",
         ),
     ] = None,
+    gating: Annotated[bool, Option(help="Insert clock gates where they save energy.")] = True,
     glitches: Annotated[bool, Option(help="Simulate with gate delays.")] = True,
+    activity: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Write the netlist's switching, as .saif or as .vcd. A VCD holds your samples.",
+        ),
+    ] = None,
     cycle_energy: Annotated[
         float | None,
         Option(parser=picojoules, metavar="ENERGY", help="MSP430: your chip's, for one cycle."),
@@ -61,6 +71,7 @@ def energy(
     trainer_examples: TrainerExamples = None,
     trainer_columns: TrainerColumns = None,
     form: FormOption = None,
+    lean: LeanOption = None,
     header: Header = None,
     decimal: Decimal = None,
     seed: Seed = 0,
@@ -77,6 +88,8 @@ def energy(
         from evolith.flows.msp430 import msp430_energy, msp430_training
 
         circuit = {"--liberty": liberty, "--table": table, "--clock": clock, "--rate": rate}
+        circuit |= {"--activity": activity, "--lean": lean}
+        circuit |= {"--no-gating": not gating}
         refuse_given(circuit | {"--no-glitches": not glitches}, "does not apply to the MSP430")
         loaded, budget = loaded.in_form(form), trainer_budget(trainer_examples, trainer_columns)
         measure = partial(msp430_training, budget=budget) if trainer else msp430_energy
@@ -92,9 +105,12 @@ def energy(
         liberty=liberty,
         table=table,
         form=form,
+        lean=lean,
         clock_hz=clock,
         rate_hz=rate,
+        gating=gating,
         glitches=glitches,
+        activity=activity,
         seed=seed,
     )
     if as_json:
@@ -107,6 +123,9 @@ def energy(
         print(f"{wording.totals(result)} in all{pace}{':' if split else '.'}")
     if split:
         print_lines(split)
+    if result.idle_cycles and (result.sample_rate_hz or split):
+        stopped = wording.quantity(result.stopped_power_nw * 1e-9, "W")
+        print(f"{stopped} in all if you stop the clock while `idle` is high.")
     print(f"{wording.joules(result.energy_pj)} a decision{' in the classifier' if split else ''}:")
     parts = {name: wording.joules(part) for name, part in wording.energy_parts(result).items()}
     print_lines(parts | wording.circuit_lines(result))

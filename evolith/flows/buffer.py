@@ -23,6 +23,7 @@ from evolith.synth.mapping import map_to_library
 from evolith.synth.measure import measure_runs
 
 SMALL_BUFFER_BITS = 256  # up to which synthesis is quick, and the table less exact
+_RESTING_CLOCKS = 4  # beyond those that a buffer needs, so that it is also seen at rest
 _BENCH_BEATS, _FEWEST_WINDOWS, _MOST_WINDOWS = 2048, 4, 64
 
 
@@ -67,7 +68,7 @@ class BufferEnergy:
     flip_flops: int
     area_um2: float
     energy_pj: float  # for one decision
-    ungated_clock_pj: float  # the extra if its clock keeps running between decisions
+    ungated_clock_pj: float  # the part of that which is spent while the classifier is idle
     power_nw: float
     clocks_per_sample: int  # at which no sample waits for a replay
     synthesized: bool  # or else priced from the energy table
@@ -83,17 +84,17 @@ class BufferPrice(NamedTuple):
     synthesized: bool
 
     def running(
-        self, rtl: Rtl, *, cycles: float, rate_hz: float, idle_share: float
+        self, rtl: Rtl, *, cycles: float, idle_cycles: float, rate_hz: float
     ) -> BufferEnergy:
         """On the clock of the classifier `rtl`, which takes `cycles` for a decision."""
-        energy_pj = self.cost.energy_pj(cycles, 1 / rate_hz)
+        energy_pj = self.cost.energy_pj(cycles + idle_cycles, 1 / rate_hz)
         return BufferEnergy(
             bits=self.buffer.bits,
             gates=self.gates,
             flip_flops=self.flip_flops,
             area_um2=self.cost.area_um2,
             energy_pj=energy_pj,
-            ungated_clock_pj=self.cost.clock_pj * cycles * idle_share,
+            ungated_clock_pj=self.cost.clock_pj * idle_cycles,
             power_nw=energy_pj * rate_hz * 1e-3,
             clocks_per_sample=self.buffer.clocks_per_sample(rtl.longest_latency),
             synthesized=self.synthesized,
@@ -106,24 +107,33 @@ def estimated_buffer(buffer: WindowBuffer, table: EnergyTable) -> BufferPrice:
 
 
 def synthesized_buffer(
-    buffer: WindowBuffer, design: Design, library: Library, data: Dataset, *, glitches: bool = True
+    buffer: WindowBuffer,
+    design: Design,
+    library: Library,
+    data: Dataset,
+    *,
+    gating: bool = True,
+    glitches: bool = True,
 ) -> BufferPrice:
     """By the gates of the buffer that `export` writes, on stretches of the set's runs."""
     verilog = framer_verilog(buffer, design.takes.data_bits, "framer")
     counted = min(max(_BENCH_BEATS // LANES // buffer.hop, 1), _FEWEST_WINDOWS)
     runs = [design.scaling.codes(run) for run in excerpts(data, LANES, buffer.span(1 + counted))]
-    sample = Port(words=design.takes.words)
+    sample = design.takes.replace(samples=None)
     read = np.isin(np.arange(sample.data_bits), buffer.stored)
     frames = [design.takes.to_bits(buffer.windows(run)) * np.append(read, True) for run in runs]
     measured = measure_runs(
-        map_to_library(verilog, "framer", library),
+        map_to_library(verilog, "framer", library, gating=gating),
         np.array([sample.to_bits(run)[:, 0] * read for run in runs]),
         np.array([np.concatenate(beats) for beats in frames]),
         warm_up=buffer.window,
+        gap=buffer.clocks_per_sample(_RESTING_CLOCKS),
         glitches=glitches,
     )
-    power = measured.power
-    data_pj = (power.switching_pj + power.internal_pj) * buffer.window
-    cost = Cost(data_pj, power.clock_pj, power.leakage_nw, measured.area_um2)
+    power, idle = measured.power, measured.activity.idle
+    assert idle
+    clock_pj = power.idle_pj / idle.cycles
+    data_pj = (power.dynamic_pj - clock_pj * (measured.cycles + idle.cycles)) * buffer.window
+    cost = Cost(data_pj, clock_pj, power.leakage_nw, measured.area_um2)
     cells = yosys.count_cells(yosys.synthesize(verilog, "framer", yosys.SIMPLE_GATES))
     return BufferPrice(buffer, *cells, cost, True)

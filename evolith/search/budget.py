@@ -88,16 +88,12 @@ def _synthesized(data: Dataset, budget: Settings, design: Design) -> Confirmatio
         cost = energy(design, data, liberty=budget.liberty, clock_hz=budget.clock_hz)
     except BudgetError as too_slow:
         return too_slow
-    power_nw = cost.power_nw
-    if budget.max_power_nw and budget.clock_hz:  # nothing in an export stops the user's clock
-        idle_pj = cost.ungated_clock_pj + (cost.buffer.ungated_clock_pj if cost.buffer else 0)
-        power_nw += idle_pj * cost.rate_hz / 1e3
     return Confirmation(
         energy_pj=cost.energy_pj,
         gates=cost.gates,
         flip_flops=cost.flip_flops,
         clock_hz=cost.clock_hz,
-        power_nw=power_nw if data.rate_hz else None,
+        power_nw=cost.power_nw if data.rate_hz else None,
         area_um2=cost.total_area_um2,
     )
 

@@ -145,10 +145,8 @@ def test_the_cell_netlist_agrees(design):
         lanes = (np.repeat(bits.swapaxes(0, 1), LANES, axis=0) for bits in (frames, results))
         assert run_activity(netlist, *lanes, warm_up=0, delays=None).toggles.sum() > 0
         return
-    for back_to_back in (True, False):
-        activity = stream_activity(
-            netlist, frames, classes, latency=rtl.latency, back_to_back=back_to_back
-        )
+    for gaps in (None, [1000.0] + [1.0] * (frames.shape[1] - 1)):
+        activity = stream_activity(netlist, frames, classes, latency=rtl.latency, gaps=gaps)
         assert activity.toggles.sum() > 0
 
 

@@ -34,7 +34,7 @@ def test_the_total_is_what_opensta_finds(cancer_design, cancer_table, rate_hz):
     mapped = map_to_library(rtl.verilog, rtl.name, read_liberty())
     frames, classes = design.takes.to_bits(codes), design.classify(codes)
     activity = stream_activity(
-        mapped.netlist, frames, classes, latency=rtl.latency, back_to_back=True, delays=None
+        mapped.netlist, frames, classes, latency=rtl.latency, delays=None
     )
     theirs = opensta(mapped, activity, DEFAULT_LIBERTY).one_edge_a_toggle()
     # OpenSTA charges no net that a port drives, and the clock is one.

@@ -91,7 +91,7 @@ def test_rows_that_are_off_stay_still_after_synthesis():
         rtl, x = emit(design), stage.takes.random(256, np.random.default_rng(0))
         netlist = map_to_library(rtl.verilog, rtl.name, read_liberty()).netlist
         frames, classes = design.takes.to_bits(x), design.classify(x)
-        found = stream_activity(netlist, frames, classes, latency=rtl.latency, back_to_back=True)
+        found = stream_activity(netlist, frames, classes, latency=rtl.latency)
         return np.count_nonzero(found.toggles)
 
     off, on = toggling_nets(0), toggling_nets(4)
