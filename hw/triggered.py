@@ -1,7 +1,6 @@
 """A wrapper that puts a framed design behind its detector, on the raw stream, and its bench."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from evolith.hw.buffer import stored_spans
@@ -10,6 +9,10 @@ from evolith.hw.testbench import TEMPLATES, port_widths
 from evolith.hw.verilog import Rtl, convert
 from evolith.model.port import Integers, Port
 from evolith.model.triggered import Triggered
+
+
+def front_verilog(model: Triggered, name: str) -> str:
+    return convert(StateMachineCircuit(model.front, "fixed"), name)
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,13 @@ class TriggeredWrapper:
 
     @property
     def clocks_per_sample(self) -> int:
-        return self.model.clocks_per_sample(self.rtl.longest_latency)
-
-    @cached_property
-    def front_verilog(self) -> str:
-        """The module `NAME_triggered_front`: the detector and the scaling."""
-        return convert(StateMachineCircuit(self.model.front, "fixed"), f"{self.name}_front")
+        """At this many, no sample ever waits for a replay and its class."""
+        return self.model.depth + 1 + self.rtl.longest_latency
 
     def verilog(self) -> str:
         return TEMPLATES.get_template("triggered.v.jinja").render(
             self._facts(),
-            front=self.front_verilog,
-            wait=self.model.wait,
+            front=front_verilog(self.model, f"{self.name}_front"),
             spans=stored_spans(self.stored),
             stored_bits=len(self.stored),
             class_bits=self.model.design.classifier.gives.data_bits,

@@ -1,14 +1,13 @@
 """Long runs through a streaming design's Verilog, with no Python between one clock and the next."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from evolith.hw.testbench import TEMPLATES, port_widths
+from evolith.hw.testbench import TEMPLATES
 from evolith.hw.verilog import Rtl
-from evolith.model.design import Design
-from evolith.model.port import Integers
+from evolith.model.port import Integers, Port
 from evolith.sim import verilator
 from evolith.tools import programs
 
@@ -18,13 +17,19 @@ _BLOCK_SAMPLES = 2**16  # whose wires are spelt out at once
 
 
 class Replay:
-    """Builds a simulator once, for any number of calls to `results`."""
+    """Builds a simulator once, for any number of calls to `results`.
 
-    def __init__(self, design: Design, rtl: Rtl) -> None:
-        self.port, self.top = design.takes, f"{rtl.name}__replay"
+    `ports` are the widths of the module's. With `stalls`, the source and the sink pause at random.
+    """
+
+    def __init__(
+        self, takes: Port, ports: Mapping[str, int], rtl: Rtl, *, stalls: bool = False
+    ) -> None:
+        self.port, self.top = takes, f"{rtl.name}__replay"
         player = TEMPLATES.get_template("replay.v.jinja").render(
             name=rtl.name,
-            bits={port: bits for port, (_, bits) in port_widths(design).items()},
+            bits=ports,
+            stalls=stalls,
             sample_bytes=-(-self.port.payload_bits // 8),
             patience=_PATIENCE + 2 * rtl.longest_latency,
             samples_file=_SAMPLES,

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from evolith.data.dataset import Dataset, Indices
 from evolith.data.decisions import CodedRuns
 from evolith.data.matching import UNMATCHED, inverse, match, tolerance_samples
-from evolith.data.runs import checked_runs
+from evolith.data.runs import annotations_of, checked_runs
 from evolith.model.detector import FramingDetector
 
 
@@ -20,9 +20,10 @@ def at_triggers(data: Dataset, detector: FramingDetector, usual_label: str) -> D
     though its runs are whole. A beat that the detector misses has no window.
     """
     (runs, codes), stored = CodedRuns.of(detector.scaling, data), checked_runs(data)
-    assert runs.beats and data.rate_hz and data.beat_at is not None
+    annotated = annotations_of(data, runs)
+    assert data.rate_hz and data.beat_at is not None
     after, pieces = data.samples - 1 - data.beat_at, []
-    for run, (beats, run_codes) in enumerate(zip(runs.beats, codes, strict=True)):
+    for run, (beats, run_codes) in enumerate(zip(annotated, codes, strict=True)):
         found, rows = detector.events(run_codes), np.flatnonzero(runs.run == run)
         owners = inverse(match(beats.places, found, tolerance_samples(data.rate_hz)), len(found))
         is_false = owners == UNMATCHED

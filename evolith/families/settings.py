@@ -46,6 +46,7 @@ class Settings(Options):
     )
     threshold_register: bool = option(False, "Hold that threshold in a register.")
     hysteresis: bool = option(True, "In a streaming detector, if it cuts false alarms.")
+    detector: bool = option(False, "On beats: find them too, and train on the real triggers.")
     rate_hz: float | None = option(None, "The sampling rate, if the data lacks it.", above=0)
     input_bits: int = option(
         8, "Bits of each input.", least=1, most=16, automatic="8, or what a heavy tail needs"

@@ -7,7 +7,7 @@ from typing import Literal, Self, cast
 from pydantic import Field, ValidationError, model_validator
 
 from evolith.errors import InputError
-from evolith.model.bounds import Form
+from evolith.model.bounds import Form, Lean
 from evolith.model.detector import FramingDetector
 from evolith.model.frozen import Frozen, first_problem
 from evolith.model.port import Integers, Port
@@ -86,6 +86,33 @@ class Design(Frozen):
     def events(self) -> EventClassifier | None:
         """The last stage, if the design finds events in its stream. It has `delay_samples`."""
         return last if isinstance(last := self.stages[-1], EventClassifier) else None
+
+    @property
+    def lean(self) -> Lean | None:
+        """What its circuit leaves out. Only a `LeanDesign` leaves out anything."""
+        return None
+
+    @property
+    def has_input_register(self) -> bool:
+        """A streaming design's states are all the registers that it needs."""
+        return not self.has_state and self.lean in (None, "bits")
+
+    @property
+    def finds_events(self) -> bool:
+        """By its own stages, or by the `detector` before them."""
+        return bool(self.events or self.detector)
+
+    @property
+    def stream_scaling(self) -> Scaling | None:
+        """Of the raw stream, if it or its `detector` takes one."""
+        if self.detector:
+            return self.detector.scaling
+        return self.scaling if self.has_state else None
+
+    @property
+    def outputs(self) -> dict[str, int]:
+        """The circuit's output for each label."""
+        return {label: output for output, label in enumerate(self.labels, bool(self.events))}
 
     @property
     def settling_samples(self) -> int:

@@ -2,7 +2,6 @@
 
 from typing import Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from evolith.model.frozen import Frozen
@@ -31,7 +30,7 @@ class FramingDetector(Frozen):
 
     def events(self, codes: Integers) -> Integers:
         """The samples of a run at which it takes events to have happened."""
-        return np.flatnonzero(self.machine.run(codes)) - self.delay_samples
+        return self.machine.where_raised(codes)[0] - self.delay_samples
 
     def check_before(self, scaling: Scaling, framing: Framing | None) -> None:
         """`ValueError` unless it can place the windows of a design that has these."""

@@ -15,6 +15,7 @@ from evolith.model.stages.stream import StateMachine
 from evolith.model.stream_builder import MachineBuilder
 
 _BATCH_VALUES = 2**22
+_SHIFT_BITS = 48
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,10 @@ class Triggered:
 
     @cached_property
     def front(self) -> StateMachine:
-        """It gives each channel's code for the framed design, and then the trigger."""
+        """It gives the framed design's code for each channel, and a trigger that has waited."""
         builder = MachineBuilder(self.takes)
         sample = builder.all_inputs()
-        trigger = builder.included(self.detector.machine, sample)
+        (trigger,) = builder.included(self.detector.machine, sample)
         try:
             codes = rescaled(builder, sample, self.detector.scaling, self.design.scaling)
         except ValueError as error:
@@ -81,13 +82,12 @@ class Triggered:
         for code in codes:
             held.append(builder.state(word.low, word.high))
             builder.update(held[-1], code)
-        return builder.machine([*held, *trigger])
+        return builder.machine([*held, _later(builder, trigger, self.wait)])
 
     def decisions(self, codes: Integers) -> tuple[Integers, Integers]:
         """For a run from reset: the samples that give a class, and the classes' scores at each."""
         front = self.front.run(codes)
-        at = np.flatnonzero(front[:, -1]) + self.wait
-        at = at[(self.depth <= at) & (at < len(codes))]
+        at = np.flatnonzero(front[self.depth :, -1]) + self.depth
         if not len(at):
             return at, np.zeros((0, len(self.design.labels)), np.int64)
         windows = sliding_window_view(front[:, :-1], self.window, axis=0)
@@ -102,6 +102,13 @@ class Triggered:
         results[at] = scores.argmax(axis=1) + 1
         return results
 
-    def clocks_per_sample(self, latency: int) -> int:
-        """At this many, no sample ever waits for a classifier that takes `latency` clocks."""
-        return max(self.window + latency, self.depth + 2)
+
+def _later(builder: MachineBuilder, bit: int, samples: int) -> int:
+    """An output of one bit, through a shift register that is held in words."""
+    for first in range(0, samples, _SHIFT_BITS):
+        bits = min(samples - first, _SHIFT_BITS)
+        word = builder.state(0, 2**bits - 1)
+        kept = builder.apply("and", word, builder.constant(2 ** (bits - 1) - 1))
+        builder.update(word, builder.apply("or", builder.apply("shift", kept, 1), bit))
+        bit = builder.apply("shift", word, 1 - bits)
+    return bit

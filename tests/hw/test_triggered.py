@@ -48,7 +48,7 @@ def level_detector(delay, **framing):
 
 
 @pytest.mark.parametrize(
-    ("window", "beat_at", "delay"), [(8, 3, 2), (8, 3, 4), (5, 2, 7), (9, 0, 0), (1, 0, 0)]
+    ("window", "beat_at", "delay"), [(8, 3, 2), (8, 3, 4), (5, 2, 7), (52, 0, 1), (1, 0, 0)]
 )
 def test_each_trigger_gives_the_class_of_its_window(window, beat_at, delay, tmp_path):
     alone = framed(window, beat_at)
@@ -83,8 +83,7 @@ def exported(tmp_path_factory):
     [
         ("held && full &&", "held &&"),
         ("      full <= 0;", "      if (full === 1'bx) full <= 0;"),
-        ("if (rst) waiting <= 0;", "if (waiting === 2'bx) waiting <= 0;"),
-        ("else if (leaves) waiting", "else if (held) waiting"),
+        (".o__ready(leaves)", ".o__ready(o__ready)"),
         ("steps && !at_newest", "steps"),
         ("replayed && o__ready", "replayed"),
         (" && !leaves;", ";"),
