@@ -9,25 +9,20 @@ from evolith.sim.activity import Stimulus
 from evolith.sim.gates import ALL, LANES, GateSimulator, Words
 
 
-def single_run(netlist: Netlist, stimulus: Stimulus) -> Iterator[Iterator[Words]]:
-    """For each lane's counted cycles in turn, every net's settled value in each of them.
+def single_run(netlist: Netlist, stimulus: Stimulus) -> Iterator[Words]:
+    """Every net's settled value in each cycle: one of reset, those that warm the circuit up, and
+    then each lane's counted ones in turn.
 
-    The first lane also brings a clock of reset, and the cycles that warm the circuit up. All lanes
-    shake hands in step, so each takes up where the one before left off.
+    All lanes shake hands in step, so each takes up where the one before left off.
     """
     simulator = GateSimulator(netlist)
     values = simulator.values[:, 0]
-
-    def cycles(lane: int) -> Iterator[Words]:
-        if lane == 0:
-            simulator.drive("rst", True)
-            simulator.settle()
-            yield values
-            simulator.clock()
+    simulator.drive("rst", True)
+    simulator.settle()
+    yield values
+    for lane in range(LANES):
         for words in stimulus.counted if lane else stimulus.warm_up + stimulus.counted:
+            simulator.clock()
             values[stimulus.nets] = (words >> np.uint64(lane) & np.uint64(1)) * ALL
             simulator.settle()
             yield values
-            simulator.clock()
-
-    return map(cycles, range(LANES))

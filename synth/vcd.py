@@ -1,18 +1,17 @@
 """A mapped circuit's waveforms as VCD, under the names of its exported netlist."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from evolith.model.netlist.gates import ONE, ZERO
 from evolith.sim.activity import Stimulus
-from evolith.sim.gates import LANES
 from evolith.sim.waveform import single_run
 from evolith.synth.mapping import Mapped
 from evolith.synth.netlist_names import SCOPE, instance_name, wire_bits
-from evolith.tools import progress
 
-_ENOUGH_CHANGES = 10**7  # about 50 MB; no further lane begins after so many
+_MOST_CYCLES, _MOST_CHANGES = 2**17, 10**7  # about 50 MB
 _FIRST_CODE, _CODES = ord("%"), 90  # printable, and no code can begin like a keyword or a time
 
 
@@ -25,25 +24,22 @@ def vcd_lines(mapped: Mapped, stimulus: Stimulus, clock_hz: float) -> Iterator[s
     changes = np.array([[f"{level}{code}\n" for code in codes.values()] for level in "01"], object)
     (root,) = mapped.netlist.inputs["clk"]
     is_clock = np.isin(nets, [root, *mapped.gated_clocks])
-    period_ps, cycle, written = round(1e12 / clock_hz), 0, 0
     shown, pulses = np.full(len(nets), 2), np.zeros(len(nets), np.uint8)
-    with progress.task("Writing the waveforms", LANES) as advance:
-        for lane in single_run(mapped.netlist, stimulus):
-            for values in lane:
-                settled = (values[nets] & np.uint64(1)).astype(np.uint8)
-                for half, clocks in enumerate((pulses, 0)):
-                    levels = np.where(is_clock, clocks, settled)
-                    changed = np.flatnonzero(levels != shown)
-                    text = "".join(changes[levels[changed], changed])
-                    yield f"#{cycle * period_ps + half * period_ps // 2}\n"
-                    yield text if written else f"$dumpvars\n{text}$end\n"
-                    shown, written = levels, written + len(changed)
-                # In the simulator, a gated clock is high in the cycle before each of its pulses.
-                pulses, cycle = settled | (nets == root), cycle + 1
-            advance(1)
-            if written > _ENOUGH_CHANGES:
-                break
-    yield f"#{cycle * period_ps}\n"
+    half_period_ps, halves, written = 0.5e12 / clock_hz, 0, 0
+    for values in islice(single_run(mapped.netlist, stimulus), _MOST_CYCLES):
+        settled = (values[nets] & np.uint64(1)).astype(np.uint8)
+        for clocks in (pulses, 0):
+            levels = np.where(is_clock, clocks, settled)
+            changed = np.flatnonzero(levels != shown)
+            text = "".join(changes[levels[changed], changed])
+            yield f"#{round(halves * half_period_ps)}\n"
+            yield text if halves else f"$dumpvars\n{text}$end\n"
+            shown, halves, written = levels, halves + 1, written + len(changed)
+        # In the simulator, a gated clock is high in the cycle before each of its pulses.
+        pulses = settled | (nets == root)
+        if written > _MOST_CHANGES:
+            break
+    yield f"#{round(halves * half_period_ps)}\n"
 
 
 def _declarations(mapped: Mapped, codes: dict[int, str]) -> Iterator[str]:

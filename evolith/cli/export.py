@@ -10,6 +10,7 @@ from evolith.cli.common import (
     FaultNets,
     FormOption,
     Json,
+    LeanOption,
     Liberty,
     Library,
     Seed,
@@ -24,6 +25,7 @@ def export(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
     name: Annotated[str, Option(help="The top module's name, and its files'.")] = "classifier",
     form: FormOption = None,
+    lean: LeanOption = None,
     axi: Annotated[
         bool, Option("--axi", help="Add an AXI4-Stream and AXI4-Lite wrapper, and a C header.")
     ] = False,
@@ -72,6 +74,7 @@ def export(
         loaded,
         output,
         name=name,
+        lean=lean,
         axi=axi,
         buffer=buffer,
         c=c,

@@ -3,28 +3,33 @@
 from pathlib import Path
 
 from evolith.errors import InputError
+from evolith.hw.verilog import Rtl
 from evolith.sim.activity import Activity
 from evolith.synth.mapping import Mapped
+from evolith.synth.netlist_names import with_register_names
 from evolith.synth.saif import saif_lines
 from evolith.synth.vcd import vcd_lines
+from evolith.tools import progress
 from evolith.tools.files import AnyPath, check_output, replacing
 
 
-def check_activity_file(path: AnyPath, *inputs: AnyPath | None) -> None:
+def check_activity_file(path: AnyPath) -> None:
     if Path(path).suffix.lower() not in (".saif", ".vcd"):
         raise InputError(f"cannot write {path}: an activity file's name ends in .saif or .vcd")
-    check_output(path, *inputs)
+    check_output(path)
 
 
-def holds_samples(path: AnyPath) -> bool:
-    """A VCD holds the inputs, and SAIF only their averages."""
-    return Path(path).suffix.lower() == ".vcd"
-
-
-def write_activity(path: AnyPath, mapped: Mapped, activity: Activity, clock_hz: float) -> None:
-    if holds_samples(path):
+def write_activity(
+    path: AnyPath, mapped: Mapped, rtl: Rtl, activity: Activity, clock_hz: float
+) -> None:
+    mapped = with_register_names(mapped, rtl)
+    is_vcd = Path(path).suffix.lower() == ".vcd"
+    if is_vcd:
         lines = vcd_lines(mapped, activity.stimulus, clock_hz)
     else:
         lines = saif_lines(mapped, activity, clock_hz)
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-        file.writelines(lines)
+    with progress.task("Writing the activity"), replacing(path) as scratch:
+        with scratch.open("w", encoding="utf-8") as file:
+            file.writelines(lines)
+    if is_vcd:
+        progress.announce(f"{path} holds samples of your data. SAIF would hold only averages.")

@@ -12,6 +12,7 @@ from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
 from evolith.flows.buffer import buffered, buffered_files
 from evolith.flows.fault_files import fault_files
+from evolith.flows.lean import made_lean
 from evolith.flows.netlist import netlist_files
 from evolith.flows.tiny_tapeout import project_files, project_paths
 from evolith.flows.triggered import triggered, triggered_files
@@ -22,7 +23,7 @@ from evolith.hw.interface import interface, interface_markdown
 from evolith.hw.scaling import scaling_files
 from evolith.hw.testbench import testbench
 from evolith.hw.verilog import DEFAULT_NAME, emit
-from evolith.model.bounds import Form
+from evolith.model.bounds import Form, Lean
 from evolith.model.design import Design
 from evolith.model.netlist.faults import GateLibrary
 from evolith.synth.liberty import read_liberty
@@ -45,6 +46,7 @@ def export(
     *,
     name: str = DEFAULT_NAME,
     form: Form | None = None,
+    lean: Lean | None = None,
     axi: bool = False,
     buffer: bool = False,
     c: bool = False,
@@ -60,6 +62,8 @@ def export(
 ) -> list[Path]:
     """The files hold none of the user's rows. Only `netlist`, `tiny_tapeout` and `fault_muxes`
     need Yosys.
+
+    `lean` leaves out the input "register", the input "bits" that nothing reads, or "both".
 
     `netlist` adds the cells of `liberty` that `energy` prices, their models, and constraints for
     `clock_hz`. `tiny_tapeout` adds a project in that template's layout, by `author`.
@@ -84,7 +88,10 @@ def export(
             raise InputError(f"{option} applies only with {needed}")
     if clock_hz is not None and not 0 < clock_hz < np.inf:
         raise InputError("the clock must be above 0 Hz")
-    design = design.in_form(form)
+    if lean and fault_muxes is not False:
+        raise InputError("--lean does not go with --fault-muxes, which is of the whole circuit")
+    whole = design.in_form(form)
+    design = made_lean(whole, lean)
     rtl = emit(design, name)
     result = export_folder(folder, name)
     result.check([f"{name}.v", *(project_paths(name) if tiny_tapeout else ())])
@@ -105,13 +112,13 @@ def export(
     if behind:
         texts |= triggered_files(behind)
     if axi:
-        wrapper = AxiWrapper(design, name, int.from_bytes(WordLayout(design).circuit[:4]))
+        wrapper = AxiWrapper(design, name, int.from_bytes(WordLayout(whole).circuit[:4]))
         texts |= {f"{name}_axi.v": wrapper.verilog(), f"{name}_axi.h": wrapper.header()}
     if c:
-        source = CSource(design, name)
+        source = CSource(whole, name)
         texts |= source.files() | {f"{name}_test.c": source.test(vectors)}
         if trainer or has_trainer(design):
-            texts |= TrainerSource(design, trainer).files(name)
+            texts |= TrainerSource(whole, trainer).files(name)
     if fault_muxes is not False:
         result.check([*texts, f"{name}_faults.v", f"{name}_faults.csv"])
         texts |= fault_files(design, f"{name}_faults", fault_muxes, library, seed)
