@@ -6,7 +6,7 @@ from typing import Any
 from evolith.hw.testbench import TEMPLATES, port_widths
 from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
-from evolith.model.port import Integers, Port
+from evolith.model.port import Integers
 from evolith.model.window_buffer import WindowBuffer
 
 
@@ -49,7 +49,7 @@ class BufferedWrapper:
 
     def bench(self, recording: Integers, classes: Integers) -> str:
         """`recording` is samples × channels, and `classes` are those of its windows."""
-        samples = Port(words=self.design.takes.words).to_hex(recording)
+        samples = self.design.takes.replace(samples=None).to_hex(recording)
         return TEMPLATES.get_template("buffered_tb.v.jinja").render(
             self._facts(),
             samples=[sample for (sample,) in samples],

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Instance, Module, ResetSignal, Signal, Value
+from amaranth import Cat, Const, Instance, Module, ResetSignal, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -18,6 +18,8 @@ from evolith.hw.circuits import circuit_of
 from evolith.hw.frame_check import FrameCheck
 from evolith.hw.part import Part
 from evolith.model.design import Design
+from evolith.model.lean import TrimmedPort
+from evolith.model.port import Port
 
 
 def registered(m: Module, source: Any, name: str) -> Any:
@@ -46,6 +48,15 @@ def _mapped(m: Module, source: Any, payload: Value, name: str) -> Any:
     return result
 
 
+def _untrimmed(payload: Value, port: Port) -> Value:
+    """With a zero for each bit that has no wire."""
+    if not isinstance(port, TrimmedPort):
+        return payload
+    wires = {place: payload[wire] for wire, place in enumerate(port.kept)}
+    data = (wires.get(place, Const(0)) for place in range(port.whole.data_bits))
+    return Cat(data, payload[port.data_bits :])
+
+
 class Core(wiring.Component):
     """The decision without a clock, from `x` to the class index `y`."""
 
@@ -60,7 +71,7 @@ class Core(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        value, port = self.x, self.design.takes
+        value, port = _untrimmed(self.x, self.design.takes), self.design.scaling.gives
         for number, circuit in enumerate(self.circuits):
             assert isinstance(circuit, Combinational)
             m.submodules[f"{circuit.stage.kind}{number}"] = circuit
@@ -77,7 +88,8 @@ class TopLevel(wiring.Component):
     table data keeps its logic in `core`, a module of its own that this one instantiates.
     With `regions`, each stage is a part instead. A design that takes frames has the output
     `frame_error`, unless `checks_frames` is off, which gives the first release's circuit.
-    A streaming design has neither an input nor an output register.
+    A streaming design has neither an input nor an output register. A lean design may lack
+    the input register, or the wires of the bits that it never reads.
 
     `idle` is high while a clock edge would change nothing, so the clock may stop. The circuit
     with `regions` lacks it, so that faults fall on the same nets as in the first release.
@@ -108,10 +120,11 @@ class TopLevel(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        has_state = self.design.has_state  # then its states are all the registers that it needs
-        taken = self.i if has_state else registered(m, self.i, "sample")
+        taken = wiring.flipped(self.i)
+        if self.design.has_input_register:
+            taken = registered(m, taken, "sample")
         decided = self._decided(m, taken)
-        results = decided if has_state else registered(m, decided, "result")
+        results = decided if self.design.has_state else registered(m, decided, "result")
         wiring.connect(m, results, wiring.flipped(self.o))
         if not self.regions:
             m.d.comb += self.idle.eq(~self._needs_clock(taken))
@@ -143,16 +156,16 @@ class TopLevel(wiring.Component):
         return check.results
 
     def _through_stages(self, m: Module, link: Any) -> Any:
-        port = self.design.takes
+        port, payload = self.design.scaling.gives, _untrimmed(link.payload, self.design.takes)
         for number, circuit in enumerate(self.circuits):
             name = f"{self.design.stages[number].kind}{number}"
             m.submodules[name] = Part.around(name, circuit) if self.regions else circuit
-            payload = repack(m, link.payload, port, circuit.stage.takes)
+            payload = repack(m, payload, port, circuit.stage.takes)
             if isinstance(circuit, Sequential):
                 wiring.connect(m, _mapped(m, link, payload, f"{name}_in"), circuit.i)
                 link = circuit.o
             else:
                 m.d.comb += circuit.x.eq(payload)
                 link = _mapped(m, link, Cat(circuit.y, payload[len(circuit.x) :]), f"{name}_out")
-            port = circuit.stage.gives
+            port, payload = circuit.stage.gives, link.payload
         return link

@@ -7,16 +7,20 @@ from evolith.hw.testbench import TEMPLATES, port_widths
 from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
 from evolith.model.integer_scaling import integer_scaling
+from evolith.model.lean import TrimmedPort, slices_of
 
 
 def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
     word, stand_ins = design.scaling.word, design.stand_ins()
+    is_trimmed, slices = isinstance(design.takes, TrimmedPort), slices_of(design.takes)
     return {
         "format": "evolith-interface",
         "module": rtl.name,
         "core_module": f"{rtl.name}_core" if rtl.has_core else None,
         "design": design.summary(),
         "form": design.form,
+        "lean": design.lean,
+        "input_register": design.has_input_register,
         "latency_cycles": rtl.latency,
         "samples_per_example": design.takes.samples,
         "streaming": _streaming(design, rtl) if design.has_state else None,
@@ -28,7 +32,8 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
         "code": {"bits": word.bits, "signed": word.signed, "low": word.low, "high": word.high},
         "inputs": [
             {
-                "lsb": number * word.bits,
+                "lsb": None if is_trimmed else number * word.bits,
+                "slices": [each._asdict() for each in slices[number]],
                 **column.model_dump(),
                 "missing": stand_ins.get(column.name),
                 "fixed_point": integer_scaling(column, word)._asdict(),
@@ -37,7 +42,9 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
         ],
         "framing": design.framing and design.framing.model_dump(),
         "labels": list(design.labels),
-        "alarm": {"value": design.labels.index(design.positive), "label": design.positive},
+        "label_outputs": list(design.outputs.values()),
+        "delay_samples": design.events and design.events.delay_samples,
+        "alarm": {"value": design.outputs[design.positive], "label": design.positive},
         "register_layout": [s.register_layout() for s in design.stages if design.registers()],
         "registers": [
             {"address": address, **register._asdict()}
@@ -53,6 +60,7 @@ def _streaming(design: Design, rtl: Rtl) -> dict[str, Any]:
     return {
         "rate_hz": rate_hz,
         "results_per_sample": 1,
+        "delay_samples": design.events and design.events.delay_samples,
         "takes_recorded_integers": not design.scaling.is_needed,
         "code_ranges": [list(each) for each in design.stages[0].ranges()],
         "settling_samples": design.settling_samples,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evolith.hw.circuit import Mode
-from evolith.hw.verilog import REGISTER_CLOCKS, Rtl
+from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
 from evolith.model.port import Integers, Port
 from evolith.model.stage import Register
@@ -115,7 +115,7 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
         share = 1 / len(rtl.modes) if mode else 1
         model = _written(design, mode.address, mode.value) if mode else design
         latencies = mode.latencies if mode else rtl.stage_latencies
-        reset = partial(Reset, mode=mode, latency=sum(latencies) + REGISTER_CLOCKS)
+        reset = partial(Reset, mode=mode, latency=sum(latencies) + rtl.register_clocks)
         affordable = share * max(_FEWEST_RESETS, _MOST_BEATS / beats)
         close = _close_calls(model, pool, int(np.clip(affordable / 2, 4, _MOST_PAIRS)), rng)
         calls = numbered(close, model)
@@ -124,11 +124,11 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
             every, clocks_each = calls if mode else range(calls.stop), beats + sum(latencies)
             checks = _after_scrambles(every, calls, clocks_each, len(registers), share)
             for checked, ending in zip(checks, cycle(single_clocks(writes=True))):
-                clocks = int(rng.integers(clocks_each + REGISTER_CLOCKS))
+                clocks = int(rng.integers(clocks_each + rtl.register_clocks))
                 scramble = partial(reset, scrambles=True, lost=loud, after_clocks=clocks)
                 write = random_write(registers, rng)
                 resets.append(scramble(ending=ending, port=write, checked=checked))
-        moments = _moments(beats, latencies, share, rng)
+        moments = _moments(beats + rtl.has_input_register, latencies, share, rng)
         for (clocks, blocked), call in zip(moments, cycle(calls)):
             lost, checked = int(rng.integers(calls.stop)), range(call, call + 1)
             resets.append(reset(lost=lost, after_clocks=clocks, blocked=blocked, checked=checked))
@@ -263,14 +263,14 @@ def _after_scrambles(
 
 
 def _moments(
-    beats: int, latencies: tuple[int, ...], share: float, rng: np.random.Generator
+    entering: int, latencies: tuple[int, ...], share: float, rng: np.random.Generator
 ) -> Iterator[tuple[int, bool]]:
     """Every clock, flowing and blocked, as far as time allows; in a short decision, many times.
 
     A decision comes in, passes each stage, and stands in the output register. These spans take
     turns, each beginning with its ends, so that a long one crowds out no other.
     """
-    ends = list(accumulate((beats + 1, *latencies, 1), initial=0))
+    ends = list(accumulate((entering, *latencies, 1), initial=0))
     spans = [range(start, stop) for start, stop in pairwise(ends)]
     decision = ends[-1]
     jammed = 2 * decision + 2  # by now a second result waits behind the first

@@ -49,6 +49,7 @@ def testbench(design: Design, rtl: Rtl, codes: Integers) -> str:
         name=rtl.name,
         streaming=design.has_state,
         takes_every_clock=rtl.takes_every_clock,
+        has_input_register=design.has_input_register,
         bits={port: bits for port, (_, bits) in port_widths(design).items()},
         beats=[beat for frame in design.takes.to_hex(plan.examples) for beat in frame],
         expected=plan.classes,

@@ -48,8 +48,12 @@ class Rtl:
     takes_every_clock: bool = False  # a streaming design whose source never waits for a stage
 
     @property
+    def has_input_register(self) -> bool:
+        return self.register_clocks == REGISTER_CLOCKS
+
+    @property
     def latency(self) -> int:
-        """Clocks from an example's last beat to its result."""
+        """Clocks from when an example's last beat is offered to an empty circuit to its result."""
         return sum(self.stage_latencies) + self.register_clocks
 
     @property
@@ -129,6 +133,6 @@ def emit(design: Design, name: str = DEFAULT_NAME) -> Rtl:
         stage_latencies=latencies_of(top.circuits),
         has_core=top.core is not None,
         modes=modes_of(top.circuits),
-        register_clocks=0 if design.has_state else REGISTER_CLOCKS,
+        register_clocks=0 if design.has_state else 1 + design.has_input_register,
         takes_every_clock=design.has_state and all(map(is_pipeline, top.circuits)),
     )

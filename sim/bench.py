@@ -71,7 +71,7 @@ class Bench:
         beats = [int(beat, 16) for frame in phase.frames for beat in frame]
         results = sum(len(frame) == self.beats for frame in phase.frames)
         longest_wait = self.latency + self.beats  # a short frame is filled up
-        sent = clock = quiet = first_sent_at = 0
+        sent = clock = quiet = last_offered_at = 0
         offering, flagged, held = False, False, None
         while True:
             finished = sent == len(beats) and len(seen.outputs) == results
@@ -84,6 +84,8 @@ class Bench:
                 noise = self.random.getrandbits(len(dut.i__payload))
                 dut.i__payload.value = beats[sent] if offering else noise
                 dut.i__valid.value = offering
+                if offering and sent + 1 == len(phase.frames[0]):
+                    last_offered_at = clock
             willing = quiet > longest_wait if phase.jams else self.random.random() >= phase.stall
             dut.o__ready.value = ready = finished or willing
             await self.settle()
@@ -104,12 +106,10 @@ class Bench:
             held, quiet = None if ready else result, quiet + 1
             if offering and dut.i__ready.value:
                 offering, sent, quiet = False, sent + 1, 0
-                if sent == len(phase.frames[0]):
-                    first_sent_at = clock
             seen.refusals += offering and ready
             if result is not None and ready:
                 if not seen.outputs:
-                    seen.first_latency = clock - first_sent_at
+                    seen.first_latency = clock - last_offered_at
                 seen.outputs.append(result)
                 quiet = 0
             await self.edge()

@@ -11,6 +11,7 @@ from evolith.cli.common import (
     FormOption,
     Header,
     Json,
+    LeanOption,
     Port,
     Seed,
     print_json,
@@ -28,6 +29,7 @@ def verify(
     name: Annotated[str | None, Option(help="The top module, if DIR holds several.")] = None,
     port: Port = None,
     form: FormOption = None,
+    lean: LeanOption = None,
     header: Header = None,
     decimal: Decimal = None,
     seed: Seed = 0,
@@ -38,7 +40,7 @@ def verify(
     from evolith.flows.verify import verify
 
     table = TableFile(data, header=header, decimal=decimal) if data else None
-    check = verify(load(design), table, rtl=rtl, name=name, port=port, form=form, seed=seed)
+    check = verify(load(design), table, rtl=rtl, name=name, port=port, form=form, lean=lean, seed=seed)
     if as_json:
         print_json(check)
     else:

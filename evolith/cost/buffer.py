@@ -1,16 +1,21 @@
 """The window buffer that a framed design needs, and what it costs."""
 
-from evolith.cost.blocks import counter_cost, register_cost
+from dataclasses import replace
+
+from evolith.cost.blocks import counter_cost, flag_cost, gate_cost, register_cost
 from evolith.cost.cost import Cost
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.stages import bits_read
 from evolith.data.dataset import Dataset
 from evolith.model.design import Design
+from evolith.model.lean import TrimmedPort
+from evolith.model.triggered import Triggered
 from evolith.model.window_buffer import WindowBuffer
 
 _BYTE = 8
 # Set from eight synthesized buffers of 256 to 5,376 bits.
 _STIRRED = 0.75  # of a multiplexer's energy on random inputs, for each bit of the ring
+_GATES_PULSED, _WORD_GATES = 2, 1.2  # for the root of the depth; for a word, with the parents
 _MUX_GATES, _DECODER_GATES, _CONTROL_GATES = 3, 1.4, 60  # for each bit, for each sample, and once
 
 
@@ -23,6 +28,8 @@ def window_buffer(design: Design, hop: float | None) -> WindowBuffer:
 
 def stored_bits(design: Design) -> tuple[int, ...]:
     """The places, in a sample's payload, of the bits that the design reads."""
+    if isinstance(design.takes, TrimmedPort):  # it has no others
+        return tuple(range(design.takes.data_bits))
     stored, first, word = [], design.stages[0], design.scaling.word
     can_change = design.form == "programmable" and first.registers()
     masks = [-1] * len(design.columns) if can_change else bits_read(first, design.form)
@@ -34,7 +41,14 @@ def stored_bits(design: Design) -> tuple[int, ...]:
 
 
 def buffer_needed(design: Design, data: Dataset) -> WindowBuffer | None:
-    """None unless the design takes windows, and those of `data` slide and overlap."""
+    """None unless the design takes windows, and those of `data` slide and overlap.
+
+    The ring behind a detector works as that of sliding windows which share all that it holds.
+    """
+    if design.detector:
+        hop = max(1, round(data.hop or data.samples))
+        window = Triggered(design).depth + hop
+        return WindowBuffer(window=window, hop=hop, stored=stored_bits(design))
     if not design.takes.is_stream or data.beat_at is not None:
         return None
     buffer = window_buffer(design, data.hop)
@@ -43,7 +57,13 @@ def buffer_needed(design: Design, data: Dataset) -> WindowBuffer | None:
 
 def buffer_cost(buffer: WindowBuffer, table: EnergyTable) -> Cost:
     """For one window. The pointer stirs the read multiplexers at every clock, whatever the data."""
-    ring = register_cost(buffer.bits, 0, table)
+    ring = register_cost(buffer.bits, 0, table).used(buffer.hop / max(buffer.depth, 1))
+    if table.is_gated:  # each word has a gate, of which a write reaches only a few
+        gate = gate_cost(table)
+        writing = Cost(data_pj=gate.clock_pj * _GATES_PULSED * buffer.depth**0.5).used(buffer.hop)
+        words = replace(gate * _WORD_GATES * buffer.depth, clock_pj=gate.clock_pj)
+        copy = flag_cost(buffer.depth.bit_length() + 1, 0, table)  # Yosys's, of the pointer
+        ring += writing + words + copy
     read = table.cost("selector", buffer.depth, 0) * (len(buffer.stored) / _BYTE)
     stirring = Cost(data_pj=table.cost("mux", _BYTE).data_pj * _STIRRED * buffer.bits / _BYTE)
     counters = counter_cost(buffer.window, table) + counter_cost(buffer.depth, table)

@@ -121,7 +121,8 @@ def synthesized_buffer(
     runs = [design.scaling.codes(run) for run in excerpts(data, LANES, buffer.span(1 + counted))]
     sample = design.takes.replace(samples=None)
     read = np.isin(np.arange(sample.data_bits), buffer.stored)
-    frames = [design.takes.to_bits(buffer.windows(run)) * np.append(read, True) for run in runs]
+    frame = sample.replace(samples=buffer.window)
+    frames = [frame.to_bits(buffer.windows(run)) * np.append(read, True) for run in runs]
     measured = measure_runs(
         map_to_library(verilog, "framer", library, gating=gating),
         np.array([sample.to_bits(run)[:, 0] * read for run in runs]),

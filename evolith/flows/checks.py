@@ -34,7 +34,7 @@ def checks_of_examples(
     typical = random = random_vectors(design, rng)
     checks = []
     if codes is not None:
-        most = max(len(random), MAX_BEATS // (beats + rtl.latency - 2))
+        most = max(len(random), MAX_BEATS // (beats + sum(rtl.stage_latencies)))
         typical = codes if len(codes) <= most else rng.permutation(codes)[:most]
         checks.append(check_of("data", design, typical))
     mixed = rng.permutation(np.concatenate([typical, random]))[: len(random)]

@@ -23,12 +23,15 @@ from evolith.flows.checks import (
     checks_of_runs,
     checks_of_wrong_frames,
 )
+from evolith.flows.lean import made_lean
+from evolith.flows.triggered import made_up_recording, triggered
 from evolith.hw.resets import Reset
 from evolith.hw.testbench import port_widths
-from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
-from evolith.model.bounds import Form
+from evolith.hw.verilog import DEFAULT_NAME, OPTIONAL_OUTPUTS, Rtl, emit
+from evolith.model.bounds import Form, Lean
 from evolith.model.design import Design
 from evolith.model.port import Integers
+from evolith.model.triggered import Triggered
 from evolith.sim import verilator
 from evolith.sim.replay import Replay
 from evolith.sim.script import Observed, Phase, play
@@ -68,6 +71,7 @@ class _Exported(NamedTuple):
     name: str | None
     form: Form | None = None
     ports: tuple[str, ...] = ()
+    lean: Lean | None = None
 
 
 class _Replayed(NamedTuple):
@@ -84,23 +88,27 @@ def verify(
     name: str | None = None,
     port: str | None = None,
     form: Form | None = None,
+    lean: Lean | None = None,
     seed: int = 0,
 ) -> Verification:
     """Check freshly emitted Verilog, the exported files in the folder `rtl`, or the board on the
-    serial port `port`."""
+    serial port `port`. An export's description says its `form` and its `lean`."""
     if port and (rtl or name):
         raise InputError("--port does not go with --rtl or --name")
+    if port and lean:
+        raise InputError("--lean does not go with --port: a board holds the whole circuit")
     dataset = None if data is None else data_for(design, data)
     exported = _Exported(name) if rtl is None else _exported(Path(rtl), name)
-    design = design.in_form(form or exported.form)
+    design = made_lean(design.in_form(form or exported.form), lean or exported.lean)
     circuit = emit(design, exported.name or DEFAULT_NAME)
     ports = {pin: bits for pin, (_, bits) in port_widths(design).items()}
     if rtl is not None:
         source = read_bytes(Path(rtl, f"{circuit.name}.v"), limit_mb=256)
         circuit = replace(circuit, verilog=source.decode(errors="replace"))
-        declared = re.search(r"output[^;]*\bframe_error\b", circuit.verilog)
-        if not declared and "frame_error" not in exported.ports:
-            ports.pop("frame_error", None)  # the first release had no such port
+        for pin in OPTIONAL_OUTPUTS:
+            declared = re.search(rf"output[^;]*\b{pin}\b", circuit.verilog)
+            if not declared and pin not in exported.ports:
+                ports.pop(pin, None)
 
     rng, runs = np.random.default_rng(seed), list[Integers]()
     if design.has_state:
@@ -119,9 +127,15 @@ def verify(
 
     problems: list[str] = []
     counts, beats = Counter[str](), design.takes.samples or 1
-    replayed = _replay(design, circuit, runs) if runs and not port else _Replayed(0, 0, None)
+    replayed = _Replayed(0, 0, None)
+    if runs and not port:
+        replayed = _replay(design, circuit, ports, runs)
     if runs:
         counts["data"] = replayed.samples
+    if design.detector and not port:
+        raw = [] if dataset is None else CodedRuns.of(design.detector.scaling, dataset).codes
+        replayed = _replay_behind_detector(design, circuit, rtl, raw, rng)
+        counts["raw samples"] = replayed.samples
     reached = checks[: len(observed)]  # a violation ends the run early
     for check, seen in zip(reached, observed, strict=True):
         problems += _differences(check, seen, circuit, beats)
@@ -165,11 +179,39 @@ def _first_samples(design: Design, runs: list[Integers]) -> list[Check]:
     ]
 
 
-def _replay(design: Design, circuit: Rtl, runs: list[Integers]) -> _Replayed:
+def _replay_behind_detector(
+    design: Design,
+    circuit: Rtl,
+    folder: AnyPath | None,
+    runs: list[Integers],
+    rng: np.random.Generator,
+) -> _Replayed:
+    """The runs, and after them a made-up one, through the whole module `NAME_triggered`."""
+    wrapper = triggered(design, circuit)
+    if folder is None:
+        verilog = wrapper.verilog()
+    else:
+        source = read_bytes(Path(folder, f"{wrapper.name}.v"), limit_mb=256)
+        verilog = source.decode(errors="replace")
+    whole = replace(
+        circuit,
+        name=wrapper.name,
+        verilog=f"{circuit.verilog}\n{verilog}",
+        register_clocks=wrapper.clocks_per_sample,  # for the player's patience
+    )
+    ports = {pin: bits for pin, (_, bits) in wrapper.ports.items()}
+    found = _replay(wrapper.model, whole, ports, [*runs, made_up_recording(wrapper.model, rng)])
+    first = found.first_mismatch
+    return found._replace(first_mismatch=first and f"{wrapper.name}, {first}")
+
+
+def _replay(
+    design: Design | Triggered, circuit: Rtl, ports: dict[str, int], runs: list[Integers]
+) -> _Replayed:
     """Every sample of every run."""
     samples, mismatches, first = 0, 0, None
     with progress.task("Replaying the runs", sum(map(len, runs))) as advance:
-        replay = Replay(design, circuit)
+        replay = Replay(design.takes, ports, circuit, stalls=isinstance(design, Triggered))
         for batch in _batches(runs):
             results = replay.results([runs[number] for number in batch])
             for number in batch:
@@ -210,7 +252,7 @@ def _differences(check: Check, seen: Observed, circuit: Rtl, beats: int) -> list
         )
         if wanted != given
     ]
-    if symptom := seen.violation or _misplaced_error(check.phase, seen, beats):
+    if symptom := seen.violation or _misplaced_error(check.phase, seen, circuit, beats):
         problems.append(f"{check.kind} vectors: {symptom}")
     if check.latency and seen.first_latency not in (check.latency, None):
         problems.append(
@@ -228,12 +270,13 @@ def _wrong_class(where: str, frame: list[str], wanted: int, given: int) -> str:
     )
 
 
-def _misplaced_error(phase: Phase, seen: Observed, beats: int) -> str | None:
-    """Each wrong frame must raise it once, at most one beat after the beat that shows it wrong."""
+def _misplaced_error(phase: Phase, seen: Observed, circuit: Rtl, beats: int) -> str | None:
+    """Each wrong frame must raise it once, at most one beat after the beat that shows it wrong.
+    Without an input register, that beat may still be waiting at the port."""
     rises, sent = list(seen.frame_errors), 0
     for frame in phase.frames:
         if len(frame) != beats:
-            shown = sent + min(len(frame), beats)
+            shown = sent + min(len(frame), beats) - (not circuit.has_input_register)
             if rises and rises[0] < shown:
                 break
             if not rises or rises.pop(0) > shown + 1:
@@ -269,9 +312,8 @@ def _exported(folder: Path, name: str | None) -> _Exported:
             try:
                 described = json.loads(read_bytes(path, limit_mb=64))
                 form = described["form"]
-                return _Exported(
-                    exported, form, tuple(p["name"] for p in described.get("ports", ()))
-                )
+                ports = tuple(port["name"] for port in described.get("ports", ()))
+                return _Exported(exported, form, ports, described.get("lean"))
             except (ValueError, KeyError, TypeError) as error:
                 raise InputError(f"{path}: not an export's description") from error
     return _Exported(name)

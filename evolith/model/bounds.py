@@ -3,6 +3,7 @@
 from typing import Literal
 
 Form = Literal["fixed", "programmable"]
+Lean = Literal["register", "bits", "both"]  # left out: the input register, or the unread input bits
 Kernel = Literal["linear", "poly", "rbf"]
 NamedObjective = Literal["accuracy", "balanced"]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import cocotb
 from cocotb.clock import Clock
-from cocotb.triggers import ClockCycles
+from cocotb.triggers import ClockCycles, FallingEdge, ReadOnly
+from cocotb.utils import get_sim_steps
 from cocotbext import axi
 
 
@@ -17,8 +18,14 @@ def pauses(seed):
 
 
 async def reset(dut):
+    """It comes between two edges, and every VALID must be low throughout."""
+    await FallingEdge(dut.aclk)
     dut.aresetn.value = 0
-    await ClockCycles(dut.aclk, 2)
+    for moment in (ReadOnly(), ClockCycles(dut.aclk, 1), ClockCycles(dut.aclk, 1)):
+        await moment
+        assert not any(
+            pin.value for pin in (dut.m_axis_tvalid, dut.s_axil_bvalid, dut.s_axil_rvalid)
+        )
     dut.aresetn.value = 1
 
 
@@ -43,6 +50,22 @@ async def follow_the_script(dut):
             for packet in given:
                 await source.send(bytes.fromhex(packet))
             seen = [int.from_bytes((await sink.recv()).tdata, "little") for _ in given]
+        elif action == "race":  # with no pauses: the clocks between the first result and the last
+            for channel in (source, sink):
+                channel.clear_pause_generator()
+                channel.pause = False
+            for packet in given:
+                await source.send(bytes.fromhex(packet))
+            times = [(await sink.recv()).sim_time_end for _ in given]
+            seen = (times[-1] - times[0]) // get_sim_steps(2, "ns")
+        elif action == "abandon":  # a write and a read whose answers wait
+            for channel in (writer.b_channel, reader.r_channel):
+                channel.clear_pause_generator()
+                channel.pause = True
+            lite.init_write(0, bytes(4))
+            lite.init_read(0, 4)
+            await ClockCycles(dut.aclk, 30)
+            seen = [int(dut.s_axil_bvalid.value), int(dut.s_axil_rvalid.value)]
         elif action == "send":  # a packet that must give no result
             await source.send(bytes.fromhex(given))
         elif action == "offer":  # with the sink stalled, until "take"

@@ -61,8 +61,8 @@ def streamed(design, x):
     return "stream", packets, classes
 
 
-def follow(design, script, folder):
-    evolith.export(design, folder, axi=True)
+def follow(design, script, folder, **options):
+    evolith.export(design, folder, axi=True, **options)
     text = "".join((folder / name).read_text() for name in ("classifier_axi.v", "classifier.v"))
     (folder / "script.json").write_text(json.dumps(script))
     simulator = verilator.build(text, "classifier_axi")
@@ -78,7 +78,7 @@ def test_the_headers_writes_reprogram_the_wrapper(tmp_path):
     printed = subprocess.check_output(compiled(tmp_path, "main.c"), text=True)
     (at, identity), *stores = (map(int, line.split()) for line in printed.splitlines())
     writes = [(offset, value.to_bytes(4, "little").hex()) for offset, value in stores]
-    last = writes[-1][0]
+    last, (_, packets, classes) = writes[-1][0], streamed(design, x)
     # A part of a word, the identity, a gap, and the word after the last register.
     refused = [(last, "00"), (at, "00" * 4), (0xFC, "00" * 4), (last + 4, "00" * 4)]
     script = [
@@ -89,6 +89,10 @@ def test_the_headers_writes_reprogram_the_wrapper(tmp_path):
         streamed(other, x),
         ("reset", None, None),
         streamed(design, x),
+        ("race", packets, len(x) - 1),
+        ("offer", packets[0], classes[0]),
+        ("abandon", None, [1, 1]),
+        ("reset", None, None),
     ]
     follow(design, script, tmp_path)
 
@@ -96,7 +100,19 @@ def test_the_headers_writes_reprogram_the_wrapper(tmp_path):
 def test_a_fixed_design_takes_packets_of_samples(tmp_path):
     design = accelerator()
     x = design.takes.random(40, np.random.default_rng(1))
-    follow(design, [("write", [(0, "00" * 4)], ["SLVERR"]), streamed(design, x)], tmp_path)
+    _, packets, _ = run = streamed(design, x)
+    race = "race", packets, (len(x) - 1) * design.takes.samples
+    follow(design, [("write", [(0, "00" * 4)], ["SLVERR"]), run, race], tmp_path)
+
+
+def test_a_lean_circuit_keeps_the_layout_of_the_bus(tmp_path):
+    design = CASES["tally-signed"]
+    _, packets, _ = run = streamed(design, design.takes.random(200, np.random.default_rng(1)))
+    follow(design, [run, ("race", packets, 199)], tmp_path, lean="both")
+    assert not combinational_paths(tmp_path, "classifier")
+    assert "%Warning" not in lint(tmp_path, "classifier_axi.v", "classifier.v")
+    with pytest.raises(evolith.InputError, match="TREADY would follow TLAST"):
+        evolith.export(accelerator(), tmp_path, axi=True, lean="register")
 
 
 def test_a_packet_of_a_wrong_length_gives_no_result_and_sets_the_status(tmp_path):
@@ -162,6 +178,26 @@ def test_exports_share_a_project_without_a_warning(project):
         "".join(f'#include "{name}_axi.h"\n' for name in names) + "int main(void) { return 0; }\n"
     )
     assert compiled(folder, "main.c", flags=STRICT).exists()
+
+
+def combinational_paths(folder, *names, top="{}_axi"):
+    """The outputs that Yosys reaches from an input without passing a flip-flop."""
+    script = []
+    for name in names:
+        script += [
+            f"read_verilog {name}_axi.v {name}.v; hierarchy -top {top.format(name)}",
+            "proc -noopt -norom; flatten",
+            "tee -q -a paths.txt select -list i:* %co*:-$dff:-$adff o:* %i; design -reset",
+        ]
+    (folder / "paths.txt").write_text("")
+    programs.require("yosys").run("-q", "-p", "; ".join(script), cwd=folder)
+    return (folder / "paths.txt").read_text().split()
+
+
+def test_no_output_follows_an_input_without_a_flip_flop_between(project):
+    folder, names = project
+    assert not combinational_paths(folder, *names)
+    assert "fur_fixed/i__ready" in combinational_paths(folder, "fur_fixed", top="{}")
 
 
 def test_each_of_two_exports_keeps_its_own_parts(project):
