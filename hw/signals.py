@@ -46,13 +46,60 @@ def signals(port: Port, length: int, rng: np.random.Generator) -> Integers:
     return x.clip(low, high)
 
 
+def pool_for(design: Design, rng: np.random.Generator) -> Integers:
+    """The `signals` to try on a design. If it finds events, most carry pulses."""
+    pool = signals(design.takes, signal_length(design), rng)
+    if design.events:
+        low, high = np.transpose(design.stages[0].ranges())
+        middle, plain = low + high + 1 >> 1, len(pool) // 4
+        quiet = (pool[plain:] - pool[plain:, :1]) >> rng.integers(4, 12, (len(pool) - plain, 1, 1))
+        pulses = _pulses(pool[plain:].shape, _interval(design), rng) * (high - low) >> 9
+        pool[plain:] = (middle + quiet + pulses).clip(*design.takes.extremes())
+    return pool
+
+
+def _interval(design: Design) -> int:
+    """Between events, roughly."""
+    assert design.events
+    hop = design.framing and design.framing.hop
+    return int(np.clip(hop or 4 * design.events.delay_samples, _SHORTEST // 4, _LONGEST // 4))
+
+
+def _pulses(shape: tuple[int, ...], interval: int, rng: np.random.Generator) -> Integers:
+    """Trains of triangles within ±256, each with a later wave. A train has a usual pulse, and one
+    in three is of another shape, and comes early or late."""
+    trains, clock = np.zeros(shape, np.int64), np.arange(shape[1])[:, None]
+    for train in trains:
+        kinds, lobes = 4, 2
+        heights = rng.integers(-256, 257, (kinds, lobes, shape[2])) >> rng.integers(3)
+        widths = 1 + (rng.integers(interval // 8, interval // 4 + 1, (kinds, lobes)) >> [2, 0])
+        lags = rng.integers(interval // 3 + 1, size=(kinds, lobes)) * [0, 1]
+        at = 0
+        while at < len(train):
+            kind = int(rng.integers(kinds)) if rng.integers(3) == 0 else 0
+            at += int(rng.integers(interval // 2, 3 * interval // 2)) if kind else interval
+            for lobe, (height, width, lag) in enumerate(
+                zip(heights[kind], widths[kind], lags[kind], strict=True)
+            ):
+                train += (height >> lobe) * (width - abs(clock - at - lag)).clip(0) // width
+    return trains
+
+
+def _ends(design: Design, outputs: Integers) -> Integers:
+    """What each signal ends in, from its row of outputs: the last class, or the last event's."""
+    if not design.events:
+        return outputs[:, -1]
+    ends: Integers = outputs[np.arange(len(outputs)), -1 - (outputs[:, ::-1] > 0).argmax(axis=1)]
+    return ends
+
+
 def tour(design: Design, rng: np.random.Generator) -> Integers:
     """One run through the signals that change the class most often, visiting each class in turn."""
-    pool = signals(design.takes, signal_length(design), rng)
+    pool = pool_for(design, rng)
     classes = design.classify(np.concatenate(pool)).reshape(len(pool), -1)
     settled = classes[:, classes.shape[1] // 2 :]
     order = np.argsort(-np.count_nonzero(np.diff(settled), axis=1), kind="stable")
-    ends = classes[order, -1]
+    ends = _ends(design, classes)[order]
     turns = np.array([np.count_nonzero(ends[:place] == end) for place, end in enumerate(ends)])
     stops = np.clip(_TOUR_SAMPLES // pool.shape[1], _FEWEST_STOPS, _MOST_STOPS)
     return np.concatenate(pool[order[np.lexsort((ends, turns))[:stops]]])
@@ -83,7 +130,7 @@ def close_calls(
     A state that starts slightly wrong, or a sum that is slightly off, changes the end of one.
     Each class gets its turn, however few signals end in it. With only one class there is no pair.
     """
-    ends = np.array([design.classify(x)[-1] for x in pool])
+    ends = _ends(design, np.array([design.classify(x) for x in pool]))
     if not np.ptp(ends):
         yield from pool[:pairs]
         return
@@ -93,7 +140,7 @@ def close_calls(
         inside, outside = (pool[rng.choice(np.flatnonzero(ends == side))] for side in sides)
         for _ in range(max(word.bits for word in design.takes.words) + inside.size.bit_length()):
             middle = inside + outside + rng.integers(2, size=inside.shape) >> 1
-            if design.classify(middle)[-1] == end:
+            if _ends(design, design.classify(middle)[None]) == end:
                 inside = middle
             else:
                 outside = middle

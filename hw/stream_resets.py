@@ -16,7 +16,7 @@ from evolith.hw.resets import (
     single_clocks,
     unusual_resets,
 )
-from evolith.hw.signals import close_calls, signal_length, signals
+from evolith.hw.signals import close_calls, pool_for, signal_length
 from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
 from evolith.model.port import Integers
@@ -43,7 +43,7 @@ def plan_stream_resets(
     rewrites = [
         Rewrite(*write, numbered(x, results)) for write, x, results in _rewrites(design, run, rng)
     ]
-    pool, calls = signals(design.takes, length, rng), list[range]()
+    pool, calls = pool_for(design, rng), list[range]()
     pairs = min(max(_CALL_SAMPLES // length, _FEWEST_PAIRS), _MOST_PAIRS)
     for shorter in (3, 2, 1, 0):  # what survives a reset fades, so some calls must come early
         calls += map(numbered, close_calls(design, pool[:, : length >> shorter], pairs // 4, rng))

@@ -15,7 +15,7 @@ from evolith.errors import InputError
 from evolith.model.graph.graph import Graph
 from evolith.model.port import Port
 from evolith.model.stage import Stage
-from evolith.model.stages import alarm, bands, cgp, gp, levels, logic, projection, svm
+from evolith.model.stages import alarm, bands, cgp, events, gp, levels, logic, projection, svm
 
 
 def _write_bank(stage: levels.ClassifierBank, f: Function) -> None:
@@ -32,11 +32,23 @@ def _write_bank(stage: levels.ClassifierBank, f: Function) -> None:
                 f.add(f"case {number}: {own.name}(x, y); break;")
 
 
+def _write_events(stage: events.EventClassifier, f: Function) -> None:
+    """The scorer runs only at an event."""
+    f.add(f"y[0] = ({f.y_type})x[0];")
+    if stage.scorer:
+        own = function_of(f"{f.name}_scorer", stage.scorer, Port(words=f.given.words[1:]), f.x_type)
+        f.include(own)
+        with f.block("if (x[0])"):
+            f.add(f"{own.y_type} best;", f"{own.name}(x + 1, &best);")
+            f.add(f"y[0] = ({f.y_type})(best + 1);")
+
+
 # Each takes frames, or is faster or far shorter than the stage's graph.
 WRITERS: dict[type[Stage], Callable[[Any, Function], None]] = {
     bands.BandSums: write_bands,
     cgp.Accumulate: write_accumulate,
     cgp.SlidingWindow: write_window,
+    events.EventClassifier: _write_events,
     gp.GpFeatures: write_gp,
     levels.ClassifierBank: _write_bank,
     logic.Logic: write_logic,

@@ -105,7 +105,7 @@ def faults(
         low_memory=asked.budget is not None and "paper" in chosen,
         c_trainer=asked.c_trainer and "paper" in chosen,
         retrained_off_chip=bool(chosen) and shielded,
-        has_no_trainer=design.has_state and not adaptation_of(design),
+        has_no_trainer=design.has_state and not design.events and not adaptation_of(design),
         measure=measure.name,
         fault_free=bench.outcome(sound),
         always_one_class=Outcome.trivial(scored.y, measure),

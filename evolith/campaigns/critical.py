@@ -10,7 +10,7 @@ import numpy as np
 
 from evolith.campaigns.examples import divide
 from evolith.campaigns.recovery import Recovery, strike_samples
-from evolith.data.decisions import CodedRuns
+from evolith.campaigns.results import Outcome
 from evolith.data.inputs import Data
 from evolith.errors import InputError
 from evolith.flows.board import has_frame_check, on_board
@@ -126,7 +126,7 @@ def upsets(
         trials = partial(_flipped_flops, circuit, scored.codes, seed)
         return _rank("upsets", circuit, trials, _chunks(flops), scored, basis, jobs)
     samples = strike_samples(scored.runs.runs, scored.data.samples, seed)
-    trials = partial(_flipped_in_runs, circuit, scored.runs, samples)
+    trials = partial(_flipped_in_runs, circuit, scored, samples)
     held = flops < circuit.netlist.configuration_flops
     # One lane of each word stays sound. A state's trials fill the words beside it.
     chunks = _chunks(flops[held], (LANES - 1) * WORDS) + _chunks(flops[~held], LANES - 1)
@@ -151,14 +151,16 @@ def _stuck_nets(
 
 
 def _flipped_in_runs(
-    circuit: CircuitUnderTest, runs: CodedRuns, samples: Integers, flops: Sequence[int]
+    circuit: CircuitUnderTest, scored: CodedExamples, samples: Integers, flops: Sequence[int]
 ) -> Iterator[_Effect]:
     """The flip-flops are all of the configuration, which needs only one trial, or none is."""
     netlist = circuit.netlist
     trials = samples[:1] if flops[0] < netlist.configuration_flops else samples
-    found = StreamGateDevice(circuit.harness).upset(flops, trials, runs)
-    for flop, aftermath in zip(flops, found, strict=True):
-        yield _Effect(netlist.flop_sites[flop], "flipped", *aftermath)
+    assert scored.runs
+    found = StreamGateDevice(circuit.harness).upset(flops, trials, scored.runs)
+    for flop, (outputs, recovery) in zip(flops, found, strict=True):
+        classes = np.array([scored.picked(trial) for trial in outputs])
+        yield _Effect(netlist.flop_sites[flop], "flipped", classes, recovery)
 
 
 def _flipped_flops(
@@ -203,7 +205,8 @@ def _rank(
         )
         if effect.recovery is None or not scored.runs:
             return harm
-        recovery = Recovery.of(classes != sound, scored.runs.runs.run, effect.recovery)
+        run = scored.beats.run if scored.beats else scored.runs.runs.run
+        recovery = Recovery.of(classes != sound, run, effect.recovery)
         return StateHarm(**vars(harm), **vars(recovery))
 
     def harms_of(chunk: Sequence[int]) -> list[Harm]:
@@ -218,7 +221,7 @@ def _rank(
         conditions=circuit.conditions(),
         basis=basis,
         measure=measure.name,
-        trivial=measure.trivial(scored.y),
+        trivial=Outcome.trivial(scored.y, measure).figure,
         fault_free_figure=measure.score(scored.y, sound),
         fault_free_accuracy=float(np.mean(sound == scored.y)),
         harmless=sum(not harm.changed for harm in harms),

@@ -13,6 +13,7 @@ from evolith.model.netlist.faults import Flags
 from evolith.tools import progress
 
 _SCORED_SHARE = 0.25  # of data that the fit never saw; the rest retrains
+_RIGHT_BEAT = ". A beat is wrong if it is missed, or if a false one lies next to it"
 
 
 def divide(
@@ -53,7 +54,9 @@ def divide(
         basis += f"; a chip takes their {samples:,} samples in {count:,} run{'s' * (count > 1)}"
         if coded.runs.runs.note:
             progress.announce(coded.runs.runs.note)
-    return CodedExamples.of(design, given), coded, f"{len(scored):,} {basis}"
+    if coded.beats:
+        basis = basis.replace("examples", "beats", 1) + _RIGHT_BEAT
+    return CodedExamples.of(design, given), coded, f"{len(coded.y):,} {basis}"
 
 
 def _without(given: Dataset, copies: Flags) -> Dataset:

@@ -11,6 +11,7 @@ from evolith.data.objective import Measure
 from evolith.families.adaptation import ArrayFigures
 from evolith.flows.under_test import FaultConditions
 from evolith.model.design import Design
+from evolith.model.device import NO_ANSWER
 from evolith.model.port import Integers
 
 
@@ -38,6 +39,8 @@ class Outcome:
     @classmethod
     def trivial(cls, y: Integers, measure: Measure) -> Self:
         """By each measure, the best that a chip reaches by always giving one class."""
+        if len(measure.weights) == 1:  # a bare detector, which then finds nothing
+            return cls.of(np.full_like(y, NO_ANSWER), y, measure)
         commonest = cls.of(np.full_like(y, np.bincount(y).argmax()), y, measure)
         return replace(commonest, figure=measure.trivial(y))
 

@@ -9,6 +9,7 @@ import numpy as np
 from evolith.data.dataset import Dataset
 from evolith.data.decisions import CodedRuns
 from evolith.errors import CheckError
+from evolith.flows.beat_trial import BeatTrial
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.design import Design
 from evolith.model.device import Device, DeviceOutputs
@@ -35,15 +36,20 @@ class WindowEnds:
 
 class CodedExamples(NamedTuple):
     """`codes` has a row for each example, and is what `through(device)` runs. A streaming design's
-    examples are windows in `runs`, and their codes are only their numbers there."""
+    examples are windows in `runs`, and their codes are only their numbers there. If it finds
+    events, they are the `beats` of some stretches of `data`, and it cannot be retrained on them."""
 
     data: Dataset
     codes: Integers
     y: Integers
     runs: CodedRuns | None = None  # shared by all subsets
+    beats: BeatTrial | None = None
 
     @classmethod
     def of(cls, design: Design, data: Dataset) -> Self:
+        if design.events:
+            beats = BeatTrial.of(design, data)
+            return cls(data, np.arange(len(beats.y)), beats.y, beats.runs, beats)
         y = data.class_indices(design.labels)
         if design.has_state:
             return cls(data, np.arange(len(data)), y, CodedRuns.of(design.scaling, data))
@@ -54,7 +60,11 @@ class CodedExamples(NamedTuple):
 
     def rows_of(self, work: Callable[[Integers], Integers]) -> Integers:
         """A row for each example, from a function such as `Design.classify`."""
-        return self.runs.read(work)[self.codes] if self.runs else work(self.codes)
+        return self.picked(self.runs.read(work)) if self.runs else work(self.codes)
+
+    def picked(self, outputs: Integers) -> Integers:
+        """A row for each example, from one for each window of `runs`."""
+        return self.beats.classes(outputs) if self.beats else outputs[self.codes]
 
     def through(self, device: SimulatedDevice) -> Device:
         return WindowEnds(device, self.runs) if self.runs else device
@@ -68,7 +78,7 @@ class CodedExamples(NamedTuple):
         """On each of these faulty chips, with the design's own configuration."""
         with circuit.device() as device:
             if self.runs:
-                yield from (found[self.codes] for found in device.classes_under(chips, self.runs))
+                yield from map(self.picked, device.classes_under(chips, self.runs))
                 return
             for faults in chips:
                 device.inject(faults)
@@ -77,7 +87,8 @@ class CodedExamples(NamedTuple):
     def checked_on(self, circuit: CircuitUnderTest) -> Integers:
         """The model's classes, which the gates must give too."""
         classes = self.rows_of(circuit.design.classify)
-        with progress.task("Checking the sound gates"), circuit.device() as device:
-            if not np.array_equal(self.classes_on(device), classes):
+        with progress.task("Checking the sound gates"):
+            (found,) = self.classes_under(circuit, [{}])
+            if not np.array_equal(found, classes):
                 raise CheckError("without faults, the netlist gives another class than the model")
         return classes

@@ -14,12 +14,22 @@ from evolith.data.unseen import Novelty
 from evolith.model.design import Design
 from evolith.report import sketch
 from evolith.report.page import Section
-from evolith.report.plot import BLUE, GREEN, GREY, INK, ORANGE, WIDTH, Draw, literal, plot, short
+from evolith.report.plot import (
+    BLUE,
+    CLASS_COLOURS,
+    GREY,
+    INK,
+    ORANGE,
+    WIDTH,
+    Draw,
+    literal,
+    plot,
+    short,
+)
 from evolith.report.stretches import Spell, Stretch, stretches
 
 _MOST_CHANNELS, _MOST_SCORES = 6, 8
 _COLUMNS = 1000  # across the plot; more samples than twice that are drawn as their envelope
-_CLASS_COLOURS = (BLUE, ORANGE, GREEN, "#8856a7", "#c0392b", "#17a2b8", "#8c6d31", "#d670ad")
 _FAINT = "#aab3c0"
 _BASIS = {
     "held-out": "held out from training",
@@ -243,7 +253,7 @@ def _lanes(design: Design, shown: list[Stretch]) -> dict[int, str]:
         positive = design.labels.index(design.positive)
         return {positive: ORANGE, 1 - positive: _FAINT}
     seen = sorted({spell.label for each in shown for spell in each.truth + each.decisions})
-    return {label: _CLASS_COLOURS[n % len(_CLASS_COLOURS)] for n, label in enumerate(seen)}
+    return {label: CLASS_COLOURS[n % len(CLASS_COLOURS)] for n, label in enumerate(seen)}
 
 
 def _draw_spells(

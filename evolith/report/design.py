@@ -15,6 +15,7 @@ from evolith.model.design import Design
 from evolith.report import (
     along_time,
     approximation,
+    beats_along_time,
     folds,
     front,
     roc,
@@ -24,6 +25,7 @@ from evolith.report import (
     wording,
 )
 from evolith.report.baseline import logistic_regression
+from evolith.report.beats import measure_of, share
 from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
 from evolith.search.folds import CrossValidation, cross_validation
@@ -65,7 +67,7 @@ def write_report(
     taught = fitted.for_training if fitted.split else None
     novelty = fitted if test is None else Novelty.of(design, scored)
     unseen = novelty.for_scoring
-    baseline = logistic_regression(design, taught, unseen) if taught else None
+    baseline = logistic_regression(design, taught, unseen) if taught and not design.events else None
     findings = Findings(
         score=score(design, scored),
         baseline=baseline,
@@ -86,6 +88,15 @@ def _headlines(findings: Findings) -> list[tuple[str, str]]:
     part, trivial = score.part.replace("unknown", "the given"), wording.against_trivial(score)
     own = wording.figure(score.figure, score.measure)
     headlines = [(own, f"{score.measure} on {part} data; {trivial}")]
+    if score.beats:
+        found = score.beats.detector
+        headlines = [
+            (
+                share(found.sensitivity),
+                f"of beats found, at a predictivity of {share(found.predictivity)}",
+            ),
+            (own, f"{measure_of(score)} on {part} data"),
+        ]
     if findings.cross_validation:
         headlines.append(folds.headline(findings.cross_validation))
     if (cost := findings.energy) and cost.sample_rate_hz:
@@ -109,6 +120,17 @@ def _footprint(cost: Energy, rate_hz: float) -> list[tuple[str, str]]:
     ]
 
 
+def _decisions(design: Design, scored: Novelty, findings: Findings) -> list[Section | None]:
+    if beats := findings.score.beats:
+        along = beats_along_time.section(design, scored.for_scoring)
+        return [along, sections.beat_accuracy(findings.score, beats)]
+    return [
+        along_time.section(design, scored),
+        sections.accuracy(findings.score, findings.baseline),
+        roc.section(design, scored.for_scoring),
+    ]
+
+
 def _sections(
     design: Design, scored: Novelty, findings: Findings, extra: Sequence[Section]
 ) -> list[Section]:
@@ -116,9 +138,7 @@ def _sections(
     leads = sketch.can_draw(design)  # the plot along time speaks of the integrators that it shows
     possible = [
         leads and circuit,
-        along_time.section(design, scored),
-        sections.accuracy(findings.score, findings.baseline),
-        roc.section(design, scored.for_scoring),
+        *_decisions(design, scored, findings),
         sections.operating_point(design, scored.data),
         findings.cross_validation and folds.section(findings.cross_validation),
         front.section(design, findings.baseline if findings.score.part == "held-out" else None),

@@ -19,6 +19,7 @@ from evolith.tools.files import AnyPath, replacing
 
 BLUE, ORANGE, GREEN, GREY = "#2166ac", "#d9730d", "#2e8b57", "#7a8594"
 INK, PALE = "#1c2430", "#eef3f8"
+CLASS_COLOURS = (BLUE, ORANGE, GREEN, "#8856a7", "#c0392b", "#17a2b8", "#8c6d31", "#d670ad")
 WIDTH = 7.5  # inches
 
 Draw = Callable[[Axes], None]

@@ -58,7 +58,7 @@ def _draw_stages(design: Design, axes: Axes) -> None:
     if design.framing or design.has_state:
         boxes[0] = f"{sketch.listed(design.columns, 3)}: {boxes[0]}"
     if len(design.labels) <= 6:
-        boxes[-1] = sketch.listed(design.labels)
+        boxes[-1] = "no event, " * bool(design.events) + sketch.listed(design.labels)
     for place, text in enumerate(boxes):
         colour = PALE if 0 < place < len(boxes) - 1 else "none"
         box = {"boxstyle": "round,pad=0.5", "facecolor": colour, "edgecolor": GREY}

@@ -3,6 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from evolith.data.beat_metrics import BeatMetrics
 from evolith.data.dataset import Dataset
 from evolith.flows.energy import Energy
 from evolith.flows.measure import Figures
@@ -11,7 +12,7 @@ from evolith.flows.threshold import held_out_alarms
 from evolith.flows.verify import Verification
 from evolith.model.design import Design
 from evolith.model.training import Learning
-from evolith.report import wording
+from evolith.report import beats, wording
 from evolith.report.page import Grid, Items, Section
 from evolith.report.plot import GREY, plot
 
@@ -41,6 +42,16 @@ def accuracy(score: Score, baseline: Figures | None) -> Section:
         heading = [f"By event of {score.positive!r}, over {events.hours:.3g} hours", ""]
         grids.append(Grid([heading, *wording.event_lines(events).items()]))
     return Section("Accuracy", [f"On {score.basis()}.{note}", *wording.caveat_lines(score), *grids])
+
+
+def beat_accuracy(score: Score, found: BeatMetrics) -> Section:
+    grids = [Grid(beats.class_rows(found))]
+    if lines := beats.overall_lines(score, found):
+        grids += [Grid([["In all", ""], *lines.items()]), Grid(beats.confusion_rows(found))]
+    if score.records and len(score.records) > 1:
+        grids.append(Grid(beats.comparison_rows("Record", score.records, score.positive)))
+    text = f"On {score.basis()}. {beats.MATCHING}"
+    return Section("Accuracy", [text, *wording.caveat_lines(score), *grids])
 
 
 def operating_point(design: Design, scored: Dataset) -> Section | None:

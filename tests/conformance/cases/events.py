@@ -25,7 +25,7 @@ CASES = {
     "events-bare": design_of(detector(0), EventClassifier(delay_samples=4)),
     "events-fur-programmable": design_of(
         detector(2),
-        EventClassifier(scorer=random_fur(3, 3, 2, 2, Word(bits=5)), delay_samples=4),
+        EventClassifier(scorer=random_fur(3, 3, 2, 2, Word(bits=5), seed=1), delay_samples=4),
         form="programmable",
     ),
 }
