@@ -1,6 +1,8 @@
 """Small pieces of logic that several circuits share."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, ValueLike
 
@@ -51,6 +53,19 @@ def multiplexer(select: Value, choices: Sequence[Value]) -> Value:
     half = 1 << len(select) - 1
     lower = select[:-1]
     return Mux(select[-1], multiplexer(lower, choices[half:]), multiplexer(lower, choices[:half]))
+
+
+def masked(value: Value, enable: Value) -> Value:
+    """Zero unless enabled. Synthesis would take a `Mux` before a register for a reset."""
+    bits = value.as_unsigned() & enable.replicate(len(value))
+    return bits.as_signed() if value.shape().signed else bits
+
+
+def any_of(values: Sequence[Value]) -> Value:
+    """The bitwise OR, as a tree."""
+    if len(values) < 8:
+        return reduce(or_, values)
+    return any_of(values[: len(values) // 2]) | any_of(values[len(values) // 2 :])
 
 
 def total(terms: Sequence[Value]) -> Value:

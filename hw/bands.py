@@ -4,7 +4,7 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 
-from evolith.hw.arithmetic import shape_of, total, unpack, wire
+from evolith.hw.arithmetic import masked, shape_of, total, unpack, wire
 from evolith.hw.circuit import Sequential
 from evolith.hw.fixed_point import narrowed, shifted
 from evolith.hw.operators import CIRCUITS, Wires
@@ -102,9 +102,9 @@ class BandCircuit(Sequential[BandSums]):
     def _summed(self, m: Module, band: Value, active: Value, count: int, floor: int) -> Value:
         band_sum = Signal(range(floor + (count << len(band) - 1) + 1), init=floor)
         self._cleared.append(band_sum)
-        held = wire(m, band.as_unsigned() & active.replicate(len(band)), name="held")
+        held = wire(m, masked(band.as_unsigned(), active), name="held")
         negative = held[-1]
-        with m.If(self._tick):
+        with m.If(self._tick & active):
             inverted = held[:-1] ^ negative.replicate(len(held) - 1)
             m.d.sync += band_sum.eq(band_sum + inverted + negative)
         return band_sum

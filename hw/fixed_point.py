@@ -1,8 +1,10 @@
 """Narrowing, as the model defines it, and products with constants from a ROM."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from amaranth import Module, Mux, Shape, Signal, Value, ValueLike
+import numpy as np
+from amaranth import Module, Mux, Shape, Signal, Value
 
 from evolith.hw.arithmetic import shape_of, wire
 from evolith.hw.memory import rom
@@ -25,22 +27,33 @@ def narrowed(m: Module, values: Sequence[Value], narrowing: Narrowing, name: str
     ]
 
 
-def distances(m: Module, value: Value, word: Word, enable: ValueLike = 1) -> tuple[Value, Value]:
-    """From the bottom of the word, and from its top. Both are zero unless enabled."""
-    up = wire(m, value - word.low, Shape(word.bits), name="distance")
-    return wire(m, Mux(enable, up, 0), name="up"), wire(m, Mux(enable, ~up, 0), name="down")
+def distances(m: Module, value: Value, word: Word) -> tuple[Value, Value]:
+    """From the bottom of the word, and from its top."""
+    up = wire(m, value - word.low, Shape(word.bits), name="up")
+    return up, wire(m, ~up, name="down")
 
 
-def rises(
-    m: Module, address: Value, weights: Integers, sides: Sequence[tuple[Value, Value]]
-) -> list[Value]:
-    """For each weight in a row of ROM, how far its product is above the lowest that it could be.
+class RomWeight(NamedTuple):
+    negative: Value
+    size: Value
 
-    That is its magnitude times one of the value's `distances`, so no sign bits flap.
-    """
-    sizes = rom(m, address, abs(weights).tolist(), name="size")
-    signs = rom(m, address, (weights < 0).astype(int).tolist(), name="negative")
-    return [
-        wire(m, Mux(negative, down, up) * size, name="rise")
-        for negative, size, (up, down) in zip(signs, sizes, sides, strict=True)
-    ]
+    def rise(self, m: Module, up: Value, down: Value) -> Value:
+        """How far its product with a value is above the lowest that it could be.
+
+        That is its size times one of the value's `distances`, so no sign bits flap.
+        """
+        return wire(m, Mux(self.negative, down, up) * self.size, name="rise")
+
+
+def rom_weights(
+    m: Module, address: Value, weights: Integers, code: Callable[[int], int] = int
+) -> list[RomWeight]:
+    """A row of `weights`, which are read in order. Row n is at the address `code(n)`."""
+    steps = np.arange(len(weights))
+    # A zero keeps the sign of the weight before it, so that nothing switches for it.
+    latest = np.maximum.accumulate(np.where(weights != 0, steps[:, None], 0))
+    addresses = list(map(code, steps.tolist()))
+    negative, sizes = np.zeros((2, max(addresses) + 1, weights.shape[1]), np.int64)
+    negative[addresses], sizes[addresses] = np.take_along_axis(weights, latest, 0) < 0, abs(weights)
+    signs = rom(m, address, negative.tolist(), name="negative")
+    return list(map(RomWeight, signs, rom(m, address, sizes.tolist(), name="size")))

@@ -8,6 +8,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from evolith.hw.arithmetic import repack, unpack, wire
 from evolith.hw.circuit import Sequential
 from evolith.hw.graph import datapath
+from evolith.hw.position import gray, gray_position
 from evolith.hw.schedule import scheduled
 from evolith.model.stages.gp import GpFeatures
 from evolith.model.stages.gp_datapath import datapath_of
@@ -20,18 +21,19 @@ class GpDatapath(Sequential[GpFeatures]):
         m = Module()
         port = self.stage.takes
         places, schedule, closing = datapath_of(self.stage)
-        position, full = Signal(range(port.samples or 1)), Signal()
+        full = Signal()
         moves = wire(m, self.i.valid & ~full, name="moves")
         last = self.i.payload[-1] if port.is_stream else Const(1)
         m.d.comb += [self.i.ready.eq(~full), self.o.valid.eq(full)]
+        position = gray_position(m, port.samples or 1, moves, last)
         with m.If(moves):
-            m.d.sync += [position.eq(Mux(last, 0, next_gray(m, position))), full.eq(last)]
+            m.d.sync += full.eq(last)
         with m.Elif(self.o.ready):
             m.d.sync += full.eq(0)
 
         @cache
         def at_any(times: tuple[int, ...]) -> Value:
-            return wire(m, position.matches(*(time ^ time >> 1 for time in times)), name="during")
+            return wire(m, position.matches(*map(gray, times)), name="during")
 
         channels = [wire(m, word, name="channel") for word in unpack(self.i.payload, port)]
         inputs = [channels[place.channel] for place in places]
@@ -41,10 +43,3 @@ class GpDatapath(Sequential[GpFeatures]):
         features = wire(m, Cat(datapath(m, closing, final)), name="features")
         m.d.comb += self.o.payload.eq(repack(m, features, closing.gives, self.stage.gives))
         return m
-
-
-def next_gray(m: Module, code: Value) -> Value:
-    """One bit changes a clock, so the decoders neither race nor wake an idle unit."""
-    odd = wire(m, code.xor(), name="odd")
-    flips = [~odd, *(odd & code[n] & ~code[:n].any() for n in range(len(code) - 1))]
-    return code ^ Cat(flips)[: len(code)]

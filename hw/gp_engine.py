@@ -1,18 +1,27 @@
 """The programmable form of GP features: one arithmetic unit and one multiplier, run from memory."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.utils import ceil_log2
 
-from evolith.hw.arithmetic import multiplexer, shape_of, unpack, wire
+from evolith.hw.arithmetic import masked, multiplexer, shape_of, unpack, wire
 from evolith.hw.circuit import Mode, Sequential
 from evolith.hw.fixed_point import shifted
-from evolith.hw.memory import ram
+from evolith.hw.memory import BANK_WORDS, ram, word_at
 from evolith.hw.operators import CIRCUITS, Wires
+from evolith.hw.position import FAST_BITS, gray, gray_position
 from evolith.model.port import Port
 from evolith.model.stages.gp import GpFeatures
-from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, PRIMITIVES, Arithmetic
+from evolith.model.stages.gp_primitives import (
+    ARITY,
+    MOST_BITS,
+    NARROWING_BITS,
+    PRIMITIVES,
+    Arithmetic,
+)
 
 Tables = dict[tuple[Any, ...], list[Value]]
 
@@ -62,28 +71,40 @@ class GpEngine(Sequential[GpFeatures]):
         model, gene = Signal(range(stage.models)), Signal(range(most))
 
         # Operands are looked up from the coming state, to keep that out of the arithmetic's clock.
-        state = running, node, model, gene
-        will_run, next_node, next_model, next_gene = coming = [Signal.like(s) for s in state]
-        m.d.comb += Cat(coming).eq(Cat(state))
-        m.d.sync += Cat(state).eq(Cat(coming))
+        state = node, model, gene
+        next_node, next_model, next_gene = coming = [Signal.like(s) for s in state]
+        will_run = Signal()
+        m.d.comb += [Cat(coming).eq(Cat(state)), will_run.eq(running)]
+        m.d.sync += running.eq(will_run)
+        active = wire(m, running | will_run, name="active")
+        with m.If(running):
+            m.d.sync += Cat(state).eq(Cat(coming))
 
         def pick(index: Value, choices: Sequence[Value]) -> Value:
-            return wire(m, multiplexer(index, choices), choices[0].shape(), name="picked")
+            return word_at(m, index, choices, name="picked")
+
+        def ahead(value: Value, name: str) -> Signal:
+            """In a register, which has no glitches and takes no clock while samples stream in."""
+            register = Signal(value.shape(), name=name)
+            with m.If(active):
+                m.d.sync += register.eq(value)
+            return register
 
         def of_model(*key: Any, field: int = 0) -> Value:
             return pick(model, [tables[*key, number][field] for number in models])
 
-        def of_gene(*key: Any, genes: int, model: Value = model, gene: Value = gene) -> Value:
+        def of_next_gene(*key: Any, genes: int) -> Value:
             rows = [[tables[*key, number, n][0] for n in range(genes)] for number in models]
-            return pick(gene, [pick(model, column) for column in zip(*rows, strict=True)])
+            return pick(next_model, [pick(next_gene, row) for row in rows])
 
         length = pick(level, [tables["length", k][0] for k in levels])
         will_evaluate = wire(m, next_node < _at_most(m, length, len(stage.nodes)), name="more")
-        evaluating = Signal(reset_less=True)
-        m.d.sync += evaluating.eq(will_evaluate)
+        evaluating = ahead(will_evaluate, "evaluating")
         program = [tables["node", n] for n in range(len(stage.nodes))] or [[Const(0, 8)] * 3]
-        operations, firsts, seconds = zip(*program, strict=True)
-        operation, b = pick(node, operations), pick(node, seconds)
+        next_operation, a, b = (pick(next_node, field) for field in zip(*program, strict=True))
+        will_narrow = wire(m, next_operation == len(PRIMITIVES), name="will_narrow")
+        operation = ahead(next_operation, "operation")
+        narrowing = ahead(masked(b[:NARROWING_BITS], will_narrow), "narrowing")
         result = Signal(shape_of(stage.arithmetic.word))
         taps = [pick(site, copies) for copies in self._taps(m, tables, running | done, will_run)]
         computed = ram(
@@ -93,22 +114,23 @@ class GpEngine(Sequential[GpFeatures]):
         values = [Const(0, result.shape()), *taps, *computed]
 
         def read(index: Value) -> Value:
-            known = Signal(range(len(values)), name="index")
-            m.d.sync += known.eq(Mux(will_run & (index <= len(taps) + next_node), index, 0))
-            return pick(known, values)
+            known = will_run & (index <= len(taps) + next_node)
+            return pick(ahead(masked(index, known)[: ceil_log2(len(values))], "index"), values)
 
-        weighed = of_gene("gene", genes=most, model=next_model, gene=next_gene)
-        first = read(Mux(will_evaluate, pick(next_node, firsts), weighed))
-        second = read(Mux(will_evaluate, pick(next_node, seconds), 0))
-        operands = Mux(evaluating, first, 0), second
-        m.d.comb += result.eq(arithmetic_unit(m, stage.arithmetic, operation, *operands, b))
+        first = read(Mux(will_evaluate, a, of_next_gene("gene", genes=most)))
+        second = read(masked(b, will_evaluate & ~will_narrow))
+        operands = masked(first, evaluating), second
+        m.d.comb += result.eq(arithmetic_unit(m, stage.arithmetic, operation, *operands, narrowing))
 
-        weight = pick(level, [of_gene("weight", k, genes=stage.levels[k].genes) for k in levels])
+        weights = [of_next_gene("weight", k, genes=stage.levels[k].genes) for k in levels]
+        weight = ahead(pick(level, weights), "weight")
         bias, shift = (pick(level, [of_model("bias", k, field=n) for k in levels]) for n in (0, 1))
         product_bits = len(result) + stage.weight_bits + most.bit_length()
         running_sum = Signal(range(-(1 << max(product_bits, stage.bias_bits)), 0), reset_less=True)
         total = Signal.like(running_sum)
-        m.d.comb += total.eq(Mux(gene == 0, bias, running_sum) + weight * Mux(evaluating, 0, first))
+        m.d.comb += total.eq(
+            Mux(gene == 0, bias, running_sum) + weight * masked(first, ~evaluating)
+        )
         counts = [Const(each.genes - 1, range(most + 1)) for each in stage.levels]
         finishes = wire(m, running & ~evaluating & (gene == pick(level, counts)), name="finishes")
         feature = shifted(m, Mux(finishes, total, 0) >> shift, 0, stage.word, name="feature")
@@ -146,26 +168,31 @@ class GpEngine(Sequential[GpFeatures]):
         """Each tap's sample at each site. The last beat starts the engine."""
         stage, port = self.stage, self.stage.takes
         channels, extent = unpack(self.i.payload, port), stage.extent
-        position = Signal(range(port.samples or 1))
         moves = wire(m, self.i.valid & self.i.ready, name="moves")
         last = self.i.payload[-1] if port.is_stream else Const(1)
         m.d.comb += self.i.ready.eq(~busy)
         with m.If(moves):
             m.d.comb += will_run.eq(last)
-            m.d.sync += position.eq(Mux(last, 0, position + 1))
-        starts = dict.fromkeys(site.sample for site in stage.sites)
-        elapsed = {start: wire(m, position - start, name="elapsed") for start in starts}
-        taps: list[list[Value]] = []
-        for number in range(len(stage.taps)):
-            fields = zip(tables["tap", number], extent, strict=True)
-            channel, sample = (_at_most(m, field, count - 1) for field, count in fields)
-            taps.append([])
-            for site in stage.sites:
-                kept = Signal(channels[0].shape(), name=f"tap{number}", reset_less=True)
-                with m.If(moves & (elapsed[site.sample] == sample)):
-                    reach = channels[site.channel :][: extent.channel]
-                    m.d.sync += kept.eq(multiplexer(channel, reach))
-                taps[-1].append(kept)
+        position = gray_position(m, port.samples or 1, moves, last)
+        places = [
+            [_at_most(m, field, count - 1) for field, count in zip(fields, extent, strict=True)]
+            for fields in (tables["tap", number] for number in range(len(stage.taps)))
+        ]
+        taps: list[list[Value]] = [[] for _ in places]
+        for site, start in product(stage.sites, range(0, len(places), BANK_WORDS)):
+            bank = places[start : start + BANK_WORDS]
+            reach = channels[site.channel :][: extent.channel]
+            times = [wire(m, gray(sample + site.sample), name="time") for _, sample in bank]
+            # Taps are in the order of time, so a bank is kept from the stream for most of a frame.
+            near = [wire(m, t[FAST_BITS:] == position[FAST_BITS:], name="near") for t in times]
+            awake = wire(m, moves & Cat(near).any(), name="awake")
+            phase = wire(m, masked(position[:FAST_BITS], awake), name="phase")
+            samples = [wire(m, masked(sample, awake), name="sample") for sample in reach]
+            for n, (channel, _) in enumerate(bank):
+                kept = Signal(channels[0].shape(), name=f"tap{start + n}", reset_less=True)
+                with m.If(awake & near[n] & (times[n][:FAST_BITS] == phase)):
+                    m.d.sync += kept.eq(multiplexer(channel, samples))
+                taps[start + n].append(kept)
         return taps
 
 

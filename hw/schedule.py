@@ -1,12 +1,11 @@
 """A scheduled graph as hardware: shared units, and flip-flops that values take in turn."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
-from operator import or_
+from functools import cache
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 
-from evolith.hw.arithmetic import shape_of, wire
+from evolith.hw.arithmetic import any_of, shape_of, wire
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.graph.operators import Span
 from evolith.model.graph.schedule import Schedule, SharedUnit
@@ -58,7 +57,7 @@ def scheduled(
         for value, time in reads:
             when.setdefault(id(value), (value, []))[1].append(time)
         gated = [Mux(during(at), wire(m, value, into, name=name), 0) for value, at in when.values()]
-        return wire(m, _any_of(gated), into, name=name)
+        return wire(m, any_of(gated), into, name=name)
 
     for unit, nodes in served.items():
         name, operands = results[unit].name, []
@@ -77,9 +76,3 @@ def scheduled(
         with m.If(moves & during(at)):
             m.d.sync += Cat(store[bit] for bit in bits).eq(value)
     return [source(output, max(times) + 1) for output in graph.outputs]
-
-
-def _any_of(values: Sequence[Value]) -> Value:
-    if len(values) < 8:
-        return reduce(or_, values)
-    return _any_of(values[: len(values) // 2]) | _any_of(values[len(values) // 2 :])

@@ -9,7 +9,7 @@ from amaranth import Const, Module, Mux, Signal, Value
 
 from evolith.hw.arithmetic import argmax, multiplexer, shape_of, total, unpack, wire
 from evolith.hw.circuit import Sequential
-from evolith.hw.fixed_point import distances, narrowed, rises
+from evolith.hw.fixed_point import distances, narrowed, rom_weights
 from evolith.hw.memory import rom
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.port import Word
@@ -81,7 +81,10 @@ class PolynomialCircuit(SvmCircuit[PolynomialSvm]):
         sides = [distances(m, operand, word) for operand in operands]
         largest = int(svm.largest_rows().max())
         row_sum = Signal(range(-largest, largest + 1))
-        m.d.sync += row_sum.eq(start + total(rises(m, step, rows, sides)))
+        weights = zip(rom_weights(m, step, rows), sides, strict=True)
+        rises = [weight.rise(m, *side) for weight, side in weights]
+        with m.If(self.i.valid):
+            m.d.sync += row_sum.eq(start + total(rises))
 
         places = itertools.product(range(1, svm.machines + 1), range(svm.inputs))
         machine, index = rom(m, step, [(0, 0), *places], name="place")
@@ -100,7 +103,8 @@ class RbfCircuit(SvmCircuit[RbfSvm]):
         squares = total([CIRCUITS["square"](w, gap) for gap in gaps])
         distance = Signal(range(len(svm.kernel) + 1))
         far = w(squares.shift_right(svm.distance_shift))
-        m.d.sync += distance.eq(Mux(far > len(svm.kernel), len(svm.kernel), far))
+        with m.If(self.i.valid):
+            m.d.sync += distance.eq(Mux(far > len(svm.kernel), len(svm.kernel), far))
         (similarity,) = rom(m, distance, [(value,) for value in svm.kernel], name="kernel")
         rows = [(0,) * svm.machines, *zip(*svm.weights, strict=True)]
         weights = rom(m, step, rows, name="weight")

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Value
 
-from evolith.hw.gp_datapath import next_gray
 from evolith.hw.gp_engine import arithmetic_unit
+from evolith.hw.position import gray_position
 from evolith.model.port import Word
 from evolith.model.stages.gp_primitives import NARROWING_BITS, OPERATIONS, Arithmetic
 from evolith.synth.parts.part import BIT, TablePart, holding
@@ -14,10 +14,7 @@ _BYTE = 8
 
 
 def _position(bits: int, m: Module, moves: Value) -> Value:
-    position = Signal(bits, name="position")
-    with m.If(moves):
-        m.d.sync += position.eq(next_gray(m, position))
-    return position
+    return gray_position(m, 1 << bits, moves, last=Const(0))
 
 
 def _unit(bits: int) -> TablePart:
