@@ -17,12 +17,12 @@ from evolith.model.device import NO_ANSWER
 from evolith.model.port import Integers
 
 _MOST_SAMPLES = 2**19  # every chip of a batch keeps its outputs at all of them
-_LEAST_STRETCH = 2**16  # to which one is cut, since a chip takes each from reset
+_STRETCH = 2**16  # samples that a chip takes from reset
 
 
 @dataclass(frozen=True)
 class BeatTrial:
-    """`runs` are the stretches, with a window at each sample. The examples are their beats."""
+    """`runs` are stretches from all over a set, with a window at each sample. The examples are their beats."""
 
     runs: CodedRuns
     annotated: list[Marks]
@@ -34,9 +34,12 @@ class BeatTrial:
         runs = runs_of(data)
         marks = annotated_marks(data, runs, design.labels)
         assert runs.covered and data.rate_hz and design.events
-        spans = [(run, *span) for run, own in enumerate(runs.covered) for span in own.tolist()]
-        length = max(_MOST_SAMPLES // len(spans), _LEAST_STRETCH)
-        spans = [(run, first, min(stop, first + length)) for run, first, stop in spans]
+        spans = [
+            (run, first, min(first + _STRETCH, stop))
+            for run, own in enumerate(runs.covered)
+            for start, stop in own.tolist()
+            for first in range(start, stop, _STRETCH)
+        ]
         step = -(-sum(stop - first for _, first, stop in spans) // _MOST_SAMPLES)
         samples, annotated = [], []
         for run, first, stop in spans[::step]:
@@ -44,9 +47,7 @@ class BeatTrial:
             annotated.append(Marks(marks[run].places[inside] - first, marks[run].codes[inside]))
             samples.append(runs.samples[run][first:stop])
         if all(np.all(each.codes == IGNORED) for each in annotated):
-            raise InputError(
-                f"{data.source}: its runs begin with no labelled beat to try a chip on"
-            )
+            raise InputError(f"{data.source}: it has too few labelled beats to try a chip on")
         lengths = list(map(len, samples))
         every_sample = replace(
             runs,
