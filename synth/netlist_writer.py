@@ -1,6 +1,7 @@
 """A mapped circuit as structural Verilog, and behavioural models of its cells."""
 
 import json
+from collections.abc import Sequence
 
 from evolith.errors import InputError
 from evolith.model.netlist.gates import ONE, ZERO
@@ -10,12 +11,12 @@ from evolith.synth.mapping import Mapped
 from evolith.synth.netlist_names import WireBit, identifier, instance_name, net_names, port_bits
 
 
-def netlist_verilog(mapped: Mapped, name: str) -> str:
+def netlist_verilog(mapped: Mapped, name: str, port_order: Sequence[str]) -> str:
     """The module `name`, in the subset of Verilog that timing and layout tools read."""
     if name in mapped.library.cells:
         raise InputError(f"the name {name!r} is that of a cell in the library")
     inputs, names = mapped.netlist.inputs, net_names(mapped)
-    ports = {**inputs, **mapped.netlist.outputs}
+    ports = {port: {**inputs, **mapped.netlist.outputs}[port] for port in port_order}
     wires = {each.wire: each.width for each in names.values() if each.wire not in ports}
 
     def written(each: WireBit) -> str:

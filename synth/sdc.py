@@ -1,23 +1,9 @@
 """Timing constraints for a mapped circuit: the conditions under which evolith measures it."""
 
-from evolith.errors import BudgetError
 from evolith.synth.mapping import Mapped
-from evolith.synth.timing import INPUT_SLEW_NS, round_clock_hz
+from evolith.synth.timing import INPUT_SLEW_NS
 
 _MOST_PORT_SHARE = 0.2  # of the period, for what drives the inputs, and again for the outputs
-_MARGIN = 1.25  # of a default period over the critical path, for the ports and for layout
-
-
-def constrained_clock_hz(critical_path_ns: float, asked_hz: float | None, usual_hz: float) -> float:
-    """The clock asked for, if the circuit meets it. Otherwise the usual one, or a slower one."""
-    if asked_hz is None:
-        return min(usual_hz, round_clock_hz(critical_path_ns * _MARGIN))
-    if asked_hz * critical_path_ns > 1e9:
-        raise BudgetError(
-            f"the circuit misses a clock of {asked_hz:.6g} Hz: its critical path of "
-            f"{critical_path_ns:.2f} ns allows {round_clock_hz(critical_path_ns):.6g} Hz"
-        )
-    return asked_hz
 
 
 def sdc(mapped: Mapped, clock_hz: float, critical_path_ns: float) -> str:

@@ -36,6 +36,12 @@ def clock_met(critical_path_ns: float, wanted_hz: float | None) -> float:
     return wanted_hz
 
 
+def clock_for_layout(critical_path_ns: float, wanted_hz: float | None, usual_hz: float) -> float:
+    """Without a wish: the usual clock, or one that leaves a fifth of its period to spare."""
+    spared_hz = min(usual_hz, round_clock_hz(critical_path_ns / 0.8))
+    return clock_met(critical_path_ns, wanted_hz or spared_hz)
+
+
 def check_keeps_up(clock_hz: float, cycles: float, needed_hz: float, unit: str) -> None:
     """With `cycles` clocks for each of `needed_hz` samples or decisions in a second."""
     if cycles * needed_hz > clock_hz * (1 + 1e-9):

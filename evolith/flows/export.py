@@ -27,7 +27,7 @@ from evolith.model.bounds import Form, Lean
 from evolith.model.design import Design
 from evolith.model.netlist.faults import GateLibrary
 from evolith.synth.liberty import read_liberty
-from evolith.tools.files import AnyPath
+from evolith.tools.files import AnyPath, AnyPaths
 from evolith.tools.result_folder import ResultFolder
 
 # The SDC file and a Tiny Tapeout project are there to be edited, so they are not among these:
@@ -52,7 +52,7 @@ def export(
     c: bool = False,
     trainer: Budget | None = None,
     netlist: bool = False,
-    liberty: AnyPath | None = None,
+    liberty: AnyPaths | None = None,
     clock_hz: float | None = None,
     tiny_tapeout: bool = False,
     author: str | None = None,

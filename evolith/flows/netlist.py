@@ -1,13 +1,16 @@
 """The hand-off to a chip flow: the netlist that `energy` prices, its cells and its constraints."""
 
+import re
+
 from evolith.cost.energy_table import DEFAULT_CLOCK_HZ
+from evolith.flows.clock import clock_for_layout
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.synth.library import Library
 from evolith.synth.mapping import map_design
 from evolith.synth.netlist_names import with_register_names
 from evolith.synth.netlist_writer import cells_verilog, netlist_verilog
-from evolith.synth.sdc import constrained_clock_hz, sdc
+from evolith.synth.sdc import sdc
 from evolith.synth.timing import analyse
 from evolith.tools import progress
 
@@ -20,9 +23,10 @@ def netlist_files(
         rtl = emit(design)
         mapped = with_register_names(map_design(design, rtl, library), rtl)
     path_ns = analyse(mapped).critical_path_ns
-    clock_hz = constrained_clock_hz(path_ns, clock_hz, DEFAULT_CLOCK_HZ)
+    clock_hz = clock_for_layout(path_ns, clock_hz, DEFAULT_CLOCK_HZ)
+    (ports,) = re.findall(rf"(?m)^module {rtl.name}\((.*)\);", rtl.verilog)
     return {
-        f"{name}_netlist.v": netlist_verilog(mapped, name),
+        f"{name}_netlist.v": netlist_verilog(mapped, name, ports.split(", ")),
         f"{name}_cells.v": cells_verilog(mapped),
         f"{name}.sdc": sdc(mapped, clock_hz, path_ns),
     }

@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 from evolith.errors import BudgetError, InputError
+from evolith.flows.clock import clock_for_layout
 from evolith.hw.interface import plain_markdown
 from evolith.hw.testbench import TEMPLATES
 from evolith.hw.tiny_tapeout.loader import Loader
@@ -15,7 +16,6 @@ from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
-from evolith.synth.sdc import constrained_clock_hz
 from evolith.synth.timing import analyse
 from evolith.tools import progress
 
@@ -40,6 +40,8 @@ def project_files(
     author: str | None,
 ) -> dict[str, str]:
     """`description` is the export's interface, and the test sends some of the `codes`."""
+    if rtl.name in ("project", "tb"):
+        raise InputError(f"Tiny Tapeout's template has its own use for the name {rtl.name!r}")
     loader = Loader(design, rtl.name)
     if loader.bits["o__payload"] > 8:
         raise InputError(
@@ -54,7 +56,7 @@ def project_files(
     facts = description | {
         "loader": loader,
         "author": (author or "").strip() or "Anonymous",
-        "clock_hz": max(round(constrained_clock_hz(path_ns, clock_hz, _TEMPLATE_CLOCK_HZ)), 1),
+        "clock_hz": max(round(clock_for_layout(path_ns, clock_hz, _TEMPLATE_CLOCK_HZ)), 1),
         "tiles": "x".join(map(str, size)),
         "area_um2": mapped.area_um2,
         "capacity_um2": prod(size) * TILE_UM2,

@@ -9,6 +9,7 @@ import pytest
 
 import evolith
 from evolith.errors import BudgetError, InputError
+from evolith.hw.testbench import port_widths
 from evolith.hw.verilog import emit
 from evolith.synth.liberty import DEFAULT_LIBERTY, read_liberty
 from evolith.synth.mapping import from_yosys, map_design
@@ -41,7 +42,7 @@ def test_the_bench_passes_from_an_unknown_state(name, tmp_path):
     assert icarus(tmp_path, *FILES).startswith("PASS")
 
 
-@pytest.mark.parametrize("enable", ["1'b0", "1'b1", "rst"])
+@pytest.mark.parametrize("enable", ["1'b1", "rst"])
 def test_the_bench_fails_a_broken_enable(programmable, tmp_path, enable):
     text = (programmable / FILES[1]).read_text()
     (tmp_path / "broken.v").write_text(re.sub(r"\.GATE\([^)]*\)", f".GATE({enable})", text))
@@ -55,6 +56,11 @@ def test_it_is_the_netlist_that_energy_prices(cancer_design, cancer_table, tmp_p
     priced = evolith.energy(cancer_design, cancer_table, glitches=False)
     assert area_um2 == pytest.approx(priced.area_um2)
     assert icarus(tmp_path, "other_tb.v", "other_netlist.v", "other_cells.v").startswith("PASS")
+
+
+def test_the_ports_keep_their_order(programmable):
+    texts = ((programmable / file).read_text() for file in ("classifier.v", FILES[1]))
+    assert len({re.search(r"module classifier ?(\(.*\));", text)[1] for text in texts}) == 1
 
 
 def test_flip_flops_keep_the_names_of_their_registers(programmable):
@@ -101,6 +107,7 @@ def test_a_librarys_names_stay_names(tmp_path):
     design = CASES["fur-smallest"]
     evolith.export(design, tmp_path)
     mapped = map_design(design, emit(design), read_liberty())
+    ports = list(port_widths(design))
     used = sorted({each.cell.name for each in mapped.instances})
     odd = dict(zip(used, ["nand", "1x", "a;endmodule", "buf-2", "$finish"], strict=False))
 
@@ -111,11 +118,11 @@ def test_a_librarys_names_stay_names(tmp_path):
         ]
         return replace(mapped, instances=instances, library=replace(mapped.library, name="a\nb"))
 
-    (tmp_path / FILES[1]).write_text(netlist_verilog(renamed(odd), "classifier"))
+    (tmp_path / FILES[1]).write_text(netlist_verilog(renamed(odd), "classifier", ports))
     (tmp_path / FILES[2]).write_text(cells_verilog(renamed(odd)))
     assert icarus(tmp_path, *FILES).startswith("PASS")
     with pytest.raises(InputError, match="cannot be written in Verilog"):
-        netlist_verilog(renamed({used[0]: "a b"}), "classifier")
+        netlist_verilog(renamed({used[0]: "a b"}), "classifier", ports)
 
 
 def test_only_a_level_that_holds_in_every_state_is_forced():

@@ -62,6 +62,12 @@ def test_users_text_stays_text(tmp_path):
     assert not any("script>" in file.read_text() for file in code)
 
 
+@pytest.mark.parametrize("name", ["project", "tb"])
+def test_a_name_of_the_templates_own_is_refused(name, tmp_path):
+    with pytest.raises(InputError, match="its own use for the name"):
+        evolith.export(CASES["fur-smallest"], tmp_path, name=name, tiny_tapeout=True)
+
+
 def test_the_size_is_the_smallest_that_holds_the_cells():
     areas = (10_800, 10_801, 50_000, 172_800)
     assert list(map(tiles_for, areas)) == [(1, 1), (1, 2), (3, 2), (8, 2)]
