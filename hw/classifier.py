@@ -135,7 +135,8 @@ class TopLevel(wiring.Component):
         links = [self.i, taken, self.o, *(link for each in clocked for link in (each.i, each.o))]
         writes = [self.config.write] if self.design.registers() else []
         moves = [link.valid & link.ready for link in links]
-        return Cat(ResetSignal(), *writes, *moves, *(each.is_working() for each in clocked)).any()
+        working = [each.is_working() for each in clocked]
+        return Value.cast(Cat(ResetSignal(), *writes, *moves, *working).any())
 
     def _decided(self, m: Module, link: Any) -> Any:
         if self.core:

@@ -129,7 +129,7 @@ async def follow_script(dut: Any) -> None:
     checks_frames = "frame_error" in script["ports"]
     bench = Bench(dut, script["latency"], script["beats"], checks_frames=checks_frames)
     await bench.pulse(dut.rst)
-    observed = []
+    observed: list[Observed] = []
     for fields in script["phases"]:
         bench.stops_clock = "idle" in script["ports"] and len(observed) % 2 == 1
         reset = fields.pop("reset")

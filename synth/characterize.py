@@ -20,10 +20,15 @@ from evolith.hw.verilog import convert
 from evolith.model.port import Bits, Port
 from evolith.sim import activity, gates, glitches
 from evolith.synth import (
+    buffers,
+    enables,
+    gate_tree,
+    gating,
     liberty,
     liberty_syntax,
     liberty_writer,
     logic,
+    lowering,
     mapping,
     measure,
     power,
@@ -34,14 +39,14 @@ from evolith.synth.library import Library
 from evolith.synth.parts import all_parts
 from evolith.synth.parts.part import TablePart
 from evolith.tools import cache
-from evolith.tools.files import AnyPath
+from evolith.tools.files import AnyPaths
 from evolith.tools.parallel import parallel_map
 
 VECTORS = 1024
 _DIGITS = 5
 
 
-def characterize(library_path: AnyPath | None, clock_hz: float, *, jobs: int) -> EnergyTable:
+def characterize(library_path: AnyPaths | None, clock_hz: float, *, jobs: int) -> EnergyTable:
     """Every part. Each is cached on its own."""
     conditions = _conditions(liberty.read_liberty(library_path), clock_hz)
     keys = [(name, bits) for name, sizes in all_parts().items() for bits in sizes]
@@ -54,7 +59,7 @@ def characterize(library_path: AnyPath | None, clock_hz: float, *, jobs: int) ->
     return EnergyTable(table, conditions)
 
 
-def on_demand(library_path: AnyPath | None, clock_hz: float) -> EnergyTable:
+def on_demand(library_path: AnyPaths | None, clock_hz: float) -> EnergyTable:
     """The same table, but a row is measured only when it is first looked up."""
     work = partial(measure_part, library_path=library_path, clock_hz=clock_hz)
     rows = {name: _Lazy(name, work) for name in all_parts()}
@@ -85,7 +90,7 @@ def _conditions(library: Library, clock_hz: float) -> Conditions:
     )
 
 
-def measure_part(key: tuple[str, int], *, library_path: AnyPath | None, clock_hz: float) -> Row:
+def measure_part(key: tuple[str, int], *, library_path: AnyPaths | None, clock_hz: float) -> Row:
     part, library = all_parts()[key[0]][key[1]], liberty.read_liberty(library_path)
     busy, calm = _stimulus(part, 1), _stimulus(part, CALM)
 
@@ -151,6 +156,7 @@ def _dynamic_pj(measured: measure.Measurement) -> float:
 def _method() -> str:
     """The code that measures, so that no cached row outlives a change to it."""
     reading = liberty, liberty_syntax, liberty_writer, inspect.getmodule(Library), logic
-    measuring = activity, gates, glitches, mapping, measure, power, timing, yosys
+    gating_code = buffers, enables, gate_tree, gating, lowering
+    measuring = *gating_code, activity, gates, glitches, mapping, measure, power, timing, yosys
     code: list[Any] = [*reading, *measuring, measure_part, _dynamic_pj]
     return "".join(map(inspect.getsource, code))

@@ -10,31 +10,31 @@ import evolith.synth
 from evolith.cost.energy_table import DEFAULT_CLOCK_HZ, EnergyTable
 from evolith.cost.table_file import read_table, table_text
 from evolith.errors import InputError
-from evolith.tools.files import AnyPath, check_output, write_text
+from evolith.tools.files import AnyPath, AnyPaths, check_output, write_text
 
 DEFAULT_TABLE = Path(evolith.synth.__file__).with_name("sky130_compact.csv")
 
 
 def energy_table(
-    *, table: AnyPath | None = None, liberty: AnyPath | None = None, jobs: int = 1
+    *, table: AnyPath | None = None, liberty: AnyPaths | None = None, jobs: int = 1
 ) -> EnergyTable:
     """The user's table; or else that of their library, built once; or else the default."""
     if table is not None:
         return read_table(table)
-    return _default_table() if liberty is None else characterize(liberty=liberty, jobs=jobs)
+    return _default_table() if not liberty else characterize(liberty=liberty, jobs=jobs)
 
 
-def table_on_demand(liberty: AnyPath | None) -> EnergyTable:
+def table_on_demand(liberty: AnyPaths | None) -> EnergyTable:
     """A library's table for a few look-ups: a row is measured when it is first needed."""
     from evolith.synth.characterize import on_demand
 
-    return _default_table() if liberty is None else on_demand(liberty, DEFAULT_CLOCK_HZ)
+    return _default_table() if not liberty else on_demand(liberty, DEFAULT_CLOCK_HZ)
 
 
 def characterize(
     output: AnyPath | None = None,
     *,
-    liberty: AnyPath | None = None,
+    liberty: AnyPaths | None = None,
     clock_hz: float = DEFAULT_CLOCK_HZ,
     jobs: int | None = None,
 ) -> EnergyTable:

@@ -2,18 +2,20 @@
 
 import hashlib
 import re
-import zlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
-from itertools import pairwise
-from math import prod
+from itertools import combinations, pairwise, starmap
+from math import isclose, prod
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from evolith.errors import InputError
-from evolith.synth.liberty_syntax import LIMIT_MB, Group, parse_library
+from evolith.synth.liberty_files import text_of
+from evolith.synth.liberty_syntax import Group, finite, parse_libraries
 from evolith.synth.library import (
     Arc,
     Cell,
@@ -23,9 +25,10 @@ from evolith.synth.library import (
     Library,
     Lookup,
     Pin,
+    WireLoad,
 )
 from evolith.synth.logic import Expression, parse_logic
-from evolith.tools.files import AnyPath, read_bytes
+from evolith.tools.files import AnyPaths, listed
 
 DEFAULT_LIBERTY = Path(__file__).with_name("sky130_compact.lib")
 
@@ -40,6 +43,9 @@ _AXES = {
     "related_pin_transition": 1,
 }
 _SECOND_OUTPUT = re.compile("equal_or_opposite|related_out|output2")
+_SPEED = re.compile("(?<![a-z])(tt|ss|ff|sf|fs)(?![a-z])", re.IGNORECASE)  # in a corner's name
+_WIRE_MODELS = ("wire_load", "wire_load_table")
+_NO_WIRES = WireLoad(0, Lookup((0,), (0,), ((0,),)))
 _OVERRIDES = ("clear", "preset")
 _DEEPEST_DEFINITION = 4  # of one name by another, as of an inner node by QN, QN by IQN, IQN by IQ
 # sky130 does not mark these power-management and test cells.
@@ -58,25 +64,93 @@ _NEEDED: dict[str, Callable[[Cell], object]] = {
     "a leakage figure": lambda cell: cell.leakage_nw or cell.leakage_when,
     "an `area`": lambda cell: cell.area_um2 > 0,
 }
+_ELSEWHERE = "; if another file has one, give --liberty for each"
 _BASIC_GATES = {
     "inverter": {"10"},
-    "buffer": {"01"},
     "two-input NAND, NOR, AND or OR": {"1110", "1000", "0001", "0111"},
 }
 
 
-def read_liberty(path: AnyPath | None = None) -> Library:
-    """Read a library, gzipped or not. Without a path, the compact default."""
-    content = read_bytes(path or DEFAULT_LIBERTY, limit_mb=LIMIT_MB)
-    try:
-        return _parse(content)
-    except (ValueError, RuntimeError, OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from error
+def read_liberty(paths: AnyPaths | None = None) -> Library:
+    """One library from one file or several, gzipped or not. Without any, the compact default."""
+    files = listed(paths) or (DEFAULT_LIBERTY,)
+    return _library(tuple((str(file), text_of(file)) for file in files))
 
 
 @lru_cache(maxsize=4)
-def _parse(content: bytes) -> Library:
-    return _Reader(parse_library(content)).library(hashlib.sha256(content).hexdigest())
+def _library(files: tuple[tuple[str, bytes], ...]) -> Library:
+    """Each file has its own units and templates. Their order decides only the unit of time, which
+    other tools also take from the first."""
+    parts: list[_Part] = []
+    for file, text in files:
+        with _blaming(file):
+            digest = hashlib.sha256(text).hexdigest()
+            parts += [_Reader(top).part(file, digest) for top in parse_libraries(text)]
+    first, cells = parts[0], dict[str, Cell]()
+    parts.sort(key=lambda part: (part.name, part.digest))
+    for one, other in combinations(parts, 2):
+        if one.corner.differs_from(other.corner):
+            raise InputError(
+                f"{one.file} and {other.file} are of different corners: "
+                f"{one.corner}, and {other.corner}"
+            )
+    with _blaming(", ".join(file for file, _ in files)):
+        for cell in (cell for part in parts for cell in part.cells):
+            if cells.setdefault(cell.name, cell) != cell:
+                raise ValueError(f"the cell {cell.name} is defined twice, with different figures")
+        usable = _characterised(list(cells.values()))
+    return Library(
+        name=" + ".join(dict.fromkeys(part.name for part in parts)),
+        corner=next((part.corner.name for part in parts if part.corner.name), "nominal"),
+        voltage_v=parts[0].corner.voltage_v,
+        time_unit_ns=first.time_unit_ns,
+        cells=usable,
+        wire_loads=next((part.wire_loads for part in parts if part.wire_loads), (_NO_WIRES,)),
+        digest="".join(part.digest for part in parts),
+    )
+
+
+@contextmanager
+def _blaming(files: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RuntimeError, OSError) as error:
+        raise InputError(f"{files}: {' '.join(str(error).split())}") from error
+
+
+class _Corner(NamedTuple):
+    name: str
+    voltage_v: float
+    celsius: float | None
+    process: float | None
+
+    def differs_from(self, other: Self) -> bool:
+        """In what both state. A process factor is mostly 1, so then only the name tells."""
+        pairs = zip(self[1:], other[1:], strict=True)
+        stated = [(a, b) for a, b in pairs if a is not None and b is not None]
+        speeds = {found[0].lower() for each in (self, other) if (found := _SPEED.search(each.name))}
+        return len(speeds) > 1 or not all(starmap(isclose, stated))
+
+    def __str__(self) -> str:
+        stated = (
+            ("{:g} V", self.voltage_v),
+            ("{:g} °C", self.celsius),
+            ("process {:g}", self.process),
+        )
+        figures = ", ".join(form.format(value) for form, value in stated if value is not None)
+        return f"{self.name or 'nominal'} ({figures})"
+
+
+class _Part(NamedTuple):
+    """One `library` group, which need not have every kind of cell."""
+
+    file: str
+    name: str
+    corner: _Corner
+    time_unit_ns: float
+    cells: list[Cell]
+    wire_loads: tuple[WireLoad, ...]
+    digest: str
 
 
 class _Reader:
@@ -92,36 +166,62 @@ class _Reader:
         self.volts = _unit("voltage_unit", top.text("voltage_unit", "1V"), "v")
         self.pj = self.pf * self.volts**2  # Liberty derives its energy unit from these two
 
-    def library(self, digest: str) -> Library:
-        cells = _characterised([self._cell(g) for g in self.top.groups("cell") if _is_usable(g)])
-        corner = self._default("operating_conditions")
-        voltage = (corner.number("voltage") if corner else 0) or self.top.number("nom_voltage")
+    def part(self, file: str, digest: str) -> _Part:
+        cells = [self._cell(group) for group in self.top.groups("cell") if _is_usable(group)]
+        return _Part(file, self.top.name, self._corner(), self.ns, cells, self._wires(), digest)
+
+    def _corner(self) -> _Corner:
+        chosen = self._named(self.top.text("default_operating_conditions"), "operating_conditions")
+
+        def stated(figure: str) -> float | None:
+            places = (chosen, figure), (self.top, f"nom_{figure}")
+            return next((at.number(name) for at, name in places if at and at.text(name)), None)
+
+        voltage = stated("voltage") or self.top.number("nom_voltage")
         if voltage <= 0:
             raise ValueError("the library states no `nom_voltage`")
-        return Library(
-            name=self.top.name,
-            corner=corner.name if corner else "nominal",
-            voltage_v=voltage * self.volts,
-            time_unit_ns=self.ns,
-            cells=cells,
-            wire_pf_by_fanout=self._wire_load(),
-            digest=digest,
-        )
+        name = chosen.name if chosen else ""
+        return _Corner(name, voltage * self.volts, stated("temperature"), stated("process"))
 
-    def _default(self, kind: str) -> Group | None:
-        name = self.top.text(f"default_{kind}")
-        return next((group for group in self.top.groups(kind) if group.name == name), None)
+    def _named(self, name: str, *kinds: str) -> Group | None:
+        return next((group for group in self.top.groups(*kinds) if group.name == name), None)
 
-    def _wire_load(self) -> Lookup:
-        model = self._default("wire_load")
-        if model is None:
-            return Lookup((0,), (0,), ((0,),))
-        listed = model.numbers("fanout_length") or [1, 0]
-        fanouts, lengths = listed[::2], listed[1::2]
-        fanouts.append(fanouts[-1] + 1)
-        lengths.append(lengths[-1] + model.number("slope"))
-        pf_per_length = model.number("capacitance") * self.pf
-        return Lookup((0,), tuple(fanouts), (tuple(n * pf_per_length for n in lengths),))
+    def _wires(self) -> tuple[WireLoad, ...]:
+        """A selection by area comes before the default model, as in synthesis tools."""
+        name = self.top.text("default_wire_load_selection")
+        if not name:
+            model = self._named(self.top.text("default_wire_load"), *_WIRE_MODELS)
+            return (WireLoad(0, self._wire_pf(model)),) if model else ()
+        selection, loads = self._named(name, "wire_load_selection"), []
+        for row in selection.groups("wire_load_from_area") if selection else ():
+            if len(row.arguments) != 3:
+                raise ValueError("a `wire_load_from_area` needs two areas and a model")
+            least, _, wanted = row.arguments
+            if not (model := self._named(wanted, *_WIRE_MODELS)):
+                raise ValueError(
+                    f"the selection {name} names the wire load {wanted}, which it lacks"
+                )
+            loads.append(WireLoad(finite("wire_load_from_area", least), self._wire_pf(model)))
+        if not loads:
+            raise ValueError(
+                f"`default_wire_load_selection` names {name}, which lists no wire load"
+            )
+        return tuple(sorted(loads, key=lambda load: load.least_um2))
+
+    def _wire_pf(self, model: Group) -> Lookup:
+        """A `wire_load` gives lengths, and a `wire_load_table` capacitances."""
+        tabled = model.groups("fanout_capacitance")
+        points: dict[float, float] = {}
+        for row in tabled or model.groups("fanout_length"):
+            if len(row.arguments) < 2:  # an older form adds statistics after these
+                raise ValueError(f"a row of the wire load {model.name} needs a fanout and a figure")
+            points[finite("fanout", row.arguments[0])] = finite("wire_load", row.arguments[1])
+        fanouts, values = map(list, zip(*sorted((points or {1: 0}).items()), strict=True))
+        if not tabled:
+            fanouts.append(fanouts[-1] + 1)
+            values.append(values[-1] + model.number("slope"))
+        pf = self.pf * (1 if tabled else model.number("capacitance"))
+        return Lookup((0,), tuple(fanouts), (tuple(value * pf for value in values),))
 
     def _cell(self, group: Group) -> Cell:
         meanings = _meanings(group)
@@ -177,6 +277,8 @@ class _Reader:
             if is_output or timing.text("timing_type") == "setup_rising"
             if timing.text("timing_type") not in _OVERRIDES
         ]
+        # The printed libraries' flip-flops also have arcs from D, and from one output to the other.
+        arcs = [arc for arc in arcs if arc.kind == "rising_edge"] or arcs
         # A condition may have a group for each edge and supply rail; they add up.
         powers: dict[tuple[str, str], list[Group]] = defaultdict(list)
         for power in pin.groups("internal_power"):
@@ -211,18 +313,18 @@ class _Reader:
         The load on a cell's other output is read at its first point.
         """
         template = self.templates.get(table.name, table)
-        listed = [
+        given = [
             (variable, table.numbers(f"index_{n}") or template.numbers(f"index_{n}"))
             for n in (1, 2, 3)
             if (variable := template.text(f"variable_{n}"))
         ]
-        values, shape = np.array(table.numbers("values")), [len(points) for _, points in listed]
-        rising = all(a < b for _, points in listed for a, b in pairwise(points))
+        values, shape = np.array(table.numbers("values")), [len(points) for _, points in given]
+        rising = all(a < b for _, points in given for a, b in pairwise(points))
         if not rising or not 0 < values.size == prod(shape):
             raise ValueError(f"a table of the template {table.name!r} does not match its axes")
         axes: list[tuple[float, ...]] = [(0.0,), (0.0,)]
         grid = values.reshape(shape)[..., None, None] * unit  # each axis moves to its place
-        for variable, points in listed:
+        for variable, points in given:
             if variable in _AXES:
                 place, scale = _AXES[variable], self.pf if "capacitance" in variable else self.ns
                 axes[place] = tuple(point * scale for point in points)
@@ -308,11 +410,11 @@ def _characterised(cells: list[Cell]) -> dict[str, Cell]:
             raise ValueError(f"no usable flip-flop has {figure}")
         cells = kept
     if not any(cell.flip_flop for cell in cells):
-        raise ValueError("the library has no usable rising-edge D flip-flop")
+        raise ValueError(f"the library has no usable rising-edge D flip-flop{_ELSEWHERE}")
     tables = {cell.truth_table() for cell in cells}
     for gate, choices in _BASIC_GATES.items():
         if not tables & choices:
-            raise ValueError(f"the library has no usable {gate}")
+            raise ValueError(f"the library has no usable {gate}{_ELSEWHERE}")
     if any(cell.flip_flop and not cell.flip_flop.overrides for cell in cells):
         cells = [cell for cell in cells if not (cell.flip_flop and cell.flip_flop.overrides)]
     return {cell.name: cell for cell in cells}

@@ -5,14 +5,16 @@ import io
 import math
 import re
 import tempfile
+import zlib
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from libparse import LibertyParser
 
 LIMIT_MB, MAX_NESTING = 1024, 64
-_STRING = rb'"[^"]*"'
-_STRING_OR_COMMENT = re.compile(rb"(?s)(%b)|/\*.*?(?:\*/|\Z)|//[^\n]*" % _STRING)
+STRING = rb'"[^"]*"'
+_STRING_OR_COMMENT = re.compile(rb"(?s)(%b)|/\*.*?(?:\*/|\Z)|//[^\n]*" % STRING)
 _NOT_BRACES = bytes(set(range(256)) - set(b"{}"))
 
 
@@ -35,24 +37,32 @@ class Group:
         return str(self._children[name][0].value).strip('"') if name in self._children else default
 
     def number(self, name: str, default: float = 0.0) -> float:
-        return _finite(name, self.text(name)) if name in self._children else default
+        return finite(name, self.text(name)) if name in self._children else default
 
     def numbers(self, name: str) -> list[float]:
         listed = " ".join(argument for group in self.groups(name) for argument in group.arguments)
-        return [_finite(name, number) for number in re.findall(r"[^\s,\\\"]+", listed)]
+        return [finite(name, number) for number in re.findall(r"[^\s,\\\"]+", listed)]
 
 
-def parse_library(content: bytes) -> Group:
-    """The `library` group of a file, gzipped or not."""
+@lru_cache(maxsize=8)
+def plain_text(content: bytes) -> bytes:
+    """A file, gzipped or not, in ASCII and without its comments."""
     if content[:2] == b"\x1f\x8b":
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(LIMIT_MB * 2**20 + 1)
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(LIMIT_MB * 2**20 + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise ValueError(str(error)) from error
         if len(content) > LIMIT_MB * 2**20:
             raise ValueError(f"larger than the limit of {LIMIT_MB} MB when unpacked")
-    # The parser ends the whole process on a file without a library, and accepts a cut one.
     content = content.decode("utf-8-sig", "replace").encode("ascii", "replace")
     content = _STRING_OR_COMMENT.sub(lambda c: c[1] or b"\n" * c[0].count(b"\n"), content)
-    content = re.sub(rb"\\[ \t]+(?=\r?\n)", rb"\\", content)
-    bare = re.sub(_STRING, b"", content)
+    return re.sub(rb"\\[ \t]+(?=\r?\n)", rb"\\", content)
+
+
+def parse_libraries(text: bytes) -> list[Group]:
+    """The `library` groups of a `plain_text`. Files that were joined end to end have several."""
+    # The parser ends the whole process on a file without a library, and accepts a cut one.
+    bare = re.sub(STRING, b"", text)
     if not re.search(rb"(?m)^\s*library\s*\(", bare):
         raise ValueError("not a Liberty file: it has no `library` group")
     if bare.count(b"{") > bare.count(b"}") or b'"' in bare:
@@ -61,13 +71,18 @@ def parse_library(content: bytes) -> Group:
     if np.where(braces == ord("{"), 1, -1).cumsum().max(initial=0) > MAX_NESTING:  # it recurses
         raise ValueError(f"groups are nested deeper than the limit of {MAX_NESTING}")
     with tempfile.TemporaryFile() as file:
-        file.write(content)
+        file.writelines([b"file () {", text, b"\n}"])  # the parser reads only one group
         file.seek(0)
         parser = LibertyParser(file)
-    return Group(parser.ast, parser)
+    whole = Group(parser.ast, parser)
+    if stray := whole.groups("cell"):
+        raise ValueError(f"the cell {stray[0].name} lies outside the library: a brace is misplaced")
+    if not (libraries := whole.groups("library")):
+        raise ValueError("not a Liberty file: its `library` group is inside another")
+    return libraries
 
 
-def _finite(name: str, text: str) -> float:
+def finite(name: str, text: str) -> float:
     try:
         if math.isfinite(value := float(text)):
             return value

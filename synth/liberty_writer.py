@@ -18,7 +18,8 @@ _TEMPLATES = {
 
 
 def liberty_text(library: Library) -> str:
-    wires = library.wire_pf_by_fanout
+    """With only the first of its wire loads."""
+    wires = library.wire_loads[0].pf_by_fanout
     lengths = wires.values[0]
     wire_load = [
         "capacitance : 0.001; resistance : 0;",  # so lengths are in fF

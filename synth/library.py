@@ -9,7 +9,9 @@ from evolith.synth.logic import Expression
 
 @dataclass(frozen=True)
 class Lookup:
-    """A table over input slew and output load. Outside its axes it extends in a straight line."""
+    """A table over input slew and output load. Outside its axes it extends in a straight line,
+    but only to twice its last slew. The printed libraries' cells give slews a thousand times
+    those of their tables, where the line would turn rounding errors into negative energies."""
 
     slews_ns: tuple[float, ...]
     loads_pf: tuple[float, ...]
@@ -18,7 +20,7 @@ class Lookup:
     def __call__(self, slew_ns: float, load_pf: float) -> float:
         return sum(
             self.values[row][column] * by_slew * by_load
-            for row, by_slew in _neighbours(self.slews_ns, slew_ns)
+            for row, by_slew in _neighbours(self.slews_ns, min(slew_ns, 2 * self.slews_ns[-1]))
             for column, by_load in _neighbours(self.loads_pf, load_pf)
         )
 
@@ -111,14 +113,22 @@ class Cell:
         return "".join(str(int(function.evaluate(levels))) for levels in function.states())
 
 
+@dataclass(frozen=True)
+class WireLoad:
+    """The capacitance of a net's wire before layout, in a circuit of at least some area."""
+
+    least_um2: float
+    pf_by_fanout: Lookup  # fanout takes the place of the load
+
+
 @dataclass(frozen=True, kw_only=True)
 class Library:
     name: str
     corner: str
     voltage_v: float
-    time_unit_ns: float = 1.0  # of its file, and so of the constraints that go with it
+    time_unit_ns: float = 1.0  # of its first file, and so of the constraints that go with it
     cells: Mapping[str, Cell]  # only those that synthesis may use
-    wire_pf_by_fanout: Lookup  # fanout takes the place of the load
+    wire_loads: tuple[WireLoad, ...]  # by rising area; the first also serves below its own
     digest: str
 
     @property
@@ -127,5 +137,7 @@ class Library:
         gates = (cell for cell in self.cells.values() if cell.clock_gate)
         return min(gates, key=lambda cell: cell.area_um2, default=None)
 
-    def wire_pf(self, fanout: int) -> float:
-        return self.wire_pf_by_fanout(0, fanout) if fanout else 0.0
+    def wire_pf(self, fanout: int, area_um2: float = 0) -> float:
+        """`area_um2` is that of the whole circuit."""
+        place = bisect_right(self.wire_loads, area_um2, lo=1, key=lambda load: load.least_um2)
+        return max(self.wire_loads[place - 1].pf_by_fanout(0, fanout), 0.0) if fanout else 0.0

@@ -11,6 +11,7 @@ from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
 from evolith.model.netlist.gates import ONE, Netlist
 from evolith.synth import yosys
+from evolith.synth.buffers import stand_in_buffer, with_inverter_pairs
 from evolith.synth.gating import PLAIN_FLOPS, with_clock_gates
 from evolith.synth.liberty_writer import liberty_text
 from evolith.synth.library import Cell, Library
@@ -102,6 +103,7 @@ def map_to_library(
 
 def _abc_files(library: Library) -> dict[str, str]:
     cells = {name: cell for name, cell in library.cells.items() if not cell.clock_gate}
+    cells |= stand_in_buffer(library)
     return {"cells.lib": liberty_text(replace(library, cells=cells)), "mapping.abc": _ABC_SCRIPT}
 
 
@@ -117,7 +119,7 @@ def _module_of_cells(
 
 
 def from_yosys(module: dict[str, Any], library: Library) -> Mapped:
-    instances = []
+    module, instances = with_inverter_pairs(module, library), []
     for name, cell in module["cells"].items():
         if cell["type"] == "$scopeinfo":
             continue

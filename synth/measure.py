@@ -12,7 +12,7 @@ from evolith.synth.mapping import Mapped
 from evolith.synth.power import Power, power_of, with_clocks
 from evolith.synth.timing import Timing, analyse
 
-TICK_NS = 0.01  # the resolution of glitch simulation
+TICK_NS = 0.01  # the resolution of glitch simulation, and a tenth of it for faster cells
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +76,9 @@ def measure_runs(
 
 
 def _delays(timing: Timing) -> Ticks:
-    return np.array([max(0, round(delay / TICK_NS)) for delay in timing.delay_ns])
+    delays_ns = np.maximum(timing.delay_ns, 0)
+    is_fast = delays_ns.sum() < 5 * TICK_NS * np.count_nonzero(delays_ns)
+    return np.rint(delays_ns / (TICK_NS / 10 if is_fast else TICK_NS)).astype(np.int64)
 
 
 def _measurement(mapped: Mapped, timing: Timing, activity: Activity) -> Measurement:

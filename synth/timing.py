@@ -96,6 +96,7 @@ def _loads(mapped: Mapped) -> list[float]:
         for pin, net in instance.nets.items():
             load[net] += instance.cell.pins[pin].capacitance_pf
         fanout.update(instance.inputs().values())
+    area_um2 = mapped.area_um2
     for net, count in fanout.items():
-        load[net] += mapped.library.wire_pf(count)
+        load[net] += mapped.library.wire_pf(count, area_um2)
     return load

@@ -68,8 +68,11 @@ FaultNets = Annotated[
     int | None, Option(min=1, metavar="N", help="The same, on N nets drawn by --seed.")
 ]
 Liberty = Annotated[
-    Path | None,
-    Option(metavar="FILE", help="A Liberty library, gzipped or not. [default: compact sky130]"),
+    list[Path] | None,
+    Option(
+        metavar="FILE",
+        help="A Liberty file, gzipped or not. Repeatable. [default: compact sky130]",
+    ),
 ]
 
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "m": 1e-3, "": 1}

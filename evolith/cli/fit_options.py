@@ -75,6 +75,9 @@ def _annotation(option: Option) -> Any:
         metavar, parser = _QUANTITIES[option.unit]
     elif kind is Path:
         metavar = "FILE"
+    elif kind == tuple[Path, ...]:
+        repeated = typer.Option(flag, help=_help(option), metavar="FILE")
+        return Annotated[list[Path] | None, repeated]
     elif get_origin(kind) is Literal:
         metavar = "|".join(get_args(kind))
     elif option.default is True:

@@ -70,8 +70,12 @@ class Settings(Options):
     clock_hz: float | None = option(
         None, "A clock that the circuit must meet, such as 12MHz. Synthesis confirms it.", above=0
     )
-    liberty: Path | None = option(
-        None, "A Liberty library, gzipped or not.", automatic="compact sky130"
+    liberty: tuple[Path, ...] | None = option(
+        None,
+        "A Liberty file, gzipped or not. Repeatable.",
+        automatic="compact sky130",
+        convert=lambda files: files if isinstance(files, list | tuple) else [files],
+        hint="give the path of a file, or a list of them",
     )
     seed: int = option(0, "The same seed gives the same result.", least=0)
     jobs: int = option(1, "Processes to use. The result does not depend on it.", least=1)
@@ -96,7 +100,7 @@ class Settings(Options):
     @property
     def workers(self) -> dict[str, Any]:
         """For `parallel_map`. The work may read the user's files."""
-        local = any(isinstance(value, Path) for value in self.given.values())
+        local = bool(self.liberty) or any(isinstance(value, Path) for value in self.given.values())
         return {"jobs": self.jobs, "local": local}
 
     def share(self, found: "Confirmation") -> float:

@@ -12,14 +12,14 @@ from evolith.sim.gates import LANES
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_to_library
 from evolith.synth.measure import Measurement, measure_stream
-from evolith.tools.files import AnyPath
+from evolith.tools.files import AnyPaths
 
 
 def feature_energy(
     design: Design,
     data: Data,
     *,
-    liberty: AnyPath | None = None,
+    liberty: AnyPaths | None = None,
     gating: bool = True,
     glitches: bool = True,
     seed: int = 0,

@@ -30,7 +30,7 @@ from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
 from evolith.search.folds import CrossValidation, cross_validation
 from evolith.synth.energy_tables import table_on_demand
-from evolith.tools.files import AnyPath, check_output, write_text
+from evolith.tools.files import AnyPath, AnyPaths, check_output, write_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,7 @@ def write_report(
     *,
     test: Data | None = None,
     hardware: bool = True,
-    liberty: AnyPath | None = None,
+    liberty: AnyPaths | None = None,
     title: str = "evolith report",
     extra: Sequence[Section] = (),
 ) -> Findings:
@@ -57,8 +57,8 @@ def write_report(
 
     The baseline needs `data` to be the data of the fit. Scores are on `test` if it is given.
     """
-    files = [each.path if isinstance(each, TableFile) else each for each in (data, test, liberty)]
-    check_output(path, *(each for each in files if isinstance(each, str | PathLike)))
+    files = [each.path if isinstance(each, TableFile) else each for each in (data, test)]
+    check_output(path, liberty, *(each for each in files if isinstance(each, str | PathLike)))
     dataset = data_for(design, data, labelled=True)
     scored = dataset if test is None else data_for(design, test, labelled=True)
     fitted = Novelty.of(design, dataset)
@@ -67,7 +67,9 @@ def write_report(
     taught = fitted.for_training if fitted.split else None
     novelty = fitted if test is None else Novelty.of(design, scored)
     unseen = novelty.for_scoring
-    baseline = logistic_regression(design, taught, unseen) if taught and not design.events else None
+    baseline = None
+    if taught and not design.finds_events:
+        baseline = logistic_regression(design, taught, unseen)
     findings = Findings(
         score=score(design, scored),
         baseline=baseline,
@@ -111,7 +113,7 @@ def _headlines(findings: Findings) -> list[tuple[str, str]]:
 
 def _footprint(cost: Energy, rate_hz: float) -> list[tuple[str, str]]:
     """What a wearable's designer asks first."""
-    counted = ", with the window buffer" if cost.buffer else ""
+    counted = ", with the window buffer" * bool(cost.buffer) + " and detector" * bool(cost.detector)
     power, rate = wording.quantity(cost.power_nw * 1e-9, "W"), wording.quantity(rate_hz, "Hz")
     return [
         (f"{cost.total_gates:,}", f"gates{counted}"),

@@ -47,7 +47,7 @@ def table_page(table: EnergyTable) -> str:
             wording.percent(row.glitch_pj / row.dynamic_pj if row.dynamic_pj else None),
             wording.quantity(row.leakage_nw * 1e-9, "W"),
             f"{row.area_um2:,.0f} µm²",
-            f"{row.delay_ns:.2f} ns",
+            wording.duration(row.delay_ns),
         ]
         for name, sizes in table.rows.items()
         for bits, row in sizes.items()

@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
@@ -11,6 +11,11 @@ from pathlib import Path
 from evolith.errors import InputError
 
 AnyPath = str | os.PathLike[str]
+AnyPaths = AnyPath | Sequence[AnyPath]  # one, or several
+
+
+def listed(paths: AnyPaths | None) -> tuple[Path, ...]:
+    return (Path(paths),) if isinstance(paths, str | os.PathLike) else tuple(map(Path, paths or ()))
 
 
 def read_bytes(path: AnyPath, *, limit_mb: int) -> bytes:
@@ -73,13 +78,13 @@ def unused_name(path: Path) -> Path:
     return next(name for name in chain([path], numbered) if not name.exists())
 
 
-def check_output(path: AnyPath, *inputs: AnyPath | None) -> None:
+def check_output(path: AnyPath, *inputs: AnyPaths | None) -> None:
     """Refuse, before long work starts, an output file that cannot be written or is an input."""
     target = Path(path)
     if target.is_dir():
         raise InputError(f"cannot write {path}: it is a folder; name a file")
     check_writable(target.resolve().parent, path)
-    if is_among(target, inputs):
+    if is_among(target, chain(*map(listed, inputs))):
         raise InputError(f"cannot write {path}: it is an input of this command")
 
 
