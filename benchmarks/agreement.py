@@ -28,8 +28,11 @@ def judge(name: str, cases: Iterable[Case]) -> None:
         whole.append((found.table_energy_pj, found.energy_pj))
         if examples.decisions_hz:
             codes = design.scaling.codes(np.random.default_rng(0).permutation(examples.x)[:128])
-            cost = design_cost(design, energy_table(), codes, idles=True)
-            dynamic.append((cost.energy_pj(found.cycles, 0), found.dynamic_pj))
+            waits = min(examples.hop or examples.samples, examples.samples) * bool(
+                found.idle_cycles
+            )
+            cost = design_cost(design, energy_table(), codes, waits=waits)
+            dynamic.append((cost.energy_pj(found.cycles + found.idle_cycles, 0), found.dynamic_pj))
     show_agreement(name, whole)
     if dynamic:
         show_agreement(f"{name} without leakage", dynamic)

@@ -22,9 +22,11 @@ _FUNCTIONS = {
 }
 PLAIN_FLOP, ENABLED_FLOP = "$_DFF_P_", "$_DFFE_PP_"
 
-_FEWEST_CYCLES, _MOST_CYCLES, _RESULTS = 512, 2**14, 3  # of the trial, which ends on its results
+_FEWEST_CYCLES, _MOST_CYCLES, _RESULTS = 512, 2**14, 2  # of the trial, which ends on its results
 _KEPT_CYCLES = 256
-_OFFERED = 7 / 8  # the share of clocks in which the trial offers a beat
+# The share of clocks in which the trial offers a beat. Frames come from a sensor, and the clock
+# must be several times as fast as that for the work between them.
+_OFFERED, _OFFERED_IN_FRAMES = 7 / 8, 1 / 3
 
 
 class Condition(NamedTuple):
@@ -120,13 +122,14 @@ def _rows(function: Expression, level: bool) -> list[dict[str, bool]]:
 def _trial(netlist: Netlist, nets: list[int], frame_beats: int | None) -> Words:
     """The nets in an even sample of the clocks, and a clock earlier: 2 × clocks × nets.
 
-    Beats come nearly back to back, results are taken at once, and the configuration rests.
+    Results are taken at once, and the configuration rests.
     """
     simulator, rng, chance = GateSimulator(netlist), np.random.default_rng(0), random.Random(0)
     inputs, watched = netlist.inputs, np.array(nets)
     held = {"clk": False, "rst": False, "config__write": False, "o__ready": True}
     held = {port: level for port, level in held.items() if port in inputs}
     is_stream = {"i__valid", "i__ready", "o__valid"} <= {*inputs, *netlist.outputs}
+    share = _OFFERED_IN_FRAMES if frame_beats else _OFFERED
     if "rst" in inputs:
         simulator.reset()
     kept = np.zeros((2, _KEPT_CYCLES, len(nets)), np.uint64)
@@ -137,7 +140,7 @@ def _trial(netlist: Netlist, nets: list[int], frame_beats: int | None) -> Words:
         for port, level in held.items():
             simulator.drive(port, level)
         if is_stream:
-            simulator.drive("i__valid", offered := chance.random() < _OFFERED)
+            simulator.drive("i__valid", offered := chance.random() < share)
             if frame_beats:
                 is_last = beats % frame_beats == frame_beats - 1
                 simulator.values[inputs["i__payload"][-1]] = ALL if is_last else 0

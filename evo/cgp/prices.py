@@ -24,7 +24,7 @@ def prices_of(
 ) -> Prices:
     """Every signal is taken to be as busy as the inputs `x` are at its width."""
     samples, is_stream = x.shape[2], view.port.is_stream
-    seconds = 1 / decisions_hz if decisions_hz else samples / table.conditions.clock_hz
+    seconds = 1 / decisions_hz if decisions_hz else samples / table.usual_clock_hz
     some = x[np.random.default_rng(0).permutation(len(x))[:_MEASURED]].astype(np.int64)
     busy = {bits: activity(some.swapaxes(0, 1) >> FULL_BITS - bits, bits) for bits in CGP_BITS}
 
@@ -38,7 +38,7 @@ def prices_of(
     def reading(index: int, bits: int) -> Cost:
         word = view.port.words[index].bits
         unread = 0 if view.differences else max(view.bits[index] - bits, 0)
-        cost = table.cost("register", word - min(unread, word - 1), busy[bits])
+        cost = register_cost(word - min(unread, word - 1), busy[bits], table)
         if view.differences:
             cost += cost + table.cost("sub", word, busy[bits])
         return cost
@@ -53,7 +53,7 @@ def prices_of(
     return Prices(
         node=np.array([by_width(piece, name) for name in CGP_FUNCTIONS]),
         input=np.array([by_width(reading, index) for index in range(len(view.bits))]),
-        register=by_width(piece, "register") * is_stream,
+        register=by_width(lambda bits: register_cost(bits, busy[bits], table)) * is_stream,
         output=by_width(output),
     )
 

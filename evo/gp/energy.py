@@ -1,6 +1,6 @@
 """What a genome's streaming datapath would cost, quickly enough for a search.
 
-Every flip-flop is clocked throughout a frame, so the most bits held at once outweigh the rest.
+The most bits held at once count for much, since each loads the clock throughout a frame.
 """
 
 from typing import NamedTuple, Self
@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 
+from evolith.cost.blocks import flag_cost, register_cost
 from evolith.cost.energy_table import EnergyTable
 from evolith.evo.gp.store import ADD, MUL, SUB, Outputs, Shorts, Store
 from evolith.evo.gp.trees import ARITIES
@@ -17,8 +18,9 @@ from evolith.model.stages.gp_primitives import MOST_BITS, PRIMITIVES, Arithmetic
 
 SQUARE, SQRT, LOG = (PRIMITIVES.index(name) for name in ("square", "sqrt", "log"))
 _ACCUMULATOR_BITS = 14
+_STILL_CLOCKED = 0.16  # the share of that load which clock gates leave, theirs included
 _STIRS = 2  # a unit rests at zero, so one use changes its operands twice
-_GLITCHES = 2.9  # of chained units and their decoders; set from synthesized EEG datapaths
+_GLITCHES = 2.2  # of chained units and their decoders; set from synthesized datapaths
 
 
 class GpPrices(NamedTuple):
@@ -33,13 +35,14 @@ class GpPrices(NamedTuple):
     @classmethod
     def of(cls, table: EnergyTable, inputs: Port, sites: int) -> Self:
         clocks, arithmetic = (inputs.samples or 1) + 1, Arithmetic(inputs.words[0].bits)
-        byte = table.cost("register", 8, 0.5)
+        byte = register_cost(8, 0.5, table)
+        clocked = _STILL_CLOCKED if table.is_gated else 1
         operators = [arithmetic.steps(name)[0][0] for name in PRIMITIVES]
         steering = table.array(["mux"], MOST_BITS) * (1 + np.array(ARITIES)[:, None])
         return cls(
             frame=(inputs.data_bits + clocks.bit_length() + 3) / 8 * byte.energy_pj(1, 0) * clocks,
-            held_bit=sites * byte.clock_pj / 8 * clocks,
-            gene=sites * table.cost("mux", arithmetic.sample_bits, 0.25).data_pj * clocks,
+            held_bit=sites * clocked * flag_cost(1, 0, table).clock_pj * clocks,
+            gene=sites * table.cost("mux", arithmetic.sample_bits, 0.15).data_pj * clocks,
             weight=sites * _STIRS * (table.cost("scale", 6) + table.cost("add", 12)).data_pj,
             operations=sites * _STIRS * _GLITCHES * (table.array(operators, MOST_BITS) + steering),
         )

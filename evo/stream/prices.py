@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from evolith.cost.blocks import register_cost
 from evolith.cost.energy_table import EnergyTable
 from evolith.evo.stream.formulas import RECTIFIERS, Formula, filtered
 from evolith.evo.stream.task import StreamBudget
@@ -44,10 +45,10 @@ def footprint(pieces: Iterable[Piece | Footprint]) -> Footprint:
 @lru_cache(2**16)
 def pieces_of(formula: Formula) -> frozenset[Piece]:
     """Its own, and those of everything before it."""
-    return frozenset(_own(formula)).union(*map(pieces_of, formula.arguments))
+    return frozenset(own_pieces(formula)).union(*map(pieces_of, formula.arguments))
 
 
-def _own(formula: Formula) -> list[Piece]:
+def own_pieces(formula: Formula) -> list[Piece]:
     function, arguments, parameters, *_, step = formula
     if not arguments:
         return []
@@ -123,7 +124,7 @@ class Tariff:
 
     def __init__(self, task: PricedTask, decimation: int) -> None:
         self._gate = task.table.cost("add", _BYTE, _ACTIVITY) * (1 / adder(_BYTE))
-        self._flip_flop = task.table.cost("register", _BYTE, _ACTIVITY) * (1 / _BYTE)
+        self._flip_flop = register_cost(1, _ACTIVITY, task.table)
         self._rate_hz, self._decimation, self.budget = task.rate_hz, decimation, task.budget
         if all(limit is None for limit in self.budget):
             gates = _GATES_OF_TWO_CLASSES + _GATES_OF_A_CLASS * (task.classes - 2)

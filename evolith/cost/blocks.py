@@ -1,6 +1,7 @@
 """What the blocks cost that many stages are made of: registers, counters, memories, the vote."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,11 +12,30 @@ from evolith.model.stage import Register
 
 GUARD_BITS = 2  # of the table's accumulators, above their product
 ROM_BYTES = 4  # in a row of the table's ROMs
-_BYTE = 8
+_BYTE, _NARROW = 8, 4
 
 
 def register_cost(bits: float, busy: float, table: EnergyTable) -> Cost:
-    return table.cost("register", _BYTE, busy) * (bits / _BYTE)
+    """Of one load. Registers that load together share a clock gate, which is not in this."""
+    if not table.is_gated:
+        return table.cost("register", _BYTE, busy) * (bits / _BYTE)
+    wide, narrow = (table.cost("register", size, busy) for size in (_NARROW + _BYTE, _NARROW))
+    return (wide - narrow) * (bits / _BYTE)
+
+
+def flag_cost(bits: float, busy: float, table: EnergyTable) -> Cost:
+    """Flip-flops that get no clock gate, and so are clocked in every cycle."""
+    cost = register_cost(bits, busy, table)
+    pulse_pj = register_cost(bits, 0, table).data_pj
+    return cost + Cost(data_pj=-pulse_pj, clock_pj=pulse_pj)
+
+
+def gate_cost(table: EnergyTable) -> Cost:
+    """A closed clock gate on the free-running clock. Nothing, if the table's library has none."""
+    if not table.is_gated:
+        return Cost()
+    alone = table.row("register_idle", _BYTE).cost(0) - register_cost(_BYTE, 0, table)
+    return replace(alone, data_pj=0.0)
 
 
 def counter_cost(steps: int, table: EnergyTable) -> Cost:
@@ -49,8 +69,9 @@ def bits_of(values: Integers | Sequence[int]) -> int:
 
 
 def settings_cost(registers: list[Register], table: EnergyTable) -> Cost:
-    """The configuration of a programmable stage."""
-    return sum((table.cost("setting", register.bits, 0) for register in registers), Cost())
+    """The configuration of a programmable stage. A parent gate stops the clock of all of it."""
+    each = (table.cost("setting", register.bits, 0) for register in registers)
+    return sum(each, Cost()).used(0) + gate_cost(table) * bool(registers)
 
 
 def vote_cost(classes: int, bits: float, activity: float, table: EnergyTable) -> Cost:

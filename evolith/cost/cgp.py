@@ -21,7 +21,7 @@ def warm_up_cost(table: EnergyTable, warm_up: int) -> Cost:
 def accumulator_cost(table: EnergyTable, added: int, bits: int, activity: float) -> Cost:
     """Of adding `added` bits to a sum of `bits`, whose `activity` it is. The rest only carry."""
     low, high = (table.cost("add", size, activity) for size in (added, bits - added))
-    return table.cost("register", bits, activity) + (low + high * _CARRYING).leaking(_LEAKAGE)
+    return register_cost(bits, activity, table) + (low + high * _CARRYING).leaking(_LEAKAGE)
 
 
 def window_cost(stage: SlidingWindow, form: Form, table: EnergyTable, x: Integers) -> Cost:

@@ -11,7 +11,7 @@ from evolith.model.port import Integers, Port
 class Cost:
     """Costs add, and `cost * n` is that of n copies. `Cost()` is nothing."""
 
-    data_pj: float = 0.0  # spent because data changes
+    data_pj: float = 0.0  # spent on use: because data changes, or a gated clock pulses
     clock_pj: float = 0.0  # spent at every clock, whatever the data does
     leakage_nw: float = 0.0
     area_um2: float = 0.0
@@ -23,6 +23,9 @@ class Cost:
             self.leakage_nw + other.leakage_nw,
             self.area_um2 + other.area_um2,
         )
+
+    def __sub__(self, other: "Cost") -> "Cost":
+        return self + other * -1
 
     def __mul__(self, copies: float) -> "Cost":
         return Cost(

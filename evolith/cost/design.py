@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from evolith.cost.blocks import counter_cost, register_cost
+from evolith.cost.blocks import counter_cost, flag_cost, gate_cost, register_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.stages import bits_read, estimate_for, stage_cost
@@ -14,14 +14,15 @@ from evolith.model.port import Integers, Port
 
 _BYTE = 8
 _VALID_BITS = _ERROR_BITS = 2
+_HANDSHAKE = 12  # times the energy of a flip-flop with random data
+_FEWEST_GATED = 3  # bits of a register, below which a gate does not pay
+_STAGE_GATES = 2  # what a stage leaves on the free-running clock, as so many gates
 
 
-def design_cost(
-    design: Design, table: EnergyTable, codes: Integers, *, idles: bool = False
-) -> Cost:
+def design_cost(design: Design, table: EnergyTable, codes: Integers, *, waits: float = 0) -> Cost:
     """For one decision on typical `codes`; with state, for one sample of the run `codes`.
 
-    `idles` says that the circuit rests between decisions, so that its enables toggle.
+    The circuit `waits` for so many of a decision's beats, which makes its enables toggle.
     """
     cost, given = Cost(), codes
     for stage, reader in zip_longest(design.stages, design.stages[1:]):
@@ -31,24 +32,37 @@ def design_cost(
             part = stage_cost(stage, design.form, table, codes)
         if estimate_for(stage).is_prunable:
             part *= float(np.mean(np.array(bits_read(reader, design.form)) != 0))
+        if stage.kept() or stage.latency(design.form):
+            part += gate_cost(table) * _STAGE_GATES + _handshake(table).used(waits)
         cost, codes = cost + part, stage.run(codes)
     if design.has_state:  # it has no input and no output register
         return cost
-    cost += _register(given, design.takes, bits_read(design.stages[0], design.form), table, idles)
-    cost += _register(codes, design.classifier.gives, [-1], table, idles)
+    if design.has_input_register:
+        read = bits_read(design.stages[0], design.form)
+        cost += _register(given, design.takes, read, table, waits)
+    cost += _register(codes, design.classifier.gives, [-1], table, waits)
     if samples := design.takes.samples:  # the check of each frame's length
         cost += counter_cost(samples, table).used(samples) + register_cost(_ERROR_BITS, 0, table)
-    flags = _VALID_BITS + design.takes.is_stream
-    return cost + register_cost(flags, 2.0 * idles, table)
+        cost += gate_cost(table) + _handshake(table).used(waits)
+    flags = _VALID_BITS + design.takes.is_stream if design.has_input_register else 1
+    return cost + flag_cost(flags, 0, table) + _handshake(table).used(waits)
 
 
-def _register(x: Integers, port: Port, masks: list[int], table: EnergyTable, idles: bool) -> Cost:
+def _register(x: Integers, port: Port, masks: list[int], table: EnergyTable, waits: float) -> Cost:
     bits = toggling = 0.0
     for index, (word, mask) in enumerate(zip(port.words, masks, strict=True)):
         if mask:
             bits += word.encode(mask).bit_count()
             toggling += activity(x[:, index] & np.int64(mask), word.bits) * word.bits
-    byte = table.cost("register", _BYTE, toggling / max(bits, 1)).used(port.samples or 1)
-    if idles:  # two toggles a decision are four times what a random enable has
-        byte += Cost(data_pj=4 * table.cost("register_enable", _BYTE).data_pj)
-    return byte * (bits / _BYTE)
+    busy, beats = toggling / max(bits, 1), port.samples or 1
+    if not table.is_gated:  # two toggles a wait are four times what a random enable has
+        stirred = Cost(data_pj=4 * table.cost("register_enable", _BYTE).data_pj * bits / _BYTE)
+        return register_cost(bits, busy, table).used(beats) + stirred.used(min(waits, beats))
+    if bits < _FEWEST_GATED:
+        return flag_cost(bits, busy, table).used(beats)
+    return register_cost(bits, busy, table).used(beats) + gate_cost(table)
+
+
+def _handshake(table: EnergyTable) -> Cost:
+    """Of a valid flag that rises and falls, with the enables that follow it."""
+    return Cost(data_pj=_HANDSHAKE * flag_cost(1, 1, table).data_pj)

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import log
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from evolith.cost.cost import Cost
 from evolith.errors import InputError
 
 DEFAULT_CLOCK_HZ = 100e6
+_ADDERS_A_CLOCK = 2
 CALM = 0.25  # the activity at which `calm_pj` is measured
 
 
@@ -66,7 +68,24 @@ class EnergyTable:
 
     def cost(self, component: str, bits: float, activity: float = 1.0) -> Cost:
         """Of one use. `activity` is that of the inputs, as `cost.activity` measures it."""
-        return self.row(component, bits).cost(activity)
+        cost = self.row(component, bits).cost(activity)
+        if cost.clock_pj and self.is_gated:  # then it is clocked only when it is used
+            return replace(cost, data_pj=cost.data_pj + cost.clock_pj, clock_pj=0.0)
+        return cost
+
+    @cached_property
+    def is_gated(self) -> bool:
+        """Whether its library stops the clock of a register that holds. Older tables never do."""
+        if not {"register", "register_idle"} <= self.rows.keys():
+            return False
+        return self.row("register_idle", 8).clock_pj < self.row("register", 8).clock_pj / 2
+
+    @cached_property
+    def usual_clock_hz(self) -> float:
+        """Its own clock, or for slow cells one in which a few adders settle, as `energy` would
+        lower it. Printed cells leak for milliseconds a clock."""
+        path_ns = _ADDERS_A_CLOCK * self.row("add", 8).delay_ns if "add" in self.rows else 0
+        return min(self.conditions.clock_hz, 1e9 / path_ns if path_ns else np.inf)
 
     def array(
         self, components: Sequence[str], most_bits: int, figure: str = "dynamic_pj"

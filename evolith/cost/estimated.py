@@ -11,6 +11,7 @@ from evolith.cost.energy_table import EnergyTable
 from evolith.data.dataset import Dataset
 from evolith.data.excerpts import excerpts
 from evolith.model.design import Design
+from evolith.model.window_buffer import WindowBuffer
 
 _EXAMPLES = 128  # from which an estimate takes its activities
 _EXCERPTS, _EXCERPT_SAMPLES = 16, 1024  # likewise, for a streaming design
@@ -28,19 +29,27 @@ class Estimated:
     power_nw: float | None  # with the buffer, at the sensor's rate if that is known
 
 
-def estimated(design: Design, data: Dataset, table: EnergyTable) -> Estimated:
-    rate_hz, buffer = data.decisions_hz, buffer_needed(design, data)
+def estimated(
+    design: Design, data: Dataset, table: EnergyTable, clock_hz: float | None = None
+) -> Estimated:
+    """On a clock that runs on: `clock_hz`, or else the slowest that keeps up with the data."""
+    rate_hz, buffer, hop = data.decisions_hz, buffer_needed(design, data), data.hop or data.samples
     if design.has_state:
         run = np.concatenate(list(excerpts(data, _EXCERPTS, _EXCERPT_SAMPLES)))
-        codes, cycles = design.scaling.codes(run), data.hop or data.samples
-        cost = design_cost(design, table, codes).used(cycles)
+        codes, results, beats = design.scaling.codes(run), hop, hop
     else:
         rows = np.random.default_rng(0).permutation(len(data))[:_EXAMPLES]
-        codes = design.scaling.codes(data.x[rows])
-        cycles = data.samples + design.latency + _END_REGISTERS * bool(rate_hz)
-        cost = design_cost(design, table, codes, idles=bool(rate_hz))
+        codes, results, beats = design.scaling.codes(data.x[rows]), 1, data.samples
+    if rate_hz:
+        cycles = clock_hz / rate_hz if clock_hz else hop * _clocks_per_sample(design, buffer)
+        waits, seconds = min(hop, beats) / results * (cycles >= 2 * hop), 1 / rate_hz
+    else:
+        cycles = (
+            beats * _clocks_per_sample(design, None) if design.has_state else beats + design.latency
+        )
+        waits, seconds = 0, cycles / (clock_hz or table.usual_clock_hz)
+    cost = design_cost(design, table, codes, waits=waits).used(results)
     ring = buffer_cost(buffer, table) if buffer else Cost()
-    seconds = 1 / rate_hz if rate_hz else cycles / table.conditions.clock_hz
     energy_pj, buffer_pj = cost.energy_pj(cycles, seconds), ring.energy_pj(cycles, seconds)
     return Estimated(
         energy_pj=energy_pj,
@@ -49,3 +58,10 @@ def estimated(design: Design, data: Dataset, table: EnergyTable) -> Estimated:
         area_um2=cost.area_um2 + ring.area_um2,
         power_nw=(energy_pj + buffer_pj) * rate_hz * 1e-3 if rate_hz else None,
     )
+
+
+def _clocks_per_sample(design: Design, buffer: WindowBuffer | None) -> int:
+    """Without a buffer, a beat is taken to wait for all the steps of the slowest stage."""
+    if buffer:
+        return buffer.clocks_per_sample(design.latency + _END_REGISTERS)
+    return max(1, *(stage.latency(design.form) for stage in design.stages))

@@ -1,6 +1,6 @@
 """What one decision costs: synthesize the design, and run the user's data through the gates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from evolith.cost.design import design_cost
 from evolith.cost.energy_table import DEFAULT_CLOCK_HZ
 from evolith.cost.table_file import read_table
 from evolith.data.inputs import Data, data_for
+from evolith.data.runs import require_signal, runs_of
 from evolith.errors import InputError
 from evolith.flows.activity_file import check_activity_file, write_activity
 from evolith.flows.buffer import (
@@ -20,6 +21,7 @@ from evolith.flows.buffer import (
     synthesized_buffer,
 )
 from evolith.flows.clock import Pace, check_keeps_up, clock_met
+from evolith.flows.detector_energy import DetectorEnergy, detector_energy
 from evolith.flows.gate_runs import GateRuns
 from evolith.flows.lean import made_lean
 from evolith.hw.verilog import Rtl, emit
@@ -34,7 +36,7 @@ from evolith.synth.power import power_of
 from evolith.synth.timing import analyse
 from evolith.synth.wrapper import wrapper_cells
 from evolith.tools import programs, progress
-from evolith.tools.files import AnyPath
+from evolith.tools.files import AnyPath, AnyPaths
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +45,7 @@ class Energy:
 
     The clock runs on between decisions. The `stopped` figures are for one that the output `idle`
     stops. A streaming design's decision is one hop of the set's windows. The figures in nW and the
-    totals include the window buffer, and every other is of the module `classifier` alone.
+    totals include the window buffer and any detector; every other is of `classifier` alone.
     """
 
     energy_pj: float
@@ -62,7 +64,8 @@ class Energy:
     area_um2: float
     gates: int
     flip_flops: int
-    buffer: BufferEnergy | None  # if sliding windows overlap
+    buffer: BufferEnergy | None  # if sliding windows overlap, or a detector places them
+    detector: DetectorEnergy | None
     power_nw: float
     stopped_power_nw: float
     total_area_um2: float
@@ -94,7 +97,7 @@ def energy(
     design: Design,
     data: Data,
     *,
-    liberty: AnyPath | None = None,
+    liberty: AnyPaths | None = None,
     table: AnyPath | None = None,
     form: Form | None = None,
     lean: Lean | None = None,
@@ -123,6 +126,8 @@ def energy(
     dataset = data_for(design, data)
     rate_hz, hop = rate_hz or dataset.decisions_hz, dataset.hop or dataset.samples
     sample_rate_hz = rate_hz * hop if rate_hz and dataset.x.ndim == 3 else None
+    if design.detector:
+        require_signal(dataset, runs_of(dataset))
     needed = buffer_needed(design, dataset)
     results = hop if design.has_state else 1  # that the circuit gives for one decision
 
@@ -140,7 +145,9 @@ def energy(
         least_hz = _least_clock_hz(runs, rtl, needed, pace, clock_hz) if pace else None
         lowered = not (clock_hz or pace) and timing.critical_path_ns * DEFAULT_CLOCK_HZ > 1e9
         clock_hz = clock_met(timing.critical_path_ns, clock_hz or least_hz)
-        measured, codes, examples = runs.on(dataset, seed, pace, clock_hz)
+        # Behind a detector, a whole frame comes at once.
+        framed = replace(pace, hop=1) if pace and design.detector else pace
+        measured, codes, examples = runs.on(dataset, seed, framed, clock_hz)
 
     power, cycles = measured.power.times(results), measured.cycles * results
     rate_hz = rate_hz or clock_hz / cycles
@@ -149,12 +156,13 @@ def energy(
     total_pj = power.dynamic_pj + leakage_pj
     wrapper = power_of(mapped, timing, measured.activity, wrapper_cells(mapped, rtl)).times(results)
     wrapper_pj = wrapper.dynamic_pj + wrapper.leakage_nw * 1e3 / rate_hz
-    cost = buffer = None
+    cost = buffer = detector = None
     leaves_out_gates = bool(library.gate_cell) and not gating
     # Only then do the two figures compare: a library's table counts glitches, and is gated.
     if glitches and (table is not None or not leaves_out_gates):
         with progress.task("Estimating from the energy table"):
-            cost = design_cost(design, lookup, codes, idles=idle_cycles > 0).used(results)
+            waits = min(hop, design.takes.samples or 1) if idle_cycles else 0
+            cost = design_cost(design, lookup, codes, waits=waits).used(results)
     if needed:
         with progress.task("Pricing the window buffer"):
             if needed.bits <= SMALL_BUFFER_BITS or leaves_out_gates:
@@ -164,8 +172,14 @@ def energy(
             else:
                 price = estimated_buffer(needed, table_on_demand(liberty))
         buffer = price.running(rtl, cycles=cycles, idle_cycles=idle_cycles, rate_hz=rate_hz)
-    power_nw = total_pj * rate_hz * 1e-3 + (buffer.power_nw if buffer else 0)
-    idle_pj = power.idle_pj + (buffer.ungated_clock_pj if buffer else 0)
+    if design.detector and pace:
+        with progress.task("Pricing the detector"):
+            detector = detector_energy(
+                design, dataset, library, pace, clock_hz, gating=gating, glitches=glitches
+            )
+    before = [each for each in (detector, buffer) if each]
+    power_nw = total_pj * rate_hz * 1e-3 + sum(each.power_nw for each in before)
+    idle_pj = power.idle_pj + sum(each.ungated_clock_pj for each in before)
     if activity is not None:
         write_activity(activity, mapped, rtl, measured.activity.whole(), clock_hz)
     own = counted.result()
@@ -187,11 +201,12 @@ def energy(
         gates=own.gates,
         flip_flops=own.flip_flops,
         buffer=buffer,
+        detector=detector,
         power_nw=power_nw,
         stopped_power_nw=power_nw - idle_pj * rate_hz * 1e-3,
-        total_area_um2=mapped.area_um2 + (buffer.area_um2 if buffer else 0),
-        total_gates=own.gates + (buffer.gates if buffer else 0),
-        total_flip_flops=own.flip_flops + (buffer.flip_flops if buffer else 0),
+        total_area_um2=mapped.area_um2 + sum(each.area_um2 for each in before),
+        total_gates=own.gates + sum(each.gates for each in before),
+        total_flip_flops=own.flip_flops + sum(each.flip_flops for each in before),
         critical_path_ns=measured.critical_path_ns,
         meets_clock=True,
         cycles=cycles,

@@ -1,6 +1,7 @@
 """The Pareto front of validation merit against energy, over candidates of any family."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +26,7 @@ def priced(candidates: list[Finalist], data: Dataset, pricing: Pricing) -> list[
     table, result = pricing.energy_table(), []
     with progress.task("Estimating energies", len(candidates)) as advance:
         for candidate in candidates:
-            estimate = estimated(candidate.design, data, table)
+            estimate = estimated(candidate.design, data, table, pricing.clock_hz)
             result.append(
                 replace(candidate, energy_pj=estimate.energy_pj, buffer_pj=estimate.buffer_pj)
             )
@@ -83,7 +84,9 @@ def with_front(candidates: Sequence[Finalist], held_out: Dataset) -> Design:
     chosen = _pick(front, candidates)
     merit, training = _merit(chosen), chosen.design.training
     assert training
-    scores = [_held_out_figures(each, held_out) for each in front]
+    is_slow = chosen.design.has_state and len(held_out)
+    with progress.task("Scoring the held-out part") if is_slow else nullcontext():
+        scores = [_held_out_figures(each, held_out) for each in front]
     figures = scores[front.index(chosen)]
     record = Front(
         measure=merit.measure,

@@ -140,7 +140,7 @@ def _validated(
 
 
 def _entrant(candidate: Candidate, trial: Trained, examples: Examples, options: Race) -> Entrant:
-    estimate = estimated(trial.design(), examples.data, options.energy_table())
+    estimate = estimated(trial.design(), examples.data, options.energy_table(), options.clock_hz)
     return Entrant(candidate, trial, estimate, *np.zeros((2, len(examples.y))))
 
 

@@ -32,9 +32,11 @@ def _selector(inputs: int) -> TablePart:
 
 
 PARTS = [
-    # A register that loads at every clock; and one whose enable toggles while its data stays.
+    # A register that loads at every clock, one whose enable toggles while its data stays, and
+    # one at rest.
     *(TablePart("register", n, (BIT, Word(bits=n)), _register, holding({0: 1})) for n in CGP_BITS),
     TablePart("register_enable", 8, (BIT, _BYTE), _register, holding({1: 0x5A})),
+    TablePart("register_idle", 8, (BIT, _BYTE), _register, holding({0: 0, 1: 0x5A})),
     # A configuration register with its address decoder, at rest.
     *(
         TablePart("setting", n, (BIT, Word(bits=6), Word(bits=n)), _setting, lambda x: 0 * x)
