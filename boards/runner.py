@@ -13,7 +13,15 @@ from evolith.boards.image import Image
 from evolith.boards.protocol import FAULT_ADDRESS_BITS, FAULT_DATA_BITS, TURN, Command
 from evolith.hw.verilog import DEFAULT_NAME
 
-_OUTPUTS = ("i__ready", "o__valid", "o__payload", "frame_error", "tap__votes", "tap__features")
+_OUTPUTS = (
+    "i__ready",
+    "o__valid",
+    "o__payload",
+    "frame_error",
+    "idle",
+    "tap__votes",
+    "tap__features",
+)
 
 
 class Runner(wiring.Component):
