@@ -71,6 +71,9 @@ def _as_set(
 ) -> Dataset:
     names, starts_s, runs = zip(*pieces, strict=True)
     samples, edges = np.concatenate(runs), np.r_[0, np.cumsum([len(run) for run in runs])]
+    note = None
+    if len(set(names)) < len(names):
+        note = f"Gaps or missing values leave {len(runs):,} runs, and each is taken from reset."
     converters = (None,) * len(columns)
     return Dataset(
         x=samples[edges[:-1], :, None],
@@ -81,5 +84,7 @@ def _as_set(
         times_s=np.array(starts_s),
         rate_hz=montage.rate_hz if montage else None,
         units=montage.units if montage else (),
-        runs=StoredRuns(samples=samples, edges=edges, ends=edges[:-1], converters=converters),
+        runs=StoredRuns(
+            samples=samples, edges=edges, ends=edges[:-1], converters=converters, note=note
+        ),
     )

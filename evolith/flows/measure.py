@@ -80,7 +80,8 @@ class Yardstick:
 
     def beat_figures(self, pairs: Pairs, clusters: Indices | None = None) -> Figures:
         """Each annotated beat is an example, and each false detection one that is always wrong.
-        A trivial circuit finds the same beats, and gives them all one class."""
+        A trivial circuit finds the same beats, and gives them all one class; a trivial bare
+        detector finds none."""
         classes, (_, truth, given) = len(self.labels), pairs
         y, codes = truth[truth != NO_BEAT] - 1, range(1, classes + 1)
         own = self.measure(y)
@@ -92,7 +93,7 @@ class Yardstick:
             confusion = pairs._replace(detected=detected).confusion(classes)
             return BeatMetrics.of(confusion, self.labels).f1(self.positive)
 
-        constants = [np.where(given == NO_BEAT, NO_BEAT, code) for code in codes]
+        constants = [code * (given != NO_BEAT) * (classes > 1) for code in codes]
         trivial = [figure(each) or 0 for each in constants]
         positive = 1 + self.labels.index(self.positive)
         metrics = measure(truth, given, np.zeros((len(truth), 1 + classes)), positive, clusters)

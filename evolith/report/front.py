@@ -63,9 +63,10 @@ def caption(design: Design) -> str:
         some = f"{source}, but by synthesis for points {', '.join(measured)}"
         source = "by synthesis" if len(measured) == len(front.points) else some
     text = f"The Pareto front, chosen on validation examples ({front.split})"
-    if front.trivial is not None:
+    has_classes = len(design.labels) > 1
+    if has_classes and front.trivial is not None:
         text += f", where always one class scores {figure(front.trivial, front.measure)}"
-    if front.held_out_trivial is not None:
+    if has_classes and front.held_out_trivial is not None:
         text += f"; held out, it scores {figure(front.held_out_trivial, front.measure)}"
     text += f". Energies are {source}."
     if not front.beats_chance:
@@ -103,7 +104,7 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
     if baseline and baseline.measure == front.measure and baseline.figure is not None:
         label = "logistic regression, held-out"
         axes.axhline(baseline.figure, color=GREEN, linestyle="--", label=label)
-    if front.trivial is not None:
+    if front.trivial is not None and len(design.labels) > 1:
         axes.axhline(front.trivial, color=GREY, linewidth=1, label="always one class, validation")
     for number, place in enumerate(zip(energies, validation, strict=True), 1):
         axes.annotate(str(number), place, (5, -10), textcoords="offset points", size=8)
