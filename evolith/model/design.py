@@ -194,7 +194,7 @@ class Design(Frozen):
         return medians | dict.fromkeys(self.table.indicators(), 0.0)
 
     def explain(self) -> list[str]:
-        lines, inputs = [], self.scaling.columns
+        lines, inputs = self.detector.explain() if self.detector else [], self.scaling.columns
         for stage in self.stages:
             lines += stage.explain(inputs, self.labels)
             inputs = tuple(Column(name=f"feature {n}") for n in range(len(stage.gives.words)))

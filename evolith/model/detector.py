@@ -32,6 +32,13 @@ class FramingDetector(Frozen):
         """The samples of a run at which it takes events to have happened."""
         return self.machine.where_raised(codes)[0] - self.delay_samples
 
+    def explain(self) -> list[str]:
+        return [
+            f"a detector triggers about {self.delay_samples} samples after each beat:",
+            *(f"  {line}" for line in self.machine.explain(self.scaling.columns, ["trigger"])),
+            "and from the window around that beat:",
+        ]
+
     def check_before(self, scaling: Scaling, framing: Framing | None) -> None:
         """`ValueError` unless it can place the windows of a design that has these."""
         if not scaling.samples or not framing or framing.beat_at is None:

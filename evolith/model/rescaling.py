@@ -7,7 +7,7 @@ from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import Column, Scaling
 
-_SLACK = 1e-6  # of a code: a value so near to halfway between two may go to either
+_SLACK = 1e-9  # of a code: a value halfway between two goes up, whatever the floats' own errors
 
 
 def rescaled(builder: Builder, inputs: list[int], given: Scaling, wanted: Scaling) -> list[int]:
@@ -25,19 +25,15 @@ def _line(source: Column, given: Word, target: Column, wanted: Word) -> tuple[in
     """The shortest factor, with its bias and shift, for which `code * factor + bias >> shift`
     rounds every code as the scaling does."""
     slope = target.gain / source.gain
-    intercept = (source.offset - target.offset) * target.gain + 0.5
+    intercept = (source.offset - target.offset) * target.gain + 0.5 + _SLACK
     codes = _beside_steps(slope, intercept, given, wanted)
-    exact = codes * slope + intercept
-    least, most = (
-        np.clip(np.floor(exact + slack), wanted.low, wanted.high).astype(np.int64)
-        for slack in (-_SLACK, _SLACK)
-    )
-    above, below = least > wanted.low, most < wanted.high  # the clip serves for the others
+    results = np.floor(codes * slope + intercept).clip(wanted.low, wanted.high).astype(np.int64)
+    above, below = results > wanted.low, results < wanted.high  # the clip serves for the others
     reach = int(max(slope * 2**given.bits + abs(intercept), 2**wanted.bits))
     for shift in range(MAX_BITS - 3 - reach.bit_length()):
         for factor in (int(slope * 2**shift), int(slope * 2**shift) + 1):
-            lowest = ((least << shift) - codes * factor)[above]
-            highest = ((most + 1 << shift) - 1 - codes * factor)[below]
+            lowest = ((results << shift) - codes * factor)[above]
+            highest = ((results + 1 << shift) - 1 - codes * factor)[below]
             bias = int(lowest.max() if above.any() else highest.min())
             if np.all(bias <= highest):
                 return factor, bias, shift

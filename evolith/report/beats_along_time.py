@@ -14,6 +14,7 @@ from evolith.data.detections import Detections, annotated_marks, origins_of
 from evolith.data.matching import tolerance_samples
 from evolith.data.runs import runs_of
 from evolith.model.design import Design
+from evolith.model.triggered import Triggered
 from evolith.report.page import Section
 from evolith.report.plot import CLASS_COLOURS, GREY, INK, Draw, literal, plot, short
 
@@ -33,8 +34,8 @@ class _BeatStretch(NamedTuple):
 
 
 def section(design: Design, data: Dataset) -> Section:
-    assert design.events and data.rate_hz
-    delay_ms = 1000 * design.events.delay_samples / data.rate_hz
+    assert data.rate_hz
+    delay_ms = 1000 * (design.events or Triggered(design)).delay_samples / data.rate_hz
     text = (
         "These stretches of the scored data are where the annotated classes are most mixed; the "
         "circuit's results had no part in the choice. It took each run from its start. It gives "
@@ -52,7 +53,7 @@ def _stretches(design: Design, data: Dataset) -> list[_BeatStretch]:
     runs, stretches = runs_of(data), []
     annotated, origins = annotated_marks(data, runs, design.labels), origins_of(data, runs)
     rate_hz = data.rate_hz
-    assert rate_hz
+    assert rate_hz and design.stream_scaling
     best = [_most_mixed(each, len(design.labels)) for each in annotated]
     for run in sorted(range(len(best)), key=lambda run: -best[run][0])[:_MOST_STRETCHES]:
         places, samples = annotated[run].places[best[run][1]], runs.samples[run]
@@ -60,7 +61,7 @@ def _stretches(design: Design, data: Dataset) -> list[_BeatStretch]:
             continue
         margin = int(np.median(np.diff(places))) // 2
         first, stop = max(places[0] - margin, 0), min(places[-1] + margin, len(samples))
-        found = Detections.of(design, design.scaling.codes(samples))
+        found = Detections.of(design, design.stream_scaling.codes(samples))
         detected, span = Marks(found.places, found.outputs), np.array([[first, stop]])
         pairs = Pairs.of(annotated[run], detected, tolerance_samples(rate_hz), span)
         start_s = origins[run].start_s
@@ -106,7 +107,8 @@ def _draw(design: Design, data: Dataset, stretches: list[_BeatStretch], first: A
     # The positive class takes the second colour, which stands out.
     order = [label for label in design.labels if label != design.positive]
     order.insert(1, design.positive)
-    colour = {IGNORED: GREY} | {design.outputs[n]: c for n, c in zip(order, cycle(CLASS_COLOURS))}
+    outputs = (1 + design.labels.index(label) for label in order)
+    colour = {IGNORED: GREY} | dict(zip(outputs, cycle(CLASS_COLOURS)))
     error: dict[str, Any] = {"color": INK, "markersize": 4, "markerfacecolor": "none"}
     rows = figure.subplots(len(stretches) or 1, squeeze=False)[:, 0]
     for axes, stretch in zip(rows, stretches, strict=False):
