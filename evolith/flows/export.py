@@ -95,6 +95,7 @@ def export(
     rtl = emit(design, name)
     result = export_folder(folder, name)
     result.check([f"{name}.v", *(project_paths(name) if tiny_tapeout else ())])
+    mapped = netlist_files(design, rtl, read_liberty(liberty), clock_hz) if netlist else {}
     vectors = bench_vectors(design, np.random.default_rng(0))
     framed = buffered(design, rtl) if buffer else None
     description = interface(design, rtl) | {"buffer": framed and framed.description()}
@@ -106,7 +107,7 @@ def export(
         f"{name}.md": interface_markdown(description),
         f"{name}_interface.json": json.dumps(description, indent=1, ensure_ascii=False) + "\n",
     }
-    texts |= scaling_files(design.scaling, name)
+    texts |= scaling_files(design.scaling, name) | mapped
     if framed:
         texts |= buffered_files(framed)
     if behind:
@@ -122,8 +123,6 @@ def export(
     if fault_muxes is not False:
         result.check([*texts, f"{name}_faults.v", f"{name}_faults.csv"])
         texts |= fault_files(design, f"{name}_faults", fault_muxes, library, seed)
-    if netlist:
-        texts |= netlist_files(design, name, read_liberty(liberty), clock_hz)
     texts[f"{name}.core"] = core_file(name, texts)
     if tiny_tapeout:
         texts |= project_files(design, rtl, description, vectors, clock_hz=clock_hz, author=author)

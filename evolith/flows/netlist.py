@@ -4,7 +4,7 @@ import re
 
 from evolith.cost.energy_table import DEFAULT_CLOCK_HZ
 from evolith.flows.clock import clock_for_layout
-from evolith.hw.verilog import emit
+from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
 from evolith.model.design import Design
 from evolith.synth.library import Library
 from evolith.synth.mapping import map_design
@@ -16,11 +16,11 @@ from evolith.tools import progress
 
 
 def netlist_files(
-    design: Design, name: str, library: Library, clock_hz: float | None
+    design: Design, rtl: Rtl, library: Library, clock_hz: float | None
 ) -> dict[str, str]:
     with progress.task("Synthesizing with Yosys"):
         # Under the name that `energy` uses, since Yosys's choices may depend on names.
-        rtl = emit(design)
+        name, rtl = rtl.name, rtl if rtl.name == DEFAULT_NAME else emit(design)
         mapped = with_register_names(map_design(design, rtl, library), rtl)
     path_ns = analyse(mapped).critical_path_ns
     clock_hz = clock_for_layout(path_ns, clock_hz, DEFAULT_CLOCK_HZ)

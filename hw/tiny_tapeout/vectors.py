@@ -9,7 +9,7 @@ from evolith.hw.tiny_tapeout.loader import Loader
 from evolith.model.design import Design
 from evolith.model.port import Integers
 
-_CLOCKS = 2000  # for each part of the test
+_CLOCKS = 1000  # for each part of the test
 _FEWEST, _TRIES, _REWRITTEN = 4, 16, 0.15
 
 

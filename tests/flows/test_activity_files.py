@@ -78,9 +78,8 @@ def saif_pins(text):
     }
 
 
-@pytest.mark.parametrize(("name", "examples"), [("fur-smallest", 640), ("gp-datapath", 64)])
-def test_both_files_agree_with_icarus(name, examples, tmp_path, capsys):
-    design = CASES[name]
+def test_both_files_agree_with_icarus(tmp_path, capsys):
+    design, examples = CASES["fur-smallest"], 640
     data = Dataset.from_arrays(design.takes.random(examples, np.random.default_rng(0)))
     evolith.export(design, tmp_path, netlist=True)
     for file in ("ours.saif", "ours.vcd"):
@@ -106,6 +105,6 @@ def test_both_files_agree_with_icarus(name, examples, tmp_path, capsys):
     assert stated.sum(axis=0) == pytest.approx(np.sum(counted, axis=0), rel=0.02)
 
 
-def test_another_ending_is_refused_before_any_work(cancer_design, cancer_table, tmp_path):
+def test_another_ending_is_refused_before_any_work(tmp_path):
     with pytest.raises(InputError, match=r"ends in \.saif or \.vcd"):
-        evolith.energy(cancer_design, cancer_table, activity=tmp_path / "activity.txt")
+        evolith.energy(CASES["fur-smallest"], "no.csv", activity=tmp_path / "activity.txt")

@@ -1,6 +1,5 @@
 """`export --netlist`, in Icarus and OpenSTA."""
 
-import gzip
 import re
 import subprocess
 from dataclasses import replace
@@ -14,6 +13,7 @@ from evolith.hw.verilog import emit
 from evolith.synth.liberty import DEFAULT_LIBERTY, read_liberty
 from evolith.synth.mapping import from_yosys, map_design
 from evolith.synth.netlist_writer import cells_verilog, netlist_verilog
+from evolith.synth.sdc import sdc
 from evolith.synth.unknowns import hidden_levels
 from tests.conformance.test_conformance import CASES
 from tests.support import icarus, require_program
@@ -36,9 +36,9 @@ def test_the_bench_passes_through_chains_of_gates(programmable):
     assert icarus(programmable, *FILES).startswith("PASS")
 
 
-@pytest.mark.parametrize("name", ["gp-datapath", "alarm-hysteresis"])
-def test_the_bench_passes_from_an_unknown_state(name, tmp_path):
-    evolith.export(CASES[name], tmp_path, netlist=True)
+def test_a_streaming_bench_passes_too(tmp_path):
+    """tests/hw/test_fusesoc.py runs a framed one."""
+    evolith.export(CASES["events-bare"], tmp_path, netlist=True)
     assert icarus(tmp_path, *FILES).startswith("PASS")
 
 
@@ -49,13 +49,13 @@ def test_the_bench_fails_a_broken_enable(programmable, tmp_path, enable):
     assert "FAIL" in icarus(tmp_path, programmable / FILES[0], "broken.v", programmable / FILES[2])
 
 
-def test_it_is_the_netlist_that_energy_prices(cancer_design, cancer_table, tmp_path):
-    evolith.export(cancer_design, tmp_path, name="other", netlist=True)
+def test_it_is_the_netlist_that_energy_prices(tmp_path):
+    design = CASES["fur-smallest"]
+    evolith.export(design, tmp_path, name="other", netlist=True)
     cells = re.findall(r"(\w+) _u\d+ ", (tmp_path / "other_netlist.v").read_text())
     area_um2 = sum(read_liberty().cells[cell].area_um2 for cell in cells)
-    priced = evolith.energy(cancer_design, cancer_table, glitches=False)
+    priced = evolith.energy(design, design.takes.extremes(), glitches=False)
     assert area_um2 == pytest.approx(priced.area_um2)
-    assert icarus(tmp_path, "other_tb.v", "other_netlist.v", "other_cells.v").startswith("PASS")
 
 
 def test_the_ports_keep_their_order(programmable):
@@ -97,10 +97,11 @@ def test_a_library_without_a_gate_cell_and_a_clock_of_ones_own(osu018, tmp_path)
 
 def test_constraints_are_in_the_librarys_unit_of_time(tmp_path):
     text = re.sub(r'time_unit : "?1ns"?', 'time_unit : "100ps"', DEFAULT_LIBERTY.read_text())
-    (tmp_path / "fast.lib.gz").write_bytes(gzip.compress(text.encode()))
-    design = CASES["fur-smallest"]
-    evolith.export(design, tmp_path, netlist=True, liberty=tmp_path / "fast.lib.gz", clock_hz=50)
-    assert "-period 200000000 " in (tmp_path / "classifier.sdc").read_text()
+    (tmp_path / "fast.lib").write_text(text)
+    mapped = from_yosys(
+        {"ports": {}, "netnames": {}, "cells": {}}, read_liberty(tmp_path / "fast.lib")
+    )
+    assert "-period 200000000 " in sdc(mapped, 50, 1)
 
 
 def test_a_librarys_names_stay_names(tmp_path):

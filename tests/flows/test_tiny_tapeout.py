@@ -26,16 +26,15 @@ def outcomes(project):
     return [case.find("failure") is None and case.find("error") is None for case in cases]
 
 
-@pytest.mark.parametrize(
-    ("name", "tests"), [("fur-switched", 3), ("gp-datapath", 3), ("alarm-hysteresis", 2)]
-)
+@pytest.mark.parametrize(("name", "tests"), [("gp-datapath", 3), ("events-bare", 2)])
 def test_the_project_passes_its_own_test(name, tests, tmp_path):
-    evolith.export(CASES[name], tmp_path, name="mine", tiny_tapeout=True)
+    evolith.export(CASES[name], tmp_path, name="mine", lean="bits", tiny_tapeout=True)
     assert outcomes(tmp_path) == [True] * tests
 
 
 def test_its_test_fails_a_loader_that_drops_register_writes(tmp_path):
-    evolith.export(CASES["fur-switched"], tmp_path, tiny_tapeout=True)
+    evolith.export(CASES["fur-smallest"], tmp_path, tiny_tapeout=True)
+    assert outcomes(tmp_path) == [True, True, True]
     top = tmp_path / "src/project.v"
     top.write_text(top.read_text().replace("(full && is_write)", "(1'b0)"))
     assert outcomes(tmp_path) == [True, True, False]

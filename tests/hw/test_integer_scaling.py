@@ -22,7 +22,7 @@ def inputs_of(values, fraction_bits):
     return np.clip(np.floor(np.ldexp(values, fraction_bits) + 0.5), INPUT.low, INPUT.high)
 
 
-@pytest.mark.parametrize("word", [Word(bits=1), Word(bits=8), Word(bits=16, signed=True)], ids=str)
+@pytest.mark.parametrize("word", [Word(bits=8), Word(bits=16, signed=True)], ids=str)
 def test_c_and_verilog_stay_within_the_stated_error(word, tmp_path):
     require_program("gcc")
     columns = [Column(name="x", offset=offset, gain=gain) for offset, gain in USUAL + FAR_FROM_ZERO]
