@@ -7,7 +7,7 @@ import numpy as np
 
 from evolith.data.matching import UNMATCHED, match
 from evolith.evo.events import kernel
-from evolith.evo.events.task import EventTask, Passage
+from evolith.evo.events.task import UNLABELLED, EventTask, Passage
 from evolith.evo.stream.signals import TickSignals
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
@@ -15,6 +15,7 @@ from evolith.model.scaling import Floats
 RECOVERY = 8  # usual intervals, after a mishap
 _EXCERPT = 150  # intervals
 _PAUSED, _PAUSE_EVERY = 48, 8  # intervals
+_RARE, _RARE_MISS = 4, 2.0  # in a class with under one event in 4, a miss counts as 2 errors
 _JITTER = 0.1  # the share of an error that a trigger at the edge of the tolerance counts for
 # Each gain lasts so many intervals. A gain of 0 is a flat line, and an infinite one a rail.
 _MISHAPS = ((1, 4), (10, 24), (1, 24), (0.1, 32), (1, 12), (0, 12), (1, 16), (np.inf, 6), (1, 16))
@@ -47,6 +48,10 @@ class Course:
             for each, first in placed
             for number, edge in enumerate([0, *np.ravel(each.excused)])
         ]
+        # A classifier cannot mend a missed event, and those of rare classes are few to spare.
+        sizes = np.bincount(self.y - UNLABELLED, minlength=1)
+        is_rare = (self.y != UNLABELLED) & (_RARE * sizes[self.y - UNLABELLED] < len(self.y))
+        self._misses = np.where(is_rare, _RARE_MISS, 1.0)
         self._edges, self._owners = np.array(spans, np.int64).T
         self._subjects = self.subjects_at(self.places)
         self.counts = self._by_subject(self._subjects)
@@ -64,7 +69,7 @@ class Course:
         partners = match(self.places, found, tolerance)
         is_found, is_false = partners != UNMATCHED, np.ones(len(found), bool)
         is_false[partners[is_found]] = False
-        faults = np.ones(len(partners))
+        faults = self._misses.copy()
         offsets = found[partners[is_found]] - self.places[is_found]
         faults[is_found] = _JITTER * (offsets / tolerance) ** 2
         errors = self._by_subject(self._subjects, faults)

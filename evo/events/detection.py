@@ -1,6 +1,8 @@
 """Evolves a detector: its channel, decimation, filters, threshold and refractory time.
 
 Islands at every decimation begin on a few events. Fewer and fewer go on, with more of the data.
+There are two lines of them, since a classifier may share the first filter: one begins with a
+difference, which needs few gates, and one with a high-pass, which needs few flip-flops.
 """
 
 from dataclasses import dataclass, field
@@ -13,39 +15,39 @@ from deap import base, tools
 from evolith.data.matching import UNMATCHED
 from evolith.evo.events.course import RECOVERY, Course, excerpts, with_mishaps
 from evolith.evo.events.detector import Detector
+from evolith.evo.events.prices import EventTariff
 from evolith.evo.events.task import EventTask, Passage
 from evolith.evo.individual import Fitness
 from evolith.evo.stream.formulas import MOST_BITS, Formula, channel, filtered, rectified, scaled
-from evolith.evo.stream.prices import Footprint, Tariff
+from evolith.evo.stream.prices import Footprint
 from evolith.evo.stream.task import GENERATIONS
 from evolith.model.scaling import Floats
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
-AMPLE = Footprint(345, 60)  # a larger detector gains little
 _SMOOTHERS = (("mean", 0), ("mean", 1), ("mean", 2), *(("lowpass", n) for n in range(1, 5)))
-_BANDS = (*(("difference", n) for n in range(1, 5)), *(("highpass", n) for n in range(1, 7)))
-_SIDES = ("magnitude", "positive", "negative")
+BANDS = (*(("difference", n) for n in range(1, 5)), *(("highpass", n) for n in range(1, 7)))
+_LINES = range(4), range(4, len(BANDS))
 _FEWEST_TICKS, _MOST_TICKS = 24, 1024  # from one event to the next
 _PARENTS, _OFFSPRING, _SEEDS = 8, 24, 120
-_ISLANDS = 3  # for each decimation
 _ERRORS_OF_NOTE, _MISHAP_ERRORS_OF_NOTE = 0.02, 0.1
 _MISHAP_WEIGHT, _MARGIN_WEIGHT, _BIASES = 0.25, 0.15, (6, 11)
 _SIZE_WEIGHT, _EXCESS_WEIGHT = 0.003, 0.3
+_USUAL_SIZE = Footprint(350, 60)
 _SMALLER = (1.0, 0.94, 0.88, 0.8, 0.7, 0.55)  # in case synthesis finds the best over the budget
 
 
 class _Round(NamedTuple):
-    islands: int | None
+    islands: int | None  # of each line
     intervals: int
     ticks: int  # at most
     generations: int  # unless the user says
 
 
 _ROUNDS = (
-    _Round(None, 3000, 800_000, 30),
-    _Round(4, 15_000, 10**6, 50),
-    _Round(2, 60_000, 4 * 10**6, 20),
+    _Round(None, 2000, 500_000, 25),
+    _Round(2, 12_000, 10**6, 45),
+    _Round(1, 60_000, 4 * 10**6, 15),
 )
 
 
@@ -66,7 +68,6 @@ class DetectorGenes(NamedTuple):
     band_rounding: int  # bits dropped at the bottom, before a second filter
     band_saturation: int  # and at the top
     second: int
-    side: int
     rounding: int
     saturation: int
     smoother: int
@@ -84,43 +85,41 @@ class _Member:
 
 
 class _Island(NamedTuple):
-    number: int
+    line: int
     decimation: int
     population: tuple[DetectorGenes, ...] = ()
     cost: float = 0.0
     found: tuple[FoundDetector, ...] = ()
 
 
-def detectors(task: EventTask, share: float = 1.0, jobs: int = 1) -> list[FoundDetector]:
-    """The best within a share of the budget, and then smaller and smaller ones."""
-    decimations = [
-        1 << n for n in range(32) if _FEWEST_TICKS <= task.interval >> n <= _MOST_TICKS
-    ] or [1]
-    islands = [_Island(*each) for each in enumerate(decimations * _ISLANDS)]
+def detectors(task: EventTask, share: float, jobs: int = 1) -> list[list[FoundDetector]]:
+    """For each line, the better first: its best within a share of the budget, and smaller ones."""
+    decimations = [1 << n for n in range(32) if _FEWEST_TICKS <= task.interval >> n <= _MOST_TICKS]
+    lines = range(len(_LINES))
+    islands = [_Island(line, decimation) for decimation in decimations or [1] for line in lines]
     for number, each in enumerate(interrupt.cut_short(_ROUNDS, least=1), 1):
-        islands = islands[: each.islands]
+        islands = _best_of_lines(islands, each.islands)
         finest = min(island.decimation for island in islands)
         samples = min(each.intervals * task.interval, each.ticks * finest)
         passages = (
             excerpts(task, samples),
             excerpts(task, samples // 4),
-            with_mishaps(task, samples // 4),
+            with_mishaps(task, samples // 6),
         )
         generations = each.generations * task.generations // GENERATIONS
-        work = partial(_evolved, task, passages, share, generations, number)
+        work = partial(_evolved, task.without_samples(), passages, share, generations, number)
         description = f"Evolving detectors, round {number} of {len(_ROUNDS)}"
         islands = parallel_map(work, islands, jobs=jobs, description=description)
-        islands.sort(key=lambda island: island.cost)
-        islands = [_with_migrants(island, islands) for island in islands]
-    return list(islands[0].found)
+    return [list(island.found) for island in _best_of_lines(islands, 1)]
 
 
-def _with_migrants(island: _Island, islands: list[_Island]) -> _Island:
-    """The others' best join it, but only once the field is small: till then they stay apart."""
-    if len(islands) > (_ROUNDS[1].islands or 0):
-        return island
-    best = (each.population[0] for each in islands if each.decimation == island.decimation)
-    return island._replace(population=(*island.population, *best))
+def _best_of_lines(islands: list[_Island], count: int | None) -> list[_Island]:
+    ranked = sorted(islands, key=lambda island: island.cost)
+    return [
+        island
+        for place, island in enumerate(ranked)
+        if not count or sum(better.line == island.line for better in ranked[:place]) < count
+    ]
 
 
 def _evolved(
@@ -132,8 +131,8 @@ def _evolved(
     island: _Island,
 ) -> _Island:
     """A (μ + λ) strategy, whose parents all differ."""
-    trial = _Trial(task, passages, island.decimation, share)
-    rng, toolbox = np.random.default_rng([task.seed, stage, island.number]), base.Toolbox()
+    trial = _Trial(task, passages, island, share)
+    rng, toolbox = np.random.default_rng([task.seed, stage, *island[:2]]), base.Toolbox()
     toolbox.register("mutate", trial.mutated, rng=rng)
     toolbox.register("evaluate", lambda genes: (-trial.cost(trial.decoded(genes)),))
     toolbox.register("select", tools.selBest, k=_PARENTS)
@@ -157,9 +156,10 @@ class _Trial:
     """What the genes mean at one decimation, and how well each detector does."""
 
     def __init__(
-        self, task: EventTask, passages: tuple[list[Passage], ...], decimation: int, share: float
+        self, task: EventTask, passages: tuple[list[Passage], ...], island: _Island, share: float
     ) -> None:
-        self.task, self.decimation, self.tariff = task, decimation, Tariff(task, decimation)
+        line, decimation, *_ = island
+        self.task, self.decimation, self.tariff = task, decimation, EventTariff(task, decimation)
         self.share = share
         self.plain, self.few, self.spoilt = (Course(task, each, decimation) for each in passages)
         self._tried: dict[Detector, FoundDetector] = {}
@@ -172,11 +172,10 @@ class _Trial:
             range(len(task.port.words)),
             range(max(bits - 3, 1)),
             range(min(bits, 4), min(bits, MOST_BITS) + 1),
-            range(len(_BANDS)),
+            _LINES[line],
             range(3),
             range(4),
-            range(len(_SMOOTHERS + _BANDS)),
-            range(len(_SIDES)),
+            range(len(_SMOOTHERS + BANDS)),
             range(3),
             range(4),
             range(len(_SMOOTHERS)),
@@ -184,8 +183,8 @@ class _Trial:
             range(max(memory - 3, 1), memory + 1),
             range(-1, 4),
             range(6),
-            # A classifier has until its end to look at an event, so it is not cut short.
-            range(max(3 * shortest // 4, 1), max(2 * ticks // 3, shortest) + 1),
+            # A classifier has until its end to look at an event, and a pace may double.
+            range(max(min(3 * shortest // 4, ticks // 3), 1), max(9 * ticks // 20, 1) + 1),
         )
 
     def seed(self, number: int, rng: np.random.Generator) -> DetectorGenes:
@@ -217,12 +216,12 @@ class _Trial:
         if genes.headroom:  # an offset with few bits set is cheap
             middle = round(self._middles[genes.channel] / 2 ** (top - 1)) << top - 1
         signal = scaled(channel(genes.channel, word), top + 1 - genes.bits, top, middle)
-        signal = _filtered(signal, _BANDS[genes.band])
+        signal = _filtered(signal, BANDS[genes.band])
         if genes.second:
             signal = scaled(signal, *_narrowed(signal, genes.band_rounding, genes.band_saturation))
-            signal = _filtered(signal, (_SMOOTHERS + _BANDS)[genes.second])
+            signal = _filtered(signal, (_SMOOTHERS + BANDS)[genes.second])
         narrowed = _narrowed(signal, genes.rounding, genes.saturation)
-        signal = rectified(_SIDES[genes.side], signal, *narrowed)
+        signal = rectified("magnitude", signal, *narrowed)
         signal = _filtered(signal, _SMOOTHERS[genes.smoother])
         slowing, floor = max(genes.memory - genes.attack, 0), min(genes.floor, signal.bits - 1)
         return Detector(
@@ -232,7 +231,7 @@ class _Trial:
     def cost(self, detector: Detector) -> float:
         size = detector.size
         excess = max(self.tariff.share(size) / self.share - 1, 0)
-        price = self.tariff.price(size) / self.tariff.price(AMPLE)
+        price = self.tariff.price(size) / self.tariff.price(_USUAL_SIZE)
         return self._found(detector).loss + _SIZE_WEIGHT * price + _EXCESS_WEIGHT * excess
 
     def best(self) -> tuple[FoundDetector, ...]:

@@ -37,7 +37,7 @@ class Detector(NamedTuple):
         """With the handshake, and a timer that stops after the refractory time."""
         bits, timer = self.envelope.bits, self.refractory.bit_length()
         comparison = 4 * (bits - self.floor) if self.gain else bits + 2 * self.floor
-        own = Footprint(comparison + 2 * self.slowing + 4 * timer + 6, self.slowing + timer)
+        own = Footprint(comparison + 2 * self.slowing + 5 * timer + 22, self.slowing + timer)
         level = leaky(bits, self.attack)
         return footprint([*pieces_of(self.envelope), level, own, control(self.decimation, 2)])
 

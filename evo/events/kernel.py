@@ -56,3 +56,25 @@ def usual_lag(places: Array, found: Array, reach: int) -> int:
         if 2 * passed > total:
             return lag - reach
     return 0
+
+
+@njit(cache=True, nogil=True)
+def summed(rows: Array, drop: int) -> Array:
+    """The sum of ticks × events for each event, without each value's lowest bits."""
+    total = np.zeros(rows.shape[1], np.int32)
+    for row in rows:
+        for event in range(len(row)):
+            total[event] += row[event] >> drop
+    return total
+
+
+@njit(cache=True, nogil=True)
+def deviations(values: Array, learns: Array, starts: Array, start: int, bits: int) -> Array:
+    """From a running median, in signed words that wrap around. Here `starts` counts events."""
+    result, half = np.empty(len(values), np.int32), 1 << bits - 1
+    for passage in range(len(starts) - 1):
+        median = start
+        for event in range(starts[passage], starts[passage + 1]):
+            result[event] = deviation = (values[event] - median + half & 2 * half - 1) - half
+            median += (deviation >> 63 | 1) * learns[event]
+    return result

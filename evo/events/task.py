@@ -1,9 +1,9 @@
 """What a search for events is given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,14 +36,16 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class EventTask:
-    """Subjects are numbered from 0. `generations` of 0 leaves the seeds unrefined."""
+    """Subjects are numbered from 0. Without `class_weights`, two classes are judged by the F1 of
+    the `positive` one, and more by their plain accuracy."""
 
     passages: Sequence[Passage]
     word: Word
     classes: int
     rate_hz: float
     table: EnergyTable
-    class_weights: Sequence[float] | None = None  # of one event of each class
+    positive: int = 0
+    class_weights: Sequence[float] | None = None  # of one event of each class, for an accuracy
     budget: StreamBudget = StreamBudget()  # noqa: RUF009
     generations: int = GENERATIONS
     seed: int = 0
@@ -54,6 +56,21 @@ class EventTask:
                 f"to learn to find events, the training part needs more than {_FEWEST_INTERVALS} "
                 "of them in continuous runs"
             )
+
+    def figure(self, confusion: Integers) -> float:
+        """Its first row has the false events, and its first column the missed ones."""
+        if self.class_weights is None and self.classes == 2:
+            own = 1 + self.positive
+            return float(
+                2 * confusion[own, own] / max(confusion[own].sum() + confusion[:, own].sum(), 1)
+            )
+        weights = self.class_weights or [1.0] * self.classes
+        weighted = confusion * np.array([min(weights), *weights])[:, None]
+        return float(weighted.trace() / weighted.sum())
+
+    def without_samples(self) -> Self:
+        """Light enough to send to a worker that gets its own excerpts."""
+        return replace(self, passages=[p._replace(codes=p.codes[:0]) for p in self.passages])
 
     @property
     def port(self) -> Port:

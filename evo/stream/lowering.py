@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from heapq import heapify, heappop, heappush
+from typing import Protocol
 
 from evolith.evo.stream.forks import Fork
 from evolith.evo.stream.formulas import Formula, in_order
@@ -43,8 +44,15 @@ def machine_of(
     )
 
 
+class Thresholded(Protocol):
+    @property
+    def terms(self) -> tuple[Formula, ...]: ...
+    @property
+    def threshold(self) -> int: ...
+
+
 def classifier_of(
-    sums: Sequence[LeakySum], forks: Sequence[Fork], port: Port, classes: int
+    sums: Sequence[Thresholded], forks: Sequence[Fork], port: Port, classes: int
 ) -> GraphClassifier:
     """Two classes score the threshold and the integrator. Of more, the winner scores 1."""
     builder = Builder(port)
@@ -97,16 +105,25 @@ class SignalCircuit:
     def build(self, terms: list[Formula]) -> dict[Formula, int]:
         """Gives them and all before them their `nodes`, and numbers them in that order."""
         for each in in_order(terms):
-            self.nodes[each] = (
-                self._built(each) if each.arguments else self.builder.input(each.parameters[0])
-            )
+            if each.function == "channel":
+                self.nodes[each] = self.builder.input(each.parameters[0])
+            elif each not in self.nodes:
+                self.nodes[each] = self._built(each)
         return {signal: number for number, signal in enumerate(self.nodes)}
 
     def integrator(self, each: LeakySum) -> int:
-        builder, addends = self.builder, []
+        builder = self.builder
         if not each.terms:
             return builder.constant(0)
-        for term, weight in zip(each.terms, each.weights, strict=True):
+        total = self.total(each.terms, each.weights)
+        state = builder.state(0, (1 << each.most.bit_length() + each.leak) - 1, each.start)
+        builder.update(state, builder.apply("leak", state, total, each.leak), self.tick)
+        return state
+
+    def total(self, terms: Sequence[Formula], weights: Sequence[int]) -> int:
+        """As `TickSignals.total` has it."""
+        builder, addends = self.builder, []
+        for term, weight in zip(terms, weights, strict=True):
             node = self._unsigned(term, inverted=weight < 0)
             places = [n for n in range(weight.bit_length()) if abs(weight) >> n & 1]
             addends += [builder.apply("shift", node, place) for place in places]
@@ -115,9 +132,7 @@ class SignalCircuit:
         while len(heap) > 1:  # the smallest first, which keeps the adders narrow
             node = builder.apply("add", heappop(heap)[1], heappop(heap)[1])
             heappush(heap, (builder.spans[node].high, node))
-        state = builder.state(0, (1 << each.most.bit_length() + each.leak) - 1, each.start)
-        builder.update(state, builder.apply("leak", state, heap[0][1], each.leak), self.tick)
-        return state
+        return heap[0][1] if heap else builder.constant(0)
 
     def _unsigned(self, term: Formula, *, inverted: bool) -> int:
         """Counted from the bottom of its word, or from the top. Both only invert bits."""

@@ -8,6 +8,7 @@ from evolith.evo.stream.prices import FULL_ADDER, Footprint, Tariff, integrator
 from evolith.evo.stream.sketches import ForkExamples, ForkFit, Terms
 from evolith.evo.stream.ticks import Ticks
 from evolith.model.port import Integers
+from evolith.model.scaling import Floats
 
 # Each binary digit of a weight is one more addend, so none has more than two.
 _WEIGHTS = np.array([w for w in range(-64, 65) if w.bit_count() <= 2])
@@ -66,8 +67,17 @@ def rounded(fit: ForkFit, fork: ForkExamples, tariff: Tariff, rate: float) -> Le
 def _candidates(
     fit: ForkFit, fork: ForkExamples, rate: float
 ) -> tuple[list[float], list[Integers]]:
-    """Weights at each scale, and the loss that rounding adds. Later slopes make up for earlier."""
     spreads = np.array([fork.standardised(term)[1] for term in fit.terms])
+    losses, weights, units = whole_weights(fit, spreads, rate)
+    # The leak rounds to whole units, which blurs the logit.
+    return (losses + fit.hessian[0, 0] * units**2 / 48).tolist(), list(weights)
+
+
+def whole_weights(fit: ForkFit, spreads: Floats, rate: float) -> tuple[Floats, Integers, Floats]:
+    """At each scale: the loss that rounding adds, the weights, and the slope of a weight of 1.
+
+    Later slopes make up for earlier. `spreads` are what the terms were divided by.
+    """
     free = np.linalg.inv(fit.hessian)[1:, 1:] / np.outer(spreads, spreads)
     slopes, bits = fit.slopes[1:] / spreads, np.array([term.bits for term in fit.terms])
     units = (np.abs(slopes).max() or 1.0) / _LARGEST
@@ -81,9 +91,7 @@ def _candidates(
         follow = free[n] / max(free[n, n], 1e-30)
         wanted += misses[rows, best, None] * follow
         free = free - np.outer(free[n], follow)
-    # The leak rounds to whole units, which blurs the logit.
-    losses += fit.hessian[0, 0] * units**2 / 48
-    return losses.tolist(), list(weights)
+    return losses, weights, units
 
 
 def _calibrated(trial: LeakySum, fork: ForkExamples) -> tuple[float, LeakySum]:

@@ -1,5 +1,7 @@
 """Any formula's values on stretches of ticks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evolith.evo.stream import kernel
@@ -35,6 +37,14 @@ class TickSignals:
 
     def typical(self, values: Array) -> float:
         return int(values[self._sampled].sum()) / _SAMPLED
+
+    def total(self, terms: Sequence[Formula], weights: Sequence[int]) -> Array:
+        """Their weighted sum. A term counts up from the end of its word."""
+        total, constant = np.zeros(self.starts[-1], np.int32), 0
+        for term, weight in zip(terms, weights, strict=True):
+            total += self.values(term) * np.int32(weight)
+            constant -= weight * (term.floor + (weight < 0) * ((1 << term.bits) - 1))
+        return total + np.int32(constant)
 
     def _computed(self, formula: Formula) -> Array:
         function, arguments, parameters, low, high, step = formula

@@ -1,6 +1,5 @@
 """A task's runs as a circuit sees them after decimation, and any formula's values on them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -61,14 +60,6 @@ class Ticks(TickSignals):
         values = self.values(term, keep=False)
         feature: Array = self._averaged(values) + self._unfilled * np.float32(self.typical(values))
         return feature
-
-    def total(self, terms: Sequence[Formula], weights: Sequence[int]) -> Array:
-        """What an integrator takes at each tick. A term counts up from the end of its word."""
-        total, constant = np.zeros(self.starts[-1], np.int32), 0
-        for term, weight in zip(terms, weights, strict=True):
-            total += self.values(term) * np.int32(weight)
-            constant -= weight * (term.floor + (weight < 0) * ((1 << term.bits) - 1))
-        return total + np.int32(constant)
 
     def integrated(self, total: Array, leak: int, start: int) -> Integers:
         """For each example, exactly what an integrator holds."""

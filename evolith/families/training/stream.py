@@ -21,7 +21,7 @@ from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
 _SENSOR_BITS = 16  # few have more
-FEATURES_SHARE = 0.4  # of a budget: they then get an integrator each, and a classifier follows
+_FEATURES_SHARE = 0.4  # of a budget: they then get an integrator each, and a classifier follows
 
 
 def finished(examples: Examples, options: StreamFamily) -> Trained:
@@ -50,7 +50,7 @@ def finished(examples: Examples, options: StreamFamily) -> Trained:
 
 def features(examples: Examples, options: StreamFamily) -> Inputs:
     """The integrators of the best circuit, for the user's own `--model`."""
-    scaling, results = _searched(examples, options, FEATURES_SHARE)
+    scaling, results = _searched(examples, options, _FEATURES_SHARE)
     return Inputs(scaling, (results[0].features,))
 
 

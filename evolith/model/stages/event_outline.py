@@ -1,6 +1,6 @@
 """How a searched state machine finds events, in an engineer's words. Times count ticks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from pydantic import Field
 
@@ -16,20 +16,12 @@ class EventOutline(Frozen):
     refractory: int = Field(ge=1, lt=2**32)
     window: int = Field(ge=0, lt=2**32)  # from a trigger to its output
 
-    @property
-    def signals(self) -> set[int]:
-        return {self.envelope}
-
-    def explain(
-        self, names: Sequence[str], steps: Sequence[float], time: Callable[[int], str]
-    ) -> list[str]:
-        """Each signal has a name, and a count of it is a step in the user's unit."""
-        envelope, least = names[self.envelope], 2**self.floor * steps[self.envelope]
+    def trigger(self, envelope: str, step: float, time: Callable[[int], str]) -> list[str]:
+        """Given the envelope's name, and a count of it in the user's unit."""
         return [
-            f"the threshold is {2.0**self.gain:g} × the average of {envelope}, over "
+            f"the threshold is {2.0**self.gain:g} × the leaky average of {envelope}, over "
             f"{time(1 << self.attack)} while that is above it and otherwise over "
             f"{time(1 << self.attack + self.slowing)}",
-            f"it triggers where {envelope} is above the threshold and at least {least:.4g}, but "
-            f"not within {time(self.refractory)} of the last trigger",
-            f"feature 0 is 1 for one sample, {time(self.window + 1)} after each trigger",
+            f"it triggers where {envelope} is above the threshold and at least "
+            f"{2**self.floor * step:.4g}, but not within {time(self.refractory)} of a trigger",
         ]

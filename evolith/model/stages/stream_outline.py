@@ -13,8 +13,22 @@ Steps, tops and levels are in the input's codes.
 | `magnitude`, `positive`, `negative` | step, top | a's size, or that of one side, saturated |
 | `above` | level | 1 where a is at least the level |
 | `flip`, `gate` | | b, inverted or let through where the bit a is 1 |
+
+A machine that finds events has no integrators. These signals have one value for each trigger.
+
+| Function | Parameters | Value |
+|---|---|---|
+| `stretch` | first, stop, step | the sum of a over those ticks from the trigger, in 2^step |
+| `interval` | most | the ticks since the trigger before; here codes are ticks |
+| `deviation` | start | a less its running median, which moves by 1 at events where the bit b is 1 |
+| `previous` | | a at the event before |
+| `usual` | leak | a's leaky average over 2^leak events |
+
+`stretch` and `deviation` wrap around within their words. A `deviation` whose b is its a learns from
+every event.
 """
 
+import itertools
 from collections.abc import Sequence
 from math import log, pi
 from typing import NamedTuple, Self
@@ -32,6 +46,8 @@ _SHAPES = {
     **dict.fromkeys(("delay", "difference", "mean", "lowpass", "highpass", "above"), (1, 1)),
     **dict.fromkeys(("magnitude", "positive", "negative"), (1, 2)),
     **dict.fromkeys(("add", "sub", "flip", "gate"), (2, 0)),
+    **{"stretch": (1, 3), "interval": (0, 1), "deviation": (2, 1)},
+    **{"previous": (1, 0), "usual": (1, 1)},
 }
 _SIDES = {
     "magnitude": "the magnitude",
@@ -48,7 +64,7 @@ class OutlineSignal(NamedTuple):
 
 
 class OutlineSum(NamedTuple):
-    """An integrator, and the classes for which it is low and high."""
+    """An integrator, or of events a plain sum; and the classes for which it is low and high."""
 
     signals: tuple[int, ...]
     weights: tuple[int, ...]
@@ -75,7 +91,8 @@ class Outline(Frozen):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for number, (function, arguments, parameters, step) in enumerate(self.signals):
-            exponents = (step, *parameters[: 2 if len(parameters) > 1 else "pass" in function])
+            leading = 2 if len(parameters) > 1 else "pass" in function or function == "usual"
+            exponents = (step, *parameters[: leading * (function != "stretch")])
             if (
                 _SHAPES.get(function) != (len(arguments), len(parameters))
                 or not all(0 <= argument < number for argument in arguments)
@@ -83,12 +100,13 @@ class Outline(Frozen):
                 or ("pass" in function and not parameters[0])
             ):
                 raise ValueError(f"signal {number} of the outline is not valid")
+        leaks = range(1) if self.events else range(1, 64)
         for each in self.sums:
             known = all(0 <= signal < len(self.signals) for signal in each.signals)
-            if not known or len(each.signals) != len(each.weights) or not 0 < each.leak < 64:
+            if not known or len(each.signals) != len(each.weights) or each.leak not in leaks:
                 raise ValueError("a sum of the outline is not valid")
-        if self.events and not self.events.signals <= set(range(len(self.signals))):
-            raise ValueError("the outline's events read a signal that it lacks")
+        if self.events and not 0 <= self.events.envelope < len(self.signals):
+            raise ValueError("the outline lacks the envelope of its events")
         return self
 
     @property
@@ -112,7 +130,8 @@ class Outline(Frozen):
     ) -> list[str]:
         clock = _Clock(self.decimation, rate_hz)
         lines, named = [clock.in_words()], list[_Named]()
-        for signal in self.signals:
+        count = itertools.count(1)
+        for number, signal in enumerate(self.signals):
             if signal.function == "channel":
                 column = inputs[signal.parameters[0]]
                 named.append(_Named(column.name, column.gain, column.offset))
@@ -123,29 +142,30 @@ class Outline(Frozen):
                     result._replace(name=f"[{words}]" if signal.function == "above" else words)
                 )
                 continue
-            named.append(result._replace(name=f"s{len(lines)}"))
+            named.append(result._replace(name=f"s{next(count)}"))
             lines.append(f"{named[-1].name} = {words}")
-        for number, each in enumerate(self.sums):
+            if self.events and number == self.events.envelope:
+                step = 2**signal.step / result.gain
+                lines += self.events.trigger(named[-1].name, step, clock.time)
+        if self.events:
+            after = clock.time(self.events.window + 1)
+            lines.append(f"feature 0 is 1 for one sample, {after} after each trigger")
+        for number, each in enumerate(self.sums, bool(self.events)):
             if not each.signals:
                 continue
             terms = zip(each.weights, each.signals, strict=True)
             total = " ".join(
                 f"{'−' if w < 0 else '+'} {abs(w)} × {named[s].name}" for w, s in terms
             )
+            average = f"the leaky average over {clock.time(1 << each.leak)} of " * bool(each.leak)
             lines.append(
-                f"feature {number} = the leaky average over {clock.time(1 << each.leak)} of "
-                f"{total.removeprefix('+ ')}, each counted in its steps"
+                f"feature {number} = {average}{total.removeprefix('+ ')}, each counted in its steps"
             )
             if each.above and max(each.above + each.below) < len(labels):
                 high, low = (
                     " or ".join(labels[n] for n in side) for side in (each.above, each.below)
                 )
                 lines.append(f"feature {number} is high for {high}, and low for {low}")
-        if self.events:
-            steps = (
-                2**signal.step / each.gain for signal, each in zip(self.signals, named, strict=True)
-            )
-            lines += self.events.explain([each.name for each in named], list(steps), clock.time)
         return lines
 
     def phrases(self, inputs: Sequence[Column], rate_hz: float | None) -> list[str]:
@@ -194,9 +214,29 @@ class _Clock(NamedTuple):
 
 
 def _in_words(signal: OutlineSignal, given: list[_Named], clock: _Clock) -> tuple[_Named, str]:
-    (function, _, parameters, step), a, b = signal, given[0], given[-1]
+    function, _, parameters, step = signal
+    if function == "interval":
+        ticks_a_ms = clock.rate_hz / clock.decimation / 1e3 if clock.rate_hz else 1.0
+        unit, most = "ms" if clock.rate_hz else "ticks", clock.time(parameters[0])
+        return _Named("", ticks_a_ms), f"the {unit} since the trigger before, up to {most}"
+    a, b = given[0], given[-1]
     centred = _Named("", a.gain)
     match function:
+        case "stretch":
+            first, stop, _ = parameters
+            if stop == first + 1:
+                when = f"{clock.time(first)} after" if first else "at"
+                return a, f"{a.name} {when} the trigger"
+            times = f"from {clock.time(first)} to {clock.time(stop - 1)} after the trigger"
+            return a._replace(gain=a.gain * (stop - first)), f"the mean of {a.name} {times}"
+        case "deviation":
+            where = f" where {b.name}" * b.is_bit
+            moves = f"which moves by {2**step / a.gain:.4g} at each event{where}"
+            return centred, f"{a.name} − its running median, {moves}"
+        case "previous":
+            return a, f"{a.name} at the event before"
+        case "usual":
+            return a, f"the leaky average of {a.name} over {1 << parameters[0]} events"
         case "scaled":
             reach, middle = 2 ** parameters[1] / a.gain, a.zero + parameters[2] / a.gain
             limits = f"from {middle - reach:.5g} to {middle + reach:.5g}"
