@@ -12,7 +12,7 @@ from evolith.flows.stage_energy import feature_energy
 from evolith.model.design import Design
 
 QUALITY_TARGETS = {5: 65, 10: 85, 20: 97}
-BUDGET_PJ = 0.105 * 9259  # of the reference's energy: the search's estimate runs a little high
+BUDGET_PJ = 0.105 * 6670  # of the reference's energy: the search's estimate runs a little high
 BY_INFORMATION = {"fitness": "information", "genes": 14, "feature_energy_pj": BUDGET_PJ}
 
 

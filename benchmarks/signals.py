@@ -48,6 +48,15 @@ def mitbih(drawn: int = 6000, seed: int = 0) -> tuple[Dataset, Dataset]:
     return first, second
 
 
+def mitbih_validation(train: Dataset, drawn: int = 6000, seed: int = 1) -> Dataset:
+    """Further beats from the first halves, none of which is in `train`."""
+    beats, seen = mitbih_beats(), set(zip(train.recordings, train.times_s, strict=True))
+    is_new = [beat not in seen for beat in zip(beats.recordings, beats.times_s, strict=True)]
+    is_early = beats.times_s + beats.samples / beats.rate_hz <= _MITBIH_HALF_S
+    rows = np.random.default_rng(seed).choice(np.flatnonzero(is_early & is_new), drawn, False)
+    return beats.subset(np.sort(rows))
+
+
 def bonn(rate_hz: float | None = 64, hop: str = "3s") -> Dataset:
     """3 s windows: `seizure` or `other`. Groups are segments. No `rate_hz` keeps 173.61 Hz."""
     return _cached(

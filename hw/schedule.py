@@ -1,9 +1,9 @@
-"""A scheduled graph as hardware: shared units, and flip-flops that values take in turn."""
+"""A scheduled graph as hardware: shared units, and registers that values take in turn."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
+from amaranth import Const, Module, Mux, Shape, Signal, Value
 
 from evolith.hw.arithmetic import any_of, shape_of, wire
 from evolith.hw.operators import CIRCUITS, Wires
@@ -21,7 +21,10 @@ def scheduled(
     `during(times)` says that one of these samples is on offer, and `moves` that it is taken.
     """
     graph, times = schedule.graph, schedule.times
-    store = [Signal(name=f"kept{n}", reset_less=True) for n in range(schedule.flip_flops)]
+    store = [
+        Signal(bits, name=f"kept{n}", reset_less=True)
+        for n, bits in enumerate(schedule.register_bits)
+    ]
     served: dict[SharedUnit, list[int]] = {}
     for node, unit in enumerate(schedule.units):
         if unit:
@@ -37,8 +40,8 @@ def scheduled(
     }
 
     @cache
-    def stored(bits: tuple[int, ...], signed: bool) -> Value:
-        word = Cat(store[bit] for bit in bits)
+    def stored(register: int, bits: int, signed: bool) -> Value:
+        word = store[register][:bits]
         return word.as_signed() if signed else word
 
     def source(node: int, time: int) -> Value:
@@ -47,7 +50,7 @@ def scheduled(
         if operator == "constant":
             return Const(parameters[0], shape([node]))
         if times[node] < time:
-            return stored(schedule.kept[node], shape([node]).signed)
+            return stored(schedule.kept[node], graph.spans[node].bits, shape([node]).signed)
         unit = schedule.units[node]
         return results[unit] if unit else inputs[parameters[0]]
 
@@ -68,11 +71,10 @@ def scheduled(
         exact = CIRCUITS[unit.operator](Wires(m, name), *operands, *unit.parameters)
         m.d.comb += results[unit].eq(exact)
 
-    writes: dict[tuple[tuple[int, ...], int], tuple[Value, list[int]]] = {}
-    for node, bits in schedule.kept.items():
-        value = source(node, times[node])
-        writes.setdefault((bits, id(value)), (value, []))[1].append(times[node])
-    for (bits, _), (value, at) in writes.items():
-        with m.If(moves & during(at)):
-            m.d.sync += Cat(store[bit] for bit in bits).eq(value)
+    for number, register in enumerate(store):
+        nodes = [node for node, each in schedule.kept.items() if each == number]
+        writes = [(source(node, times[node]), times[node]) for node in nodes]
+        value = steered(writes, register.shape(), f"into{number}")
+        with m.If(moves & during([time for _, time in writes])):
+            m.d.sync += register.eq(value)
     return [source(output, max(times) + 1) for output in graph.outputs]

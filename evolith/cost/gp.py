@@ -1,10 +1,18 @@
 """The estimates of the two GP accelerators."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
-from evolith.cost.blocks import counter_cost, mac_cost, register_cost, settings_cost
+from evolith.cost.blocks import (
+    counter_cost,
+    flag_cost,
+    gate_cost,
+    mac_cost,
+    register_cost,
+    settings_cost,
+)
 from evolith.cost.cost import Cost, activities
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.graph import graph_cost
@@ -16,7 +24,11 @@ from evolith.model.stages.gp_datapath import datapath_of
 
 _BYTE = 8
 _STIRS = 2  # a unit rests at zero, so one use changes its operands twice
-_GLITCHES = 4  # at a unit's output, for each change; set from eleven synthesized datapaths
+_STIRRED_WORDS = 16  # a read through one-hot selects costs as a multiplexer of so many
+_AWAKE = 0.3  # the share of a frame in which a tap sees the stream
+_COUNTER_GATES, _CONTROL_GATES = 3, 3  # on the free-running clock
+_CONTROL_BITS = 40  # the engine's addresses, operation and weight, which load at every step
+_GLITCHES = 2  # at a unit's output, for each change; set from seven synthesized datapaths
 
 _Wire = tuple[object, int]  # a bit of a unit, an operand or the store; None is the stream
 
@@ -25,6 +37,7 @@ def features_pj(stage: GpFeatures, form: Form, table: EnergyTable, x: Integers) 
     """The dynamic energy of the stage and the input register, for one example."""
     samples, busy = stage.inputs.samples or 1, float(np.mean(activities(x, stage.inputs)))
     register = register_cost(stage.inputs.payload_bits + 1, busy, table).used(samples)
+    register += gate_cost(table)
     clocks = samples + 1 + (stage.clocks(stage.active) if stage.is_engine(form) else 0)
     return (features_cost(stage, form, table, x) + register).energy_pj(clocks, 0)
 
@@ -43,12 +56,15 @@ def _datapath(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
     _, schedule, closing = datapath_of(stage)
     graph, samples = schedule.graph, stage.inputs.samples or 1
     cost = table.cost("gp_position", samples.bit_length()).used(samples)
-    cost += register_cost(schedule.flip_flops + 1, 0, table)
+    cost += flag_cost(1, 0, table) + gate_cost(table) * _COUNTER_GATES
     for node in graph.nodes:
         for argument in node.arguments:
             cost += _data(table.cost("mux", graph.spans[argument].bits))
-    for bits in schedule.kept.values():
-        cost += _data(register_cost(len(bits), 1, table) + table.cost("mux", len(bits)))
+    for register, loads in Counter(schedule.kept.values()).items():
+        bits = schedule.register_bits[register]
+        cost += register_cost(bits, 1, table).used(loads)
+        cost += _data(table.cost("mux", bits)).used(loads)
+    cost += _gates(len(schedule.register_bits), table)
     # A closed gate still loads its source: the stream at every clock, and a unit at every use.
     uses, reached = Counter[object](schedule.units), set()
     streamed, closed = (table.cost("gp_gate", _BYTE, n) * (1 / _BYTE) for n in (busy, 1))
@@ -67,9 +83,10 @@ def _routes(schedule: Schedule) -> list[tuple[_Wire, _Wire]]:
     graph, routes = schedule.graph, list[tuple[_Wire, _Wire]]()
 
     def wires(node: int, *, stored: bool) -> list[_Wire]:
-        if stored:
-            return [("kept", flip_flop) for flip_flop in schedule.kept.get(node, ())]
-        return [(schedule.units[node], bit) for bit in range(graph.spans[node].bits)]
+        if stored and node not in schedule.kept:
+            return []
+        owner = schedule.kept[node] if stored else schedule.units[node]
+        return [(owner, bit) for bit in range(graph.spans[node].bits)]
 
     for node, unit in enumerate(schedule.units):
         for side, argument in enumerate(graph.nodes[node].arguments):
@@ -84,21 +101,33 @@ def _engine(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
     sample_bits, word_bits = stage.inputs.words[0].bits, stage.arithmetic.word.bits
     nodes, weights = sites * level.nodes, sites * stage.models * level.genes
     taps, registers = sites * len(stage.taps), stage.registers()
-    state = taps * sample_bits + len(stage.nodes) * word_bits + stage.features * stage.word.bits
-    cost = settings_cost(registers, table) + register_cost(state, 0, table)
-    cost += counter_cost(samples, table).used(samples)
-    # Every tap sees every sample, and compares its own time with the counter.
+    steps, values = nodes + weights, 1 + taps + len(stage.nodes)
+    cost = settings_cost(registers, table) + _gates(values + stage.features, table)
+    cost += register_cost(taps * sample_bits + stage.features * stage.word.bits, 1, table)
+    cost += register_cost(len(stage.nodes) * word_bits, 1, table).used(
+        nodes / (len(stage.nodes) or 1)
+    )
+    cost += flag_cost(2, 0, table) + gate_cost(table) * (_COUNTER_GATES + _CONTROL_GATES)
+    cost += table.cost("gp_position", samples.bit_length()).used(samples)
+    # Each tap compares its own time with the counter.
     watching = table.cost("gp_gate", sample_bits, busy) + table.cost("xor", _BYTE, 0.5)
-    cost += watching.used(samples) * taps
-    cost += counter_cost(nodes + weights, table).used(nodes + weights)
-    values = table.cost("selector", 1 + taps + len(stage.nodes)) * (word_bits / _BYTE)
-    cost += values.used(nodes + weights) + values.used(nodes)
-    program = table.cost("selector", sum(register.bits for register in registers) / _BYTE)
-    cost += program.used((nodes + weights) / 4)  # a counter's high bits seldom move
+    cost += watching.used(samples * _AWAKE) * taps
+    cost += (counter_cost(steps, table) + register_cost(_CONTROL_BITS, 0.5, table)).used(steps)
+    operand = table.cost("selector", values) * (word_bits / _BYTE)
+    operand = operand.used(min(1, _STIRRED_WORDS / values))
+    cost += operand.used(steps) + operand.used(nodes)
+    program_bytes = sum(register.bits for register in registers) / _BYTE
+    program = table.cost("selector", program_bytes)
+    cost += program.used(steps * min(1, _STIRRED_WORDS / program_bytes))
     cost += table.cost("gp_unit", sample_bits).used(nodes)
-    cost += table.cost("gp_gate", word_bits).used(nodes) * len(stage.nodes)
     factors = word_bits, stage.weight_bits
     return cost + mac_cost("mac", factors, sum(factors) + 4, 1, table).used(weights)
+
+
+def _gates(registers: int, table: EnergyTable) -> Cost:
+    """A clock gate for each. Under parents, only about 2√n of them take a pulse in a cycle."""
+    gates = gate_cost(table) * registers
+    return replace(gates, clock_pj=gates.clock_pj * min(1, 2 / (registers or 1) ** 0.5))
 
 
 def _data(cost: Cost) -> Cost:

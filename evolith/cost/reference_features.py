@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evolith.cost.blocks import bits_of, counter_cost, mac_cost, register_cost, rom_cost
+from evolith.cost.blocks import bits_of, counter_cost, gate_cost, mac_cost, register_cost, rom_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
 from evolith.model.bounds import Form
@@ -14,12 +14,12 @@ from evolith.model.stages.projection import Projection
 
 def projection_cost(stage: Projection, form: Form, table: EnergyTable, x: Integers) -> Cost:
     weights, bits = np.array(stage.weights), stage.word.bits
-    step = rom_cost(weights.reshape(-1, stage.samples).T, table) + counter_cost(
-        stage.samples, table
-    )
+    step = table.cost("gp_position", stage.samples.bit_length())
+    step += rom_cost(weights.reshape(-1, stage.samples).T, table)
     for rows, ends in zip(weights, stage.sum_ranges(), strict=True):
         size, busy = bits_of(abs(rows)), float(np.mean(rows != 0))
-        step += mac_cost("mac_unsigned", (bits, size), Word.holding(*ends).bits, busy, table)
+        mac = mac_cost("mac_unsigned", (bits, size), Word.holding(*ends).bits, 1, table)
+        step += mac.used(float(np.mean(rows.any(axis=0)))) + gate_cost(table)
         step += table.cost("add", bits + size, busy) * (size * (stage.channels - 1))
         step += table.cost("mux", bits, busy) * stage.channels
     return step.used(stage.samples)

@@ -180,7 +180,8 @@ def test_the_search_counts_the_flip_flops_that_the_datapath_has():
     stage = assembled(models, Frame.whole(PORT))
     stage = stage.replace(levels=[stage.active.replace(weights=[(1,)] * 3)])
     (counted,) = meter.energies_pj(*packed([slots]), np.zeros(1, np.int64))
-    assert counted == pytest.approx(datapath_of(stage).schedule.flip_flops, abs=1)
+    # A register is as wide as the widest value that takes a turn in it.
+    assert counted <= datapath_of(stage).schedule.flip_flops <= 1.2 * counted
 
 
 def test_integer_weights_lose_next_to_nothing():

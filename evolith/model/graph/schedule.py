@@ -28,8 +28,12 @@ class Schedule:
     graph: Graph
     times: list[int]
     units: list[SharedUnit | None]
-    kept: dict[int, tuple[int, ...]]  # the flip-flops of each value that a later clock needs
-    flip_flops: int
+    kept: dict[int, int]  # the register of each value that a later clock needs
+    register_bits: list[int]
+
+    @property
+    def flip_flops(self) -> int:
+        return sum(self.register_bits)
 
     @classmethod
     def of(cls, graph: Graph, arrivals: Sequence[int], samples: int) -> Self:
@@ -53,22 +57,28 @@ class Schedule:
                 needed_until[argument] = max(time, needed_until.get(argument, 0))
         needed_until |= dict.fromkeys(graph.outputs, samples)
         lives = [(times[n], end, n) for n, end in needed_until.items() if 0 <= times[n] < end]
-        kept = _allotted(sorted(lives), [span.bits for span in graph.spans])
-        flip_flops = len({bit for bits in kept.values() for bit in bits})
-        return cls(graph, times, units, kept, flip_flops)
+        return cls(graph, times, units, *_allotted(sorted(lives), [s.bits for s in graph.spans]))
 
 
-def _allotted(lives: list[tuple[int, int, int]], bits: list[int]) -> dict[int, tuple[int, ...]]:
-    """Flip-flops one by one, so that there are no more than the most bits ever held at once."""
-    kept: dict[int, tuple[int, ...]] = {}
+def _allotted(
+    lives: list[tuple[int, int, int]], bits: list[int]
+) -> tuple[dict[int, int], list[int]]:
+    """Each value gets the free register nearest in width, which grows if it must.
+
+    Values take turns in whole registers, so that each needs only one clock gate.
+    """
+    kept: dict[int, int] = {}
+    widths: list[int] = []
     free: list[int] = []
     ending: list[tuple[int, int]] = []
-    made = 0
     for start, end, node in lives:
         while ending and ending[0][0] <= start:
-            free += kept[heappop(ending)[1]]
-        missing = max(bits[node] - len(free), 0)
-        free = sorted(free) + list(range(made, made + missing))
-        kept[node], free, made = tuple(free[: bits[node]]), free[bits[node] :], made + missing
+            free.append(kept[heappop(ending)[1]])
+        if not free:
+            free.append(len(widths))
+            widths.append(0)
+        kept[node] = register = min((abs(widths[each] - bits[node]), each) for each in free)[1]
+        free.remove(register)
+        widths[register] = max(widths[register], bits[node])
         heappush(ending, (end, node))
-    return kept
+    return kept, widths
