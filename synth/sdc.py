@@ -2,14 +2,18 @@
 
 from evolith.synth.mapping import Mapped
 from evolith.synth.timing import INPUT_SLEW_NS
+from evolith.tools import progress
 
 _MOST_PORT_SHARE = 0.2  # of the period, for what drives the inputs, and again for the outputs
+_DOUBT = 1.05  # another tool may find a path so much longer
 
 
 def sdc(mapped: Mapped, clock_hz: float, critical_path_ns: float) -> str:
     """The inputs and the outputs each get a third of what the critical path leaves of a period."""
     period_ns, unit_ns = 1e9 / clock_hz, mapped.library.time_unit_ns
-    port_ns = min(_MOST_PORT_SHARE * period_ns, (period_ns - critical_path_ns) / 3)
+    if (spare_ns := period_ns - critical_path_ns * _DOUBT) < 0:
+        progress.announce("The clock leaves under 5 % to spare, so your timing tool may miss it.")
+    port_ns = min(_MOST_PORT_SHARE * period_ns, max(spare_ns, 0) / 3)
     period = f"{period_ns / unit_ns:.12g}"
     delay, slew = (f"{float(f'{ns / unit_ns:.3g}'):.12g}" for ns in (port_ns, INPUT_SLEW_NS))
     inputs = " ".join(
