@@ -18,12 +18,13 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.textpath import text_to_path
 
 from evolith.model.design import Design
-from evolith.model.stages.stream_outline import Outline
+from evolith.model.stages.stream_outline import Outline, OutlineSum
 from evolith.report.plot import GREY, INK, PALE, short
 
 _POINTS, _LINE, _PAD, _GAP, _BETWEEN_ROWS, _BETWEEN_SUMS = 8, 0.135, 0.05, 0.17, 0.05, 0.22
 _WRAP = 24  # letters
 _MOST_ROWS = 200
+_DETECTOR = -1  # its rows are drawn as one more sum's
 _MOST_SWEPT = 2**20
 _ENDS_IN_A_VALUE = {"scaled", "above", "magnitude", "positive", "negative"}
 _CHANNEL, _WEIGHT, _INTEGRATOR, _DECISION = "#ffffff", "#f6f6f2", "#d5e4f5", "#fbe6d0"
@@ -38,8 +39,16 @@ def can_draw(design: Design) -> bool:
         return False
     rows: list[int] = []
     for signal in outline.signals:
-        rows.append(sum(rows[argument] for argument in signal.arguments) or 1)
-    return 0 < sum(rows[term] for each in outline.sums for term in each.signals) <= _MOST_ROWS
+        rows.append(sum(rows[argument] for argument in set(signal.arguments)) or 1)
+    drawn = sum(rows[term] for each in _sums(outline).values() for term in each.signals)
+    return 0 < drawn <= _MOST_ROWS
+
+
+def _sums(outline: Outline) -> dict[int, OutlineSum]:
+    sums = {number: each for number, each in enumerate(outline.sums) if each.signals}
+    if events := outline.events:
+        return {_DETECTOR: OutlineSum((events.envelope,), (1,), 0)} | sums
+    return sums
 
 
 def caption(design: Design) -> str:
@@ -49,6 +58,12 @@ def caption(design: Design) -> str:
         "once. Thresholds are in the integrators' own counts. The equations further down add "
         "each channel's range and step."
     )
+    if design.events:
+        text = (
+            "Signals flow from left to right. The top rows are the detector, and any terms below "
+            "are taken once for each of its triggers. A block that is drawn twice is built once. "
+            "The equations further down add each channel's range and step."
+        )
     if _decisions(design) and len(design.labels) > 2:
         text += " The class is the one with which every test that names it agrees."
     return text
@@ -109,9 +124,13 @@ class _Terms:
         signal, text = self.outline.signals[number], self.phrases[number]
         if not signal.arguments:
             self.lowest = {}
-            block = _Block(text, _CHANNEL, 0, self.channel_width, (), self._new_row())
+            is_channel = signal.function == "channel"
+            colour, width = (
+                (_CHANNEL, self.channel_width) if is_channel else (PALE, _size(text).width)
+            )
+            block = _Block(text, colour, 0, width, (), self._new_row())
         elif text:
-            inlets = tuple(map(self.place, signal.arguments))
+            inlets = tuple(map(self.place, dict.fromkeys(signal.arguments)))
             left = max(inlet.block.right for inlet in inlets) + _GAP
             width = _size(text).width + 0.14 * (len(inlets) > 1)
             rows = inlets[0].rows[0], inlets[-1].rows[1]
@@ -174,12 +193,12 @@ def draw(design: Design, axes: Axes) -> None:
     rate_hz = getattr(design.stages[0], "rate_hz", None)
     phrases, (pace, times) = _phrases(design, outline, rate_hz), outline.pace(rate_hz)
     pairs = zip(phrases, outline.signals, strict=True)
-    channel_width = max(_size(text).width for text, signal in pairs if not signal.arguments)
-    sums = {number: each for number, each in enumerate(outline.sums) if each.signals}
+    channel_width = max(_size(text).width for text, signal in pairs if signal.function == "channel")
+    sums = _sums(outline)
     terms = {number: _Terms(outline, phrases, channel_width) for number in sums}
     weighted = {
         number: [
-            (terms[number].place(term), f"× {weight}".replace("-", "−"))
+            (terms[number].place(term), _weight(number, weight))
             for term, weight in sorted(
                 zip(each.signals, each.weights, strict=True),
                 key=lambda pair: _lineage(outline, pair[0]),
@@ -187,8 +206,14 @@ def draw(design: Design, axes: Axes) -> None:
         ]
         for number, each in sums.items()
     }
-    integrators = {n: f"feature {n}\nleaky\nintegrator\nover {times[n]}" for n in sums}
     tests = _decisions(design)
+    if outline.events:
+        integrators = {n: f"feature {n + 1}\nsum" for n in sums}
+        integrators[_DETECTOR] = "feature 0\nadaptive\nthreshold"
+        if tests or len(design.labels) == 1:
+            tests[_DETECTOR] = _paragraphs("above it: a trigger")
+    else:
+        integrators = {n: f"feature {n}\nleaky\nintegrator\nover {times[n]}" for n in sums}
     classifier = "\n↓\n".join(
         fill(text, _WRAP)
         for text in (*(stage.summary() for stage in design.stages[1:]), listed(design.labels))
@@ -226,6 +251,10 @@ def draw(design: Design, axes: Axes) -> None:
         bottom = max(bottom, start + _size(classifier).height)
         pen.box(classifier, _DECISION, *decision, (start + bottom) / 2, bottom - start)
     pen.finish(max(decision[1], _size(heading).width), bottom)
+
+
+def _weight(number: int, weight: int) -> str:
+    return "envelope" if number == _DETECTOR else f"× {weight}".replace("-", "−")
 
 
 def _middle(edges: Sequence[float] | np.ndarray, rows: tuple[int, int]) -> float:
@@ -267,6 +296,10 @@ def _phrases(design: Design, outline: Outline, rate_hz: float | None) -> list[st
     units, phrases = list[str](), []
     pairs = zip(outline.signals, outline.phrases(design.scaling.columns, rate_hz), strict=True)
     for (function, arguments, parameters, *_), words in pairs:
+        if function == "interval":
+            units.append("ms" if rate_hz else "")
+            phrases.append(fill(words, _WRAP))
+            continue
         if not arguments:
             units.append(short(stated[parameters[0]], 10) if stated else "")
             phrases.append(short(words) + f" ({units[-1]})" * bool(units[-1]))
@@ -275,6 +308,8 @@ def _phrases(design: Design, outline: Outline, rate_hz: float | None) -> list[st
         units.append(given.pop() if len(given) == 1 else "")
         if function in _ENDS_IN_A_VALUE and units[-1]:
             words += f"\N{NO-BREAK SPACE}{units[-1]}"
+        if len(set(arguments)) < len(arguments):  # a median that learns from every event
+            words, arguments = words.removeprefix("A "), arguments[:1]
         is_range = function == "scaled" and not outline.signals[arguments[0]].arguments
         wrap = _WRAP if len(arguments) == 1 else _WRAP - 10
         phrases.append("" if is_range else fill(words.replace(" -", " −"), wrap))
@@ -298,7 +333,10 @@ def integrator_tests(design: Design) -> dict[int, IntegratorTest]:
     for number, each in enumerate(outline.sums):
         if not each.signals:
             continue
-        levels, sides = [at for n, at in thresholds if n == number], (each.above, each.below)
+        levels, sides = (
+            [at for n, at in thresholds if n == number + bool(design.events)],
+            (each.above, each.below),
+        )
         if len(levels) != 1 or not all(side and max(side) < len(design.labels) for side in sides):
             return {}
         above, below = (listed([design.labels[n] for n in side]) for side in sides)
