@@ -13,11 +13,11 @@ from evolith.flows.buffer import estimated_buffer, synthesized_buffer
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.search.front import design_at, front_of
-from evolith.sim.activity import run_activity
 from evolith.sim.gates import LANES
 from evolith.synth.energy_tables import energy_table
 from evolith.synth.liberty import DEFAULT_LIBERTY, read_liberty
 from evolith.synth.mapping import map_to_library
+from evolith.synth.measure import measure_runs
 from evolith.synth.timing import analyse
 
 
@@ -30,8 +30,8 @@ def by_opensta(design: Design, data: Dataset) -> float:
     samples = np.array([design.takes.to_bits(run)[:, 0] for run in runs])
     gives = design.classifier.gives
     results = np.array([gives.to_bits(design.classify(run)[:, None])[:, 0] for run in runs])
-    activity = run_activity(mapped.netlist, samples, results, warm_up=warm_up, delays=None)
-    theirs = opensta(mapped, activity, DEFAULT_LIBERTY).one_edge_a_toggle()
+    activity = measure_runs(mapped, samples, results, warm_up=warm_up, glitches=False).activity
+    theirs = opensta(mapped, activity, DEFAULT_LIBERTY)
     # OpenSTA charges no net that a port drives, and the clock is one.
     clock_pf = analyse(mapped).load_pf[mapped.netlist.inputs["clk"][0]]
     sample_pj = theirs.switching_pj + theirs.internal_pj + clock_pf * mapped.library.voltage_v**2
@@ -55,6 +55,7 @@ def streaming(name: str, design: Design, data: Dataset) -> None:
 def buffer(design: Design, data: Dataset) -> None:
     assert data.decisions_hz
     ring = window_buffer(design, data.hop)
+    cycles = ring.hop * ring.clocks_per_sample(emit(design).longest_latency)
     prices = (
         estimated_buffer(ring, energy_table()),
         synthesized_buffer(ring, design, read_liberty(), data),
@@ -63,7 +64,7 @@ def buffer(design: Design, data: Dataset) -> None:
         "gates": [price.gates for price in prices],
         "flip-flops": [price.flip_flops for price in prices],
         "µm²": [price.cost.area_um2 for price in prices],
-        "pJ": [price.cost.energy_pj(ring.window, 1 / data.decisions_hz) for price in prices],
+        "pJ": [price.cost.energy_pj(cycles, 1 / data.decisions_hz) for price in prices],
     }
     for unit, pair in figures.items():
         apart(f"a buffer of {ring.bits} bits: {unit} by the table and by synthesis", *pair)

@@ -180,6 +180,7 @@ def vector_activity(
     share, starts = _stretches(count)
     simulator = GateSimulator(netlist)
     counter = _Counter(simulator, delays)
+    counter.idle_port = None  # every vector counts alike
     if "rst" in netlist.inputs:
         simulator.reset()
     for step in range(-warm_up, share):

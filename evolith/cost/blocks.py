@@ -24,18 +24,20 @@ def register_cost(bits: float, busy: float, table: EnergyTable) -> Cost:
 
 
 def flag_cost(bits: float, busy: float, table: EnergyTable) -> Cost:
-    """Flip-flops that get no clock gate, and so are clocked in every cycle."""
+    """Flip-flops that get no clock gate: they keep their multiplexers, and are always clocked."""
     cost = register_cost(bits, busy, table)
+    if table.is_gated:
+        cost += table.cost("mux", _BYTE, 0) * (bits / _BYTE)
     pulse_pj = register_cost(bits, 0, table).data_pj
     return cost + Cost(data_pj=-pulse_pj, clock_pj=pulse_pj)
 
 
 def gate_cost(table: EnergyTable) -> Cost:
-    """A closed clock gate on the free-running clock. Nothing, if the table's library has none."""
+    """A closed gate on the free-running clock, with its enable. Nothing without clock gating."""
     if not table.is_gated:
         return Cost()
     alone = table.row("register_idle", _BYTE).cost(0) - register_cost(_BYTE, 0, table)
-    return replace(alone, data_pj=0.0)
+    return replace(alone, data_pj=0.0) + table.cost("mux", _BYTE, 0) * (1 / _BYTE)
 
 
 def counter_cost(steps: int, table: EnergyTable) -> Cost:

@@ -15,7 +15,7 @@ from evolith.model.window_buffer import WindowBuffer
 _BYTE = 8
 # Set from eight synthesized buffers of 256 to 5,376 bits.
 _STIRRED = 0.75  # of a multiplexer's energy on random inputs, for each bit of the ring
-_GATES_PULSED, _WORD_GATES = 2, 1.2  # for the root of the depth; for a word, with the parents
+_GATES_PULSED, _WORD_GATES = 2, 1.1  # for the root of the depth; for a word, with the parents
 _MUX_GATES, _DECODER_GATES, _CONTROL_GATES = 3, 1.4, 60  # for each bit, for each sample, and once
 
 

@@ -16,6 +16,7 @@ _BYTE = 8
 _VALID_BITS = _ERROR_BITS = 2
 _HANDSHAKE = 12  # times the energy of a flip-flop with random data
 _FEWEST_GATED = 3  # bits of a register, below which a gate does not pay
+_CHECK_MUXES = 16  # the logic that checks frames, as so many multiplexers
 _STAGE_GATES = 2  # what a stage leaves on the free-running clock, as so many gates
 
 
@@ -43,6 +44,7 @@ def design_cost(design: Design, table: EnergyTable, codes: Integers, *, waits: f
     cost += _register(codes, design.classifier.gives, [-1], table, waits)
     if samples := design.takes.samples:  # the check of each frame's length
         cost += counter_cost(samples, table).used(samples) + register_cost(_ERROR_BITS, 0, table)
+        cost += table.cost("mux", _CHECK_MUXES, 0) * table.is_gated  # else the rows cover that
         cost += gate_cost(table) + _handshake(table).used(waits)
     flags = _VALID_BITS + design.takes.is_stream if design.has_input_register else 1
     return cost + flag_cost(flags, 0, table) + _handshake(table).used(waits)

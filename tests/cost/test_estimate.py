@@ -4,6 +4,7 @@ import pytest
 import evolith
 from evolith.cost.cost import activity, occupancy
 from evolith.cost.design import design_cost
+from evolith.cost.energy_table import EnergyTable
 from evolith.cost.graph import graph_cost, node_activities
 from evolith.cost.stages import bits_read, stage_cost
 from evolith.model.graph.bits import input_masks
@@ -58,6 +59,17 @@ def test_any_graph_has_a_cost():
         graph = random_graph(port, 30, rng).replace(pipeline=seed % 4)
         cost = graph_cost(graph, energy_table(), node_activities(graph, port.random(20, rng)))
         assert 0 < cost.energy_pj(1, 1e-8) < 1e4
+
+
+def test_a_table_without_gates_clocks_every_register_in_every_cycle():
+    """As the first release's tables do, which have no row for a register at rest."""
+    gated, design = energy_table(), design_of(polynomial(2))
+    rows = {name: sizes for name, sizes in gated.rows.items() if name != "register_idle"}
+    old, new = (
+        design_cost(design, t, RANDOM) for t in (EnergyTable(rows, gated.conditions), gated)
+    )
+    assert old.clock_pj > 5 * new.clock_pj > 0
+    assert old.energy_pj(1, 0) == pytest.approx(new.energy_pj(1, 0), rel=0.1)
 
 
 @pytest.mark.parametrize("pipeline", [0, 2])

@@ -10,9 +10,9 @@ from evolith.data.inputs import data_for
 from evolith.errors import CheckError
 from evolith.hw.verilog import emit
 from evolith.report import wording
-from evolith.sim.activity import stream_activity
 from evolith.synth.liberty import DEFAULT_LIBERTY, read_liberty
 from evolith.synth.mapping import map_to_library
+from evolith.synth.measure import measure_stream, measure_vectors
 from evolith.synth.timing import analyse
 from tests.conformance.cases.fur import CASES
 from tests.support import require_program
@@ -33,10 +33,8 @@ def test_the_total_is_what_opensta_finds(cancer_design, cancer_table, rate_hz):
     rtl, codes = emit(design), design.scaling.codes(np.random.default_rng(1).permutation(x))
     mapped = map_to_library(rtl.verilog, rtl.name, read_liberty())
     frames, classes = design.takes.to_bits(codes), design.classify(codes)
-    activity = stream_activity(
-        mapped.netlist, frames, classes, latency=rtl.latency, delays=None
-    )
-    theirs = opensta(mapped, activity, DEFAULT_LIBERTY).one_edge_a_toggle()
+    measured = measure_stream(mapped, frames, classes, latency=rtl.latency, glitches=False)
+    theirs = opensta(mapped, measured.activity, DEFAULT_LIBERTY)
     # OpenSTA charges no net that a port drives, and the clock is one.
     clock_pf = analyse(mapped).load_pf[mapped.netlist.inputs["clk"][0]]
     dynamic_pj = theirs.switching_pj + theirs.internal_pj + clock_pf * mapped.library.voltage_v**2
@@ -71,9 +69,37 @@ def test_sorting_the_table_does_not_flatter(cancer_design, cancer_table, busy):
 def test_leakage_is_charged_for_the_time_between_decisions(cancer_design, cancer_table, busy):
     slow = evolith.energy(cancer_design, cancer_table, rate_hz=2)
     assert slow.leakage_pj == pytest.approx(busy.leakage_pj * busy.rate_hz / 2, rel=0.05)
-    assert (busy.cycles, slow.cycles) == (1, 3)
+    assert (busy.cycles, slow.cycles, slow.clock_hz, slow.idle_cycles) == (1, 1, 2, 0)
     with pytest.raises(CheckError, match="at most"):
         evolith.energy(cancer_design, cancer_table, clock_hz=10, rate_hz=20)
+
+
+def test_idle_clocks_are_paid_for_unless_the_clock_stops(cancer_design, cancer_table):
+    slow, fast = (
+        evolith.energy(cancer_design, cancer_table, rate_hz=2, clock_hz=hz) for hz in (20, 2e6)
+    )
+    assert (slow.cycles, slow.idle_cycles, fast.idle_cycles) == (3, 7, 10**6 - 3)
+    # One gate and three flip-flops are left on the clock.
+    assert slow.ungated_clock_pj / 7 == pytest.approx(0.040 + 3 * 0.046, rel=0.02)
+    assert fast.ungated_clock_pj / fast.idle_cycles == pytest.approx(slow.ungated_clock_pj / 7)
+    assert fast.energy_pj == pytest.approx(fast.stopped_energy_pj + fast.ungated_clock_pj)
+    assert fast.stopped_power_nw == pytest.approx(slow.stopped_power_nw, rel=0.01)
+    assert fast.table_energy_pj == pytest.approx(fast.energy_pj, rel=0.1)
+
+
+def test_the_wrapper_is_shown_apart(cancer_design, cancer_table, busy):
+    """The logic takes about what the core does alone, and none of the clock."""
+    rtl, x = emit(cancer_design), data_for(cancer_design, cancer_table).x
+    codes = cancer_design.scaling.codes(np.random.default_rng(0).permutation(x))
+    core = map_to_library(rtl.verilog, "classifier_core", read_liberty())
+    alone = measure_vectors(core, {"x": cancer_design.takes.to_bits(codes)[:, 0]}).power
+    plain = evolith.energy(cancer_design, cancer_table, gating=False)
+    for found in (busy, plain):
+        assert found.logic_pj == pytest.approx(alone.dynamic_pj, rel=0.35)
+        assert found.logic_pj + found.wrapper_pj == pytest.approx(found.energy_pj)
+        assert found.wrapper_pj > found.clock_pj
+    assert (busy.clock_gates, plain.clock_gates, plain.clock_gating) == (1, 0, "off")
+    assert busy.wrapper_pj < plain.wrapper_pj
 
 
 def test_a_slow_circuit_is_priced_at_a_clock_that_it_meets(tmp_path):
@@ -86,11 +112,12 @@ def test_a_slow_circuit_is_priced_at_a_clock_that_it_meets(tmp_path):
     assert 0.9 < found.clock_hz * found.critical_path_ns * 1e-9 <= 1
     assert found.leakage_pj == pytest.approx(quick.leakage_pj * 100e6 / found.clock_hz)
     assert "too slow for the default" in wording.energy_conditions(found)
+    assert "no clock gate cell" in wording.energy_conditions(found)
 
     assert not measure(liberty=slow, clock_hz=found.clock_hz).clock_lowered
     with pytest.raises(CheckError, match=f"100 MHz: .* allows {found.clock_hz / 1e6:g} MHz"):
         measure(liberty=slow, clock_hz=100e6)
-    with pytest.raises(CheckError, match="decisions a second"):
+    with pytest.raises(CheckError, match="misses a clock of 50 MHz"):
         measure(liberty=slow, rate_hz=50e6)
 
 

@@ -51,7 +51,7 @@ def test_the_shipped_table_is_physically_sound():
     add, mul = table.row("add", 12), table.row("mul", 12)
     assert mul.energy_pj > 10 * add.energy_pj
     assert mul.glitch_pj / mul.dynamic_pj > add.glitch_pj / add.dynamic_pj > 0
-    assert table.cost("register", 8, activity=0).clock_pj > 0
+    assert table.row("register", 8).clock_pj > 5 * table.row("register_idle", 8).clock_pj > 0
 
 
 def test_the_command_gives_the_shipped_rows(run, few_parts, tmp_path):

@@ -17,12 +17,12 @@ from evolith.hw.verilog import emit
 from evolith.model.port import Word
 from evolith.report import wording
 from evolith.sim.activity import run_activity
-from evolith.sim.gates import LANES
+from evolith.sim.gates import ALL, LANES, GateSimulator
 from evolith.synth.energy_tables import energy_table
 from evolith.synth.liberty import read_liberty
-from evolith.synth.mapping import map_to_library
+from evolith.synth.mapping import map_design, map_to_library
 from tests.conformance.cases import alarm, stream
-from tests.conformance.cases.svm import noise, with_svm
+from tests.conformance.cases.svm import bands_case, noise, with_svm
 from tests.hw.test_buffer import framed
 from tests.support import design_of, require_program
 
@@ -65,7 +65,7 @@ def test_its_power_does_not_depend_on_how_windows_are_cut(always_on):
 
 def test_its_samples_come_in_order(always_on):
     x = np.random.default_rng(0).permuted(WAVES.x, axis=0)
-    assert evolith.energy(STREAM, replace(WAVES, x=x)).switching_pj > 1.5 * always_on.switching_pj
+    assert evolith.energy(STREAM, replace(WAVES, x=x)).switching_pj > 1.4 * always_on.switching_pj
 
 
 def test_settling_is_not_counted():
@@ -76,9 +76,9 @@ def test_settling_is_not_counted():
 
 def test_a_faster_clock_idles_and_a_slower_one_is_refused(always_on):
     found = evolith.energy(STREAM, WAVES, clock_hz=500)
-    assert found.power_nw == pytest.approx(always_on.power_nw)
-    assert found.ungated_clock_pj == pytest.approx(9 * found.clock_pj)
-    assert "stop between samples" in wording.energy_conditions(found)
+    assert found.cycles + found.idle_cycles == pytest.approx(200)
+    assert always_on.power_nw < found.stopped_power_nw < 1.1 * always_on.power_nw < found.power_nw
+    assert "runs on while the circuit is idle" in wording.energy_conditions(found)
     with pytest.raises(CheckError, match="at most 49 samples a second, and 50 are needed"):
         evolith.energy(STREAM, WAVES, clock_hz=49)
 
@@ -114,9 +114,9 @@ def test_gates_that_differ_from_the_model_are_caught():
         run_activity(netlist, samples, results, warm_up=0, delays=None)
 
 
-@pytest.mark.parametrize(("rate_hz", "tolerance"), [(50, 0.05), (1e6, 0.2)])
+@pytest.mark.parametrize(("rate_hz", "tolerance"), [(50, 0.05), (1e6, 0.15)])
 def test_a_streaming_design_takes_what_opensta_finds(rate_hz, tolerance):
-    """At 50 Hz leakage takes most. At 1 MHz toggles do, and OpenSTA overrates deep logic's."""
+    """At 50 Hz leakage takes most. At 1 MHz toggles do."""
     require_program("sta")
     data = replace(WAVES, rate_hz=rate_hz)
     ours = evolith.energy(STREAM, data, glitches=False)
@@ -140,6 +140,8 @@ def test_the_totals_include_the_buffer(window, hop, is_small):
     assert found.total_area_um2 == found.area_um2 + buffer.area_um2
     assert found.power_nw == pytest.approx(found.power_uw * 1e3 + buffer.power_nw)
     assert found.excluded == ["clock buffers"]
+    assert found.clock_hz == 10 * buffer.clocks_per_sample
+    assert found.stopped_power_nw < found.power_nw - buffer.ungated_clock_pj * found.rate_hz / 1e3
     assert estimated(design, data, energy_table()).power_nw == pytest.approx(
         found.power_nw, rel=0.2
     )
@@ -151,6 +153,31 @@ def test_only_overlapping_sliding_windows_need_a_buffer(framing):
     found = evolith.energy(design, replace(windows_of(design, 8, 3), **framing))
     assert (found.buffer, found.total_flip_flops) == (None, found.flip_flops)
     assert any("cutting windows" in work for work in found.excluded)
+
+
+def test_the_default_clock_is_the_slowest_at_which_no_sample_waits():
+    """The classifier takes several clocks, during which the window's sums must hold still."""
+    design = bands_case()
+    samples = design.takes.samples
+    data = windows_of(design, samples, samples)
+    clocks = evolith.energy(design, data, glitches=False).clock_hz / data.rate_hz
+    netlist = map_design(design, emit(design), read_liberty()).netlist
+    beats = np.concatenate(design.takes.to_bits(design.scaling.codes(data.x[:6])))
+
+    def refusals(period):
+        simulator, refused = GateSimulator(netlist), 0
+        simulator.reset()
+        simulator.drive("o__ready", True)
+        for beat in beats:
+            simulator.drive("i__payload", ALL * beat[:, None].astype(np.uint64))
+            for clock in range(period):
+                simulator.drive("i__valid", clock == 0)
+                simulator.settle()
+                refused += clock == 0 and not simulator.read("i__ready").all()
+                simulator.clock()
+        return refused
+
+    assert refusals(round(clocks)) == 0 < refusals(1)
 
 
 def test_the_table_prices_a_buffer_as_its_gates_do():

@@ -3,10 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.opensta import CIRCUITS, compare, opensta, registered
-from evolith.sim.activity import Activity
+from benchmarks.opensta import CIRCUITS, compare, registered
 from evolith.synth.liberty import read_liberty
-from evolith.synth.liberty_writer import liberty_text
 from evolith.synth.mapping import from_yosys, map_to_library
 from evolith.synth.measure import measure_vectors
 from tests.support import require_program
@@ -24,7 +22,8 @@ def wired(inputs, outputs, *cells, library=TINY):
         number: {"type": kind, "connections": {pin: [net] for pin, net in pins.items()}}
         for number, (kind, pins) in enumerate(cells)
     }
-    module = {"ports": ports, "cells": cells, "netnames": {"all": {"bits": list(range(2, 12))}}}
+    names = {"all": {"hide_name": 1, "bits": list(range(2, 12))}}
+    module = {"ports": ports, "cells": cells, "netnames": names}
     return from_yosys(module, read_liberty(library))
 
 
@@ -125,19 +124,6 @@ def test_glitches_weigh_more_in_a_multiplier_than_in_an_adder():
     assert 1 < extra["adder"] < extra["multiplier"]
 
 
-@pytest.mark.parametrize("toggles", [0, 1])
-def test_opensta_charges_both_edges_for_each_toggle(tmp_path, toggles):
-    """One flip-flop, whose clock pin takes 12 fJ to rise and 8 to fall, and Q 30 for either."""
-    require_program("sta")
-    mapped = wired({"clk": 2}, {}, ("DFF", {"CK": 2, "D": 3, "Q": 3}))
-    (tmp_path / "cells.lib").write_text(liberty_text(mapped.library))
-    activity = Activity(toggles=np.full(4, toggles), high=np.full(4, 0.5), cycles=1)
-    printed = opensta(mapped, activity, tmp_path / "cells.lib")
-    # It reads the activity as we mean it: each toggle charges D and its wire, 2 fF, to 2 V.
-    assert 1e3 * printed.switching_pj == pytest.approx(toggles * 2 * 2**2 / 2, rel=1e-3)
-    assert 1e3 * printed.internal_pj == pytest.approx(2 * (12 + 8 + toggles * 30), rel=1e-3)
-
-
 @pytest.mark.parametrize("library", ["sky130", "osu018"])
 def test_opensta_agrees(library, request):
     require_program("sta")
@@ -145,4 +131,4 @@ def test_opensta_agrees(library, request):
     assert ours.leakage_nw == pytest.approx(printed.leakage_nw, rel=0.03)
     assert ours.switching_pj == pytest.approx(printed.switching_pj, rel=0.06)
     assert ours.critical_path_ns == pytest.approx(printed.critical_path_ns, rel=0.06)
-    assert ours.internal_pj == pytest.approx(printed.one_edge_a_toggle().internal_pj, rel=0.12)
+    assert ours.internal_pj == pytest.approx(printed.internal_pj, rel=0.12)
