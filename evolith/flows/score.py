@@ -110,7 +110,7 @@ class Score(Figures, Caveats):
     reference: Figures | None = None
 
     def basis(self) -> str:
-        whose = f" of {', '.join(self.groups)}" if self.groups else ""
+        whose = f" of {', '.join(self.records or self.groups)}" if self.groups else ""
         what = "beats" if self.beats else "examples"
         return {
             "held-out": f"{self.examples} held-out {what} ({self.split})",
@@ -129,13 +129,15 @@ def explain(design: Design) -> list[str]:
     return design.explain()
 
 
-def predict(design: Design, data: Data, *, with_codes: bool = True, lean: Lean | None = None) -> Prediction:
+def predict(
+    design: Design, data: Data, *, with_codes: bool = True, lean: Lean | None = None
+) -> Prediction:
     """Without the codes, long recordings take far less time and memory. With `lean`, they are
     laid out for such an export.
 
     A design that finds events also takes a recording's path, or an array of samples × channels.
     """
-    dataset = data_for(design, data, end_to_end=True)
+    dataset, design = data_for(design, data, end_to_end=True), made_lean(design, lean)
     if design.finds_events:
         return _events_predicted(design, dataset, with_codes)
     coded = CodedRuns.of(design.scaling, dataset) if design.has_state else None

@@ -14,7 +14,7 @@ import evolith
 from evolith.data.runs import runs_of
 from evolith.data.split import hold_out
 from evolith.data.unseen import training_record
-from evolith.errors import InputError
+from evolith.errors import BudgetError, InputError
 from evolith.flows.vectors import bench_vectors
 from evolith.model.design import Design
 from evolith.model.graph_builder import Builder
@@ -23,6 +23,8 @@ from evolith.model.scaling import Column, Scaling
 from evolith.model.stages.events import EventClassifier
 from evolith.model.stream_builder import MachineBuilder
 from evolith.model.training import Framing, Learning
+from evolith.report.folds import rows
+from evolith.search.front import place_of
 
 RATE, DELAY, LENGTH = 100, 20, 6000  # the delay is longer than the 150 ms of a match
 CUT = {"beats": True, "window": "40samples", "map": {"N": "N", "V": "V"}, "ignore": ["Q"]}
@@ -256,3 +258,23 @@ def test_the_commands_show_it(records, run):
     assert "2 for V" in run("explain", "d.json").out
     evolith.write_report(DESIGN, "s.npz", "r.html", hardware=False)
     assert "Signal and beats" in Path("r.html").read_text()
+
+
+def test_a_fit_and_its_folds_score_only_what_they_never_saw(data):
+    design = evolith.fit(data, features="stream", generations=1, folds="subjects")
+    score, found = evolith.score(design, data), evolith.cross_validation(design, data)
+    assert score.part == "held-out" and len(score.records) == 1
+    assert design.training.front.points[place_of(design) - 1].held_out == score.figure
+    whole = evolith.score(DESIGN, data).records
+    assert [fold.examples for fold in found.folds] == [whole[n].detector.annotated for n in "ab"]
+    assert found.pooled["accuracy"] > 0.3 and "all together" in rows(found)[-1]
+
+
+def test_a_budget_without_room_for_a_classifier_gives_a_bare_detector(data, monkeypatch):
+    def without_room(*_):
+        raise BudgetError("no classifier fits")
+
+    monkeypatch.setattr("evolith.families.training.events.search", without_room)
+    design = evolith.fit(data, features="stream", generations=1, positive="V")
+    assert design.labels == ("beat",) and design.events.scorer is None
+    assert evolith.score(design, data).part == "held-out"
