@@ -24,9 +24,7 @@ _POOLED_MEASURES = 400
 _MUTANTS, _ADDED = 40, 6  # in a generation
 _NICHE, _REACH = 0.02, 1.2  # shares of the budget: each has its best, and some lie past the end
 _OFFERED = (1.04, 1.0, 0.96, 0.92, 0.85, 0.72, 0.55, 0.4)  # since sizes are estimates
-# Of the loss without terms, what a gate has to gain; and a term, since the best of many gains by
-# luck. One that is not measured against the wearer's own median can also tell subjects apart.
-_RATE, _LUCK, _LUCK_OF_ABSOLUTE = 1.2e-5, 0.004, 0.016
+_RATE = 0.8e-5  # of the loss without terms: what a gate has to gain
 _CLASS_GATES = 4
 
 Genome = tuple[tuple[TermGenes, ...], ...]  # for each fork
@@ -73,7 +71,7 @@ class TermSearch:
         for number, term in enumerate(map(self.code.decoded, self._pool)):
             self._pooled[number] = self.observed.values(term, keep=False)
             price = self.tariff.price(footprint(pieces_behind(term) - self._built))
-            self._prices[number] = price + self._luck(self._pool[number]) / _RATE
+            self._prices[number] = price + self.code.luck(self._pool[number]) / _RATE
         self._pooled = np.ascontiguousarray(self._pooled.T)
 
     def classifiers(self) -> list[FoundClassifier]:
@@ -160,13 +158,10 @@ class TermSearch:
         fits = tuple(map(Decision.fit, self.decisions, terms, near))
         genome = tuple(tuple(each.values()) for each in decoded)
         candidate = _Candidate(genome, fits, share, self.tariff.price(size))
-        luck = self._whole_loss * sum(self._luck(genes) for each in genome for genes in each)
+        luck = self._whole_loss * sum(self.code.luck(genes) for each in genome for genes in each)
         loss = sum(fit.loss for fit in fits)
         candidate.fitness.values = (-loss - luck - self._rate * candidate.price,)
         return candidate
-
-    def _luck(self, genes: TermGenes) -> float:
-        return _LUCK if genes.measure.has_median or self.task.subjects < 2 else _LUCK_OF_ABSOLUTE
 
     def _size(self, sums: list[WeightedSum]) -> Footprint:
         built = frozenset().union(*(pieces_behind(term) for each in sums for term in each.terms))

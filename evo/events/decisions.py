@@ -17,7 +17,10 @@ from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 
 _LIFT = 2.0  # of the classes other than the usual one, while terms are chosen
-_RIDGE = 3e-4  # on standardised terms
+_RIDGE = 2e-3  # on standardised terms. It favours several views of what sets a class apart.
+# Usual events of a new wearer lie about their medians as ever, but the others stand out less than
+# those for which the terms were chosen. So a threshold leans towards them.
+_LEAN = 1.5
 _OF_NOTE = 0.25  # of the loss without terms: a group's loss counts for less and less beyond it
 _CAUTION = 5  # a class that one subject in so many shows is called half as readily
 _SMOOTH = 0.005  # of the labels are taken to be wrong, so that no logit grows without bound
@@ -136,6 +139,7 @@ class Decision:
         exceed it gets the class `otherwise`."""
         observed, task = self.observed, self.observed.task
         weights = self._reaches / np.bincount(observed.subjects)[observed.subjects]
+        weights[observed.y != observed.usual] *= _LEAN if task.subjects > 1 else 1
         if task.class_weights is not None:
             weights *= np.take(task.class_weights, observed.y)
         elif task.classes > 2:

@@ -30,9 +30,9 @@ BANDS = (*(("difference", n) for n in range(1, 5)), *(("highpass", n) for n in r
 _LINES = range(4), range(4, len(BANDS))
 _FEWEST_TICKS, _MOST_TICKS = 24, 1024  # from one event to the next
 _PARENTS, _OFFSPRING, _SEEDS = 8, 24, 120
-_ERRORS_OF_NOTE, _MISHAP_ERRORS_OF_NOTE = 0.02, 0.1
+_ERRORS_OF_NOTE, _MISHAP_ERRORS_OF_NOTE = 0.06, 0.1
 _MISHAP_WEIGHT, _MARGIN_WEIGHT, _BIASES = 0.25, 0.15, (6, 11)
-_SIZE_WEIGHT, _EXCESS_WEIGHT = 0.003, 0.3
+_SIZE_WEIGHT, _EXCESS_WEIGHT = 0.002, 0.3
 _USUAL_SIZE = Footprint(350, 60)
 _SMALLER = (1.0, 0.94, 0.88, 0.8, 0.7, 0.55)  # in case synthesis finds the best over the budget
 
@@ -45,9 +45,9 @@ class _Round(NamedTuple):
 
 
 _ROUNDS = (
-    _Round(None, 2000, 500_000, 25),
-    _Round(2, 12_000, 10**6, 45),
-    _Round(1, 60_000, 4 * 10**6, 15),
+    _Round(None, 2000, 400_000, 20),
+    _Round(2, 12_000, 10**6, 50),
+    _Round(1, 60_000, 4 * 10**6, 20),
 )
 
 
@@ -144,7 +144,9 @@ def _evolved(
         return [member.genes for member in toolbox.select(members)]
 
     seeds = _SEEDS + _SEEDS // 4 * len(task.port.words)
-    parents = survivors(list(island.population) or [trial.seed(n, rng) for n in range(seeds)])
+    # What suited a few events may not suit more, so each round but the last has new seeds.
+    fresh = [trial.seed(n, rng) for n in range(seeds * (stage < len(_ROUNDS)))]
+    parents = survivors([*island.population, *fresh])
     for _ in interrupt.cut_short(range(generations), least=1):
         picks = rng.integers(len(parents), size=_OFFSPRING)
         parents = survivors(parents + [toolbox.mutate(parents[n]) for n in picks])
@@ -166,6 +168,9 @@ class _Trial:
         self._middles = np.median(np.concatenate([each.codes for each in passages[1]]), axis=0)
         bits, ticks = task.word.bits, max(task.interval // decimation, 2)
         shortest = max(int(np.quantile(task.intervals, 0.005)) // decimation, 2)
+        refractory = min(3 * shortest / 4, ticks / 3)
+        if share < 1:  # a classifier follows, which can look at an event only for so long
+            refractory *= 1.22
         # A level sinks tenfold in under three time constants.
         memory = max((RECOVERY * ticks // 2).bit_length() - 1, 1)
         self._ranges = (
@@ -183,8 +188,7 @@ class _Trial:
             range(max(memory - 3, 1), memory + 1),
             range(-1, 4),
             range(6),
-            # A classifier has until its end to look at an event, and a pace may double.
-            range(max(min(3 * shortest // 4, ticks // 3), 1), max(9 * ticks // 20, 1) + 1),
+            range(max(int(refractory), 1), max(9 * ticks // 20, 1) + 1),  # a pace may double
         )
 
     def seed(self, number: int, rng: np.random.Generator) -> DetectorGenes:
@@ -197,7 +201,10 @@ class _Trial:
             channel=index,
             headroom=min(genes.headroom, max(self.task.word.bits - used - int(rng.integers(3)), 0)),
             second=genes.second * (rng.random() < 0.25),
-            smoother=genes.smoother * (rng.random() < 0.5),
+            smoother=genes.smoother // (1 + 2 * (rng.random() < 0.5)),
+            bits=max(genes.bits, int(rng.choice(self._ranges[2]))),
+            rounding=genes.rounding * (rng.random() < 0.3),
+            floor=genes.floor * (rng.random() < 0.3),
             refractory=min(genes.refractory, int(rng.choice(self._ranges[-1]))),
         )
 

@@ -13,15 +13,18 @@ from evolith.evo.stream.prices import Footprint
 from evolith.tools.parallel import parallel_map
 
 _SMALLEST = Footprint(420, 56)  # of use: a detector and one term
-_DETECTOR_SHARE = 0.62  # of the budget, at most
+_SMALL_DETECTOR, _FEW_TERMS = Footprint(270, 44), Footprint(330, 46)
+_USUAL_DECIMATION = 4
 _NO_ROOM = "no classifier fits the budget beside the detector"
 
 
 def search(task: EventTask, jobs: int = 1) -> list[FoundClassifier]:
     """The one to take, and then smaller ones, in case synthesis finds that over the budget."""
-    if EventTariff(task, 1).share(_SMALLEST) > 1:
+    share = EventTariff(task, _USUAL_DECIMATION).share
+    if share(_SMALLEST) > 1:
         raise BudgetError(_NO_ROOM)
-    found = [line[0] for line in detectors(task, _DETECTOR_SHARE, jobs)]
+    lines = detectors(task, max(1 - share(_FEW_TERMS), share(_SMALL_DETECTOR)), jobs)
+    found = [line[0] for line in lines]
     work = partial(_classifiers, task)
     fronts = parallel_map(work, found, jobs=jobs, description="Evolving terms of the events")
     if not any(fronts):

@@ -29,6 +29,7 @@ _SAMPLED = 400  # events of each class, from which sizes are taken
 _LARGE, _LARGEST = 0.75, 0.99  # quantiles of those
 _COUNTS = 4  # bits, in which a large deviation is counted
 _USUAL_LEAK = 4
+_LUCK = 0.0015
 _EVERY_EVENT, _NO_MEDIAN = 3, 4  # lower patiences say how early an event may be, to be learnt from
 
 
@@ -136,6 +137,17 @@ class TermCode:
             case "usual":
                 return measures.usual(term, _USUAL_LEAK)
         return term
+
+    def luck(self, genes: TermGenes) -> float:
+        """The share of the loss that such a term may gain by luck, as the best of many.
+
+        A size of deviation means the same for every wearer. A sign or a history may suit just a
+        few, and a value without a median can tell the subjects apart.
+        """
+        measure, is_size = genes.measure, _SIDES[genes.side] == "magnitude"
+        has_sign = measure.source < _ENVELOPE and not measure.is_rectified and not is_size
+        is_absolute = not measure.has_median and self.observed.task.subjects > 1
+        return _LUCK * (1 + 3 * has_sign + 3 * bool(genes.history) + 12 * is_absolute)
 
     def _measure(self, genes: MeasureGenes) -> _Measure:
         observed, has_median = self.observed, genes.has_median
