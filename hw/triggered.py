@@ -71,6 +71,7 @@ class TriggeredWrapper:
             "rate_hz": design.framing.rate_hz,
             "results_per_sample": 1,
             "delay_samples": model.delay_samples,
+            "label_outputs": list(range(1, len(design.labels) + 1)),
             "takes_recorded_integers": not scaling.is_needed,
             "code": {"bits": word.bits, "signed": word.signed, "low": word.low, "high": word.high},
             "inputs": [
