@@ -248,7 +248,7 @@ def scored(
     the design does, which then never gives them."""
     among = np.isin(np.arange(len(data)), split.test) if split else None
     data = data.subset(split.test) if split else data
-    coded = design.stream_scaling and CodedRuns.of(design.stream_scaling, data)
+    coded = CodedRuns.of(design.stream_scaling, data) if design.stream_scaling else None
     made = partial(
         Score,
         part="held-out" if split else "new",
