@@ -66,6 +66,10 @@ def _lowered_bits_read(stage: Stage, form: Form) -> list[int]:
     return list(np.bitwise_or.reduce(by_word, axis=1))
 
 
+def _step_bits_read(stage: Stage, form: Form) -> list[int]:
+    return input_masks(stage.lowered(), votes=False)[: len(stage.takes.words)]
+
+
 def _graph_cost(graph: Graph, form: Form, table: EnergyTable, x: Integers) -> Cost:
     """On a stream, one copy serves every sample; its lowering has a copy for each."""
     return graph_cost(graph, table, node_activities(graph, x))
@@ -98,7 +102,7 @@ def _events_bits_read(stage: EventClassifier, form: Form) -> list[int]:
 
 
 _BY_GRAPH = Estimate(_lowered_cost, _lowered_bits_read)
-_BY_STEP = Estimate(stream.stateful_cost)
+_BY_STEP = Estimate(stream.stateful_cost, _step_bits_read)
 _ESTIMATES: dict[type[Stage], Estimate] = {
     Accumulate: Estimate(cgp.accumulate_cost),
     Alarm: Estimate(_alarm_cost, _alarm_bits_read),
