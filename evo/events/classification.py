@@ -65,7 +65,7 @@ class TermSearch:
         self._built = pieces_behind(found.detector.envelope)
         self._whole_loss = sum(each.fit(()).loss for each in self.decisions)
         self._rate = _RATE * self._whole_loss
-        self._pool = list(self.code.pool(_POOLED_MEASURES))
+        self._pool = list(self.code.pool(task.scaled(_POOLED_MEASURES)))
         self._pooled = np.empty((len(self._pool), len(self.observed.y)), np.int8)
         self._prices = np.empty(len(self._pool))
         for number, term in enumerate(map(self.code.decoded, self._pool)):

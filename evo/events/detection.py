@@ -143,7 +143,8 @@ def _evolved(
             member.fitness.values = toolbox.evaluate(member.genes)
         return [member.genes for member in toolbox.select(members)]
 
-    seeds = _SEEDS + _SEEDS // 4 * len(task.port.words)
+    seeds = task.scaled(_SEEDS + _SEEDS // 4 * len(task.port.words))
+    seeds = max(seeds, 4 * len(task.port.words))
     # What suited a few events may not suit more, so each round but the last has new seeds.
     fresh = [trial.seed(n, rng) for n in range(seeds * (stage < len(_ROUNDS)))]
     parents = survivors([*island.population, *fresh])

@@ -57,6 +57,10 @@ class EventTask:
                 "of them in continuous runs"
             )
 
+    def scaled(self, trials: int) -> int:
+        """Fewer generations than usual also draw fewer random beginnings."""
+        return trials * min(max(self.generations, GENERATIONS // 8), GENERATIONS) // GENERATIONS
+
     def figure(self, confusion: Integers) -> float:
         """Its first row has the false events, and its first column the missed ones."""
         if self.class_weights is None and self.classes == 2:

@@ -18,7 +18,7 @@ from evolith.search.choice import Choice
 from evolith.search.folds import with_folds
 from evolith.search.single import search
 from evolith.search.triggers import check_for_detector
-from evolith.tools import interrupt
+from evolith.tools import interrupt, progress
 
 
 class Interrupted(KeyboardInterrupt):
@@ -43,6 +43,8 @@ def fit(data: Data | TrainingData, y: ArrayLike | None = None, **options: Any) -
     dataset, layout = training_data(data, y)
     choice, dataset = prepared(dataset, options)
     settings = choice.model
+    if dataset.runs and dataset.runs.beats and not (choice.features or settings.detector):
+        progress.announce("This design will take windows; `--features stream` finds the beats too.")
     split = hold_out(dataset, settings.holdout, settings.seed)
     folds = folds_of(dataset, settings.folds, settings.seed) if settings.folds else []
     with interrupt.deferred():
