@@ -19,14 +19,14 @@ from evolith.model.design import Design
 from evolith.synth.energy_tables import energy_table
 
 PENALTY, FEWER_OPERAND_BITS = 10, 5  # both kinds get this classifier, with 8 bits and with these
-POINTS_LOST = (1, 1.5, 2, 3)  # in validation, against the default `dwt-pca`
+POINTS_LOST = (1, 1.5, 2.5)  # in validation, against the default `dwt-pca`
 REFERENCES = [
     {"components": components, "input_bits": bits, "reference_quality": 0.8}
     for components, bits in product((6, 8, 10, 12, 16, 20), (4, 5, 6, 8))
 ]
 SEARCHES = [
     {"fitness": "information", "genes": genes, "input_bits": bits, "feature_energy_pj": budget_pj}
-    for genes, bits, budget_pj in ((6, 6, 350), (10, 6, 500), (14, 6, 700), (14, 8, 900))
+    for genes, bits, budget_pj in ((6, 6, 350), (10, 6, 500), (10, 8, 600), (14, 6, 700))
 ]
 
 
@@ -82,7 +82,8 @@ def compare(default: Tried, references: list[Tried], evolved: list[Tried], test:
         energies = []
         for kind, candidates in (("dwt-pca", references), ("GP", evolved)):
             what = f"within {points} points, {kind}"
-            if enough := [c for c in candidates if c.accuracy >= default.accuracy - points]:
+            enough = [c for c in candidates if round(default.accuracy - c.accuracy, 6) <= points]
+            if enough:
                 energies.append(shown(what, min(enough, key=lambda c: c.estimate_pj)))
             else:
                 print(f"  {what}: none")

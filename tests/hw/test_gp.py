@@ -92,3 +92,18 @@ def test_the_engine_gives_the_models_features_and_saves_energy_when_turned_down(
 
 def test_the_engine_takes_a_table():
     assert measured(on_a_table(), "programmable").cycles == 1 + 8 + 4 + 1
+
+
+def test_the_engine_finds_taps_in_any_order_in_every_bank():
+    """The frame is long enough for the counter's slow bits, and nodes fill a second bank too."""
+    times = np.random.default_rng(0).permutation(32)[:10].tolist()
+    stage = FEATURES.replace(
+        inputs=Port(words=FEATURES.inputs.words[:1], samples=35),
+        sites=[(0, 0), (0, 3)],
+        taps=[(0, time) for time in times],
+        nodes=[("sub", n + 1, 10 + n) for n in range(9)],
+        genes=[(19, 18)],
+        levels=[FEATURES.active.replace(nodes=9, weights=[(2, -1)], biases=[0], shifts=[2])],
+        level=0,
+    )
+    assert measured(stage, "programmable").cycles == 35 + 2 * (9 + 2) + 1
