@@ -8,10 +8,10 @@ from deap import base, tools
 
 from evolith.evo.events.decisions import Decision, WeightedSum, chain_of
 from evolith.evo.events.detection import FoundDetector
-from evolith.evo.events.observed import FALSE, Observed
+from evolith.evo.events.observed import FALSE, ObservedEvents
 from evolith.evo.events.prices import EventTariff, pieces_behind, sum_size
 from evolith.evo.events.task import UNLABELLED, EventTask
-from evolith.evo.events.terms import TermCode, TermGenes
+from evolith.evo.events.terms import MeasureGenes, TermCode, TermGenes
 from evolith.evo.individual import Fitness
 from evolith.evo.stream.forks import Fork
 from evolith.evo.stream.kernel import Array
@@ -43,7 +43,7 @@ class FoundClassifier(NamedTuple):
 
 
 @dataclass
-class _Candidate:
+class _TermSet:
     genome: Genome
     fits: tuple[ForkFit, ...]
     share: float
@@ -55,7 +55,7 @@ class TermSearch:
     """Each niche of size keeps its best, and those that beat all smaller ones are the parents."""
 
     def __init__(self, task: EventTask, found: FoundDetector) -> None:
-        self.task, self.found, self.observed = task, found, Observed(task, found)
+        self.task, self.found, self.observed = task, found, ObservedEvents(task, found)
         self.rng, self.tariff = (
             np.random.default_rng(task.seed),
             EventTariff(task, found.detector.decimation),
@@ -93,17 +93,17 @@ class TermSearch:
         # Synthesis confirms the budget, but not the share of flip-flops that goes with it.
         return [each for each in found if each.size.flip_flops <= self.tariff.most_flip_flops]
 
-    def _worth(self, candidate: _Candidate, front: list[_Candidate]) -> float:
+    def _worth(self, candidate: _TermSet, front: list[_TermSet]) -> float:
         """The loss that a gate saves at its size, and so the price of a weight's digits."""
         smaller = [each for each in front if each.share <= 0.8 * candidate.share] or front[:1]
         gain = candidate.fitness.values[0] - smaller[-1].fitness.values[0]
         return float(self._rate + 0.5 * gain / max(candidate.price - smaller[-1].price, 1))
 
-    def _parent(self, front: list[_Candidate]) -> _Candidate:
+    def _parent(self, front: list[_TermSet]) -> _TermSet:
         """More often a large one."""
         return front[int(self.rng.random() ** 0.5 * len(front))]
 
-    def _grown(self, parent: _Candidate) -> list[_Candidate | None]:
+    def _grown(self, parent: _TermSet) -> list[_TermSet | None]:
         """With the terms of the pool that promise most, and at times in place of another."""
         rng, losses = self.rng, np.array([fit.loss for fit in parent.fits]) + 1e-12
         fork = int(rng.choice(len(losses), p=losses / losses.sum()))
@@ -137,14 +137,12 @@ class TermSearch:
             if genes.measure == old.measure:
                 return genes._replace(measure=new.measure)
             if genes.measure[:3] == old.measure[:3] and draw < 0.6:
-                return genes._replace(
-                    measure=genes.measure._make(new.measure[:3] + genes.measure[3:])
-                )
+                return genes._replace(measure=MeasureGenes(*new.measure[:3], *genes.measure[3:]))
             return genes
 
         return tuple(tuple(map(changed, each)) for each in genome)
 
-    def _evaluated(self, genome: Genome, parent: _Candidate | None) -> _Candidate | None:
+    def _evaluated(self, genome: Genome, parent: _TermSet | None) -> _TermSet | None:
         """None if it is far too large."""
         decoded = [{self.code.decoded(genes): genes for genes in each} for each in genome]
         terms = [tuple(each) for each in decoded]
@@ -157,7 +155,7 @@ class TermSearch:
         near = parent.fits if parent else [None] * len(terms)
         fits = tuple(map(Decision.fit, self.decisions, terms, near))
         genome = tuple(tuple(each.values()) for each in decoded)
-        candidate = _Candidate(genome, fits, share, self.tariff.price(size))
+        candidate = _TermSet(genome, fits, share, self.tariff.price(size))
         luck = self._whole_loss * sum(self.code.luck(genes) for each in genome for genes in each)
         loss = sum(fit.loss for fit in fits)
         candidate.fitness.values = (-loss - luck - self._rate * candidate.price,)
@@ -169,7 +167,7 @@ class TermSearch:
         naming = Footprint(_CLASS_GATES * sum(bool(each.terms) for each in sums), 0)
         return footprint([self.found.detector.size, *built - self._built, *own, naming])
 
-    def _finished(self, candidate: _Candidate, rate: float) -> FoundClassifier:
+    def _finished(self, candidate: _TermSet, rate: float) -> FoundClassifier:
         pairs = list(zip(self.decisions, candidate.fits, strict=True))
         sums = [each.rounded(fit, self.tariff, rate) for each, fit in pairs]
         totals = [self.observed.total(each.terms, each.weights) for each in sums]
@@ -216,9 +214,9 @@ def _with(genome: Genome, fork: int, terms: tuple[TermGenes, ...]) -> Genome:
     return (*genome[:fork], terms, *genome[fork + 1 :])
 
 
-def _front(candidates: list[_Candidate]) -> list[_Candidate]:
+def _front(candidates: list[_TermSet]) -> list[_TermSet]:
     """From the smallest up. The first, which has no terms, always stays."""
-    front, niches = candidates[:1], dict[int, list[_Candidate]]()
+    front, niches = candidates[:1], dict[int, list[_TermSet]]()
     for each in candidates[1:]:
         niches.setdefault(int(np.ceil(each.share / _NICHE)), []).append(each)
     for _, members in sorted(niches.items()):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolith.evo.events.observed import Observed
+from evolith.evo.events.observed import ObservedEvents
 from evolith.evo.events.prices import EventTariff, sum_size
 from evolith.evo.events.task import UNLABELLED
 from evolith.evo.stream.forks import Fork
@@ -35,7 +35,7 @@ class WeightedSum(NamedTuple):
     threshold: int
 
 
-def chain_of(observed: Observed) -> list[Fork]:
+def chain_of(observed: ObservedEvents) -> list[Fork]:
     """Each class in turn against those that are left, from the commonest down. The usual class
     is what remains, so a class that gets no terms costs nothing."""
     classes = observed.task.classes
@@ -49,7 +49,7 @@ def chain_of(observed: Observed) -> list[Fork]:
 class Decision:
     """One fork, and the events that should reach it."""
 
-    def __init__(self, fork: Fork, observed: Observed, rng: np.random.Generator) -> None:
+    def __init__(self, fork: Fork, observed: ObservedEvents, rng: np.random.Generator) -> None:
         self.fork, self.observed, self.groups = fork, observed, _groups(observed)
         self._is_above = np.isin(observed.y, fork.above)
         self._reaches = self._is_above | np.isin(observed.y, fork.below)
@@ -189,7 +189,7 @@ class Decision:
         return self._columns.get(term, made)
 
 
-def _groups(observed: Observed) -> Integers:
+def _groups(observed: ObservedEvents) -> Integers:
     """That are left out together: whole subjects, or else stretches of time."""
     subjects = np.unique(observed.subjects, return_inverse=True)[1]
     if subjects.any():
@@ -197,7 +197,7 @@ def _groups(observed: Observed) -> Integers:
     return np.arange(len(subjects)) * _GROUPS // len(subjects)
 
 
-def _training_weights(observed: Observed) -> Floats:
+def _training_weights(observed: ObservedEvents) -> Floats:
     """They sum to 1. Within a class, no subject counts for more than twice the usual one."""
     task, is_known = observed.task, observed.y != UNLABELLED
     y, subjects = observed.y[is_known], observed.subjects[is_known]

@@ -14,7 +14,7 @@ from deap import base, tools
 
 from evolith.data.matching import UNMATCHED
 from evolith.evo.events.course import RECOVERY, Course, excerpts, with_mishaps
-from evolith.evo.events.detector import Detector
+from evolith.evo.events.detector import EnvelopeDetector
 from evolith.evo.events.prices import EventTariff
 from evolith.evo.events.task import EventTask, Passage
 from evolith.evo.individual import Fitness
@@ -33,6 +33,7 @@ _PARENTS, _OFFSPRING, _SEEDS = 8, 24, 120
 _ERRORS_OF_NOTE, _MISHAP_ERRORS_OF_NOTE = 0.06, 0.1
 _MISHAP_WEIGHT, _MARGIN_WEIGHT, _BIASES = 0.25, 0.15, (6, 11)
 _SIZE_WEIGHT, _EXCESS_WEIGHT = 0.002, 0.3
+_AMPLE_TICKS, _HASTE_WEIGHT = 64, 0.005  # for each doubling of those from one event to the next
 _USUAL_SIZE = Footprint(350, 60)
 _SMALLER = (1.0, 0.94, 0.88, 0.8, 0.7, 0.55)  # in case synthesis finds the best over the budget
 
@@ -52,7 +53,7 @@ _ROUNDS = (
 
 
 class FoundDetector(NamedTuple):
-    detector: Detector
+    detector: EnvelopeDetector
     lag: int  # samples from an event to its trigger
     loss: float
     f1: float  # of finding the events that it was trained on
@@ -131,7 +132,7 @@ def _evolved(
     island: _Island,
 ) -> _Island:
     """A (μ + λ) strategy, whose parents all differ."""
-    trial = _Trial(task, passages, island, share)
+    trial = _DetectorTrial(task, passages, island, share)
     rng, toolbox = np.random.default_rng([task.seed, stage, *island[:2]]), base.Toolbox()
     toolbox.register("mutate", trial.mutated, rng=rng)
     toolbox.register("evaluate", lambda genes: (-trial.cost(trial.decoded(genes)),))
@@ -155,7 +156,7 @@ def _evolved(
     return island._replace(population=tuple(parents), cost=cost, found=trial.best())
 
 
-class _Trial:
+class _DetectorTrial:
     """What the genes mean at one decimation, and how well each detector does."""
 
     def __init__(
@@ -165,13 +166,15 @@ class _Trial:
         self.task, self.decimation, self.tariff = task, decimation, EventTariff(task, decimation)
         self.share = share
         self.plain, self.few, self.spoilt = (Course(task, each, decimation) for each in passages)
-        self._tried: dict[Detector, FoundDetector] = {}
+        self._tried: dict[EnvelopeDetector, FoundDetector] = {}
         self._middles = np.median(np.concatenate([each.codes for each in passages[1]]), axis=0)
         bits, ticks = task.word.bits, max(task.interval // decimation, 2)
         shortest = max(int(np.quantile(task.intervals, 0.005)) // decimation, 2)
         refractory = min(3 * shortest / 4, ticks / 3)
         if share < 1:  # a classifier follows, which can look at an event only for so long
             refractory *= 1.22
+        # And its timer, its sums and its filters all grow with the ticks.
+        self._haste = _HASTE_WEIGHT * max(np.log2(ticks / _AMPLE_TICKS), 0) * (share < 1)
         # A level sinks tenfold in under three time constants.
         memory = max((RECOVERY * ticks // 2).bit_length() - 1, 1)
         self._ranges = (
@@ -218,7 +221,7 @@ class _Trial:
             values[number] = int(np.clip(value, allowed[0], allowed[-1]))
         return DetectorGenes(*values)
 
-    def decoded(self, genes: DetectorGenes) -> Detector:
+    def decoded(self, genes: DetectorGenes) -> EnvelopeDetector:
         word = self.task.word
         top, middle = word.bits - 1 - genes.headroom, (word.low + word.high + 1) // 2
         if genes.headroom:  # an offset with few bits set is cheap
@@ -232,15 +235,16 @@ class _Trial:
         signal = rectified("magnitude", signal, *narrowed)
         signal = _filtered(signal, _SMOOTHERS[genes.smoother])
         slowing, floor = max(genes.memory - genes.attack, 0), min(genes.floor, signal.bits - 1)
-        return Detector(
+        return EnvelopeDetector(
             self.decimation, signal, genes.attack, slowing, genes.gain, floor, genes.refractory
         )
 
-    def cost(self, detector: Detector) -> float:
+    def cost(self, detector: EnvelopeDetector) -> float:
         size = detector.size
         excess = max(self.tariff.share(size) / self.share - 1, 0)
         price = self.tariff.price(size) / self.tariff.price(_USUAL_SIZE)
-        return self._found(detector).loss + _SIZE_WEIGHT * price + _EXCESS_WEIGHT * excess
+        loss = self._found(detector).loss + self._haste
+        return loss + _SIZE_WEIGHT * price + _EXCESS_WEIGHT * excess
 
     def best(self) -> tuple[FoundDetector, ...]:
         ranked = sorted(self._tried, key=self.cost)
@@ -251,7 +255,7 @@ class _Trial:
         )
         return tuple(self._tried[each] for each in chosen)
 
-    def _found(self, detector: Detector) -> FoundDetector:
+    def _found(self, detector: EnvelopeDetector) -> FoundDetector:
         """Most subjects are easy, and would not tell a wide margin from a narrow one. So errors
         also count with a threshold that is too low, and with one that is too high."""
         if detector not in self._tried:

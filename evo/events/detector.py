@@ -9,7 +9,7 @@ from evolith.evo.stream.prices import Footprint, control, footprint, leaky, piec
 from evolith.model.port import Integers
 
 
-class Detector(NamedTuple):
+class EnvelopeDetector(NamedTuple):
     """It triggers where the envelope is above the threshold, unless it has in the last
     `refractory` ticks.
 

@@ -21,8 +21,8 @@ def triggers(
     start: int,
     bias: int,
 ) -> Array:
-    """The ticks at which a `Detector` triggers. A `bias` other than 8 tries its margin: only a
-    trigger then needs so many eighths of the threshold."""
+    """The ticks at which a detector triggers. A `bias` other than 8 tries its margin: a trigger
+    then needs so many eighths of the threshold, though the level moves as ever."""
     found, count = np.empty(len(envelope) // (refractory + 1) + len(starts), np.int64), 0
     slow, least = (1 << slowing) - 1, (1 << floor) - 1
     left, right = max(gain - attack, 0) & 63, max(attack - gain, 0) & 63

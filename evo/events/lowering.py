@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evolith.evo.events.course import RECOVERY
 from evolith.evo.events.decisions import WeightedSum
 from evolith.evo.events.detection import FoundDetector
-from evolith.evo.events.detector import Detector
+from evolith.evo.events.detector import EnvelopeDetector
 from evolith.evo.events.measures import window_of
 from evolith.evo.events.task import EventTask
 from evolith.evo.stream.forks import Fork
@@ -70,7 +70,7 @@ class _EventCircuit(SignalCircuit):
     which the medians move. Both then share the logic of the deviations.
     """
 
-    def __init__(self, port: Port, detector: Detector, window: int, limit: int) -> None:
+    def __init__(self, port: Port, detector: EnvelopeDetector, window: int, limit: int) -> None:
         super().__init__(port, detector.decimation)
         self.build([detector.envelope])
         builder, is_above = self.builder, self._is_above(detector)
@@ -88,7 +88,7 @@ class _EventCircuit(SignalCircuit):
         differs = builder.apply("xor", self._timer, builder.constant(window))
         self.fired = builder.every([self.tick, builder.compared(differs, 0, greater=False)])
 
-    def _is_above(self, detector: Detector) -> int:
+    def _is_above(self, detector: EnvelopeDetector) -> int:
         builder, envelope, attack = self.builder, self.nodes[detector.envelope], detector.attack
         level = builder.state(0, (1 << detector.envelope.bits + attack) - 1, detector.start)
         threshold = builder.apply("shift", level, detector.gain - attack)

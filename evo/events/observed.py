@@ -19,7 +19,7 @@ _MOST_INTERVALS, _MOST_TICKS, _EXCERPT = 80_000, 8 * 10**6, 2000
 _CACHED_BYTES = 160 * 2**20
 
 
-class Observed(TickSignals):
+class ObservedEvents(TickSignals):
     """Here a tick is a trigger. `truth` is its class, `FALSE` or `UNLABELLED`; in `y`, a false one
     has the `usual` class, so that it raises no alarm."""
 

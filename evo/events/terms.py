@@ -7,7 +7,7 @@ import numpy as np
 
 from evolith.evo.events import measures
 from evolith.evo.events.detection import BANDS
-from evolith.evo.events.observed import Observed
+from evolith.evo.events.observed import ObservedEvents
 from evolith.evo.stream.formulas import (
     RECTIFIERS,
     WIDEST,
@@ -57,7 +57,7 @@ class TermGenes(NamedTuple):
     history: int = 0
 
 
-class _Measure(NamedTuple):
+class _Gauge(NamedTuple):
     formula: Formula
     large: int  # 2^this codes
     middle: int = 0
@@ -66,13 +66,13 @@ class _Measure(NamedTuple):
 class TermCode:
     """Makes, varies and decodes genes, for the events of one detector."""
 
-    def __init__(self, observed: Observed, rng: np.random.Generator) -> None:
+    def __init__(self, observed: ObservedEvents, rng: np.random.Generator) -> None:
         self.observed, self.rng = observed, rng
         task, detector = observed.task, observed.detector
         self._views = [self._view(index) for index in range(len(task.port.words))]
         members = (np.flatnonzero(observed.y == label) for label in range(task.classes))
         self._sampled = np.concatenate([rng.permutation(each)[:_SAMPLED] for each in members])
-        self._measures: dict[MeasureGenes, _Measure] = {}
+        self._measures: dict[MeasureGenes, _Gauge] = {}
         timer = measures.interval(task.interval // detector.decimation)
         start = int(np.median(observed.values(timer)))
         self._lateness = measures.deviation(timer, start)
@@ -149,7 +149,7 @@ class TermCode:
         is_absolute = not measure.has_median and self.observed.task.subjects > 1
         return _LUCK * (1 + 3 * has_sign + 3 * bool(genes.history) + 12 * is_absolute)
 
-    def _measure(self, genes: MeasureGenes) -> _Measure:
+    def _measure(self, genes: MeasureGenes) -> _Gauge:
         observed, has_median = self.observed, genes.has_median
         if genes.source == _INTERVAL:
             timer = self._lateness.arguments[0]
@@ -157,7 +157,7 @@ class TermCode:
                 (self._lateness, 0) if has_median else (timer, self._lateness.parameters[0])
             )
             large = self._bits(observed.values(formula) - middle, _LARGE)
-            return _Measure(formula, large + timer.step, _coarse(middle, large) << timer.step)
+            return _Gauge(formula, large + timer.step, _coarse(middle, large) << timer.step)
         source, (first, last) = self._source(genes), sorted((genes.first, genes.last))
         first = max(first, min(last, 1))
         sums = observed.sums(source, first, last + 1, source.step)
@@ -173,13 +173,13 @@ class TermCode:
             source, first, last + 1, source.step + fine, source.step + drop, bits
         )
         if not has_median:
-            return _Measure(formula, large + source.step, _coarse(middle, large) << source.step)
+            return _Gauge(formula, large + source.step, _coarse(middle, large) << source.step)
         sums = observed.sums(source, first, last + 1, source.step + fine) >> drop - fine
         learns = None
         if genes.patience != _EVERY_EVENT:
             learns = above(self._lateness, -1 << self._slack + genes.patience)
         start = int(np.median(sums[:: 1 + len(sums) // 2000]))
-        return _Measure(measures.deviation(formula, start, learns), large + source.step)
+        return _Gauge(measures.deviation(formula, start, learns), large + source.step)
 
     def _source(self, genes: MeasureGenes) -> Formula:
         if genes.source == _ENVELOPE:
@@ -218,4 +218,4 @@ class TermCode:
 def _coarse(value: int, bits: int) -> int:
     """Rounded to a quarter of 2^bits, since a constant with few bits set is cheap to subtract."""
     step = max(bits - 2, 0)
-    return round(value / 2**step) << step
+    return round(value / (1 << step)) << step

@@ -17,12 +17,12 @@ class StreamFamily(Evolving, Pricing, StreamingFamily):
     def train(self, examples: "Examples") -> "Inputs":
         from evolith.families.training import events, stream
 
-        return (events if examples.are_beats else stream).features(examples, self)
+        return (events.features if examples.are_beats else stream.features)(examples, self)
 
     def finished(self, examples: "Examples") -> "Trained":
         from evolith.families.training import events, stream
 
-        return (events if examples.are_beats else stream).finished(examples, self)
+        return (events.finished if examples.are_beats else stream.finished)(examples, self)
 
     @classmethod
     def candidates(cls, examples: "Examples", race: Race) -> list[Candidate]:

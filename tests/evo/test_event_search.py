@@ -13,9 +13,9 @@ from evolith.data.detections import Detections
 from evolith.errors import InputError
 from evolith.evo.events.decisions import WeightedSum
 from evolith.evo.events.detection import FoundDetector
-from evolith.evo.events.detector import Detector
+from evolith.evo.events.detector import EnvelopeDetector
 from evolith.evo.events.lowering import machine_of
-from evolith.evo.events.observed import Observed
+from evolith.evo.events.observed import ObservedEvents
 from evolith.evo.events.search import search
 from evolith.evo.events.task import EventTask, Passage
 from evolith.evo.events.terms import TermCode
@@ -44,7 +44,7 @@ def small_task(**changes):
         samples, (places, kinds) = walk(60, rng)
         y = np.array([list(KINDS).index(kind) for kind in kinds])
         passages.append(Passage(samples.astype(np.int16), places, y, subject))
-    fields = {"word": WORD, "classes": 3, "rate_hz": 100, "table": energy_table(), "generations": 4}
+    fields = {"word": WORD, "classes": 3, "rate_hz": 100, "table": energy_table(), "generations": 2}
     return EventTask(passages=passages, **fields | changes)
 
 
@@ -94,9 +94,11 @@ def test_no_upset_locks_it_up():
 def test_every_term_is_in_the_circuit_what_it_was_in_the_search(decimation, gain, floor):
     task, rng = small_task(), np.random.default_rng(decimation)
     band = filtered("difference", scaled(channel(2, WORD), 2, 10, 3072), 2)
-    detector = Detector(decimation, rectified("magnitude", band, 2, 10), 3, 4, gain, floor, 20)
+    detector = EnvelopeDetector(
+        decimation, rectified("magnitude", band, 2, 10), 3, 4, gain, floor, 20
+    )
     found = FoundDetector(detector, lag=0, loss=0, f1=0)
-    observed = Observed(task, found)
+    observed = ObservedEvents(task, found)
     code = TermCode(observed, rng)
     terms = [code.decoded(code.mutated(code.mutated(genes))) for genes in code.pool(16)]
     functions = {each.function for each in in_order(terms)}
@@ -119,7 +121,7 @@ def test_ctrl_c_leaves_a_design(monkeypatch):
 
 
 def test_a_budget_without_room_for_a_classifier_gives_a_detector():
-    bare = fitted(data := footsteps(2, 60, seed=0), max_gates=330, generations=10)
+    bare = fitted(data := footsteps(2, 60, seed=0), max_gates=330, generations=8)
     assert len(bare.labels) == 1 and bare.training.confirmed.gates <= 330
     assert evolith.score(bare, data).beats.detector.f1 > 0.97
 

@@ -13,7 +13,7 @@ from evolith.evo.events.classification import FoundClassifier
 from evolith.evo.events.decisions import WeightedSum
 from evolith.evo.events.detection import FoundDetector, detectors
 from evolith.evo.events.lowering import machine_of
-from evolith.evo.events.observed import Observed
+from evolith.evo.events.observed import ObservedEvents
 from evolith.evo.events.search import search
 from evolith.evo.events.task import UNLABELLED, EventTask, Passage
 from evolith.evo.stream.lowering import classifier_of
@@ -152,7 +152,7 @@ def features(examples: Examples, options: StreamFamily) -> Inputs:
     found = search(task, options.jobs)[0]
     terms = dict.fromkeys(term for each in found.sums for term in each.terms)
     machine, delay = machine_of(found.detector, task, [WeightedSum((t,), (1,), 0) for t in terms])
-    observed, rng = Observed(task, found.detector), np.random.default_rng(task.seed)
+    observed, rng = ObservedEvents(task, found.detector), np.random.default_rng(task.seed)
     members = [np.flatnonzero(observed.y == label) for label in range(task.classes)]
     rows = np.sort(np.concatenate([rng.permutation(each)[:_MOST_OF_A_CLASS] for each in members]))
     x, y = np.column_stack([observed.total([term], [1])[rows] for term in terms]), observed.y[rows]
