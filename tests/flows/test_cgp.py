@@ -43,7 +43,7 @@ def test_it_learns_recordings_and_streams(design, windows):
     assert evolith.score(design, windows).accuracy > 0.9
     assert evolith.verify(design, windows).mismatches == 0
     cost = evolith.energy(design, windows)
-    assert cost.cycles == 24 + 4  # a sample a clock, and the latency
+    assert cost.cycles == 24  # a sample a clock, with no pause between windows
     assert design.training.front.points[-1].energy_pj == pytest.approx(
         cost.table_energy_pj, rel=0.05
     )
