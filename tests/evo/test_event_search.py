@@ -30,7 +30,7 @@ WORD = Word(bits=13, signed=True)
 
 
 def fitted(data, **options):
-    return evolith.fit(data, **{"features": "stream", "holdout": 0, "generations": 25} | options)
+    return evolith.fit(data, **{"features": "stream", "holdout": 0, "generations": 45} | options)
 
 
 @cache
