@@ -136,7 +136,10 @@ def split_lines(energy: "Energy") -> dict[str, str]:
         return {}
     own = footprint(energy.power_uw * 1e3, energy.gates, energy.flip_flops, energy.area_um2)
     ring = footprint(buffer.power_nw, buffer.gates, buffer.flip_flops, buffer.area_um2)
-    return {"classifier": own, "window buffer": ring}
+    lines = {"classifier": own, "window buffer": ring}
+    if front := energy.detector:
+        lines["detector"] = footprint(front.power_nw, front.gates, front.flip_flops, front.area_um2)
+    return lines
 
 
 def circuit_lines(energy: "Energy") -> dict[str, str]:
@@ -188,8 +191,9 @@ def _buffer_conditions(energy: "Energy") -> str:
     if not (buffer := energy.buffer):
         return ""
     how = "synthesized" if buffer.synthesized else "priced from the energy table"
+    command = "export" if energy.detector else "export --buffer"
     return (
-        f" The window buffer, which `export --buffer` writes, holds {buffer.bits:,} bits in "
+        f" The window buffer, which `{command}` writes, holds {buffer.bits:,} bits in "
         f"flip-flops and is {how}."
     )
 
