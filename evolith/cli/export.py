@@ -51,6 +51,9 @@ def export(
             "or what a slower circuit meets]",
         ),
     ] = None,
+    gating: Annotated[
+        bool, Option(help="Insert clock gates in the netlist where they save energy.")
+    ] = True,
     tiny_tapeout: Annotated[
         bool, Option("--tiny-tapeout", help="Add a Tiny Tapeout project with a byte-wide loader.")
     ] = False,
@@ -82,6 +85,7 @@ def export(
         netlist=netlist,
         liberty=liberty,
         clock_hz=clock,
+        gating=gating,
         tiny_tapeout=tiny_tapeout,
         author=author,
         fault_muxes=fault_nets or fault_muxes,

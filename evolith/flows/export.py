@@ -54,6 +54,7 @@ def export(
     netlist: bool = False,
     liberty: AnyPaths | None = None,
     clock_hz: float | None = None,
+    gating: bool = True,
     tiny_tapeout: bool = False,
     author: str | None = None,
     fault_muxes: bool | int = False,
@@ -66,7 +67,8 @@ def export(
     `lean` leaves out the input "register", the input "bits" that nothing reads, or "both".
 
     `netlist` adds the cells of `liberty` that `energy` prices, their models, and constraints for
-    `clock_hz`. `tiny_tapeout` adds a project in that template's layout, by `author`.
+    `clock_hz`; `gating=False` inserts no clock gates. `tiny_tapeout` adds a project in that
+    template's layout, by `author`.
 
     `fault_muxes` adds the gate netlist, with a multiplexer on every net, or on that many of the
     exposed ones.
@@ -81,6 +83,7 @@ def export(
     for option, value, needed, is_there in (
         ("the trainer's size", trainer, "--c", c),
         ("--liberty", liberty, "--netlist", netlist),
+        ("--no-gating", None if gating else True, "--netlist", netlist),
         ("--clock", clock_hz, "--netlist or --tiny-tapeout", netlist or tiny_tapeout),
         ("--author", author, "--tiny-tapeout", tiny_tapeout),
     ):
@@ -95,7 +98,9 @@ def export(
     rtl = emit(design, name)
     result = export_folder(folder, name)
     result.check([f"{name}.v", *(project_paths(name) if tiny_tapeout else ())])
-    mapped = netlist_files(design, rtl, read_liberty(liberty), clock_hz) if netlist else {}
+    mapped = {}
+    if netlist:
+        mapped = netlist_files(design, rtl, read_liberty(liberty), clock_hz, gating=gating)
     vectors = bench_vectors(design, np.random.default_rng(0))
     framed = buffered(design, rtl) if buffer else None
     description = interface(design, rtl) | {"buffer": framed and framed.description()}

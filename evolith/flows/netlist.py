@@ -16,14 +16,16 @@ from evolith.tools import progress
 
 
 def netlist_files(
-    design: Design, rtl: Rtl, library: Library, clock_hz: float | None
+    design: Design, rtl: Rtl, library: Library, clock_hz: float | None, *, gating: bool
 ) -> dict[str, str]:
     with progress.task("Synthesizing with Yosys"):
         # Under the name that `energy` uses, since Yosys's choices may depend on names.
         name, rtl = rtl.name, rtl if rtl.name == DEFAULT_NAME else emit(design)
-        mapped = with_register_names(map_design(design, rtl, library), rtl)
+        mapped = with_register_names(map_design(design, rtl, library, gating=gating), rtl)
     path_ns = analyse(mapped).critical_path_ns
     clock_hz = clock_for_layout(path_ns, clock_hz, DEFAULT_CLOCK_HZ)
+    if gating and not library.gate_cell:
+        progress.announce("The library has no usable clock gate cell, so the netlist is not gated.")
     (ports,) = re.findall(rf"(?m)^module {rtl.name}\((.*)\);", rtl.verilog)
     return {
         f"{name}_netlist.v": netlist_verilog(mapped, name, ports.split(", ")),

@@ -65,3 +65,8 @@ class LeanDesign(Design):
     @property
     def takes(self) -> Port:
         return self.trimmed or super().takes
+
+    def excluded(self, *, buffered: bool = False) -> list[str]:
+        moved_out = not (self.has_input_register or self.has_state or buffered)
+        holding = "the flip-flops that hold the inputs, and their driving of the logic"
+        return super().excluded(buffered=buffered) + [holding] * moved_out

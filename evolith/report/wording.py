@@ -169,18 +169,19 @@ def energy_conditions(energy: "Energy") -> str:
     gating = {
         "on": "",
         "off": " Clock gating is off.",
-        "unavailable": " The library has no clock gate cell, so every flip-flop is always clocked.",
+        "unavailable": " The library has no usable clock gate cell, so no clock is gated.",
     }[energy.clock_gating]
     if energy.idle_cycles:
         gating += " The clock runs on while the circuit is idle."
     if energy.least_clock_hz and energy.clock_hz < energy.least_clock_hz:
         gating += f" Below a clock of {quantity(energy.least_clock_hz, 'Hz')}, samples may wait."
+    lean = f" with --lean {energy.lean}" if energy.lean else ""
     counted = "examples" if energy.sample_energy_pj is None else "samples"
     unknown = ""
     if energy.sample_energy_pj is not None and not energy.sample_rate_hz:
         unknown = " The data has no sampling rate, so samples come back to back; --rate sets one."
     return (
-        f"The {energy.form} form, {energy.basis}. Clock {clock}, "
+        f"The {energy.form} form{lean}, {energy.basis}. Clock {clock}, "
         f"decisions at {quantity(energy.rate_hz, 'Hz')}, {energy.examples:,} {counted}, "
         f"{'with' if energy.glitches else 'without'} glitches.{unknown}{gating}"
         f"{_buffer_conditions(energy)} Not included: {'; '.join(energy.excluded)}."

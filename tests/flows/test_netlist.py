@@ -49,13 +49,15 @@ def test_the_bench_fails_a_broken_enable(programmable, tmp_path, enable):
     assert "FAIL" in icarus(tmp_path, programmable / FILES[0], "broken.v", programmable / FILES[2])
 
 
-def test_it_is_the_netlist_that_energy_prices(tmp_path):
+@pytest.mark.parametrize("gating", [True, False])
+def test_it_is_the_netlist_that_energy_prices(tmp_path, gating):
     design = CASES["fur-smallest"]
-    evolith.export(design, tmp_path, name="other", netlist=True)
+    evolith.export(design, tmp_path, name="other", netlist=True, gating=gating)
     cells = re.findall(r"(\w+) _u\d+ ", (tmp_path / "other_netlist.v").read_text())
     area_um2 = sum(read_liberty().cells[cell].area_um2 for cell in cells)
-    priced = evolith.energy(design, design.takes.extremes(), glitches=False)
+    priced = evolith.energy(design, design.takes.extremes(), gating=gating, glitches=False)
     assert area_um2 == pytest.approx(priced.area_um2)
+    assert ("dlclkp_1" in cells) == gating
 
 
 def test_the_ports_keep_their_order(programmable):
@@ -89,8 +91,9 @@ def test_opensta_meets_the_constraints(programmable):
     assert 0 <= min(slacks := slacks_ns(programmable, DEFAULT_LIBERTY)) <= max(slacks) < 10
 
 
-def test_a_library_without_a_gate_cell_and_a_clock_of_ones_own(osu018, tmp_path):
+def test_a_library_without_a_gate_cell_and_a_clock_of_ones_own(osu018, tmp_path, capsys):
     evolith.export(CASES["fur-smallest"], tmp_path, netlist=True, liberty=osu018, clock_hz=250e6)
+    assert "no usable clock gate cell" in capsys.readouterr().err
     assert icarus(tmp_path, *FILES).startswith("PASS")
     assert 0 <= min(slacks := slacks_ns(tmp_path, osu018)) <= max(slacks) < 4
 
@@ -152,6 +155,7 @@ def test_only_a_level_that_holds_in_every_state_is_forced():
         ({"netlist": True, "liberty": "nowhere.lib"}, InputError, "nowhere.lib"),
         ({"liberty": DEFAULT_LIBERTY}, InputError, "--liberty applies only with --netlist"),
         ({"clock_hz": 1e6}, InputError, "--clock applies only"),
+        ({"gating": False}, InputError, "--no-gating applies only with --netlist"),
         ({"author": "me"}, InputError, "--author applies only"),
     ],
 )

@@ -9,6 +9,7 @@ import evolith
 from evolith.data.dataset import Dataset
 from evolith.flows.lean import made_lean
 from evolith.model.training import Framing
+from evolith.report.wording import energy_conditions
 from tests.conformance.test_conformance import CASES, every_case, vectors
 from tests.support import icarus
 
@@ -73,6 +74,9 @@ def test_energy_prices_the_netlist_that_is_exported(tmp_path):
     whole, lean = (evolith.energy(FUR, rows_for(FUR), lean=each) for each in (None, "both"))
     assert lean.flip_flops == 1 + FUR.classifier.gives.data_bits < whole.flip_flops
     assert lean.clock_pj < whole.clock_pj / 2
+    for words in ("--lean both", "flip-flops that hold the inputs"):
+        assert words in energy_conditions(lean)
+        assert words not in energy_conditions(whole)
     assert 1 / 2 < lean.table_energy_pj / lean.energy_pj < 2
     evolith.export(FUR, tmp_path, lean="both", netlist=True)
     assert (tmp_path / "classifier_netlist.v").read_text().count("dfxtp_1 ") == lean.flip_flops
