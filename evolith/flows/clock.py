@@ -36,6 +36,17 @@ def clock_met(critical_path_ns: float, wanted_hz: float | None) -> float:
     return wanted_hz
 
 
+def check_least_clock(critical_path_ns: float, least_hz: float) -> None:
+    """The user did not ask for this clock, so the error says where it comes from."""
+    try:
+        clock_met(critical_path_ns, least_hz)
+    except BudgetError as error:
+        raise BudgetError(
+            f"{error}. Below {_hertz(least_hz)} samples would wait; pass a slower --clock if they "
+            "may, or a lower --rate"
+        ) from None
+
+
 def clock_for_layout(critical_path_ns: float, wanted_hz: float | None, usual_hz: float) -> float:
     """Without a wish: the usual clock, or one that leaves a fifth of its period to spare."""
     spared_hz = min(usual_hz, round_clock_hz(critical_path_ns / 0.8))

@@ -20,7 +20,7 @@ from evolith.flows.buffer import (
     estimated_buffer,
     synthesized_buffer,
 )
-from evolith.flows.clock import Pace, check_keeps_up, clock_met
+from evolith.flows.clock import Pace, check_keeps_up, check_least_clock, clock_met
 from evolith.flows.detector_energy import DetectorEnergy, detector_energy
 from evolith.flows.gate_runs import GateRuns
 from evolith.flows.lean import made_lean
@@ -144,6 +144,8 @@ def energy(
         pace = Pace(rate_hz=rate_hz, hop=hop) if rate_hz else None
         least_hz = _least_clock_hz(runs, rtl, needed, pace, clock_hz) if pace else None
         lowered = not (clock_hz or pace) and timing.critical_path_ns * DEFAULT_CLOCK_HZ > 1e9
+        if least_hz and not clock_hz:
+            check_least_clock(timing.critical_path_ns, least_hz)
         clock_hz = clock_met(timing.critical_path_ns, clock_hz or least_hz)
         # Behind a detector, a whole frame comes at once.
         framed = replace(pace, hop=1) if pace and design.detector else pace

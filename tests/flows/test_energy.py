@@ -113,6 +113,8 @@ def test_a_slow_circuit_is_priced_at_a_clock_that_it_meets(tmp_path):
     assert found.leakage_pj == pytest.approx(quick.leakage_pj * 100e6 / found.clock_hz)
     assert "too slow for the default" in wording.energy_conditions(found)
     assert "no usable clock gate cell" in wording.energy_conditions(found)
+    with pytest.raises(CheckError, match=r"Below 100 MHz samples would wait.* lower --rate"):
+        measure(liberty=slow, rate_hz=100e6)
 
     assert not measure(liberty=slow, clock_hz=found.clock_hz).clock_lowered
     with pytest.raises(CheckError, match=f"100 MHz: .* allows {found.clock_hz / 1e6:g} MHz"):
