@@ -175,11 +175,26 @@ def _delimiter(text: str, decimal: DecimalMark | None) -> str:
     if _is_one_column(text[:_SNIFFED_CHARACTERS].lstrip().split("\n")[0], tail, decimal):
         return ";"
     sniffer = csv.Sniffer()
-    sniffer.preferred = marks = [mark for mark in _DELIMITERS if mark in sample]
+    found = [mark for mark in _DELIMITERS if mark in sample]
+    sniffer.preferred = marks = [mark for mark in found if not _is_in_a_label(mark, text, tail[-1])]
     try:
         return sniffer.sniff(sample, "".join(marks)).delimiter if marks else " "
     except csv.Error:  # ragged rows defeat the sniffer; reading on lets the error name the row
         return max(marks, key=lambda mark: sum(mark in line for line in tail))
+
+
+def _is_in_a_label(mark: str, text: str, last: str) -> bool:
+    """A sorted table ends in one class, so a mark in its name is in each of the last rows.
+
+    The other classes' rows give it away: they have as many of another delimiter, without it.
+    """
+    lines = re.findall(r"(?m)^[-+]?[\d.].*", text[:_SNIFFED_CHARACTERS])  # no title or setting
+    without = [line for line in lines if mark not in line]
+    return any(
+        sum(line.count(other) == last.count(other) for line in without) >= _SNIFFED_LINES // 2
+        for other in _DELIMITERS
+        if other != mark and other in last
+    )
 
 
 def _is_one_column(first: str, tail: list[str], decimal: DecimalMark | None) -> bool:

@@ -297,3 +297,10 @@ def test_a_damaged_table_gives_our_own_error_or_none(tmp_path_factory, damage):
         assert np.isfinite(read(tmp_path_factory.mktemp("damage"), content).x).all()
     except InputError as error:
         assert damage, error
+
+
+@pytest.mark.parametrize(("delimiter", "label"), [(",", "walk;fast"), (",", "a|b"), (";", "a|b")])
+def test_a_mark_in_the_last_class_of_a_sorted_table_is_no_delimiter(tmp_path, delimiter, label):
+    rows = [["a", "b", "kind"]] + [[f"{n}.5", "2", label if n > 29 else "sit"] for n in range(60)]
+    (tmp_path / "table.csv").write_text("\n".join(map(delimiter.join, rows)))
+    assert read_cells(tmp_path / "table.csv").rows == rows
