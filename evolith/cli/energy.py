@@ -88,9 +88,8 @@ def energy(
         from evolith.flows.msp430 import msp430_energy, msp430_training
 
         circuit = {"--liberty": liberty, "--table": table, "--clock": clock, "--rate": rate}
-        circuit |= {"--activity": activity, "--lean": lean}
-        circuit |= {"--no-gating": not gating}
-        refuse_given(circuit | {"--no-glitches": not glitches}, "does not apply to the MSP430")
+        choices = {"--lean": lean, "--no-gating": not gating, "--no-glitches": not glitches}
+        refuse_given({**circuit, "--activity": activity, **choices}, "does not apply to the MSP430")
         loaded, budget = loaded.in_form(form), trainer_budget(trainer_examples, trainer_columns)
         measure = partial(msp430_training, budget=budget) if trainer else msp430_energy
         print_cycles(measure(loaded, examples, cycle_energy_pj=cycle_energy, seed=seed), as_json)
