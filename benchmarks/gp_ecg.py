@@ -1,4 +1,7 @@
-"""GP features on MIT-BIH, in integers: their quality, and accuracy at a tenth of the energy."""
+"""GP features on MIT-BIH: quality, and accuracy at a tenth of the untuned `dwt-pca`'s energy.
+
+Against a tuned reference the saving is far smaller: see `gp_saving`.
+"""
 
 import time
 
@@ -86,7 +89,7 @@ def at_a_tenth(train: Dataset, test: Dataset) -> None:
     print(f"  by information: {informed.summary()}")
     show_metrics("by information", evolith.score(informed, test), 100 * exact.accuracy - 1)
     show("by information, energy of the features", (nj := features_nj(informed, test)), "nJ")
-    show("by information, the saving", reference_nj / nj, "times", least=10)
+    show("by information, the saving on untuned dwt-pca", reference_nj / nj, "times", least=10)
     # So was the number of components, from 6, 9 and 12.
     by_rmse = fitted(train, components=9, feature_energy_pj=BUDGET_PJ, generations=300, penalty=10)
     show_approximation("by RMSE", by_rmse, test)

@@ -1,4 +1,4 @@
-"""GP features on Bonn, five folds by segment: accuracy at a tenth of the energy of `bands`."""
+"""GP features on Bonn, five folds by segment: accuracy at a tenth of untuned `bands`' energy."""
 
 import numpy as np
 
@@ -67,7 +67,8 @@ def main() -> None:
     energies = [features_nj(d, unseen) for d, (_, unseen) in zip(informed, folds, strict=True)]
     show("bands, energy of the features, first fold", reference_nj, "nJ")
     show("by information, energy of the features, mean", np.mean(energies), "nJ")
-    show("by information, the saving", reference_nj / np.mean(energies), "times", least=10)
+    saving = reference_nj / np.mean(energies)
+    show("by information, the saving on untuned bands", saving, "times", least=10)
     show("by information, the saving in the worst fold", reference_nj / max(energies), "times")
     for what, design in (("bands", references[0]), ("by information", informed[0])):
         show(f"{what}, energy of the whole, first fold", whole_nj(design, test), "nJ")

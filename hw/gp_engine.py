@@ -12,7 +12,6 @@ from evolith.hw.circuit import Mode, Sequential
 from evolith.hw.fixed_point import shifted
 from evolith.hw.memory import BANK_WORDS, ram, word_at
 from evolith.hw.operators import CIRCUITS, Wires
-from evolith.hw.position import FAST_BITS, gray, gray_position
 from evolith.model.port import Port
 from evolith.model.stages.gp import GpFeatures
 from evolith.model.stages.gp_primitives import (
@@ -24,6 +23,8 @@ from evolith.model.stages.gp_primitives import (
 )
 
 Tables = dict[tuple[Any, ...], list[Value]]
+
+_DIGIT_BITS = 2  # of a sample's position: so short a Gray code counts without an adder
 
 
 def arithmetic_unit(
@@ -50,7 +51,11 @@ def arithmetic_unit(
 
 class GpEngine(Sequential[GpFeatures]):
     """It stores the taps as the frame goes by. Then, site by site, it takes a clock for each node
-    of the level and a clock for each weight."""
+    of the level and a clock for each weight.
+
+    The first decision after a reset or a write stores every tap, and notes which are read. Later
+    ones store only those.
+    """
 
     def modes(self) -> list[Mode]:
         """The other levels."""
@@ -67,16 +72,18 @@ class GpEngine(Sequential[GpFeatures]):
         levels, models = range(len(stage.levels)), range(stage.models)
         most = len(stage.genes[0])
         running, done = Signal(), Signal()
+        m.d.comb += self.i.ready.eq(~running & ~done)
+        moves = wire(m, self.i.valid & self.i.ready, name="moves")
+        last = self.i.payload[-1] if stage.takes.is_stream else Const(1)
         site, node = Signal(range(len(stage.sites))), Signal(range(len(stage.nodes) + 1))
         model, gene = Signal(range(stage.models)), Signal(range(most))
 
         # Operands are looked up from the coming state, to keep that out of the arithmetic's clock.
         state = node, model, gene
         next_node, next_model, next_gene = coming = [Signal.like(s) for s in state]
-        will_run = Signal()
-        m.d.comb += [Cat(coming).eq(Cat(state)), will_run.eq(running)]
-        m.d.sync += running.eq(will_run)
-        active = wire(m, running | will_run, name="active")
+        will_run, ends = Signal(), Signal()
+        m.d.comb += Cat(coming).eq(Cat(state))
+        active = wire(m, running | will_run | done, name="active")
         with m.If(running):
             m.d.sync += Cat(state).eq(Cat(coming))
 
@@ -106,19 +113,24 @@ class GpEngine(Sequential[GpFeatures]):
         operation = ahead(next_operation, "operation")
         narrowing = ahead(masked(b[:NARROWING_BITS], will_narrow), "narrowing")
         result = Signal(shape_of(stage.arithmetic.word))
-        taps = [pick(site, copies) for copies in self._taps(m, tables, running | done, will_run)]
+        live = Signal(len(stage.taps))
+        stored = self._taps(m, tables, live, moves, last)
+        taps = [pick(site, copies) for copies in stored]
         computed = ram(
             m, result.shape(), len(stage.nodes), address=node, data=result,
             write=running & evaluating, name="value",
         )  # fmt: skip
         values = [Const(0, result.shape()), *taps, *computed]
 
-        def read(index: Value) -> Value:
+        def address(index: Value) -> Value:
             known = will_run & (index <= len(taps) + next_node)
-            return pick(ahead(masked(index, known)[: ceil_log2(len(values))], "index"), values)
+            return ahead(masked(index, known)[: ceil_log2(len(values))], "index")
 
-        first = read(Mux(will_evaluate, a, of_next_gene("gene", genes=most)))
-        second = read(masked(b, will_evaluate & ~will_narrow))
+        addresses = (
+            address(Mux(will_evaluate, a, of_next_gene("gene", genes=most))),
+            address(masked(b, will_evaluate & ~will_narrow)),
+        )
+        first, second = (pick(each, values) for each in addresses)
         operands = masked(first, evaluating), second
         m.d.comb += result.eq(arithmetic_unit(m, stage.arithmetic, operation, *operands, narrowing))
 
@@ -150,10 +162,12 @@ class GpEngine(Sequential[GpFeatures]):
             m.d.comb += Cat(next_gene, next_model, next_node).eq(0)
             m.d.sync += site.eq(site + 1)
             with m.If(site == len(stage.sites) - 1):
-                m.d.comb += will_run.eq(0)
-                m.d.sync += [site.eq(0), done.eq(1)]
-        with m.If(done & self.o.ready):
-            m.d.sync += done.eq(0)
+                m.d.comb += ends.eq(1)
+                m.d.sync += site.eq(0)
+        m.d.comb += will_run.eq(moves & last | running & ~ends)
+        with m.If(active):
+            m.d.sync += [running.eq(will_run), done.eq(ends | done & ~self.o.ready)]
+        m.d.comb += live.eq(self._live(m, addresses, running, will_run))
         m.d.comb += [self.o.valid.eq(done), self.o.payload.eq(Cat(*features, level))]
         return m
 
@@ -164,36 +178,78 @@ class GpEngine(Sequential[GpFeatures]):
             for entry, register in entries
         }
 
-    def _taps(self, m: Module, tables: Tables, busy: Value, will_run: Signal) -> list[list[Value]]:
-        """Each tap's sample at each site. The last beat starts the engine."""
+    def _live(
+        self, m: Module, addresses: Sequence[Value], running: Value, will_run: Value
+    ) -> Value:
+        """A bit for each tap: whether the program may read it. One whole run shows which do."""
+        taps = len(self.stage.taps)
+        learning, saw_start, was_read = Signal(init=1), Signal(), Signal(taps)
+        with m.If(self.config.write):
+            m.d.sync += [learning.eq(1), saw_start.eq(0), was_read.eq(0)]
+        with m.Elif(learning & (running | will_run)):
+            reads = (Cat(each == 1 + tap for each in addresses).any() for tap in range(taps))
+            m.d.sync += [
+                learning.eq(will_run | ~saw_start),
+                saw_start.eq(saw_start | ~running),
+                was_read.eq(was_read | Cat(reads)),
+            ]
+        return was_read | learning.replicate(taps)
+
+    def _taps(
+        self, m: Module, tables: Tables, live: Value, moves: Value, last: Value
+    ) -> list[list[Value]]:
+        """Each `live` tap's sample at each site."""
         stage, port = self.stage, self.stage.takes
         channels, extent = unpack(self.i.payload, port), stage.extent
-        moves = wire(m, self.i.valid & self.i.ready, name="moves")
-        last = self.i.payload[-1] if port.is_stream else Const(1)
-        m.d.comb += self.i.ready.eq(~busy)
-        with m.If(moves):
-            m.d.comb += will_run.eq(last)
-        position = gray_position(m, port.samples or 1, moves, last)
+        position = _position(m, port.samples or 1, moves, last)
         places = [
             [_at_most(m, field, count - 1) for field, count in zip(fields, extent, strict=True)]
             for fields in (tables["tap", number] for number in range(len(stage.taps)))
         ]
-        taps: list[list[Value]] = [[] for _ in places]
+        banks = []
         for site, start in product(stage.sites, range(0, len(places), BANK_WORDS)):
-            bank = places[start : start + BANK_WORDS]
+            bank = slice(start, start + BANK_WORDS)
+            times = [wire(m, sample + site.sample, name="time") for _, sample in places[bank]]
+            banks.append((site, start, _matching(m, position, times, live[bank])))
+        # Every tap's enable implies this, so synthesis can put their clock gates under one.
+        stores = wire(m, moves & Cat(due.any() for *_, due in banks).any(), name="stores")
+        taps: list[list[Value]] = [[] for _ in places]
+        for site, start, due in banks:
+            awake = wire(m, stores & due.any(), name="awake")
             reach = channels[site.channel :][: extent.channel]
-            times = [wire(m, gray(sample + site.sample), name="time") for _, sample in bank]
-            # Taps are in the order of time, so a bank is kept from the stream for most of a frame.
-            near = [wire(m, t[FAST_BITS:] == position[FAST_BITS:], name="near") for t in times]
-            awake = wire(m, moves & Cat(near).any(), name="awake")
-            phase = wire(m, masked(position[:FAST_BITS], awake), name="phase")
             samples = [wire(m, masked(sample, awake), name="sample") for sample in reach]
-            for n, (channel, _) in enumerate(bank):
-                kept = Signal(channels[0].shape(), name=f"tap{start + n}", reset_less=True)
-                with m.If(awake & near[n] & (times[n][:FAST_BITS] == phase)):
-                    m.d.sync += kept.eq(multiplexer(channel, samples))
-                taps[start + n].append(kept)
+            for number, is_due in enumerate(due, start):
+                kept = Signal(channels[0].shape(), name=f"tap{number}", reset_less=True)
+                with m.If(awake & is_due):
+                    m.d.sync += kept.eq(multiplexer(places[number][0], samples))
+                taps[number].append(kept)
         return taps
+
+
+def _position(m: Module, samples: int, moves: Value, last: Value) -> list[Signal]:
+    """The sample on offer, in digits of Gray code from the lowest. Each rests until a carry."""
+    count = -(-ceil_log2(samples) // _DIGIT_BITS)
+    digits = [Signal(_DIGIT_BITS, name=f"position{n}") for n in range(count)]
+    carry: Value = Const(1)
+    for digit in digits:
+        with m.If(moves & (carry | last)):
+            m.d.sync += digit.eq(masked(Cat(~digit[1], digit[0]), ~last))
+        carry = wire(m, carry & (digit == 0b10), name="carry")
+    return digits
+
+
+def _matching(m: Module, position: Sequence[Value], times: Sequence[Value], live: Value) -> Value:
+    """A bit for each of a bank's times: whether it is `live` and equals the position.
+
+    Taps are in the order of time, so the slow digits keep the fast ones from a bank for most of a
+    frame.
+    """
+    near = live
+    for number, digit in reversed(list(enumerate(position))):
+        seen = wire(m, masked(digit, near.any()), name="seen")
+        own = ((time >> number * _DIGIT_BITS)[:_DIGIT_BITS] for time in times)
+        near = wire(m, near & Cat((each ^ each >> 1) == seen for each in own), name="near")
+    return near
 
 
 def _at_most(m: Module, value: Value, most: int) -> Value:

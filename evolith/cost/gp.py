@@ -25,7 +25,9 @@ from evolith.model.stages.gp_datapath import datapath_of
 _BYTE = 8
 _STIRS = 2  # a unit rests at zero, so one use changes its operands twice
 _STIRRED_WORDS = 16  # a read through one-hot selects costs as a multiplexer of so many
-_AWAKE = 0.3  # the share of a frame in which a tap sees the stream
+_BANK_TAPS = 8  # share the gates that keep the stream and the counter away from them
+_COUNTED_BITS = 8 / 3  # of the engine's counter, that take a clock for an average sample
+_MATCHES = 0.75  # bytes that each tap of a bank compares, for each that the bank stores
 _COUNTER_GATES, _CONTROL_GATES = 3, 3  # on the free-running clock
 _CONTROL_BITS = 40  # the engine's addresses, operation and weight, which load at every step
 _GLITCHES = 2  # at a unit's output, for each change; set from seven synthesized datapaths
@@ -103,15 +105,20 @@ def _engine(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
     taps, registers = sites * len(stage.taps), stage.registers()
     steps, values = nodes + weights, 1 + taps + len(stage.nodes)
     cost = settings_cost(registers, table) + _gates(values + stage.features, table)
-    cost += register_cost(taps * sample_bits + stage.features * stage.word.bits, 1, table)
+    stored = sites * _live_taps(stage)
+    cost += register_cost(taps * sample_bits, 1, table).used(stored / taps)
+    cost += register_cost(len(stage.taps) + 2, 0, table).used(0)  # which taps are live
+    cost += register_cost(stage.features * stage.word.bits, 1, table)
     cost += register_cost(len(stage.nodes) * word_bits, 1, table).used(
         nodes / (len(stage.nodes) or 1)
     )
-    cost += flag_cost(2, 0, table) + gate_cost(table) * (_COUNTER_GATES + _CONTROL_GATES)
-    cost += table.cost("gp_position", samples.bit_length()).used(samples)
-    # Each tap compares its own time with the counter.
-    watching = table.cost("gp_gate", sample_bits, busy) + table.cost("xor", _BYTE, 0.5)
-    cost += watching.used(samples * _AWAKE) * taps
+    cost += gate_cost(table) * (_COUNTER_GATES + _CONTROL_GATES)
+    counter_bits = samples.bit_length()
+    cost += register_cost(counter_bits, 1, table).used(samples * _COUNTED_BITS / counter_bits)
+    # Each tap compares its own time with the counter, but only while one in its bank is near.
+    matching = table.cost("xor", _BYTE, 0.5) * taps
+    cost += matching.used(_MATCHES * stored * min(_BANK_TAPS / taps, 1))
+    cost += (table.cost("gp_gate", sample_bits, busy) * (taps / _BANK_TAPS)).used(samples)
     cost += (counter_cost(steps, table) + register_cost(_CONTROL_BITS, 0.5, table)).used(steps)
     operand = table.cost("selector", values) * (word_bits / _BYTE)
     operand = operand.used(min(1, _STIRRED_WORDS / values))
@@ -122,6 +129,14 @@ def _engine(stage: GpFeatures, table: EnergyTable, busy: float) -> Cost:
     cost += table.cost("gp_unit", sample_bits).used(nodes)
     factors = word_bits, stage.weight_bits
     return cost + mac_cost("mac", factors, sum(factors) + 4, 1, table).used(weights)
+
+
+def _live_taps(stage: GpFeatures) -> int:
+    """How many the level reads."""
+    nodes = stage.nodes[: stage.active.nodes]
+    read = {node.a for node in nodes} | {node.b for node in nodes if node.operation != "narrow"}
+    read |= {value for genes in stage.genes for value in genes[: stage.active.genes]}
+    return len(read.intersection(range(1, 1 + len(stage.taps))))
 
 
 def _gates(registers: int, table: EnergyTable) -> Cost:

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from amaranth.sim import Simulator
 
 from evolith.cost.gp import features_pj
 from evolith.evo.gp.assembly import Frame, unweighted
 from evolith.evo.gp.search import GeneTerm
 from evolith.evo.gp.trees import token
 from evolith.flows.stage_energy import feature_energy
+from evolith.hw.gp_engine import GpEngine
 from evolith.model.port import Port
 from evolith.model.stages.fixed_point import Narrowing
 from evolith.model.stages.gp_datapath import datapath_of
@@ -107,3 +109,38 @@ def test_the_engine_finds_taps_in_any_order_in_every_bank():
         level=0,
     )
     assert measured(stage, "programmable").cycles == 35 + 2 * (9 + 2) + 1
+
+
+@pytest.mark.parametrize("write_after", [0, 12, 18])  # between decisions, or wrongly within a run
+def test_the_engine_stores_an_unread_tap_again_once_a_write_makes_it_live(write_after):
+    """Only the higher level reads the third tap."""
+    low = FEATURES.replace(nodes=[("sub", 1, 2), *FEATURES.nodes[1:]], level=0)
+    engine, x = GpEngine(low, "programmable"), low.inputs.random(5, np.random.default_rng(0))
+    payloads = low.takes.to_bits(x) @ (1 << np.arange(low.takes.payload_bits))
+    given = []
+
+    async def decide(ctx, beats, write_at):
+        beats, clock = beats.tolist(), 0
+        while not ctx.get(engine.o.valid):
+            ctx.set(engine.config.write, clock == write_at)
+            ctx.set(engine.i.valid, offers := clock > 0 and bool(beats))
+            ctx.set(engine.i.payload, beats.pop(0) if offers else 0)
+            clock += 1
+            await ctx.tick()
+        given.append(ctx.get(engine.o.payload))
+        await ctx.tick()
+
+    async def bench(ctx):
+        ctx.set(engine.o.ready, 1)
+        ctx.set(engine.config.data, 1)  # to address 0, the level
+        for number, beats in enumerate(payloads):
+            await decide(ctx, beats, write_after if number == 2 else None)
+
+    simulator = Simulator(engine)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+    features = np.concatenate([low.run(x[:2]), low.replace(level=1).run(x[2:])])
+    wanted = low.gives.to_bits(features)[:, 0] @ (1 << np.arange(low.gives.payload_bits))
+    sound = [0, 1, 3, 4] if write_after else range(5)
+    assert [given[n] for n in sound] == [wanted[n] for n in sound]
