@@ -21,6 +21,7 @@ from evolith.model.training import Framing, TableLayout
 from evolith.tools.files import AnyPath, read_bytes, write_text
 
 DESIGN_LIMIT_MB = 64
+_FEWEST_INTERVALS = 4  # between events, in a window that may stand for a signal
 
 
 Data: TypeAlias = AnyPath | TableFile | Dataset | ArrayLike
@@ -119,8 +120,11 @@ def _stream_for(design: Design, data: Data, y: ArrayLike | None, labelled: bool)
         data = np.reshape(data, (-1, 1))
     found = _resolved(data, y, labelled)
     if isinstance(found, Dataset) and found.x.ndim == 3:
-        if found.beat_at is not None:
-            require_signal(found, runs_of(found))
+        runs, framing = runs_of(found), design.framing
+        interval = framing.hop or framing.window if framing else 0
+        longest = max(map(len, runs.samples), default=0)
+        if found.beat_at is not None or longest < _FEWEST_INTERVALS * interval:
+            require_signal(found, runs)
         return found
     source = found.source if isinstance(found, Dataset) else found.path
     if labelled:

@@ -1,5 +1,6 @@
 """The arrays in which an `.npz` set keeps its runs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,25 @@ def read_runs(arrays: NpzArrays, data: Dataset) -> StoredRuns | None:
         return _runs(arrays, data)
     except InputError as error:
         raise InputError(f"{error}; mend that, or save the set without {SAMPLES}") from error
+
+
+def around_beats(data: Dataset) -> Dataset:
+    """A set with annotated beats need not state `beat_at` and `hop`, since those show them."""
+    if not (runs := data.runs) or not runs.beats or not len(data):
+        return data
+    places, beat_at = runs.beats.places, data.beat_at
+    if beat_at is None:
+        firsts = runs.ends + 1 - data.samples
+        own = places[(firsts[0] <= places) & (places <= runs.ends[0])] - firsts[0]
+        if not (shared := [int(at) for at in own if np.isin(firsts + at, places).all()]):
+            return data
+        beat_at = min(shared, key=lambda at: abs(at - data.samples // 2))
+    return replace(data, beat_at=beat_at, hop=data.hop or _mean_interval(runs, places))
+
+
+def _mean_interval(runs: StoredRuns, places: Indices) -> float | None:
+    intervals = np.diff(places)[np.diff(runs.placed(places)[0]) == 0]
+    return float(intervals.mean()) if intervals.any() else None
 
 
 def _runs(arrays: NpzArrays, data: Dataset) -> StoredRuns:

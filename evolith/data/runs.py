@@ -134,7 +134,8 @@ def annotations_of(data: Dataset, runs: Runs) -> list[Beats]:
     require_signal(data, runs)
     if runs.beats is None:
         raise InputError(
-            f"{data.source}: it has no annotated beats; cut it with `evolith windows --beats`"
+            f"{data.source}: it has no annotated beats; cut it with `evolith windows --beats`, "
+            "or save it with beat_runs, beat_places and beat_labels"
         )
     if not data.rate_hz:
         raise InputError(f"{data.source}: to match beats in time, it needs a sampling rate")

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from evolith.data.dataset import Dataset, Event
 from evolith.data.names import distinct, listed
 from evolith.data.npz_arrays import NUMBERS, NpzArrays
-from evolith.data.run_arrays import SAMPLES, read_runs, run_arrays
+from evolith.data.run_arrays import SAMPLES, around_beats, read_runs, run_arrays
 from evolith.errors import InputError
 from evolith.tools.files import AnyPath
 
@@ -115,7 +115,7 @@ def _dataset(arrays: NpzArrays, label: str | None, group: str | None) -> Dataset
     events += [_tuple(arrays.numbers(name, None)) for name in _EVENT_ARRAYS[2:]]
     if len(set(map(len, events))) > 1:
         raise InputError(f"the arrays {listed(_EVENT_ARRAYS)} must be equally long")
-    return replace(
+    data = replace(
         data,
         columns=channels,
         labels=arrays.texts(label or "y", len(data)),
@@ -130,6 +130,7 @@ def _dataset(arrays: NpzArrays, label: str | None, group: str | None) -> Dataset
         units=_tuple(arrays.texts("units", len(channels))),
         runs=read_runs(arrays, data),
     )
+    return around_beats(data)
 
 
 def _tuple(array: NDArray[Any] | None) -> tuple[Any, ...]:

@@ -66,6 +66,11 @@ def _searched(
     runs, codes = CodedRuns.of(scaling, data)
     if runs.note:
         progress.announce(runs.note)
+    if runs.beats:
+        progress.announce(
+            "The windows do not all have an annotated beat at one place, so the circuit will "
+            "classify windows, and find no beats. To make it find them, save the set with beat_at."
+        )
     task = StreamTask(
         runs=codes,
         word=scaling.word,
