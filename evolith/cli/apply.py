@@ -10,8 +10,8 @@ from evolith.cli.common import (
     FormOption,
     Header,
     Json,
-    LeanOption,
     Label,
+    LeanOption,
     print_json,
     print_lines,
 )
@@ -115,9 +115,9 @@ def print_score(result: "Score") -> None:
 
 
 def _print_beats(result: "Score", beats: "BeatMetrics") -> None:
-    from evolith.report.beats import MATCHING, class_rows, comparison_rows, overall_lines
+    from evolith.report.beats import class_rows, comparison_rows, matching, overall_lines
 
-    print_table(MATCHING, class_rows(beats))
+    print_table(matching(result), class_rows(beats))
     if lines := overall_lines(result, beats):
         print("In all:")
         print_lines(lines)

@@ -1,5 +1,6 @@
 """`evolith join`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -26,3 +27,7 @@ def join(
         print_json({"design": output, "summary": joined.summary()})
     else:
         print(f"Saved {output}: {joined.summary()}.")
+    sys.stderr.write(
+        "Warning: the classifier was not trained at this detector's triggers, so it may be far "
+        "less accurate now. Check it with `evolith score`, or use `evolith fit --detector`.\n"
+    )

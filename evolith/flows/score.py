@@ -20,8 +20,8 @@ from evolith.data.split import Split
 from evolith.data.unseen import Novelty, Standing
 from evolith.errors import InputError
 from evolith.flows.approximation import Comparison, Own, compare
-from evolith.flows.measure import Figures, Yardstick
 from evolith.flows.lean import made_lean
+from evolith.flows.measure import Figures, Yardstick
 from evolith.model.bounds import Lean
 from evolith.model.design import Design
 from evolith.model.port import Integers
@@ -104,6 +104,7 @@ class Score(Figures, Caveats):
     # For a design that finds events. Its examples are the annotated beats.
     beats: BeatMetrics | None = None
     records: dict[str, BeatMetrics] | None = None
+    beat_interval_s: float | None = None  # the median, between annotations
     # For GP features that approximate a reference; `approximation.Comparison` explains them.
     feature_quality: float | None = None
     unaware: Figures | None = None
@@ -260,7 +261,8 @@ def scored(
     )
     if coded and design.finds_events:
         figures, beats, records = _beats_scored(design, data, coded, yardstick)
-        return made(**vars(figures), beats=beats, records=records)
+        interval_s = _beat_interval_s(data, coded.runs)
+        return made(**vars(figures), beats=beats, records=records, beat_interval_s=interval_s)
     own = coded.scores(design) if coded else scores_on(design, data)
     scores = np.full((len(data), len(yardstick.labels)), own.min() - 1)
     scores[:, indices_of(np.array(design.labels), yardstick.labels, data.source)] = own
@@ -291,6 +293,11 @@ def _beats_scored(
         BeatMetrics.of(pairs.confusion(len(labels)), labels),
         {name: BeatMetrics.of(confusion, labels) for name, confusion in confusions.items()},
     )
+
+
+def _beat_interval_s(data: Dataset, runs: Runs) -> float | None:
+    intervals = np.concatenate([np.diff(each.places) for each in annotations_of(data, runs)])
+    return float(np.median(intervals)) / data.rate_hz if len(intervals) and data.rate_hz else None
 
 
 def _clusters(runs: Runs, each_run: list[Pairs]) -> Indices:

@@ -40,7 +40,10 @@ def join(framed: Design, events: Design) -> Design:
     if training := framed.training:
         seen = events.training.witnesses if events.training else ()
         witnesses = tuple(dict.fromkeys([*training.witnesses, *seen]))
-        training = training.replace(witnesses=witnesses, confirmed=None, folds=())
+        # What the fit measured does not hold behind another detector.
+        training = training.replace(
+            witnesses=witnesses, confirmed=None, folds=(), front=None, operating_point=None
+        )
     return framed.replace(detector=detector, training=training)
 
 

@@ -10,10 +10,18 @@ from evolith.report.wording import against_trivial, figure, percent
 
 Rows = list[list[str]]  # the first holds the headings
 
-MATCHING = (
-    f"A detection matches an annotation within {1000 * TOLERANCE_S:g} ms. "
-    "Missed and false beats count against each class."
-)
+
+def matching(score: Score) -> str:
+    rule = (
+        f"A detection matches an annotation within {1000 * TOLERANCE_S:g} ms. "
+        "Missed and false beats count against each class."
+    )
+    if not score.beat_interval_s or score.beat_interval_s > 2 * TOLERANCE_S:
+        return rule
+    return (
+        f"{rule} These beats are only {1000 * score.beat_interval_s:.3g} ms apart, so nearly any "
+        "moment matches one: the figures for finding them check their number, not their times."
+    )
 
 
 def share(fraction: float | None) -> str:

@@ -50,7 +50,7 @@ def beat_accuracy(score: Score, found: BeatMetrics) -> Section:
         grids += [Grid([["In all", ""], *lines.items()]), Grid(beats.confusion_rows(found))]
     if score.records and len(score.records) > 1:
         grids.append(Grid(beats.comparison_rows("Record", score.records, score.positive)))
-    text = f"On {score.basis()}. {beats.MATCHING}"
+    text = f"On {score.basis()}. {beats.matching(score)}"
     return Section("Accuracy", [text, *wording.caveat_lines(score), *grids])
 
 

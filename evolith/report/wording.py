@@ -74,7 +74,11 @@ def trivial_lines(figures: "Figures") -> dict[str, str]:
 def caveat_lines(caveats: "Caveats") -> list[str]:
     lines = [caveats.note] if caveats.note else []
     if caveats.clipped:
-        lines.append(f"{caveats.clipped:,} values lay outside the input range and were clipped.")
+        lines.append(
+            f"{caveats.clipped:,} values lay outside the input range and were clipped."
+            if caveats.clipped > 1
+            else "1 value lay outside the input range and was clipped."
+        )
     if caveats.unsettled:
         lines.append(
             f"The circuit had not yet settled, after the start of a run, at {caveats.unsettled:,} "

@@ -145,12 +145,18 @@ def test_energy_counts_all_of_the_wrapper(beats, design):
     assert cost.clock_hz == pytest.approx(wrapper.description()["least_clock_hz"], rel=0.01)
 
 
-def test_the_command_joins_two_files(alone, edges, design, tmp_path):
+def test_the_command_joins_two_files(alone, edges, design, tmp_path, capsys):
     paths = [str(tmp_path / name) for name in ("framed.json", "events.json", "joined.json")]
     evolith.save(alone, paths[0])
     evolith.save(edges, paths[1])
     assert run(["join", *paths[:2], "-o", paths[2]]) == 0
     assert evolith.load(paths[2]) == design
+    assert "not trained at this detector's triggers" in capsys.readouterr().err
+
+
+def test_joining_drops_the_figures_of_an_operating_point(alone, edges, beats):
+    moved = evolith.threshold(alone, beats, sensitivity=0.9).design
+    assert moved.training.operating_point and not join(moved, edges).training.operating_point
 
 
 @pytest.mark.parametrize(

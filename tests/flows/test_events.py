@@ -11,6 +11,7 @@ import wfdb
 from wfdb.processing import compare_annotations
 
 import evolith
+from evolith.data.inputs import training_data
 from evolith.data.runs import runs_of
 from evolith.data.split import hold_out
 from evolith.data.unseen import training_record
@@ -23,6 +24,7 @@ from evolith.model.scaling import Column, Scaling
 from evolith.model.stages.events import EventClassifier
 from evolith.model.stream_builder import MachineBuilder
 from evolith.model.training import Framing, Learning
+from evolith.report.beats import matching
 from evolith.report.folds import rows
 from evolith.search.front import place_of
 
@@ -137,6 +139,24 @@ def test_windows_taken_out_with_numpy_take_their_beats_along(records, tmp_path):
     assert evolith.score(DESIGN, tmp_path / "end.npz").examples == 10
 
 
+def test_a_numpy_sets_beats_show_their_place_and_pace(records, tmp_path):
+    evolith.write_windows(records[0], tmp_path / "all.npz", **CUT, before="7samples")
+    arrays = dict(np.load(tmp_path / "all.npz"))
+    del arrays["beat_at"], arrays["hop"]
+    np.savez(tmp_path / "own.npz", **arrays)
+    own = training_data(tmp_path / "own.npz").dataset
+    assert (own.beat_at, own.hop) == (7, 100)
+    arrays["beat_places"][3] += 1
+    np.savez(tmp_path / "own.npz", **arrays)
+    assert training_data(tmp_path / "own.npz").dataset.beat_at is None
+
+
+def test_a_score_says_when_any_moment_would_match(data):
+    fast = DESIGN.replace(framing=DESIGN.framing.replace(rate_hz=400))
+    assert "250 ms apart" in matching(evolith.score(fast, replace(data, rate_hz=400)))
+    assert "apart" not in matching(evolith.score(DESIGN, data))
+
+
 def test_a_split_by_time_hides_each_side_from_the_other(records):
     data = evolith.windows(records[0] / "a", **CUT)
     split = hold_out(data, 0.3, 0)
@@ -202,6 +222,9 @@ def test_a_set_that_cannot_show_beats_is_refused(records, data):
     for work in (evolith.score, evolith.predict, lambda _, d: evolith.fit(d, features="stream")):
         with pytest.raises(InputError, match="needs the continuous signal"):
             work(DESIGN, no_runs)
+    with pytest.raises(InputError, match="needs the continuous signal"):
+        evolith.predict(DESIGN, data.x)
+    assert evolith.predict(DESIGN, runs_of(data).samples[0].T[None]).events  # one long window
     with pytest.raises(InputError, match="no annotated beats"):
         evolith.score(DESIGN, replace(data, runs=replace(data.runs, beats=None)))
     with pytest.raises(InputError, match="no channel 'II'"):

@@ -67,7 +67,7 @@ def _bare(found: FoundDetector, scaling: Scaling, task: EventTask) -> Trained:
             curve=curve,
             stopped_at=gates,
         ),
-        merit=Merit(found.f1, 0.0, F1, 0.0, 0.0, "none held out"),
+        merit=Merit(found.f1, 0.0, F1, 0.0, 0.0, "here the training beats themselves"),
     )
 
 
