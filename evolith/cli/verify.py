@@ -40,7 +40,9 @@ def verify(
     from evolith.flows.verify import verify
 
     table = TableFile(data, header=header, decimal=decimal) if data else None
-    check = verify(load(design), table, rtl=rtl, name=name, port=port, form=form, lean=lean, seed=seed)
+    check = verify(
+        load(design), table, rtl=rtl, name=name, port=port, form=form, lean=lean, seed=seed
+    )
     if as_json:
         print_json(check)
     else:

@@ -22,7 +22,10 @@ _STRETCH = 2**16  # samples that a chip takes from reset
 
 @dataclass(frozen=True)
 class BeatTrial:
-    """`runs` are stretches from all over a set, with a window at each sample. The examples are their beats."""
+    """`runs` are stretches from all over a set, with a window at each sample.
+
+    The examples are their beats.
+    """
 
     runs: CodedRuns
     annotated: list[Marks]
