@@ -21,7 +21,7 @@ from evolith.model.port import Integers
 from evolith.tools import interrupt
 
 _POOLED_MEASURES = 400
-_MUTANTS, _ADDED = 40, 6  # in a generation
+_MUTANTS, _ADDED = 8, 3  # in a generation. More only tune the terms to the training subjects.
 _NICHE, _REACH = 0.02, 1.2  # shares of the budget: each has its best, and some lie past the end
 _OFFERED = (1.04, 1.0, 0.96, 0.92, 0.85, 0.72, 0.55, 0.4)  # since sizes are estimates
 _RATE = 0.8e-5  # of the loss without terms: what a gate has to gain

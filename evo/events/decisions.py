@@ -17,7 +17,7 @@ from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 
 _LIFT = 2.0  # of the classes other than the usual one, while terms are chosen
-_RIDGE = 2e-3  # on standardised terms. It favours several views of what sets a class apart.
+_RIDGE = 6e-3  # on standardised terms. It favours several views of what sets a class apart.
 # Usual events of a new wearer lie about their medians as ever, but the others stand out less than
 # those for which the terms were chosen. So a threshold leans towards them.
 _LEAN = 1.5
@@ -88,7 +88,8 @@ class Decision:
         return ForkFit(terms, slopes, hessian, loss if np.isfinite(loss) else np.inf)
 
     def gains(self, fit: ForkFit, candidates: Array, rng: np.random.Generator) -> Floats:
-        """Of adding each column of events × terms, by a score test on the doubtful events."""
+        """Of adding each column of events × terms, by a score test on the doubtful events.
+        A score loses its standard error over the groups, and so most of what one alone gives."""
         x = self._x(fit.terms)
         chance = 0.5 + 0.5 * np.tanh(fit.slopes @ x / 2)
         errors, curvatures = (
@@ -104,8 +105,13 @@ class Decision:
         residual = (errors / roots).astype(np.float32)
         residual -= basis @ (residual @ basis)
         whole = np.einsum("ij,ij->j", columns, columns)
-        unexplained = whole - ((basis.T @ columns) ** 2).sum(axis=0)
-        gains: Floats = (residual @ columns) ** 2 / (np.abs(unexplained) + 1e-3 * whole + 1e-12)
+        explained = basis.T @ columns
+        unexplained = whole - (explained**2).sum(axis=0)
+        groups = self.groups[self._rows[rows]]
+        residuals = residual * (groups == np.unique(groups)[:, None])
+        scores = residuals @ columns - residuals @ basis @ explained
+        sure = np.maximum(np.abs(scores.sum(axis=0)) - scores.std(axis=0) * len(scores) ** 0.5, 0)
+        gains: Floats = sure**2 / (np.abs(unexplained) + 1e-3 * whole + 1e-12)
         return gains
 
     def rounded(self, fit: ForkFit, tariff: EventTariff, rate: float) -> WeightedSum:
