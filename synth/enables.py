@@ -36,7 +36,7 @@ class Condition(NamedTuple):
     level: bool
 
 
-class Trace(NamedTuple):
+class ConditionTrace(NamedTuple):
     """Where a condition held in the trial: a word of lanes for each clock that was kept."""
 
     now: Words
@@ -51,8 +51,8 @@ class Trace(NamedTuple):
         """In a clock."""
         return np.bitwise_count(self.now ^ self.before).mean(axis=-1) / 64
 
-    def either(self, other: "Trace") -> "Trace":
-        return Trace(self.now | other.now, self.before | other.before)
+    def either(self, other: "ConditionTrace") -> "ConditionTrace":
+        return ConditionTrace(self.now | other.now, self.before | other.before)
 
 
 class EnableLogic:
@@ -97,11 +97,11 @@ class EnableLogic:
         enables = (Condition(net, True) for net in self.registers)
         return {enable.net: implied[enable] or frozenset({enable}) for enable in enables}
 
-    def traces(self, conditions: Collection[Condition], frame_beats: int | None) -> Trace:
+    def traces(self, conditions: Collection[Condition], frame_beats: int | None) -> ConditionTrace:
         """A row for each, from a seeded trial on random inputs, which needs no user's data."""
         kept = _trial(self.netlist, [condition.net for condition in conditions], frame_beats)
         inverted = np.array([0 if condition.level else ALL for condition in conditions], np.uint64)
-        return Trace(*(np.ascontiguousarray((words ^ inverted).T) for words in kept))
+        return ConditionTrace(*(np.ascontiguousarray((words ^ inverted).T) for words in kept))
 
     def _cone(self, nets: Iterable[int]) -> Iterable[int]:
         """They and all that they depend on within a clock, sources first."""

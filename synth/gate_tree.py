@@ -7,7 +7,7 @@ from statistics import mean
 import numpy as np
 
 from evolith.sim.gates import ALL, Words
-from evolith.synth.enables import Condition, EnableLogic, Trace
+from evolith.synth.enables import Condition, ConditionTrace, EnableLogic
 from evolith.synth.library import Library, Pin
 
 _PARENT_LEVELS = 2  # each takes a gate's delay from the time that the enables have
@@ -29,7 +29,7 @@ class Branch:
 
     opens: tuple[Condition, ...]
     implies: frozenset[Condition]
-    trace: Trace
+    trace: ConditionTrace
     flops: Sequence[str] = ()
     children: Sequence["Branch"] = ()
     gated: bool = True
@@ -106,7 +106,7 @@ def gate_tree(logic: EnableLogic, library: Library, frame_beats: int | None) -> 
     implied = logic.implications()
     conditions = _worth_tracing(implied)
     rows = logic.traces(conditions, frame_beats)
-    traces = dict(zip(conditions, map(Trace, *rows), strict=True))
+    traces = dict(zip(conditions, map(ConditionTrace, *rows), strict=True))
     branches = [
         Branch(
             opens=(Condition(enable, True),),
@@ -132,18 +132,24 @@ def _worth_tracing(implied: Mapping[int, frozenset[Condition]]) -> list[Conditio
 
 
 def _with_parents(
-    branches: list[Branch], traces: Mapping[Condition, Trace], prices: _Prices, always: Words
+    branches: list[Branch],
+    traces: Mapping[Condition, ConditionTrace],
+    prices: _Prices,
+    always: Words,
 ) -> Iterator[Branch]:
     """One more level. Each parent is the one that saves the largest share of what it covers,
     which gives a memory of n words about √n parents, and a resting configuration one."""
     covers: dict[tuple[Condition, ...], list[int]] = {}
-    term_traces: dict[tuple[Condition, ...], Trace] = {}
+    term_traces: dict[tuple[Condition, ...], ConditionTrace] = {}
     for number, branch in enumerate(branches):
         own = {(condition,): traces[condition] for condition in sorted(branch.implies)}
         for term, trace in (own | {branch.opens: branch.trace}).items():
             covers.setdefault(term, []).append(number)
             term_traces[term] = trace
-    terms, rows = list(covers), Trace(*map(np.array, zip(*term_traces.values(), strict=True)))
+    terms, rows = (
+        list(covers),
+        ConditionTrace(*map(np.array, zip(*term_traces.values(), strict=True))),
+    )
     sizes = np.array([len(term) for term in terms])
     term_of, branch_of = np.array([(t, b) for t, term in enumerate(terms) for b in covers[term]]).T
     # What each branch would save for each share of the pulses that it is spared.
@@ -152,12 +158,12 @@ def _with_parents(
 
     while True:
         chosen: list[int] = []
-        left, trace, best = waiting.copy(), Trace(~always, ~always), -np.inf
+        left, trace, best = waiting.copy(), ConditionTrace(~always, ~always), -np.inf
         while True:
             added = np.bincount(term_of, (loads * left)[branch_of], len(terms))
             if not len(useful := np.flatnonzero(added > 0)):
                 break
-            wider = trace.either(Trace(rows.now[useful], rows.before[useful]))
+            wider = trace.either(ConditionTrace(rows.now[useful], rows.before[useful]))
             overhead = prices.overhead(
                 1, duty := wider.duty, wider.toggles, sizes[chosen].sum() + sizes[useful]
             )
@@ -165,7 +171,7 @@ def _with_parents(
             if saved[pick := int(saved.argmax())] <= best:
                 break
             chosen.append(int(useful[pick]))
-            best, trace = saved[pick], Trace(wider.now[pick], wider.before[pick])
+            best, trace = saved[pick], ConditionTrace(wider.now[pick], wider.before[pick])
             left[covers[terms[chosen[-1]]]] = False
         if best <= 0:
             break

@@ -15,7 +15,7 @@ NO_BEAT = 0  # as in the circuit's output, in which a class is its index plus 1
 IGNORED = -1
 
 
-class Marks(NamedTuple):
+class BeatMarks(NamedTuple):
     """A run's annotated or detected beats. An annotation's code may be `IGNORED`."""
 
     places: Indices  # rising
@@ -30,7 +30,7 @@ class Pairs(NamedTuple):
     detected: Indices
 
     @classmethod
-    def of(cls, annotated: Marks, detected: Marks, tolerance: int, spans: Indices) -> Self:
+    def of(cls, annotated: BeatMarks, detected: BeatMarks, tolerance: int, spans: Indices) -> Self:
         """Those within `spans`. An ignored beat need not be found, and to find it is no error."""
         partners = match(annotated.places, detected.places, tolerance)
         false = inverse(partners, len(detected.places)) == UNMATCHED

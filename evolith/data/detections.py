@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from evolith.data.beat_metrics import IGNORED, Marks, Pairs
+from evolith.data.beat_metrics import IGNORED, BeatMarks, Pairs
 from evolith.data.dataset import Dataset, Indices
 from evolith.data.decisions import CodedRuns
 from evolith.data.labels import label_key
@@ -66,21 +66,21 @@ def detections_on(design: Design, coded: CodedRuns) -> list[Detections]:
     return found
 
 
-def annotated_marks(data: Dataset, runs: Runs, labels: Sequence[str]) -> list[Marks]:
+def annotated_marks(data: Dataset, runs: Runs, labels: Sequence[str]) -> list[BeatMarks]:
     """A bare detector has one label, which then stands for every other."""
     every = annotations_of(data, runs)
     if len(labels) == 1:
-        return [Marks(places, np.where(names == "", IGNORED, 1)) for places, names in every]
+        return [BeatMarks(places, np.where(names == "", IGNORED, 1)) for places, names in every]
     data.class_indices(labels)  # which refuses a window of another class
     code = {label_key(label): number for number, label in enumerate(labels, 1)}
     return [
-        Marks(places, np.array([code.get(label_key(n), IGNORED) for n in names.tolist()], int))
+        BeatMarks(places, np.array([code.get(label_key(n), IGNORED) for n in names.tolist()], int))
         for places, names in every
     ]
 
 
 def paired(
-    data: Dataset, runs: Runs, labels: Sequence[str], detected: Sequence[Marks]
+    data: Dataset, runs: Runs, labels: Sequence[str], detected: Sequence[BeatMarks]
 ) -> list[Pairs]:
     """For each run, within the stretches that the set stands for."""
     annotated = annotated_marks(data, runs, labels)

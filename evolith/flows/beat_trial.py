@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from evolith.data.beat_metrics import IGNORED, NO_BEAT, Marks
+from evolith.data.beat_metrics import IGNORED, NO_BEAT, BeatMarks
 from evolith.data.dataset import Dataset
 from evolith.data.decisions import CodedRuns
 from evolith.data.detections import annotated_marks
@@ -28,7 +28,7 @@ class BeatTrial:
     """
 
     runs: CodedRuns
-    annotated: list[Marks]
+    annotated: list[BeatMarks]
     delay_samples: int
     tolerance: int
 
@@ -47,7 +47,7 @@ class BeatTrial:
         samples, annotated = [], []
         for run, first, stop in spans[::step]:
             inside = slice(*np.searchsorted(marks[run].places, [first, stop]))
-            annotated.append(Marks(marks[run].places[inside] - first, marks[run].codes[inside]))
+            annotated.append(BeatMarks(marks[run].places[inside] - first, marks[run].codes[inside]))
             samples.append(runs.samples[run][first:stop])
         if all(np.all(each.codes == IGNORED) for each in annotated):
             raise InputError(f"{data.source}: it has too few labelled beats to try a chip on")
@@ -84,7 +84,7 @@ class BeatTrial:
         )
         return np.concatenate(list(map(self._classes, self.annotated, each_run)))
 
-    def _classes(self, annotated: Marks, outputs: Integers) -> Integers:
+    def _classes(self, annotated: BeatMarks, outputs: Integers) -> Integers:
         samples, beats = np.flatnonzero(outputs > NO_BEAT), annotated.places
         if not len(beats):
             return beats

@@ -8,7 +8,7 @@ from evolith.synth.timing import round_clock_hz
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pace:
+class DecisionPace:
     """How examples arrive in real time."""
 
     rate_hz: float  # decisions in a second

@@ -6,7 +6,7 @@ import numpy as np
 
 from evolith.data.dataset import Dataset
 from evolith.data.excerpts import excerpts
-from evolith.flows.clock import Pace
+from evolith.flows.clock import DecisionPace
 from evolith.hw.triggered import front_verilog
 from evolith.model.design import Design
 from evolith.model.triggered import Triggered
@@ -35,7 +35,7 @@ def detector_energy(
     design: Design,
     data: Dataset,
     library: Library,
-    pace: Pace,
+    pace: DecisionPace,
     clock_hz: float,
     *,
     gating: bool,

@@ -20,7 +20,7 @@ from evolith.flows.buffer import (
     estimated_buffer,
     synthesized_buffer,
 )
-from evolith.flows.clock import Pace, check_keeps_up, check_least_clock, clock_met
+from evolith.flows.clock import DecisionPace, check_keeps_up, check_least_clock, clock_met
 from evolith.flows.detector_energy import DetectorEnergy, detector_energy
 from evolith.flows.gate_runs import GateRuns
 from evolith.flows.lean import made_lean
@@ -141,7 +141,7 @@ def energy(
         runs = GateRuns(
             design=design, mapped=mapped, timing=timing, latency=rtl.latency, glitches=glitches
         )
-        pace = Pace(rate_hz=rate_hz, hop=hop) if rate_hz else None
+        pace = DecisionPace(rate_hz=rate_hz, hop=hop) if rate_hz else None
         least_hz = _least_clock_hz(runs, rtl, needed, pace, clock_hz) if pace else None
         lowered = not (clock_hz or pace) and timing.critical_path_ns * DEFAULT_CLOCK_HZ > 1e9
         if least_hz and not clock_hz:
@@ -233,7 +233,11 @@ def energy(
 
 
 def _least_clock_hz(
-    runs: GateRuns, rtl: Rtl, buffer: WindowBuffer | None, pace: Pace, asked_hz: float | None
+    runs: GateRuns,
+    rtl: Rtl,
+    buffer: WindowBuffer | None,
+    pace: DecisionPace,
+    asked_hz: float | None,
 ) -> float:
     """The slowest clock at which no sample waits. The user's may be slower, if it keeps up."""
     flat_out, sample_hz = runs.throughput(), pace.rate_hz * pace.hop

@@ -7,7 +7,7 @@ import numpy as np
 
 from evolith.data.dataset import Dataset
 from evolith.data.excerpts import excerpts
-from evolith.flows.clock import Pace
+from evolith.flows.clock import DecisionPace
 from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.sim.activity import Throughput, throughput
@@ -41,7 +41,7 @@ class GateRuns:
         frame = takes.to_bits(takes.extremes()[:1])[0]
         return throughput(self.mapped.netlist, frame, latency=self.latency)
 
-    def on(self, data: Dataset, seed: int, pace: Pace | None, clock_hz: float) -> Simulated:
+    def on(self, data: Dataset, seed: int, pace: DecisionPace | None, clock_hz: float) -> Simulated:
         """Without a `pace`, beats come back to back."""
         if self.design.has_state:
             return self._on_runs(data, seed, clock_hz / (pace.rate_hz * pace.hop) if pace else 0)

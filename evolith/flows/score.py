@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evolith.data.beat_metrics import NO_BEAT, BeatMetrics, Marks, Pairs
+from evolith.data.beat_metrics import NO_BEAT, BeatMarks, BeatMetrics, Pairs
 from evolith.data.dataset import Dataset, Indices
 from evolith.data.decisions import CodedRuns, scores_on
 from evolith.data.detections import at_windows, detections_on, is_raw, origins_of, paired
@@ -281,7 +281,7 @@ def _beats_scored(
     runs, labels = coded.runs, yardstick.labels
     annotations_of(data, runs)  # before the runs are played
     codes = np.r_[NO_BEAT, 1 + indices_of(np.array(design.labels), labels, data.source)]
-    found = [Marks(each.places, codes[each.outputs]) for each in detections_on(design, coded)]
+    found = [BeatMarks(each.places, codes[each.outputs]) for each in detections_on(design, coded)]
     pairs = Pairs.joined(each_run := paired(data, runs, labels, found))
     if not np.any(pairs.annotated != NO_BEAT):
         raise InputError(f"{data.source}: none of its annotated beats has a label to score")

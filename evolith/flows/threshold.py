@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evolith.data.beat_metrics import NO_BEAT, Marks, Pairs
+from evolith.data.beat_metrics import NO_BEAT, BeatMarks, Pairs
 from evolith.data.dataset import Dataset
 from evolith.data.decisions import CodedRuns, scores_on
 from evolith.data.detections import detections_on, paired
@@ -252,7 +252,7 @@ def _set_on_beats(
     # With its number for a code, each detection leads back to its margin.
     firsts = np.cumsum([1, *(len(each.places) for each in found)])
     numbered = [
-        Marks(each.places, np.arange(*ends))
+        BeatMarks(each.places, np.arange(*ends))
         for each, ends in zip(found, pairwise(firsts), strict=True)
     ]
     _, annotated, numbers = Pairs.joined(paired(data, coded.runs, design.labels, numbered))

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from evolith.data.beat_metrics import IGNORED, NO_BEAT, Marks, Pairs
+from evolith.data.beat_metrics import IGNORED, NO_BEAT, BeatMarks, Pairs
 from evolith.data.dataset import Dataset, Floats
 from evolith.data.detections import Detections, annotated_marks, origins_of
 from evolith.data.matching import tolerance_samples
@@ -62,7 +62,7 @@ def _stretches(design: Design, data: Dataset) -> list[_BeatStretch]:
         margin = int(np.median(np.diff(places))) // 2
         first, stop = max(places[0] - margin, 0), min(places[-1] + margin, len(samples))
         found = Detections.of(design, design.stream_scaling.codes(samples))
-        detected, span = Marks(found.places, found.outputs), np.array([[first, stop]])
+        detected, span = BeatMarks(found.places, found.outputs), np.array([[first, stop]])
         pairs = Pairs.of(annotated[run], detected, tolerance_samples(rate_hz), span)
         start_s = origins[run].start_s
         shown = [(first <= m.places) & (m.places < stop) for m in (annotated[run], detected)]
@@ -81,7 +81,7 @@ def _stretches(design: Design, data: Dataset) -> list[_BeatStretch]:
     return stretches
 
 
-def _most_mixed(marks: Marks, classes: int) -> tuple[float, slice]:
+def _most_mixed(marks: BeatMarks, classes: int) -> tuple[float, slice]:
     """Some beats in a row, and how good a choice they are. Of equals, the middle ones, since a
     circuit needs time to settle."""
     count = min(_BEATS, len(marks.codes))

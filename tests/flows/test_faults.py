@@ -191,7 +191,7 @@ def test_the_exported_netlist_passes_the_designs_bench_until_faults_are_loaded(r
     run("export", trees, "-o", ".", "--fault-nets", 400, "--json").json()
     _, *nets = csv.reader(Path("classifier_faults.csv").read_text().splitlines())
     assert len(nets) == len({(address, bit) for _, address, bit, _ in nets}) == 400
-    bench = Path("classifier_tb.v").read_text()
+    bench = Path("classifier_tb.v").read_text().replace("RESTS = 1", "RESTS = 0")
     for word, verdict in ((0, "PASS"), (2**32 - 1, "FAIL")):
         ports = f".fault__restart(1'b0), .fault__write(1'b1), .fault__data(32'd{word}), "
         faulty = f"classifier_faults dut ({ports}.fault__address(sent),"

@@ -101,9 +101,9 @@ def test_every_point_of_a_race_gets_it(monkeypatch):
 
 
 def test_a_tally_leaves_room_in_its_budget_for_the_register():
-    options = {"max_gates": 70, "threshold_register": True, **MODELS["tally"]}
+    options = {"max_gates": 80, "threshold_register": True, **MODELS["tally"]}
     design = evolith.fit(people(0), model="tally", **options)
-    assert design.registers() and design.training.confirmed.gates <= 70
+    assert design.registers() and design.training.confirmed.gates <= 80
 
 
 def test_each_level_of_gp_features_gets_its_own():

@@ -229,7 +229,7 @@ def test_a_folder_serves_one_study_at_a_time(sweep, tmp_path):
         ("[2, 4]", "[2, 2]", "twice"),
         ("[2, 4]", "[]", "sweep.rows"),
         ("[2, 4]", "[2, ", "not TOML"),
-        ("rows", "rose", "no option 'rose'; it has clock_hz, form, generations, holdout"),
+        ("rows", "rose", "no option 'rose'; it has clock_hz, detector, form, generations"),
         ("paper = true", "label = 'x'", "under [data]"),
         ("paper = true", "holdout = '0'", "held-out"),
         ("repeats", "repeat", "no setting 'repeat'"),

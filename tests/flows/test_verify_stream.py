@@ -113,6 +113,7 @@ def test_the_description_says_how_to_wire_it_to_a_sensor(tmp_path):
     assert described["alarm"] == {"value": 0, "label": "class 0"}
     assert described["streaming"] == {
         "rate_hz": 64,
+        "delay_samples": None,
         "results_per_sample": 1,
         "takes_recorded_integers": True,
         "code_ranges": [[recorded.word.low, recorded.word.high]] * len(recorded.columns),

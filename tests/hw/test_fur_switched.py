@@ -18,7 +18,7 @@ WORD, CAPACITY = Word(bits=4), 4
 WRAPPER = """
 module probed(input clk, rst, i__valid, o__ready, config__write, input [7:0] i__payload,
     input [4:0] config__address, input [7:0] config__data, output i__ready, o__valid, o__payload,
-    output [71:0] probe);
+    output idle, output [71:0] probe);
   classifier c(.*);
   assign probe = {%s};
 endmodule
