@@ -1,6 +1,7 @@
 """SVMs as multiply-accumulate circuits, with their constants in ROM."""
 
 import itertools
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -26,9 +27,9 @@ class SvmCircuit(Sequential[SvmType]):
 
     capacity = 0
 
+    @abstractmethod
     def products(self, m: Module, step: Value, operands: Sequence[Value]) -> list[Value]:
         """What this step adds for each machine."""
-        raise NotImplementedError
 
     def margin_word(self) -> Word:
         return self.stage.score_words()[0]
