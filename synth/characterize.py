@@ -25,6 +25,7 @@ from evolith.synth import (
     gate_tree,
     gating,
     liberty,
+    liberty_group,
     liberty_syntax,
     liberty_writer,
     logic,
@@ -155,8 +156,8 @@ def _dynamic_pj(measured: measure.Measurement) -> float:
 @remembered
 def _method() -> str:
     """The code that measures, so that no cached row outlives a change to it."""
-    reading = liberty, liberty_syntax, liberty_writer, inspect.getmodule(Library), logic
+    reading = liberty, liberty_group, liberty_syntax, liberty_writer, inspect.getmodule(Library)
     gating_code = buffers, enables, gate_tree, gating, lowering
     measuring = *gating_code, activity, gates, glitches, mapping, measure, power, timing, yosys
-    code: list[Any] = [*reading, *measuring, measure_part, _dynamic_pj]
+    code: list[Any] = [*reading, logic, *measuring, measure_part, _dynamic_pj]
     return "".join(map(inspect.getsource, code))
