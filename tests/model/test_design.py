@@ -75,4 +75,6 @@ def test_every_kind_of_stage_has_a_saved_design():
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.name)
 def test_saved_designs_keep_opening_and_deciding_alike(path):
     recorded = json.loads(Path(str(path).replace(".design.", ".decisions.")).read_text())
-    assert evolith.predict(evolith.load(path), np.array(recorded["x"])).labels == recorded["labels"]
+    predicted = evolith.predict(evolith.load(path), np.array(recorded["x"]))
+    assert predicted.labels == recorded["labels"]
+    assert [[e.sample, e.label] for e in predicted.events or ()] == recorded.get("events", [])
