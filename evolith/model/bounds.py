@@ -8,5 +8,7 @@ Kernel = Literal["linear", "poly", "rbf"]
 NamedObjective = Literal["accuracy", "balanced"]
 
 MAX_TREE_NODES = 10
+MAX_LUT_INPUTS = 6
+MAX_LUT_PIPELINE = 16  # ranks of registers in a network of look-up tables
 MAX_WINDOW = 32  # registers of a sliding window
 MOST_OPERAND_BITS = 12  # of an SVM's products
