@@ -43,6 +43,15 @@ def synthesize_modules(
     return _run(script, {"design.v": verilog, **(files or {})}, (top, *keep))
 
 
+def synthesize_for_xilinx(verilog: str, top: str, options: str = "") -> dict[str, Any]:
+    """`top` as one module. Parts that keep their hierarchy are mapped apart, and then joined."""
+    script = f"""read_verilog design.v
+synth_xilinx -flatten -top {top} {options}
+setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy; flatten
+delete =A:blackbox =A:whitebox"""
+    return _run(script, {"design.v": verilog}, (top,))[top]
+
+
 def transform(module: Mapping[str, Any], steps: str, files: Mapping[str, str]) -> dict[str, Any]:
     """Apply `steps` to a module in Yosys's JSON."""
     given = {"design.json": json.dumps({"modules": {"top": module}}), **files}

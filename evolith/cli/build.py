@@ -16,6 +16,7 @@ from evolith.cli.common import (
     print_json,
     print_lines,
 )
+from evolith.report.wording import luts
 
 _BOARDS = f"{', '.join(BOARDS)}; or {ESTIMATE_ONLY} for a Xilinx 7-series estimate."
 
@@ -64,6 +65,8 @@ def build(
         "Memories": f"{built.memories:,}",
         "Multipliers": f"{built.multipliers:,}",
     }
+    if built.budgeted:
+        lines["As --max-luts counts"] = luts(built.budgeted)
     if built.fault_nets:
         lines["Fault multiplexers"] = f"{built.fault_nets:,}"
     if built.usage:

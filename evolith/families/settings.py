@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from evolith.model.training import Confirmation
 
 MAX_FOLDS = 1000
+GATES_A_LUT = 3.5  # of adders and comparators; synthesis gives 2.8 to 3.6
 
 
 def _share(flag: str, help: str) -> Any:
@@ -59,6 +60,9 @@ class Settings(Options):
         None, "The most for a decision, such as 5pJ. Synthesis confirms it.", above=0
     )
     max_gates: int | None = option(None, "The most gates. Synthesis confirms it.", least=1)
+    max_luts: int | None = option(
+        None, "The most LUTs of a Xilinx FPGA. Synthesis confirms it.", least=1
+    )
     max_power_nw: float | None = option(
         None,
         "The most on average, such as 50nW, with any window buffer. Synthesis confirms it.",
@@ -90,6 +94,12 @@ class Settings(Options):
         return bool(self.limits)
 
     @property
+    def gates_to_aim_for(self) -> int | None:
+        """For a search that counts gates: `max_gates`, or about so many as `max_luts` hold."""
+        in_luts = self.max_luts and int(GATES_A_LUT * self.max_luts)
+        return min(filter(None, (self.max_gates, in_luts)), default=None)
+
+    @property
     def needs_synthesis(self) -> bool:
         return self.has_budget or self.clock_hz is not None
 
@@ -105,7 +115,7 @@ class Settings(Options):
 
     def share(self, found: "Confirmation") -> float:
         """How much of the tightest budget it uses, as far as that is known."""
-        used = (getattr(found, name.removeprefix("max_")) or 0 for name in self.limits)
+        used = (found.used(name.removeprefix("max_")) for name in self.limits)
         return max(map(truediv, used, self.limits.values()), default=0)
 
 

@@ -38,10 +38,14 @@ class TallyFamily(Evolving, ClassifierFamily):
         if not examples.are_vectors:
             return []
         # Behind features, a budget says little about the classifier's own size.
-        budget = None if examples.features else race.max_gates
+        budget = None if examples.features else race.gates_to_aim_for
         top = min(budget or 2 * usual_size(examples.classes), largest_size(examples.classes))
         sizes = dict.fromkeys(max(top >> halvings, 1) for halvings in range(3 if budget else 4))
         return [
-            Candidate(cls(size=size), size=size, quick=cls(size=size, generations=_TRIAL_SWEEPS))
+            Candidate(
+                cls(size=size, max_luts=race.max_luts if budget else None),
+                size=size,
+                quick=cls(size=size, generations=_TRIAL_SWEEPS),
+            )
             for size in sizes
         ]

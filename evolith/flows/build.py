@@ -12,11 +12,12 @@ from evolith.boards.catalogue import BOARDS, ESTIMATE_ONLY, Board
 from evolith.boards.image import Image
 from evolith.errors import CheckError, InputError, ToolError
 from evolith.flows.board import image_with_muxes
-from evolith.hw.verilog import DEFAULT_NAME
+from evolith.hw.verilog import DEFAULT_NAME, emit
 from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.netlist.faults import GateLibrary
 from evolith.synth import yosys
+from evolith.synth.luts import LutSize, lut_size
 from evolith.tools import programs, progress
 from evolith.tools.files import AnyPath, unused_name
 from evolith.tools.result_folder import ResultFolder
@@ -49,6 +50,7 @@ class Build:
     clock_mhz: float | None = None
     usage: dict[str, tuple[int, int]] | None = None  # used, and available
     programmed: bool = False
+    budgeted: LutSize | None = None  # beside an estimate: what `fit --max-luts` counts
 
 
 def build(
@@ -71,7 +73,9 @@ def build(
         if program:
             raise InputError(f"--program: {board} gives an estimate, not a bitstream")
         image = _image(design, fault_muxes, library, seed)
-        return _described(board, image, **toolchain.estimate_xc7(image)._asdict())
+        whole = toolchain.estimate_xc7(image)
+        with progress.task("Counting as --max-luts does"):
+            return _described(board, image, **whole._asdict(), budgeted=lut_size(emit(design)))
     if board not in BOARDS:
         raise InputError(f"--board: {board!r} is not one of {', '.join([*BOARDS, ESTIMATE_ONLY])}")
     target = BOARDS[board]

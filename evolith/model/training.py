@@ -39,6 +39,14 @@ class Confirmation(Frozen):
     clock_hz: float | None = Field(default=None, gt=0)  # which it meets, and the energy assumes
     power_nw: float | None = Field(default=None, ge=0)  # these two count any window buffer
     area_um2: float | None = Field(default=None, ge=0)
+    luts: int | None = None  # these three are those of `synth.luts.LutSize`
+    blocks: dict[str, int] | None = None
+    luts_without_blocks: int | None = None
+
+    def used(self, figure: str) -> float:
+        """What counts against the budget on a figure; 0 if that is not known."""
+        in_blocks_too = self.luts_without_blocks if figure == "luts" else None
+        return max(getattr(self, figure) or 0, in_blocks_too or 0)
 
 
 class Point(Frozen):

@@ -11,6 +11,7 @@ from evolith.flows.energy import Energy, energy
 from evolith.flows.measure import Figures
 from evolith.flows.score import Score, score
 from evolith.flows.verify import Verification, verify
+from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.report import (
     along_time,
@@ -30,6 +31,7 @@ from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
 from evolith.search.folds import CrossValidation, cross_validation
 from evolith.synth.energy_tables import table_on_demand
+from evolith.synth.luts import LutSize, lut_size
 from evolith.tools.files import AnyPath, AnyPaths, check_output, write_text
 
 
@@ -40,6 +42,7 @@ class Findings:
     cross_validation: CrossValidation | None
     verification: Verification | None
     energy: Energy | None
+    luts: LutSize | None = None  # of a design that was fitted to `--max-luts`
 
 
 def write_report(
@@ -70,12 +73,14 @@ def write_report(
     baseline = None
     if taught and not design.finds_events:
         baseline = logistic_regression(design, taught, unseen)
+    budgeted = design.training and design.training.confirmed
     findings = Findings(
         score=score(design, scored),
         baseline=baseline,
         cross_validation=cross_validation(design, dataset),
         energy=energy(design, scored, liberty=liberty) if hardware else None,
         verification=verify(design, scored) if hardware else None,
+        luts=lut_size(emit(design)) if hardware and budgeted and budgeted.luts else None,
     )
     if hardware:
         extra = [energy_by_width(table_on_demand(liberty)), *extra]
@@ -106,6 +111,8 @@ def _headlines(findings: Findings) -> list[tuple[str, str]]:
     elif cost:
         headlines.append((wording.joules(cost.energy_pj), "a decision, before layout"))
         headlines.append((f"{cost.gates:,}", f"gates, and {cost.flip_flops:,} flip-flops"))
+    if findings.luts:
+        headlines.append((wording.luts(findings.luts, unit=""), "LUTs of the Xilinx 7 series"))
     if check := findings.verification:
         headlines.append((f"{check.mismatches:,}", f"mismatches in {check.vectors:,} vectors"))
     return headlines

@@ -14,7 +14,7 @@ from evolith.model.design import Design
 from evolith.model.training import Front, Point
 from evolith.report.page import Grid, Section
 from evolith.report.plot import GREEN, GREY, ORANGE, plot, save_plot
-from evolith.report.wording import PLAIN_MEASURES, figure, joules, quantity
+from evolith.report.wording import PLAIN_MEASURES, figure, joules, luts, quantity
 from evolith.search.front import front_of, place_of, samples_a_decision
 from evolith.tools.files import AnyPath
 
@@ -36,6 +36,7 @@ def rows(design: Design) -> list[list[str]]:
             "point": f"{number}{' *' * (number == chosen)}",
             "family": _families(point),
             "gates": _count(point.gates),
+            "LUTs": luts(point.confirmed, unit="") if point.confirmed else "–",
             "flip-flops": _count(point.confirmed.flip_flops if point.confirmed else None),
             "a decision": joules(point.energy_pj),
             "a sample": joules(point.energy_pj / each)

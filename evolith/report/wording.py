@@ -11,6 +11,7 @@ if TYPE_CHECKING:  # so that `score` does not load the hardware tools
     from evolith.flows.score import Caveats
     from evolith.flows.verify import Verification
     from evolith.model.training import Confirmation
+    from evolith.synth.luts import LutSize
 
 PLAIN_MEASURES = ("AUC", "F1", "mean F1")  # which are not given in per cent
 _PREFIXES = ("a", "f", "p", "n", "µ", "m", "", "k", "M", "G")
@@ -102,7 +103,16 @@ def confirmation(found: "Confirmation", samples: int | None) -> str:
         cost += f"{quantity(found.power_nw * 1e-9, 'W')} in all, "
     if found.area_um2:
         cost += f"{found.area_um2:,.0f} µm², "
-    return f"Within the budget, by synthesis: {cost}{circuit_size(found.gates, found.flip_flops)}."
+    sizes = luts(found), circuit_size(found.gates, found.flip_flops)
+    return f"Within the budget, by synthesis: {cost}{', '.join(s for s in sizes if s != '–')}."
+
+
+def luts(found: "Confirmation | LutSize", unit: str = " LUTs") -> str:
+    if found.luts is None:
+        return "–"
+    blocks = "".join(f" + {number:,} {kind}" for kind, number in (found.blocks or {}).items())
+    without = f" (or {found.luts_without_blocks:,}{unit} alone)" if blocks else ""
+    return f"{found.luts:,}{unit}{blocks}{without}"
 
 
 def event_lines(events: "EventMetrics") -> dict[str, str]:

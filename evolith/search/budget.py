@@ -15,6 +15,7 @@ from evolith.model.training import Confirmation
 from evolith.search.front import favourites, on_front
 from evolith.synth import yosys
 from evolith.synth.liberty import read_liberty
+from evolith.synth.luts import lut_size
 from evolith.tools.parallel import parallel_map
 
 DOUBT = 8  # the factor by which an estimate may be wrong; 4 has been seen
@@ -23,6 +24,7 @@ _WORDS = {
     "power_nw": "{:,.3g} nW",
     "area_um2": "{:,.0f} µm²",
     "gates": "{:,} gates",
+    "luts": "{:,} LUTs",
 }
 
 
@@ -56,12 +58,15 @@ def confirmed(candidates: list[Finalist], data: Dataset, budget: Settings) -> li
         raise BudgetError(f"no design is fast enough: {misses[0]}")
     nearest = min(over, key=budget.share)
     limits = {name.removeprefix("max_"): most for name, most in budget.limits.items()}
-    taken = nearest.model_dump(include={"energy_pj", "gates", *limits})
+    taken = {name: nearest.used(name) for name in ("energy_pj", "gates", *limits)}
+    besides = "" if nearest.flip_flops is None else f", with {nearest.flip_flops:,} flip-flops"
+    if nearest.blocks:
+        besides += f", once its {', '.join(nearest.blocks)} cells are built of LUTs too"
     is_needless = cheapest.design.form == "programmable" and not budget.form
     advice = "; --form fixed is far smaller" * is_needless
     raise BudgetError(
         f"no design fits the budget of {_in_words(limits)}: the nearest takes {_in_words(taken)}"
-        f", with {nearest.flip_flops:,} flip-flops{advice}"
+        f"{besides}{advice}"
     )
 
 
@@ -82,12 +87,20 @@ def _offered(candidates: list[Finalist]) -> list[Finalist]:
 
 
 def _synthesized(data: Dataset, budget: Settings, design: Design) -> Confirmation | BudgetError:
-    if budget.limits.keys() <= {"max_gates"} and budget.clock_hz is None:
-        return Confirmation(**size(emit(design))._asdict())
-    try:
-        cost = energy(design, data, liberty=budget.liberty, clock_hz=budget.clock_hz)
-    except BudgetError as too_slow:
-        return too_slow
+    """Only the mappings that the budget needs are run."""
+    found = Confirmation()
+    if budget.clock_hz or budget.limits.keys() - {"max_gates", "max_luts"}:
+        try:
+            found = _in_cells(design, data, budget)
+        except BudgetError as too_slow:
+            return too_slow
+    elif budget.max_gates:
+        found = Confirmation(**size(emit(design))._asdict())
+    return found.replace(**vars(lut_size(emit(design)))) if budget.max_luts else found
+
+
+def _in_cells(design: Design, data: Dataset, budget: Settings) -> Confirmation:
+    cost = energy(design, data, liberty=budget.liberty, clock_hz=budget.clock_hz)
     return Confirmation(
         energy_pj=cost.energy_pj,
         gates=cost.gates,

@@ -11,7 +11,7 @@ from evolith.data.dataset import Floats, Indices
 from evolith.errors import BudgetError
 from evolith.families.examples import Trained
 from evolith.families.family import Candidate
-from evolith.families.settings import Race
+from evolith.families.settings import GATES_A_LUT, Race
 from evolith.model.training import Confirmation
 
 _WORTH_KEEPING = 1.15  # times a budget of energy or area, since the final differs from a trial
@@ -41,9 +41,11 @@ class Entrant:
     def figures(self, slack: float = 1) -> Confirmation:
         """By synthesis, or else by the estimate. One that is made to size has gates to suit."""
         known = self.found if isinstance(self.found, Confirmation) else Confirmation()
+        buffer_luts = self.buffer_gates / GATES_A_LUT
         return Confirmation(
             energy_pj=self.energy_pj / slack,
             gates=(0 if self.candidate.size else known.gates or 0) + self.buffer_gates,
+            luts=int((not self.candidate.size) * known.used("luts") + buffer_luts),
             power_nw=(known.power_nw or self.estimate.power_nw or 0) / slack,
             area_um2=(known.area_um2 or self.estimate.area_um2) / slack,
         )

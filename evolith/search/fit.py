@@ -32,7 +32,7 @@ class Interrupted(KeyboardInterrupt):
 def fit(data: Data | TrainingData, y: ArrayLike | None = None, **options: Any) -> Design:
     """Search for a design. `options` are those of `evolith fit`, with underscores and units.
 
-    With `max_energy_pj`, `max_gates` or `clock_hz`, synthesis confirms the design, or `CheckError`
+    With a budget, such as `max_gates` or `max_luts`, synthesis confirms the design, or `CheckError`
     is raised. After Ctrl-C, `Interrupted` holds the best design so far.
     """
     if misplaced := sorted(options.keys() & {"label", "group", "groups", "ignore", "categorical"}):

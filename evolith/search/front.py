@@ -112,6 +112,7 @@ def front(design: Design) -> list[dict[str, Any]]:
         {
             "point": number,
             "chosen": number == chosen,
+            "luts": point.confirmed and point.confirmed.luts,
             "sample_energy_pj": point.energy_pj / samples_a_decision(design, point),
             "power_nw": framing
             and (point.energy_pj + point.buffer_pj) * framing.decisions_hz / 1e3,

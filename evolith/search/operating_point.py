@@ -45,8 +45,8 @@ def train(choice: Choice, examples: Examples) -> Trained:
     trained = choice.train(examples)
     placing = _Placing(choice, examples, goal, CrossFit(choice, examples, trained))
     placed = placing.all_of(trained)
-    if settings.max_gates and (goal or settings.threshold_register):
-        return _within_gates(placing, trained, placed, settings.max_gates)
+    if settings.gates_to_aim_for and (goal or settings.threshold_register):
+        return _within_size(placing, trained, placed)
     return placed
 
 
@@ -147,24 +147,23 @@ class _Placing:
         return carried, self.cross_fit.basis
 
 
-def _within_gates(placing: _Placing, trained: Trained, placed: Trained, budget: int) -> Trained:
+def _within_size(placing: _Placing, trained: Trained, placed: Trained) -> Trained:
     """A design that was made to fill the budget may overflow it now. Then make a smaller one."""
-    from evolith.flows.energy import count_gates  # a fit without a budget needs no hardware tools
-    from evolith.hw.verilog import emit
+    from evolith.families.sizing import excesses  # a fit without a budget needs no Yosys
 
-    def gates(each: Trained) -> int:
-        return count_gates(emit(each.design().in_form(form)))
+    def over(each: Trained) -> dict[str, int]:
+        return {k: n for k, n in excesses(each.design().in_form(form), settings).items() if n > 0}
 
-    settings, aim = placing.settings, budget
+    settings, aims = placing.settings, dict[str, int]()
     form = None if settings.threshold_register else settings.form
-    if trained.validation_scores is not None or gates(trained) > budget:
+    if trained.validation_scores is not None or over(trained):
         return placed  # a stream's search has smaller ones ready
     with suppress(BudgetError):
         for _ in range(_RETRIES):
-            excess = gates(placed) - budget
-            aim -= excess
-            if excess <= 0 or aim < 1 or interrupt.requested():
+            lowered = {k: (settings.limits | aims)[k] - n for k, n in over(placed).items()}
+            aims |= lowered
+            if not lowered or min(lowered.values()) < 1 or interrupt.requested():
                 break
-            smaller = placing.choice.with_common(max_gates=aim).train(placing.examples)
+            smaller = placing.choice.with_common(**aims).train(placing.examples)
             placed = placing.all_of(smaller)
     return placed

@@ -154,7 +154,7 @@ def _candidates(examples: Examples, options: Race) -> list[Candidate]:
         candidate
         for family in FAMILIES
         for candidate in family.candidates(examples, options)
-        if candidate.fewest_gates <= (options.max_gates or np.inf)
+        if candidate.fewest_gates <= (options.gates_to_aim_for or np.inf)
         and (
             options.form != "programmable"
             or getattr(candidate.classifier, "is_programmable", False)
@@ -205,10 +205,10 @@ def _measure(entrants: list[Entrant], examples: Examples, options: Race) -> None
         if (
             entrant.found
             or share > budget.DOUBT
-            or entrant.buffer_gates > (options.max_gates or np.inf)
+            or entrant.buffer_gates > (options.gates_to_aim_for or np.inf)
         ):
             return False
-        needs_count = options.max_gates and not entrant.candidate.size
+        needs_count = options.gates_to_aim_for and not entrant.candidate.size
         return bool(needs_count or options.clock_hz or budget.DOUBT * share > 1)
 
     while hopeful := [r for r in entrants if in_doubt(r) or r.share_of(options) <= 1]:
@@ -285,9 +285,10 @@ def _final(examples: Examples, options: Race, entrant: Entrant) -> Trained:
     """After Ctrl-C a finished trial is better than half a run, unless it must be made to size."""
     if not entrant.candidate.classifier:
         return entrant.first_trial
-    size = entrant.candidate.size if options.max_gates else None
+    size = entrant.candidate.size if options.gates_to_aim_for else None
     if size or not interrupt.requested():
-        trained = _trained(entrant.candidate.with_common(max_gates=size), examples, options)
+        sized = entrant.candidate.with_common(max_gates=options.max_gates and size)
+        trained = _trained(sized, examples, options)
         if size or not interrupt.requested():
             return trained
     return entrant.first_trial

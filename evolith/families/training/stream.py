@@ -117,7 +117,7 @@ def budget_of(options: StreamFamily, decisions_hz: float | None, share: float) -
         powers_nw.append(options.max_energy_pj * decisions_hz / 1e3)
     power_nw = min(filter(None, powers_nw), default=None)
     return StreamBudget(
-        gates=options.max_gates and int(np.ceil(share * options.max_gates)),
+        gates=options.gates_to_aim_for and int(np.ceil(share * options.gates_to_aim_for)),
         area_um2=options.max_area_um2 and share * options.max_area_um2,
         power_nw=power_nw and share * power_nw,
     )

@@ -6,6 +6,7 @@ from evolith.errors import InputError
 from evolith.evo.tally.search import SizedTally, search
 from evolith.evo.tally.teacher import Teacher
 from evolith.families.examples import Examples, Inputs, Trained, unlabelled
+from evolith.families.settings import Settings
 from evolith.families.tally import TallyFamily, largest_size, usual_size
 from evolith.model.stage import Classifier
 from evolith.model.stages.fur import MAX_INPUTS
@@ -24,7 +25,7 @@ def train(examples: Examples, options: TallyFamily) -> Trained:
     if len(inputs.gives.words) > MAX_INPUTS:
         raise InputError(f"{examples.data.source}: a tally takes up to {MAX_INPUTS} inputs")
     classes, x = examples.classes, inputs.run(examples.data)
-    budget = None if examples.features else options.max_gates
+    budget = None if examples.features else options.gates_to_aim_for
     size = min(options.size or budget or usual_size(classes), largest_size(classes))
     with progress.task("Training a teacher"):
         weights, clusters = np.array(examples.measure.weights), examples.data.clusters()
@@ -34,12 +35,12 @@ def train(examples: Examples, options: TallyFamily) -> Trained:
     front = search(taught, inputs.word, size, sweeps=sweeps, seed=options.seed)
     if budget:
         with progress.task("Fitting the budget by synthesis"):
-            chosen = _largest_within(front, inputs, budget)
+            chosen = _largest_within(front, inputs, options)
     else:
         chosen = _within(front, size)
     stage: Classifier = chosen.stage
     # Two classes keep their score, which sets the operating point, and have no arg-max to shrink.
-    if classes > 2 and size == budget:
+    if classes > 2 and size == budget and not options.max_luts:
         from evolith.families.training.rewiring import (
             best_form,  # only a budget needs hardware tools
         )
@@ -70,15 +71,14 @@ def _within(front: list[SizedTally], gates: int) -> SizedTally:
     return max([found for found in front if found.gates <= gates] or front[:1])
 
 
-def _largest_within(front: list[SizedTally], inputs: Inputs, budget: int) -> SizedTally:
+def _largest_within(front: list[SizedTally], inputs: Inputs, budget: Settings) -> SizedTally:
     """Synthesis finds a few gates more or fewer than we count, so each result corrects the aim."""
-    from evolith.flows.energy import count_gates  # a fit without a budget needs no hardware tools
-    from evolith.hw.verilog import emit
+    from evolith.families.sizing import spare_gates  # a fit without a budget needs no Yosys
 
-    untried, best, aim = front, front[0], budget
+    untried, best, aim = front, front[0], budget.gates_to_aim_for or 0
     for _ in range(_SYNTHESES):
         found = _within(untried, aim)
-        spare = budget - count_gates(emit(unlabelled(inputs.scaling, (found.stage,))))
+        spare = spare_gates(unlabelled(inputs.scaling, (found.stage,)), budget)
         if spare >= 0:
             best = found
         untried = [each for each in untried if (each > found if spare >= 0 else each < found)]
