@@ -13,6 +13,10 @@ class ToolError(EvolithError):
     """An external program is missing or failed."""
 
 
+class TimeLimitError(ToolError):
+    """An external program was stopped because it took too long."""
+
+
 class CheckError(EvolithError):
     """A circuit differs from its model, or a budget cannot be met."""
 

@@ -15,7 +15,7 @@ from functools import cache as memoize
 from pathlib import Path
 from typing import TypeVar
 
-from evolith.errors import ToolError
+from evolith.errors import TimeLimitError, ToolError
 from evolith.tools import install
 from evolith.tools.files import is_plain
 
@@ -71,7 +71,13 @@ def locate(name: str) -> Program | None:
     return None
 
 
-def run(command: Sequence[str | Path], *, cwd: Path, environment: Mapping[str, str]) -> str:
+def run(
+    command: Sequence[str | Path],
+    *,
+    cwd: Path,
+    environment: Mapping[str, str],
+    limit_s: float | None = None,
+) -> str:
     """Run a command to its end and return all that it printed."""
     name = Path(command[0]).name
     try:
@@ -86,7 +92,10 @@ def run(command: Sequence[str | Path], *, cwd: Path, environment: Mapping[str, s
                 encoding="utf-8",
                 errors="replace",
                 process_group=group,
+                timeout=limit_s,
             )
+    except subprocess.TimeoutExpired as error:
+        raise TimeLimitError(f"{name} took more than {limit_s:.0f} s") from error
     except OSError as error:
         raise ToolError(f"cannot run {name}: {error.strerror}") from error
     if done.returncode:

@@ -1,0 +1,1 @@
+"""Proofs that a design's Verilog equals its model, with Yosys and ABC."""

@@ -1,0 +1,176 @@
+"""Yosys turns Verilog into an and-inverter graph, and its ABC decides questions about one."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+from evolith.errors import TimeLimitError, ToolError
+from evolith.proof.aig import FALSE, UNDEFINED, Aig, Automaton, Latch, number_of
+from evolith.tools import programs
+
+CONFLICTS = 100_000  # in one call of the SAT solver, at an effort of 1
+SECONDS = 300  # for a whole proof, at an effort of 1
+
+Clocks = list[dict[str, int]]  # the value of each input port, clock by clock
+
+# Only dead branches go before each X is made an input: an optimiser would give it whichever value
+# suits. AIGER has one clock, so any other is refused.
+_LOWERING = """proc -norom -noopt; flatten; opt_clean; opt_muxtree; opt_clean; memory_collect; memory_map
+select -assert-none t:$*latch* t:$sr
+async2sync; setundef -undriven -anyseq; opt_expr -keepdc; opt_clean
+techmap; dffunmap; setundef -undriven -anyseq; aigmap; opt_clean; check -assert
+select -assert-none t:$_DFF_* w:clk %a %co1:+$_DFF_P_[C] %d
+write_aiger -ascii -symbols design.aag
+"""
+
+
+class UndecidedError(Exception):
+    """The solver stopped without an answer. The text names the limit that it met."""
+
+
+class Solver:
+    """Answers within a limit, or raises `UndecidedError`.
+
+    `effort` scales the limits. That on conflicts gives the same answer on every machine. That on
+    time, which all questions to one solver share, is only there so that nothing can hang.
+    """
+
+    def __init__(self, effort: float = 1) -> None:
+        self.effort = effort
+        self.conflicts = max(1, min(round(CONFLICTS * effort), 2**30))
+        self.seconds = SECONDS * max(effort, 1)
+        self._deadline = time.monotonic() + self.seconds
+        self._yosys = programs.require("yosys")
+
+    def read(self, verilog: str, top: str) -> Automaton:
+        """Each X and each undriven wire becomes a bit of the input `UNDEFINED`."""
+        script = f"read_verilog -sv design.v; hierarchy -check -top {top}\n{_LOWERING}"
+        with programs.workspace() as folder:
+            (folder / "design.v").write_text(verilog, encoding="utf-8")
+            (folder / "script.ys").write_text(script)
+            try:
+                self._run(self._yosys.path, "-q", "script.ys", cwd=folder)
+            except ToolError as error:
+                if "selection is not empty" in str(error):
+                    raise UndecidedError(
+                        "it has a latch, or a flip-flop that is not on the rising edge of clk"
+                    ) from error
+                raise UndecidedError(str(error)) from error
+            return _parsed((folder / "design.aag").read_text())
+
+    def satisfy(self, aig: Aig, literals: Sequence[int]) -> dict[int, int] | None:
+        """Values of the variables that make one of `literals` true, or None if there are none."""
+        literals = [literal for literal in dict.fromkeys(literals) if literal != FALSE]
+        if not literals:
+            return None
+        variables = sorted(aig.cone(literals) - aig.gates.keys() - {FALSE})
+        if not variables:
+            return {}
+        sweep = f"&r problem.aig; &fraig -x -C {max(1, self.conflicts // 100)}; &put; orpos"
+        script = f"{sweep}; dsat -C {self.conflicts}; write_cex found.txt"
+        said, found = self.abc(script, aig.to_aiger(variables, {}, literals))
+        if "UNSATISFIABLE" in said:
+            return None
+        if "SATISFIABLE" not in said:
+            raise UndecidedError(self.conflict_limit)
+        return dict(zip(variables, map(int, re.findall("[01]", found)), strict=False))
+
+    def search(self, automaton: Automaton, clocks: int) -> Clocks | int:
+        """Inputs that raise an output. Otherwise for how many clocks none can, up to `clocks`."""
+        said, found = self._sequential(automaton, f"bmc3 -F {clocks} -C {self.conflicts}")
+        if found:
+            return found
+        depth = re.search(r"No output asserted in (\d+) frames", said)
+        return clocks if "Explored all" in said else int(depth[1]) if depth else 0
+
+    def reach(self, automaton: Automaton) -> Clocks | None:
+        """Inputs that raise an output, or None if none ever can."""
+        engine = f"pdr -C {self.conflicts} -F {max(1, round(64 * self.effort))}"
+        said, found = self._sequential(automaton, engine)
+        if not found and "Property proved" not in said:
+            raise UndecidedError(self.conflict_limit)
+        return found or None
+
+    @property
+    def conflict_limit(self) -> str:
+        return f"the solver's limit is {self.conflicts:,} conflicts"
+
+    def abc(self, script: str, aiger: bytes) -> tuple[str, str]:
+        """What ABC prints, and what it writes to `found.txt`. It may read `problem.aig`."""
+        with programs.workspace() as folder:
+            (folder / "problem.aig").write_bytes(aiger)
+            (folder / "found.txt").touch()
+            try:
+                said = self._run(self._abc, "-s", "-q", script, cwd=folder)
+            except ToolError as error:
+                raise UndecidedError(str(error)) from error
+            return said, (folder / "found.txt").read_text()
+
+    @property
+    def _abc(self) -> Path:
+        return self._yosys.path.resolve().with_name("yosys-abc")
+
+    def _sequential(self, automaton: Automaton, engine: str) -> tuple[str, Clocks]:
+        """ABC's latches start at 0, so one that starts at 1 is stored inverted."""
+        aig, automaton = Aig(), automaton.giving(automaton.outputs)
+        inputs, stored = automaton.free_inputs(aig), aig.free(len(automaton.latches) + 1)
+        start = automaton.start
+        outputs, after = automaton.step(aig, inputs, [*map(int.__xor__, stored, start)])
+        # The last latch is a spare, since ABC refuses a circuit that has none.
+        latches = dict(zip(stored, [*map(int.__xor__, after, start), FALSE], strict=True))
+        variables = [bit for bits in inputs.values() for bit in bits]
+        raised = aig.some(bit for bits in outputs.values() for bit in bits)
+        script = f"read problem.aig; {engine}; write_cex -a found.txt"
+        said, found = self.abc(script, aig.to_aiger(variables, latches, [raised]))
+        rows = re.findall(r"(?m)^[01]+", found)[1:] if "was asserted" in said else []
+        values = (dict(zip(variables, map(int, row), strict=True)) for row in rows)
+        return said, [port_values(inputs, each) for each in values]
+
+    def _run(self, *command: str | Path, cwd: Path) -> str:
+        left_s = self._deadline - time.monotonic()
+        try:
+            return programs.run(
+                command, cwd=cwd, environment=self._yosys.environment, limit_s=max(left_s, 0)
+            )
+        except TimeLimitError as error:
+            raise UndecidedError(f"the solver's limit is {self.seconds:,.0f} s") from error
+
+
+def port_values(ports: Mapping[str, Sequence[int]], values: Mapping[int, int]) -> dict[str, int]:
+    """Of ports that are variables, from what `satisfy` gives."""
+    return {name: number_of(values.get(bit, 0) for bit in bits) for name, bits in ports.items()}
+
+
+def _parsed(aiger: str) -> Automaton:
+    lines = iter(aiger.splitlines())
+    header = next(lines)
+    counts = list(map(int, header.split()[2:6]))
+    rows = (list(map(int, line.split())) for line in lines)
+    inputs, latches, outputs, gates = ([next(rows) for _ in range(count)] for count in counts)
+    aig = Aig()
+    new = [FALSE, *aig.free(len(inputs) + len(latches))]
+    for _, a, b in gates:  # Yosys numbers them in order
+        new.append(aig.both(new[a >> 1] ^ a & 1, new[b >> 1] ^ b & 1))
+
+    def renumbered(literal: int) -> int:
+        return new[literal >> 1] ^ literal & 1
+
+    # What is left are the symbols, such as `o5 y[2]`. Each port's bits come in order.
+    taken, given, names = defaultdict(list), defaultdict(list), defaultdict(tuple[str, ...])
+    symbols = re.findall(r"(?m)^([iol])(\d+) (.*)$", "\n".join(lines))
+    for kind, index, symbol in sorted(symbols, key=lambda each: int(each[1])):
+        if kind == "l":
+            names[int(index)] = tuple(symbol.split())
+        else:
+            ports, literals = (taken, inputs) if kind == "i" else (given, outputs)
+            ports[symbol.split("[")[0]].append(renumbered(*literals[int(index)]))
+    flip_flops = [
+        Latch(literal, renumbered(after), int(start == [1]), names[number])
+        for number, (literal, after, *start) in enumerate(latches)
+    ]
+    read = aig.cone([*(latch.next for latch in flip_flops), *chain(*given.values())])
+    unnamed = {literal for (literal,) in inputs}.difference(*taken.values())
+    return Automaton(aig, {**taken, UNDEFINED: sorted(unnamed & read)}, dict(given), flip_flops)
