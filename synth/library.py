@@ -69,6 +69,11 @@ class FlipFlop:
     next_state: Expression
     overrides: tuple[tuple[str, Expression], ...]  # `clear` and `preset`, which synthesis ties off
 
+    @property
+    def inverts(self) -> bool:
+        """Whether `state` is the inverse of the data that it took."""
+        return not self.next_state.evaluate(dict.fromkeys(self.next_state.pins, True))
+
 
 @dataclass(frozen=True, kw_only=True)
 class ClockGate:

@@ -1,7 +1,7 @@
 """Mapping Verilog to a library's cells, and those cells to gates that the simulator runs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any
@@ -17,6 +17,7 @@ from evolith.synth.liberty_writer import liberty_text
 from evolith.synth.library import Cell, Library
 from evolith.synth.logic import Expression
 from evolith.synth.lowering import Lowering, net_of
+from evolith.synth.register_names import RegisterNames, register_names
 from evolith.synth.unknowns import hidden_levels, with_plain_resets
 
 # Map for area, then buffer large fanouts, which would otherwise have absurd slews.
@@ -33,6 +34,7 @@ class CellInstance:
     cell: Cell
     nets: Mapping[str, int]  # by pin; 0 and 1 are the constants
     name: str = ""  # Yosys's, which is seldom an identifier
+    holds: RegisterNames = field(default_factory=RegisterNames)  # of a flip-flop from `map_design`
 
     def inputs(self) -> dict[str, int]:
         return {pin: net for pin, net in self.nets.items() if not self.cell.pins[pin].function}
@@ -60,7 +62,6 @@ class Mapped:
     library: Library
     instances: list[CellInstance]
     netlist: Netlist
-    wires: Mapping[str, Sequence[int]]  # the nets of those that kept their names from the Verilog
 
     @property
     def area_um2(self) -> float:
@@ -85,7 +86,9 @@ def map_design(design: Design, rtl: Rtl, library: Library, *, gating: bool = Tru
     if levels := hidden_levels(mapped.netlist, sorted(set(pins.values()))):
         module = with_plain_resets(module, pins, levels)
         mapped = from_yosys(yosys.transform(module, _STEPS, _abc_files(library)), library)
-    return mapped
+    names = register_names(rtl)
+    named = [replace(each, holds=names.get(each.name, each.holds)) for each in mapped.instances]
+    return replace(mapped, instances=named)
 
 
 def map_to_library(
@@ -130,12 +133,8 @@ def from_yosys(module: dict[str, Any], library: Library) -> Mapped:
     lowering, gated = Lowering(module), _gated_clocks(instances)
     for instance in instances:
         _lower(instance, lowering, instance.clock if instance.clock in gated else ONE)
-    named = {name: wire for name, wire in module["netnames"].items() if not wire["hide_name"]}
     return Mapped(
-        library=library,
-        instances=_in_signal_order(instances),
-        netlist=lowering.netlist(),
-        wires={name: list(map(net_of, wire["bits"])) for name, wire in named.items()},
+        library=library, instances=_in_signal_order(instances), netlist=lowering.netlist()
     )
 
 

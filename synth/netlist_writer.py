@@ -7,8 +7,9 @@ from evolith.errors import InputError
 from evolith.model.netlist.gates import ONE, ZERO
 from evolith.synth.library import Cell
 from evolith.synth.logic import Expression
-from evolith.synth.mapping import Mapped
-from evolith.synth.netlist_names import WireBit, identifier, instance_name, net_names, port_bits
+from evolith.synth.mapping import CellInstance, Mapped
+from evolith.synth.netlist_names import identifier, instance_name, net_names, port_bits
+from evolith.synth.register_names import WireBit
 
 
 def netlist_verilog(mapped: Mapped, name: str, port_order: Sequence[str]) -> str:
@@ -33,13 +34,22 @@ def netlist_verilog(mapped: Mapped, name: str, port_order: Sequence[str]) -> str
     lines += [f"  wire {_range(width)}{identifier(wire)};" for wire, width in wires.items()]
     for number, instance in enumerate(mapped.instances):
         pins = ", ".join(f".{identifier(pin)}({nets[net]})" for pin, net in instance.nets.items())
-        lines.append(f"  {identifier(instance.cell.name)} {instance_name(number)} ({pins});")
+        cell = identifier(instance.cell.name)
+        lines.append(f"  {cell} {instance_name(number)} ({pins});{_held(instance)}")
     lines += [
         f"  assign {written(port)} = {nets[net]};"
         for port, net in port_bits(mapped).items()
         if names.get(net) != port
     ]
     return "\n".join([*lines, "endmodule\n"])
+
+
+def _held(instance: CellInstance) -> str:
+    """For the reader, and for the proof, which pairs flip-flops by it."""
+    if not (flop := instance.cell.flip_flop):
+        return ""
+    names = " ".join(each.wire + each.select for each in instance.holds.registers)
+    return f" // holds {'the inverse of ' * flop.inverts}{names}" if names else ""
 
 
 def _range(width: int) -> str:

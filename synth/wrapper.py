@@ -1,10 +1,5 @@
 """Which cells of a mapped design are its wrapper: the end registers, and the handshake."""
 
-from collections import defaultdict
-
-from evolith.hw.verilog import Rtl
-from evolith.synth import yosys
-from evolith.synth.gating import PLAIN_FLOPS
 from evolith.synth.mapping import CellInstance, Mapped
 
 # As hw/classifier.py names them.
@@ -12,16 +7,15 @@ _INPUT, _RESULT = "sample_payload", "result_payload"
 _REGISTERS, _FRAME_CHECK = {_INPUT, _RESULT, "sample_valid", "result_valid"}, "frame_check"
 
 
-def wrapper_cells(mapped: Mapped, rtl: Rtl) -> list[CellInstance]:
+def wrapper_cells(mapped: Mapped) -> list[CellInstance]:
     """All but the classifier's own logic, which is the stages' flip-flops, whatever feeds or clocks
     them, and whatever lies on a path from an example or a stage to the result."""
-    names = _flip_flop_names(rtl)
     sources = set(mapped.netlist.inputs["i__payload"].tolist())
     to_result, to_stage = set(mapped.netlist.outputs["o__payload"].tolist()), set[int]()
     flops = [instance for instance in mapped.instances if instance.cell.flip_flop]
     logic, wrapper = mapped.instances[len(flops) :], []
     for flop in flops:
-        known = names.get(flop.name, set())
+        known = {each.wire for each in flop.holds.wires}
         parts = {name.split(".")[0] for name in known if "." in name}
         if known & _REGISTERS or parts == {_FRAME_CHECK}:
             wrapper.append(flop)
@@ -42,14 +36,3 @@ def wrapper_cells(mapped: Mapped, rtl: Rtl) -> list[CellInstance]:
         else:
             wrapper.append(cell)
     return wrapper
-
-
-def _flip_flop_names(rtl: Rtl) -> dict[str, set[str]]:
-    """By Yosys's name for each, which mapping keeps: all the Verilog's names for its output."""
-    module = yosys.synthesize(rtl.verilog, rtl.name, PLAIN_FLOPS)
-    by_bit = defaultdict(set)
-    for name, net in module["netnames"].items():
-        for bit in () if net["hide_name"] else net["bits"]:
-            by_bit[bit].add(name)
-    pins = {name: cell["connections"] for name, cell in module["cells"].items()}
-    return {name: by_bit[each["Q"][0]] for name, each in pins.items() if "Q" in each}

@@ -3,10 +3,8 @@
 from pathlib import Path
 
 from evolith.errors import InputError
-from evolith.hw.verilog import Rtl
 from evolith.sim.activity import Activity
 from evolith.synth.mapping import Mapped
-from evolith.synth.netlist_names import with_register_names
 from evolith.synth.saif import saif_lines
 from evolith.synth.vcd import vcd_lines
 from evolith.tools import progress
@@ -19,10 +17,7 @@ def check_activity_file(path: AnyPath) -> None:
     check_output(path)
 
 
-def write_activity(
-    path: AnyPath, mapped: Mapped, rtl: Rtl, activity: Activity, clock_hz: float
-) -> None:
-    mapped = with_register_names(mapped, rtl)
+def write_activity(path: AnyPath, mapped: Mapped, activity: Activity, clock_hz: float) -> None:
     is_vcd = Path(path).suffix.lower() == ".vcd"
     if is_vcd:
         lines = vcd_lines(mapped, activity.stimulus, clock_hz)

@@ -156,7 +156,7 @@ def energy(
     idle_cycles = max(clock_hz / rate_hz - cycles, 0) if measured.activity.idle else 0
     leakage_pj = power.leakage_nw * 1e3 / rate_hz
     total_pj = power.dynamic_pj + leakage_pj
-    wrapper = power_of(mapped, timing, measured.activity, wrapper_cells(mapped, rtl)).times(results)
+    wrapper = power_of(mapped, timing, measured.activity, wrapper_cells(mapped)).times(results)
     wrapper_pj = wrapper.dynamic_pj + wrapper.leakage_nw * 1e3 / rate_hz
     cost = buffer = detector = None
     leaves_out_gates = bool(library.gate_cell) and not gating
@@ -183,7 +183,7 @@ def energy(
     power_nw = total_pj * rate_hz * 1e-3 + sum(each.power_nw for each in before)
     idle_pj = power.idle_pj + sum(each.ungated_clock_pj for each in before)
     if activity is not None:
-        write_activity(activity, mapped, rtl, measured.activity.whole(), clock_hz)
+        write_activity(activity, mapped, measured.activity.whole(), clock_hz)
     own = counted.result()
     return Energy(
         energy_pj=total_pj,

@@ -8,7 +8,6 @@ from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
 from evolith.model.design import Design
 from evolith.synth.library import Library
 from evolith.synth.mapping import map_design
-from evolith.synth.netlist_names import with_register_names
 from evolith.synth.netlist_writer import cells_verilog, netlist_verilog
 from evolith.synth.sdc import sdc
 from evolith.synth.timing import analyse
@@ -21,7 +20,7 @@ def netlist_files(
     with progress.task("Synthesizing with Yosys"):
         # Under the name that `energy` uses, since Yosys's choices may depend on names.
         name, rtl = rtl.name, rtl if rtl.name == DEFAULT_NAME else emit(design)
-        mapped = with_register_names(map_design(design, rtl, library, gating=gating), rtl)
+        mapped = map_design(design, rtl, library, gating=gating)
     path_ns = analyse(mapped).critical_path_ns
     clock_hz = clock_for_layout(path_ns, clock_hz, DEFAULT_CLOCK_HZ)
     if gating and not library.gate_cell:

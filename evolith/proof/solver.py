@@ -1,11 +1,13 @@
 """Yosys turns Verilog into an and-inverter graph, and its ABC decides questions about one."""
 
+import json
 import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from evolith.errors import TimeLimitError, ToolError
 from evolith.proof.aig import FALSE, UNDEFINED, Aig, Automaton, Latch, number_of
@@ -18,7 +20,8 @@ Clocks = list[dict[str, int]]  # the value of each input port, clock by clock
 
 # Only dead branches go before each X is made an input: an optimiser would give it whichever value
 # suits. AIGER has one clock, so any other is refused.
-_LOWERING = """proc -norom -noopt; flatten; opt_clean; opt_muxtree; opt_clean; memory_collect; memory_map
+_LOWERING = """setattr -mod -unset keep_hierarchy
+proc -norom -noopt; flatten; opt_clean; opt_muxtree; opt_clean; memory_collect; memory_map
 select -assert-none t:$*latch* t:$sr
 async2sync; setundef -undriven -anyseq; opt_expr -keepdc; opt_clean
 techmap; dffunmap; setundef -undriven -anyseq; aigmap; opt_clean; check -assert
@@ -45,9 +48,11 @@ class Solver:
         self._deadline = time.monotonic() + self.seconds
         self._yosys = programs.require("yosys")
 
-    def read(self, verilog: str, top: str) -> Automaton:
-        """Each X and each undriven wire becomes a bit of the input `UNDEFINED`."""
-        script = f"read_verilog -sv design.v; hierarchy -check -top {top}\n{_LOWERING}"
+    def read(self, verilog: str, top: str, steps: str = "") -> Automaton:
+        """Each X and each undriven wire becomes a bit of the input `UNDEFINED`.
+
+        `steps` are commands for Yosys, which come before it flattens the modules."""
+        script = f"read_verilog -sv design.v; hierarchy -check -top {top}\n{steps}\n{_LOWERING}"
         with programs.workspace() as folder:
             (folder / "design.v").write_text(verilog, encoding="utf-8")
             (folder / "script.ys").write_text(script)
@@ -60,6 +65,24 @@ class Solver:
                     ) from error
                 raise UndecidedError(str(error)) from error
             return _parsed((folder / "design.aag").read_text())
+
+    def read_cells(self, verilog: str, top: str, steps: str) -> dict[str, Any]:
+        """The module after `steps`, in Yosys's JSON."""
+        script = f"read_verilog -sv design.v; hierarchy -check -top {top}\n{steps}"
+        with programs.workspace() as folder:
+            (folder / "design.v").write_text(verilog, encoding="utf-8")
+            (folder / "script.ys").write_text(f"{script}\nwrite_json design.json\n")
+            try:
+                self._run(self._yosys.path, "-q", "script.ys", cwd=folder)
+            except ToolError as error:
+                raise UndecidedError(str(error)) from error
+            return dict(json.loads((folder / "design.json").read_bytes())["modules"][top])
+
+    def check_time(self) -> float:
+        """The seconds that are left, if any are."""
+        if (left_s := self._deadline - time.monotonic()) <= 0:
+            raise UndecidedError(f"the solver's limit is {self.seconds:,.0f} s")
+        return left_s
 
     def satisfy(self, aig: Aig, literals: Sequence[int]) -> dict[int, int] | None:
         """Values of the variables that make one of `literals` true, or None if there are none."""
