@@ -9,6 +9,7 @@ from scipy import signal
 
 from evolith.errors import InputError
 from evolith.model.scaling import Floats
+from evolith.tools import progress
 
 DEFAULT_BANDS = 8
 _DECIMATED_HZ = 64
@@ -69,7 +70,9 @@ class Bands:
                 f"window's {windows.shape[2] / rate_hz:.3g} s, "
                 f"not {epoch * decimation / rate_hz:.3g} s"
             )
-        hop = max(1, samples_in(epoch_hop))
+        if not (hop := samples_in(epoch_hop)):
+            hop = 1
+            progress.announce(f"--epoch-hop: raised to one sample, {decimation / rate_hz:.3g} s.")
         # The lowest band stops short of 0 Hz, or it would measure the sensor's offset.
         edges = tuple((max(n, 1 / 6) * band_hz, (n + 1) * band_hz) for n in range(bands))
         return cls(

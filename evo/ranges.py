@@ -12,8 +12,17 @@ from numpy.typing import NDArray
 from scipy.stats import hypergeom
 from sklearn.tree import DecisionTreeClassifier
 
+from evolith.model.large_tables import columns_of
 from evolith.model.port import Integers, Word
-from evolith.model.scaling import FEWEST_EXAMPLES, Column, Floats, Scaling, discreet, typical_range
+from evolith.model.scaling import (
+    FEWEST_EXAMPLES,
+    Column,
+    Floats,
+    Scaling,
+    are_codes,
+    discreet,
+    typical_range,
+)
 
 WIDER_BITS = (12, 16, 20, 24)
 _MOST_EXAMPLES = 5000
@@ -35,10 +44,12 @@ def table_scaling(
 ) -> Scaling:
     """In the first of `words` that loses next to nothing. `weights` are the examples'."""
     low, high = typical_range(x, y, sources)
-    for index, column in enumerate(map(np.ascontiguousarray, x.T)):
+    for index, column in enumerate(columns_of(x)):
         low[index] = -_past_telling_tail(-column, y, -low[index])
         high[index] = _past_telling_tail(column, y, high[index])
     plain = Scaling.spanning(x, names, words[0], low, high, sources)
+    if are_codes(x, words[0]):  # each value has its own
+        return plain
     rows = np.random.default_rng(0).permutation(len(x))[:_MOST_EXAMPLES]
     sample = np.where(np.isnan(x[rows]), [each.missing or 0 for each in plain.columns], x[rows])
     codes = plain.codes(sample)

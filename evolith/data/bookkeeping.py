@@ -1,7 +1,7 @@
 """Ids, row numbers and times, which predict a sorted table perfectly and new data not at all."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -23,11 +23,11 @@ _CLOCKS = [(1e9 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
 _CLOCKS += [(1900e4 * unit, 2100e4 * unit) for unit in (1, 1e4, 1e6)]
 
 
-def is_bookkeeping(name: str, cells: Sequence[str]) -> bool:
+def is_bookkeeping(name: str, cells: Iterable[str], values: Floats) -> bool:
     return (
         is_named_as_bookkeeping(name)
         or bool(_DATE_OR_TIME.fullmatch(next(filter(None, cells), "")))
-        or counts_like_bookkeeping(np.fromiter(map(number, cells), float))
+        or counts_like_bookkeeping(values)
     )
 
 

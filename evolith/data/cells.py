@@ -14,12 +14,15 @@ from unicodedata import normalize
 from charset_normalizer import CharsetMatch, from_bytes
 
 from evolith.data.bookkeeping import has_unheaded_index
-from evolith.data.numerals import DecimalMark, Stored, is_number, with_decimal_points
+from evolith.data.numerals import DecimalMark, Stored, decimal_mark, is_number, with_decimal_points
+from evolith.data.plain_rows import PlainRows
 from evolith.errors import InputError
 from evolith.tools.files import AnyPath, file_and_sheet, read_bytes
 
 LIMIT_MB = 1024
-MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 10_000, 50_000_000
+MAX_ROWS, MAX_COLUMNS = 10_000_000, 10_000
+MAX_CELLS, MAX_PLAIN_CELLS = 60_000_000, 250_000_000  # as strings, and as arrays of numbers
+_FEW_CELLS = 100_000  # are read as strings, however plain
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 20, 20_000
 _SNIFFED_BYTES = 2**20
 _TITLE_ROWS = 20
@@ -31,7 +34,7 @@ Row = tuple[int, list[str]]
 @dataclass(frozen=True)
 class Cells:
     source: str
-    rows: list[list[str]]
+    rows: Sequence[list[str]]
     lines: list[int]  # where each row stands in the file, as an editor counts
 
 
@@ -100,7 +103,11 @@ def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
         dialect = Dialect.of(text, decimal)
         delimiter, found = dialect.delimiter, dialect.rows(text, path)
         # Before anything is parsed. Runs of spaces say nothing of the number of cells.
-        check_size(path, text.count("\n"), 0, text.count(delimiter) * (delimiter != " "))
+        size = text.count("\n"), 0, text.count(delimiter) * (delimiter != " ")
+        check_size(path, *size, are_plain=True)
+        if size[2] > _FEW_CELLS and (plain := _plain_cells(text, dialect, decimal, path)):
+            return plain
+        check_size(path, *size)
         del text  # the rows need the memory
     lines, rows = _filled(found, path)
     # Separators at the end of every line make no column.
@@ -128,6 +135,24 @@ def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
     return Cells(str(path), with_decimal_points(rows, lines, decimal, str(path), delimiter), lines)
 
 
+def _plain_cells(
+    text: str, dialect: Dialect, decimal: DecimalMark | None, path: AnyPath
+) -> Cells | None:
+    """None unless the lines can stand as they are: no titles, empty columns or decimal commas."""
+    every, blank = dialect.without_endings(text).split("\n"), f' \t"{dialect.delimiter}'
+    lines = [number for number, line in enumerate(every, 1) if line.strip(blank)]
+    rows = PlainRows([every[number - 1] for number in lines], dialect.delimiter)
+    if len(rows) < 2 or not rows.is_regular:
+        return None
+    check_size(path, len(rows), len(rows[0]), len(rows) * len(rows[0]), are_plain=True)
+    if not (all(rows[0][1:]) and (rows[0][0] or rows[1][0])) or _title_rows(rows):
+        return None
+    has_marks = dialect.delimiter != "," and ("," in text or "." in text)
+    if has_marks and decimal_mark(rows, lines, decimal, str(path), dialect.delimiter):
+        return None
+    return Cells(str(path), rows, lines)
+
+
 def _filled(found: Iterable[Row], path: AnyPath) -> tuple[list[int], list[list[str]]]:
     lines, rows, count = [], [], 0
     for line, row in found:
@@ -142,10 +167,12 @@ def _filled(found: Iterable[Row], path: AnyPath) -> tuple[list[int], list[list[s
     return lines, rows
 
 
-def check_size(path: AnyPath, rows: int, columns: int, cells: int) -> None:
+def check_size(
+    path: AnyPath, rows: int, columns: int, cells: int, *, are_plain: bool = False
+) -> None:
     check_limit(path, "rows", rows, MAX_ROWS)
     check_limit(path, "columns", columns, MAX_COLUMNS)
-    check_limit(path, "cells", cells, MAX_CELLS)
+    check_limit(path, "cells", cells, MAX_PLAIN_CELLS if are_plain else MAX_CELLS)
 
 
 def check_limit(path: AnyPath, kind: str, count: int, limit: int) -> None:
@@ -240,7 +267,7 @@ def _sheet_cell(value: object) -> str:
     return "" if value is None else normalize("NFC", str(value)).strip()
 
 
-def _title_rows(rows: list[list[str]]) -> int:
+def _title_rows(rows: Sequence[list[str]]) -> int:
     """How many rows stand above the table: lone texts, or anything narrower above a header."""
     widths = Counter(sum(map(bool, row)) for row in reversed(rows[: 10 * _TITLE_ROWS]))
     ((width, _),) = widths.most_common(1)

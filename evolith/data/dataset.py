@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from evolith.data.labels import indices_of, label_key
 from evolith.data.twins import row_hashes, rows_drift, twin_sets
 from evolith.errors import InputError
+from evolith.model.large_tables import batches, compacted
 
 if TYPE_CHECKING:
     from evolith.data.runs import StoredRuns
@@ -20,8 +21,8 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Texts = NDArray[np.str_]
 
-LARGEST_VALUE = 1e150  # sums of squares stay finite
-_BATCH_VALUES = 2**22
+LARGEST_VALUE = np.float64(1e150)  # sums of squares stay finite
+_BATCH_VALUES = 2**21
 _WITNESSES = 32
 _STRETCHES = 10
 _PER_EXAMPLE = ("labels", "groups", "recordings", "times_s")
@@ -38,7 +39,10 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """`x` is examples × columns, or examples × channels × samples."""
+    """`x` is examples × columns, or examples × channels × samples.
+
+    A large table may be in single precision, if that holds it exactly: see `large_tables`.
+    """
 
     x: Floats
     labels: Texts | None
@@ -87,7 +91,8 @@ class Dataset:
         if hasattr(X, "toarray"):
             raise InputError("X is a sparse matrix; pass X.toarray()")
         try:
-            x = np.asarray(X, dtype=np.float64)
+            is_numeric = isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
+            x = compacted(np.asarray(X, None if is_numeric else np.float64))
         except (TypeError, ValueError) as error:
             raise InputError(f"X must hold numbers only: {error}") from error
         if x.ndim not in (2, 3) or not x.size:
@@ -106,7 +111,8 @@ class Dataset:
 
     def subset(self, rows: NDArray[Any]) -> Self:
         chosen = {name: values[rows] for name, values in self._per_example().items()}
-        return replace(self, x=self.x[rows], runs=self.runs and self.runs.subset(rows), **chosen)
+        x = self.x if np.array_equal(rows, np.arange(len(self))) else self.x[rows]
+        return replace(self, x=x, runs=self.runs and self.runs.subset(rows), **chosen)
 
     def with_columns(self, order: Sequence[int]) -> Self:
         if list(order) == list(range(len(self.columns))):
@@ -188,7 +194,7 @@ class Dataset:
 
     def batches(self) -> list[Floats]:
         """`x` in pieces, so that their codes take little memory."""
-        return np.array_split(self.x, min(len(self), 1 + self.x.size // _BATCH_VALUES))
+        return batches(self.x, _BATCH_VALUES)
 
     @cached_property
     def _hashes(self) -> NDArray[np.bytes_]:

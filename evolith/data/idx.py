@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from evolith.data.cells import check_size
 from evolith.data.dataset import Dataset, Texts, numbered_columns
 from evolith.errors import InputError
+from evolith.model.large_tables import compacted
 from evolith.tools.files import AnyPath
 
 _GZIP = b"\x1f\x8b"
@@ -35,7 +36,7 @@ def read_idx(path: AnyPath, labels: AnyPath | None, labelled: bool) -> Dataset:
     images = _array(Path(path))
     if images.ndim == 1:
         raise InputError(f"{path}: this file holds labels; give the images, and they will be found")
-    x = images.reshape(len(images), -1).astype(np.float64)
+    x = compacted(images.reshape(len(images), -1))
     y = _labels(Path(labels or _labels_beside(Path(path))), len(x)) if labelled else None
     return Dataset(x=x, labels=y, columns=numbered_columns(x.shape[1]), source=str(path))
 
@@ -64,7 +65,7 @@ def _array(path: Path) -> NDArray[Any]:
             if not _MAGIC.match(magic := file.read(4)):
                 raise InputError(f"{path}: not an IDX file")
             shape = struct.unpack(f">{magic[3]}I", file.read(4 * magic[3]))
-            check_size(path, shape[0], math.prod(shape[1:]), math.prod(shape))
+            check_size(path, shape[0], math.prod(shape[1:]), math.prod(shape), are_plain=True)
             kind = np.dtype(_TYPES[magic[2]])
             size = math.prod(shape) * kind.itemsize
             content = file.read(size + 1)  # reaching the end checks gzip's checksum

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from evolith.errors import InputError
@@ -65,7 +65,11 @@ def with_decimal_points(
 
 
 def decimal_mark(
-    rows: list[list[str]], lines: list[int], mark: DecimalMark | None, source: str, delimiter: str
+    rows: Sequence[list[str]],
+    lines: list[int],
+    mark: DecimalMark | None,
+    source: str,
+    delimiter: str,
 ) -> DecimalMark | None:
     """None if the numbers are plain, with neither commas nor digit groups."""
     commas = [
@@ -82,20 +86,22 @@ def _has_point_groups(cell: str) -> bool:
     return bool(_POINT_GROUPS.fullmatch(cell)) and not isinstance(cell, Stored)
 
 
-def _points(rows: list[list[str]], lines: list[int]) -> Iterator[_Place]:
+def _points(rows: Sequence[list[str]], lines: list[int]) -> Iterator[_Place]:
     """The typed numbers that have a point, whatever it means."""
     for line, cell in _containing(".", rows, lines):
         if _has_point_groups(cell) or not (isinstance(cell, Stored) or math.isnan(number(cell))):
             yield line, cell
 
 
-def _containing(mark: str, rows: list[list[str]], lines: list[int]) -> Iterator[_Place]:
+def _containing(mark: str, rows: Sequence[list[str]], lines: list[int]) -> Iterator[_Place]:
     for line, row in zip(lines, rows, strict=True):
         if mark in "".join(row):
             yield from ((line, cell) for cell in row if mark in cell)
 
 
-def _may_group_by_points(rows: list[list[str]], lines: list[int], mark: DecimalMark | None) -> bool:
+def _may_group_by_points(
+    rows: Sequence[list[str]], lines: list[int], mark: DecimalMark | None
+) -> bool:
     """As a column of `987` and `1.234` may, unless some cell shows that the point is decimal."""
     grouped = (_has_point_groups(cell) for _, cell in _points(rows, lines))
     if not (next(grouped, False) and all(grouped)):
@@ -107,7 +113,7 @@ def _may_group_by_points(rows: list[list[str]], lines: list[int], mark: DecimalM
 
 
 def _mark_of(
-    rows: list[list[str]],
+    rows: Sequence[list[str]],
     lines: list[int],
     commas: list[_Place],
     fallback: DecimalMark | None,

@@ -1,7 +1,6 @@
 """How much each class counts: in training, in every choice, and in the score that leads."""
 
 from dataclasses import dataclass
-from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats, Indices
 from evolith.model.bounds import NamedObjective
+from evolith.model.large_tables import columns_of
 
 Objective = (
     NamedObjective | tuple[float, ...] | None
@@ -46,7 +46,7 @@ def default_weights(y: Indices, classes: int, x: Floats | None = None) -> tuple[
 
 def _stands_out(x: Floats, members: NDArray[np.bool_]) -> bool:
     """Whether one comparison with a constant finds the members with an F1 of a half or more."""
-    for column in chain(x.T, -x.T):
+    for column in (sign * each for each in columns_of(x) for sign in (1, -1)):
         own = np.sort(column[members & ~np.isnan(column)])
         found = np.searchsorted(own, own, "right")
         called = np.searchsorted(np.sort(column), own, "right")

@@ -1,9 +1,10 @@
 """Tables: an example a row, with or without a header."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress, takewhile
+from itertools import compress, islice, takewhile
+from operator import eq, itemgetter
 
 import numpy as np
 
@@ -13,7 +14,9 @@ from evolith.data.dataset import Dataset, Floats, Texts, numbered_columns
 from evolith.data.labels import label_key, lookalikes
 from evolith.data.names import chosen, distinct, find, listed
 from evolith.data.numerals import is_number, number
+from evolith.data.plain_rows import PlainRows
 from evolith.errors import InputError
+from evolith.model.large_tables import compacted
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "<null>"})
 MAX_CATEGORIES = 64
@@ -35,7 +38,7 @@ class Table:
     source: str
     header: tuple[str, ...]
     named: bool
-    rows: list[list[str]]
+    rows: Sequence[list[str]]
     lines: list[int]
     declared: Declared = field(default_factory=Declared)
 
@@ -75,20 +78,25 @@ class Table:
 
     def numbers(self, column: str, missing: float | None = None, advice: str = "") -> Floats:
         """`missing` stands in for missing cells, which are otherwise refused with the `advice`."""
-        cells = self.cells(column)
-        values = np.fromiter(map(number, cells), float, len(cells))
-        for row in np.flatnonzero(~np.isfinite(values)):
-            is_missing = cells[row].casefold() in MISSING
-            if missing is None or not is_missing:
-                cause = _why_not_a_number(cells[row]) + advice * is_missing
+        values = self._checked(column, missing is not None, advice).astype(float)
+        return values if missing is None else np.where(np.isnan(values), missing, values)
+
+    def _checked(self, column: str, allows_missing: bool, advice: str) -> Floats:
+        values, index = self._values(column), self.header.index(column)
+        for row in np.flatnonzero(~np.isfinite(values)).tolist():
+            is_missing = (cell := self.rows[row][index]).casefold() in MISSING
+            if not (allows_missing and is_missing):
+                cause = _why_not_a_number(cell) + advice * is_missing
                 raise self.error(self.lines[row], column, cause)
-            values[row] = missing
         return values
 
     def categories(self, column: str) -> tuple[str, ...]:
         present = self.marks(column) != ""
-        rows, lines = list(compress(self.rows, present)), list(compress(self.lines, present))
-        texts = replace(self, rows=rows, lines=lines).texts(column).tolist()
+        rows = [[cell] for cell in compress(self.cells(column), present)]
+        alone = replace(
+            self, header=(column,), rows=rows, lines=list(compress(self.lines, present))
+        )
+        texts = alone.texts(column).tolist()
         declared = self.declared.categories.get(column, ())  # a later table may have any of them
         spellings = [*sorted(set(texts)), *declared * (len(declared) <= MAX_CATEGORIES)]
         names = sorted({label_key(text).casefold(): text for text in spellings}.values())
@@ -120,14 +128,12 @@ class Table:
             if column in categories:
                 inputs += self._indicators(column, categories[column], fill_missing)
             else:
-                inputs.append(
-                    (column, self.numbers(column, np.nan if fill_missing else None, _FILL))
-                )
+                inputs.append((column, self._checked(column, fill_missing, _FILL)))
         name, count = Counter(name for name, _ in inputs).most_common(1)[0]
         if count > 1:
             raise InputError(f"{self.source}: {name!r} is both a column and a category; rename one")
         return Dataset(
-            x=np.column_stack([values for _, values in inputs]),
+            x=compacted(np.column_stack([values for _, values in inputs])),
             labels=self.texts(label) if label else None,
             groups=self.texts(group) if group else None,
             columns=tuple(name for name, _ in inputs),
@@ -136,7 +142,7 @@ class Table:
         )
 
     def refuse_bookkeeping(self, columns: Sequence[str]) -> None:
-        if found := [column for column in columns if is_bookkeeping(column, self.cells(column))]:
+        if found := [c for c in columns if is_bookkeeping(c, self._lazily(c), self._values(c))]:
             raise InputError(
                 f"{self.source}: {listed(found)} look{'s' * (len(found) == 1)} like a row number, "
                 f"id or timestamp; pass {_each('--ignore', found)}, or instead --group for "
@@ -165,8 +171,8 @@ class Table:
         texts = {
             column: text
             for column in columns
-            if not any(map(is_number, cells := self.cells(column)))
-            and (text := next((cell for cell in cells if cell.casefold() not in MISSING), ""))
+            if not any(map(is_number, self._lazily(column)))
+            and (text := next((c for c in self._lazily(column) if c.casefold() not in MISSING), ""))
         }
         if texts:
             shown = ", ".join(f"{column!r} ({text[:20]!r})" for column, text in texts.items())
@@ -177,7 +183,9 @@ class Table:
 
     def _refuse_remarks(self, numeric: Sequence[str]) -> None:
         places = [self.header.index(column) for column in numeric]
-        for row, line in zip(self.rows, self.lines, strict=True) if len(places) > 1 else ():
+        doubtful = np.flatnonzero(np.isnan(self._values(numeric[0]))) if len(places) > 1 else ()
+        for at in map(int, doubtful):
+            row, line = self.rows[at], self.lines[at]
             if not any(is_number(row[place]) for place in places):
                 for place in places:
                     if row[place].casefold() not in MISSING:
@@ -197,15 +205,29 @@ class Table:
             if key and key not in known:
                 raise self.error(line, column, f"{cell[:40]!r} is not one of {listed(names)}")
         found = np.array(keys)
-        return [(f"{column}={n}", 1.0 * (found == k)) for n, k in zip(names, known, strict=True)]
+        return [
+            (f"{column}={n}", (found == k).astype(np.float32))
+            for n, k in zip(names, known, strict=True)
+        ]
 
     def _missing(self, column: str) -> frozenset[str]:
         """A declared category, such as the region `NA`, is no gap."""
         return MISSING - set(map(str.casefold, self.declared.categories.get(column, ())))
 
     def cells(self, column: str) -> list[str]:
-        index = self.header.index(column)
-        return [row[index] for row in self.rows]
+        if isinstance(self.rows, PlainRows):
+            return self.rows.column(self.header.index(column))
+        return list(self._lazily(column))
+
+    def _lazily(self, column: str) -> Iterator[str]:
+        return map(itemgetter(self.header.index(column)), self.rows)
+
+    def _values(self, column: str) -> Floats:
+        """NaN where a cell is no number. Those of plain rows may be in single precision."""
+        if isinstance(self.rows, PlainRows):
+            values: Floats = self.rows.values[self.header.index(column)]
+            return values
+        return np.fromiter(map(number, self._lazily(column)), float, len(self.rows))
 
     def error(self, line: int, column: str, cause: str) -> InputError:
         place = f"column {column!r}" if self.named else column
@@ -219,23 +241,29 @@ def column_names(header: Sequence[str]) -> tuple[str, ...]:
 def has_header(cells: Cells, known_labels: Sequence[str] = ()) -> bool:
     """Whether the first row holds names. Where it could be either, the user must say."""
     first = cells.rows[0]
-    rest = [row for row in cells.rows if row != first]  # joined files repeat their header
+
+    def rest() -> Iterator[list[str]]:
+        return (row for row in cells.rows if row != first)  # joined files repeat their header
+
     # Words that stand only in the first row of their column.
     words = {
         index: cell
         for index, cell in enumerate(first)
-        if not is_number(cell)
-        and cell.casefold() not in MISSING
-        and cell not in known_labels
-        and all(row[index] != cell for row in rest)
+        if not is_number(cell) and cell.casefold() not in MISSING and cell not in known_labels
     }
+    for row in rest():
+        if any(map(eq, row, first)):
+            words = {index: cell for index, cell in words.items() if row[index] != cell}
+        if not words:
+            break
     numbers = list(filter(is_number, first))
     # An id or a date is such a word too, but heads no column of numbers.
-    headings = [index for index in words if any(is_number(row[index]) for row in rest[:100])]
+    head = list(islice(rest(), 100))
+    headings = [index for index in words if any(is_number(row[index]) for row in head)]
     if words and (not numbers or len(headings) > len(numbers)):
         return True
     counts = len(numbers) > 1 and numbers == list(map(str, range(len(numbers))))
-    if counts and not first[0] and numbers_rows([row[0] for row in rest]):
+    if counts and not first[0] and numbers_rows([row[0] for row in rest()]):
         return True  # pandas numbered both the columns and the rows
     advice = "pass --header if this row holds the column names, or --no-header if it is data"
     if words:

@@ -8,6 +8,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from evolith.model.large_tables import batches, column_groups, columns_of
+
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
 
@@ -38,7 +40,7 @@ def rows_drift(x: Floats, y: Indices) -> bool:
     """Whether each row of a table is much like the one before, as a logger's are, in most of the
     columns that have many values. Being sorted by class or by one column does not count."""
     alike = []
-    for column in np.nan_to_num(x[:_DRIFT_ROWS].T):
+    for column in map(np.nan_to_num, columns_of(x[:_DRIFT_ROWS])):
         if len(np.unique(column)) > _FEW_VALUES:
             own = y[: len(column)]
             rest = column - (np.bincount(own, column) / np.maximum(np.bincount(own), 1))[own]
@@ -72,7 +74,9 @@ def exact_twins(x: Floats) -> Indices:
 def _by_chance(x: Floats, copies: Indices) -> NDArray[np.bool_]:
     """Whether columns that were drawn independently would repeat a row about as often."""
     expected = np.full(len(x), float(len(x)))
-    for column in x.T:
+    for column in columns_of(x):
+        if expected.max() < _ORDINARY:  # it only falls
+            break
         values, member, counts = np.unique(column, return_inverse=True, return_counts=True)
         # Where a column has many values, a row's own copies must not make its value look common.
         expected *= (counts[member] - copies * (len(values) > _FEW_VALUES)) / len(x)
@@ -82,12 +86,19 @@ def _by_chance(x: Floats, copies: Indices) -> NDArray[np.bool_]:
 
 def _same_but_for_noise(x: Floats) -> Indices | None:
     """Twins in all the columns that repeat, as one patient's visits are, if most rows have one."""
-    values = np.array([len(np.unique(column)) for column in x.T])
+    if all(map(_is_coarse, column_groups(x))):
+        return None
+    values = np.array([len(np.unique(column)) for column in columns_of(x)])
     repeats = values <= len(x) / 2
     if repeats.all() or np.count_nonzero(repeats & (values > _FEW_VALUES)) < _IDENTIFYING:
         return None
     twins = exact_twins(x[:, repeats])
     return twins if len(np.unique(twins)) <= len(x) / 2 else None
+
+
+def _is_coarse(columns: Floats) -> bool:
+    """Whether they must repeat, being whole numbers in a short range. That needs no sorting."""
+    return bool(np.ptp(columns) < columns.shape[1] // 2 and np.all(columns == np.rint(columns)))
 
 
 def _huddles(x: Floats) -> Indices:
@@ -121,8 +132,8 @@ def _huddles(x: Floats) -> Indices:
 def _places(x: Floats) -> tuple[Floats, Floats]:
     """Points in a few dimensions that keep the distances roughly, and how far a copy may lie."""
     if x.ndim == 2:
-        x = np.nan_to_num(x)
-        spread = x.std(axis=0)
+        x = np.nan_to_num(x) if np.isnan(x.min()) else x
+        spread = np.concatenate([group.std(axis=1) for group in column_groups(x)])
         flat, scales = x, np.divide(1, spread, np.zeros_like(spread), where=spread > 0)
         reach = np.full(len(x), _NEAR_ROW * np.sqrt(np.count_nonzero(spread)))
     else:
@@ -131,4 +142,7 @@ def _places(x: Floats) -> tuple[Floats, Floats]:
     if len(scales) <= _DIMENSIONS:
         return flat * scales, reach
     mixture = np.random.default_rng(0).normal(0, _DIMENSIONS**-0.5, (len(scales), _DIMENSIONS))
-    return np.einsum("ev,vd->ed", flat, scales[:, None] * mixture), reach  # BLAS varies by thread
+    weights = (scales[:, None] * mixture).T.copy()
+    # Not BLAS, whose sums vary with the threads.
+    places = [np.einsum("ev,dv->ed", rows.astype(float), weights) for rows in batches(flat)]
+    return np.concatenate(places), reach

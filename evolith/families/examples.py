@@ -20,7 +20,7 @@ from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.operating_point import OperatingPoint
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column, Scaling, typical_range
+from evolith.model.scaling import Column, Scaling, are_codes, typical_range
 from evolith.model.stage import Classifier, Stage
 from evolith.model.stages.events import EventClassifier
 from evolith.model.training import Confirmation, Learning
@@ -132,7 +132,7 @@ class Examples:
             return Inputs(table_scaling(x, names, self.y, weights, words, self.sources))
         if whole_range:
             axes = (0, *range(2, x.ndim))
-            span = np.nanmin(x, axes), np.nanmax(x, axes)
+            span = np.nanmin(x, axes).astype(float), np.nanmax(x, axes).astype(float)
         else:
             bulk = self.without_artefacts()
             span = typical_range(bulk.data.x, bulk.y)
@@ -148,9 +148,9 @@ class Examples:
     def narrow_word(self, settings: Settings) -> Word | None:
         """Small whole numbers get no wider a word than they need: unused bits would cost gates."""
         x, word = self.data.x, Word(bits=settings.input_bits)
-        whole = np.array_equal(x, np.rint(x).clip(word.low, word.high))
-        narrows = whole and x.ndim == 2 and "input_bits" not in settings.given
-        return Word.holding(0, int(x.max())) if narrows else None
+        if x.ndim != 2 or "input_bits" in settings.given:
+            return None
+        return Word.holding(0, int(x.max())) if are_codes(x, word) else None
 
     def compared(self, settings: Settings) -> Inputs:
         """Vectors to compare with constants: in the width asked for, or else in any needed."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evolith.data.dataset import Dataset
 from evolith.flows.vectors import bench_vectors, boundary_vectors, random_vectors
 from evolith.hw.resets import Reset, ResetPlan, plan_resets, random_value
 from evolith.hw.signals import tour
@@ -15,6 +16,7 @@ from evolith.model.port import Integers, Port
 from evolith.sim.script import Interruption, Phase
 
 MAX_BEATS = 200_000  # of the user's data; beyond it, a seeded sample
+_MOST_VALUES = 2**23  # likewise; MNIST's test set has fewer
 _STALLED_SAMPLES = 4096  # of a run, for each way of stalling
 
 
@@ -27,15 +29,17 @@ class Check(NamedTuple):
 
 
 def checks_of_examples(
-    design: Design, rtl: Rtl, codes: Integers | None, rng: np.random.Generator
+    design: Design, rtl: Rtl, data: Dataset | None, rng: np.random.Generator
 ) -> tuple[list[Check], ResetPlan]:
     """For a design that takes rows or frames."""
     beats = design.takes.samples or 1
     typical = random = random_vectors(design, rng)
     checks = []
-    if codes is not None:
+    if data is not None:
         most = max(len(random), MAX_BEATS // (beats + sum(rtl.stage_latencies)))
-        typical = codes if len(codes) <= most else rng.permutation(codes)[:most]
+        most = min(most, max(len(random), _MOST_VALUES // data.x[0].size))
+        rows = slice(None) if len(data) <= most else rng.permutation(len(data))[:most]
+        typical = design.scaling.codes(data.x[rows])
         checks.append(check_of("data", design, typical))
     mixed = rng.permutation(np.concatenate([typical, random]))[: len(random)]
     few = mixed[: len(mixed) // 4]

@@ -115,8 +115,7 @@ def verify(
         runs = [] if dataset is None else CodedRuns.of(design.scaling, dataset).codes
         checks, plan = checks_of_runs(design, circuit, runs, rng)
     else:
-        codes = None if dataset is None else design.scaling.codes(dataset.x)
-        checks, plan = checks_of_examples(design, circuit, codes, rng)
+        checks, plan = checks_of_examples(design, circuit, dataset, rng)
     if "frame_error" in ports:
         checks += checks_of_wrong_frames(design, plan, rng)
     if port:

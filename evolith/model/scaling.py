@@ -11,12 +11,14 @@ from pydantic import Field
 
 from evolith.errors import InputError
 from evolith.model.frozen import Frozen
+from evolith.model.large_tables import batches, column_groups, columns_of
 from evolith.model.port import MAX_SAMPLES, Integers, Port, Word
 
 Floats = NDArray[np.float64]
 _NARROWEST = 1e-150  # a column within this span is constant, so that its gain stays finite
 FEWEST_EXAMPLES = 5  # distinct ones, behind any vector that a design stores
 _NEAR = 1 / 256  # of a column's span; a number that close to a value is as good as it
+_SOME_ROWS = 32
 _TELLING_COLUMNS = 4  # exact values of one row, however wide the table
 
 
@@ -58,13 +60,14 @@ class Scaling(Frozen):
         in `sources` count as one.
         """
         marks = np.full((3, len(names)), np.nan)  # each column's two ends and its stand-in
-        for index, name in enumerate(names):
-            values = x[:, index][~np.isnan(x[:, index])]
+        each_column = columns_of(x) if x.ndim == 2 else x.swapaxes(0, 1)
+        for index, (name, given) in enumerate(zip(names, each_column, strict=True)):
+            values = given[~np.isnan(given)]
             if not len(values):
                 raise InputError(f"column {name!r} has no value in the training part")
             if x.ndim == 2:
-                marks[2, index] = np.quantile(values, 0.5, method="lower")
-            if np.any((values != np.rint(values)) | (values < word.low) | (word.high < values)):
+                marks[2, index] = np.sort(values)[(len(values) - 1) // 2]
+            if not are_codes(values, word):
                 marks[:2, index] = low[index], high[index]
         if x.ndim == 2:
             marks = discreet(marks, x, high - low, sources)
@@ -88,7 +91,10 @@ class Scaling(Frozen):
         return changes and not self.is_as_recorded
 
     def codes(self, x: Floats) -> Integers:
-        return np.clip(self._rounded(x), self.word.low, self.word.high).astype(np.int64)
+        codes = np.empty(x.shape, np.int64)
+        for own, values in zip(batches(codes), batches(x), strict=True):
+            own[:] = np.clip(self._rounded(values), self.word.low, self.word.high)
+        return codes
 
     def clipped(self, x: Floats, ranges: Sequence[tuple[int, int]] = ()) -> int:
         """How many values lie outside the range that the codes cover, or their column's own."""
@@ -107,14 +113,25 @@ class Scaling(Frozen):
         return rounded
 
 
+def are_codes(x: Floats, word: Word) -> bool:
+    """Whether they are all whole numbers that the word holds."""
+    return all(np.array_equal(own, np.rint(own).clip(word.low, word.high)) for own in batches(x))
+
+
 def typical_range(x: Floats, y: Integers, sources: Integers | None = None) -> tuple[Floats, Floats]:
     """Each column's 1st to 99th percentile, so that outliers do not use up the codes.
 
     The range also covers the middle of every class, since a rare class may be the outliers. The
     middle of under five examples may be one of them, so the range reaches it in doubling steps.
     """
-    axes = (0, *range(2, x.ndim))
     sources = row_numbers(x) if sources is None else sources
+    groups = (group.T for group in column_groups(x)) if x.ndim == 2 else [x]
+    low, high = np.hstack([_typical_range(group, y, sources) for group in groups])
+    return low, high
+
+
+def _typical_range(x: Floats, y: Integers, sources: Integers) -> tuple[Floats, Floats]:
+    axes = (0, *range(2, x.ndim))
     with warnings.catch_warnings(action="ignore"):  # a class may lack a column altogether
         first, last = low, high = np.nanpercentile(x, [1, 99], axis=axes)
         for label in np.unique(y):
@@ -156,7 +173,7 @@ def discreet(marks: Floats, x: Floats, spans: Floats, sources: Integers | None =
     telling = np.zeros(marks.shape, bool)
     held: list[tuple[int, int, Integers]] = []
     exact, near, varied = np.zeros(len(x), int), np.zeros(len(x), int), 0
-    for index, column in enumerate(map(np.ascontiguousarray, x.T)):
+    for index, column in enumerate(columns_of(x)):
         # Flags tell nothing of a row, unless the table is hardly more than two rows.
         varied += len(np.unique(column)) > min(2, len(x) // 2)
         for counts, reach in ((exact, 0), (near, _NEAR * spans[index])):
@@ -179,5 +196,6 @@ def discreet(marks: Floats, x: Floats, spans: Floats, sources: Integers | None =
 def _few_at(column: Floats, mark: float, reach: float, sources: Integers) -> Integers:
     """The rows within reach of the mark, or none if they are many people's."""
     rows = np.flatnonzero(np.abs(column - mark) <= reach)
-    people = np.count_nonzero(np.bincount(sources[rows]))
-    return rows if people < FEWEST_EXAMPLES else rows[:0]
+    # The first few mostly settle it.
+    are_few = all(len(set(sources[some])) < FEWEST_EXAMPLES for some in (rows[:_SOME_ROWS], rows))
+    return rows if are_few else np.arange(0)

@@ -19,12 +19,19 @@ from evolith.model.design import Design
 
 _PENALTIES = (1.0, 0.1, 0.01)  # scikit-learn's C
 _SPLITS = 3
+_MOST_VALUES = 2**22  # of a table, to train on; of a larger one, a seeded sample of rows
 _BANDS, _STRETCHES = 16, 64
 
 
 def logistic_regression(design: Design, train: Dataset, test: Dataset) -> Figures:
     """With the circuit's class weights. Validation chooses its penalty and, on a recording, its
     features: a line through raw samples sees nothing of a rhythm whose phase varies."""
+    if train.x.ndim == 2 and train.x.size > _MOST_VALUES:
+        order = np.random.default_rng(0).permutation(len(train))
+        each_class = np.unique(train.required_labels()[order], return_index=True)[1]
+        train = train.subset(
+            np.union1d(order[: _MOST_VALUES // len(train.columns)], order[each_class])
+        )
     yardstick, y = Yardstick.of(design), train.class_indices(design.labels)
     weights = np.take(yardstick.measure(y).weights, y)
     weights /= weights.mean()

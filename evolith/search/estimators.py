@@ -35,7 +35,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` keeps each subject on one side of the inner validation."""
-        x, y = validate_data(self, X, y, dtype=np.float64, allow_nd=True)
+        x, y = validate_data(self, X, y, dtype="numeric", allow_nd=True)
         check_classification_targets(y)
         data = Dataset.from_arrays(x, y, groups)
         if hasattr(self, "feature_names_in_"):
@@ -66,7 +66,7 @@ class CircuitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: ArrayLike) -> Integers:
         check_is_fitted(self)
-        x = validate_data(self, X, reset=False, dtype=np.float64, allow_nd=True)
+        x = validate_data(self, X, reset=False, dtype="numeric", allow_nd=True)
         return scores_on(self.design_, Dataset.from_arrays(x))
 
     def _circuit_classes(self) -> Integers:

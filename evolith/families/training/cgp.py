@@ -12,6 +12,7 @@ from evolith.families.cgp import CgpOptions
 from evolith.families.examples import Examples, Inputs, Merit, Trained
 from evolith.flows.measure import AUC, CHANCE_AUC
 from evolith.model.port import Integers, Word
+from evolith.model.scaling import are_codes
 from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
@@ -25,9 +26,19 @@ def inputs_of(examples: Examples, options: CgpOptions) -> Inputs:
     """Signed codes, unless the data are whole numbers that only an unsigned word holds."""
     if examples.features:
         return examples.features
-    x, word = examples.data.x, Word(bits=options.input_bits)
-    counts = np.array_equal(x, np.rint(x).clip(word.low, word.high), equal_nan=True)
+    word = Word(bits=options.input_bits)
+    counts = all(are_codes(x[~np.isnan(x)], word) for x in examples.data.batches())
     return examples.scaled(word.replace(signed=not counts), whole_range=options.paper)
+
+
+def _longest_window(options: CgpOptions, samples: int | None) -> int:
+    most = ((samples or 0) + 1) // 2
+    if options.given.get("window_registers", 0) > most:
+        cause = (
+            f"{most} is the most for frames of {samples} samples" if most else "a table has none"
+        )
+        progress.announce(f"--window-registers: {cause}.")
+    return min(options.window_registers, most)
 
 
 def campaign_of(
@@ -46,7 +57,7 @@ def campaign_of(
         table=options.energy_table(),
         decisions_hz=examples.data.decisions_hz,
         most_pj=most_pj / len(targets),
-        window=min(options.window_registers, (samples + 1) // 2) if samples else 0,
+        window=_longest_window(options, samples),
         budgets=options.budgets,
         restarts=options.restarts or max(2, _RESTARTS // len(targets) // 2 * 2),
         generations=options.generations or generations,

@@ -10,6 +10,7 @@ from evolith.families.cgp import CgpFeatureFamily
 from evolith.families.examples import Examples, Inputs
 from evolith.families.training import cgp
 from evolith.model.graph_builder import Builder
+from evolith.tools import progress
 
 _FEATURE_BITS = 8
 _BUDGET_SHARE = 0.7  # the rest is the classifier's
@@ -21,7 +22,10 @@ def train(examples: Examples, options: CgpFeatureFamily) -> Inputs:
     each = math.ceil(options.feature_count / examples.scores)
     most_pj = _BUDGET_SHARE * (options.max_energy_pj or np.inf) / each
     campaign = cgp.campaign_of(examples, inputs, options, most_pj)
-    campaign = replace(campaign, restarts=max(campaign.restarts, math.ceil(each / options.budgets)))
+    restarts = max(campaign.restarts, math.ceil(each / options.budgets))
+    if options.restarts not in (None, restarts):
+        progress.announce(f"--restarts: raised to {restarts}, since each feature takes a run.")
+    campaign = replace(campaign, restarts=restarts)
     rankings = campaign.ranked(campaign.detectors(options.jobs))
     alone = [[detector] for ranking in rankings for detector in ranking[:each]]
     stages = campaign.stages(alone)

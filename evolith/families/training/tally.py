@@ -20,6 +20,10 @@ _LEAST_SWEEPS, _SWEEPS_A_GATE = 300, 10  # for each gate of a class
 def train(examples: Examples, options: TallyFamily) -> Trained:
     if options.paper:
         raise InputError("--paper: the tally is our own, and has no published form")
+    if (options.size or 0) > (most := largest_size(examples.classes)):
+        raise InputError(
+            f"--size: a tally of {examples.classes} classes takes up to {most:,} gates"
+        )
     narrow = examples.narrow_word(options)
     inputs = examples.vectors(narrow) if narrow else examples.compared(options)
     if len(inputs.gives.words) > MAX_INPUTS:
