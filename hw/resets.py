@@ -14,15 +14,16 @@ import numpy as np
 from evolith.hw.circuit import Mode
 from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
-from evolith.model.port import Integers, Port
+from evolith.model.port import Integers
 from evolith.model.stage import Register
+from evolith.model.trials import VARIED, close_calls, varied
 
 _MOST_CLOCKS = 150_000  # enough for every clock of a decision that takes about 300
 _FEWEST_RESETS, _ENOUGH_RESETS, _SCRAMBLES = 32, 192, 32
 _FEWEST_MOMENTS, _MOST_UNUSUAL = 21, 90  # with the unusual kinds, that makes _FEWEST_RESETS
 _LONG_HOLD = 40  # clocks beyond a decision
 _SCRAMBLE_CLOCKS = 512  # for the decisions that follow one
-_VARIED, _MOST_PAIRS = 256, 64  # examples, and pairs of close calls
+_MOST_PAIRS = 64  # of close calls
 _MOST_BEATS = 2**15  # of the close calls, which an exported bench spells out
 
 
@@ -109,7 +110,7 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
     numbered(vectors, design)
     lows, highs = port.extremes()
     (loud,) = numbered(np.where(rng.integers(2, size=(1, *port.shape)), lows, highs), design)
-    pool = np.concatenate([rng.permutation(vectors)[:_VARIED], _varied(port, rng)])
+    pool = np.concatenate([rng.permutation(vectors)[:VARIED], varied(port, rng)])
     for mode in (None, *rtl.modes):
         # The design as trained gets the whole allowance, and its other modes share another.
         share = 1 / len(rtl.modes) if mode else 1
@@ -117,7 +118,7 @@ def plan_resets(design: Design, rtl: Rtl, vectors: Integers, rng: np.random.Gene
         latencies = mode.latencies if mode else rtl.stage_latencies
         reset = partial(Reset, mode=mode, latency=sum(latencies) + rtl.register_clocks)
         affordable = share * max(_FEWEST_RESETS, _MOST_BEATS / beats)
-        close = _close_calls(model, pool, int(np.clip(affordable / 2, 4, _MOST_PAIRS)), rng)
+        close = close_calls(model, pool, int(np.clip(affordable / 2, 4, _MOST_PAIRS)), rng)
         calls = numbered(close, model)
 
         if registers:
@@ -288,25 +289,6 @@ def _moments(
         yield clocks, blocked
 
 
-def _close_calls(design: Design, pool: Integers, pairs: int, rng: np.random.Generator) -> Integers:
-    """Neighbours on either side of a boundary between classes: a sum that is a little too high
-    changes the class of one, and a sum that is a little too low that of the other."""
-    port, classes = design.takes, design.classify(pool)
-    starts = rng.integers(len(pool), size=pairs)
-    if len(set(classes.tolist())) == 1:
-        return pool[starts]
-    ends = [rng.choice(np.flatnonzero(classes != classes[start])) for start in starts]
-    inside, outside = pool[starts], pool[ends]
-    # Mixing whole codes first finds boundaries at the edges too, where averaging would not look.
-    mixes = inside[0].size.bit_length() + 2
-    for step in range(mixes + max(word.bits for word in port.words)):
-        coins = rng.integers(2, size=inside.shape)
-        middle = np.where(coins, inside, outside) if step < mixes else inside + outside + coins >> 1
-        same = design.classify(middle) == classes[starts]
-        inside[same], outside[~same] = middle[same], middle[~same]
-    return np.stack([inside, outside], axis=1).reshape(-1, *port.shape)
-
-
 def _telltales(design: Design, pool: Integers, share: float) -> Integers:
     """A few examples such that each feature, if far too high or too low, changes some class.
 
@@ -325,21 +307,3 @@ def _telltales(design: Design, pool: Integers, share: float) -> Integers:
         chosen.append(int(hidden.sum(axis=0).argmax()))
         hidden = hidden[~hidden[:, chosen[-1]]]
     return pool[chosen]
-
-
-def _varied(port: Port, rng: np.random.Generator) -> Integers:
-    """Noise of every loudness and pitch, since features may put all white noise in one class."""
-
-    def held(x: Integers) -> Integers:
-        """Each example's samples, held for its own power of two, or for the whole frame."""
-        if not port.samples:
-            return x
-        hold = 1 << rng.integers(port.samples.bit_length() + 1, size=(_VARIED, 1, 1))
-        return np.take_along_axis(x, np.arange(port.samples) // hold * hold, axis=2)
-
-    x, centres = held(port.random(_VARIED, rng)), port.random(_VARIED, rng)
-    centres[::2] = port.extremes().sum(axis=0) + 1 >> 1
-    quieter = held(rng.integers(max(word.bits for word in port.words), size=x.shape))
-    if port.samples:
-        centres, quieter[::2] = centres[:, :, :1], quieter[::2, :1, :1]
-    return centres + (x - centres >> quieter)

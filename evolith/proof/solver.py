@@ -16,6 +16,8 @@ from evolith.tools import programs
 CONFLICTS = 100_000  # in one call of the SAT solver, at an effort of 1
 SECONDS = 300  # for a whole proof, at an effort of 1
 
+_BDD_LATCHES = 200
+
 Clocks = list[dict[str, int]]  # the value of each input port, clock by clock
 
 # Only dead branches go before each X is made an input: an optimiser would give it whichever value
@@ -111,11 +113,19 @@ class Solver:
 
     def reach(self, automaton: Automaton) -> Clocks | None:
         """Inputs that raise an output, or None if none ever can."""
-        engine = f"pdr -C {self.conflicts} -F {max(1, round(64 * self.effort))}"
-        said, found = self._sequential(automaton, engine)
-        if not found and "Property proved" not in said:
-            raise UndecidedError(self.conflict_limit)
-        return found or None
+        automaton = automaton.giving(automaton.outputs)
+        if not any(bit for bits in automaton.outputs.values() for bit in bits):
+            return None
+        scale = max(1, round(16 * self.effort))
+        engines = [f"pdr -C {self.conflicts // 10 + 1} -F {scale}"]
+        if len(automaton.latches) <= _BDD_LATCHES:  # they count far faster than pdr learns to
+            engines.append(f"reach -B {self.conflicts} -F {self.conflicts}")
+        engines.append(f"scorr -C {self.conflicts // 100 + 1}; pdr -C {self.conflicts // 10 + 1} -F {8 * scale}")
+        for engine in engines:
+            said, found = self._sequential(automaton, engine)
+            if found or re.search("Property proved|proved unreachable", said):
+                return found or None
+        raise UndecidedError(self.conflict_limit)
 
     @property
     def conflict_limit(self) -> str:

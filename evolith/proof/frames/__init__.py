@@ -1,0 +1,1 @@
+"""Proofs for designs that take frames, or several clocks for a decision, word by word."""
