@@ -16,6 +16,7 @@ from evolith.hw.gp_engine import GpEngine
 from evolith.hw.graph import GraphLogic, GraphPipeline, VotingLogic
 from evolith.hw.levels import BankCircuit
 from evolith.hw.logic import LogicCircuit
+from evolith.hw.lut import lut_circuit
 from evolith.hw.projection import ProjectionCircuit
 from evolith.hw.stream import StateMachineCircuit
 from evolith.hw.svm import LinearCircuit, PolynomialCircuit, RbfCircuit
@@ -35,11 +36,14 @@ from evolith.model.stages import (
     gp,
     levels,
     logic,
+    lut,
     projection,
     stream,
     svm,
     tally,
 )
+
+_GIVE_MARGIN = lut.LutNetwork | svm.Svm | tally.Tally
 
 
 def _bank(stage: levels.ClassifierBank, form: Form) -> AnyCircuit:
@@ -51,7 +55,7 @@ def _alarm(stage: alarm.Alarm, form: Form) -> AnyCircuit:
         return circuit_of(plain, form)
     own_form = stage.scorer_form(form)
     is_array = own_form == "programmable" and bool(stage.scorer.registers())
-    if is_array or isinstance(stage.scorer, svm.Svm | tally.Tally):  # these give their margin
+    if is_array or isinstance(stage.scorer, _GIVE_MARGIN):
         scorer = circuit_of(stage.scorer, own_form)
     else:
         builder = Builder(stage.takes, is_saved=False)
@@ -80,6 +84,7 @@ FIXED: Circuits = {
     gp.GpFeatures: GpDatapath,
     levels.ClassifierBank: _bank,
     logic.Logic: LogicCircuit,  # the search synthesizes it again and again, gate for gate
+    lut.LutNetwork: lut_circuit,
     projection.Projection: ProjectionCircuit,
     stream.StateMachine: StateMachineCircuit,
     svm.LinearSvm: LinearCircuit,
@@ -95,6 +100,7 @@ PROGRAMMABLE: Circuits = {
     fur_switched.SwitchedFur: SwitchedFurArray,
     gp.GpFeatures: GpEngine,
     levels.ClassifierBank: _bank,
+    lut.LutNetwork: lut_circuit,
 }
 
 

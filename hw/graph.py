@@ -1,5 +1,6 @@
 """A stage's graph as hardware: plain logic, or a pipeline that takes a beat every clock."""
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from evolith.hw.arithmetic import argmax, repack, shape_of, unpack, wire
-from evolith.hw.circuit import Combinational, Sequential
+from evolith.hw.circuit import Combinational, Sequential, StageType
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.hw.part import Part
 from evolith.model.bounds import Form
@@ -115,13 +116,17 @@ class VotingLogic(Combinational[Voting]):
         return m
 
 
-class GraphPipeline(Sequential[Stage]):
+class Pipeline(Sequential[StageType]):
     """All ranks stall together, and one that has no beat to take holds still."""
 
-    def __init__(self, stage: Stage, form: Form) -> None:
+    def __init__(self, stage: StageType, form: Form) -> None:
         super().__init__(stage, form)
         self.capacity = -(-self.latency // (stage.takes.samples or 1))
         self._valid = [Signal(name=f"valid{rank + 1}") for rank in range(self.latency)]
+
+    @abstractmethod
+    def result(self, m: Module, beats: Sequence[Beat]) -> Value:
+        """What follows from `i.payload` behind the last rank."""
 
     def is_working(self) -> Value:
         return Value.cast(Cat(self._valid[:-1]).any() & self.i.ready)
@@ -137,10 +142,15 @@ class GraphPipeline(Sequential[Stage]):
             with m.If(self.i.ready):
                 m.d.sync += Cat(valid, last).eq(before)
             beats.append(Beat(wire(m, valid & self.i.ready, name=f"moves{rank}"), last))
-        result = _result(m, self.stage, self.i.payload, beats)
+        result = self.result(m, beats)
         m.d.comb += [
             self.i.ready.eq(self.o.ready | ~valid if self.latency else self.o.ready),
             self.o.valid.eq(valid),
             self.o.payload.eq(Cat(result, last) if is_stream else result),
         ]
         return m
+
+
+class GraphPipeline(Pipeline[Stage]):
+    def result(self, m: Module, beats: Sequence[Beat]) -> Value:
+        return _result(m, self.stage, self.i.payload, beats)

@@ -27,6 +27,7 @@ class Modules:
     def __init__(self, top: str) -> None:
         self.top = top
         self.rtlil: dict[str, str] = {}
+        self.kept_apart: set[str] = set()
         self._ports: dict[str, dict[str, bool]] = {}
 
     def define(self, name: str, component: wiring.Component) -> None:
@@ -40,6 +41,9 @@ class Modules:
         name = f"{self.top}__{part.kind}"  # no user's name has two underscores in a row
         if name not in self.rtlil:
             self.define(name, part.make())
+            if part.is_kept_apart:
+                self.kept_apart.add(name)
+                self.rtlil[name] = f"attribute \\keep_hierarchy 1\n{self.rtlil[name]}"
         values = {"clk": ClockSignal(), "rst": ResetSignal(), **part.connections}
         ports = self._ports[name].items()
         return Instance(name, *(("i" if given else "o", p, values[p]) for p, given in ports))
@@ -55,6 +59,13 @@ class Part(Elaboratable):
         self, kind: str, make: Callable[[], wiring.Component], **connections: Value
     ) -> None:
         self.kind, self.make, self.connections = kind, make, connections
+        self.is_kept_apart = False
+
+    def kept_apart(self) -> Self:
+        """An FPGA's synthesis must map it alone. Mapping to gates ignores that, and so do faults:
+        it belongs to the region around it."""
+        self.is_kept_apart = True
+        return self
 
     @classmethod
     def around(cls, kind: str, component: wiring.Component) -> Self:

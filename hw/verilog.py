@@ -110,7 +110,8 @@ def emit_regions(design: Design, *, checks_frames: bool = True) -> tuple[str, li
     modules = Modules(DEFAULT_NAME)
     top = TopLevel(design, DEFAULT_NAME, regions=True, checks_frames=checks_frames)
     modules.define(DEFAULT_NAME, top)
-    return verilog_of(modules), [name for name in modules.rtlil if name != DEFAULT_NAME]
+    others = {DEFAULT_NAME, *modules.kept_apart}
+    return verilog_of(modules), [name for name in modules.rtlil if name not in others]
 
 
 def emit(design: Design, name: str = DEFAULT_NAME) -> Rtl:

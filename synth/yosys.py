@@ -9,6 +9,8 @@ from evolith.tools import cache, programs
 
 # The recipe that defines `gates`, so that counts compare between tools and papers.
 SIMPLE_GATES = "abc -g AND,NAND,OR,NOR,XOR,XNOR; opt_clean"
+# Verilog may ask FPGA tools to keep a module apart.
+UNKEEP = "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy"
 
 
 def version() -> str:
@@ -39,7 +41,7 @@ def synthesize_modules(
 ) -> dict[str, dict[str, Any]]:
     """The same, but the modules `keep` stay apart, and are returned beside `top`."""
     kept = "".join(f"setattr -mod -set keep_hierarchy 1 {name}\n" for name in keep)
-    script = f"read_verilog design.v\n{kept}synth -flatten -top {top}\n{steps}"
+    script = f"read_verilog design.v\n{UNKEEP}\n{kept}synth -flatten -top {top}\n{steps}"
     return _run(script, {"design.v": verilog, **(files or {})}, (top, *keep))
 
 
@@ -47,7 +49,7 @@ def synthesize_for_xilinx(verilog: str, top: str, options: str = "") -> dict[str
     """`top` as one module. Parts that keep their hierarchy are mapped apart, and then joined."""
     script = f"""read_verilog design.v
 synth_xilinx -flatten -top {top} {options}
-setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy; flatten
+{UNKEEP}; flatten
 delete =A:blackbox =A:whitebox"""
     return _run(script, {"design.v": verilog}, (top,))[top]
 

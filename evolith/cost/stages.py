@@ -5,7 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolith.cost import alarm, boost, cgp, fur, gp, logic, reference_features, stream, svm, tally
+from evolith.cost import (
+    alarm,
+    boost,
+    cgp,
+    fur,
+    gp,
+    logic,
+    lut,
+    reference_features,
+    stream,
+    svm,
+    tally,
+)
 from evolith.cost.cost import Cost
 from evolith.cost.energy_table import EnergyTable
 from evolith.cost.graph import classifier_cost, graph_cost, node_activities
@@ -24,6 +36,7 @@ from evolith.model.stages.fur_switched import SwitchedFur
 from evolith.model.stages.gp import GpFeatures
 from evolith.model.stages.levels import ClassifierBank
 from evolith.model.stages.logic import Logic
+from evolith.model.stages.lut import LutNetwork
 from evolith.model.stages.projection import Projection
 from evolith.model.stages.svm import LinearSvm, PolynomialSvm, RbfSvm
 from evolith.model.stages.tally import Tally
@@ -115,6 +128,7 @@ _ESTIMATES: dict[type[Stage], Estimate] = {
     Graph: Estimate(_graph_cost, lambda graph, form: input_masks(graph, votes=False)),
     LinearSvm: Estimate(svm.linear_cost),
     Logic: Estimate(logic.logic_cost, logic.bits_read),
+    LutNetwork: Estimate(lut.network_cost, lut.bits_read),
     PolynomialSvm: Estimate(svm.polynomial_cost),
     Projection: Estimate(reference_features.projection_cost, is_prunable=True),
     RbfSvm: Estimate(svm.rbf_cost),

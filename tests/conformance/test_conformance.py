@@ -35,13 +35,14 @@ from tests.conformance.cases import (
     gp,
     graph,
     logic,
+    lut,
     stream,
     svm,
     tally,
 )
 from tests.support import icarus
 
-FAMILIES = alarm, boost, cgp, events, fur, fur_switched, gp, graph, logic, stream, svm, tally
+FAMILIES = alarm, boost, cgp, events, fur, fur_switched, gp, graph, logic, lut, stream, svm, tally
 CASES = {name: design for family in FAMILIES for name, design in family.CASES.items()}
 every_case = pytest.mark.parametrize("design", CASES.values(), ids=CASES)
 every_name = pytest.mark.parametrize("name", CASES)

@@ -133,6 +133,11 @@ class LutNetwork(Voting):
     def takes(self) -> Port:
         return Port(words=(self.word,) * self.inputs)
 
+    @property
+    def width(self) -> int:
+        """The most inputs of any table."""
+        return max(len(lut.reads) for lut in self.luts)
+
     @cached_property
     def voters(self) -> tuple[int, ...]:
         """The nets of the votes, class by class."""
@@ -238,11 +243,11 @@ class LutNetwork(Voting):
         return sorted({(bit.column, bit.value) for bit in self.bits if bit.test == "above"})
 
     def summary(self) -> str:
-        voting, width = len(set(self.voters)), max(len(lut.reads) for lut in self.luts)
+        voting = len(set(self.voters))
         ranks = f", pipelined {self.pipeline} deep" if self.pipeline else ""
         return (
             f"network of {len(self.luts) - voting} hidden and {voting} voting "
-            f"{width}-input tables, {self.classes} classes{ranks}"
+            f"{self.width}-input tables, {self.classes} classes{ranks}"
         )
 
     def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
