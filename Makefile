@@ -31,7 +31,8 @@ pins: $(READY)
 lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet uv
-	$(LOWEST)/bin/uv pip compile pyproject.toml --extra all --resolution lowest-direct \
+	$(LOWEST)/bin/uv pip compile pyproject.toml --extra all --extra lightgbm --extra xgboost \
+		--resolution lowest-direct \
 		--python $(LOWEST) --quiet --output-file $(LOWEST)/versions.txt
 	$(LOWEST)/bin/uv pip install --editable '.[dev]' --constraint $(LOWEST)/versions.txt \
 		--python $(LOWEST) --quiet

@@ -1,5 +1,6 @@
 """The description that goes with an export, for programs (JSON) and for people (Markdown)."""
 
+import hashlib
 import re
 from typing import Any
 
@@ -29,7 +30,13 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
             for name, (direction, bits) in port_widths(design).items()
         ],
         "needs_scaling": design.scaling.is_needed,
-        "code": {"bits": word.bits, "signed": word.signed, "low": word.low, "high": word.high},
+        "code": {
+            "bits": word.bits,
+            "signed": word.signed,
+            "low": word.low,
+            "high": design.scaling.highest_code,
+        },
+        "missing_code": design.scaling.missing_code,
         "inputs": [
             {
                 "lsb": None if is_trimmed else number * word.bits,
@@ -51,7 +58,13 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
             for address, register in enumerate(design.registers())
         ],
         "outside_the_circuit": design.excluded(),
+        "exported_sha256": checksum(rtl.verilog.encode()),
+        "proof": None,  # until `verify` has checked the files
     }
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _streaming(design: Design, rtl: Rtl) -> dict[str, Any]:

@@ -12,7 +12,7 @@ def scaling_files(scaling: Scaling, name: str) -> dict[str, str]:
     columns = [integer_scaling(column, scaling.word) for column in scaling.columns]
     return {
         f"{name}_{file}": TEMPLATES.get_template(f"{file}.jinja").render(
-            name=name, word=scaling.word, columns=columns
+            name=name, word=scaling.word, scaling=scaling, columns=columns
         )
         for file in ("scaling.h", "scaling.vh")
     }

@@ -14,11 +14,13 @@ from evolith.data.window_file import read_windows
 from evolith.errors import InputError
 
 
-def read_arrays(file: TableFile, labelled: bool) -> Dataset | None:
+def read_arrays(file: TableFile, labelled: bool, allows_missing: bool = False) -> Dataset | None:
     """None if the file is a table."""
     match format_of(file.path):
         case "npz":
-            data = read_windows(file.path, label=file.label, group=file.group)
+            data = read_windows(
+                file.path, label=file.label, group=file.group, allows_missing=allows_missing
+            )
         case "ts":
             data = windows_of(read_ts(file.path), file.label, file.group, labelled)
         case "relational arff":

@@ -49,7 +49,7 @@ class Dataset:
     columns: tuple[str, ...]
     groups: Texts | None = None  # each example's subject
     source: str = "the data"
-    allows_missing: bool = False  # as NaN, for which the scaling has a stand-in
+    allows_missing: bool = False  # as NaN, for which the scaling has a stand-in or a code
 
     # What is known of windows: where each came from, and how they were cut.
     recordings: Texts | None = None
@@ -86,11 +86,15 @@ class Dataset:
         y: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         rate_hz: float | None = None,
+        *,
+        allows_missing: bool = False,
     ) -> Self:
         """From arrays, or from a data frame, whose column names are kept."""
         if hasattr(X, "toarray"):
             raise InputError("X is a sparse matrix; pass X.toarray()")
         try:
+            if hasattr(X, "iloc") and hasattr(X, "astype"):  # pandas has gaps of its own
+                X = X.astype(np.float64)
             is_numeric = isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
             x = compacted(np.asarray(X, None if is_numeric else np.float64))
         except (TypeError, ValueError) as error:
@@ -104,7 +108,14 @@ class Dataset:
             raise InputError(f"X has several columns named {max(names, key=names.count)!r}")
         if rate_hz is not None and not 0 < rate_hz < np.inf:
             raise InputError(f"the sampling rate must be above 0 Hz, not {rate_hz}")
-        return cls(x=x, labels=_texts(y), columns=names, groups=_texts(groups), rate_hz=rate_hz)
+        return cls(
+            x=x,
+            labels=_texts(y),
+            columns=names,
+            groups=_texts(groups),
+            rate_hz=rate_hz,
+            allows_missing=allows_missing,
+        )
 
     def __len__(self) -> int:
         return len(self.x)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,7 +67,10 @@ def data_for(
     If `end_to_end`, a design behind a detector needs only their runs, as one that finds events.
     """
     finds = design.finds_events if end_to_end else bool(design.events)
-    file = _stream_for(design, data, y, labelled) if finds else _resolved(data, y, labelled)
+    if finds:
+        file: TableFile | Dataset = _stream_for(design, data, y, labelled)
+    else:
+        file = _resolved(_own_columns(design, data), y, labelled, design.scaling.has_missing_code)
     if isinstance(file, Dataset):
         file = _reordered(design, file)
         dataset = _reframed(design.framing, file, reads_windows=not finds)
@@ -102,16 +105,24 @@ def framing_of(data: Dataset) -> Framing | None:
     )
 
 
-def _resolved(data: Data, y: ArrayLike | None, labelled: bool) -> TableFile | Dataset:
+def _own_columns(design: Design, data: Any) -> Any:
+    """A data frame's other columns may hold text."""
+    wanted = list(design.columns)
+    is_wider = hasattr(data, "iloc") and set(wanted) < set(getattr(data, "columns", ()))
+    return data[wanted] if is_wider else data
+
+
+def _resolved(
+    data: Data, y: ArrayLike | None, labelled: bool, allows_missing: bool = False
+) -> TableFile | Dataset:
     if isinstance(data, str | PathLike):
         data = TableFile(data)
     if not isinstance(data, TableFile | Dataset):
-        return Dataset.from_arrays(data, y)
+        return Dataset.from_arrays(data, y, allows_missing=allows_missing)
     if y is not None:
         raise InputError("y goes with an array; a file or a Dataset brings its own labels")
-    if isinstance(data, TableFile) and (arrays := read_arrays(data, labelled)) is not None:
-        return arrays
-    return data
+    arrays = read_arrays(data, labelled, allows_missing) if isinstance(data, TableFile) else None
+    return data if arrays is None else arrays
 
 
 def _stream_for(design: Design, data: Data, y: ArrayLike | None, labelled: bool) -> Dataset:

@@ -20,7 +20,7 @@ from evolith.model.large_tables import compacted
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "<null>"})
 MAX_CATEGORIES = 64
-_FILL = "; `fit --fill-missing` would accept it"
+FILL_ADVICE = "; `fit --fill-missing` would accept it"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +119,7 @@ class Table:
         group: str | None,
         categories: Mapping[str, Sequence[str]],
         fill_missing: bool,
+        advice: str = FILL_ADVICE,
     ) -> Dataset:
         if not features:
             raise InputError(f"{self.source}: there is no input column beside the label")
@@ -128,7 +129,7 @@ class Table:
             if column in categories:
                 inputs += self._indicators(column, categories[column], fill_missing)
             else:
-                inputs.append((column, self._checked(column, fill_missing, _FILL)))
+                inputs.append((column, self._checked(column, fill_missing, advice)))
         name, count = Counter(name for name, _ in inputs).most_common(1)[0]
         if count > 1:
             raise InputError(f"{self.source}: {name!r} is both a column and a category; rename one")
@@ -201,7 +202,7 @@ class Table:
         known = [label_key(name).casefold() for name in names]
         for key, cell, line in zip(keys, self.cells(column), self.lines, strict=True):
             if not key and not fill_missing:
-                raise self.error(line, column, _why_not_a_number(cell) + _FILL)
+                raise self.error(line, column, _why_not_a_number(cell) + FILL_ADVICE)
             if key and key not in known:
                 raise self.error(line, column, f"{cell[:40]!r} is not one of {listed(names)}")
         found = np.array(keys)

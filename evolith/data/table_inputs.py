@@ -11,7 +11,7 @@ from evolith.data.formats import format_of
 from evolith.data.labels import label_key
 from evolith.data.names import listed
 from evolith.data.numerals import DecimalMark, is_number
-from evolith.data.table import Table, column_names, has_header
+from evolith.data.table import FILL_ADVICE, Table, column_names, has_header
 from evolith.errors import InputError
 from evolith.model.design import Design
 from evolith.model.training import TableLayout
@@ -119,7 +119,8 @@ def table_for(design: Design, file: TableFile, labelled: bool) -> Dataset:
         label if labelled else None,
         group if labelled else None,
         {str(places.get(column)): names for column, names in layout.categories.items()},
-        layout.fill_missing,
+        layout.fill_missing or design.scaling.has_missing_code,
+        FILL_ADVICE if design.training else "; this design takes no missing values",
     )
     _note_left_out(table, dict.fromkeys(row_numbers, _NUMBERS_ROWS))
     return replace(dataset, columns=design.columns)

@@ -28,14 +28,20 @@ _DIRECTORY_ENTRY = b"PK\1\2"
 _EVENT_ARRAYS = ("event_recordings", "event_labels", "event_starts", "event_stops")
 
 
-def read_windows(path: AnyPath, *, label: str | None = None, group: str | None = None) -> Dataset:
+def read_windows(
+    path: AnyPath,
+    *,
+    label: str | None = None,
+    group: str | None = None,
+    allows_missing: bool = False,
+) -> Dataset:
     """`label` and `group` name the arrays to use in place of `y` and `groups`."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > LIMIT_GB * 2**30:
                 raise InputError(f"larger than the limit of {LIMIT_GB} GB")
             _check_whole(archive)
-            data = _dataset(NpzArrays(archive), label, group)
+            data = _dataset(NpzArrays(archive), label, group, allows_missing)
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix('the data: ')}") from error
     except OSError as error:
@@ -101,11 +107,14 @@ def _check_whole(archive: zipfile.ZipFile) -> None:
                 pass
 
 
-def _dataset(arrays: NpzArrays, label: str | None, group: str | None) -> Dataset:
+def _dataset(
+    arrays: NpzArrays, label: str | None, group: str | None, allows_missing: bool
+) -> Dataset:
     for name in ("X", label, group):
         if name and name not in arrays.names:
             raise InputError(f"there is no array {name!r}; it has {listed(arrays.names)}")
-    data = Dataset.from_arrays(np.asarray(arrays.get("X", NUMBERS)), rate_hz=arrays.number("rate"))
+    x, rate_hz = np.asarray(arrays.get("X", NUMBERS)), arrays.number("rate")
+    data = Dataset.from_arrays(x, rate_hz=rate_hz, allows_missing=allows_missing)
     channels = distinct(_tuple(arrays.texts("channels", len(data.columns)))) or data.columns
     times_s = arrays.numbers("times", len(data))
     if times_s is not None and data.rate_hz is None:

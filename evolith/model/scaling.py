@@ -43,6 +43,8 @@ class Scaling(Frozen):
     samples: int | None = Field(default=None, ge=1, le=MAX_SAMPLES)
     # It only undoes a converter's gain and offset, so the converter's integers need no scaling.
     is_as_recorded: bool = Field(default=False, exclude_if=lambda value: not value)
+    # The word's top code says that a value is missing, and values clip just below it.
+    has_missing_code: bool = Field(default=False, exclude_if=lambda value: not value)
 
     @classmethod
     def spanning(
@@ -85,22 +87,34 @@ class Scaling(Frozen):
         return Port(words=(self.word,) * len(self.columns), samples=self.samples)
 
     @property
+    def highest_code(self) -> int:
+        """Of a value that is not missing."""
+        return self.word.high - self.has_missing_code
+
+    @property
+    def missing_code(self) -> int | None:
+        return self.word.high if self.has_missing_code else None
+
+    @property
     def is_needed(self) -> bool:
         """Whether a sensor's own integers must be scaled before they go in."""
         changes = any((column.gain, column.offset) != (1, 0) for column in self.columns)
-        return changes and not self.is_as_recorded
+        return (changes or self.has_missing_code) and not self.is_as_recorded
 
     def codes(self, x: Floats) -> Integers:
         codes = np.empty(x.shape, np.int64)
         for own, values in zip(batches(codes), batches(x), strict=True):
-            own[:] = np.clip(self._rounded(values), self.word.low, self.word.high)
+            own[:] = np.clip(self._rounded(values), self.word.low, self.highest_code)
+            if self.has_missing_code:
+                own[np.isnan(values)] = self.word.high
         return codes
 
     def clipped(self, x: Floats, ranges: Sequence[tuple[int, int]] = ()) -> int:
         """How many values lie outside the range that the codes cover, or their column's own."""
         rounded = self._rounded(x)
-        low, high = np.transpose(ranges) if ranges else (self.word.low, self.word.high)
-        return int(np.count_nonzero((rounded < low) | (rounded > high)))
+        low, high = np.transpose(ranges) if ranges else (self.word.low, self.highest_code)
+        outside = (rounded < low) | (rounded > high)
+        return int(np.count_nonzero(outside & ~np.isnan(x) if self.has_missing_code else outside))
 
     def _rounded(self, x: Floats) -> Floats:
         across = (-1,) + (1,) * (x.ndim - 2)

@@ -2,11 +2,22 @@ import numpy as np
 import pytest
 from sklearn import ensemble
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, Normalizer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import (
+    MinMaxScaler,
+    Normalizer,
+    OneHotEncoder,
+    PowerTransformer,
+    StandardScaler,
+)
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -110,6 +121,60 @@ def test_a_single_leaf_decides_as_the_model_does(model, counts):
     assert evolith.from_sklearn(model.fit(x, y), x).changed == 0
 
 
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_relu_network_keeps_its_scores_on_rows_that_it_was_not_shown(load):
+    x, y = load(return_X_y=True)
+    network = MLPClassifier((8, 5), solver="lbfgs", alpha=1, max_iter=40, random_state=0)
+    model = make_pipeline(StandardScaler(), network).fit(x, y)
+    conversion = evolith.from_sklearn(model, x[::2])
+    unseen = x[1::2].clip(x[::2].min(axis=0), x[::2].max(axis=0))
+    scores = np.array(evolith.predict(conversion.design, unseen).scores)
+    chances = model.predict_proba(unseen)
+    odds = np.log(chances[:, 1] / chances[:, 0])
+    assert np.corrcoef(scores[:, 1] - scores[:, 0], odds)[0, 1] > 0.999
+    assert np.mean(scores.argmax(axis=1) == model.predict(unseen)) > 0.985
+
+
+@pytest.mark.parametrize("final", [TREES[1], LogisticRegression()], ids=named)
+def test_a_search_over_nested_pipelines_that_pick_and_scale_columns(final):
+    x, y = load_wine(return_X_y=True, as_frame=True)
+    x = x.assign(note="text", twin=x["hue"], unused=np.nan)
+    scaled = make_pipeline(StandardScaler(), MinMaxScaler())
+    picks = ColumnTransformer([("a", scaled, ["proline", "ash"]), ("b", "passthrough", ["twin"])])
+    nested = make_pipeline(make_pipeline(picks, "passthrough"), make_pipeline(clone(final)))
+    search = GridSearchCV(nested, {}, cv=2).fit(x, y)
+    conversion = evolith.from_sklearn(search, x, input_bits=16, weight_bits=20)
+    assert conversion.design.columns == ("ash", "proline", "twin")
+    later = x.assign(twin=x["twin"].to_numpy()[::-1])
+    assert np.mean(decisions(conversion, later) == search.predict(later).astype(str)) > 0.99
+
+
+@pytest.mark.parametrize("model", [TREES[0], TREES[1], TREES[5]], ids=named)
+def test_a_missing_value_goes_the_way_that_each_split_learnt(model):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random((900, 3)) < 0.2, np.nan, rng.integers(9, size=(900, 3)))
+    y = np.isnan(x[:, 0]) ^ (x[:, 1] > 3) ^ ~(x[:, 2] > 5)
+    model = make_pipeline(MinMaxScaler(), clone(model)).fit(x[:400], y[:400])
+    conversion = evolith.from_sklearn(model, x[:400], weight_bits=20)
+    assert np.array_equal(decisions(conversion, x), model.predict(x).astype(str))
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (RidgeClassifier(), "only trees have a direction"),
+        (TREES[3], "no direction"),
+        (make_pipeline(SimpleImputer(), clone(TREES[0])), "SimpleImputer fills"),
+    ],
+    ids=range(3),
+)
+def test_missing_values_are_refused_where_the_model_has_no_direction(model, cause):
+    x, y = load_wine(return_X_y=True)
+    with pytest.raises(InputError, match=cause):
+        evolith.from_sklearn(model.fit(x, y), x, missing=True)
+
+
 def test_a_converted_model_passes_verify():
     x, y = load_wine(return_X_y=True)
     model = make_pipeline(StandardScaler(), ensemble.GradientBoostingClassifier(n_estimators=2))
@@ -121,15 +186,19 @@ def test_a_converted_model_passes_verify():
 @pytest.mark.parametrize(
     ("model", "cause"),
     [
-        (KNeighborsClassifier(), "neither a model of trees nor a linear one"),
+        (KNeighborsClassifier(), "KNeighborsClassifier cannot be converted"),
         (SVC(kernel="linear", max_iter=10**5), "pairs of classes"),
         (make_pipeline(Normalizer(), RidgeClassifier()), "scale and shift"),
         (make_pipeline(OneHotEncoder(), RidgeClassifier()), "scale and shift"),
         (ensemble.GradientBoostingClassifier(n_estimators=1, init=TREES[0]), "a constant"),
         (StandardScaler(), "must be a scikit-learn classifier"),
         (DecisionTreeRegressor(), "only a classifier"),
+        (make_pipeline(PCA(), RidgeClassifier()), "this PCA does more"),
+        (make_pipeline(PowerTransformer(), RidgeClassifier()), "this PowerTransformer does more"),
+        (MLPClassifier((2,), "tanh", tol=1, n_iter_no_change=1), "activation='relu'"),
+        (GridSearchCV(RidgeClassifier(), {"alpha": [1]}, cv=2, refit=False), "refit=False"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_what_cannot_be_converted_is_refused(model, cause):
     x, y = load_wine(return_X_y=True)
