@@ -22,7 +22,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "product": np.multiply,
     "shift": np.right_shift,
     "less": lambda a, b: np.less(a, b) * 1,
-    "equal": lambda a, b: np.equal(a, b) * 1,
+    "differ": lambda a, b: np.not_equal(a, b) * 1,
     "choice": np.where,
     "minimum": np.minimum,
     "maximum": np.maximum,
@@ -47,7 +47,7 @@ class Term:
     )
 
     def __init__(
-        self, terms: "Terms", operator: str, arguments: Sequence[Value], low: int, high: int
+        self, terms: "Terms", operator: str, arguments: Sequence[Any], low: int, high: int
     ) -> None:
         self.terms, self.index = terms, len(terms.all)
         self.operator, self.arguments, self.low, self.high = operator, arguments, low, high
@@ -59,6 +59,11 @@ class Term:
     @property
     def reads(self) -> list["Term"]:
         return [each for each in self.arguments if isinstance(each, Term)]
+
+    @property
+    def is_still(self) -> bool:
+        """On the trial inputs."""
+        return bool((self.samples == self.samples[0]).all())
 
     def restrict(self, low: int, high: int) -> None:
         """To a range that it was shown to keep."""
@@ -115,8 +120,8 @@ def span(value: Value) -> tuple[int, int]:
 
 
 def signed_bits(value: Value) -> int:
-    low, high = span(value)
-    return 1 + max(~low, high).bit_length()
+    size = max(~value.low, value.high) if isinstance(value, Term) else max(~value, value)
+    return 1 + size.bit_length()
 
 
 def evaluated(term: Term, known: Callable[[Term], Any]) -> Any:
@@ -152,6 +157,10 @@ class Terms:
                 factors[value] = factors.get(value, 0) + factor
             else:
                 constant += factor * int(value)
+        if not factors:
+            return constant
+        if not constant and list(factors.values()) == [1]:
+            return next(iter(factors))
         arguments: list[Value] = [constant]
         low = high = constant
         for term, factor in factors.items():
@@ -169,6 +178,11 @@ class Terms:
         if isinstance(result, Term) and result.summands is None:
             result.summands = summands
         return result
+
+    def difference(self, a: Term, b: Term) -> Value:
+        """Made only of the summands that do not cancel."""
+        summands = sorted(self._flattened(0, {a: 1, b: -1}))
+        return self.sum((factor, self.all[n] if n >= 0 else 1) for n, factor in summands)
 
     def product(self, a: Value, b: Value) -> Value:
         if not isinstance(a, Term):
@@ -192,6 +206,11 @@ class Terms:
             return low
         if a.operator == "shift":
             return self.shifted(a.arguments[0], a.arguments[1] + places, left=False)
+        if a.operator == "sum" and not any(factor % 2 for factor in a.arguments[1::2]):
+            constant, *rest = a.arguments
+            halves = zip([factor >> 1 for factor in rest[::2]], rest[1::2], strict=True)
+            half = self.sum([(1, constant >> 1), *halves], (a.low >> 1, a.high >> 1))
+            return self.shifted(half, places - 1, left=False)
         if (low, high) == (-1, 0):
             return 0 - self.less(a, 0)
         return self._made("shift", (a, places), low, high)
@@ -200,6 +219,8 @@ class Terms:
         """Some bits of `a`, read as a word."""
         upper, half = self.shifted(a, start, left=False), signed << bits - 1
         low, high = (end + half >> bits for end in span(upper))
+        if low == high == 0:
+            return upper
         wraps = low if low == high else self.shifted(upper + half, bits, left=False)
         return self.sum([(1, upper), (-1 << bits, wraps)], (-half, (1 << bits) - 1 - half))
 
@@ -213,11 +234,11 @@ class Terms:
             return self.less(a.arguments[0], 0)
         return self._made("less", (a, b), 0, 1)
 
-    def equal(self, a: Value, b: Value) -> Value:
+    def differ(self, a: Value, b: Value) -> Value:
         (a_low, a_high), (b_low, b_high) = span(a), span(b)
         if a == b or a_high < b_low or b_high < a_low:
-            return int(a == b)
-        return self._made("equal", _ordered(a, b), 0, 1)
+            return int(a != b)
+        return self._made("differ", _ordered(a, b), 0, 1)
 
     def choice(self, test: Value, if_one: Value, if_zero: Value) -> Value:
         if not isinstance(test, Term):

@@ -68,7 +68,7 @@ class Cells:
         if select == UNKNOWN or UNKNOWN in if_one or UNKNOWN in if_zero:
             return tuple(a if a == b else UNKNOWN for a, b in zip(if_one, if_zero, strict=True))
         words = self.words
-        choices = (words.integer(words.matched(each), None) for each in (if_one, if_zero))
+        choices = (words.integer(each, None) for each in (if_one, if_zero))
         return words.wires(
             self.terms.choice(words.integer((select,), False), *choices), len(if_one)
         )
@@ -107,7 +107,7 @@ class Cells:
         if UNKNOWN in a or UNKNOWN in b:
             return (UNKNOWN,)
         operands = (self.words.integer(each, False) for each in (a, b))
-        return self.words.wires(self.terms.equal(*operands), 1)
+        return self.words.wires(1 - self.terms.differ(*operands), 1)
 
     def _inverted(self, a: Wires) -> Wires:
         if UNKNOWN in a or max(a) < UNKNOWN:

@@ -74,23 +74,31 @@ class Lemmas:
     def __init__(self, solver: Solver) -> None:
         self._solver, self._context = solver, z3.Context()
         self._holds: dict[tuple[object, ...], bool] = {}
+        self._tried: dict[tuple[object, ...], int] = {}  # with so many steps, in vain
 
     def scaled(self, steps: int) -> int:
         """Steps are Z3's own count of its work, which is the same on every machine."""
         return max(1, min(round(steps * self._solver.effort), 2**31))
 
-    def holds(self, cone: Cone, steps: int) -> bool:
-        """Whether the goal was shown always to be 0."""
-        if (key := (steps, cone.shape())) not in self._holds:
-            self._holds[key] = self.witness(cone, steps) is False
-        return self._holds[key]
+    def holds(self, cone: Cone, steps: int) -> bool | None:
+        """Whether the goal is always 0, or `None` if that is undecided."""
+        if (shape := cone.shape()) not in self._holds and steps > self._tried.get(shape, -1):
+            if (answer := self.witness(cone, steps)) is True:
+                self._tried[shape] = steps
+            else:
+                self._holds[shape] = answer is False
+        return self._holds.get(shape)
+
+    @property
+    def undecided(self) -> int:
+        return len(self._tried)
 
     def witness(self, cone: Cone, steps: int) -> Witness | bool:
         """Leaves for which the goal is not 0. `False` if there are none; `True` if undecided."""
         leaves = cone.leaves
         sizes = [leaf.high - leaf.low + 1 for leaf in leaves]
         if prod(sizes) > MOST_ENUMERATED or max(map(signed_bits, leaves)) > 32:
-            return self._solved(cone, steps)
+            return self._solved(cone, steps) if steps else True
         grids = np.unravel_index(np.arange(prod(sizes)), sizes)
         columns = [grid + leaf.low for leaf, grid in zip(leaves, grids, strict=True)]
         found = np.flatnonzero(cone.values(columns))
@@ -131,7 +139,7 @@ def _problem(cone: Cone) -> Iterable[str]:
 _EXACT = {  # on words that hold every argument and the result
     "shift": "(bvashr {0} {1})",
     "less": "(ite (bvslt {0} {1}) {one} {zero})",
-    "equal": "(ite (= {0} {1}) {one} {zero})",
+    "differ": "(ite (= {0} {1}) {zero} {one})",
     "choice": "(ite (= {0} {zero}) {2} {1})",
     "minimum": "(ite (bvslt {0} {1}) {0} {1})",
     "maximum": "(ite (bvslt {0} {1}) {1} {0})",

@@ -6,17 +6,27 @@ the model, so that no solver ever sees a whole frame's arithmetic.
 """
 
 from bisect import bisect_left
-from heapq import heappop, heappush
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple, TypeGuard
 
 from evolith.proof.frames.algebra import Term, Terms, Value
 from evolith.proof.frames.lemmas import Cone, Lemmas
 from evolith.proof.solver import Solver
 
 _MOST_CANDIDATES = 12
-_MOST_LEAVES = 6
-_MOST_INNER = 20_000  # a kernel's table is one lemma
-_LEMMA_STEPS = 3_000_000
-_DECISION_STEPS = 20_000_000
+_MOST_UNDECIDED = 8
+
+
+class _Limits(NamedTuple):
+    leaves: int
+    terms: int
+    depth: int  # how often a cut that is too loose moves back
+    steps: int
+
+
+_MATCH = _Limits(leaves=6, terms=20_000, depth=1, steps=2_000_000)  # a kernel's table is one lemma
+_DECISION = _Limits(leaves=2_000, terms=30_000, depth=3, steps=20_000_000)
 
 
 class Matcher:
@@ -47,7 +57,9 @@ class Matcher:
         if not isinstance(value, Term) or value.is_model:
             return value
         if value not in self._found:
-            proved = (each for each in self._candidates(value) if self._is_locally(value, each))
+            proved = (
+                each for each in self._candidates(value) if self._follows(value, each, _MATCH)
+            )
             found = self._found[value] = next(proved, value)
             if isinstance(found, Term):
                 found.restrict(value.low, value.high)
@@ -55,71 +67,78 @@ class Matcher:
 
     def are_equal(self, word: Value, model: Value) -> bool:
         """Whether that could be shown, with more effort than a match gets."""
-        goal = 1 - self.terms.equal(word, model)
-        if not isinstance(goal, Term) or goal.samples.any():
-            return goal == 0
-        cone = _between(goal, model, len(self.terms.all))
-        assert cone
-        return self._holds(cone, 3, _DECISION_STEPS)
+        return self._follows(word, model, _DECISION)
 
     def narrow(self, term: Term, low: int, high: int) -> None:
         """Give it the range that its graph claims, if its own last step shows that."""
-        goal = (term < low) + (term > high)
-        if isinstance(goal, Term) and (cone := _between(goal, 0, _MOST_INNER)):
-            if self._holds(cone, 1, _LEMMA_STEPS):
-                term.restrict(low, high)
+        if self._follows((term < low) + (term > high), 0, _MATCH):
+            term.restrict(low, high)
 
     def _candidates(self, term: Term) -> list[Value]:
         """Those that were made soonest after what it is made from."""
-        samples = term.samples
-        indices = self._offered.get(samples.tobytes(), [])
+        indices = self._offered.get(term.samples.tobytes(), [])
         place = bisect_left(indices, term.anchor)
         near = indices[place : place + _MOST_CANDIDATES] + indices[max(place - 2, 0) : place][::-1]
-        constant = [int(samples[0])] if (samples == samples[0]).all() else []
+        constant = [int(term.samples[0])] if term.is_still else []
         return [*constant, *(self.terms.all[index] for index in near)]
 
-    def _is_locally(self, word: Term, model: Value) -> bool:
-        goal = 1 - self.terms.equal(word, model)
-        if not isinstance(goal, Term):
+    def _follows(self, word: Value, model: Value, limits: _Limits) -> bool:
+        if _is_sum(word) and _is_sum(model) and word is not model:
+            word, model = self.terms.difference(word, model), 0
+        goal = self.terms.differ(word, model)
+        if not isinstance(goal, Term) or goal.samples.any():
             return goal == 0
-        cone = _between(goal, model, _MOST_INNER, _MOST_LEAVES)
-        return cone is not None and self._holds(cone, 1, _LEMMA_STEPS)
+        for cone in _cones(goal, word, model, limits):
+            if limits is _MATCH and self.lemmas.undecided >= _MOST_UNDECIDED:
+                steps = 0  # the two have parted, and only wrong candidates are left
+            else:
+                steps = limits.steps
+            if (holds := self.lemmas.holds(cone, steps)) is not False:
+                return bool(holds)
+        return False
 
-    def _holds(self, cone: Cone, retries: int, steps: int) -> bool:
-        while not self.lemmas.holds(cone, steps):
-            if not retries or cone.is_whole:
-                return False
-            cone, retries = cone.deeper(), retries - 1
-        return True
+
+def _is_sum(value: Value) -> TypeGuard[Term]:
+    return isinstance(value, Term) and value.operator == "sum"
 
 
-def _between(goal: Term, model: Value, most: int, most_leaves: int | None = None) -> Cone | None:
-    """The circuit's own terms in `goal`, and the terms of `model` back to where those start."""
-    inner, starts, waiting = set[Term](), set[Term](), [goal]
+def _cones(goal: Term, word: Value, model: Value, limits: _Limits) -> Iterator[Cone]:
+    """Ever larger cuts. The first ends where the circuit's own terms start from the model's."""
+    own, starts, waiting = set[Term](), set[Term](), [word] if isinstance(word, Term) else []
     while waiting:
-        term = waiting.pop()
-        if term.is_model:
+        if (term := waiting.pop()).is_model:
             starts.add(term)
-        elif term not in inner:
-            inner.add(term)
-            is_top = term.operator == "equal" and model in term.arguments and len(inner) < 3
-            waiting += [each for each in term.reads if not (is_top and each is model)]
-        if len(inner) > most or len(starts) > 2 * (most_leaves or most):
-            return None
+        elif term not in own:
+            own.add(term)
+            waiting += term.reads
+        if len(own) > limits.terms or len(starts) > 2 * limits.leaves:
+            return
     oldest = min((term.index for term in starts), default=0)
-    newest_first = [-model.index] if isinstance(model, Term) else []
-    others = set[Term]()
-    while newest_first:
-        term = goal.terms.all[-heappop(newest_first)]
-        if term in starts or term in inner:
+    roots = [model] if isinstance(model, Term) else []
+    # The second is for a word that reads both a term and what that term is made from.
+    cone = None
+    for tops, ends in (roots, starts), ([*roots, *starts], set()):
+        shared = _back_to(tops, ends, oldest, limits)
+        if shared is not None and len((found := Cone(goal, own | shared)).leaves) <= limits.leaves:
+            cone = cone or found
+            yield found
+    for _ in range(limits.depth):
+        if cone is None or cone.is_whole:
+            return
+        yield (cone := cone.deeper())
+
+
+def _back_to(tops: list[Term], ends: set[Term], oldest: int, limits: _Limits) -> set[Term] | None:
+    """What `tops` are made from, as far as `ends`, and nothing older than the index `oldest`."""
+    inner, others, waiting = set[Term](), set[Term](), deque(tops)
+    while waiting:
+        if (term := waiting.popleft()) in ends or term in inner:
             continue
-        if term.index < oldest or not term.arguments:
+        if term.index <= oldest or not term.arguments:
             others.add(term)
         else:
             inner.add(term)
-            for each in term.reads:
-                heappush(newest_first, -each.index)
-        if len(inner) > most or len(others) > (most_leaves or most):
+            waiting += term.reads
+        if len(inner) > limits.terms or len(others) > limits.leaves:
             return None
-    cone = Cone(goal, inner)
-    return cone if len(cone.leaves) <= (most_leaves or most) else None
+    return inner

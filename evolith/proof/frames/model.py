@@ -77,7 +77,7 @@ def _log2(terms: Terms, a: Term, point: int, fraction: int) -> Value:
             own = terms.field(size * one, place, fraction)
             line = terms.choice(is_below, line, own)
     bend = terms.minimum(terms.minimum(line, one - line), 5 * one >> 4) >> 2
-    return terms.choice(terms.equal(a, 0), 0, (exponent - point) * one + line + bend)
+    return terms.choice(terms.differ(a, 0), (exponent - point) * one + line + bend, 0)
 
 
 # The model computes the first two in floating point, and the last as a sum of products.

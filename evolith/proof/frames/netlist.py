@@ -172,10 +172,13 @@ class Clock:
         wires = self._read(select)
         if 1 in wires:
             return self._read(cases[wires.index(1)])
-        value = self._read(default)
+        if not any(wires):
+            return self._read(default)
+        cells = self._netlist.cells
+        value = cells.words.matched(self._read(default))
         for wire, case in zip(wires, cases, strict=True):
             if wire:
-                value = self._netlist.cells.chosen(wire, self._read(case), value)
+                value = cells.chosen(wire, cells.words.matched(self._read(case)), value)
         return value
 
 

@@ -49,13 +49,13 @@ class Refuter:
     def _leads(self, cone: Cone) -> Iterator[Witness]:
         """Nothing, and then inputs that stir a term of the circuit that no sample has stirred."""
         yield {}
-        varying = [term for term in cone.inner if not _is_still(term)]
+        varying = [term for term in cone.inner if not term.is_still]
         read = {each for term in varying for each in term.reads}
         rare = [term for term in cone.inner if term in read and not term.is_model]
-        rare = list(filter(_is_still, rare))
+        rare = [term for term in rare if term.is_still]
         # The first are where the two part, and the last may act on the class alone.
         for term in dict.fromkeys(rare[: _MOST_RARE // 2] + rare[-_MOST_RARE // 2 :]):
-            stirred = term - int(term.samples[0])
+            stirred = self._bench.terms.differ(term, int(term.samples[0]))
             assert isinstance(stirred, Term)
             if len((own := Cone.whole(stirred)).inner) <= _MOST_SOLVED:
                 found = self._bench.matcher.lemmas.witness(own, _RARE_STEPS)
@@ -82,7 +82,3 @@ class Refuter:
         if not wrong.any():
             return None
         return {leaf: int(column[wrong.argmax()]) for leaf, column in columns.items()}
-
-
-def _is_still(term: Term) -> bool:
-    return bool((term.samples == term.samples[0]).all())

@@ -49,7 +49,7 @@ class Unrolling:
                 raise UndecidedError(f"{port} may be undefined")
             if bench.words.spell(wires, value):
                 continue
-            wrong = 1 - bench.terms.equal(bench.words.integer(wires, False), value)
+            wrong = bench.terms.differ(bench.words.integer(wires, False), value)
             witness = Refuter(bench, self._design, self._examples).witness(wrong)
             if witness is not None:
                 clocks = (self._port_values(each, witness) for each in self.clocks)
