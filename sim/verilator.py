@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,18 +14,21 @@ from evolith.errors import CheckError, ToolError
 from evolith.tools import cache, programs
 
 _EXECUTABLE = "simulator"
+_TRACING = "--trace", "--public-flat-rw"
 
 
-def build(verilog: str, top: str) -> Path:
-    """A simulator that cocotb can drive. Only the top module's signals are visible to it."""
+def build(verilog: str, top: str, *, traces: bool = False) -> Path:
+    """A simulator that cocotb can drive. Only the top module's signals are visible to it, unless
+    it `traces`: then all are, and with the argument `--trace` it writes them to `dump.vcd`."""
     verilator = programs.require("verilator")
     # The program links against cocotb's library, so that is part of its identity.
     toolchain = (str(verilator.path), verilator.version, str(cocotb_config.libs_dir))
+    options = _TRACING * traces
 
     def compile_into(entry: Path) -> None:
         with programs.workspace() as work:
-            _verilate(verilator, verilog, top, work)
-            runtime = cache.entry_path("verilator-runtime", *toolchain)
+            _verilate(verilator, verilog, top, work, options)
+            runtime = cache.entry_path("verilator-runtime", *toolchain, *options)
             # Verilator's own runtime is most of a small build, and the same for every design.
             if cache.is_complete(runtime):
                 _copy_runtime(runtime, work)
@@ -37,11 +40,11 @@ def build(verilog: str, top: str) -> Path:
             cache.ensure(runtime, lambda staging: _copy_runtime(work, staging))
             shutil.copy(work / _EXECUTABLE, entry)
 
-    entry = cache.entry_path("simulators", verilog, top, *toolchain)
+    entry = cache.entry_path("simulators", verilog, top, *toolchain, *options)
     return cache.ensure(entry, compile_into) / _EXECUTABLE
 
 
-def run_bench(simulator: Path, top: str, module: str, folder: Path) -> None:
+def run_bench(simulator: Path, top: str, module: str, folder: Path, *arguments: str) -> None:
     """Run the cocotb tests of `module` in `folder`. At least one must run, and none may fail."""
     libpython = find_libpython()
     if libpython is None:
@@ -59,7 +62,7 @@ def run_bench(simulator: Path, top: str, module: str, folder: Path) -> None:
         "COCOTB_TRUST_INERTIAL_WRITES": "1",
         "COCOTB_REWRITE_ASSERTION_FILES": "",
     }
-    programs.run([simulator], cwd=folder, environment=environment)
+    programs.run([simulator, *arguments], cwd=folder, environment=environment)
     # The exit status says nothing about the tests; only the results file does.
     cases = list(ElementTree.parse(results).iter("testcase")) if results.exists() else []
     if all(case.find("skipped") is not None for case in cases):
@@ -70,7 +73,9 @@ def run_bench(simulator: Path, top: str, module: str, folder: Path) -> None:
             raise CheckError(f"the bench {module} failed: {cause}")
 
 
-def _verilate(verilator: programs.Program, verilog: str, top: str, work: Path) -> None:
+def _verilate(
+    verilator: programs.Program, verilog: str, top: str, work: Path, options: Sequence[str]
+) -> None:
     shutil.copy(cocotb_config.share_dir / "lib" / "verilator" / "verilator.cpp", work / "main.cpp")
     (work / "cocotb").symlink_to(cocotb_config.libs_dir)  # Make never sees the user's path
     sources: Mapping[str, str] = {
@@ -83,6 +88,7 @@ def _verilate(verilator: programs.Program, verilog: str, top: str, work: Path) -
         *("--cc", "--exe", "--vpi", "--Mdir", ".", "--prefix", "Vtop", "-o", _EXECUTABLE),
         *("--top-module", top, "--timescale", "1ns/1ns", "--no-timing", "-Wno-fatal"),
         *("-LDFLAGS", "-Lcocotb -Wl,-rpath-link,cocotb -lcocotbvpi_verilator"),
+        *options,
         "main.cpp",
         *sources,
         cwd=work,

@@ -60,6 +60,15 @@ def transform(module: Mapping[str, Any], steps: str, files: Mapping[str, str]) -
     return _run(f"read_json design.json\n{steps}", given, ("top",))["top"]
 
 
+def ports_of(verilog: str, top: str) -> dict[str, tuple[str, int]] | None:
+    """The direction and width of each, or None if there is no such module."""
+    found = _run("read_verilog -sv -lib design.v", {"design.v": verilog}, (top,))
+    if top not in found:
+        return None
+    ports = found[top]["ports"].items()
+    return {name: (port["direction"], len(port["bits"])) for name, port in ports}
+
+
 def _run(script: str, files: Mapping[str, str], names: Sequence[str]) -> dict[str, dict[str, Any]]:
     yosys = programs.require("yosys")
     inputs = {**files, "script.ys": f"{script}\nwrite_json netlist.json\n"}

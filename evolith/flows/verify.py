@@ -1,16 +1,16 @@
-"""Checking that a design's Verilog equals its model, with cocotb on Verilator."""
+"""Checking that a design's Verilog equals its model, with cocotb on Verilator and by proof."""
 
-import json
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from evolith.data.dataset import Dataset
 from evolith.data.decisions import CodedRuns
 from evolith.data.inputs import Data, data_for
 from evolith.errors import InputError
@@ -23,28 +23,35 @@ from evolith.flows.checks import (
     checks_of_runs,
     checks_of_wrong_frames,
 )
+from evolith.flows.counter_example import Failure, failure_of
+from evolith.flows.exported import Exported, checked_ports, exported_in
 from evolith.flows.lean import made_lean
+from evolith.flows.recorded_proof import record
 from evolith.flows.triggered import made_up_recording, triggered
 from evolith.hw.resets import Reset
 from evolith.hw.testbench import port_widths
-from evolith.hw.verilog import DEFAULT_NAME, OPTIONAL_OUTPUTS, Rtl, emit
+from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
 from evolith.model.bounds import Form, Lean
 from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.model.triggered import Triggered
+from evolith.proof.prove import prove
+from evolith.proof.verdict import Claim, Verdict
 from evolith.sim import verilator
 from evolith.sim.replay import Replay
 from evolith.sim.script import Observed, Phase, play
 from evolith.tools import programs, progress
 from evolith.tools.files import AnyPath, read_bytes
 
+MOST_EFFORT = 10_000
 _ON_A_BOARD = ("data", "boundary", "random", "reprogrammed")  # there the link drives the streams
 _BATCH_SAMPLES = 2**19  # of whole runs, for each step of the progress bar
 
 
 @dataclass(frozen=True, kw_only=True)
 class Verification:
-    """For a streaming design, a vector is one sample."""
+    """For a streaming design, a vector is one sample. `proof` is the verdict of the weakest of the
+    `claims`, or None if no proof was tried."""
 
     vectors: int
     mismatches: int
@@ -59,19 +66,14 @@ class Verification:
     wrong_frames: int = 0  # that were sent, and had to raise `frame_error`
     data_runs: int = 0  # all that the data has for a streaming design, as are its samples
     data_samples: int = 0
+    proof: Verdict | None = None
+    claims: tuple[Claim, ...] = ()
+    counter_example: Failure | None = None
+    is_recorded: bool = False  # the export's description now carries the verdict
 
     @property
     def passed(self) -> bool:
-        return self.mismatches == 0
-
-
-class _Exported(NamedTuple):
-    """What an export's description says, if there is one."""
-
-    name: str | None
-    form: Form | None = None
-    ports: tuple[str, ...] = ()
-    lean: Lean | None = None
+        return self.mismatches == 0 and self.proof != "refuted"
 
 
 class _Replayed(NamedTuple):
@@ -90,26 +92,63 @@ def verify(
     form: Form | None = None,
     lean: Lean | None = None,
     seed: int = 0,
+    effort: float = 1,
+    waveform: AnyPath | None = None,
 ) -> Verification:
-    """Check freshly emitted Verilog, the exported files in the folder `rtl`, or the board on the
-    serial port `port`. An export's description says its `form` and its `lean`."""
+    """Simulate and prove freshly emitted Verilog, or the exported files in the folder `rtl`; or
+    test the board on the serial port `port`.
+
+    An export's description says its `form` and its `lean`, and is given the verdict. `effort`
+    scales the solver's limits, and 0 turns proofs off. A counter-example's VCD goes to `waveform`.
+    """
     if port and (rtl or name):
         raise InputError("--port does not go with --rtl or --name")
     if port and lean:
         raise InputError("--lean does not go with --port: a board holds the whole circuit")
+    if not 0 <= effort <= MOST_EFFORT:
+        raise InputError(f"--effort must be from 0 to {MOST_EFFORT:,}, not {effort:g}")
     dataset = None if data is None else data_for(design, data)
-    exported = _Exported(name) if rtl is None else _exported(Path(rtl), name)
+    exported = Exported(name) if rtl is None else exported_in(Path(rtl), name)
     design = made_lean(design.in_form(form or exported.form), lean or exported.lean)
-    circuit = emit(design, exported.name or DEFAULT_NAME)
-    ports = {pin: bits for pin, (_, bits) in port_widths(design).items()}
+    circuit = emitted = emit(design, exported.name or DEFAULT_NAME)
+    ports, files = port_widths(design), {}
     if rtl is not None:
-        source = read_bytes(Path(rtl, f"{circuit.name}.v"), limit_mb=256)
+        files[f"{circuit.name}.v"] = source = read_bytes(
+            Path(rtl, f"{circuit.name}.v"), limit_mb=256
+        )
         circuit = replace(circuit, verilog=source.decode(errors="replace"))
-        for pin in OPTIONAL_OUTPUTS:
-            declared = re.search(rf"output[^;]*\b{pin}\b", circuit.verilog)
-            if not declared and pin not in exported.ports:
-                ports.pop(pin, None)
+        ports = checked_ports(circuit, ports, exported)
+    widths = {pin: bits for pin, (_, bits) in ports.items()}
+    simulate = partial(_simulated, design, dataset, circuit, widths, rtl=rtl, port=port, seed=seed)
+    if port or not effort:
+        return simulate()
 
+    programs.require("yosys")  # if it must be installed, then before the thread starts
+    with programs.beside(lambda: prove(design, circuit, effort)) as proving:
+        check = simulate()
+        with progress.task("Proving with Yosys and ABC"):
+            proof = proving.result()
+    is_recorded = rtl is not None and record(Path(rtl), emitted, files, proof, check.passed)
+    found = proof.weakest.counter_example
+    return replace(
+        check,
+        proof=proof.verdict,
+        claims=proof.claims,
+        counter_example=found and failure_of(design, circuit, ports, found, waveform),
+        is_recorded=is_recorded,
+    )
+
+
+def _simulated(
+    design: Design,
+    dataset: Dataset | None,
+    circuit: Rtl,
+    ports: dict[str, int],
+    *,
+    rtl: AnyPath | None,
+    port: str | None,
+    seed: int,
+) -> Verification:
     rng, runs = np.random.default_rng(seed), list[Integers]()
     if design.has_state:
         runs = [] if dataset is None else CodedRuns.of(design.scaling, dataset).codes
@@ -299,20 +338,3 @@ def _when(reset: Reset) -> str:
 
 def _shortened(frame: list[str]) -> str:
     return " ".join(frame[:8]) + (" ..." if len(frame) > 8 else "")
-
-
-def _exported(folder: Path, name: str | None) -> _Exported:
-    found = sorted(folder.glob("*_interface.json"))
-    names = [path.name.removesuffix("_interface.json") for path in found]
-    if name is None and len(names) > 1:
-        raise InputError(f"{folder} holds the exports {', '.join(names)}; choose with --name")
-    for path, exported in zip(found, names, strict=True):
-        if name in (None, exported):
-            try:
-                described = json.loads(read_bytes(path, limit_mb=64))
-                form = described["form"]
-                ports = tuple(port["name"] for port in described.get("ports", ()))
-                return _Exported(exported, form, ports, described.get("lean"))
-            except (ValueError, KeyError, TypeError) as error:
-                raise InputError(f"{path}: not an export's description") from error
-    return _Exported(name)

@@ -22,6 +22,12 @@ class Aig:
         self.size = 1
         self._known: dict[tuple[int, int], int] = {}
 
+    def clone(self) -> "Aig":
+        """One with the same literals, to add to."""
+        twin = Aig()
+        twin.gates, twin.size, twin._known = dict(self.gates), self.size, dict(self._known)
+        return twin
+
     def free(self, bits: int) -> list[int]:
         """New variables."""
         self.size += bits

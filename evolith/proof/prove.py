@@ -1,13 +1,60 @@
 """Every claim about a design's Verilog."""
 
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
 from evolith.proof.aig import Automaton
-from evolith.proof.solver import Solver
-from evolith.proof.verdict import Claim
+from evolith.proof.clearing import idle_claim, reset_claim
+from evolith.proof.equivalence import model_claim
+from evolith.proof.frames.claim import framed_claim
+from evolith.proof.handshake import delivery_claim, holding_claim
+from evolith.proof.influence import handshake_of
+from evolith.proof.reference import has_reference
+from evolith.proof.safety import cleared, configuration_of, unwritten
+from evolith.proof.solver import Solver, UndecidedError
+from evolith.proof.verdict import Claim, Proof
+
+Prover = Callable[[Automaton, Solver, int], Claim]
 
 
-def framed_claims(design: Design, circuit: Automaton, solver: Solver) -> list[Claim]:
-    """That the top module gives the model's class, for a design whose stages take frames or hold
-    an example for several clocks. Reset, the handshake and `idle` are proved apart from this."""
-    statement = "the circuit gives the model's class"
-    return [Claim("model", statement, "undecided", limit="no proof covers this kind of design")]
+def prove(design: Design, rtl: Rtl, effort: float = 1) -> Proof:
+    """Of Verilog that has the design's ports. It stops at the first claim that is refuted."""
+    claims = []
+    for claim in _claims(design, rtl, Solver(effort)):
+        claims.append(claim)
+        if claim.verdict == "refuted":
+            break
+    return Proof(tuple(claims))
+
+
+def _claims(design: Design, rtl: Rtl, solver: Solver) -> Iterator[Claim]:
+    try:
+        circuit = solver.read(rtl.verilog, rtl.name)
+    except UndecidedError as stopped:
+        yield Claim("model", "it equals the model", "undecided", limit=str(stopped))
+        return
+    decision_clocks = rtl.latency + (design.takes.samples or 1)
+    if has_reference(design):
+        yield model_claim(design, circuit, solver, decision_clocks)
+    else:
+        yield framed_claim(design, rtl.verilog, rtl.name, solver)
+    yield from port_claims(design, circuit, solver, decision_clocks)
+
+
+def port_claims(
+    design: Design, circuit: Automaton, solver: Solver, decision_clocks: int
+) -> Iterator[Claim]:
+    """Those about reset, the handshake and `idle`, which hold whatever the circuit computes."""
+    yield holding_claim(design, circuit, solver, decision_clocks)
+    timing = {latch.literal for latch in handshake_of(circuit).latches}
+    # Registers that set the timing hold a program, and a write in mid-run can spoil any promise.
+    proviso = ""
+    if design.registers() and timing & configuration_of(circuit):
+        circuit, proviso = unwritten(cleared(circuit)), ", with the trained program"
+    provers: list[Prover] = [partial(delivery_claim, design), reset_claim]
+    for prover in provers + [idle_claim] * ("idle" in circuit.outputs):
+        claim = prover(circuit, solver, decision_clocks)
+        yield replace(claim, statement=claim.statement + proviso)

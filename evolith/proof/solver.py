@@ -117,10 +117,11 @@ class Solver:
         if not any(bit for bits in automaton.outputs.values() for bit in bits):
             return None
         scale = max(1, round(16 * self.effort))
-        engines = [f"pdr -C {self.conflicts // 10 + 1} -F {scale}"]
+        pdr = f"pdr -C {self.conflicts // 10 + 1}"
+        engines = [f"{pdr} -F {scale}"]
         if len(automaton.latches) <= _BDD_LATCHES:  # they count far faster than pdr learns to
             engines.append(f"reach -B {self.conflicts} -F {self.conflicts}")
-        engines.append(f"scorr -C {self.conflicts // 100 + 1}; pdr -C {self.conflicts // 10 + 1} -F {8 * scale}")
+        engines.append(f"scorr -C {self.conflicts // 100 + 1}; {pdr} -F {8 * scale}")
         for engine in engines:
             said, found = self._sequential(automaton, engine)
             if found or re.search("Property proved|proved unreachable", said):

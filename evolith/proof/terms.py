@@ -47,8 +47,18 @@ class PlainModule:
             self._lines.append(f"wire {value.declaration} = {expression};")
         return self._wires[key]
 
-    def register(self, name: str, low: int, high: int) -> "Integer":
+    def unassigned(self) -> "Integer":
+        """A bit that is read before its `assign`."""
+        value = Integer(self, f"later{len(self._lines)}", 0, 1)
+        self._lines.append(f"wire {value.declaration};")
+        return value
+
+    def assign(self, wire: "Integer", value: "Integer") -> None:
+        self._lines.append(f"assign {wire.name} = {value.name};")
+
+    def register(self, low: int, high: int, name: str | None = None) -> "Integer":
         """It may hold any pattern of the bits that this range needs. Give it a `load`."""
+        name = name or f"held{len(self._lines)}"
         value = Integer(self, name, *_whole(Span(low, high).bits, low < 0))
         self._lines.append(f"reg {value.declaration};")
         return value

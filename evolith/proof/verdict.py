@@ -20,6 +20,7 @@ class CounterExample:
     symptom: str
     expected: Mapping[str, int] = field(default_factory=dict)
     start: Mapping[str, int] = field(default_factory=dict)
+    stops_clock: bool = False  # while `idle` is high
     needs_undefined: bool = False  # it takes an X, or an undriven wire, to have a certain value
 
 

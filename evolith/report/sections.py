@@ -15,6 +15,7 @@ from evolith.model.training import Learning
 from evolith.report import beats, wording
 from evolith.report.page import Grid, Items, Section
 from evolith.report.plot import GREY, plot
+from evolith.report.proof_wording import proof_lines
 
 
 def accuracy(score: Score, baseline: Figures | None) -> Section:
@@ -105,7 +106,9 @@ def rules(design: Design) -> Section | None:
 
 def verification(check: Verification) -> Section:
     kinds = [[kind, f"{count:,}"] for kind, count in check.vectors_by_kind.items()]
-    return Section("Verification", [wording.verdict(check), Grid([["Test", "Vectors"], *kinds])])
+    headline, *details = map(str.strip, proof_lines(check))
+    tests = Grid([["Test", "Vectors"], *kinds])
+    return Section("Verification", [wording.verdict(check), tests, headline, Items(details)])
 
 
 def energy_breakdown(energy: Energy) -> Section:

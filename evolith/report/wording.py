@@ -239,7 +239,7 @@ def _wrong_frames(check: "Verification") -> str:
 
 def verdict(check: "Verification") -> str:
     circuit = f"The board on {check.port}" if check.port else "The Verilog"
-    if check.passed:
+    if not check.mismatches:
         how = f", by cocotb on {check.simulator}" if check.simulator else ""
         return (
             f"{circuit} ({check.form} form) equals the model on all {check.vectors:,} vectors{how}."

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from evolith.errors import InputError
 from evolith.tools import interrupt
-from evolith.tools.files import AnyPath, check_writable, encoded, is_among
+from evolith.tools.files import AnyPath, check_writable, encoded, is_among, write_text
 
 _MANIFEST = ".evolith-{}.sha256"
 _MANIFEST_LINE = re.compile(r"(?m)^([0-9a-f]{64})  (?!/|.*\.\./)(.+)$")  # as `sha256sum` writes
@@ -54,6 +54,22 @@ class ResultFolder:
                 (staging / name).parent.mkdir(parents=True, exist_ok=True)
                 (staging / name).write_bytes(encoded(content))
         return [self.path / name for name in files]
+
+    def amend(self, files: Mapping[str, str]) -> bool:
+        """Rewrite some files of the result, if none of those has changed since it was written."""
+        try:
+            with _locked(self.path), interrupt.held():
+                listed, paths = _listed(self.manifest), [self.path / name for name in files]
+                if any(listed.get(path) != _digest(path) for path in paths):
+                    return False
+                for path, text in zip(paths, files.values(), strict=True):
+                    write_text(path, text)
+                    listed[path] = _digest(path)
+                lines = (f"{sha}  {path.relative_to(self.path)}\n" for path, sha in listed.items())
+                write_text(self.manifest, "".join(lines))
+        except OSError:
+            return False
+        return True
 
     @contextmanager
     def replacing(self) -> Iterator[Path]:

@@ -1,0 +1,65 @@
+"""An export on disk, as `verify --rtl` reads it."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from evolith.errors import InputError, ToolError
+from evolith.hw.verilog import OPTIONAL_OUTPUTS, Rtl
+from evolith.model.bounds import Form, Lean
+from evolith.synth import yosys
+from evolith.tools.files import read_bytes
+
+Pins = dict[str, tuple[str, int]]  # each port's direction and width
+
+
+class Exported(NamedTuple):
+    """What an export's description says, if there is one."""
+
+    name: str | None
+    form: Form | None = None
+    ports: tuple[str, ...] = ()
+    lean: Lean | None = None
+
+
+def exported_in(folder: Path, name: str | None) -> Exported:
+    found = sorted(folder.glob("*_interface.json"))
+    names = [path.name.removesuffix("_interface.json") for path in found]
+    if name is None and len(names) > 1:
+        raise InputError(f"{folder} holds the exports {', '.join(names)}; choose with --name")
+    for path, exported in zip(found, names, strict=True):
+        if name in (None, exported):
+            try:
+                described = json.loads(read_bytes(path, limit_mb=64))
+                form = described["form"]
+                ports = tuple(port["name"] for port in described.get("ports", ()))
+                return Exported(exported, form, ports, described.get("lean"))
+            except (ValueError, KeyError, TypeError) as error:
+                raise InputError(f"{path}: not an export's description") from error
+    return Exported(name)
+
+
+def checked_ports(rtl: Rtl, ports: Pins, exported: Exported) -> Pins:
+    """Those of the design's `ports` that the Verilog must have. Any others are refused."""
+    wanted = {
+        port: shape
+        for port, shape in ports.items()
+        if port not in OPTIONAL_OUTPUTS
+        or port in exported.ports
+        or re.search(rf"output[^;]*\b{port}\b", rtl.verilog)
+    }
+    try:
+        found = yosys.ports_of(rtl.verilog, rtl.name)
+    except ToolError:
+        return wanted  # Verilator reads more, and says why if it cannot read this either
+    if found is None:
+        raise InputError(f"{rtl.name}.v has no module {rtl.name}")
+    for port, (direction, bits) in wanted.items():
+        if found.get(port) != (direction, bits):
+            raise InputError(
+                f"{rtl.name}.v has no port {port} of {bits} bits, an {direction} of this design"
+            )
+    if others := sorted(found.keys() - wanted.keys()):
+        raise InputError(f"{rtl.name}.v has the port {others[0]}, which this design does not")
+    return wanted

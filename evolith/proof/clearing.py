@@ -1,0 +1,99 @@
+"""What reset and `idle` promise about a circuit's state. Each compares two copies of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evolith.proof.aig import TRUE, Aig, Automaton, Latch, bits_of
+from evolith.proof.influence import never_shows
+from evolith.proof.safety import (
+    RESET,
+    at_ports,
+    checked,
+    cleared,
+    first_difference,
+    nearest,
+    outputs_differ,
+    reset_literals,
+)
+from evolith.proof.solver import Clocks, Solver
+from evolith.proof.verdict import Claim, CounterExample
+
+_START = "$start"  # the input from which the first copy takes its state
+
+
+def reset_claim(circuit: Automaton, solver: Solver, decision_clocks: int) -> Claim:
+    """A flip-flop that reset leaves alone must not matter until it has been loaded."""
+    claim = Claim("reset", "from any state, reset gives the cleared state", "proved")
+    loose = {latch.literal for latch in circuit.latches} - reset_literals(circuit)
+    if never_shows(cleared(circuit), solver, at_start=loose):
+        return claim
+
+    def explained(clocks: Clocks) -> CounterExample:
+        start = bits_of(clocks[0][_START], len(circuit.latches))
+        clocks = [clocks[0] | RESET, *clocks[1:]]
+        wanted = cleared(circuit).run(clocks[1:])[0][-1]
+
+        def shown(state: Sequence[int]) -> str | None:
+            return first_difference(circuit.run(clocks, state)[0][-1], wanted)
+
+        start = nearest(start, circuit.start, lambda state: shown(state) is not None)
+        port, changed = shown(start), zip(circuit.latches, start, strict=True)
+        assert port
+        return CounterExample(
+            at_ports(clocks),
+            f"{port} still depends on the state before the reset",
+            {port: wanted[port]},
+            {name: bit for each, bit in changed if bit != each.start for name in each.names},
+        )
+
+    return checked(claim, _from_any_state(circuit), solver, decision_clocks, explained)
+
+
+def idle_claim(circuit: Automaton, solver: Solver, decision_clocks: int) -> Claim:
+    claim = Claim("idle", "while idle is high, a clock edge changes nothing that shows", "proved")
+    circuit = replace(cleared(circuit), aig=circuit.aig.clone())
+    aig, (idle,) = circuit.aig, circuit.outputs["idle"]
+    upsets = {n: aig.both(idle, aig.xor(n, after)) for n, after, *_ in circuit.latches}
+    if never_shows(circuit, solver, upsets=upsets):
+        return claim
+
+    def explained(clocks: Clocks) -> CounterExample:
+        wanted, state = circuit.run(clocks)[0][-1], circuit.start
+        for clock in clocks:
+            (seen,), after = circuit.run([clock], state)
+            state = state if seen["idle"] else after
+        port = first_difference(seen, wanted)
+        assert port
+        symptom = f"{port} is wrong if the clock stops while idle is high"
+        return CounterExample(
+            at_ports([RESET, *clocks]), symptom, {port: wanted[port]}, stops_clock=True
+        )
+
+    return checked(claim, _with_stopped_clock(circuit), solver, decision_clocks, explained)
+
+
+def _from_any_state(circuit: Automaton) -> Automaton:
+    """The first clock resets one copy from the state `_START`, while the other waits, cleared."""
+    aig, count = Aig(), len(circuit.latches)
+    inputs, start = circuit.free_inputs(aig), aig.free(count)
+    (begun,), first, second = aig.free(1), aig.free(count), aig.free(count)
+    resetting = {"rst": [aig.either(begun ^ 1, *inputs["rst"])]}
+    state = [aig.mux(begun, *pair) for pair in zip(first, start, strict=True)]
+    seen, after = circuit.step(aig, inputs | resetting, state)
+    wanted, later = circuit.step(aig, inputs, second)
+    latches = [Latch(begun, TRUE), *map(Latch, first, after)]
+    for literal, next_, value in zip(second, later, cleared(circuit).start, strict=True):
+        latches.append(Latch(literal, aig.mux(begun, next_, literal), value))
+    bad = aig.both(begun, aig.some(outputs_differ(aig, seen, wanted).values()))
+    return Automaton(aig, inputs | {_START: start}, {"bad": [bad]}, latches)
+
+
+def _with_stopped_clock(circuit: Automaton) -> Automaton:
+    aig, count = Aig(), len(circuit.latches)
+    inputs, stopped, running = circuit.free_inputs(aig), aig.free(count), aig.free(count)
+    seen, after = circuit.step(aig, inputs, stopped)
+    wanted, later = circuit.step(aig, inputs, running)
+    after = [aig.mux(*seen["idle"], *pair) for pair in zip(stopped, after, strict=True)]
+    latches = list(map(Latch, stopped + running, after + later, circuit.start * 2))
+    bad = aig.some(outputs_differ(aig, seen, wanted).values())
+    return Automaton(aig, inputs, {"bad": [bad]}, latches)
