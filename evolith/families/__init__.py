@@ -5,6 +5,7 @@ from evolith.families.cgp import CgpFamily, CgpFeatureFamily
 from evolith.families.family import ClassifierFamily, Family, FeatureFamily
 from evolith.families.fur import FurFamily
 from evolith.families.gp import GpFamily
+from evolith.families.lut import LutFamily
 from evolith.families.references import BandsFamily, DwtPcaFamily
 from evolith.families.settings import Race
 from evolith.families.stream import StreamFamily
@@ -17,6 +18,7 @@ FAMILIES: list[type[Family]] = [
     BandsFamily,
     DwtPcaFamily,
     TallyFamily,
+    LutFamily,
     FurFamily,
     BoostFamily,
     SvmFamily,

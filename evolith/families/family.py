@@ -82,6 +82,7 @@ class Candidate:
     fewest_gates: int = 0  # it cannot fit a smaller budget, so it is not tried
     size: int | None = None  # the gates that it is made to, if it can be made to any number
     quick: ClassifierFamily | None = None  # stands in for `classifier` until the final
+    is_unrivalled: bool = False  # so sure to win on these examples that no race is run
 
     def with_common(self, **changes: Any) -> Self:
         """With other values of options that every family takes."""

@@ -1,0 +1,1 @@
+"""Networks of look-up tables, trained by discrete backfitting."""
