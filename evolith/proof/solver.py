@@ -26,7 +26,7 @@ _LOWERING = """setattr -mod -unset keep_hierarchy
 proc -norom -noopt; flatten; opt_clean; opt_muxtree; opt_clean; memory_collect; memory_map
 select -assert-none t:$*latch* t:$sr
 async2sync; setundef -undriven -anyseq; opt_expr -keepdc; opt_clean
-techmap; dffunmap; setundef -undriven -anyseq; aigmap; opt_clean; check -assert
+aigmap; techmap; dffunmap; setundef -undriven -anyseq; aigmap; opt_clean; check -assert
 select -assert-none t:$_DFF_* w:clk %a %co1:+$_DFF_P_[C] %d
 write_aiger -ascii -symbols design.aag
 """
@@ -82,7 +82,7 @@ class Solver:
 
     def check_time(self) -> float:
         """The seconds that are left, if any are."""
-        if (left_s := self._deadline - time.monotonic()) <= 0:
+        if (left_s := self._deadline - time.monotonic()) <= 0 or programs.is_abandoned():
             raise UndecidedError(f"the solver's limit is {self.seconds:,.0f} s")
         return left_s
 
@@ -91,17 +91,35 @@ class Solver:
         literals = [literal for literal in dict.fromkeys(literals) if literal != FALSE]
         if not literals:
             return None
-        variables = sorted(aig.cone(literals) - aig.gates.keys() - {FALSE})
+        variables = aig.variables(literals)
         if not variables:
             return {}
         sweep = f"&r problem.aig; &fraig -x -C {max(1, self.conflicts // 100)}; &put; orpos"
-        script = f"{sweep}; dsat -C {self.conflicts}; write_cex found.txt"
-        said, found = self.abc(script, aig.to_aiger(variables, {}, literals))
+        script = f"{sweep}; dsat -C {self.conflicts}; write_cex found"
+        said, found = self._abc(script, aig.to_aiger(variables, {}, literals))
         if "UNSATISFIABLE" in said:
             return None
         if "SATISFIABLE" not in said:
             raise UndecidedError(self.conflict_limit)
-        return dict(zip(variables, map(int, re.findall("[01]", found)), strict=False))
+        return dict(zip(variables, map(int, re.findall(b"[01]", found)), strict=False))
+
+    def swept(self, aig: Aig, literals: Sequence[int]) -> list[int]:
+        """The same functions, in which the nodes that are easily proved equal have been merged."""
+        script = f"&r problem.aig; &fraig -x -C {self.conflicts // 500 + 1}; &w found"
+        return self._rebuilt(aig, literals, aig.variables(literals), script)
+
+    def collapsed(self, aig: Aig, literals: Sequence[int], order: Sequence[int]) -> list[int]:
+        """The same functions, from their binary decision diagrams with the variables in `order`."""
+        diagrams = f"collapse -r -B {10 * self.conflicts}; muxes; strash"
+        return self._rebuilt(aig, literals, order, f"read problem.aig; {diagrams}; &get; &w found")
+
+    def _rebuilt(
+        self, aig: Aig, literals: Sequence[int], variables: Sequence[int], script: str
+    ) -> list[int]:
+        said, found = self._abc(script, aig.to_aiger(variables, {}, literals))
+        if not found:
+            raise UndecidedError(self.conflict_limit)
+        return aig.from_aiger(found, variables)
 
     def search(self, automaton: Automaton, clocks: int) -> Clocks | int:
         """Inputs that raise an output. Otherwise for how many clocks none can, up to `clocks`."""
@@ -132,20 +150,17 @@ class Solver:
     def conflict_limit(self) -> str:
         return f"the solver's limit is {self.conflicts:,} conflicts"
 
-    def abc(self, script: str, aiger: bytes) -> tuple[str, str]:
-        """What ABC prints, and what it writes to `found.txt`. It may read `problem.aig`."""
+    def _abc(self, script: str, aiger: bytes) -> tuple[str, bytes]:
+        """What ABC prints, and what it writes to `found`. It may read `problem.aig`."""
         with programs.workspace() as folder:
             (folder / "problem.aig").write_bytes(aiger)
-            (folder / "found.txt").touch()
+            (folder / "found").touch()
             try:
-                said = self._run(self._abc, "-s", "-q", script, cwd=folder)
+                abc = self._yosys.path.resolve().with_name("yosys-abc")
+                said = self._run(abc, "-s", "-q", script, cwd=folder)
             except ToolError as error:
                 raise UndecidedError(str(error)) from error
-            return said, (folder / "found.txt").read_text()
-
-    @property
-    def _abc(self) -> Path:
-        return self._yosys.path.resolve().with_name("yosys-abc")
+            return said, (folder / "found").read_bytes()
 
     def _sequential(self, automaton: Automaton, engine: str) -> tuple[str, Clocks]:
         """ABC's latches start at 0, so one that starts at 1 is stored inverted."""
@@ -157,9 +172,9 @@ class Solver:
         latches = dict(zip(stored, [*map(int.__xor__, after, start), FALSE], strict=True))
         variables = [bit for bits in inputs.values() for bit in bits]
         raised = aig.some(bit for bits in outputs.values() for bit in bits)
-        script = f"read problem.aig; {engine}; write_cex -a found.txt"
-        said, found = self.abc(script, aig.to_aiger(variables, latches, [raised]))
-        rows = re.findall(r"(?m)^[01]+", found)[1:] if "was asserted" in said else []
+        script = f"read problem.aig; {engine}; write_cex -a found"
+        said, found = self._abc(script, aig.to_aiger(variables, latches, [raised]))
+        rows = re.findall(r"(?m)^[01]+", found.decode())[1:] if "was asserted" in said else []
         values = (dict(zip(variables, map(int, row), strict=True)) for row in rows)
         return said, [port_values(inputs, each) for each in values]
 

@@ -13,6 +13,7 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import cache as memoize
 from pathlib import Path
+from threading import Event
 from typing import TypeVar
 
 from evolith.errors import TimeLimitError, ToolError
@@ -24,6 +25,7 @@ Result = TypeVar("Result")
 # cocotb 2.1 needs this Verilator, and does not check.
 OLDEST = {"verilator": "5.036", "yosys": "0.50"}
 _group: ContextVar[int | None] = ContextVar("group", default=None)
+_is_over: ContextVar[Event | None] = ContextVar("is_over", default=None)
 
 
 @dataclass(frozen=True)
@@ -120,11 +122,20 @@ def process_group() -> Iterator[int]:
 def beside(work: Callable[[], Result]) -> Iterator[Future[Result]]:
     """Do `work` in a thread during the block. If that is abandoned, its programs are killed."""
     with ThreadPoolExecutor(1) as thread, process_group() as group:
-        context = copy_context()
+        context, is_over = copy_context(), Event()
         context.run(_group.set, group)
+        context.run(_is_over.set, is_over)
         result = thread.submit(context.run, work)
-        yield result
-        wait([result])
+        try:
+            yield result
+            wait([result])
+        finally:
+            is_over.set()
+
+
+def is_abandoned() -> bool:
+    """For work `beside` a block that computes for long in Python, which nothing else can stop."""
+    return (is_over := _is_over.get()) is not None and is_over.is_set()
 
 
 @contextmanager

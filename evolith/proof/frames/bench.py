@@ -9,17 +9,20 @@ from evolith.model.port import Integers, Port
 from evolith.proof.frames.algebra import Term
 from evolith.proof.frames.cells import Cells
 from evolith.proof.frames.matching import Matcher
+from evolith.proof.frames.model import SymbolicModel
 from evolith.proof.frames.netlist import Clock, Registers, WordNetlist
 from evolith.proof.frames.words import Wires, Words, constant
 from evolith.proof.solver import Solver
 
+Write = tuple[int, int | None]  # an address, and a value or `None` for any
+
 
 class Move(NamedTuple):
-    """What the source and the sink do in one clock, and the address and value of any write."""
+    """What the source, the sink and the configuration's writer do in one clock."""
 
     valid: int = 0
     ready: int = 0
-    write: tuple[int, int] | None = None
+    write: Write | None = None
     rst: int = 0
 
 
@@ -27,13 +30,17 @@ RESET = Move(rst=1)
 
 
 class SymbolicBench:
-    def __init__(self, design: Design, module: Mapping[str, Any], solver: Solver) -> None:
-        self.design, self.solver = design, solver
+    def __init__(
+        self, design: Design, module: Mapping[str, Any], solver: Solver, trials: Integers
+    ) -> None:
+        self.design, self.solver, self.trials = design, solver, trials
         self.port = design.scaling.gives
         self.beats = self.port.samples or 1
         self.matcher = Matcher(solver)
         self.terms, self.words = self.matcher.terms, Words(self.matcher)
-        self.netlist = WordNetlist(module, Cells(self.words))
+        cells = Cells(self.words)
+        self.netlist = WordNetlist(module, cells)
+        self.model = SymbolicModel(design, cells, solver, len(trials))
 
     def example(self, trials: Integers) -> list[Term]:
         """Free words, in the order that the first stage's graph takes them."""
@@ -52,13 +59,16 @@ class SymbolicBench:
         return self.payload([self.words.wires(term, word.bits) for term, word in words], beat)
 
     def inputs(self, move: Move, payload: Wires) -> dict[str, Wires]:
-        """The ports that it leaves out may have any value."""
+        """The ports that it leaves out may have any value. A write also goes to the model."""
         ports = {"rst": (move.rst,), "i__valid": (move.valid,), "o__ready": (move.ready,)}
         bits = self.netlist.input_bits
         if "config__write" in bits:
             ports["config__write"] = (int(bool(move.write)),)
-        for name, value in zip(("config__address", "config__data"), move.write or (), strict=False):
-            ports[name] = constant(value, bits[name])
+        if move.write:
+            ports["config__address"] = constant(move.write[0], bits["config__address"])
+            ports["config__data"] = self.words.wires(
+                self.model.write(*move.write), bits["config__data"]
+            )
         return ports | {"i__payload": payload}
 
     def clock(self, registers: Registers, inputs: Mapping[str, Wires]) -> Clock:

@@ -1,6 +1,8 @@
 """The claim that a framed or multi-clock circuit gives the model's class."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.model.stages.gp import GpFeatures
 from evolith.model.trials import close_calls, varied
-from evolith.proof.frames.bench import RESET, SymbolicBench
+from evolith.proof.frames.bench import RESET, SymbolicBench, Write
 from evolith.proof.frames.induction import Induction, OpenError
 from evolith.proof.frames.netlist import LOWERING
 from evolith.proof.frames.unrolling import Unrolling
@@ -17,7 +19,6 @@ from evolith.proof.solver import Solver, UndecidedError
 from evolith.proof.verdict import Claim
 
 _TRIALS = 64
-_RANDOM_CONFIGURATIONS = 2
 _STATEMENT = "the circuit gives the model's class"
 
 
@@ -33,45 +34,59 @@ def framed_claim(design: Design, verilog: str, top: str, solver: Solver) -> Clai
 
 def _claim(design: Design, module: Mapping[str, Any], solver: Solver) -> Claim:
     rng = np.random.default_rng(0)
-    trials = _trials(design, rng)
+    new_bench = partial(SymbolicBench, design, module, solver, _trials(design, rng))
+    shown = None
     try:
-        return _by_induction(SymbolicBench(design, module, solver), trials, rng)
+        for shown in _by_induction(new_bench(), rng):  # noqa: B007
+            pass
     except UndecidedError as error:
         moves, cause = error.moves if isinstance(error, OpenError) else [RESET], str(error)
-    run = Unrolling(SymbolicBench(design, module, solver), trials, moves)
-    if found := run.counter_example():
-        return Claim("model", _STATEMENT, "refuted", counter_example=found)
+    else:
+        assert shown
+        return shown
+    try:
+        run = Unrolling(new_bench(), moves)
+        if found := run.counter_example():
+            return Claim("model", _STATEMENT, "refuted", counter_example=found)
+    except UndecidedError as error:
+        if shown:
+            return replace(shown, limit=f"{shown.limit}; for others, {error}")
+        raise
     statement = f"{_STATEMENT} for any {run.results} examples from reset, on one pattern of stalls"
     limit = f"the induction did not close, since {cause}"
-    return Claim("model", statement, "bounded", len(run.clocks), limit)
+    return shown or Claim("model", statement, "bounded", len(run.clocks), limit)
 
 
-def _by_induction(bench: SymbolicBench, trials: Integers, rng: np.random.Generator) -> Claim:
-    design, induction = bench.design, Induction(bench, trials)
-    induction.close(design)
+def _by_induction(bench: SymbolicBench, rng: np.random.Generator) -> Iterator[Claim]:
+    """Ever stronger claims."""
+    design, induction = bench.design, Induction(bench)
     statement = f"{_STATEMENT} for every example, after any others and with any stalls"
+    induction.close()
     if not design.registers():
-        return Claim("model", statement, "proved")
-    before, others = [register.value for register in design.registers()], 0
-    for values in _configurations(design, rng):
-        writes = [(n, value) for n, value in enumerate(values) if value != before[n]]
-        induction.close(design.configured(values), writes)
-        before, others = values, others + 1
-    limit = f"for the trained configuration and {others} others, not for every one"
-    return Claim("model", statement, "bounded", limit=limit)
+        yield Claim("model", statement, "proved")
+        return
+    yield Claim("model", statement, "bounded", limit="only for the trained configuration")
+    programs = list(_programs(design, rng))
+    first = len(design.registers()) - len(design.classifier.registers())
+    anything: list[Write] = [(address, None) for address in range(first, len(design.registers()))]
+    if anything:
+        induction.close(anything)
+    if not first:
+        yield Claim("model", f"{statement}, in every configuration", "proved")
+        return
+    for writes in programs:
+        induction.close(writes)
+    limit = f"for the trained program of the features and {len(programs)} more, not for every one"
+    yield Claim("model", statement, "bounded", limit=limit)
 
 
-def _configurations(design: Design, rng: np.random.Generator) -> Iterator[list[int]]:
-    """The other levels of a GP engine, and random values in every register."""
-    first, *rest = design.stages
+def _programs(design: Design, rng: np.random.Generator) -> Iterator[list[Write]]:
+    """For the registers before the classifier's: a GP engine's other levels, and then noise."""
+    first = design.stages[0]
     if isinstance(first, GpFeatures) and first.registers():
-        for level in range(len(first.levels)):
-            if level != first.level:
-                other = design.replace(stages=[first.replace(level=level), *rest])
-                yield [register.value for register in other.registers()]
-    for _ in range(_RANDOM_CONFIGURATIONS):
-        sizes = [register.bits for register in design.registers()]
-        yield [int.from_bytes(rng.bytes(bits // 8 + 1)) % (1 << bits) for bits in sizes]
+        yield from ([(0, level)] for level in range(len(first.levels)) if level != first.level)
+    sizes = [register.bits for stage in design.stages[:-1] for register in stage.registers()]
+    yield [(n, int.from_bytes(rng.bytes(bits)) % 2**bits) for n, bits in enumerate(sizes)]
 
 
 def _trials(design: Design, rng: np.random.Generator) -> Integers:

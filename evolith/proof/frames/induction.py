@@ -10,12 +10,10 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Literal, NamedTuple
 
-from evolith.model.design import Design
-from evolith.model.port import Integers
 from evolith.proof.frames.algebra import Value
-from evolith.proof.frames.bench import RESET, Move, SymbolicBench
+from evolith.proof.frames.bench import RESET, Move, SymbolicBench, Write
 from evolith.proof.frames.kept import KeptRegisters
-from evolith.proof.frames.model import decision
+from evolith.proof.frames.model import Kept
 from evolith.proof.frames.netlist import Registers
 from evolith.proof.frames.words import UNKNOWN, Wires
 from evolith.proof.solver import UndecidedError
@@ -43,24 +41,21 @@ class OpenError(UndecidedError):
 
 
 class Induction:
-    def __init__(self, bench: SymbolicBench, trials: Integers) -> None:
-        self.bench, self._example = bench, bench.example(trials)
-        self._kept = KeptRegisters(bench, trials)
+    def __init__(self, bench: SymbolicBench) -> None:
+        self.bench, self._example = bench, bench.example(bench.trials)
+        self._kept = KeptRegisters(bench)
         unknown = [(UNKNOWN,) * word.bits for word in bench.port.words]
         self._other = [bench.payload(unknown, beat) for beat in range(bench.beats)]
         self._watched = [bench.beat(self._example, beat) for beat in range(bench.beats)]
         self._paths: dict[State, tuple[State | None, Sequence[Move]]] = {}
         self._quiet: list[State] = []
         self._class: Value = 0
+        self._next: Kept = []
 
-    def close(self, design: Design, writes: Sequence[tuple[int, int]] = ()) -> None:
-        """From reset; or if called again, after `writes` between any two of the decisions so far.
-
-        `design` is the model that the circuit should then equal.
-        """
-        matcher = self.bench.matcher
-        self._class, self._next = decision(matcher, design, self._example, self._kept.symbols)
+    def close(self, writes: Sequence[Write] = ()) -> None:
+        """From reset; or if called again, after `writes` between any two decisions so far."""
         waiting = deque(self._after(writes) if self._paths else self._after_reset())
+        self._class, self._next = self.bench.model.decision(self._example, self._kept.symbols)
         self._quiet, stalled = [], dict[State, State]()
         while waiting:
             state = waiting.popleft()
@@ -87,14 +82,14 @@ class Induction:
             self._paths[first] = None, [RESET]
             yield first
 
-    def _after(self, writes: Sequence[tuple[int, int]]) -> Iterator[State]:
+    def _after(self, writes: Sequence[Write]) -> Iterator[State]:
         moves = [Move(write=write) for write in writes]
+        clocks = [self.bench.inputs(move, ()) for move in moves]
         for state in self._quiet:
-            following: State | None = state._replace(configuration=state.configuration + 1)
-            for move in moves:
-                assert following
-                following, _ = self._step(state, move, following)
-            assert following
+            registers = state.registers
+            for inputs in clocks:
+                registers = self.bench.clock(registers, inputs).following()
+            following = state._replace(registers=registers, configuration=state.configuration + 1)
             if self._is_new(following, state, moves):
                 yield following
 

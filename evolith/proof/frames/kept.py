@@ -6,7 +6,6 @@ values after one example, and must show the same after the next.
 
 import numpy as np
 
-from evolith.model.port import Integers
 from evolith.model.stages.alarm import Alarm
 from evolith.proof.frames.bench import SymbolicBench
 from evolith.proof.frames.model import Kept, kept_after_reset
@@ -18,7 +17,7 @@ class KeptRegisters:
     """A stage is given as 0 for one that moves when an example is taken, or as -1 for the
     classifier, which moves when a result is given."""
 
-    def __init__(self, bench: SymbolicBench, trials: Integers) -> None:
+    def __init__(self, bench: SymbolicBench) -> None:
         self._bench, stages, rng = bench, bench.design.stages, np.random.default_rng(0)
         if any(stage.kept() for stage in stages[1:-1]):
             raise UndecidedError("a stage in its middle keeps state")
@@ -26,8 +25,10 @@ class KeptRegisters:
         self._places: dict[int, list[tuple[int, dict[int, tuple[int, int]]]]] = {0: [], -1: []}
         for number, stage in enumerate(stages):
             for index, state in enumerate(stage.kept()):
-                samples = rng.integers(state.low, state.high, len(trials), endpoint=True)
-                samples = np.clip(samples >> rng.integers(4, size=len(trials)) * 2, *state[:2])
+                samples = rng.integers(state.low, state.high, len(bench.trials), endpoint=True)
+                samples = np.clip(
+                    samples >> rng.integers(4, size=len(bench.trials)) * 2, *state[:2]
+                )
                 self.symbols[number].append(bench.terms.input(state.low, state.high, samples))
                 own = "last_class" if isinstance(stage, Alarm) else f"state{index}"
                 places = bench.netlist.flip_flops(f"{stage.kind}{number}.{own}")

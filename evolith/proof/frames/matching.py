@@ -8,6 +8,7 @@ the model, so that no solver ever sees a whole frame's arithmetic.
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, TypeGuard
 
 from evolith.proof.frames.algebra import Term, Terms, Value
@@ -34,6 +35,14 @@ class Matcher:
         self.terms, self.lemmas = Terms(), Lemmas(solver)
         self._offered: dict[bytes, list[int]] = {}
         self._found: dict[Term, Value] = {}
+        self._is_learning = False
+
+    @contextmanager
+    def learning(self) -> Iterator[None]:
+        """The words of the block are the model's, so each that has no match is offered."""
+        self._is_learning = True
+        yield
+        self._is_learning = False
 
     def adopt(self, value: Value) -> None:
         """As part of the model, with all that it is made from."""
@@ -63,6 +72,8 @@ class Matcher:
             found = self._found[value] = next(proved, value)
             if isinstance(found, Term):
                 found.restrict(value.low, value.high)
+            if self._is_learning:
+                self.offer(found)
         return self._found[value]
 
     def are_equal(self, word: Value, model: Value) -> bool:

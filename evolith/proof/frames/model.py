@@ -1,12 +1,20 @@
-"""A design's decision as a term, from its stages' graphs and the operators' own functions."""
+"""What the circuit should decide, under the values that its registers have been given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
 
 from evolith.model.design import Design
-from evolith.model.graph.graph import Graph
-from evolith.model.graph.operators import OPERATORS
-from evolith.proof.frames.algebra import Term, Terms, Value
-from evolith.proof.frames.matching import Matcher
+from evolith.model.stages.alarm import Alarm
+from evolith.proof.frames.algebra import Term, Value
+from evolith.proof.frames.cells import Cells
+from evolith.proof.frames.graphs import graph_outputs
+from evolith.proof.frames.netlist import LOWERING, Clock, WordNetlist
+from evolith.proof.frames.words import Wires
+from evolith.proof.functions import alarm_raised, results
+from evolith.proof.solver import Solver
+from evolith.proof.terms import PlainModule
 
 Kept = list[list[Value]]  # for each stage
 
@@ -15,74 +23,75 @@ def kept_after_reset(design: Design) -> Kept:
     return [[state.start for state in stage.kept()] for stage in design.stages]
 
 
-def decision(
-    matcher: Matcher, design: Design, words: Sequence[Value], kept: Kept
-) -> tuple[Value, Kept]:
-    """The class of one unrolled example, and what the stages keep after it."""
-    terms, following = matcher.terms, []
-    for stage, own in zip(design.stages, kept, strict=True):
-        outputs = _outputs(matcher, stage.lowered(), [*words, *own])
-        words = outputs[: len(outputs) - len(own)]
-        following.append(outputs[len(words) :])
-    best, index = words[0], terms.sum([])
-    for number, score in enumerate(words[1:], 1):
-        index = terms.choice(terms.less(best, score), number, index)
-        best = terms.maximum(best, score)
-    matcher.adopt(index)
-    return index, following
+class SymbolicModel:
+    """The classifier's registers may be given symbols, so that one proof covers all values."""
 
+    def __init__(self, design: Design, cells: Cells, solver: Solver, trials: int) -> None:
+        self._trained, self._cells, self._solver, self._trials = design, cells, solver, trials
+        self._registers = design.registers()
+        self._values: list[Value] = [register.value for register in self._registers]
+        self._rng = np.random.default_rng(0)
 
-def _outputs(matcher: Matcher, graph: Graph, inputs: Sequence[Value]) -> list[Value]:
-    terms, values = matcher.terms, list[Value]()
-    # The many inner choices of a table would only crowd out its result.
-    read = {used for node in graph.nodes if node.operator != "mux" for used in node.arguments}
-    read.update(graph.outputs)
-    for number, (name, arguments, parameters) in enumerate(graph.nodes):
-        operands = [values[argument] for argument in arguments]
-        if name == "input":
-            value = inputs[parameters[0]]
-        elif not any(isinstance(operand, Term) for operand in operands):
-            value = int(OPERATORS[name].function(*operands, *parameters))
-        elif name in _ON_TERMS:
-            value = _ON_TERMS[name](terms, *operands, *parameters)
+    @property
+    def design(self) -> Design:
+        """With the trained value in place of each symbol."""
+        pairs = zip(self._values, self._registers, strict=True)
+        values = [own.value if isinstance(value, Term) else value for value, own in pairs]
+        return self._trained.configured(values) if values else self._trained
+
+    def write(self, address: int, value: int | None) -> Value:
+        """`None` is any value."""
+        _, bits, trained = self._registers[address]
+        written: Value | None = value
+        if written is None:
+            noise = (int.from_bytes(self._rng.bytes(bits)) % 2**bits for _ in range(self._trials))
+            samples = [each if n % 2 else trained for n, each in enumerate(noise)]
+            written = self._cells.terms.input(0, 2**bits - 1, np.array(samples))
+        self._values[address] = written
+        return written
+
+    def decision(self, words: Sequence[Value], kept: Kept) -> tuple[Value, Kept]:
+        """The class of one unrolled example, and what the stages keep after it."""
+        matcher, terms, following = self._cells.words.matcher, self._cells.terms, []
+        for stage, own in zip(self.design.stages, kept, strict=True):
+            taken = [*words, *own]
+            outputs = graph_outputs(matcher, stage.lowered(), taken)
+            words = outputs[: len(outputs) - len(own)]
+            following.append(outputs[len(words) :])
+        if any(isinstance(value, Term) for value in self._values):
+            index = self._programmed(taken)
+            following[-1] = [index] * len(own)  # only an alarm keeps anything: its decision
         else:
-            value = OPERATORS[name].function(*operands, *parameters)
-        if isinstance(value, Term) and not value.is_model:
-            matcher.narrow(value, *graph.spans[number])
-        if number in read:
-            value = matcher.matched(value)  # so that the circuit has one of two twins to match
-            matcher.offer(value)
-        matcher.adopt(value)
-        if name == "sat_abs":  # an adder may take these two, in place of their sum
-            matcher.offer(value - terms.less(operands[0], 0))
-        values.append(value)
-    return [values[output] for output in graph.outputs]
+            best, index = words[0], 0
+            for number, score in enumerate(words[1:], 1):
+                index = terms.choice(terms.less(best, score), number, index)
+                best = terms.maximum(best, score)
+        matcher.adopt(index)
+        return index, following
 
+    def _programmed(self, taken: Sequence[Value]) -> Value:
+        """A graph has its registers' values folded in, so this runs the plain Verilog of the
+        classifier that has them as wires."""
+        words, netlist = self._cells.words, self._classifier
+        values = *taken, *self._values[-len(self._trained.classifier.registers()) :]
+        inputs: dict[str, Wires] = {
+            f"x{n}": words.wires(value, netlist.input_bits[f"x{n}"])
+            for n, value in enumerate(values)
+        }
+        with words.matcher.learning():
+            return words.integer(Clock(netlist, (), inputs).output("y"), False)
 
-def _sqrt(terms: Terms, a: Term) -> Value:
-    size, root = terms.absolute(a), terms.sum([])
-    for place in reversed(range((max(-a.low, a.high).bit_length() + 1) // 2)):
-        trial = root + (1 << place)
-        root = terms.choice(terms.less(size, trial * trial), root, trial)
-    return root
-
-
-def _log2(terms: Terms, a: Term, point: int, fraction: int) -> Value:
-    size, one = terms.absolute(a), 1 << fraction
-    exponent = line = terms.sum([])
-    for place in range(1, max(-a.low, a.high).bit_length()):
-        is_below = terms.less(size, 1 << place)
-        exponent = terms.choice(is_below, exponent, place)
-        if fraction:
-            own = terms.field(size * one, place, fraction)
-            line = terms.choice(is_below, line, own)
-    bend = terms.minimum(terms.minimum(line, one - line), 5 * one >> 4) >> 2
-    return terms.choice(terms.differ(a, 0), (exponent - point) * one + line + bend, 0)
-
-
-# The model computes the first two in floating point, and the last as a sum of products.
-_ON_TERMS: dict[str, Callable[..., Value]] = {
-    "sqrt": _sqrt,
-    "log2": _log2,
-    "mux": lambda terms, test, a, b: terms.choice(terms.less(0, test), a, b),
-}
+    @cached_property
+    def _classifier(self) -> WordNetlist:
+        stage, module = self._trained.classifier, PlainModule("classifier")
+        words = *stage.takes.words, *(state.word for state in stage.kept())
+        taken = [module.input(f"x{n}", word.bits).word(word) for n, word in enumerate(words)]
+        sizes = enumerate((register.bits for register in stage.registers()), len(taken))
+        registers = [module.input(f"x{n}", bits) for n, bits in sizes]
+        if isinstance(stage, Alarm) and stage.hysteresis:
+            decided = [alarm_raised(stage, taken[:-1], registers, taken[-1])]
+        else:
+            decided = results(stage, taken, registers)
+        module.output("y", decided, stage.gives.words)
+        cells = self._solver.read_cells(module.verilog(), module.name, LOWERING)
+        return WordNetlist(cells, self._cells)

@@ -34,7 +34,7 @@ class WordNetlist:
         registers = [cell for cell in found if "Q" in cell["connections"]]
         logic = [cell for cell in found if "Q" not in cell["connections"]]
         ports = module["ports"]
-        _check(registers, logic, ports["clk"]["bits"])
+        _check(registers, logic, ports.get("clk", {}).get("bits"))
         taken = {name: p["bits"] for name, p in ports.items() if p["direction"] == "input"}
         self.input_bits = {name: len(nets) for name, nets in taken.items()}
         self._held = [cell["connections"]["Q"] for cell in registers]
@@ -182,7 +182,7 @@ class Clock:
         return value
 
 
-def _check(registers: Sequence[Any], logic: Sequence[Any], clock: list[int]) -> None:
+def _check(registers: Sequence[Any], logic: Sequence[Any], clock: list[int] | None) -> None:
     for cell in registers:
         is_plain = cell["type"] in ("$dff", "$dffe") and int(cell["parameters"]["CLK_POLARITY"], 2)
         if not is_plain or cell["connections"]["CLK"] != clock:

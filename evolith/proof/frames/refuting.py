@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evolith.model.design import Design
 from evolith.model.trials import close_calls, varied
 from evolith.proof.frames.algebra import Term, Value
 from evolith.proof.frames.bench import SymbolicBench
@@ -21,10 +20,8 @@ class Refuter:
     """A solver cannot invert a whole frame's arithmetic, but it can meet a rare condition. Close
     calls then carry the difference to the class."""
 
-    def __init__(
-        self, bench: SymbolicBench, design: Design, examples: Sequence[Sequence[Term]]
-    ) -> None:
-        self._bench, self._design, self._examples = bench, design, examples
+    def __init__(self, bench: SymbolicBench, examples: Sequence[Sequence[Term]]) -> None:
+        self._bench, self._design, self._examples = bench, bench.model.design, examples
         self._rng = np.random.default_rng(0)
 
     def witness(self, wrong: Value) -> Witness | None:

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolith.model.port import Integers
 from evolith.proof.frames.algebra import Term, Value
 from evolith.proof.frames.bench import Move, SymbolicBench
 from evolith.proof.frames.lemmas import Cone, Witness
-from evolith.proof.frames.model import decision, kept_after_reset
+from evolith.proof.frames.model import kept_after_reset
 from evolith.proof.frames.netlist import Clock
 from evolith.proof.frames.refuting import Refuter
 from evolith.proof.frames.words import UNKNOWN, Wires
@@ -32,11 +31,10 @@ class Expectation(NamedTuple):
 class Unrolling:
     """It makes the given moves, and then sends examples back to back to a ready sink."""
 
-    def __init__(self, bench: SymbolicBench, trials: Integers, moves: Sequence[Move]) -> None:
-        self._bench, self._trials, self._moves = bench, trials, moves
+    def __init__(self, bench: SymbolicBench, moves: Sequence[Move]) -> None:
+        self._bench, self._moves = bench, moves
         self._rng = np.random.default_rng(0)
-        self._design, self._kept = bench.design, kept_after_reset(bench.design)
-        self._configuration = [register.value for register in bench.design.registers()]
+        self._kept = kept_after_reset(bench.design)
         self._examples: list[list[Term]] = []
         self.clocks: list[dict[str, Wires]] = []
         self.results = 0
@@ -50,7 +48,7 @@ class Unrolling:
             if bench.words.spell(wires, value):
                 continue
             wrong = bench.terms.differ(bench.words.integer(wires, False), value)
-            witness = Refuter(bench, self._design, self._examples).witness(wrong)
+            witness = Refuter(bench, self._examples).witness(wrong)
             if witness is not None:
                 clocks = (self._port_values(each, witness) for each in self.clocks)
                 return CounterExample(tuple(clocks), symptom, {port: _value(value, witness)})
@@ -62,9 +60,8 @@ class Unrolling:
         beat = later = still = 0
         is_offered = False
         for number, move in enumerate(chain(moves, repeat(Move(1, 1)))):
-            if move.write:
-                self._configuration[move.write[0]] = move.write[1]
-                self._design = bench.design.configured(self._configuration)
+            if number <= len(moves) and (number == 0 or moves[number - 1].write):
+                patience = 2 * bench.model.design.latency + _SPARE_CLOCKS
             if move.valid and not beat and not is_offered:
                 classes.append(self._begin())
             self.clocks.append(self._inputs(move, beat))
@@ -76,7 +73,7 @@ class Unrolling:
                 yield Expectation("frame_error", clock.output("frame_error"), 0, symptom)
             beat, is_offered = (beat + takes) % bench.beats, move.valid > takes
             still = 0 if takes or gives or number < len(moves) else still + 1
-            if still > 2 * self._design.latency + _SPARE_CLOCKS:
+            if still > patience:
                 yield Expectation("o__valid", (0,), 1, "it takes no beat and gives no result")
             if gives and len(classes) <= (beat > 0 or is_offered):
                 yield Expectation("o__valid", (1,), 0, "it gives a result for no example")
@@ -88,7 +85,7 @@ class Unrolling:
                 self.results, later = self.results + 1, later + (number >= len(moves))
             if later == _LATER_RESULTS:
                 return
-            if len(classes) > self._design.latency // bench.beats + len(self._design.stages) + 4:
+            if len(classes) > patience // bench.beats + len(bench.design.stages) + 4:
                 yield Expectation("o__valid", (0,), 1, "it takes examples and gives no result")
             registers = clock.following()
 
@@ -101,9 +98,9 @@ class Unrolling:
         return usual
 
     def _begin(self) -> Value:
-        example = self._bench.example(self._rng.permutation(self._trials))
+        example = self._bench.example(self._rng.permutation(self._bench.trials))
         self._examples.append(example)
-        decided, self._kept = decision(self._bench.matcher, self._design, example, self._kept)
+        decided, self._kept = self._bench.model.decision(example, self._kept)
         return decided
 
     def _inputs(self, move: Move, beat: int) -> dict[str, Wires]:
@@ -114,7 +111,7 @@ class Unrolling:
         return {name: given.get(name) or self._noise(bits) for name, bits in ports.items()}
 
     def _noise(self, bits: int) -> Wires:
-        bench, count = self._bench, len(self._trials)
+        bench, count = self._bench, len(self._bench.trials)
         free = (bench.terms.input(0, 1, self._rng.integers(2, size=count)) for _ in range(bits))
         return tuple(bench.words.wires(bit, 1)[0] for bit in free)
 
