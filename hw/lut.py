@@ -27,21 +27,20 @@ from evolith.model.netlist.lut_mapping import (
 )
 from evolith.model.netlist.luts import LutNetlist
 from evolith.model.port import Word
-from evolith.model.stages.boost import TABLE_WORD_BITS
 from evolith.model.stages.lut import LutNetwork
 
 
 class ProgrammableLut(wiring.Component):
-    address: Signal
+    x: Signal
     entries: Signal
     entry: Signal
 
     def __init__(self, width: int) -> None:
-        super().__init__({"address": In(width), "entries": In(1 << width), "entry": Out(1)})
+        super().__init__({"x": In(width), "entries": In(1 << width), "entry": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.d.comb += self.entry.eq(self.entries.bit_select(self.address, 1))
+        m.d.comb += self.entry.eq(self.entries.bit_select(self.x, 1))
         return m
 
 
@@ -134,13 +133,13 @@ def _programmable_votes(
     encoder, rest = encoder_netlist(network.bits, network.takes, GATES), iter(registers)
     nets = laid_out(ranks, encoder, x, [0] * encoder.depth, None)
     spread = spread_ranks(network.pipeline, max(network.depths) + 1)  # the voter counts as a layer
-    for number, (reads, entries) in enumerate(network.luts):
+    for number, lut in enumerate(network.luts):
         rank, entry = spread[network.depths[len(nets)]], Signal(name=f"entry{number}")
         ranks.m.submodules[f"table{number}"] = Part(
-            f"table_of_{len(reads)}",
-            partial(ProgrammableLut, len(reads)),
-            address=Cat(ranks.at(nets[read], rank) for read in reads),
-            entries=Cat(islice(rest, -(-len(entries) // TABLE_WORD_BITS))),
+            f"table_of_{len(lut.reads)}",
+            partial(ProgrammableLut, len(lut.reads)),
+            x=Cat(ranks.at(nets[read], rank) for read in lut.reads),
+            entries=Cat(islice(rest, len(lut.words))),
             entry=entry,
         )
         nets.append(Timed(entry, rank))

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from evolith.hw.arithmetic import wire
 from evolith.hw.part import Part
 from evolith.model.netlist.gates import ONE, ZERO
 from evolith.model.netlist.luts import LutNetlist
@@ -49,7 +50,7 @@ class LutLayer(wiring.Component):
         m = Module()
         for net, (reads, entries) in self.luts.items():
             address = [getattr(self, f"n{read}") for read in reads]
-            m.d.comb += getattr(self, f"n{net}").eq(_looked_up(entries, address))
+            m.d.comb += getattr(self, f"n{net}").eq(_looked_up(m, f"n{net}", entries, address))
         return m
 
 
@@ -74,12 +75,13 @@ def laid_out(
             ranks.m.submodules[f"layer{depth}"] = layer
         else:
             for net, (reads, entries) in luts.items():
-                ranks.m.d.comb += outputs[net].eq(_looked_up(entries, [inputs[n] for n in reads]))
+                address = [inputs[read] for read in reads]
+                ranks.m.d.comb += outputs[net].eq(_looked_up(ranks.m, f"n{net}", entries, address))
         nets |= {net: Timed(signal, rank) for net, signal in outputs.items()}
     return [nets[output] for output in netlist.outputs]
 
 
-def _looked_up(entries: str, address: Sequence[Value]) -> Value:
+def _looked_up(m: Module, name: str, entries: str, address: Sequence[Value]) -> Value:
     """A gate is written as one."""
     if entries == "10":
         return ~address[0]
@@ -90,4 +92,9 @@ def _looked_up(entries: str, address: Sequence[Value]) -> Value:
         odd = min("01", key=entries.count)
         a, b = (bit if entries.index(odd) >> n & 1 else ~bit for n, bit in enumerate(address))
         return a & b if odd == "1" else ~(a & b)
-    return Const(int(entries[::-1], 2), len(entries)).bit_select(Cat(address), 1)
+    # Each input halves the entries. Yosys takes several times as long over a shifted constant.
+    left: Value = Const(int(entries[::-1], 2), len(entries))
+    for bit in reversed(address):
+        half = len(left) // 2
+        left = wire(m, Mux(bit, left[half:], left[:half]), name=f"{name}_of{half}")
+    return left

@@ -38,5 +38,8 @@ def _luts(cells: Counter[str]) -> int:
 
 def _cells(rtl: Rtl, options: str) -> Counter[str]:
     top = f"{rtl.name}_core" if rtl.has_core else rtl.name
+    if rtl.has_core and "keep_hierarchy" in rtl.verilog:
+        # Pads take longer than all else on an image's wide port, and change no part kept apart.
+        options += " -noiopad"
     module = yosys.synthesize_for_xilinx(rtl.verilog, top, options)
     return Counter(cell["type"] for cell in module["cells"].values())

@@ -9,13 +9,14 @@ from evolith.boards.c.function import Function
 from evolith.boards.c.gp import write_gp
 from evolith.boards.c.graph import write_graph
 from evolith.boards.c.logic import write_logic
+from evolith.boards.c.lut import write_lut
 from evolith.boards.c.projection import write_projection
 from evolith.boards.c.svm import write_linear, write_polynomial, write_rbf
 from evolith.errors import InputError
 from evolith.model.graph.graph import Graph
 from evolith.model.port import Port
 from evolith.model.stage import Stage
-from evolith.model.stages import alarm, bands, cgp, events, gp, levels, logic, projection, svm
+from evolith.model.stages import alarm, bands, cgp, events, gp, levels, logic, lut, projection, svm
 
 
 def _write_bank(stage: levels.ClassifierBank, f: Function) -> None:
@@ -52,6 +53,7 @@ WRITERS: dict[type[Stage], Callable[[Any, Function], None]] = {
     gp.GpFeatures: write_gp,
     levels.ClassifierBank: _write_bank,
     logic.Logic: write_logic,
+    lut.LutNetwork: write_lut,
     projection.Projection: write_projection,
     svm.LinearSvm: write_linear,
     svm.PolynomialSvm: write_polynomial,

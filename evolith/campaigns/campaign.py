@@ -1,6 +1,7 @@
 """A design's score against fault rate, over many faulty chips, before and after each retrains."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ from evolith.campaigns.validation import Validation
 from evolith.data.inputs import Data
 from evolith.data.objective import Measure
 from evolith.data.unseen import having_seen
-from evolith.errors import InputError
+from evolith.errors import BudgetError, InputError
 from evolith.families.adaptation import (
     Adaptation,
     Trainer,
@@ -75,10 +76,11 @@ def faults(
     sound = scored.checked_on(circuit)
     copy = circuit if tmr else None
     if third:
-        smaller = redundancy.trained_afresh(
-            design, third.replace(seed=seed, jobs=asked.jobs), labelled
-        )
-        copy = _like(circuit, smaller).on(asked.simulator)
+        with suppress(BudgetError):  # if a third is too small to train, the copies are whole
+            smaller = redundancy.trained_afresh(
+                design, third.replace(seed=seed, jobs=asked.jobs), labelled
+            )
+            copy = _like(circuit, smaller).on(asked.simulator)
 
     chosen = {name: trainer for name, trainer in known.items() if name in asked.trainers}
     measure = measure_for(design, scored.y)

@@ -5,6 +5,7 @@ narrow tables is meant for a chip, and becomes gates. Circuits and estimates bot
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -43,6 +44,7 @@ def spread_ranks(pipeline: int, layers: int) -> list[int]:
     return [0, *((2 * n + 1) * (pipeline + 1) // (2 * layers) for n in range(layers)), pipeline]
 
 
+@lru_cache(maxsize=4)
 def votes_netlist(network: LutNetwork, technology: Technology) -> LutNetlist:
     """From the bits of the payload to the `voters`."""
     netlist = LutNetlist(network.takes.data_bits)
@@ -106,6 +108,7 @@ class VoterShape(NamedTuple):
         return Word.holding(min(low, -1), high)
 
 
+@lru_cache(maxsize=16)
 def voter_netlist(
     shape: VoterShape, technology: Technology, *, gives_margin: bool = False
 ) -> LutNetlist:

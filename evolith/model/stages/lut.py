@@ -56,6 +56,16 @@ class Lut(NamedTuple):
     reads: tuple[int, ...]
     entries: str  # of 0 and 1, from address 0
 
+    @property
+    def word_bits(self) -> int:
+        return min(len(self.entries), TABLE_WORD_BITS)
+
+    @property
+    def words(self) -> list[int]:
+        """What its registers hold."""
+        starts = range(0, len(self.entries), self.word_bits)
+        return [int(self.entries[start : start + self.word_bits][::-1], 2) for start in starts]
+
 
 class VoteCounter(NamedTuple):
     """A class's score: `start`, plus one for each of the nets `voters` that is 1."""
@@ -269,12 +279,12 @@ class LutNetwork(Voting):
         return [*lines, "an address has its lowest bit first, and a table starts at address 0"]
 
     def registers(self) -> list[Register]:
-        registers = []
-        for number, (_, entries) in enumerate(self.luts):
-            for part, start in enumerate(range(0, len(entries), TABLE_WORD_BITS)):
-                word = entries[start : start + TABLE_WORD_BITS]
-                registers.append(Register(f"table{number}_{part}", len(word), int(word[::-1], 2)))
-        return registers + [
+        entries = [
+            Register(f"table{number}_{part}", lut.word_bits, word)
+            for number, lut in enumerate(self.luts)
+            for part, word in enumerate(lut.words)
+        ]
+        return entries + [
             Register(f"start{label}", self.start_word.bits, counter.start)
             for label, counter in enumerate(self.counters)
         ]
@@ -288,8 +298,7 @@ class LutNetwork(Voting):
 
     def configured(self, values: Sequence[int]) -> Self:
         rest, luts = iter(values), []
-        for reads, entries in self.luts:
-            bits = min(len(entries), TABLE_WORD_BITS)
-            words = islice(rest, len(entries) // bits)
-            luts.append(Lut(reads, "".join(f"{word:0{bits}b}"[::-1] for word in words)))
+        for lut in self.luts:
+            words = (f"{word:0{lut.word_bits}b}"[::-1] for word in islice(rest, len(lut.words)))
+            luts.append(Lut(lut.reads, "".join(words)))
         return self.replace(luts=luts).with_starts(list(rest))
