@@ -39,9 +39,10 @@ class Confirmation(Frozen):
     clock_hz: float | None = Field(default=None, gt=0)  # which it meets, and the energy assumes
     power_nw: float | None = Field(default=None, ge=0)  # these two count any window buffer
     area_um2: float | None = Field(default=None, ge=0)
-    luts: int | None = None  # these three are those of `synth.luts.LutSize`
-    blocks: dict[str, int] | None = None
-    luts_without_blocks: int | None = None
+    # Under `max_luts`, the fields of a `LutSize`.
+    luts: int | None = Field(default=None, exclude_if=lambda v: v is None)
+    blocks: dict[str, int] | None = Field(default=None, exclude_if=lambda v: v is None)
+    luts_without_blocks: int | None = Field(default=None, exclude_if=lambda v: v is None)
 
     def used(self, figure: str) -> float:
         """What counts against the budget on a figure; 0 if that is not known."""

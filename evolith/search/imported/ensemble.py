@@ -9,7 +9,7 @@ import numpy as np
 from evolith.data.dataset import Floats
 
 
-class Fork(NamedTuple):
+class TreeFork(NamedTuple):
     """A value goes right if it is above an odd number of the `cuts`. One is a plain threshold."""
 
     column: int
@@ -35,7 +35,7 @@ class Fork(NamedTuple):
 
 
 # By node, from the root at 0, and each after its parent. A leaf is what it adds to each score.
-DecisionTree: TypeAlias = dict[int, Fork | Floats]
+DecisionTree: TypeAlias = dict[int, TreeFork | Floats]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,20 +52,20 @@ class Ensemble:
     second_wins_ties: bool = False
 
 
-def grown(node_at: Callable[[int], Fork | Floats]) -> DecisionTree:
+def grown(node_at: Callable[[int], TreeFork | Floats]) -> DecisionTree:
     """The nodes that the root leads to."""
     tree, waiting = DecisionTree(), [0]
     while waiting:
         number = waiting.pop()
         tree[number] = node = node_at(number)
-        if isinstance(node, Fork):
+        if isinstance(node, TreeFork):
             waiting += [node.right, node.left]
     return tree
 
 
 def leaf_of(tree: DecisionTree, row: Floats) -> Floats:
     node = tree[0]
-    while isinstance(node, Fork):
+    while isinstance(node, TreeFork):
         node = tree[node.right if node.goes_right(row[node.column]) else node.left]
     return node
 

@@ -9,7 +9,7 @@ from evolith.errors import InputError
 from evolith.search.imported.ensemble import (
     DecisionTree,
     Ensemble,
-    Fork,
+    TreeFork,
     cuts_around,
     for_each_class,
 )
@@ -57,12 +57,14 @@ def _tree(root: dict[str, Any], score: Floats) -> DecisionTree:
     }
 
 
-def _fork(node: dict[str, Any], left: int, right: int) -> Fork:
+def _fork(node: dict[str, Any], left: int, right: int) -> TreeFork:
     column, threshold = node["split_feature"], node["threshold"]
     if node["decision_type"] == "==":  # these categories go left, and all else goes right
-        return Fork(column, cuts_around(map(int, str(threshold).split("||"))), right, left, False)
+        return TreeFork(
+            column, cuts_around(map(int, str(threshold).split("||"))), right, left, False
+        )
     cut = threshold if abs(threshold) < _INFINITY else threshold * np.inf
     if node["missing_type"] == "None":  # it saw none in training, and takes one for zero
-        return Fork(column, (cut,), left, right, cut < 0)
-    fork = Fork(column, (cut,), left, right, not node["default_left"])
+        return TreeFork(column, (cut,), left, right, cut < 0)
+    fork = TreeFork(column, (cut,), left, right, not node["default_left"])
     return fork.with_missing_between(-_ZERO, _ZERO) if node["missing_type"] == "Zero" else fork

@@ -15,7 +15,7 @@ from evolith.errors import InputError
 from evolith.search.imported.ensemble import (
     DecisionTree,
     Ensemble,
-    Fork,
+    TreeFork,
     for_each_class,
     grown,
     last_up_to,
@@ -76,12 +76,12 @@ def _trees(model: Any) -> list[DecisionTree]:
     ]
 
 
-def _histogram_node(nodes: Any, score: Floats, number: int) -> Fork | Floats:
+def _histogram_node(nodes: Any, score: Floats, number: int) -> TreeFork | Floats:
     node = nodes[number]
     if node["is_leaf"]:
         return score * float(node["value"])
     column, left, right = (int(node[field]) for field in ("feature_idx", "left", "right"))
-    return Fork(
+    return TreeFork(
         column, (float(node["num_threshold"]),), left, right, not node["missing_go_to_left"]
     )
 
@@ -92,10 +92,10 @@ def _of(estimator: Any, values: Floats) -> DecisionTree:
     columns, thresholds, missing_left = tree.feature, tree.threshold, tree.missing_go_to_left
     left, right = tree.children_left.tolist(), tree.children_right.tolist()
 
-    def node_at(n: int) -> Fork | Floats:
+    def node_at(n: int) -> TreeFork | Floats:
         if left[n] < 0:
             return np.asarray(values[n])
         cuts = (last_up_to(thresholds[n]),)
-        return Fork(int(columns[n]), cuts, left[n], right[n], not missing_left[n])
+        return TreeFork(int(columns[n]), cuts, left[n], right[n], not missing_left[n])
 
     return grown(node_at)

@@ -13,7 +13,7 @@ from evolith.model.graph_builder import Builder
 from evolith.model.large_tables import columns_of
 from evolith.model.port import Word
 from evolith.model.scaling import Column, Scaling
-from evolith.search.imported.ensemble import DecisionTree, Ensemble, Fork, leaf_of
+from evolith.search.imported.ensemble import DecisionTree, Ensemble, TreeFork, leaf_of
 from evolith.search.imported.pipelines import ModelInputs
 
 _MARGIN = 1 / 64  # of a code; more than the error of an export's scaling in integers
@@ -33,13 +33,13 @@ def convert(
     base, unscaled = _base_scores(ensemble, inputs), _unscaling(inputs)
     trees: list[DecisionTree] = [
         {
-            n: unscaled(node) if isinstance(node, Fork) else _relative(node)
+            n: unscaled(node) if isinstance(node, TreeFork) else _relative(node)
             for n, node in tree.items()
         }
         for tree in ensemble.trees
     ]
     scaling = _scaling(trees, data, word)
-    leaves = (node for tree in trees for node in tree.values() if not isinstance(node, Fork))
+    leaves = (node for tree in trees for node in tree.values() if not isinstance(node, TreeFork))
     largest = max(_NOISE, *(np.abs(leaf).max() for leaf in leaves))
     unit = largest / 2 ** (weight_bits - 1)  # a power of two, so that halves stay exact
     starts = np.rint(_relative(base) / unit).astype(np.int64)
@@ -75,7 +75,7 @@ def _columns(x: Floats) -> Iterator[Floats]:
     return (np.sort(column[~np.isnan(column)]) for column in columns_of(x))
 
 
-def _unscaling(inputs: ModelInputs) -> Callable[[Fork], Fork]:
+def _unscaling(inputs: ModelInputs) -> Callable[[TreeFork], TreeFork]:
     """To the user's columns and units. Between whole numbers, a cut is the last below it."""
     own, given = list(_columns(inputs.data.x)), list(_columns(inputs.given))
     is_whole = list(map(_are_whole, own))
@@ -106,7 +106,7 @@ def _are_whole(values: Floats) -> bool:
 def _scaling(trees: list[DecisionTree], data: Dataset, word: Word) -> Scaling:
     """Only thresholds matter, so each column's codes span just those."""
     cuts = defaultdict[int, set[float]](set)
-    for fork in (node for tree in trees for node in tree.values() if isinstance(node, Fork)):
+    for fork in (node for tree in trees for node in tree.values() if isinstance(node, TreeFork)):
         cuts[fork.column].update(filter(np.isfinite, fork.cuts))
     top = word.high - data.allows_missing
     each = enumerate(zip(data.columns, _columns(data.x), strict=True))
@@ -129,7 +129,7 @@ def _coding(name: str, values: Floats, cuts: set[float], top: int) -> Column:
     return Column(name=name, offset=lowest - (0.5 - margin) / gain, gain=gain)
 
 
-def _tests(builder: Builder, scaling: Scaling, x: Floats) -> Callable[[Fork], int]:
+def _tests(builder: Builder, scaling: Scaling, x: Floats) -> Callable[[TreeFork], int]:
     """Gives the node that is 1 where a fork goes right."""
     values, top = list(_columns(x)), scaling.highest_code
 
@@ -147,7 +147,7 @@ def _tests(builder: Builder, scaling: Scaling, x: Floats) -> Callable[[Fork], in
         above = values[index].searchsorted(cut, "right")
         return code - int(end - above > above - first)
 
-    def test(fork: Fork) -> int:
+    def test(fork: TreeFork) -> int:
         limits = [last_below(fork.column, cut) for cut in fork.cuts]
         # The missing code is above every cut, so one more just below it turns only it around.
         if scaling.has_missing_code and len(limits) % 2 != fork.missing_goes_right:
@@ -159,12 +159,17 @@ def _tests(builder: Builder, scaling: Scaling, x: Floats) -> Callable[[Fork], in
 
 
 def _lowered(
-    builder: Builder, tree: DecisionTree, test: Callable[[Fork], int], unit: float, *, alone: bool
+    builder: Builder,
+    tree: DecisionTree,
+    test: Callable[[TreeFork], int],
+    unit: float,
+    *,
+    alone: bool,
 ) -> list[int]:
     """The node of each score."""
     nodes: dict[int, list[int]] = {}
     for number, node in reversed(tree.items()):
-        if isinstance(node, Fork):
+        if isinstance(node, TreeFork):
             goes_right = test(node)
             sides = zip(nodes.pop(node.right), nodes.pop(node.left), strict=True)
             nodes[number] = [builder.apply("mux", goes_right, *pair) for pair in sides]

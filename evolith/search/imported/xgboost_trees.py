@@ -10,7 +10,7 @@ from evolith.data.dataset import Floats
 from evolith.errors import InputError
 from evolith.search.imported.ensemble import (
     Ensemble,
-    Fork,
+    TreeFork,
     cuts_around,
     for_each_class,
     grown,
@@ -74,7 +74,7 @@ def _checked_objective(learner: dict[str, Any]) -> str:
     return objective
 
 
-def _node(tree: dict[str, Any], score: Floats, sentinel: float, number: int) -> Fork | Floats:
+def _node(tree: dict[str, Any], score: Floats, sentinel: float, number: int) -> TreeFork | Floats:
     """Values are rounded to single precision, and go left if they are then below the condition."""
     if int(tree["tree_param"]["size_leaf_vector"]) > 1:
         raise InputError(
@@ -90,7 +90,9 @@ def _node(tree: dict[str, Any], score: Floats, sentinel: float, number: int) -> 
         cuts = cuts_around(tree["categories"][first : first + size])
     else:
         cuts = (last_below(condition),)
-    fork = Fork(tree["split_indices"][number], cuts, left, right, not tree["default_left"][number])
+    fork = TreeFork(
+        tree["split_indices"][number], cuts, left, right, not tree["default_left"][number]
+    )
     if np.isnan(single := float(np.float32(sentinel))):
         return fork
     return fork.with_missing_between(last_below(single), last_up_to(single))
