@@ -13,7 +13,7 @@ from evolith.evo.boost.low_memory import Budget
 from evolith.flows.buffer import buffered, buffered_files
 from evolith.flows.fault_files import fault_files
 from evolith.flows.lean import made_lean
-from evolith.flows.netlist import netlist_files
+from evolith.flows.netlist import netlist_files, netlist_proof
 from evolith.flows.tiny_tapeout import project_files, project_paths
 from evolith.flows.triggered import triggered, triggered_files
 from evolith.flows.vectors import bench_vectors
@@ -106,6 +106,7 @@ def export(
     description = interface(design, rtl) | {"buffer": framed and framed.description()}
     behind = triggered(design, rtl) if design.detector else None
     description["triggered"] = behind and behind.description()
+    description["netlist_proof"] = netlist_proof(rtl, mapped) if netlist else None
     texts = {
         f"{name}.v": rtl.verilog,
         f"{name}_tb.v": testbench(design, rtl, vectors),

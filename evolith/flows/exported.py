@@ -63,3 +63,20 @@ def checked_ports(rtl: Rtl, ports: Pins, exported: Exported) -> Pins:
     if others := sorted(found.keys() - wanted.keys()):
         raise InputError(f"{rtl.name}.v has the port {others[0]}, which this design does not")
     return wanted
+
+
+def netlist_in(folder: Path, name: str, ports: Pins) -> dict[str, bytes]:
+    """The files of `export --netlist`, by their names, if both are there."""
+    paths = [folder / f"{name}_{part}.v" for part in ("netlist", "cells")]
+    if not all(path.is_file() for path in paths):
+        return {}
+    files = {path.name: read_bytes(path, limit_mb=256) for path in paths}
+    found = {}
+    for file, content in files.items():
+        try:
+            found[file] = yosys.ports_of(content.decode(errors="replace"), name)
+        except ToolError as error:
+            raise InputError(f"{file} cannot be read: {error}") from error
+    if found[paths[0].name] != ports:
+        raise InputError(f"{paths[0].name} has no module {name} with the ports of {name}.v")
+    return files

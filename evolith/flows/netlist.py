@@ -1,11 +1,17 @@
 """The hand-off to a chip flow: the netlist that `energy` prices, its cells and its constraints."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from evolith.cost.energy_table import DEFAULT_CLOCK_HZ
+from evolith.errors import CheckError
 from evolith.flows.clock import clock_for_layout
+from evolith.hw.interface import checksum
 from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
 from evolith.model.design import Design
+from evolith.proof.netlist import netlist_claim
+from evolith.proof.solver import Solver
 from evolith.synth.library import Library
 from evolith.synth.mapping import map_design
 from evolith.synth.netlist_writer import cells_verilog, netlist_verilog
@@ -30,4 +36,20 @@ def netlist_files(
         f"{name}_netlist.v": netlist_verilog(mapped, name, ports.split(", ")),
         f"{name}_cells.v": cells_verilog(mapped),
         f"{name}.sdc": sdc(mapped, clock_hz, path_ns),
+    }
+
+
+def netlist_proof(rtl: Rtl, files: Mapping[str, str]) -> dict[str, Any]:
+    """For the export's description. A netlist that differs from the Verilog is never written."""
+    texts = {file: files[file] for file in (f"{rtl.name}_netlist.v", f"{rtl.name}_cells.v")}
+    with progress.task("Proving the netlist"):
+        claim = netlist_claim(rtl.verilog, "\n".join(texts.values()), rtl.name, Solver())
+    if claim.verdict == "refuted":
+        raise CheckError("synthesis gave a netlist that differs from the Verilog")
+    progress.announce(f"The proof's verdict is {claim.in_words()}.")
+    texts[f"{rtl.name}.v"] = rtl.verilog
+    return {
+        "verdict": claim.verdict,
+        "claim": claim.in_words(),
+        "sha256": {file: checksum(text.encode()) for file, text in texts.items()},
     }

@@ -24,7 +24,7 @@ from evolith.flows.checks import (
     checks_of_wrong_frames,
 )
 from evolith.flows.counter_example import Failure, failure_of
-from evolith.flows.exported import Exported, checked_ports, exported_in
+from evolith.flows.exported import Exported, checked_ports, exported_in, netlist_in
 from evolith.flows.lean import made_lean
 from evolith.flows.recorded_proof import record
 from evolith.flows.triggered import made_up_recording, triggered
@@ -111,7 +111,7 @@ def verify(
     exported = Exported(name) if rtl is None else exported_in(Path(rtl), name)
     design = made_lean(design.in_form(form or exported.form), lean or exported.lean)
     circuit = emitted = emit(design, exported.name or DEFAULT_NAME)
-    ports, files = port_widths(design), {}
+    ports, files, netlist = port_widths(design), {}, None
     if rtl is not None:
         files[f"{circuit.name}.v"] = source = read_bytes(
             Path(rtl, f"{circuit.name}.v"), limit_mb=256
@@ -124,12 +124,17 @@ def verify(
         return simulate()
 
     programs.require("yosys")  # if it must be installed, then before the thread starts
-    with programs.beside(lambda: prove(design, circuit, effort)) as proving:
+    if rtl is not None and (mapped := netlist_in(Path(rtl), circuit.name, ports)):
+        files |= mapped
+        netlist = b"\n".join(mapped.values()).decode(errors="replace")
+    with programs.beside(lambda: prove(design, circuit, effort, netlist)) as proving:
         check = simulate()
         with progress.task("Proving with Yosys and ABC"):
             proof = proving.result()
     is_recorded = rtl is not None and record(Path(rtl), emitted, files, proof, check.passed)
     found = proof.weakest.counter_example
+    if netlist and proof.weakest.name == "netlist":
+        circuit = replace(circuit, verilog=netlist)
     return replace(
         check,
         proof=proof.verdict,

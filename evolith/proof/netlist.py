@@ -34,11 +34,11 @@ class _Holder(NamedTuple):
     inverts: bool
 
 
-def netlist_claim(verilog: str, netlist: str, cells: str, top: str, solver: Solver) -> Claim:
-    """From the text of `NAME.v`, `NAME_netlist.v` and `NAME_cells.v`."""
+def netlist_claim(verilog: str, netlist: str, top: str, solver: Solver) -> Claim:
+    """`netlist` is the text of `NAME_netlist.v` and `NAME_cells.v` together."""
     try:
         with programs.beside(lambda: solver.read(verilog, top, _WORD_LEVEL)) as reading:
-            mapped = solver.read(f"{cells}\n{netlist}", top, _PULSES)
+            mapped = solver.read(netlist, top, _PULSES)
         source = reading.result()
         _require_one_clock(mapped, solver)
         if _is_inductive(source, mapped, _holders(netlist, source, mapped), solver):

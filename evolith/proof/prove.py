@@ -12,6 +12,7 @@ from evolith.proof.equivalence import model_claim
 from evolith.proof.frames.claim import framed_claim
 from evolith.proof.handshake import delivery_claim, holding_claim
 from evolith.proof.influence import handshake_of
+from evolith.proof.netlist import netlist_claim
 from evolith.proof.reference import has_reference
 from evolith.proof.safety import cleared, configuration_of, unwritten
 from evolith.proof.solver import Solver, UndecidedError
@@ -20,13 +21,18 @@ from evolith.proof.verdict import Claim, Proof
 Prover = Callable[[Automaton, Solver, int], Claim]
 
 
-def prove(design: Design, rtl: Rtl, effort: float = 1) -> Proof:
-    """Of Verilog that has the design's ports. It stops at the first claim that is refuted."""
+def prove(design: Design, rtl: Rtl, effort: float = 1, netlist: str | None = None) -> Proof:
+    """Of Verilog that has the design's ports, and of any netlist of it with its cells' models.
+
+    It stops at the first claim that is refuted."""
     claims = []
     for claim in _claims(design, rtl, Solver(effort)):
         claims.append(claim)
         if claim.verdict == "refuted":
             break
+    else:
+        if netlist:
+            claims.append(netlist_claim(rtl.verilog, netlist, rtl.name, Solver(effort)))
     return Proof(tuple(claims))
 
 
