@@ -16,9 +16,8 @@ from evolith.model.port import Integers
 from evolith.model.stages.boost import Votes
 from evolith.model.stages.lut import Lut, LutNetwork
 
-_SWEEPS = 6
-_BETA, _MARGIN = 1.0, 1.5  # of the loss: cross-entropy on beta × count, with every rival so far up
-_DOUBT = 1.0  # standard errors by which an entry's examples must speak against its old value
+_SWEEPS = 5
+_DOUBT = 0.5  # standard errors by which an entry's examples must speak against its old value
 
 Draw = Callable[[], tuple[Integers, Integers]]  # codes for the chip, and their classes
 
@@ -57,14 +56,15 @@ def _independent_groups(network: LutNetwork) -> Iterator[dict[int, Integers]]:
 
 @dataclass(frozen=True)
 class _Loss:
+    """The cross-entropy of a softmax on the counts."""
+
     y: Integers
     weights: Floats
 
     def of(self, scores: Integers, rows: Integers | slice = slice(None)) -> Floats:
         """For each of some examples, given their scores as classes × examples."""
         y = self.y[rows]
-        leads = _BETA * (scores - scores[y, np.arange(len(y))] + _MARGIN).clip(max=500)
-        leads[y, np.arange(len(y))] = 0
+        leads = (scores - scores[y, np.arange(len(y))]).clip(max=500)
         losses: Floats = self.weights[rows] * np.log(np.exp(leads).sum(axis=0))
         return losses
 

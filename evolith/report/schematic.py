@@ -13,7 +13,8 @@ from matplotlib.collections import LineCollection
 from evolith.flows.energy import size
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
-from evolith.report import sketch
+from evolith.model.stages.lut import LutNetwork
+from evolith.report import lut_network, sketch
 from evolith.report.page import Plot, Section
 from evolith.report.plot import BLUE, GREEN, GREY, ORANGE, PALE, Draw, plot, save_plot, short
 from evolith.synth import yosys
@@ -33,6 +34,11 @@ def section(design: Design, gates: int | None) -> Section:
     """`gates` is what synthesis counted, or None if it did not run."""
     blocks: list[str | Plot] = [sketch.caption(design)] if sketch.can_draw(design) else []
     blocks.append(plot("A block diagram", _diagram(design), height=_STAGES_HEIGHT))
+    for network in design.classifier.classifiers:
+        if isinstance(network, LutNetwork):
+            draw = partial(lut_network.draw, design, network)
+            blocks.append(lut_network.caption(network))
+            blocks.append(plot("The network of tables", draw, height=lut_network.HEIGHT))
     is_small = gates and gates <= _MOST_GATES and not design.has_state
     if gates and is_small and (rtl := emit(design)).has_core:
         core = yosys.synthesize(rtl.verilog, f"{rtl.name}_core", yosys.SIMPLE_GATES)
