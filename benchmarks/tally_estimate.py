@@ -10,7 +10,8 @@ from benchmarks.agreement import DESIGNS, Case, judge
 from benchmarks.common import Table, pima, thyroid
 from evolith.data.dataset import Dataset, Floats
 from evolith.data.objective import class_weights
-from evolith.evo.logic.search import EvolvingNetlist, shrink
+from evolith.evo.logic.netlist import gate_count, logic_of, netlist_of
+from evolith.evo.logic.search import WARM, anneal, blocks_of
 from evolith.evo.tally.search import SizedTally, search
 from evolith.evo.tally.teacher import Teacher
 from evolith.families.examples import unlabelled
@@ -18,7 +19,7 @@ from evolith.families.training.rewiring import as_logic
 from evolith.model.port import Word
 from evolith.model.scaling import Scaling
 
-EXAMPLES, DISTILLED_EXAMPLES, EACH = 768, 8192, 5  # `EACH` designs come from one search
+EXAMPLES, EACH = 768, 5  # `EACH` designs come from one search
 
 
 def searches(
@@ -45,13 +46,13 @@ def tallies(tables: Sequence[Table]) -> Iterator[Case]:
 def logic(tables: Sequence[Table]) -> Iterator[Case]:
     """Each search's largest tally, shrunk by a quarter again and again."""
     for front, teacher, scaling, x in searches(tables):
-        circuit = EvolvingNetlist(
-            as_logic(front[-1].stage, scaling), *teacher.labelled(DISTILLED_EXAMPLES, 0.7, 0.1)
-        )
+        like, rng = as_logic(front[-1].stage, scaling), teacher.rng
+        drawn = (teacher.distillation_set(4096, 0.7, 0.1) for _ in count())
+        netlist, blocks = netlist_of(like), blocks_of(drawn, 4, like.takes, rng)
         for _ in range(EACH):
-            if len(circuit.order) > 8:
-                list(shrink(circuit, len(circuit.order) * 3 // 4, 2, teacher.rng))
-                yield unlabelled(scaling, (circuit.logic(),)), x
+            if (aim := gate_count(netlist) * 3 // 4) > 6:
+                netlist = anneal(netlist, blocks, aim, sweeps=5, heat=WARM, rng=rng).netlist
+                yield unlabelled(scaling, (logic_of(netlist, like),)), x
 
 
 def main() -> None:

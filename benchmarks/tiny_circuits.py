@@ -1,21 +1,22 @@
-"""Accuracy of the default search under a budget of gates, on ten 70/30 splits."""
+"""Accuracy of the default search under a budget of gates, on small tables."""
 
 import time
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.model_selection import train_test_split
 
 import evolith
-from benchmarks.common import Table, pima, show
+from benchmarks.common import Table, data_path, pima, show
 
-SPLITS = range(10)
+SEEDS = range(10)
 
 
-def measure(name: str, table: Table, bits: int, gates: int, percent: float, seconds: int) -> None:
-    accuracies, sizes, times, kinds = [], [], [], Counter[str]()
-    for seed in SPLITS:
+def splits(table: Table, bits: int) -> Iterator[tuple[Table, Table]]:
+    """Stratified 70/30, with each column scaled to `bits` on the training part."""
+    for seed in SEEDS:
         train, test, y, truth = train_test_split(
             *table, test_size=0.3, stratify=table[1], random_state=seed
         )
@@ -23,8 +24,21 @@ def measure(name: str, table: Table, bits: int, gates: int, percent: float, seco
         train, test = (
             np.rint(((x - low) / span).clip(0, 1) * (2**bits - 1)) for x in (train, test)
         )
+        yield (train, y), (test, truth)
+
+
+def white_wine(part: str) -> Table:
+    rows = np.loadtxt(data_path(f"white-wine/{part}.csv"), delimiter=",", skiprows=1)
+    return rows[:, :-1], rows[:, -1].astype(np.int64)
+
+
+def measure(
+    name: str, parts: Iterable[tuple[Table, Table]], gates: int, percent: float, seconds: int
+) -> None:
+    accuracies, sizes, times, kinds = [], [], [], Counter[str]()
+    for train, (test, truth) in parts:
         start = time.perf_counter()
-        design = evolith.fit(train, y, max_gates=gates, holdout=0, jobs=2)
+        design = evolith.fit(*train, max_gates=gates, holdout=0, jobs=2)
         times.append(time.perf_counter() - start)
         assert np.array_equal(design.scaling.codes(test), test)
         accuracies.append(100 * evolith.score(design, test, truth).accuracy)
@@ -36,6 +50,7 @@ def measure(name: str, table: Table, bits: int, gates: int, percent: float, seco
 
 
 def main() -> None:
-    measure("breast cancer", load_breast_cancer(return_X_y=True), 4, 43, 95.5, 60)
-    measure("Pima", pima(), 4, 66, 76.0, 60)
-    measure("digits", load_digits(return_X_y=True), 3, 800, 95.5, 300)
+    measure("breast cancer", splits(load_breast_cancer(return_X_y=True), 4), 20, 96.0, 60)
+    measure("Pima", splits(pima(), 4), 50, 75.8, 60)
+    measure("digits", splits(load_digits(return_X_y=True), 3), 700, 95.5, 300)
+    measure("white wine", [(white_wine("train"), white_wine("test"))], 46, 52.5, 120)

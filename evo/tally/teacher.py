@@ -4,6 +4,8 @@ A discrete search fits every quirk of a small table. Fitted to a teacher's proba
 nearby points instead, it can only learn what the teacher found worth learning.
 """
 
+import pickle
+from functools import lru_cache
 from typing import Any, NamedTuple
 from warnings import catch_warnings
 
@@ -14,6 +16,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
@@ -23,7 +26,7 @@ from evolith.model.scaling import Floats
 
 _MOST_EXAMPLES = 10_000
 _FOLDS = 3
-_AT_ONCE = 8192
+_MOST_BENT_COLUMNS = 48
 _SPREAD = 0.4  # of the difference between two examples of a class
 _LEAVES = 8  # of a tree that may teach alone
 _DOUBT = 1e-3  # of such a tree, so that the odds that it teaches are finite
@@ -63,7 +66,7 @@ class Teacher:
         folds = _folds(y[kept], None if clusters is None else clusters[kept], seed)
         sample = (sample - self.mean) / self.spread
         with threadpool_limits(1):  # sums must not depend on the number of cores
-            self.blend, unseen = _blend(sample, y[kept], folds, seed)
+            self.blend, unseen = _remembered_blend(pickle.dumps((sample, y[kept], folds, seed)))
         self.tree = _better_tree(sample, y[kept], folds, self.priors, unseen, seed)
 
     def distillation_set(
@@ -92,14 +95,6 @@ class Teacher:
                 )
         return DistillationSet(points, chances / chances.sum(axis=1, keepdims=True))
 
-    def labelled(self, count: int, spread: float, noise: float) -> tuple[Integers, Integers]:
-        """A large distillation set, with just each example's likeliest class."""
-        x, y = np.empty((count, self.x.shape[1]), np.int64), np.empty(count, np.int64)
-        for part in np.split(np.arange(count), count // _AT_ONCE):
-            x[part], chances = self.distillation_set(_AT_ONCE, spread, noise)
-            y[part] = chances.argmax(axis=1)
-        return x, y
-
 
 def _folds(y: Integers, clusters: Integers | None, seed: int) -> list[tuple[Integers, Integers]]:
     """Those that leave at least two classes to train on."""
@@ -110,6 +105,12 @@ def _folds(y: Integers, clusters: Integers | None, seed: int) -> list[tuple[Inte
     with catch_warnings(action="ignore"):  # that a class is too rare to be in every fold
         folds = list(kind(_FOLDS, shuffle=True, random_state=seed).split(y, y, clusters))
     return [(train, test) for train, test in folds if len(test) and len(np.unique(y[train])) > 1]
+
+
+@lru_cache(maxsize=4)
+def _remembered_blend(arguments: bytes) -> tuple[list[tuple[float, Any]], Floats]:
+    """A race trains tallies of several sizes on each split."""
+    return _blend(*pickle.loads(arguments))
 
 
 def _blend(
@@ -124,6 +125,9 @@ def _blend(
         make_pipeline(kernel, LogisticRegression(C=100, max_iter=200, tol=1e-3)),
         RandomForestClassifier(40, max_features=0.5, random_state=seed),
     ]
+    if x.shape[1] <= _MOST_BENT_COLUMNS:
+        additive = LogisticRegression(C=0.2, max_iter=200, tol=1e-3)
+        models.append(make_pipeline(FunctionTransformer(_with_bends), additive))
     shares = np.ones(len(models))
     unseen = np.zeros((len(models), len(y), y.max() + 1))
     for train, test in folds:
@@ -137,6 +141,11 @@ def _blend(
     pairs = zip(shares.tolist(), models, strict=True)
     blend = [(share, model.fit(x, y)) for share, model in pairs if share]
     return blend, np.tensordot(shares, unseen, 1)
+
+
+def _with_bends(x: Floats) -> Floats:
+    """A linear model of these is a sum of one curve for each column."""
+    return np.hstack([x, *(np.abs(x - knot) / 2 for knot in (-1, 0, 1))])
 
 
 def _better_tree(

@@ -41,11 +41,17 @@ class TallyFamily(Evolving, ClassifierFamily):
         budget = None if examples.features else race.gates_to_aim_for
         top = min(budget or 2 * usual_size(examples.classes), largest_size(examples.classes))
         sizes = dict.fromkeys(max(top >> halvings, 1) for halvings in range(3 if budget else 4))
+        tally = cls(
+            max_luts=race.max_luts if budget else None,
+            sensitivity=race.sensitivity,
+            specificity=race.specificity,
+            threshold_register=race.threshold_register,
+        )
         return [
             Candidate(
-                cls(size=size, max_luts=race.max_luts if budget else None),
+                tally.replace(size=size),
                 size=size,
-                quick=cls(size=size, generations=_TRIAL_SWEEPS),
+                quick=tally.replace(size=size, generations=_TRIAL_SWEEPS),
             )
             for size in sizes
         ]

@@ -25,6 +25,7 @@ from evolith.model.port import Integers, Word
 from evolith.model.stage import Classifier
 from evolith.model.stages.alarm import Alarm
 from evolith.model.stages.levels import ClassifierBank
+from evolith.model.stages.logic import Logic
 
 REGISTER_BITS = 10  # each costs a flip-flop and about five gates
 
@@ -204,6 +205,11 @@ def threshold(
     goal = AskedShare.asked(sensitivity, specificity, len(design.labels))
     if not goal:
         raise InputError("say where the threshold goes, with --sensitivity or --specificity")
+    if isinstance(design.classifier, Logic):
+        raise InputError(
+            "evolved logic has no score to set a threshold on; "
+            f"fit again with --{goal.name}, which keeps one"
+        )
     novelty = Novelty.of(design, data_for(design, data, y, labelled=True))
     data, positive = novelty.for_training, design.labels.index(design.positive)
     truth = data.class_indices(design.labels)

@@ -22,12 +22,15 @@ from evolith.families import FAMILIES
 from evolith.families.examples import Examples, Trained
 from evolith.families.family import Candidate
 from evolith.families.settings import Race
+from evolith.families.tally import TallyFamily
+from evolith.families.training.tally import may_rewire, rewired
 from evolith.search import budget
 from evolith.search.entrant import Entrant
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
 _VALIDATED_EXAMPLES = 2500  # at effort 1; more splits than this needs would not change the choice
+_GIANT = 4  # times the area that fills a budget of gates or LUTs
 _FOLDS, _FEW_SUBJECTS = 3, 5  # beside a stream; of so few, each subject is a fold
 
 
@@ -35,6 +38,8 @@ def race(examples: Examples, options: Race) -> Trained:
     if options.paper:
         raise InputError("--paper: name the paper's family with --model")
     candidates = _candidates(examples, options)
+    if sure := next((each for each in candidates if each.is_unrivalled), None):
+        return _trained(sure, examples, options)
     stream = None
     if not candidates[0].classifier:  # it validates itself, so it is trained just once
         stream = _entrant(
@@ -56,7 +61,7 @@ def race(examples: Examples, options: Race) -> Trained:
     if stream and _is_as_accurate(stream, pick, weights, examples):
         pick = stream
     if options.has_budget:
-        entrants = [entrant for entrant in entrants if not _is_lucky(entrant, pick, weights)]
+        entrants = [each for each in entrants if not _is_lucky(each, pick, weights, options)]
     front = [pick] + [
         entrant
         for entrant in entrants
@@ -70,7 +75,7 @@ def race(examples: Examples, options: Race) -> Trained:
             )
         )
     ]
-    train = partial(_final, examples, options)
+    train = partial(_final, examples, options, pick.candidate)
     finals = parallel_map(train, front, description="Training the finalists", **options.workers)
     method = re.sub(r"fold \d+ of \d+, ", "", f"{len(splits)} × {splits[0].method}")
     validated = np.flatnonzero(pick.seen)
@@ -211,6 +216,7 @@ def _measure(entrants: list[Entrant], examples: Examples, options: Race) -> None
         needs_count = options.gates_to_aim_for and not entrant.candidate.size
         return bool(needs_count or options.clock_hz or budget.DOUBT * share > 1)
 
+    _rule_out_giants(entrants, options)
     while hopeful := [r for r in entrants if in_doubt(r) or r.share_of(options) <= 1]:
         best = max(hopeful, key=lambda entrant: entrant.accuracy(weights))
         due = [r for r in hopeful if in_doubt(r) and not r.trails(best, weights, CLEARLY)]
@@ -219,6 +225,16 @@ def _measure(entrants: list[Entrant], examples: Examples, options: Race) -> None
         results = budget.synthesized([r.first_trial.design() for r in due], examples.data, options)
         for entrant, found in zip(due, results, strict=True):
             entrant.found = found
+
+
+def _rule_out_giants(entrants: list[Entrant], options: Race) -> None:
+    """One with many times the area of those made to size cannot fit, and would take minutes."""
+    areas = [r.estimate.area_um2 / r.candidate.size for r in entrants if r.candidate.size]
+    if areas and options.gates_to_aim_for:
+        most_um2 = _GIANT * max(areas) * options.gates_to_aim_for
+        for entrant in entrants:
+            if not entrant.candidate.size and entrant.estimate.area_um2 > most_um2:
+                entrant.found = BudgetError("its estimate is far over the budget")
 
 
 def _still_in(entrants: list[Entrant], weights: Floats, options: Race) -> list[Entrant]:
@@ -246,11 +262,13 @@ def _pick(entrants: list[Entrant], weights: Floats, options: Race) -> Entrant:
     return min(close, key=lambda entrant: entrant.energy_pj)
 
 
-def _is_lucky(entrant: Entrant, pick: Entrant, weights: Floats) -> bool:
-    """A smaller tally only copies the same teacher less closely, so a slight lead will not last."""
-    sizes = entrant.candidate.size or np.inf, pick.candidate.size or 0
+def _is_lucky(entrant: Entrant, pick: Entrant, weights: Floats, options: Race) -> bool:
+    """A smaller tally only copies the same teacher less closely, so a slight lead will not last.
+    Nor will another family's, over a tally that its final makes better than any trial."""
+    size, own = entrant.candidate.size, pick.candidate.size or 0
+    is_weaker = size < own if size else own == options.max_gates
     is_other = not np.array_equal(entrant.right, pick.right)
-    return sizes[0] < sizes[1] and is_other and entrant.accuracy(weights) >= pick.accuracy(weights)
+    return is_weaker and is_other and entrant.accuracy(weights) >= pick.accuracy(weights)
 
 
 def _record(entrant: Entrant, trained: Trained, examples: Examples, split: Split) -> None:
@@ -281,17 +299,28 @@ def _quick(candidate: Candidate) -> Candidate:
     return replace(candidate, classifier=candidate.quick or candidate.classifier)
 
 
-def _final(examples: Examples, options: Race, entrant: Entrant) -> Trained:
+def _final(examples: Examples, options: Race, pick: Candidate, entrant: Entrant) -> Trained:
     """After Ctrl-C a finished trial is better than half a run, unless it must be made to size."""
     if not entrant.candidate.classifier:
         return entrant.first_trial
     size = entrant.candidate.size if options.gates_to_aim_for else None
     if size or not interrupt.requested():
-        sized = entrant.candidate.with_common(max_gates=options.max_gates and size)
+        # Under a budget, a smaller tally only shows the trade-off, so it gets a brief search.
+        is_brief = size and size < (pick.size or 0)
+        candidate = _quick(entrant.candidate) if is_brief else entrant.candidate
+        sized = candidate.with_common(max_gates=options.max_gates and size)
         trained = _trained(sized, examples, options)
+        if size and candidate is pick and not isinstance(pick.classifier, TallyFamily):
+            trained = _rewired(trained, examples, options)
         if size or not interrupt.requested():
             return trained
     return entrant.first_trial
+
+
+def _rewired(trained: Trained, examples: Examples, options: Race) -> Trained:
+    """The tally would have ended as evolved logic, so a design that beat its trials may too."""
+    is_possible = len(trained.stages) == 1 and may_rewire(trained.scaling, options)
+    return rewired(trained, examples, options) if is_possible else trained
 
 
 def _trained(candidate: Candidate, examples: Examples, options: Race) -> Trained:

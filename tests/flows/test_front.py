@@ -12,6 +12,7 @@ from evolith.data.inputs import training_data
 from evolith.families.examples import Examples, Finalist, Merit
 from evolith.families.family import Candidate
 from evolith.families.references import BandsFamily
+from evolith.families.fur import FurFamily
 from evolith.families.settings import Race, Settings
 from evolith.families.tally import TallyFamily
 from evolith.search import budget, race
@@ -65,7 +66,11 @@ def test_a_smaller_tally_displaces_the_pick_by_a_clear_lead_or_equal_decisions_o
     lucky, same, better = (runner(32, slice(*ends)) for ends in ((20, 98), (0, 80), (0, 50)))
     options = Race(max_gates=64)
     assert race._pick([large, lucky], weights, options) is large
-    assert race._is_lucky(lucky, large, weights) and not race._is_lucky(same, large, weights)
+    assert race._is_lucky(lucky, large, weights, options)
+    assert not race._is_lucky(same, large, weights, options)
+    other = replace(lucky, candidate=Candidate(FurFamily()))
+    assert race._is_lucky(other, large, weights, options)
+    assert not race._is_lucky(other, large, weights, Race(max_gates=1000))  # which it cannot fill
     assert race._pick([large, better], weights, options) is better
 
 

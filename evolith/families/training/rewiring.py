@@ -1,11 +1,20 @@
 """From a classifier to evolved logic that follows its teacher better, in no more gates."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from math import ceil
+
 import numpy as np
 
-from evolith.evo.logic.search import DISTILLED_EXAMPLES, EvolvingNetlist, shrink, trim
-from evolith.evo.tally.teacher import Teacher
+from evolith.evo.logic.netlist import gate_count, logic_of, netlist_of
+from evolith.evo.logic.search import HOT, WARM, Annealed, anneal, blocks_of
+from evolith.evo.logic.stakes import BLOCK
+from evolith.evo.tally.teacher import DistillationSet, Teacher
 from evolith.families.examples import unlabelled
+from evolith.flows.energy import count_gates
 from evolith.hw.verilog import emit
+from evolith.model.design import Design
 from evolith.model.netlist.gates import Op, levelized
 from evolith.model.scaling import Scaling
 from evolith.model.stage import Classifier
@@ -13,44 +22,80 @@ from evolith.model.stages.logic import Logic
 from evolith.synth import yosys
 from evolith.tools import interrupt, progress
 
-_SWEEPS = (16, 8)  # synthesis between two rounds finds what single changes cannot
-_SPREAD, _NOISE = 0.7, 0.1  # wide, since gates are free to do anything where there is no example
-_JUDGED, _WORTH_THE_RULES = 16_384, 0.003  # examples, and the accuracy that logic must gain on them
-_MOST_GATES, _MOST_INPUTS = 2500, 256  # the work grows with their square
+_SPREAD, _NOISE = 0.5, 0.15  # wide, since gates are free to do anything where there is no example
+_JUDGED, _WORTH_THE_RULES = 16_384, 0.002  # examples, and the accuracy that logic must gain on them
+_LEAST_BLOCKS, _MOST_BLOCKS, _GATES_A_BLOCK = 24, 128, 8
+_LEAST_SWEEPS, _MOST_SWEEPS, _GATE_SWEEPS = 100, 200, 40_000  # a sweep's time grows with the gates
+_MOST_RUNS, _GATES_IN_ALL_RUNS = 4, 200  # small netlists are quick, and end far apart
+_INFLATION, _UNINFLATED = 1.09, 20  # synthesis adds inverters to all but the first few gates
+_SYNTHESES = 4  # to come near the budget; there are more while nothing fits
 
 
-def best_form(
-    stage: Classifier, scaling: Scaling, teacher: Teacher, budget: int, seed: int
-) -> Classifier:
-    """Logic within `budget` that evolved from `stage`, if it is clearly better; else `stage`."""
-    if budget > _MOST_GATES or len(scaling.columns) > _MOST_INPUTS:
-        return stage
-    logic = _evolved(stage, scaling, teacher, budget, seed)
-    unseen, chances = teacher.distillation_set(_JUDGED)
-    before, after = (
-        chances[np.arange(_JUDGED), each.run(unseen)[:, 0]].mean() for each in (stage, logic)
-    )
-    return logic if after > before + _WORTH_THE_RULES else stage
+def better_logic(
+    design: Design, teacher: Teacher, budget: int, effort: float, seed: int
+) -> Logic | None:
+    """Logic within `budget` that evolved from the design's one stage, if it is clearly better."""
+    stage, scaling, unseen = design.classifier, design.scaling, teacher.distillation_set(_JUDGED)
+    before = _regret(stage, unseen)
+    if before < 2 * _WORTH_THE_RULES:  # logic seldom halves it
+        return None
+    sweeps = ceil(effort * min(max(_GATE_SWEEPS // budget, _LEAST_SWEEPS), _MOST_SWEEPS))
+    logic = _evolved(stage, scaling, teacher, budget, sweeps, np.random.default_rng(seed))
+    return logic if logic and _regret(logic, unseen) < before - _WORTH_THE_RULES else None
+
+
+def _regret(stage: Classifier, unseen: DistillationSet) -> float:
+    """The accuracy that the teacher expects it to lose."""
+    x, chances = unseen
+    return float(np.mean(chances.max(axis=1) - chances[np.arange(len(x)), stage.run(x)[:, 0]]))
 
 
 def _evolved(
-    stage: Classifier, scaling: Scaling, teacher: Teacher, budget: int, seed: int
-) -> Logic:
-    rng = np.random.default_rng(seed)
-    x, y = teacher.labelled(DISTILLED_EXAMPLES, _SPREAD, _NOISE)
-    with progress.task("Rewiring the netlist", sum(_SWEEPS)) as advance:
-        synthesized, aim = as_logic(stage, scaling), budget
-        for sweeps in _SWEEPS:
-            circuit = EvolvingNetlist(synthesized, x, y)
-            for _ in interrupt.cut_short(shrink(circuit, aim, sweeps, rng), least=1):
-                advance(1)
-            synthesized = as_logic(circuit.logic(), scaling)
-            # Synthesis trades some gates for speed, so aim lower by as much.
-            aim = max(budget * len(circuit.order) // max(len(synthesized.gates), 1), 1)
-        while (excess := len(synthesized.gates) - budget) > 0:
-            trim(circuit, max(len(circuit.order) - 1 - excess // 2, 0), rng)
-            synthesized = as_logic(circuit.logic(), scaling)
-    return circuit.logic()
+    stage: Classifier,
+    scaling: Scaling,
+    teacher: Teacher,
+    budget: int,
+    sweeps: int,
+    rng: np.random.Generator,
+) -> Logic | None:
+    runs = min(max(_GATES_IN_ALL_RUNS // budget, 1), _MOST_RUNS)
+    with progress.task("Rewiring the netlist", runs * sweeps) as advance:
+        start = as_logic(stage, scaling)
+        drawn = (teacher.distillation_set(BLOCK, _SPREAD, _NOISE) for _ in count())
+        size = min(max(budget // _GATES_A_BLOCK, _LEAST_BLOCKS), _MOST_BLOCKS)
+        blocks = blocks_of(drawn, size, start.takes, rng)
+        aim = min(budget, round(_UNINFLATED + (budget - _UNINFLATED) / _INFLATION))
+        run = partial(anneal, blocks=blocks, aim=aim, rng=rng)
+        ends = [
+            run(netlist_of(start), sweeps=sweeps, heat=HOT, advance=advance)
+            for _ in interrupt.cut_short(range(runs), least=1)
+        ]
+    resize = partial(run, sweeps=1 + sweeps // 10, heat=WARM)
+    with progress.task("Fitting the budget by synthesis"):
+        return _within(budget, min(ends, key=_errors), resize, start, scaling)
+
+
+def _within(
+    budget: int, found: Annealed, resize: Callable[..., Annealed], like: Logic, scaling: Scaling
+) -> Logic | None:
+    """Synthesis finds a few gates more or fewer than we count, so each result corrects the aim."""
+    best, fitting = found, list[Annealed]()
+    for tried in range(1, 3 * _SYNTHESES):
+        logic = logic_of(found.netlist, like)
+        spare = budget - count_gates(emit(unlabelled(scaling, (logic,))))
+        if spare >= 0:
+            fitting.append(found)
+        if fitting and (0 <= spare <= budget // 40 or tried >= _SYNTHESES or interrupt.requested()):
+            break
+        # Synthesis varies from one netlist to the next, so aim a little under the budget.
+        aim = gate_count(found.netlist) + spare - budget // 100 - max(tried - _SYNTHESES, 0)
+        found = resize(best.netlist, aim=max(aim, 0))
+        best = min(best, found, key=_errors)
+    return logic_of(min(fitting, key=_errors).netlist, like) if fitting else None
+
+
+def _errors(found: Annealed) -> float:
+    return found.errors
 
 
 def as_logic(stage: Classifier, scaling: Scaling) -> Logic:

@@ -1,5 +1,7 @@
 """`--model tally`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evolith.errors import InputError
@@ -8,13 +10,14 @@ from evolith.evo.tally.teacher import Teacher
 from evolith.families.examples import Examples, Inputs, Trained, unlabelled
 from evolith.families.settings import Settings
 from evolith.families.tally import TallyFamily, largest_size, usual_size
-from evolith.model.stage import Classifier
+from evolith.model.scaling import Scaling
 from evolith.model.stages.fur import MAX_INPUTS
 from evolith.model.training import Checkpoint, Learning
 from evolith.tools import progress
 
 _SYNTHESES = 6  # to find the largest tally within the budget
 _LEAST_SWEEPS, _SWEEPS_A_GATE = 300, 10  # for each gate of a class
+_MOST_REWIRED_GATES, _MOST_REWIRED_INPUTS = 2500, 256
 
 
 def train(examples: Examples, options: TallyFamily) -> Trained:
@@ -31,43 +34,65 @@ def train(examples: Examples, options: TallyFamily) -> Trained:
     classes, x = examples.classes, inputs.run(examples.data)
     budget = None if examples.features else options.gates_to_aim_for
     size = min(options.size or budget or usual_size(classes), largest_size(classes))
-    with progress.task("Training a teacher"):
-        weights, clusters = np.array(examples.measure.weights), examples.data.clusters()
-        teacher = Teacher(x, examples.y, weights, inputs.word, options.seed, clusters)
-        taught = teacher.distillation_set(6000 if classes == 2 else 20_000)
-    sweeps = options.generations or max(_LEAST_SWEEPS, _SWEEPS_A_GATE * size // classes)
+    taught = _teacher(examples, inputs, options).distillation_set(6000 if classes == 2 else 20_000)
+    rewires = size == budget and may_rewire(inputs.scaling, options)
+    # Rewiring gains far more on several classes than a longer search for their tally does.
+    thorough = 0 if rewires and classes > 2 else _SWEEPS_A_GATE * size // classes
+    sweeps = options.generations or max(_LEAST_SWEEPS, thorough)
     front = search(taught, inputs.word, size, sweeps=sweeps, seed=options.seed)
     if budget:
         with progress.task("Fitting the budget by synthesis"):
             chosen = _largest_within(front, inputs, options)
     else:
         chosen = _within(front, size)
-    stage: Classifier = chosen.stage
-    # Two classes keep their score, which sets the operating point, and have no arg-max to shrink.
-    if classes > 2 and size == budget and not options.max_luts:
-        from evolith.families.training.rewiring import (
-            best_form,  # only a budget needs hardware tools
-        )
-
-        stage = best_form(stage, inputs.scaling, teacher, size, options.seed)
     measure = examples.measure
     curve = [
         Checkpoint(step=found.gates, training=measure.score(examples.y, found.stage.run(x)[:, 0]))
         for found in front
     ]
-    return Trained(
+    trained = Trained(
         scaling=inputs.scaling,
-        stages=(*inputs.stages, stage),
+        stages=(*inputs.stages, chosen.stage),
         form="fixed",
         learning=Learning(
-            method="annealing against a floating-point teacher"
-            + ", then CGP on gates" * (stage is not chosen.stage),
+            method="annealing against a floating-point teacher",
             step="gate count",
             measure=measure.name,
             curve=tuple(curve),
             stopped_at=chosen.gates,
         ),
     )
+    effort = (options.generations or _LEAST_SWEEPS) / _LEAST_SWEEPS
+    return rewired(trained, examples, options, effort) if rewires else trained
+
+
+def may_rewire(scaling: Scaling, options: Settings) -> bool:
+    """Logic is fixed, is made to a count of gates, and has no score to set a threshold on."""
+    has_threshold = options.sensitivity or options.specificity or options.threshold_register
+    return (
+        0 < (options.max_gates or 0) <= _MOST_REWIRED_GATES
+        and len(scaling.columns) <= _MOST_REWIRED_INPUTS
+        and not (options.max_luts or has_threshold or options.form == "programmable")
+    )
+
+
+def rewired(trained: Trained, examples: Examples, options: Settings, effort: float = 1) -> Trained:
+    """Any classifier of a table, or logic evolved from it if that follows a teacher better."""
+    from evolith.families.training.rewiring import better_logic  # only a budget needs Yosys
+
+    assert options.max_gates
+    teacher = _teacher(examples, Inputs(trained.scaling), options)
+    logic = better_logic(trained.design(), teacher, options.max_gates, effort, options.seed)
+    if not logic:
+        return trained
+    learning = trained.learning.replace(method=f"{trained.learning.method}, then CGP on gates")
+    return replace(trained, stages=(logic,), learning=learning)
+
+
+def _teacher(examples: Examples, inputs: Inputs, options: Settings) -> Teacher:
+    x, weights = inputs.run(examples.data), np.array(examples.measure.weights)
+    with progress.task("Training a teacher"):
+        return Teacher(x, examples.y, weights, inputs.word, options.seed, examples.data.clusters())
 
 
 def _within(front: list[SizedTally], gates: int) -> SizedTally:
@@ -86,7 +111,7 @@ def _largest_within(front: list[SizedTally], inputs: Inputs, budget: Settings) -
         if spare >= 0:
             best = found
         untried = [each for each in untried if (each > found if spare >= 0 else each < found)]
-        if not untried:
+        if not untried or 0 <= spare < found.gates // 50:
             break
         aim = found.gates + spare
     return best
