@@ -204,6 +204,8 @@ class Terms:
         low, high = (end >> places for end in span(a))
         if not isinstance(a, Term) or low == high:
             return low
+        if a.high == a.low + 1:
+            return a + (low - a.low)
         if a.operator == "shift":
             return self.shifted(a.arguments[0], a.arguments[1] + places, left=False)
         if a.operator == "sum" and not any(factor % 2 for factor in a.arguments[1::2]):

@@ -66,7 +66,10 @@ class Cells:
         if select < UNKNOWN or if_one == if_zero:
             return if_one if select else if_zero
         if select == UNKNOWN or UNKNOWN in if_one or UNKNOWN in if_zero:
-            return tuple(a if a == b else UNKNOWN for a, b in zip(if_one, if_zero, strict=True))
+            pairs = list(zip(if_one, if_zero, strict=True))
+            known = next(n for n, pair in enumerate(pairs) if UNKNOWN in (select, *pair))
+            lower = self.chosen(select, if_one[:known], if_zero[:known])
+            return lower + tuple(a if a == b else UNKNOWN for a, b in pairs[known:])
         words = self.words
         choices = (words.integer(each, None) for each in (if_one, if_zero))
         return words.wires(
@@ -126,7 +129,7 @@ class Cells:
     def _shifted(self, cell: Cell, a: Wires, places: Wires) -> Wires:
         kind = cell.kind
         if kind in ("$shift", "$shiftx") and cell.is_b_signed and places[-1]:
-            raise UndecidedError("it selects bits at a place that may be negative")
+            return (UNKNOWN,) * cell.width  # the place may be negative
         width = max(len(a), cell.width)
         if kind == "$shiftx":
             a, fill = a + (UNKNOWN,) * (width - len(a)), UNKNOWN

@@ -29,8 +29,6 @@ def graph_outputs(matcher: Matcher, graph: Graph, inputs: Sequence[Value]) -> li
             value = matcher.matched(value)  # so that the circuit has one of two twins to match
             matcher.offer(value)
         matcher.adopt(value)
-        if name == "sat_abs":  # an adder may take these two, in place of their sum
-            matcher.offer(value - terms.less(operands[0], 0))
         values.append(value)
     return [values[output] for output in graph.outputs]
 

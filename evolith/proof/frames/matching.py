@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
 from evolith.proof.frames.algebra import Term, Terms, Value
 from evolith.proof.frames.lemmas import Cone, Lemmas
@@ -26,8 +26,8 @@ class _Limits(NamedTuple):
     steps: int
 
 
-_MATCH = _Limits(leaves=6, terms=20_000, depth=1, steps=2_000_000)  # a kernel's table is one lemma
-_DECISION = _Limits(leaves=2_000, terms=30_000, depth=3, steps=20_000_000)
+_MATCH = _Limits(leaves=12, terms=20_000, depth=1, steps=2_000_000)  # a kernel's table is one lemma
+_DECISION = _Limits(leaves=2_000, terms=30_000, depth=3, steps=10_000_000)
 
 
 class Matcher:
@@ -60,21 +60,21 @@ class Matcher:
             place = bisect_left(indices, value.index)
             if indices[place : place + 1] != [value.index]:
                 indices.insert(place, value.index)
+            if value.operator == "absolute":  # an adder may take the inverse and a carry apart
+                self.offer(value - (value.arguments[0] < 0))
 
     def matched(self, value: Value) -> Value:
         """An offered term or a constant that is always equal to it, or else itself."""
-        if not isinstance(value, Term) or value.is_model:
-            return value
-        if value not in self._found:
-            proved = (
-                each for each in self._candidates(value) if self._follows(value, each, _MATCH)
-            )
-            found = self._found[value] = next(proved, value)
-            if isinstance(found, Term):
-                found.restrict(value.low, value.high)
-            if self._is_learning:
-                self.offer(found)
-        return self._found[value]
+        if isinstance(value, Term) and not value.is_model:
+            if value not in self._found:
+                proved = (c for c in self._candidates(value) if self._follows(value, c, _MATCH))
+                found = self._found[value] = next(proved, value)
+                if isinstance(found, Term):
+                    found.restrict(value.low, value.high)
+            value = self._found[value]
+        if self._is_learning:
+            self.offer(value)
+        return value
 
     def are_equal(self, word: Value, model: Value) -> bool:
         """Whether that could be shown, with more effort than a match gets."""
@@ -87,6 +87,8 @@ class Matcher:
 
     def _candidates(self, term: Term) -> list[Value]:
         """Those that were made soonest after what it is made from."""
+        if term.is_still and (term.low, term.high) == (0, 1):
+            return []  # any rare condition would look the same
         indices = self._offered.get(term.samples.tobytes(), [])
         place = bisect_left(indices, term.anchor)
         near = indices[place : place + _MOST_CANDIDATES] + indices[max(place - 2, 0) : place][::-1]
@@ -94,7 +96,9 @@ class Matcher:
         return [*constant, *(self.terms.all[index] for index in near)]
 
     def _follows(self, word: Value, model: Value, limits: _Limits) -> bool:
-        if _is_sum(word) and _is_sum(model) and word is not model:
+        if word is model:
+            return True
+        if isinstance(word, Term) and isinstance(model, Term) and _overlap(word, model):
             word, model = self.terms.difference(word, model), 0
         goal = self.terms.differ(word, model)
         if not isinstance(goal, Term) or goal.samples.any():
@@ -109,8 +113,10 @@ class Matcher:
         return False
 
 
-def _is_sum(value: Value) -> TypeGuard[Term]:
-    return isinstance(value, Term) and value.operator == "sum"
+def _overlap(a: Term, b: Term) -> bool:
+    """Whether they are sums of which some part cancels."""
+    shared = (a.summands or frozenset()) & (b.summands or frozenset())
+    return any(index >= 0 for index, _ in shared)
 
 
 def _cones(goal: Term, word: Value, model: Value, limits: _Limits) -> Iterator[Cone]:

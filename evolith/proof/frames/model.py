@@ -7,7 +7,7 @@ import numpy as np
 
 from evolith.model.design import Design
 from evolith.model.stages.alarm import Alarm
-from evolith.proof.frames.algebra import Term, Value
+from evolith.proof.frames.algebra import Term, Terms, Value
 from evolith.proof.frames.cells import Cells
 from evolith.proof.frames.graphs import graph_outputs
 from evolith.proof.frames.netlist import LOWERING, Clock, WordNetlist
@@ -52,7 +52,7 @@ class SymbolicModel:
 
     def decision(self, words: Sequence[Value], kept: Kept) -> tuple[Value, Kept]:
         """The class of one unrolled example, and what the stages keep after it."""
-        matcher, terms, following = self._cells.words.matcher, self._cells.terms, []
+        matcher, following = self._cells.words.matcher, []
         for stage, own in zip(self.design.stages, kept, strict=True):
             taken = [*words, *own]
             outputs = graph_outputs(matcher, stage.lowered(), taken)
@@ -62,10 +62,7 @@ class SymbolicModel:
             index = self._programmed(taken)
             following[-1] = [index] * len(own)  # only an alarm keeps anything: its decision
         else:
-            best, index = words[0], 0
-            for number, score in enumerate(words[1:], 1):
-                index = terms.choice(terms.less(best, score), number, index)
-                best = terms.maximum(best, score)
+            _, index = _winner(matcher.terms, words, range(len(words)))
         matcher.adopt(index)
         return index, following
 
@@ -95,3 +92,13 @@ class SymbolicModel:
         module.output("y", decided, stage.gives.words)
         cells = self._solver.read_cells(module.verilog(), module.name, LOWERING)
         return WordNetlist(cells, self._cells)
+
+
+def _winner(terms: Terms, scores: Sequence[Value], among: range) -> tuple[Value, Value]:
+    """The highest score and its index. The lower index wins a tie."""
+    if len(among) == 1:
+        return scores[among[0]], among[0]
+    halves = among[: len(among) // 2], among[len(among) // 2 :]
+    (score, index), (other, later) = (_winner(terms, scores, half) for half in halves)
+    is_beaten = terms.less(score, other)
+    return terms.choice(is_beaten, other, score), terms.choice(is_beaten, later, index)

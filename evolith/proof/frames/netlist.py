@@ -10,13 +10,15 @@ from evolith.proof.frames.cells import Cell, Cells
 from evolith.proof.frames.words import UNKNOWN, Wires
 from evolith.proof.solver import UndecidedError
 
-# With -keepdc no pass gives an X whichever value suits it. Enables make a stalled clock cheap.
+# Each X becomes a free input first, so that no pass gives it whichever value suits. Enables make a
+# stalled clock cheap; the only X that -mux_undef meets is the feedback that an enable replaced.
 LOWERING = """proc -norom -noopt; flatten; opt_clean; memory_collect; memory_map
-setundef -undriven -undef; opt_expr -keepdc; opt_merge -keepdc; opt_clean; check -assert
-opt_dff -nosdff -keepdc; opt_merge -keepdc; opt_clean"""
+setundef -undriven -anyseq; opt_expr -keepdc; opt_merge -keepdc; opt_clean; check -assert
+opt_dff -nosdff -keepdc; opt_expr -keepdc -mux_undef; opt_merge -keepdc; opt_clean"""
 
 Registers = tuple[Wires, ...]
 _Connection = list[tuple[int, slice]]  # parts of the values of some nodes
+_UNREAD = ("$scopeinfo", "$anyseq")  # a wire without a driver is unknown
 _LAZY = ("$mux", "$pmux")
 
 
@@ -30,7 +32,7 @@ class WordNetlist:
 
     def __init__(self, module: Mapping[str, Any], cells: Cells) -> None:
         self.cells, self._names = cells, module["netnames"]
-        found = [cell for cell in module["cells"].values() if cell["type"] != "$scopeinfo"]
+        found = [cell for cell in module["cells"].values() if cell["type"] not in _UNREAD]
         registers = [cell for cell in found if "Q" in cell["connections"]]
         logic = [cell for cell in found if "Q" not in cell["connections"]]
         ports = module["ports"]

@@ -13,7 +13,7 @@ from evolith.proof.solver import UndecidedError
 _PAIRS = 1024
 _MOST_RARE = 8
 _MOST_SOLVED = 30_000  # terms
-_RARE_STEPS, _WHOLE_STEPS = 5_000_000, 40_000_000
+_RARE_STEPS, _WHOLE_STEPS = 2_000_000, 15_000_000
 
 
 class Refuter:

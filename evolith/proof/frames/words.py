@@ -81,14 +81,18 @@ class Words:
     def _matched(self, wires: Wires) -> Wires:
         """The same word as bits of a term of the model, if it is one but for shift and width."""
         varying = [place for place, wire in enumerate(wires) if wire]
-        if len(wires) < 2 or max(wires) < UNKNOWN or UNKNOWN in wires:
+        if max(wires, default=0) < UNKNOWN or UNKNOWN in wires:
             return wires
         start, stop = varying[0], varying[-1] + 1
         core = _without_extension(wires[start:stop])
-        for signed in (True, False) if stop == len(wires) else (False, True):
-            word = self.integer(core, signed)
+        signs = (True, False) if stop == len(wires) > 1 else (False, True)
+        readings, plainest = [self.integer(core, sign) for sign in signs], self.integer(core, None)
+        for word in sorted(readings, key=lambda reading: reading is not plainest):
+            is_known = not isinstance(word, Term) or word.is_model
             found = self.matcher.matched(word)
-            if not isinstance(found, Term) or found.is_model:
+            if is_known and word is plainest:
+                break
+            if is_known or found is not word:
                 own = resized(self.wires(found, len(core)), stop - start, signed=True)
                 return wires[:start] + own + wires[stop:]
         return wires
