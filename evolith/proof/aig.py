@@ -3,13 +3,15 @@
 A literal is twice a node's number, plus 1 if it is inverted. `literal ^ 1` is its negation.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple, Self
 
 FALSE, TRUE = 0, 1
 UNDEFINED = "$undefined"  # the input that stands for every X and every undriven wire
+_LANE_BITS = 16  # so many variables take all their values in one simulation
 
 Ports = Mapping[str, Sequence[int]]  # each port's bits, the lowest first
 
@@ -76,24 +78,50 @@ class Aig:
                 left += self.gates.get(node) or ([through[node]] if node in through else [])
         return seen
 
+    def variables(self, literals: Iterable[int]) -> list[int]:
+        return sorted(self.cone(literals) - self.gates.keys() - {FALSE})
+
     def copy(self, other: "Aig", given: Mapping[int, int], wanted: Sequence[int]) -> list[int]:
-        """The `wanted` literals of `other`, built here from a literal for each of its variables."""
+        """The `wanted` literals of `other`, built here. `given` has a literal for each of its
+        variables, and may have one in place of a gate."""
         new, both = {FALSE: FALSE, **given}, self.both
-        for node in sorted(other.cone(wanted) - new.keys()):
+        needed, left = set[int](), list(wanted)
+        while left:
+            if (node := left.pop() & ~1) not in needed and node not in new:
+                needed.add(node)
+                left += other.gates[node]
+        for node in sorted(needed):
             a, b = other.gates[node]
             new[node] = both(new[a & ~1] ^ a & 1, new[b & ~1] ^ b & 1)
         return [new[literal & ~1] ^ literal & 1 for literal in wanted]
 
     def simulate(self, given: Mapping[int, int], lanes: int = 1) -> list[int]:
-        """Each literal's value, with a bit for each lane. A variable that is not given is 0."""
+        """Each literal's value, with a bit for each lane. A variable that is not given is 0, and
+        a gate that is given keeps that value."""
         ones = (1 << lanes) - 1
         values = [0, ones] * self.size
         for node, value in given.items():
             values[node], values[node + 1] = value, value ^ ones
         for node, (a, b) in self.gates.items():
-            values[node] = value = values[a] & values[b]
-            values[node + 1] = value ^ ones
+            if node not in given:
+                values[node] = value = values[a] & values[b]
+                values[node + 1] = value ^ ones
         return values
+
+    def exhausted(self, literals: Sequence[int]) -> dict[int, int] | None:
+        """Values of the variables that make one of `literals` true, by trying them all."""
+        small, variables = Aig(), self.variables(literals)
+        own = small.free(len(variables))
+        goal = small.some(small.copy(self, dict(zip(variables, own, strict=True)), literals))
+        inner, lanes, patterns = own[:_LANE_BITS], 1, list[int]()
+        for _ in inner:
+            patterns = [*(each << lanes | each for each in patterns), (1 << lanes) - 1 << lanes]
+            lanes *= 2
+        for outer in product((0, (1 << lanes) - 1), repeat=len(own) - len(inner)):
+            values = small.simulate(dict(zip(own, [*patterns, *outer], strict=True)), lanes)
+            if lane := values[goal].bit_length():
+                return {v: values[n] >> lane - 1 & 1 for v, n in zip(variables, own, strict=True)}
+        return None
 
     def to_aiger(
         self, inputs: Sequence[int], latches: Mapping[int, int], outputs: Sequence[int]
@@ -113,6 +141,28 @@ class Aig:
                     delta >>= 7
                 content.append(delta)
         return bytes(content)
+
+    def from_aiger(self, content: bytes, inputs: Sequence[int]) -> list[int]:
+        """Build a binary AIGER file without latches on these inputs, and give its outputs."""
+        header, rest = content.split(b"\n", 1)
+        *_, count, gates = map(int, header.split()[1:6])
+        *outputs, packed = rest.split(b"\n", count)
+        new, deltas = [FALSE, *inputs], _unpacked(packed)
+        for _ in range(gates):
+            a = 2 * len(new) - next(deltas)
+            b = a - next(deltas)
+            new.append(self.both(new[a >> 1] ^ a & 1, new[b >> 1] ^ b & 1))
+        return [new[literal >> 1] ^ literal & 1 for literal in map(int, outputs)]
+
+
+def _unpacked(content: bytes) -> Iterator[int]:
+    """Numbers of seven bits a byte, lowest first."""
+    value = shift = 0
+    for byte in content:
+        value, shift = value | (byte & 127) << shift, shift + 7
+        if byte < 128:
+            yield value
+            value = shift = 0
 
 
 class Latch(NamedTuple):

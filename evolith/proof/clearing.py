@@ -1,10 +1,9 @@
 """What reset and `idle` promise about a circuit's state. Each compares two copies of it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from evolith.proof.aig import TRUE, Aig, Automaton, Latch, bits_of
-from evolith.proof.influence import never_shows
+from evolith.proof.influence import changes_of, never_shows
 from evolith.proof.safety import (
     RESET,
     at_ports,
@@ -51,9 +50,9 @@ def reset_claim(circuit: Automaton, solver: Solver, decision_clocks: int) -> Cla
 
 def idle_claim(circuit: Automaton, solver: Solver, decision_clocks: int) -> Claim:
     claim = Claim("idle", "while idle is high, a clock edge changes nothing that shows", "proved")
-    circuit = replace(cleared(circuit), aig=circuit.aig.clone())
-    aig, (idle,) = circuit.aig, circuit.outputs["idle"]
-    upsets = {n: aig.both(idle, aig.xor(n, after)) for n, after, *_ in circuit.latches}
+    circuit, changes = changes_of(cleared(circuit))
+    (idle,) = circuit.outputs["idle"]
+    upsets = {literal: circuit.aig.both(idle, change) for literal, change in changes.items()}
     if never_shows(circuit, solver, upsets=upsets):
         return claim
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from evolith.model.design import Design
 from evolith.proof import reference
-from evolith.proof.aig import FALSE, Aig, Automaton, Latch, number_of
+from evolith.proof.aig import FALSE, UNDEFINED, Aig, Automaton, Latch, Ports, number_of
 from evolith.proof.correspondence import Correspondence
 from evolith.proof.influence import handshake_of, never_shows
 from evolith.proof.ranks import without_ranks
@@ -24,7 +24,7 @@ from evolith.proof.safety import (
     reset_literals,
 )
 from evolith.proof.solver import Clocks, Solver, UndecidedError, port_values
-from evolith.proof.sums import satisfy_by_parts
+from evolith.proof.sums import MarkedSum, satisfy_by_parts
 from evolith.proof.verdict import Claim, CounterExample
 
 _FLOWING = {"rst": 0, "i__valid": 1, "o__ready": 1, "config__write": 0}
@@ -63,7 +63,9 @@ class _Comparison:
 
     @cached_property
     def reference(self) -> Automaton:
-        return self.solver.read(reference.reference_verilog(self.design), reference.TOP)
+        model = self.solver.read(reference.reference_verilog(self.design), reference.TOP)
+        assert not model.inputs[UNDEFINED]
+        return replace(model, inputs={n: bits for n, bits in model.inputs.items() if bits})
 
     @cached_property
     def watched(self) -> Automaton:
@@ -82,8 +84,12 @@ class _Comparison:
             circuit = without_ranks(circuit, steady, work) or circuit
         return Correspondence(self._miter(circuit, model)).holds(self.satisfy)
 
-    def satisfy(self, aig: Aig, literals: Sequence[int], hints: object) -> dict[int, int] | None:
-        return satisfy_by_parts(aig, literals, hints, self.solver)
+    def satisfy(self, aig: Aig, literals: Sequence[int], outputs: Ports) -> dict[int, int] | None:
+        """`outputs` are the miter's, among which are the sums that the reference marks."""
+        parts = (
+            [outputs[n] for n in sorted(outputs) if n.startswith(p)] for p in reference.SUM_PARTS
+        )
+        return satisfy_by_parts(aig, literals, list(map(MarkedSum, *parts)), self.solver)
 
     def _forgets_when_empty(self) -> bool:
         """Then it does not matter that the ranks hold results from before a write."""
@@ -113,9 +119,8 @@ class _Comparison:
         names = (latch.names for latch in model.latches)
         latches = [*map(Latch, own, after, circuit.start)]
         latches += map(Latch, models, later, model.start, names)
-        hints = {name: bits for name, bits in wanted.items() if name.startswith("sum")}
-        miter = Automaton(aig, inputs, {"bad": bad}, latches).giving({"bad": bad})
-        return replace(miter, outputs={"bad": bad, **hints})
+        sums = {name: bits for name, bits in wanted.items() if name.startswith(reference.SUM_PARTS)}
+        return Automaton(aig, inputs, {}, latches).giving({"bad": bad, **sums})
 
     def flowing_difference(self) -> Clocks | None:
         """Writes, and then samples that nothing stalls, on which the outputs differ.
@@ -128,9 +133,11 @@ class _Comparison:
         miter = self._miter(cleared(self.circuit), cleared(self.reference))
         state, found = self._holding(miter, free), None
         payloads = list[list[int]]()
-        for _ in range(self.decision_clocks + _FLOWING_SAMPLES * self.design.has_state):
+        samples = _FLOWING_SAMPLES if self.design.has_state else 1
+        flow = [_FLOWING] * samples + [_FLOWING | {"i__valid": 0}] * (self.decision_clocks - 1)
+        for levels in flow:
             payloads.append(aig.free(len(miter.inputs["i__payload"])))
-            inputs = {name: [level] for name, level in _FLOWING.items()}
+            inputs = {name: [level] for name, level in levels.items()}
             outputs, state = miter.step(aig, inputs | {"i__payload": payloads[-1]}, state)
             bad = aig.some(outputs["bad"])
             if (found := self.satisfy(aig, [bad], outputs)) is not None:
@@ -150,7 +157,8 @@ class _Comparison:
             for address, value in enumerate(values)
             if value != trained[address]
         ]
-        return writes + [_FLOWING | port_values({"i__payload": p}, found) for p in payloads]
+        rows = (port_values({"i__payload": payload}, found) for payload in payloads)
+        return writes + [levels | row for levels, row in zip(flow, rows, strict=False)]
 
     def _holding(self, miter: Automaton, values: Sequence[Sequence[int]]) -> list[int]:
         """The state after reset, but with these values in the registers of both circuits."""

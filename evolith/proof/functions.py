@@ -18,6 +18,7 @@ from evolith.model.stages.fur import Fur
 from evolith.model.stages.fur_switched import SwitchedFur
 from evolith.model.stages.levels import ClassifierBank
 from evolith.model.stages.lut import LutNetwork
+from evolith.model.stages.tally import Tally
 from evolith.proof.specification import evaluate, winner
 from evolith.proof.terms import Integer, total
 
@@ -40,7 +41,7 @@ def results(stage: Stage, x: Values, registers: Values) -> list[Integer]:
         decided = [results(m, features, r)[0] for m, r in zip(stage.members, own, strict=True)]
         return [_entry(decided, level.at_most(len(decided) - 1))]
     if isinstance(stage, Classifier):
-        return [winner(_scores(stage, x, registers))]
+        return [_decision(stage, x, registers)]
     return evaluate(stage.lowered(), x)
 
 
@@ -52,7 +53,33 @@ def alarm_raised(
     if rest and alarm.register_word:
         level = rest.pop().word(alarm.register_word) << alarm.shift
     first, second = _scores(alarm.classifier, x, rest)
-    return second - first > (level if last is None else level - last.choose(alarm.hysteresis, 0))
+    margin = second - first
+    raised = margin > (level if last is None else level - last.choose(alarm.hysteresis, 0))
+    is_level_fixed = last is None and level.low == level.high
+    margin.module.mark_sum(margin, [margin, *[raised] * is_level_fixed])
+    return raised
+
+
+def _decision(classifier: Classifier, x: Values, registers: Values) -> Integer:
+    """Each long sum is marked for the solver. Taking the same from all scores changes nothing."""
+    least = 0 if registers else _least_score(classifier)
+    scores = [score - least if least else score for score in _scores(classifier, x, registers)]
+    index = winner(scores)
+    if len(scores) == 2:
+        index.module.mark_sum(scores[1] - scores[0], [index])
+    else:
+        for score in scores:
+            index.module.mark_sum(score, [score])
+    return index
+
+
+def _least_score(classifier: Classifier) -> int:
+    """From which a circuit is likely to count."""
+    if isinstance(classifier, Tally):
+        return min(classifier.cards[label].reach[0] for label in classifier.contenders)
+    if isinstance(classifier, LutNetwork):
+        return min(counter.start for counter in classifier.counters)
+    return 0
 
 
 def _scores(classifier: Classifier, x: Values, registers: Values) -> list[Integer]:
@@ -102,15 +129,16 @@ def _switched_fur(fur: SwitchedFur, x: Values, registers: Iterator[Integer]) -> 
 
 
 def _boost(boost: Boost, x: Values, registers: Iterator[Integer]) -> list[Integer]:
-    trees = []
+    """A weight counts negatively with its bits inverted, and 1 added."""
+    trees, against = [], []
     for _ in boost.trees:
         above = [value > next(registers).word(boost.word) for value in x]
         nodes = [_entry(above, select) for select in islice(registers, boost.nodes)]
-        vote = _looked_up(nodes, registers)
+        against.append(_looked_up(nodes, registers) ^ 1)
         weights = (each.word(boost.weight_word) for each in islice(registers, len(boost.biases)))
-        trees.append([vote.choose(weight, -weight) for weight in weights])
-    biases = (bias.word(boost.bias_word) for bias in registers)
-    return [x[0].module.constant(0), *map(total, zip(*trees, biases, strict=True))]
+        trees.append([weight ^ against[-1].choose(-1, 0) for weight in weights])
+    sums = zip(*trees, (bias.word(boost.bias_word) for bias in registers), strict=True)
+    return [x[0].module.constant(0), *(total([*terms, total(against)]) for terms in sums)]
 
 
 def _lut(network: LutNetwork, x: Values, registers: Iterator[Integer]) -> list[Integer]:

@@ -7,11 +7,14 @@ drop out, and what is left is a small problem about the control.
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cache
 
-from evolith.proof.aig import FALSE, TRUE, UNDEFINED, Aig, Automaton, Latch
+from evolith.proof.aig import FALSE, TRUE, Aig, Automaton, Latch
 from evolith.proof.solver import Solver, UndecidedError
 
-_ROUNDS = 12  # of finding more flip-flops that taint reaches
+_MUX_DEPTH = 10  # in gates, of the logic that holds or loads a flip-flop
+_ROUNDS = 24  # of finding more flip-flops that taint reaches
 
 
 def handshake_of(circuit: Automaton) -> Automaton:
@@ -41,6 +44,28 @@ def never_shows(
     except UndecidedError:
         pass
     return False
+
+
+def changes_of(circuit: Automaton) -> tuple[Automaton, dict[int, int]]:
+    """For each flip-flop, a literal that is true if it may change; and the circuit that has them.
+
+    What lies deep in the datapath is replaced by a new input, so a load counts as a change.
+    """
+    aig, control = circuit.aig.clone(), _control(circuit)
+    stand_ins: dict[int, int] = defaultdict(lambda: aig.free(1)[0])
+
+    @cache
+    def shallow(literal: int, depth: int) -> int:
+        node = literal & ~1
+        if node in control or node not in aig.gates:
+            return literal
+        if not depth:
+            return stand_ins[node] ^ literal & 1
+        return aig.both(*(shallow(each, depth - 1) for each in aig.gates[node])) ^ literal & 1
+
+    changes = {n: aig.xor(n, shallow(after, _MUX_DEPTH)) for n, after, *_ in circuit.latches}
+    inputs = {**circuit.inputs, "$deep": list(stand_ins.values())}
+    return replace(circuit, aig=aig, inputs=inputs), changes
 
 
 class _Taint:
@@ -103,12 +128,12 @@ def _control(circuit: Automaton) -> set[int]:
     """The nodes that follow only what the handshake depends on, or else no data."""
     aig, after = circuit.aig, {latch.literal: latch.next for latch in circuit.latches}
     timing = aig.cone((b for bits in handshake_of(circuit).outputs.values() for b in bits), after)
-    ports = "i__payload", "config__data", UNDEFINED
+    ports = "i__payload", "config__data"
     data = {bit for port in ports for bit in circuit.inputs.get(port, ())} - timing
-    return set(range(0, 2 * aig.size, 2)) - downstream(aig, data, after)
+    return set(range(0, 2 * aig.size, 2)) - _downstream(aig, data, after)
 
 
-def downstream(aig: Aig, sources: Collection[int], after: Mapping[int, int]) -> set[int]:
+def _downstream(aig: Aig, sources: Collection[int], after: Mapping[int, int]) -> set[int]:
     """The nodes that depend on `sources`, also through latches with the next values `after`."""
     readers = defaultdict(list)
     for node, (a, b) in aig.gates.items():

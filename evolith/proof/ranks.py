@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
-from evolith.proof.aig import FALSE, TRUE, Aig, Automaton, Latch
+from evolith.proof.aig import TRUE, Aig, Automaton, Latch
 from evolith.proof.safety import reset_literals
 
 
@@ -36,7 +36,7 @@ def without_ranks(
     replaced = {literal: literal for literal in variables - loads.keys()}
     for when in order:
         loaded = aig.copy(old, replaced, list(ranks[when].values()))
-        sources = sorted(aig.cone(loaded) - aig.gates.keys() - {FALSE})
+        sources = aig.variables(loaded)
         copies = {each: each if each in steady else aig.free(1)[0] for each in sources}
         latches += [
             Latch(copy, aig.mux(when, source, copy))

@@ -19,6 +19,7 @@ from evolith.proof.specification import evaluate
 from evolith.proof.terms import Integer, PlainModule
 
 TOP = "reference"
+SUM_PARTS = "terms", "results"  # of each long sum, as the outputs `terms0`, `results0` and so on
 BIT = Word(bits=1)
 
 
@@ -97,6 +98,9 @@ class _Writer:
         module.output("o__payload", link.words(), design.classifier.gives.words)
         module.output("idle", [module.joined(self.busy).equals(0)], [BIT])
         module.output("empty", [module.joined([given.valid, *self.held]).equals(0)], [BIT])
+        for number, marked in enumerate(module.sums):
+            for part, values in zip(SUM_PARTS, marked, strict=True):
+                module.output(f"{part}{number}", values, (Word(bits=each.bits) for each in values))
         return module.verilog()
 
     def _inputs(self) -> Values:

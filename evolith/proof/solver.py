@@ -5,6 +5,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,18 +18,23 @@ CONFLICTS = 100_000  # in one call of the SAT solver, at an effort of 1
 SECONDS = 300  # for a whole proof, at an effort of 1
 
 _BDD_LATCHES = 200
+_STEPS_PER_CONFLICT = 2**21  # gates times inputs that are simulated in about the same time
 
 Clocks = list[dict[str, int]]  # the value of each input port, clock by clock
 
+# Yosys is slow on single gates, so the cells that `aigmap` knows stay whole until the last step.
+_WHOLE = "mux", "and", "or", "xor", "not", "add", "sub", "eq", "ne", "logic_*", "reduce_*"
+_SPLITTING = "techmap t:* t:$_* %d " + " ".join(f"t:${cell} %d" for cell in _WHOLE)
 # Only dead branches go before each X is made an input: an optimiser would give it whichever value
 # suits. AIGER has one clock, so any other is refused.
-_LOWERING = """setattr -mod -unset keep_hierarchy
-proc -norom -noopt; flatten; opt_clean; opt_muxtree; opt_clean; memory_collect; memory_map
+_LOWERING = f"""setattr -mod -unset keep_hierarchy
+proc -norom -noopt; flatten; opt_clean; opt_muxtree; memory_collect; memory_map
 select -assert-none t:$*latch* t:$sr
-async2sync; setundef -undriven -anyseq; opt_expr -keepdc; opt_clean
-aigmap; techmap; dffunmap; setundef -undriven -anyseq; aigmap; opt_clean; check -assert
+async2sync; setundef -undriven -anyseq; opt_expr -keepdc; aigmap t:$gt t:$lt t:$ge t:$le
+{_SPLITTING}; {_SPLITTING}
+dffunmap; opt_clean; setundef -undriven -anyseq; check -assert
 select -assert-none t:$_DFF_* w:clk %a %co1:+$_DFF_P_[C] %d
-write_aiger -ascii -symbols design.aag
+aigmap; write_aiger -ascii -symbols design.aag
 """
 
 
@@ -66,7 +72,8 @@ class Solver:
                         "it has a latch, or a flip-flop that is not on the rising edge of clk"
                     ) from error
                 raise UndecidedError(str(error)) from error
-            return _parsed((folder / "design.aag").read_text())
+            whole = _parsed((folder / "design.aag").read_text())
+        return whole.giving(whole.outputs)
 
     def read_cells(self, verilog: str, top: str, steps: str) -> dict[str, Any]:
         """The module after `steps`, in Yosys's JSON."""
@@ -94,29 +101,40 @@ class Solver:
         variables = aig.variables(literals)
         if not variables:
             return {}
-        sweep = f"&r problem.aig; &fraig -x -C {max(1, self.conflicts // 100)}; &put; orpos"
-        script = f"{sweep}; dsat -C {self.conflicts}; write_cex found"
-        said, found = self._abc(script, aig.to_aiger(variables, {}, literals))
-        if "UNSATISFIABLE" in said:
-            return None
-        if "SATISFIABLE" not in said:
-            raise UndecidedError(self.conflict_limit)
-        return dict(zip(variables, map(int, re.findall(b"[01]", found)), strict=False))
+        problem = aig.to_aiger(variables, {}, literals)
+
+        def attempt(conflicts: int, engine: str) -> dict[int, int] | None:
+            sweep = f"&r problem.aig; &fraig -x -C {conflicts // 100 + 1}; &put; orpos"
+            said, found = self._abc(f"{sweep}; {engine} -C {conflicts}; write_cex found", problem)
+            if "unsatisfiable" in said.lower():
+                return None
+            if "SATISFIABLE" not in said or not found:
+                raise UndecidedError(self.conflict_limit)
+            return dict(zip(variables, map(int, re.findall(b"[01]", found)), strict=True))
+
+        with suppress(UndecidedError):
+            return attempt(self.conflicts // 20 + 1, "dsat")
+        self.check_time()
+        if len(aig.cone(literals)) << len(variables) <= self.conflicts * _STEPS_PER_CONFLICT:
+            return aig.exhausted(literals)
+        with suppress(UndecidedError):  # Kissat is the stronger, but gives ABC no assignment
+            return attempt(self.conflicts, "&get; &kissat")
+        return attempt(self.conflicts, "dsat")
 
     def swept(self, aig: Aig, literals: Sequence[int]) -> list[int]:
         """The same functions, in which the nodes that are easily proved equal have been merged."""
-        script = f"&r problem.aig; &fraig -x -C {self.conflicts // 500 + 1}; &w found"
+        script = f"&r problem.aig; &fraig -x -C {self.conflicts // 2000 + 1}; &w found"
         return self._rebuilt(aig, literals, aig.variables(literals), script)
 
     def collapsed(self, aig: Aig, literals: Sequence[int], order: Sequence[int]) -> list[int]:
         """The same functions, from their binary decision diagrams with the variables in `order`."""
-        diagrams = f"collapse -r -B {10 * self.conflicts}; muxes; strash"
+        diagrams = f"collapse -B {10 * self.conflicts}; muxes; strash"
         return self._rebuilt(aig, literals, order, f"read problem.aig; {diagrams}; &get; &w found")
 
     def _rebuilt(
         self, aig: Aig, literals: Sequence[int], variables: Sequence[int], script: str
     ) -> list[int]:
-        said, found = self._abc(script, aig.to_aiger(variables, {}, literals))
+        _, found = self._abc(script, aig.to_aiger(variables, {}, literals))
         if not found:
             raise UndecidedError(self.conflict_limit)
         return aig.from_aiger(found, variables)
@@ -134,7 +152,7 @@ class Solver:
         automaton = automaton.giving(automaton.outputs)
         if not any(bit for bits in automaton.outputs.values() for bit in bits):
             return None
-        scale = max(1, round(16 * self.effort))
+        scale = round(16 * max(self.effort, 1))  # clocks that an invariant may take to find
         pdr = f"pdr -C {self.conflicts // 10 + 1}"
         engines = [f"{pdr} -F {scale}"]
         if len(automaton.latches) <= _BDD_LATCHES:  # they count far faster than pdr learns to
@@ -208,7 +226,8 @@ def _parsed(aiger: str) -> Automaton:
         return new[literal >> 1] ^ literal & 1
 
     # What is left are the symbols, such as `o5 y[2]`. Each port's bits come in order.
-    taken, given, names = defaultdict(list), defaultdict(list), defaultdict(tuple[str, ...])
+    taken, given = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    names = defaultdict[int, tuple[str, ...]](tuple)
     symbols = re.findall(r"(?m)^([iol])(\d+) (.*)$", "\n".join(lines))
     for kind, index, symbol in sorted(symbols, key=lambda each: int(each[1])):
         if kind == "l":

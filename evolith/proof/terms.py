@@ -8,6 +8,8 @@ from itertools import product
 from evolith.model.graph.operators import Span
 from evolith.model.port import Port, Word
 
+_FEWEST_TERMS, _MOST_SUM_BITS = 6, 14
+
 
 class PlainModule:
     """A Verilog module, a line at a time. Its registers are on `clk`, and reset by `rst`."""
@@ -16,6 +18,7 @@ class PlainModule:
         self.name = name
         self._ports: list[str] = []
         self._lines: list[str] = []
+        self.sums: list[tuple[Sequence[Integer], Sequence[Integer]]] = []  # terms, and results
         self._wires: dict[tuple[str, int, int], Integer] = {}
 
     def verilog(self) -> str:
@@ -38,12 +41,12 @@ class PlainModule:
         pattern = f"{bits}'{'s' * (value < 0)}d{value & (1 << bits) - 1}"
         return Integer(self, pattern, value, value)
 
-    def wire(self, expression: str, low: int, high: int) -> "Integer":
+    def wire(self, expression: str, low: int, high: int, *adds: "Integer") -> "Integer":
         """The value of `expression`, which must lie from `low` to `high`."""
         if low == high:
             return self.constant(low)
         if (key := (expression, low, high)) not in self._wires:
-            value = self._wires[key] = Integer(self, f"w{len(self._wires)}", low, high)
+            value = self._wires[key] = Integer(self, f"w{len(self._wires)}", low, high, adds)
             self._lines.append(f"wire {value.declaration} = {expression};")
         return self._wires[key]
 
@@ -71,6 +74,12 @@ class PlainModule:
         reset = "" if start is None else f"if (rst) {name} <= {self.constant(start).name}; else "
         self._lines.append(f"always @(posedge clk) {reset}if ({when.name}) {name} <= {value.name};")
 
+    def mark_sum(self, whole: "Integer", results: "Sequence[Integer]") -> None:
+        """Tell the solver what follows from a sum, if that is long and its values are few."""
+        terms = whole.terms()
+        if len(terms) >= _FEWEST_TERMS and whole.bits <= _MOST_SUM_BITS:
+            self.sums.append((terms, results))
+
     def joined(self, parts: "Sequence[Integer]") -> "Integer":
         """Their bits side by side, the first lowest."""
         names = ", ".join(part.name for part in reversed(parts))
@@ -89,6 +98,16 @@ class Integer:
     name: str
     low: int
     high: int
+    adds: "Sequence[Integer]" = ()  # if it is a weighted sum: of what
+
+    def terms(self) -> "list[Integer]":
+        """Those of the whole sum that it ends, without constants."""
+        found, left = dict[Integer, None](), [self]
+        while left:
+            if (value := left.pop()) not in found:
+                found[value] = None
+                left += reversed(value.adds)
+        return [value for value in found if not value.adds and value.low < value.high]
 
     @cached_property
     def bits(self) -> int:
@@ -186,11 +205,14 @@ class Integer:
     def _shifted(self, symbol: str, places: "Integer | int", ends: Sequence[int]) -> "Integer":
         if (by := self._integer(places)).high == 0:
             return self
-        return self.module.wire(f"{self.name} {symbol} {by.name}", min(ends), max(ends))
+        adds = [self] * (symbol == "<<<" and by.low == by.high)
+        return self.module.wire(f"{self.name} {symbol} {by.name}", min(ends), max(ends), *adds)
 
     def _infix(self, symbol: str, other: "Integer | int", ends: Sequence[int]) -> "Integer":
-        a, b = _operands(self, self._integer(other))
-        return self.module.wire(f"{a} {symbol} {b}", min(ends), max(ends))
+        second = self._integer(other)
+        is_linear = symbol in ("+", "-") or (symbol == "*" and second.low == second.high)
+        expression = f" {symbol} ".join(_operands(self, second))
+        return self.module.wire(expression, min(ends), max(ends), *[self, second] * is_linear)
 
     def _integer(self, value: "Integer | int") -> "Integer":
         return value if isinstance(value, Integer) else self.module.constant(value)

@@ -1,6 +1,9 @@
 """Every form of every kind of stage equals the model. A family joins with a file in cases/."""
 
+import re
 from functools import cache
+from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -18,6 +21,7 @@ from evolith.model.graph_builder import Builder
 from evolith.model.stage import Voting
 from evolith.model.stages import KINDS
 from evolith.model.training import Framing
+from evolith.proof.verdict import Verdict
 from evolith.sim.activity import run_activity, stream_activity
 from evolith.sim.gates import LANES
 from evolith.sim.harness import Harness
@@ -112,11 +116,22 @@ def test_its_own_register_values_change_nothing(name):
     assert np.array_equal(rewritten.scores(vectors(design)), design.scores(vectors(design)))
 
 
+def stated_verdict(design):
+    """The weakest that the docs give for its stages."""
+    page = Path(__file__).parents[2].joinpath("docs", "proofs.md").read_text()
+    verdicts = []
+    for stage in design.stages:
+        (forms,) = re.findall(rf"(?m)^\|[^|]*`{stage.kind}`[^|]*\| (\w+) \| (\w*) ?\|$", page)
+        verdicts.append(forms[bool(design.registers() and stage.registers())])
+    return min(verdicts, key=get_args(Verdict).index)
+
+
 @every_case
-def test_verilator_agrees(design):
+def test_verilator_agrees_and_the_proof_has_the_stated_verdict(design):
     check = evolith.verify(design)
     assert check.first_mismatch is None
     assert check.vectors > 0
+    assert check.proof == stated_verdict(design), check.claims
 
 
 @every_case

@@ -41,7 +41,7 @@ def test_it_learns_recordings_and_streams(design, windows):
     kinds = ["graph", "sliding_window", "graph", "accumulate", "graph_classifier"]
     assert [stage.kind for stage in design.stages] == kinds
     assert evolith.score(design, windows).accuracy > 0.9
-    assert evolith.verify(design, windows).mismatches == 0
+    assert evolith.verify(design, windows, effort=0).mismatches == 0
     cost = evolith.energy(design, windows)
     assert cost.cycles == 24  # a sample a clock, with no pause between windows
     assert design.training.front.points[-1].energy_pj == pytest.approx(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import evolith
-from evolith.errors import CheckError
+from evolith.errors import CheckError, InputError
 from evolith.flows.vectors import boundary_vectors, random_vectors
 from evolith.hw.verilog import emit
 from evolith.sim import verilator
@@ -22,7 +22,7 @@ def edited(design, folder, pattern, replacement):
 def test_a_changed_constant_exits_1_and_shows_the_vector(cancer_design, run, tmp_path):
     evolith.save(cancer_design, "design.json")
     edited(cancer_design, tmp_path, r"(\] > \d'h)(\w+)", lambda m: f"{m[1]}{int(m[2], 16) ^ 1:x}")
-    outcome = run("verify", "design.json", "--rtl", tmp_path)
+    outcome = run("verify", "design.json", "--rtl", tmp_path, "--effort", 0)
     assert outcome.status == 1
     assert re.search(r"boundary vector \d+ \(input [0-9a-f]{60}\): the model gives", outcome.out)
 
@@ -51,20 +51,20 @@ def test_boundary_vectors_expose_every_constant_that_is_off_by_one(cancer_design
 )
 def test_a_broken_handshake_or_reset_is_caught(tmp_path, pattern, replacement, symptom):
     design = CASES["fur-fixed"]
-    check = evolith.verify(design, rtl=edited(design, tmp_path, pattern, replacement))
+    check = evolith.verify(design, rtl=edited(design, tmp_path, pattern, replacement), effort=0)
     assert symptom in check.first_mismatch
 
 
 def test_an_exports_name_and_form_are_found(tmp_path):
     evolith.export(CASES["fur-smallest"], tmp_path, name="tiny", form="fixed")
-    check = evolith.verify(CASES["fur-smallest"], rtl=tmp_path)
+    check = evolith.verify(CASES["fur-smallest"], rtl=tmp_path, effort=0)
     assert (check.passed, check.form) == (True, "fixed")
 
 
 def test_another_designs_verilog_is_named_as_such(tmp_path):
     evolith.export(CASES["fur-fixed"], tmp_path)
-    with pytest.raises(CheckError, match="no port i__payload of 2 bits"):
-        evolith.verify(CASES["fur-smallest"], rtl=tmp_path)
+    with pytest.raises(InputError, match="no port i__payload of 2 bits"):
+        evolith.verify(CASES["fur-smallest"], rtl=tmp_path, effort=0)
 
 
 def test_a_bench_that_ran_nothing_or_failed_is_no_pass(tmp_path, monkeypatch):

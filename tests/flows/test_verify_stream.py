@@ -80,7 +80,7 @@ def test_both_benches_fail_a_write_that_clears_the_state(tmp_path):
     cleared = r"(state_machine0 \(.*?\.rst\(rst)"
     path.write_text(re.sub(cleared, r"\1 | config__write", path.read_text(), count=1, flags=re.S))
     assert "after 0 resets" in exported_bench_says(tmp_path, path.read_text())
-    assert evolith.verify(design, rtl=tmp_path).first_mismatch.startswith("reprogrammed")
+    assert evolith.verify(design, rtl=tmp_path, effort=0).first_mismatch.startswith("reprogrammed")
 
 
 @pytest.mark.parametrize("fault", [None, "sticks", "hangs"])
@@ -95,7 +95,7 @@ def test_every_sample_of_long_runs_is_checked(tmp_path, fault):
         old = "moves = i__valid & i__ready" if fault == "sticks" else "i__ready = "
         new = f"{old} & !age[16]" if fault == "sticks" else f"{old}age[16] ? 0 : "
         path.write_text(path.read_text().replace(f"assign {old}", f"{late}assign {new}", 1))
-    check = evolith.verify(design, data, rtl=tmp_path)
+    check = evolith.verify(design, data, rtl=tmp_path, effort=0)
     assert (check.data_runs, check.data_samples) == (2, 2 * samples)
     if fault:
         assert re.match(r"data run 1(, sample|: the circuit hung after) 65,5", check.first_mismatch)

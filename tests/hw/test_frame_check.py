@@ -6,7 +6,7 @@ import re
 import pytest
 
 import evolith
-from evolith.errors import CheckError
+from evolith.errors import InputError
 from evolith.hw.classifier import TopLevel
 from evolith.hw.frame_check import FrameCheck
 from evolith.model.graph_builder import Builder
@@ -59,9 +59,9 @@ def test_the_exported_bench_fails_a_check_without_its_output_or_a_reset(tmp_path
 
 def test_both_benches_fail_a_check_that_loses_an_earlier_class(tmp_path, monkeypatch):
     design, sound = summing(5, 1), FrameCheck.__init__
-    assert evolith.verify(design).wrong_frames > 20
+    assert evolith.verify(design, effort=0).wrong_frames > 20
     monkeypatch.setattr(FrameCheck, "__init__", lambda self, i, o, _: sound(self, i, o, 1))
-    assert "among wrong frames" in evolith.verify(design).first_mismatch
+    assert "among wrong frames" in evolith.verify(design, effort=0).first_mismatch
     evolith.export(design, tmp_path)
     assert icarus(tmp_path, "classifier_tb.v", "classifier.v").startswith("FAIL")
 
@@ -72,10 +72,10 @@ def test_an_export_without_the_port_is_verified_as_before(tmp_path, monkeypatch)
         patch.setattr(TopLevel, "_checking_frames", TopLevel._through_stages)
         verilog, *_ = evolith.export(design, tmp_path)
     verilog.write_text(re.sub(r", frame_error|\n +.*frame_error.*", "", verilog.read_text()))
-    with pytest.raises(CheckError, match="no port frame_error"):  # its description promises one
-        evolith.verify(design, rtl=tmp_path)
+    with pytest.raises(InputError, match="no port frame_error"):  # its description promises one
+        evolith.verify(design, rtl=tmp_path, effort=0)
     path = tmp_path / "classifier_interface.json"
     described = json.loads(path.read_text())
     path.write_text(json.dumps(described | {"ports": described["ports"][:-2]}))
-    check = evolith.verify(design, rtl=tmp_path)
+    check = evolith.verify(design, rtl=tmp_path, effort=0)
     assert (check.passed, check.wrong_frames) == (True, 0)

@@ -60,7 +60,7 @@ def test_a_stage_that_works_for_several_clocks_must_say_so(tmp_path, monkeypatch
 def test_verify_really_stops_the_clock(tmp_path):
     path = evolith.export(SMALL, tmp_path)[0]
     path.write_text(with_idle(path.read_text(), "!rst && !i__valid && !result_valid"))
-    assert not evolith.verify(SMALL, rtl=tmp_path).passed
+    assert not evolith.verify(SMALL, rtl=tmp_path, effort=0).passed
 
 
 def test_it_costs_a_few_gates(monkeypatch):

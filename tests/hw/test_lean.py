@@ -64,7 +64,7 @@ def test_the_description_says_where_each_bit_of_predicts_codes_goes(tmp_path):
 def test_verify_learns_the_choice_from_the_export(run, tmp_path):
     evolith.save(CASES["cgp"], "design.json")
     assert run("export", "design.json", "-o", tmp_path / "rtl", "--lean", "both").status == 0
-    check = evolith.verify(CASES["cgp"], rtl=tmp_path / "rtl")
+    check = evolith.verify(CASES["cgp"], rtl=tmp_path / "rtl", effort=0)
     assert check.first_mismatch is None
     assert check.wrong_frames
     assert check.decision_clocks == CASES["cgp"].takes.samples + CASES["cgp"].latency + 2 - 1

@@ -48,7 +48,7 @@ def test_both_benches_fail_a_reset_that_is_missed_at_one_step(run, tmp_path):
     evolith.save(CASES["rbf-svm"], "design.json")
     path = evolith.export(CASES["rbf-svm"], tmp_path)[0]
     path.write_text(mutant(path.read_text(), "score0", "step != 5"))
-    outcome = run("verify", "design.json", "--rtl", tmp_path)
+    outcome = run("verify", "design.json", "--rtl", tmp_path, "--effort", 0)
     assert outcome.status == 1
     assert "after a reset 6 clocks into a decision" in outcome.out
     assert exported_bench_says(tmp_path, path.read_text()).startswith("FAIL")
@@ -99,7 +99,7 @@ def test_verify_fails_them_too_and_says_how_it_reset(tmp_path, fault, told):
     design = CASES["fur-smallest"].in_form("programmable")
     path = evolith.export(design, tmp_path)[0]
     path.write_text(with_reset(path.read_text(), FAULTY_RESETS[fault]))
-    assert told in evolith.verify(design, rtl=tmp_path).first_mismatch
+    assert told in evolith.verify(design, rtl=tmp_path, effort=0).first_mismatch
 
 
 @pytest.mark.parametrize("case", ["fur-programmable-signed", "boost-programmable-signed"])
@@ -111,7 +111,9 @@ def test_both_benches_fail_a_write_that_wins_over_the_reset(tmp_path, case):
     assert count == len(CASES[case].registers())
     path.write_text(verilog)
     assert exported_bench_says(tmp_path, verilog).startswith("FAIL")
-    assert "config__write high" in evolith.verify(CASES[case], rtl=tmp_path).first_mismatch
+    assert (
+        "config__write high" in evolith.verify(CASES[case], rtl=tmp_path, effort=0).first_mismatch
+    )
 
 
 def test_a_stream_is_reset_while_its_source_pauses(tmp_path):
