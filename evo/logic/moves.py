@@ -25,9 +25,9 @@ from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 from evolith.model.stages.logic import FIRST_INPUT
 
-Moves = NDArray[
-    np.int64
-]  # each is a gate, and whether to invert it; a wire reads one literal twice
+# A move is a gate, and whether to invert it. A wire reads one literal twice.
+Moves = NDArray[np.int64]
+_WIRE, _XOR, _AND, _FORMS = 0, 1, 2, 4  # an AND has two forms: with the base, and with its inverse
 _SHORTLIST = 4
 # Moves are chosen on so many examples that a gate is worth this many, or that enough are at stake.
 _SIGNAL, _ENOUGH = 2.0, 1000
@@ -87,7 +87,7 @@ def _random_cut(netlist: Netlist, varies: Flags, rng: np.random.Generator) -> Cu
     is_source = ~is_after
     is_source[FIRST_INPUT:first], is_source[-outputs:] = varies[FIRST_INPUT:], False
     is_source[net] |= net < first
-    return Cut(np.int64(net), pins, is_after, np.flatnonzero(is_after), np.flatnonzero(is_source))
+    return Cut(int(net), pins, is_after, np.flatnonzero(is_after), np.flatnonzero(is_source))
 
 
 @njit(cache=True)
@@ -152,40 +152,46 @@ def _shortlist(
     group, is_inverted, has_inverter = phases_of(netlist)
     a, b = netlist.gates[cut.net, 1] >> 1, netlist.gates[cut.net, 2] >> 1
     moves, merits = np.zeros((_SHORTLIST, 4), np.int64), np.full(_SHORTLIST, -np.inf)
-    stake = (misses[0, 0] + misses[1, 0], misses[0, 1] + misses[1, 1])  # by the constants' misses
     before, worst = misses[cut.net, 0] + misses[cut.net, 1], 0
     for source in cut.sources:
         if source == cut.net:
             continue
-        own = misses[source, 0], misses[source, 1]
         is_tied = group[source] == group[base] and not (has_inverter[source] or has_inverter[base])
         is_same = source == base or (source == a and base == b) or (source == b and base == a)
         best, move = -np.inf, (0, 0, 0, 0)
-        for form in range(1 if is_same or min(source, base) < FIRST_INPUT else 4):
-            if form < 2:  # a wire, or an XOR
-                wrong = own[0] + (stake[1] - own[1] if form else own[1])
-                flips = int(2 * wrong > stake[0] + stake[1])
-                wrong = min(wrong, stake[0] + stake[1] - wrong)
-                option, inverters = (form, 2 * (base if form else source), 2 * source, flips), 0
-            else:  # at one level of the base the source passes, and at the other a constant
-                passes = form - 2
-                constant = int(misses[1, 1 - passes] < misses[0, 1 - passes])
-                flips = int(2 * own[passes] > stake[passes]) ^ constant
-                wrong = misses[constant, 1 - passes] + min(own[passes], stake[passes] - own[passes])
-                option = (0, 2 * base + 1 - passes, 2 * source + flips, constant)
-                inverters = is_tied and (is_inverted[source] != is_inverted[base]) == (
-                    flips == passes
-                )
+        for form in range(_WIRE + 1 if is_same or min(source, base) < FIRST_INPUT else _FORMS):
+            wrong, option = _best_of_form(form, base, source, misses)
             added = min(revived[source] + revived[base], freed) + 1 if form else revived[source]
-            merit = before - wrong - price * max(added + inverters - freed, -paid)
+            if form >= _AND and is_tied:  # then it may need an inverter
+                added += (option[1] ^ option[2]) & 1 != is_inverted[source] ^ is_inverted[base]
+            merit = before - wrong - price * max(added - freed, -paid)
             if merit > best:
                 best, move = merit, option
         if best + heat > merits[worst] and (best := best + heat * rng.random()) > merits[worst]:
             merits[worst] = best
             for field in range(4):
                 moves[worst, field] = move[field]
-            worst = merits.argmin()
+            worst = int(merits.argmin())
     return moves, merits
+
+
+@njit(cache=True, inline="always")
+def _best_of_form(
+    form: int, base: int, source: int, misses: Integers
+) -> tuple[int, tuple[int, int, int, int]]:
+    """The fewest misses that any inversions give, and the move. What a net misses its inverse
+    does not, and the constants' misses add up to all that is at stake."""
+    stake = misses[0, 0] + misses[1, 0], misses[0, 1] + misses[1, 1]
+    own = misses[source, 0], misses[source, 1]
+    if form < _AND:
+        wrong, whole = own[0] + (stake[1] - own[1] if form == _XOR else own[1]), stake[0] + stake[1]
+        move = (form, 2 * (base if form else source), 2 * source, int(2 * wrong > whole))
+        return min(wrong, whole - wrong), move
+    passes = form - _AND  # the base's level at which the source passes; at the other, a constant
+    constant = int(misses[1, 1 - passes] < misses[0, 1 - passes])
+    flips = int(2 * own[passes] > stake[passes]) ^ constant
+    wrong = misses[constant, 1 - passes] + min(own[passes], stake[passes] - own[passes])
+    return wrong, (0, 2 * base + 1 - passes, 2 * source + flips, constant)
 
 
 @njit(cache=True)
@@ -202,7 +208,7 @@ def _proven(
     until that is clear, or the gain is known to the `precision`."""
     levels, stakes = scratch_for(netlist, blocks), np.empty((2, WORDS), np.uint64)
     leads, changes = np.where(np.isinf(needed), -np.inf, 0.0), np.ones(len(moves))
-    new, old = uint64(len(levels) - 1), uint64(cut.net)
+    new, old = len(levels) - 1, uint64(cut.net)
     for tried, block in enumerate(numbers, 1):
         if np.isinf(leads.max()):
             return -1
@@ -213,7 +219,7 @@ def _proven(
             apply(levels, new, moves[number, 0], moves[number, 1], moves[number, 2])
             flip, changed, spoilt = inversion(moves[number, 3]), 0, 0
             for word in range(WORDS):
-                differs = (levels[new, word] ^ flip ^ levels[old, word]) & stakes[0, word]
+                differs = (levels[uint64(new), word] ^ flip ^ levels[old, word]) & stakes[0, word]
                 changed += count_ones(differs)
                 spoilt += count_ones(differs & ~(levels[old, word] ^ stakes[1, word]))
             leads[number] += changed - 2 * spoilt - needed[number]

@@ -11,8 +11,8 @@ import evolith
 from evolith.data.inputs import training_data
 from evolith.families.examples import Examples, Finalist, Merit
 from evolith.families.family import Candidate
-from evolith.families.references import BandsFamily
 from evolith.families.fur import FurFamily
+from evolith.families.references import BandsFamily
 from evolith.families.settings import Race, Settings
 from evolith.families.tally import TallyFamily
 from evolith.search import budget, race
