@@ -1,4 +1,4 @@
-"""The verdict and the CPU time of the proofs of fixed table designs and streaming designs."""
+"""The verdict and the CPU time of the proofs of table, streaming and framed designs."""
 
 import os
 import sys
@@ -16,14 +16,17 @@ from benchmarks.signals import bonn, daphnet, hapt
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.proof.prove import prove
+from evolith.proof.reference import has_reference
 
 
 def measure(name: str, design: Design) -> None:
     rtl, start = emit(design), sum(os.times()[:4])  # with Yosys's and ABC's
     verdict = prove(design, rtl).verdict
     print(f"{name}: {design.summary()}")
-    show(f"its verdict is {verdict}", verdict == "proved", least=1)
-    show("its proof", sum(os.times()[:4]) - start, "s", most=10)
+    is_plain = has_reference(design)  # any other need only be bounded, and has no limit on time
+    enough = ("proved",) if is_plain else ("proved", "bounded")
+    show(f"its verdict is {verdict}", verdict in enough, least=1)
+    show("its proof", sum(os.times()[:4]) - start, "s", most=10 if is_plain else None)
 
 
 def table_designs() -> Iterator[tuple[str, Design]]:
@@ -51,8 +54,20 @@ def streaming_designs() -> Iterator[tuple[str, Design]]:
         yield "MIT-BIH", heartbeats.fitted(beats, 1500)
 
 
+def framed_designs() -> Iterator[tuple[str, Design]]:
+    activities = hapt()[1]
+    yield "HAPT", evolith.fit(activities, features="bands", model="svm")
+    yield "HAPT", evolith.fit(activities, features="bands", model="boost", form="programmable")
+    with tempfile.TemporaryDirectory() as folder:
+        beats = heartbeats.cut("DS1", heartbeats.VENTRICULAR, Path(folder))
+        yield "MIT-BIH", evolith.fit(beats, features="dwt-pca", model="svm", kernel="poly")
+        yield "MIT-BIH", evolith.fit(beats, model="cgp")
+        for form in ("fixed", "programmable"):
+            yield "MIT-BIH", evolith.fit(beats, features="gp", model="svm", form=form)
+
+
 def main() -> None:
-    for designs in (table_designs(), streaming_designs()):
+    for designs in (table_designs(), streaming_designs(), framed_designs()):
         for name, design in designs:
             measure(name, design)
 

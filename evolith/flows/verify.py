@@ -139,7 +139,7 @@ def verify(
         check,
         proof=proof.verdict,
         claims=proof.claims,
-        counter_example=found and failure_of(design, circuit, ports, found, waveform),
+        counter_example=failure_of(design, circuit, ports, found, waveform) if found else None,
         is_recorded=is_recorded,
     )
 

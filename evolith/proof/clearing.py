@@ -92,7 +92,7 @@ def _with_stopped_clock(circuit: Automaton) -> Automaton:
     inputs, stopped, running = circuit.free_inputs(aig), aig.free(count), aig.free(count)
     seen, after = circuit.step(aig, inputs, stopped)
     wanted, later = circuit.step(aig, inputs, running)
-    after = [aig.mux(*seen["idle"], *pair) for pair in zip(stopped, after, strict=True)]
+    after = [aig.mux(seen["idle"][0], *pair) for pair in zip(stopped, after, strict=True)]
     latches = list(map(Latch, stopped + running, after + later, circuit.start * 2))
     bad = aig.some(outputs_differ(aig, seen, wanted).values())
     return Automaton(aig, inputs, {"bad": [bad]}, latches)

@@ -109,7 +109,7 @@ class _Comparison:
         given = dict(inputs)
         if self.writes_wait:
             (empty,) = aig.copy(model.aig, model.bound(inputs, models), model.outputs["empty"])
-            given["config__write"] = [aig.both(*inputs["config__write"], empty)]
+            given["config__write"] = [aig.both(inputs["config__write"][0], empty)]
         (seen, after), (wanted, later) = (
             circuit.step(aig, given, own),
             model.step(aig, given, models),

@@ -1,6 +1,7 @@
 """Yosys turns Verilog into an and-inverter graph, and its ABC decides questions about one."""
 
 import json
+import math
 import re
 import time
 from collections import defaultdict
@@ -53,6 +54,7 @@ class Solver:
         self.effort = effort
         self.conflicts = max(1, min(round(CONFLICTS * effort), 2**30))
         self.seconds = SECONDS * max(effort, 1)
+        self._share_s = math.ceil(self.seconds / 15)  # model checkers have no limit on all their work
         self._deadline = time.monotonic() + self.seconds
         self._yosys = programs.require("yosys")
 
@@ -141,7 +143,7 @@ class Solver:
 
     def search(self, automaton: Automaton, clocks: int) -> Clocks | int:
         """Inputs that raise an output. Otherwise for how many clocks none can, up to `clocks`."""
-        said, found = self._sequential(automaton, f"bmc3 -F {clocks} -C {self.conflicts}")
+        said, found = self._sequential(automaton, f"bmc3 -T {self._share_s} -F {clocks} -C {self.conflicts}")
         if found:
             return found
         depth = re.search(r"No output asserted in (\d+) frames", said)
@@ -153,16 +155,16 @@ class Solver:
         if not any(bit for bits in automaton.outputs.values() for bit in bits):
             return None
         scale = round(16 * max(self.effort, 1))  # clocks that an invariant may take to find
-        pdr = f"pdr -C {self.conflicts // 10 + 1}"
+        pdr = f"pdr -T {self._share_s} -C {self.conflicts // 10 + 1}"
         engines = [f"{pdr} -F {scale}"]
         if len(automaton.latches) <= _BDD_LATCHES:  # they count far faster than pdr learns to
-            engines.append(f"reach -B {self.conflicts} -F {self.conflicts}")
+            engines.append(f"reach -T {self._share_s} -B {self.conflicts} -F {self.conflicts}")
         engines.append(f"scorr -C {self.conflicts // 100 + 1}; {pdr} -F {8 * scale}")
         for engine in engines:
             said, found = self._sequential(automaton, engine)
             if found or re.search("Property proved|proved unreachable", said):
                 return found or None
-        raise UndecidedError(self.conflict_limit)
+        raise UndecidedError(f"{self.conflict_limit}, and {self._share_s:,} s for a model checker")
 
     @property
     def conflict_limit(self) -> str:
@@ -192,7 +194,7 @@ class Solver:
         raised = aig.some(bit for bits in outputs.values() for bit in bits)
         script = f"read problem.aig; {engine}; write_cex -a found"
         said, found = self._abc(script, aig.to_aiger(variables, latches, [raised]))
-        rows = re.findall(r"(?m)^[01]+", found.decode())[1:] if "was asserted" in said else []
+        rows = re.findall(r"\n([01]+)", found.decode()) if "was asserted" in said else []
         values = (dict(zip(variables, map(int, row), strict=True)) for row in rows)
         return said, [port_values(inputs, each) for each in values]
 

@@ -88,7 +88,7 @@ class _Finder:
             if is_local and (node not in self.reference or node in results):
                 alike[self.real[node]].append(node)
                 alike[self.real[node + 1]].append(node + 1)
-        pairs = {}
+        pairs: dict[int, int] = {}
         for bit in sorted(results - {FALSE}):
             others = [each for each in alike[self.real[bit]] if each & ~1 not in results]
             distances = {n: (self.free[n] ^ self.free[bit]).bit_count() for n in others}

@@ -24,7 +24,7 @@ def proof_headline(check: "Verification") -> str:
     return {
         "proved": "The proof's verdict is proved.",
         "bounded": f"The proof's verdict is bounded. Beyond the bound, {stands}.",
-        "undecided": f"The proof's verdict is undecided, so {stands}. More --effort may help.",
+        "undecided": f"The proof's verdict is undecided, so {stands}.",
         "refuted": "The proof found a counter-example.",
     }[check.proof]
 
