@@ -19,7 +19,7 @@ from evolith.model.design import Design
 from evolith.report.plot import BLUE, GREEN, ORANGE, save_plot
 from evolith.synth.regions import fault_netlist
 
-RATES, CHIPS, LIBRARY = (0.0, 0.01, 0.03, 0.1), 5, "simple"
+RATES, LIBRARY = (0.0, 0.01, 0.03, 0.1), "simple"
 GATES = "AND, NAND, OR, NOR, XOR, XNOR and NOT"
 FLIP_FLOP = 6  # NAND equivalents
 WIDTHS = (3, 4)
@@ -40,12 +40,12 @@ def network_like(trees: Design, data: evolith.Dataset, width: int) -> Design:
     return network
 
 
-def campaigns(data: evolith.Dataset, trees: int) -> dict[str, Campaign]:
+def campaigns(data: evolith.Dataset, trees: int, chips: int) -> dict[str, Campaign]:
     designs = [evolith.fit(data, model="boost", trees=trees).in_form("programmable")]
     designs += [network_like(designs[0], data, width) for width in WIDTHS]
     found = {}
     for design in designs:
-        options = {"rates": RATES, "instances": CHIPS, "library": LIBRARY, "tmr": False}
+        options = {"rates": RATES, "instances": chips, "library": LIBRARY, "tmr": False}
         run = faults(design, data, trainers=("unaware", "adaptive"), **options)
         print(f"  {design.classifier.summary()}: {area(design):,.0f} NAND equivalents")
         for result in run.rates:
@@ -78,13 +78,13 @@ def draw(results: Mapping[str, Mapping[str, Campaign]], whole: Axes) -> None:
 
 
 def main() -> None:
-    pen = np.loadtxt(data_path("pendigits/pendigits.tra"), delimiter=",")
+    pen = np.loadtxt(data_path("pendigits/pendigits.tra"), delimiter=",")[:2000]
     sets = {
-        "Breast cancer": (load_breast_cancer(return_X_y=True), 8),
-        "Pendigits": ((pen[:, :-1], pen[:, -1].astype(int)), 24),
+        "Breast cancer": (load_breast_cancer(return_X_y=True), 8, 5),
+        "Pendigits, 2,000 rows": ((pen[:, :-1], pen[:, -1].astype(int)), 16, 2),
     }
     results = {}
-    for title, (table, trees) in sets.items():
-        print(f"  {title}, in {GATES}, on {CHIPS} chips a rate")
-        results[title] = campaigns(evolith.Dataset.from_arrays(*table), trees)
+    for title, (table, trees, chips) in sets.items():
+        print(f"  {title}, in {GATES}, on {chips} chips a rate")
+        results[title] = campaigns(evolith.Dataset.from_arrays(*table), trees, chips)
     save_plot(partial(draw, results), "lut_faults.png", height=4.2)

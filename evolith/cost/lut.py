@@ -29,11 +29,9 @@ from evolith.model.netlist.luts import LutNetlist, entry_at, number
 from evolith.model.port import Integers
 from evolith.model.stages.lut import Lut, LutNetwork
 
-# Fitted to the gate-level energy of 40 networks, by benchmarks/lut_estimate.py.
-_LASTING, _LASTING_IN_GATES = 0.7, 0.7  # the share of glitches
-_GATE, _DECISION = 1.0, 1.0  # copies of the row of an AND, for a gate and for a node of a diagram
-_GATE_SIZE, _DECISION_SIZE = 1.0, 1.5  # likewise, for area and leakage
-_MULTIPLEXER = 1.0  # copies of the row of a tree's table
+# Fitted to the gate-level figures of 23 networks, on wine, breast cancer and digits.
+_LASTING, _LASTING_IN_GATES = 0.7, 0.4  # the share of glitches
+_ENERGY, _SIZE = 0.82, 0.6  # of a gate, as shares of its row's
 
 Price = Callable[[Lut, float], Cost]  # given the activity of its inputs
 
@@ -129,19 +127,16 @@ def _encoder(network: LutNetwork) -> LutNetlist:
 
 
 def _wired(table: EnergyTable, lut: Lut, busy: float) -> Cost:
-    if len(lut.reads) <= 2:
-        gate = table.cost("xor" if lut.entries in ("0110", "1001") else "and", 1, busy)
-        return gate.used(_GATE / _GATE_SIZE) * _GATE_SIZE
-    decision = table.cost("and", 1, busy).used(_DECISION / _DECISION_SIZE) * _DECISION_SIZE
-    return decision * _decisions(lut.entries)
+    gate = table.cost("xor" if lut.entries in ("0110", "1001") else "and", 1, busy)
+    return gate.used(_ENERGY / _SIZE) * _SIZE * max(_decisions(lut.entries), 1)
 
 
 def _programmable(table: EnergyTable, lut: Lut, busy: float) -> Cost:
-    return table.cost("tree_table", len(lut.entries), busy).used(_MULTIPLEXER)
+    return table.cost("tree_table", len(lut.entries), busy)
 
 
 def _decisions(entries: str) -> int:
-    """The nodes of its decision diagram, but for those that are just an input."""
+    """About its gates: the nodes of its decision diagram, but for those that are just an input."""
     parts, count = {entries}, 0
     for _ in range(len(entries).bit_length() - 2):
         halves = {(part[: len(part) // 2], part[len(part) // 2 :]) for part in parts}

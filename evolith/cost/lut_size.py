@@ -18,7 +18,7 @@ from evolith.model.stages.lut import InputBit, LutNetwork
 SizeUnit = Literal["luts", "gates"]
 
 # What each is made of, and how many cells synthesis gives for one: it adds inverters to gates.
-_TECHNOLOGIES = {"luts": (LUTS, 1.0), "gates": (GATES, 1.1)}
+_TECHNOLOGIES = {"luts": (LUTS, 1.0), "gates": (GATES, 1.05)}
 _TABLE_GATES = (0.0, 0.0, 1.0, 2.5, 5.2, 13.0, 29.0)  # of a random one, by its inputs
 
 

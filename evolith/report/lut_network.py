@@ -40,8 +40,8 @@ def draw(design: Design, network: LutNetwork, axes: Axes) -> None:
             x, y = zip(*(places[net] for net in nets), strict=True)
             axes.scatter(x, y, s=area, color=colour, marker=marker, linewidths=0, label=label)
 
-    for test, colour, label in (("bit", BLUE, "single bit"), ("above", ORANGE, "comparison")):
-        dots([net for net, bit in enumerate(network.bits) if bit.test == test], colour, "o", label)
+    for test, colour, name in (("bit", BLUE, "single bit"), ("above", ORANGE, "comparison")):
+        dots([net for net, bit in enumerate(network.bits) if bit.test == test], colour, "o", name)
     dots(sorted(set(range(first, len(places))) - set(network.voters)), INK, "s", "hidden table")
     for label, (voters, start) in enumerate(network.counters):
         colour = CLASS_COLOURS[label % len(CLASS_COLOURS)]

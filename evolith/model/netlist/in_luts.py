@@ -123,7 +123,7 @@ def _heat(netlist: LutNetlist, rivals: Sequence[Contender]) -> Contender:
 
     def winner(*outcomes: Any) -> Any:
         """The last that beats all before it."""
-        index = 0
+        index = 0 * outcomes[0]
         for later in range(1, len(rivals)):
             own = [bit for bit, (_, b) in zip(outcomes, pairs, strict=True) if b == later]
             index = np.where(np.all(own, axis=0), later, index)

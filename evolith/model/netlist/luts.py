@@ -38,7 +38,16 @@ class LutNetlist:
 
     def add(self, function: Function, *reads: int) -> int:
         """The net that holds a function of others."""
-        return self._add(function, reads, {net for net in reads if self._is_inverter(net)})
+        inverters = {net for net in reads if net in self.luts and len(self.luts[net].reads) == 1}
+        lut = self._tabulated(function, reads, inverters)
+        if not lut.reads:
+            return ONE if lut.entries == "1" else ZERO
+        if lut.entries == "01":
+            return lut.reads[0]
+        if lut not in self._known:
+            self._known[lut] = net = self.inputs.stop + len(self._known)
+            self.luts[net] = lut
+        return self._known[lut]
 
     def look_up(self, entries: str, reads: Sequence[int]) -> int:
         return self.add(lambda *bits: entry_at(entries, number(bits)), *reads)
@@ -91,20 +100,6 @@ class LutNetlist:
     def depth(self) -> int:
         return max(self.depths.values(), default=0)
 
-    def _is_inverter(self, net: int) -> bool:
-        return net in self.luts and len(self.luts[net].reads) == 1
-
-    def _add(self, function: Function, reads: Sequence[int], through: set[int]) -> int:
-        lut = self._tabulated(function, reads, through)
-        if not lut.reads:
-            return ONE if lut.entries == "1" else ZERO
-        if lut.entries == "01":
-            return lut.reads[0]
-        if lut not in self._known:
-            self._known[lut] = net = self.inputs.stop + len(self._known)
-            self.luts[net] = lut
-        return self._known[lut]
-
     def _tabulated(self, function: Function, reads: Sequence[int], through: set[int]) -> Lut:
         """As one table on the nets that matter, which looks `through` some tables at theirs."""
 
@@ -119,7 +114,7 @@ class LutNetlist:
 
         nets = sorted(set().union(*map(sources, reads)) - {ZERO, ONE})
         zeros = np.zeros(1 << len(nets), np.int64)
-        columns = dict(zip(nets, _address_bits(len(nets)), strict=True))
+        columns: dict[int, Integers] = dict(zip(nets, _address_bits(len(nets)), strict=True))
         columns |= {ZERO: zeros, ONE: zeros + 1}
         entries = (zeros + function(*map(column, reads)) & 1).tolist()
         for place in reversed(range(len(nets))):

@@ -237,7 +237,8 @@ class LutNetwork(Voting):
         """The scores, given the votes."""
         ends = np.cumsum([len(counter.voters) for counter in self.counters])
         counts = [own.sum(axis=1) for own in np.split(votes, ends[:-1], axis=1)]
-        return np.stack(counts, axis=1) + np.array([counter.start for counter in self.counters])
+        scores: Integers = np.stack(counts, axis=1) + [counter.start for counter in self.counters]
+        return scores
 
     def with_starts(self, starts: Sequence[int]) -> Self:
         pairs = zip(self.counters, starts, strict=True)

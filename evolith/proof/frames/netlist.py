@@ -12,7 +12,8 @@ from evolith.proof.solver import UndecidedError
 
 # Each X becomes a free input first, so that no pass gives it whichever value suits. Enables make a
 # stalled clock cheap; the only X that -mux_undef meets is the feedback that an enable replaced.
-LOWERING = """proc -norom -noopt; flatten; opt_clean; memory_collect; memory_map
+LOWERING = """setattr -mod -unset keep_hierarchy
+proc -norom -noopt; flatten; opt_clean; memory_collect; memory_map
 setundef -undriven -anyseq; opt_expr -keepdc; opt_merge -keepdc; opt_clean; check -assert
 opt_dff -nosdff -keepdc; opt_expr -keepdc -mux_undef; opt_merge -keepdc; opt_clean"""
 
@@ -72,9 +73,9 @@ class WordNetlist:
         }
         return tuple(tuple(starts.get(net, UNKNOWN) for net in nets) for nets in self._held)
 
-    def flip_flops(self, name: str) -> dict[int, tuple[int, int]]:
+    def flip_flops(self, name: str, bits: int) -> dict[int, tuple[int, int]]:
         """For each bit of that wire that is one: its register, and its place there."""
-        nets = self._names.get(name, {}).get("bits", [])
+        nets = self._names.get(name, {}).get("bits", [])[:bits]
         drivers = {bit: self._drivers[net] for bit, net in enumerate(nets) if net in self._drivers}
         return {bit: at for bit, at in drivers.items() if at[0] < len(self._held)}
 
