@@ -127,7 +127,10 @@ def verify(
     if rtl is not None and (mapped := netlist_in(Path(rtl), circuit.name, ports)):
         files |= mapped
         netlist = b"\n".join(mapped.values()).decode(errors="replace")
-    with programs.beside(lambda: prove(design, circuit, effort, netlist)) as proving:
+    wrapped = _behind_detector(design, circuit, rtl) if design.detector else None
+    if wrapped and rtl is not None:
+        files[f"{wrapped.name}.v"] = read_bytes(Path(rtl, f"{wrapped.name}.v"), limit_mb=256)
+    with programs.beside(lambda: prove(design, circuit, effort, netlist, wrapped)) as proving:
         check = simulate()
         with progress.task("Proving with Yosys and ABC"):
             proof = proving.result()
@@ -222,6 +225,21 @@ def _first_samples(design: Design, runs: list[Integers]) -> list[Check]:
     ]
 
 
+def _behind_detector(design: Design, circuit: Rtl, folder: AnyPath | None) -> Rtl:
+    wrapper = triggered(design, circuit)
+    if folder is None:
+        verilog = wrapper.verilog()
+    else:
+        source = read_bytes(Path(folder, f"{wrapper.name}.v"), limit_mb=256)
+        verilog = source.decode(errors="replace")
+    return replace(
+        circuit,
+        name=wrapper.name,
+        verilog=f"{circuit.verilog}\n{verilog}",
+        register_clocks=wrapper.clocks_per_sample,  # for the player's patience
+    )
+
+
 def _replay_behind_detector(
     design: Design,
     circuit: Rtl,
@@ -230,18 +248,7 @@ def _replay_behind_detector(
     rng: np.random.Generator,
 ) -> _Replayed:
     """The runs, and after them a made-up one, through the whole module `NAME_triggered`."""
-    wrapper = triggered(design, circuit)
-    if folder is None:
-        verilog = wrapper.verilog()
-    else:
-        source = read_bytes(Path(folder, f"{wrapper.name}.v"), limit_mb=256)
-        verilog = source.decode(errors="replace")
-    whole = replace(
-        circuit,
-        name=wrapper.name,
-        verilog=f"{circuit.verilog}\n{verilog}",
-        register_clocks=wrapper.clocks_per_sample,  # for the player's patience
-    )
+    wrapper, whole = triggered(design, circuit), _behind_detector(design, circuit, folder)
     ports = {pin: bits for pin, (_, bits) in wrapper.ports.items()}
     found = _replay(wrapper.model, whole, ports, [*runs, made_up_recording(wrapper.model, rng)])
     first = found.first_mismatch

@@ -10,6 +10,7 @@ from evolith.proof.aig import Automaton
 from evolith.proof.clearing import idle_claim, reset_claim
 from evolith.proof.equivalence import model_claim
 from evolith.proof.frames.claim import framed_claim
+from evolith.proof.frames.triggered import triggered_claim
 from evolith.proof.handshake import delivery_claim, holding_claim
 from evolith.proof.influence import handshake_of
 from evolith.proof.netlist import netlist_claim
@@ -21,16 +22,24 @@ from evolith.proof.verdict import Claim, Proof
 Prover = Callable[[Automaton, Solver, int], Claim]
 
 
-def prove(design: Design, rtl: Rtl, effort: float = 1, netlist: str | None = None) -> Proof:
+def prove(
+    design: Design,
+    rtl: Rtl,
+    effort: float = 1,
+    netlist: str | None = None,
+    wrapped: Rtl | None = None,
+) -> Proof:
     """Of Verilog that has the design's ports, and of any netlist of it with its cells' models.
 
-    It stops at the first claim that is refuted."""
+    `wrapped` is the same behind its detector. It stops at the first claim that is refuted."""
     claims = []
     for claim in _claims(design, rtl, Solver(effort)):
         claims.append(claim)
         if claim.verdict == "refuted":
             break
     else:
+        if wrapped:
+            claims.append(triggered_claim(design, wrapped.verilog, wrapped.name, Solver(effort)))
         if netlist:
             claims.append(netlist_claim(rtl.verilog, netlist, rtl.name, Solver(effort)))
     return Proof(tuple(claims))

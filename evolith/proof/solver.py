@@ -54,7 +54,9 @@ class Solver:
         self.effort = effort
         self.conflicts = max(1, min(round(CONFLICTS * effort), 2**30))
         self.seconds = SECONDS * max(effort, 1)
-        self._share_s = math.ceil(self.seconds / 15)  # model checkers have no limit on all their work
+        self._share_s = math.ceil(
+            self.seconds / 15
+        )  # model checkers have no limit on all their work
         self._deadline = time.monotonic() + self.seconds
         self._yosys = programs.require("yosys")
 
@@ -130,8 +132,10 @@ class Solver:
 
     def collapsed(self, aig: Aig, literals: Sequence[int], order: Sequence[int]) -> list[int]:
         """The same functions, from their binary decision diagrams with the variables in `order`."""
-        diagrams = f"collapse -B {10 * self.conflicts}; muxes; strash"
-        return self._rebuilt(aig, literals, order, f"read problem.aig; {diagrams}; &get; &w found")
+        script = "read problem.aig; collapse {} -B {}; muxes; strash; &get; &w found"
+        with suppress(UndecidedError):  # only if this order is bad are others tried
+            return self._rebuilt(aig, literals, order, script.format("-r", 3 * self.conflicts))
+        return self._rebuilt(aig, literals, order, script.format("", 3 * self.conflicts))
 
     def _rebuilt(
         self, aig: Aig, literals: Sequence[int], variables: Sequence[int], script: str
@@ -143,7 +147,9 @@ class Solver:
 
     def search(self, automaton: Automaton, clocks: int) -> Clocks | int:
         """Inputs that raise an output. Otherwise for how many clocks none can, up to `clocks`."""
-        said, found = self._sequential(automaton, f"bmc3 -T {self._share_s} -F {clocks} -C {self.conflicts}")
+        said, found = self._sequential(
+            automaton, f"bmc3 -T {self._share_s} -F {clocks} -C {self.conflicts}"
+        )
         if found:
             return found
         depth = re.search(r"No output asserted in (\d+) frames", said)

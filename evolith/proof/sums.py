@@ -16,11 +16,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolith.proof.aig import FALSE, Aig
+from evolith.proof.aig import FALSE, Aig, number_of
+from evolith.proof.compressors import WeightedSum, compressed
 from evolith.proof.solver import Solver, UndecidedError
 
 _LANES = 4096
 _ONES = (1 << _LANES) - 1
+_LONG = 32  # terms, beyond which the diagrams of a circuit's inner nodes can grow too large
 _MOST_STRAYS = 12  # signals other than its terms that a bit of a sum may read
 
 
@@ -49,9 +51,9 @@ def satisfy_by_parts(
     if lanes := next(filter(None, (real[literal] for literal in literals)), 0):
         return {each: real[each] >> lanes.bit_length() - 1 & 1 for each in variables}
     finder, given = _Finder(aig, literals, sums, real), {each: each for each in variables}
-    for each in sums:
-        with suppress(UndecidedError):
-            given |= finder.proved(finder.suggested(each), solver)
+    with suppress(UndecidedError):
+        for each in sums:
+            given |= finder.merges(each, solver)
     literals = aig.copy(aig, given, literals)
     with suppress(UndecidedError):  # what follows the sums is usually right for any values
         cut, _, above = _cut(aig, (bit for each in sums for bit in each.results), literals)
@@ -78,36 +80,74 @@ class _Finder:
             a, b = aig.gates[node]
             self.reads[node] = self.reads[a & ~1] | self.reads[b & ~1]
 
-    def suggested(self, marked: MarkedSum) -> dict[int, int]:
-        """For some nodes, the result of the sum or the constant that each seems to be."""
+    def merges(self, marked: MarkedSum, solver: Solver) -> dict[int, int]:
+        """For some nodes, the result of the sum or the constant that each is proved to be."""
+        pairs, aig = self._suggested(marked), self.aig
+        if len(marked.terms) > _LONG and len(marked.results) > 1 and pairs:
+            whole = self._weighed(marked)
+            same = list(zip(marked.results, whole.built(aig), strict=True))
+            if all(self._are_equal(same, self.terms, solver)):
+                circuits = aig.cone(pairs.keys() - self.reference) - aig.cone(marked.terms)
+                short = compressed(aig, sorted(circuits & aig.gates.keys()), whole)
+                stand_ins = {
+                    bit ^ sign: new ^ sign
+                    for bit, new in zip(marked.results, short.built(aig), strict=True)
+                    for sign in (0, 1)
+                }
+                same = [(node, stand_ins.get(bit, bit)) for node, bit in pairs.items()]
+                at = [*short.weights, *self.terms]
+                return dict(compress(pairs.items(), self._are_equal(same, at, solver)))
+        return dict(compress(pairs.items(), self._are_equal([*pairs.items()], self.terms, solver)))
+
+    def _weighed(self, marked: MarkedSum) -> WeightedSum:
+        """What the sum seems to be, from its results with no term true, and with each alone."""
+        terms = list(dict.fromkeys(term for term in marked.terms if term & ~1))
+        ones = (2 << len(terms)) - 1
+        given = {term & ~1: 2 << n ^ ones * (term & 1) for n, term in enumerate(terms)}
+        values = self.aig.simulate(given, len(terms) + 1)
+        constant, *alone = (
+            number_of(values[bit] >> lane & 1 for bit in marked.results)
+            for lane in range(len(terms) + 1)
+        )
+        weights, half = dict[int, int](), 1 << len(marked.results) - 1
+        steps = [(value - constant + half) % (2 * half) - half for value in alone]
+        for term, step in zip(terms, steps, strict=True):
+            if step:
+                weights[term ^ (step < 0)] = abs(step)
+        return WeightedSum(weights, constant + sum(min(s, 0) for s in steps), len(marked.results))
+
+    def _suggested(self, marked: MarkedSum) -> dict[int, int]:
+        """By simulation."""
         own = reduce(or_, (self.reads[term & ~1] for term in marked.terms))
         alike, results = defaultdict(list), {bit & ~1 for bit in marked.results}
-        for node in self.gates:
-            reads = self.reads[node]
-            is_local = reads & own and (reads & ~own).bit_count() <= _MOST_STRAYS
-            if is_local and (node not in self.reference or node in results):
-                alike[self.real[node]].append(node)
-                alike[self.real[node + 1]].append(node + 1)
+        local = {n for n in self.gates if (self.reads[n] & ~own).bit_count() <= _MOST_STRAYS}
+        local = {node for node in local if self.reads[node] & own}
+        leaving = {each & ~1 for n in self.gates if n not in local for each in self.aig.gates[n]}
+        for node in sorted(local - self.reference | local & results):
+            alike[self.real[node]].append(node)
+            alike[self.real[node + 1]].append(node + 1)
         pairs: dict[int, int] = {}
         for bit in sorted(results - {FALSE}):
             others = [each for each in alike[self.real[bit]] if each & ~1 not in results]
             distances = {n: (self.free[n] ^ self.free[bit]).bit_count() for n in others}
             least = min(distances.values(), default=0)
             pairs |= {n & ~1: bit ^ n & 1 for n in others if distances[n] == least}
-        return pairs | {n & ~1: n & 1 for n in alike[0] if not self.free[n]}
+        zeros = (n for n in alike[0] if not self.free[n] and n & ~1 in leaving)
+        return pairs | {zero & ~1: zero & 1 for zero in zeros}
 
-    def proved(self, pairs: dict[int, int], solver: Solver) -> dict[int, int]:
-        """Terms depend on each other. So where a pair differs for free terms, the solver is asked
-        whether real ones can be like that."""
+    def _are_equal(
+        self, pairs: Sequence[tuple[int, int]], at: Sequence[int], solver: Solver
+    ) -> list[bool]:
+        """By diagrams over the nodes `at`. Those depend on each other, so where a pair differs
+        for free values of theirs, the solver is asked whether real ones can be like that."""
         if not pairs:
-            return {}
-        aig = self.aig
-        cut, sources, built = _cut(aig, self.terms, [*pairs, *pairs.values()])
-        differences = list(map(cut.xor, built, built[len(pairs) :]))
-        order = _as_met(cut, built)
-        left = aig.copy(cut, sources, solver.collapsed(cut, differences, order))
-        equal = (solver.satisfy(aig, [differs]) is None for differs in left)
-        return dict(compress(pairs.items(), equal))
+            return []
+        cut, sources, built = _cut(self.aig, at, [each for pair in pairs for each in pair])
+        differences = list(map(cut.xor, built[::2], built[1::2]))
+        if any(differences):
+            differences = solver.collapsed(cut, differences, _as_met(cut, built))
+        left = self.aig.copy(cut, sources, differences)
+        return [solver.satisfy(self.aig, [differs]) is None for differs in left]
 
 
 def _as_met(aig: Aig, literals: Sequence[int]) -> list[int]:
