@@ -60,7 +60,7 @@ class SymbolicBench:
 
     def inputs(self, move: Move, payload: Wires) -> dict[str, Wires]:
         """The ports that it leaves out may have any value. A write also goes to the model."""
-        ports = {"rst": (move.rst,), "i__valid": (move.valid,), "o__ready": (move.ready,)}
+        ports: dict[str, Wires] = {"i__valid": (move.valid,), "o__ready": (move.ready,)}
         bits = self.netlist.input_bits
         if "config__write" in bits:
             ports["config__write"] = (int(bool(move.write)),)
@@ -69,7 +69,7 @@ class SymbolicBench:
             ports["config__data"] = self.words.wires(
                 self.model.write(*move.write), bits["config__data"]
             )
-        return ports | {"i__payload": payload}
+        return ports | {"rst": (move.rst,), "i__payload": payload}
 
     def clock(self, registers: Registers, inputs: Mapping[str, Wires]) -> Clock:
         self.solver.check_time()

@@ -34,7 +34,7 @@ def framed_claim(design: Design, verilog: str, top: str, solver: Solver) -> Clai
 
 def _claim(design: Design, module: Mapping[str, Any], solver: Solver) -> Claim:
     rng = np.random.default_rng(0)
-    new_bench = partial(SymbolicBench, design, module, solver, _trials(design, rng))
+    new_bench = partial(SymbolicBench, design, module, solver, trials_for(design, rng))
     shown = None
     try:
         for shown in _by_induction(new_bench(), rng):  # noqa: B007
@@ -84,12 +84,13 @@ def _programs(design: Design, rng: np.random.Generator) -> Iterator[list[Write]]
     """For the registers before the classifier's: a GP engine's other levels, and then noise."""
     first = design.stages[0]
     if isinstance(first, GpFeatures) and first.registers():
-        yield from ([(0, level)] for level in range(len(first.levels)) if level != first.level)
+        for level in sorted(set(range(len(first.levels))) - {first.level}):
+            yield [(0, level)]
     sizes = [register.bits for stage in design.stages[:-1] for register in stage.registers()]
     yield [(n, int.from_bytes(rng.bytes(bits)) % 2**bits) for n, bits in enumerate(sizes)]
 
 
-def _trials(design: Design, rng: np.random.Generator) -> Integers:
+def trials_for(design: Design, rng: np.random.Generator) -> Integers:
     """They only suggest which words are equal, so they should stir as many as possible."""
     port = design.scaling.gives
     pool = np.concatenate([varied(port, rng), port.edges(_TRIALS, rng)])

@@ -18,7 +18,7 @@ from evolith.proof.frames.netlist import Registers
 from evolith.proof.frames.words import UNKNOWN, Wires
 from evolith.proof.solver import UndecidedError
 
-MOST_STATES = 200_000
+_STATES_PER_CLOCK = 100  # of a decision; an intact circuit has up to 40
 
 Role = Literal["other", "before", "watched"]  # the one before leaves what the stages keep
 
@@ -43,7 +43,11 @@ class OpenError(UndecidedError):
 class Induction:
     def __init__(self, bench: SymbolicBench) -> None:
         self.bench, self._example = bench, bench.example(bench.trials)
-        self._kept = KeptRegisters(bench)
+        stages = enumerate(bench.design.stages)
+        self._kept = [KeptRegisters(bench, stage, f"{stage.kind}{n}") for n, stage in stages]
+        self._symbols = [kept.symbols() for kept in self._kept]
+        if any(self._symbols[1:-1]):
+            raise UndecidedError("a stage in its middle keeps state")
         unknown = [(UNKNOWN,) * word.bits for word in bench.port.words]
         self._other = [bench.payload(unknown, beat) for beat in range(bench.beats)]
         self._watched = [bench.beat(self._example, beat) for beat in range(bench.beats)]
@@ -51,11 +55,17 @@ class Induction:
         self._quiet: list[State] = []
         self._class: Value = 0
         self._next: Kept = []
+        self._most = 0
 
     def close(self, writes: Sequence[Write] = ()) -> None:
         """From reset; or if called again, after `writes` between any two decisions so far."""
+        bench = self.bench
+        self._most = round(
+            _STATES_PER_CLOCK * (bench.beats + bench.design.latency + 8) * bench.solver.effort
+        )
+        self._most += len(self._paths)
         waiting = deque(self._after(writes) if self._paths else self._after_reset())
-        self._class, self._next = self.bench.model.decision(self._example, self._kept.symbols)
+        self._class, self._next = bench.model.decision(self._example, self._symbols)
         self._quiet, stalled = [], dict[State, State]()
         while waiting:
             state = waiting.popleft()
@@ -76,9 +86,11 @@ class Induction:
         self._paths[State(registers)] = None, [RESET]
         yield State(registers)
         if bench.design.has_state:
-            if not self._kept.are_at_start(registers):
+            if not all(kept.hold(registers, kept.start) for kept in self._kept):
                 raise OpenError("reset was not shown to clear what it keeps", [RESET])
-            first = State(self._kept.assumed(self._kept.assumed(registers, 0), -1), is_due=True)
+            for kept, symbols in zip(self._kept, self._symbols, strict=True):
+                registers = kept.assumed(registers, symbols)
+            first = State(registers, is_due=True)
             self._paths[first] = None, [RESET]
             yield first
 
@@ -108,7 +120,7 @@ class Induction:
 
     def _step(self, origin: State, move: Move, state: State) -> tuple[State | None, bool]:
         """No state follows the watched result. The flag says whether either stream moved."""
-        bench, (registers, flight, beat, _, *rest) = self.bench, state
+        bench, (registers, flight, beat, _, is_due, configuration) = self.bench, state
 
         def require(condition: object, cause: str) -> None:
             if not condition:
@@ -123,20 +135,21 @@ class Induction:
             require(clock.output("frame_error") == (0,), "it may raise frame_error")
         registers, beat = clock.following(), (beat + takes) % bench.beats
         is_offered = move.valid > takes
-        ended = [(0, flight[-1])] if takes and not beat else []
+        ended = [(0, flight[-1])] if takes and not beat and len(self._kept) > 1 else []
         if gives:
             require(len(flight) > (beat > 0 or is_offered), "it may give a result too many")
             ended.append((-1, flight[0]))
-        for stage, role in ended:  # the first and the last stage keep something of each example
+        for stage, role in ended:  # the first stage moves with an input, the last with a result
             if role == "before":
-                registers = self._kept.assumed(registers, stage)
+                registers = self._kept[stage].assumed(registers, self._symbols[stage])
             elif role == "watched":
-                is_kept = self._kept.equal(registers, stage, self._next)
+                is_kept = self._kept[stage].hold(registers, self._next[stage])
                 require(is_kept, "what it keeps was not shown to be the model's")
         if gives and flight[0] == "watched":
             self._check_result(clock.output("o__payload"), origin, move)
             return None, True
-        return State(registers, flight[gives:], beat, is_offered, *rest), bool(takes or gives)
+        following = State(registers, flight[gives:], beat, is_offered, is_due, configuration)
+        return following, bool(takes or gives)
 
     def _check_result(self, wires: Wires, origin: State, move: Move) -> None:
         if UNKNOWN in wires:
@@ -161,8 +174,8 @@ class Induction:
     def _is_new(self, state: State, origin: State, moves: Sequence[Move]) -> bool:
         known = len(self._paths)
         self._paths.setdefault(state, (origin, moves))
-        if known > (most := MOST_STATES * self.bench.solver.effort):
-            raise OpenError(f"it has more than {most:,.0f} states of control", [RESET])
+        if known > self._most:
+            raise OpenError(f"it has more than {self._most:,} states of control", [RESET])
         return len(self._paths) > known
 
     def _moves_to(self, state: State | None) -> list[Move]:

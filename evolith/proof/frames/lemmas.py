@@ -62,7 +62,7 @@ class Cone:
         """Equal for cones that differ only in which terms their leaves are."""
         names = {term: (number,) for number, term in enumerate(self.leaves + self.inner)}
         inner = (
-            (term.operator, signed_bits(term), *(names.get(a, a) for a in term.arguments))  # type: ignore[arg-type]
+            (term.operator, signed_bits(term), *(names.get(a, a) for a in term.arguments))
             for term in self.inner
         )
         return names[self.goal], *((leaf.low, leaf.high) for leaf in self.leaves), *inner

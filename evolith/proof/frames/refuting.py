@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from evolith.model.port import Integers
 from evolith.model.trials import close_calls, varied
 from evolith.proof.frames.algebra import Term, Value
 from evolith.proof.frames.bench import SymbolicBench
@@ -24,8 +25,9 @@ class Refuter:
         self._bench, self._design, self._examples = bench, bench.model.design, examples
         self._rng = np.random.default_rng(0)
 
-    def witness(self, wrong: Value) -> Witness | None:
-        """Inputs for which `wrong` is 1, or `None` if there are none."""
+    def witness(self, word: Value, model: Value) -> Witness | None:
+        """Inputs for which they differ, or `None` if there are none."""
+        wrong = self._bench.terms.differ(word, model)
         if not isinstance(wrong, Term):
             return {} if wrong else None
         cone = Cone.whole(wrong)
@@ -34,6 +36,8 @@ class Refuter:
         for fixed in self._leads(cone):
             if found := self._among_close_calls(cone, fixed):
                 return found
+        if self._bench.matcher.are_equal(word, model):
+            return None
         lemmas = self._bench.matcher.lemmas
         answer = len(cone.inner) > _MOST_SOLVED or lemmas.witness(cone, _WHOLE_STEPS)
         if answer is True:
@@ -50,8 +54,8 @@ class Refuter:
         read = {each for term in varying for each in term.reads}
         rare = [term for term in cone.inner if term in read and not term.is_model]
         rare = [term for term in rare if term.is_still]
-        # The first are where the two part, and the last may act on the class alone.
-        for term in dict.fromkeys(rare[: _MOST_RARE // 2] + rare[-_MOST_RARE // 2 :]):
+        # The last may act on the class alone, and the first are where the two part.
+        for term in dict.fromkeys(rare[: -_MOST_RARE // 2 - 1 : -1] + rare[: _MOST_RARE // 2]):
             stirred = self._bench.terms.differ(term, int(term.samples[0]))
             assert isinstance(stirred, Term)
             if len((own := Cone.whole(stirred)).inner) <= _MOST_SOLVED:
@@ -61,7 +65,7 @@ class Refuter:
 
     def _among_close_calls(self, cone: Cone, fixed: Witness) -> Witness | None:
         self._bench.solver.check_time()
-        rng, columns = self._rng, {}
+        rng, columns = self._rng, dict[Term, Integers]()
         for example in self._examples:
             pool = varied(self._bench.port, rng)
             for place, term in enumerate(example):

@@ -18,6 +18,7 @@ from evolith.proof.solver import UndecidedError
 from evolith.proof.verdict import CounterExample
 
 _LATER_RESULTS = 2  # after the given moves, so that a leak from one frame to the next shows
+_LATER_SAMPLES = 32  # for a design with state, which must have time to stir
 _SPARE_CLOCKS = 64
 
 
@@ -41,16 +42,20 @@ class Unrolling:
 
     def counter_example(self) -> CounterExample | None:
         """`None` if every result of the run is the model's, whatever the examples are."""
-        bench = self._bench
-        for port, wires, value, symptom in self._expectations():
-            if UNKNOWN in wires:
-                raise UndecidedError(f"{port} may be undefined")
-            if bench.words.spell(wires, value):
-                continue
-            wrong = bench.terms.differ(bench.words.integer(wires, False), value)
-            witness = Refuter(bench, self._examples).witness(wrong)
-            if witness is not None:
-                clocks = (self._port_values(each, witness) for each in self.clocks)
+        bench, open_ones = self._bench, []
+        for expected in self._expectations():
+            if UNKNOWN in expected.wires:
+                raise UndecidedError(f"{expected.port} may be undefined")
+            word = bench.words.integer(bench.words.matched(expected.wires), False)
+            if (wrong := bench.terms.differ(word, expected.value)) != 0:
+                open_ones.append((word, expected, len(self.clocks)))
+                if not isinstance(wrong, Term) or wrong.samples.any():  # it takes no search
+                    open_ones = open_ones[-1:]
+                    break
+        refuter = Refuter(bench, self._examples)
+        for word, (port, _, value, symptom), count in open_ones:
+            if (witness := refuter.witness(word, value)) is not None:
+                clocks = (self._port_values(each, witness) for each in self.clocks[:count])
                 return CounterExample(tuple(clocks), symptom, {port: _value(value, witness)})
         return None
 
@@ -83,7 +88,7 @@ class Unrolling:
                     "o__payload", clock.output("o__payload"), classes.popleft(), symptom
                 )
                 self.results, later = self.results + 1, later + (number >= len(moves))
-            if later == _LATER_RESULTS:
+            if later == (_LATER_SAMPLES if bench.design.has_state else _LATER_RESULTS):
                 return
             if len(classes) > patience // bench.beats + len(bench.design.stages) + 4:
                 yield Expectation("o__valid", (0,), 1, "it takes examples and gives no result")
