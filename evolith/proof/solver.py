@@ -19,6 +19,7 @@ CONFLICTS = 100_000  # in one call of the SAT solver, at an effort of 1
 SECONDS = 300  # for a whole proof, at an effort of 1
 
 _BDD_LATCHES = 200
+_REORDERED = 64  # variables of a diagram, for which ABC may seek a better order
 _STEPS_PER_CONFLICT = 2**21  # gates times inputs that are simulated in about the same time
 
 Clocks = list[dict[str, int]]  # the value of each input port, clock by clock
@@ -118,9 +119,9 @@ class Solver:
 
         with suppress(UndecidedError):
             return attempt(self.conflicts // 20 + 1, "dsat")
-        self.check_time()
-        if len(aig.cone(literals)) << len(variables) <= self.conflicts * _STEPS_PER_CONFLICT:
-            return aig.exhausted(literals)
+        hard = self.swept(aig := aig.clone(), literals)
+        if len(aig.cone(hard)) << len(aig.variables(hard)) <= self.conflicts * _STEPS_PER_CONFLICT:
+            return aig.exhausted(hard)
         with suppress(UndecidedError):  # Kissat is the stronger, but gives ABC no assignment
             return attempt(self.conflicts, "&get; &kissat")
         return attempt(self.conflicts, "dsat")
@@ -133,8 +134,11 @@ class Solver:
     def collapsed(self, aig: Aig, literals: Sequence[int], order: Sequence[int]) -> list[int]:
         """The same functions, from their binary decision diagrams with the variables in `order`."""
         script = "read problem.aig; collapse {} -B {}; muxes; strash; &get; &w found"
-        with suppress(UndecidedError):  # only if this order is bad are others tried
+        try:
             return self._rebuilt(aig, literals, order, script.format("-r", 3 * self.conflicts))
+        except UndecidedError:
+            if len(order) > _REORDERED * max(self.effort, 1):
+                raise
         return self._rebuilt(aig, literals, order, script.format("", 3 * self.conflicts))
 
     def _rebuilt(
