@@ -223,6 +223,8 @@ class Terms:
         low, high = (end + half >> bits for end in span(upper))
         if low == high == 0:
             return upper
+        if low != high and not start and (plainer := self._unwrapped(a, bits)) is not a:
+            return self.field(plainer, 0, bits, signed=signed)
         wraps = low if low == high else self.shifted(upper + half, bits, left=False)
         return self.sum([(1, upper), (-1 << bits, wraps)], (-half, (1 << bits) - 1 - half))
 
@@ -274,6 +276,20 @@ class Terms:
         if operator == "and" and natural:
             return self._made(operator, _ordered(a, b), 0, min(natural))
         return self._made(operator, _ordered(a, b), 0 if len(natural) == 2 else ~top, top)
+
+    def _unwrapped(self, a: Value, bits: int) -> Value:
+        """With the same lowest bits: without what an earlier truncation took away above them."""
+        if not isinstance(a, Term) or a.is_model or not a.summands:
+            return a
+        kept = [
+            (factor, self.all[n] if n >= 0 else 1)
+            for n, factor in sorted(a.summands)
+            if n < 0 or factor % (1 << bits) or self.all[n].is_model
+        ]
+        if len(kept) == len(a.summands):
+            return a
+        plainer = self.sum(kept)
+        return plainer if span(plainer)[1] - span(plainer)[0] < 1 << bits else a
 
     def _surely_less(self, a: Value, b: Value) -> bool | None:
         """By their ranges, with a tie counted either way."""
