@@ -8,9 +8,9 @@ from pathlib import Path
 
 import evolith
 from benchmarks.common import show
-from benchmarks.mutation import Behaviour, Mutant, behaviour, mutants
+from benchmarks.mutation import Behaviour, behaviour, mutants
 from evolith.hw.testbench import port_widths
-from evolith.hw.verilog import emit
+from evolith.hw.verilog import Rtl, emit
 from evolith.model.design import Design
 from evolith.proof.prove import prove
 
@@ -26,27 +26,25 @@ def designs() -> Iterator[tuple[str, Design]]:
             yield f"{name}, programmable", design.in_form("programmable")
 
 
-def outcome(design: Design, mutant: Mutant, truth: Behaviour) -> str:
+def outcome(design: Design, rtl: Rtl, truth: Behaviour) -> str:
     """A refutation that ABC's own comparison confirms needs no simulator, which saves an hour."""
-    rtl = replace(emit(design), verilog=mutant.verilog)
     if truth == "changed" and prove(design, rtl).verdict == "refuted":
         return "failed by a proof"
     with tempfile.TemporaryDirectory() as folder:
-        evolith.export(design, folder)
-        Path(folder, "classifier.v").write_text(mutant.verilog)
+        Path(folder, "classifier.v").write_text(rtl.verilog)
         check = evolith.verify(design, rtl=folder)
     if check.passed:
         return f"passed, {check.proof}"
-    return "failed by a proof" if check.proof == "refuted" else "failed by simulation alone"
+    return "failed by a proof" if check.proof == "refuted" else f"failed by simulation, {check.proof}"
 
 
 def main() -> None:
     counts, kinds = Counter[tuple[Behaviour, str]](), Counter[str]()
     for seed, (name, design) in enumerate(designs()):
-        verilog, ports = emit(design).verilog, port_widths(design)
-        for mutant in mutants(verilog, ports, design.takes.is_stream, EACH, seed):
-            truth = behaviour(verilog, mutant.verilog, ports)
-            found = outcome(design, mutant, truth)
+        rtl, ports = emit(design), port_widths(design)
+        for mutant in mutants(rtl.verilog, ports, design.takes.is_stream, EACH, seed):
+            truth = behaviour(rtl.verilog, mutant.verilog, ports)
+            found = outcome(design, replace(rtl, verilog=mutant.verilog), truth)
             counts[truth, found] += 1
             kinds[mutant.kind] += 1
             if (truth, found) not in (
