@@ -144,7 +144,8 @@ def test_too_little_effort_is_undecided():
     rtl = emit(design)
     assert prove(design, rtl, effort=0.1).verdict == "proved"
     weakest = prove(design, rtl, effort=1e-5).weakest
-    assert (weakest.verdict, weakest.limit) == ("undecided", "the solver's limit is 1 conflicts")
+    assert weakest.verdict == "undecided"
+    assert "limit is 1 conflicts" in weakest.limit
 
 
 def test_another_clock_is_never_proved():

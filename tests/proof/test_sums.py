@@ -25,8 +25,8 @@ def test_a_heap_of_adders_is_compared_with_a_plain_sum(is_broken):
     aig = Aig()
     terms, limit = aig.free(100), aig.free(7)
     plain = WeightedSum(dict.fromkeys(terms, 1), 0, 7).built(aig)
-    first = aig.xor(terms[0], aig.every(terms[1:40]) * is_broken)
-    heap = heap_sum(aig, [first, *terms[1:]])
+    heap = heap_sum(aig, terms)
+    heap[0] = aig.xor(heap[0], aig.every(aig.free(30)) * is_broken)
     differ = aig.xor(aig.differ(plain, limit), aig.differ(heap, limit))
     found = satisfy_by_parts(aig, [differ], [MarkedSum(terms, plain)], Solver())
     assert aig.simulate(found)[differ] if is_broken else found is None
