@@ -28,6 +28,8 @@ from evolith.model.port import Integers, Word
 from evolith.model.stages.lut import InputBit
 
 _FEWEST_ROWS = 4096  # a small table is repeated, so that filling its last word weighs nothing
+_BAND = 1.26  # standard deviations from the 5th percentile to the 35th
+_SKEWED = 5
 _NOISES = _WARPS = 2039
 # Standard deviations: of the turn in radians, of each stretch and shear, and of each shift and
 # bend as a share of the side.
@@ -48,7 +50,7 @@ class Supply(NamedTuple):
     weights: Singles  # of each class, after the rows of the heavy ones were repeated
     tests: Integers  # for each input bit: it is 1 if the code of this column & mask > threshold
     highest: int
-    spreads: Singles  # of each column's noise
+    spreads: Singles  # of each column's noise: at code 0, and its growth with the code
     noises: Singles  # rows of normal numbers
     warps: Singles
     width: int  # of an image; 0 for other rows
@@ -69,14 +71,16 @@ def supply_of(
     groups = np.resize(rng.permutation(rows), (-(-len(rows) // LANES), LANES))
     codes = aligned((len(groups), x.shape[1], LANES), np.uint8 if word.bits <= 8 else np.float32)
     for group, members in zip(codes, groups, strict=True):
-        group[:] = x[members].T - word.low
+        group[:] = x[members].T - np.int64(word.low)
     noises = aligned((_NOISES, LANES), np.float32)
     noises[:] = rng.standard_normal(noises.shape, np.float32)
     tests = [
         (column, 1 << value, 0) if test == "bit" else (column, -1, value - word.low)
         for column, test, value in bits
     ]
-    spreads = [_spread(column) for column in x[groups.ravel()[:_FEWEST_ROWS]].T]
+    spreads = [
+        _spread(column) for column in x[groups.ravel()[:_FEWEST_ROWS]].T - np.int64(word.low)
+    ]
     return Supply(
         codes,
         pack(y[groups.ravel()] == np.arange(len(weights))[:, None]),
@@ -90,11 +94,21 @@ def supply_of(
     )
 
 
-def _spread(codes: Integers) -> float:
-    """The standard deviation, unless a heavy tail inflates it. A flag has none."""
+def _spread(codes: Integers) -> tuple[float, float]:
+    """A column's standard deviation near the code `c`, as `a + b c`.
+
+    A flag has none. A heavy tail does not inflate it, and in a skewed column it follows the values.
+    """
     values, counts = np.unique(codes, return_counts=True)
-    others = codes[codes != values[counts.argmax()]]
-    return float(min(codes.std(), np.ptp(np.percentile(others, [20, 80])))) if len(others) else 0
+    if len(values) < 3:
+        return 0, 0
+    spaced = np.repeat(values, np.minimum(counts, 1 + len(codes) // 20))  # ties say little of it
+    lowest, low, under, over, high, highest = np.percentile(spaced, [5, 20, 35, 65, 80, 95])
+    below, beyond = (under - lowest) / _BAND, (highest - over) / _BAND
+    if _SKEWED * min(below, beyond) < max(below, beyond) and low < high:
+        slope = (beyond - below) / (high - low)
+        return below - slope * low, slope
+    return min(codes.std(), high - low), 0
 
 
 def _warps(height: int, width: int, strength: float, rng: np.random.Generator) -> Singles:
@@ -131,16 +145,17 @@ def augment(supply: Supply, groups: Integers, seeds: Integers, signals: Words) -
                 if width:
                     down, across = warp[column, 0], warp[column, 1]
                     top, left = np.int32(down), np.int32(across)
-                    corner, part = top * width + left, across - np.float32(left)
+                    corner, part = int(top * width + left), across - np.float32(left)
                     upper = _between(codes, group, corner, part)
                     lower = _between(codes, group, corner + width, part)
                     value = upper + (lower - upper) * (down - np.float32(top))
                 else:
                     value = lanes_of(load(codes, (group, column)), np.float32)
-                if supply.spreads[column]:
+                least, slope = supply.spreads[column, 0], supply.spreads[column, 1]
+                if least or slope:
                     seed = (seed * 1103515245 + 12345) & 0x7FFFFFFF
-                    noise = load(supply.noises, ((seed >> 8) % _NOISES,)) * supply.spreads[column]
-                    value = clipped(value + noise, 0, supply.highest)
+                    noise = load(supply.noises, ((seed >> 8) % _NOISES,))
+                    value = clipped(value + noise * (value * slope + least), 0, supply.highest)
                 code = lanes_of(value + 0.5, np.int32)
             signals[signal, word] = above(code & tests[signal, 1], tests[signal, 2])
 

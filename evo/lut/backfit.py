@@ -25,7 +25,7 @@ from evolith.evo.lut.lanes import (
     store,
     where,
 )
-from evolith.evo.lut.packed import LINE, NO_CLASS, Singles, Wiring, look_up
+from evolith.evo.lut.packed import LINE, NO_CLASS, LutWiring, Singles, look_up
 from evolith.model.port import Integers
 
 BARRED = 1e30  # the price of a signal that no table may read
@@ -35,7 +35,7 @@ _DITHERS = 4093
 _ONE = np.uint64(1)
 
 
-class Batch(NamedTuple):
+class SweepBatch(NamedTuple):
     """The examples of a sweep. Axes of `words × 64` run over them."""
 
     signals: Words  # and then a row for each table: what it would give if another flipped
@@ -73,7 +73,7 @@ class Scratch(NamedTuple):
     gains: Singles
 
     @classmethod
-    def sized(cls, wiring: Wiring, words: int, rng: np.random.Generator) -> "Scratch":
+    def sized(cls, wiring: LutWiring, words: int, rng: np.random.Generator) -> "Scratch":
         tables, width = wiring.reads.shape
         signals = wiring.first + tables
         dither = aligned((_DITHERS, LANES), np.float32)
@@ -96,7 +96,9 @@ class Scratch(NamedTuple):
 
 
 @kernel
-def sweep(wiring: Wiring, market: Market, batch: Batch, scratch: Scratch, seed: int) -> None:
+def sweep(
+    wiring: LutWiring, market: Market, batch: SweepBatch, scratch: Scratch, seed: int
+) -> None:
     """From the last table to the first, so that the `lines` of what each may read stay true."""
     for table in range(len(wiring.votes) - 1, -1, -1):
         if market.prices[wiring.first + table] < BARRED or market.uses[wiring.first + table]:
@@ -105,7 +107,7 @@ def sweep(wiring: Wiring, market: Market, batch: Batch, scratch: Scratch, seed: 
 
 @kernel
 def refit(
-    wiring: Wiring, market: Market, batch: Batch, scratch: Scratch, table: int, seed: int
+    wiring: LutWiring, market: Market, batch: SweepBatch, scratch: Scratch, table: int, seed: int
 ) -> None:
     """Give one table its best input and contents, and bring the batch up to date."""
     size, voters = _flip(wiring, batch.signals, scratch, table)
@@ -118,7 +120,7 @@ def refit(
 
 
 @kernel
-def _flip(wiring: Wiring, signals: Words, scratch: Scratch, table: int) -> tuple[int, int]:
+def _flip(wiring: LutWiring, signals: Words, scratch: Scratch, table: int) -> tuple[int, int]:
     """Run all that depends on the table with its output inverted: so many tables, and voters."""
     first, tables, row_of = wiring.first, len(wiring.votes), scratch.row_of
     for signal in range(first, first + tables):
@@ -152,7 +154,7 @@ def _flip(wiring: Wiring, signals: Words, scratch: Scratch, table: int) -> tuple
 
 @kernel
 def _pull(
-    wiring: Wiring, batch: Batch, scratch: Scratch, voters: int, home: int, seed: int
+    wiring: LutWiring, batch: SweepBatch, scratch: Scratch, voters: int, home: int, seed: int
 ) -> None:
     """Each example's loss with the output at 0, less that at 1, rounded at random to a whole pull.
 
@@ -185,7 +187,7 @@ def _pull(
 
 
 @kernel
-def _count_pulls(batch: Batch, scratch: Scratch, reads: Integers, reach: int) -> None:
+def _count_pulls(batch: SweepBatch, scratch: Scratch, reads: Integers, reach: int) -> None:
     """Fill `sums`, and `histogram` for the signals below `reach`."""
     lines, buckets, waiting = batch.lines, scratch.buckets, scratch.waiting
     quads, last = -(-reach // (4 * LANES)), (reach - 1) // (LINE * LANES)
@@ -202,7 +204,7 @@ def _count_pulls(batch: Batch, scratch: Scratch, reads: Integers, reach: int) ->
         while left:
             lane = lowest_bit(left)
             left &= left - _ONE
-            cell, example = np.uint8(scratch.cells[0, lane]), word * LANES + lane
+            cell, example = int(scratch.cells[0, lane]) & 63, word * LANES + lane
             prefetch(lines, (0, example))
             prefetch(lines, (last // 2, example))
             prefetch(lines, (last, example))
@@ -212,7 +214,7 @@ def _count_pulls(batch: Batch, scratch: Scratch, reads: Integers, reach: int) ->
             if place == _BUCKET - 1:
                 _empty_bucket(lines, scratch, cell, quads)
     for cell in range(len(waiting)):
-        _empty_bucket(lines, scratch, np.uint8(cell), quads)
+        _empty_bucket(lines, scratch, cell, quads)
 
 
 @kernel
@@ -222,7 +224,7 @@ def _empty_bucket(lines: Words, scratch: Scratch, cell: int, quads: int) -> None
     scratch.waiting[cell] = 0
     total = 0
     for place in range(len(bucket)):
-        total += np.int8(bucket[place])
+        total += int(np.int8(bucket[place]))
     scratch.sums[cell] += total
     for quad in range(quads if len(bucket) else 0):
         block, start = lines[quad >> 1], 4 * (quad & 1)
@@ -240,7 +242,7 @@ def _empty_bucket(lines: Words, scratch: Scratch, cell: int, quads: int) -> None
 
 
 @kernel
-def _improve(wiring: Wiring, market: Market, scratch: Scratch, table: int) -> None:
+def _improve(wiring: LutWiring, market: Market, scratch: Scratch, table: int) -> None:
     """Make the best replacement, which may be of an input by itself, and refill by sign."""
     reads, sums, uses = wiring.reads[table], scratch.sums, market.uses
     best, best_slot, best_signal = -np.inf, 0, reads[0]
@@ -296,7 +298,7 @@ def _best_signal(
 
 
 @kernel
-def _commit(wiring: Wiring, batch: Batch, scratch: Scratch, size: int, voters: int) -> None:
+def _commit(wiring: LutWiring, batch: SweepBatch, scratch: Scratch, size: int, voters: int) -> None:
     """Where the table's output has changed, everything is as `_flip` found."""
     signals, first, flipped = batch.signals, wiring.first, wiring.first + len(wiring.votes)
     table, changed = scratch.cone[0], scratch.pulling[: signals.shape[1]]

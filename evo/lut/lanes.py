@@ -7,7 +7,7 @@ AVX-512. The operators `+ - * / &` work lane by lane, and take a number on the r
 
 import operator
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -21,8 +21,11 @@ _MASK = ir.VectorType(ir.IntType(1), LANES)
 _LINE_BYTES = 64
 
 Lanes = Any
+Function = TypeVar("Function")
 # A kernel allocates nothing, so it need not count references, which costs more than its work.
-kernel: Callable[[Any], Any] = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+kernel: Callable[[Function], Function] = cast(Any, njit)(
+    cache=True, nogil=True, error_model="numpy", _nrt=False
+)
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -41,12 +44,12 @@ class _LanesType(types.Type):
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _LanesType) -> None:
-        element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        vector = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES)
+        super().__init__(manager, lanes, vector)  # type: ignore[no-untyped-call]
 
 
 def _primitive(typing: Callable[..., Any]) -> Callable[..., Any]:
-    return cast(Any, intrinsic(typing))
+    return cast(Callable[..., Any], intrinsic(typing))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

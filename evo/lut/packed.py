@@ -15,7 +15,7 @@ LINE = 8  # words in a cache line
 _ONE = np.uint64(1)
 
 
-class Wiring(NamedTuple):
+class LutWiring(NamedTuple):
     """The tables, in an order in which each reads only earlier signals.
 
     The network's inputs are the first signals, and table `t` drives the signal `first + t`.
@@ -29,7 +29,7 @@ class Wiring(NamedTuple):
 
 @kernel
 def _pick(choice: np.uint64, zero: np.uint64, one: np.uint64) -> np.uint64:
-    return zero ^ (choice & (zero ^ one))
+    return np.uint64(zero ^ (choice & (zero ^ one)))
 
 
 @kernel
@@ -69,7 +69,7 @@ def look_up(signals: Words, reads: Integers, truth: np.uint64, output: Words) ->
 
 
 @kernel
-def run(wiring: Wiring, signals: Words, counts: NDArray[np.int16]) -> None:
+def run(wiring: LutWiring, signals: Words, counts: NDArray[np.int16]) -> None:
     """From the inputs, every table's signal and the votes: classes × words × 64."""
     for label in range(len(counts)):
         for word in range(signals.shape[1]):

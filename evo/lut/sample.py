@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evolith.evo.bits import Words
 from evolith.evo.lut.augment import Supply, augment
-from evolith.evo.lut.backfit import Batch
+from evolith.evo.lut.backfit import SweepBatch
 from evolith.evo.lut.lanes import (
     LANES,
     Lanes,
@@ -22,7 +22,7 @@ from evolith.evo.lut.lanes import (
     store,
     where,
 )
-from evolith.evo.lut.packed import LINE, Singles, Wiring, by_example, run, transpose
+from evolith.evo.lut.packed import LINE, LutWiring, Singles, by_example, run, transpose
 from evolith.model.port import Integers
 
 _TILE = 64  # words that are drawn at a time
@@ -49,7 +49,7 @@ class Drawn:
 
 
 def draw(
-    supply: Supply, wiring: Wiring, loss: Softmax, wanted: int, rng: np.random.Generator
+    supply: Supply, wiring: LutWiring, loss: Softmax, wanted: int, rng: np.random.Generator
 ) -> Drawn:
     """Up to `wanted` examples, each kept with about twice its chance of being wrong."""
     classes, first = len(supply.members), wiring.first
@@ -79,7 +79,7 @@ def draw(
     return Drawn(kept.reshape(-1, len(weights))[: first + classes, :words], weights[:words], draws)
 
 
-def batch_of(drawn: Drawn, wiring: Wiring, loss: Softmax) -> Batch:
+def batch_of(drawn: Drawn, wiring: LutWiring, loss: Softmax) -> SweepBatch:
     """With the network run on it, as it is now."""
     first, tables, words = wiring.first, len(wiring.votes), len(drawn.weights)
     signals = aligned((first + 2 * tables, words), np.uint64)
@@ -90,7 +90,7 @@ def batch_of(drawn: Drawn, wiring: Wiring, loss: Softmax) -> Batch:
     soften(counts, members, loss, odds, total)
     lines = aligned((-(-(first + tables) // (LINE * LANES)), words * LANES, LINE), np.uint64)
     by_example(signals, lines, aligned((LINE, LANES, 32), np.uint64))
-    return Batch(signals, lines, members, drawn.weights, odds, total, float(np.exp(loss.beta)))
+    return SweepBatch(signals, lines, members, drawn.weights, odds, total, float(np.exp(loss.beta)))
 
 
 @kernel

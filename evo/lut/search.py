@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from evolith.data.dataset import Floats
 from evolith.evo.lut.augment import Blur, supply_of
-from evolith.evo.lut.backfit import BARRED, Batch, Market, Scratch, sweep
+from evolith.evo.lut.backfit import BARRED, Market, Scratch, SweepBatch, sweep
 from evolith.evo.lut.bits import offered_bits
 from evolith.evo.lut.lanes import LANES
-from evolith.evo.lut.packed import NO_CLASS, Wiring
+from evolith.evo.lut.packed import NO_CLASS, LutWiring
 from evolith.evo.lut.sample import Drawn, Softmax, batch_of, draw
 from evolith.model.port import Integers, Word
 from evolith.model.stages.lut import InputBit, Lut, LutNetwork, VoteCounter
@@ -21,9 +21,9 @@ from evolith.model.stages.lut import InputBit, Lut, LutNetwork, VoteCounter
 _WEANING = 0.35  # of the sweeps
 _FIRST_EXAMPLES = 0.1  # of the last sweep's
 _SLOTS, _WAITING = 1.25, 0.1  # for each hidden table that there is room for; and of those, unread
-_FIRST_USE = 0.1  # of a voting table's worth: the charge for a comparison as large as a table
-_KEEPING = 0.0  # and the reward for a hidden table's first reader, without which many stay idle
-_COMPARISONS = 0.6  # of the room, at most
+_FIRST_USE = 0.05  # of a voting table's worth: the charge for a comparison as large as a table
+_KEEPING = 0.04  # and the reward for a hidden table's first reader, without which many stay idle
+_COMPARISONS = 0.7  # of the room, at most
 _SETTLING_SWEEPS = 3
 
 
@@ -127,7 +127,7 @@ class Backfitting:
 
     def _drawing(self) -> Callable[[], Drawn]:
         first, reads, truths, votes = self._wiring
-        wiring = Wiring(first, reads.copy(), truths.copy(), votes.copy())
+        wiring = LutWiring(first, reads.copy(), truths.copy(), votes.copy())
         wanted = max(int(self.task.examples * _FIRST_EXAMPLES ** (1 - self._progress)), LANES)
         return partial(draw, self._supply, wiring, self._loss(), wanted, self._rng.spawn(1)[0])
 
@@ -166,7 +166,7 @@ class Backfitting:
         hidden, bits = slice(self._wiring.first, self._wiring.first + self._hidden), len(self._bits)
         barred, is_read = self._is_barred[hidden], self._market.uses[hidden] > 0
         compared = self._costs[self._live()[:bits] & ~self._is_barred[:bits]].sum()
-        spare = int(np.floor(self.room - compared)) - np.count_nonzero(is_read & ~barred)
+        spare = int(np.floor(self.room - compared)) - int(np.count_nonzero(is_read & ~barred))
         worth = np.where(is_read & ~barred, self._market.worth[: self._hidden], np.inf)
         most = self._hidden if self._is_settling else 1 + self._hidden // 30
         barred[np.argsort(worth, kind="stable")[: np.clip(-spare, 0, most)]] = True
@@ -185,7 +185,7 @@ class Backfitting:
 
 def _untrained(
     task: LutTask, costs: Floats, hidden: int, rng: np.random.Generator
-) -> tuple[Wiring, Market]:
+) -> tuple[LutWiring, Market]:
     """Empty tables on the cheapest input bits. The classes take turns, in both layers."""
     classes = len(task.weights)
     voting = np.arange(int(classes == 2), classes)
@@ -195,11 +195,11 @@ def _untrained(
     reach = first + hidden * (np.arange(len(homes)) >= hidden)
     uses = np.bincount(reads.ravel(), minlength=first + len(homes))
     prices, worth = np.zeros(len(uses), np.float32), np.zeros(len(homes), np.float32)
-    wiring = Wiring(first, reads, np.zeros(len(homes), np.uint64), homes.copy())
+    wiring = LutWiring(first, reads, np.zeros(len(homes), np.uint64), homes.copy())
     return wiring, Market(reach, prices, uses, homes, worth)
 
 
-def _moves(batch: Batch) -> Integers:
+def _moves(batch: SweepBatch) -> Integers:
     """A vote more or fewer at the start of the one class where that lowers the loss most."""
     weights, total = batch.weights.ravel(), batch.total.ravel()
     members = np.unpackbits(batch.members.view(np.uint8), axis=1, bitorder="little")

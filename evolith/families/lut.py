@@ -46,7 +46,7 @@ class LutFamily(Evolving, ClassifierFamily):
         "Added in training, in standard deviations of each column.",
         least=0,
         most=2,
-        automatic="by validation; none with --image",
+        automatic="by validation; none for large images",
     )
     tables: int | None = option(
         None,
@@ -80,6 +80,8 @@ class LutFamily(Evolving, ClassifierFamily):
         if not plan:
             return []
         quick = cls(tables=plan.tables, table_inputs=plan.width, generations=_TRIAL_SWEEPS)
+        if race.has_budget and not race.gates_to_aim_for:  # only synthesis can size its trials
+            quick = own.replace(generations=_TRIAL_SWEEPS, liberty=race.liberty)
         rows, columns = examples.data.x.shape
         return [
             Candidate(

@@ -51,7 +51,7 @@ class TallyFamily(Evolving, ClassifierFamily):
             Candidate(
                 tally.replace(size=size),
                 size=size,
-                quick=tally.replace(size=size, generations=_TRIAL_SWEEPS),
+                quick=tally.replace(size=size, generations=_TRIAL_SWEEPS, max_luts=None),
             )
             for size in sizes
         ]

@@ -266,7 +266,7 @@ def _is_lucky(entrant: Entrant, pick: Entrant, weights: Floats, options: Race) -
     """A smaller tally only copies the same teacher less closely, so a slight lead will not last.
     Nor will another family's, over a tally that its final makes better than any trial."""
     size, own = entrant.candidate.size, pick.candidate.size or 0
-    is_weaker = size < own if size else own == options.max_gates
+    is_weaker = size < own if size and size != own else own == options.max_gates
     is_other = not np.array_equal(entrant.right, pick.right)
     return is_weaker and is_other and entrant.accuracy(weights) >= pick.accuracy(weights)
 
@@ -305,8 +305,8 @@ def _final(examples: Examples, options: Race, pick: Candidate, entrant: Entrant)
         return entrant.first_trial
     size = entrant.candidate.size if options.gates_to_aim_for else None
     if size or not interrupt.requested():
-        # Under a budget, a smaller tally only shows the trade-off, so it gets a brief search.
-        is_brief = size and size < (pick.size or 0)
+        # Under a budget, one that lost only shows the trade-off, so it gets a brief search.
+        is_brief = size and size <= (pick.size or 0) and entrant.candidate is not pick
         candidate = _quick(entrant.candidate) if is_brief else entrant.candidate
         sized = candidate.with_common(max_gates=options.max_gates and size)
         trained = _trained(sized, examples, options)

@@ -7,7 +7,7 @@ from evolith.evo.bits import pack
 from evolith.evo.lut import backfit
 from evolith.evo.lut.augment import Blur, augment, supply_of
 from evolith.evo.lut.bits import offered_bits
-from evolith.evo.lut.packed import NO_CLASS, Wiring
+from evolith.evo.lut.packed import NO_CLASS, LutWiring
 from evolith.evo.lut.sample import PULLS, Drawn, Softmax, batch_of, draw
 from evolith.evo.lut.search import Backfitting, LutTask
 from evolith.model.port import Word
@@ -27,7 +27,7 @@ def tangle(width, rng):
     reads = np.array([rng.choice(signals, width, replace=False) for signals in nearby])
     truths = rng.integers(2**64, size=TABLES, dtype=np.uint64) >> np.uint64(64 - 2**width)
     votes = np.where(np.arange(TABLES) < 4, NO_CLASS, np.arange(TABLES) % CLASSES)
-    return Wiring(FIRST, reads, truths, votes)
+    return LutWiring(FIRST, reads, truths, votes)
 
 
 @pytest.mark.parametrize("width", [3, 6])
@@ -74,7 +74,7 @@ def test_the_weights_of_drawn_examples_undo_their_chances():
     y = (rng.random(5000) < 0.1).astype(int)
     x, weights = y[:, None], np.array([0.5, 5.4])
     supply = supply_of(x, y, weights, word, [InputBit(0, "bit", 0)], Blur(), rng)
-    always_first = Wiring(64, np.zeros((1, 2), int), np.array([15], np.uint64), np.array([0]))
+    always_first = LutWiring(64, np.zeros((1, 2), int), np.array([15], np.uint64), np.array([0]))
     drawn = draw(supply, always_first, Softmax(2.0, 0.0, np.zeros(2, int)), 30_000, rng)
     bit, members = unpacked(drawn.signals[0]), unpacked(drawn.signals[64:])
     assert np.array_equal(bit, members[1]) and bit.mean() > 0.6
@@ -86,11 +86,14 @@ def test_the_weights_of_drawn_examples_undo_their_chances():
 def test_noise_follows_the_bulk_of_a_column_and_spares_flags():
     rng = np.random.default_rng(0)
     bulk, y = np.rint(rng.normal(100, 10, 2000)).astype(int), np.arange(2000) % 2
-    x = np.column_stack([bulk, np.where(np.arange(2000) < 20, 60_000, bulk), 9 * y])
+    skewed = np.rint(rng.lognormal(6, 1.5, 2000)).astype(int).clip(0, 60_000)
+    x = np.column_stack([bulk, np.where(np.arange(2000) < 20, 60_000, bulk), 9 * y, skewed])
     word = Word(bits=16)
     bits = offered_bits(x, y, np.ones(2), word)
     spreads = supply_of(x, y, np.ones(2), word, bits, Blur(1), rng).spreads
-    assert 9 < spreads[0] < spreads[1] < 20 and spreads[2] == 0
+    near_100, near_2000 = spreads @ [1, 100], spreads @ [1, 2000]
+    assert 9 < near_100[0] < near_100[1] < 20 and near_100[2] == 0
+    assert near_100[3] < 200 and near_2000[3] > 2000
     assert sum(bit.column == 2 for bit in bits) == 1
 
 

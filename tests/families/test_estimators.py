@@ -20,7 +20,7 @@ X, Y = load_wine(return_X_y=True, as_frame=True)
 QUICK = {
     "AutoClassifier": {},
     "TallyClassifier": {"size": 60, "generations": 10},
-    "LutClassifier": {"tables": 20, "generations": 8, "noise": 0.1},
+    "LutClassifier": {"tables": 20, "generations": 3, "noise": 0.1},
     "FurClassifier": {"rows": 3, "units": 2, "generations": 3000, "paper": True},
     "BoostClassifier": {"trees": 6, "nodes": 2},
     "SvmClassifier": {"kernel": "linear", "penalty": 1},

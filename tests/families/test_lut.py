@@ -31,7 +31,7 @@ def test_it_fills_a_budget_that_synthesis_confirms():
 
 
 def test_images_of_any_scale_share_one_and_the_pipeline_is_kept():
-    design = evolith.fit(X / 16 - 0.5, Y, image="8x8", pipeline=2, tables=60, generations=20)
+    design = evolith.fit(X / 16 - 0.5, Y, image="8x8", pipeline=2, noise=0, **QUICK)
     assert len({(column.offset, column.gain) for column in design.scaling.columns}) == 1
     assert design.classifier.pipeline == 2 and len(design.classifier.luts) <= 60
     assert evolith.score(design, X / 16 - 0.5, Y).accuracy > 0.85
@@ -50,6 +50,7 @@ def test_two_classes_with_a_heavy_tail_a_flag_and_a_rare_class():
 
 def test_held_out_and_validation_rows_never_feed_the_augmentation(monkeypatch):
     monkeypatch.setattr(lut, "_PILOT_SWEEPS", 1)
+    monkeypatch.setattr(lut, "_PILOT_EXAMPLES", 512)
     fed, real = [], search.supply_of
     monkeypatch.setattr(search, "supply_of", lambda x, *a: fed.append(x[:, 0]) or real(x, *a))
     scored, scores = [], search.LutNetwork.scores
@@ -57,7 +58,7 @@ def test_held_out_and_validation_rows_never_feed_the_augmentation(monkeypatch):
         search.LutNetwork, "scores", lambda n, x: scored.append((len(fed), x[:, 0])) or scores(n, x)
     )
     names = np.random.default_rng(0).permutation(240)  # each row's own number
-    x, y = np.column_stack([names, X[:240]]), Y[:240] % 2
+    x, y = np.column_stack([names, X[:240, 20:23]]), Y[:240] % 2
     design = evolith.fit(x, y, model="lut", tables=4, generations=5)
     *pilots, final = map(set, fed)
     assert len(final) == 240 - len(design.training.held_out) == 180

@@ -22,10 +22,11 @@ from evolith.model.training import Checkpoint, Learning
 from evolith.tools import interrupt, progress
 
 _SWEEPS, _PILOT_SWEEPS = 150, 24
-_MOST_EXAMPLES, _PILOT_EXAMPLES = 200_000, 20_000
-_PILOT_TABLES = 160
+_EXAMPLES_BY_TABLES = (100, 600, 1200), (120_000, 200_000, 280_000)  # at most, in the last sweep
+_PILOT_TABLES, _PILOT_EXAMPLES = 160, 20_000
 _NOISES = (0.25, 0.5, 0.1, 0.02)  # the first stays unless another is better
-_WARP_BY_TABLES = (100, 280, 600, 1200), (0.7, 1.0, 1.25, 1.5)
+_WARP_BY_TABLES = (100, 280, 600, 1200), (0.7, 1.0, 1.25, 1.6)
+_FEW_PIXELS = 256  # warps alone vary such an image too little
 _VALIDATED = 3000  # examples, over as many splits as that takes
 _CHECKPOINTS, _CHECKED_ROWS = 10, 4096
 _SYNTHESES = 6
@@ -43,7 +44,7 @@ def train(examples: Examples, options: LutFamily) -> Trained:
         plan = job.calibrated(plan)
     search = Backfitting(job.task(plan, job.noise(plan)))
     curve = job.trained(search)
-    network = job.within_budget(search, plan) if is_sized else job.network(search)
+    network = job.within_budget(search, plan) if is_sized else search.network()
     learning = Learning(
         method="discrete backfitting",
         step="sweep",
@@ -51,7 +52,7 @@ def train(examples: Examples, options: LutFamily) -> Trained:
         curve=tuple(curve),
         stopped_at=curve[-1].step,
     )
-    stages = (*inputs.stages, network)
+    stages = (*inputs.stages, network.replace(pipeline=options.pipeline))
     return Trained(scaling=inputs.scaling, stages=stages, form="fixed", learning=learning)
 
 
@@ -86,6 +87,8 @@ def _inputs(examples: Examples, options: LutFamily) -> Inputs:
 
 @dataclass(frozen=True)
 class _NetworkJob:
+    """One fit. `x` is what the classifier is given for each of the examples."""
+
     examples: Examples
     options: LutFamily
     inputs: Inputs
@@ -94,6 +97,7 @@ class _NetworkJob:
     def task(self, plan: NetworkPlan, noise: float) -> LutTask:
         options, y, word = self.options, self.examples.y, self.inputs.word
         weights = np.array(self.examples.measure.weights)
+        most = np.interp(plan.tables, *_EXAMPLES_BY_TABLES)
         return LutTask(
             x=self.x,
             y=y,
@@ -106,13 +110,10 @@ class _NetworkJob:
             room=plan.room,
             price=partial(plan.price, word),
             sweeps=options.generations or _SWEEPS,
-            examples=int(np.clip((40 if options.image else 8) * len(y), 20_000, _MOST_EXAMPLES)),
+            examples=int(np.clip((40 if options.image else 8) * len(y), _PILOT_EXAMPLES, most)),
             seed=options.seed,
             threads=options.jobs,
         )
-
-    def network(self, search: Backfitting) -> LutNetwork:
-        return search.network().replace(pipeline=self.options.pipeline)
 
     def trained(self, search: Backfitting) -> list[Checkpoint]:
         rows, sweeps = slice(None, None, 1 + len(self.x) // _CHECKED_ROWS), search.task.sweeps
@@ -134,7 +135,7 @@ class _NetworkJob:
     def noise(self, plan: NetworkPlan) -> float:
         """Sharp rules want little and scattered classes much, so small networks try each."""
         options, examples = self.options, self.examples
-        if options.noise is not None or options.image:
+        if options.noise is not None or (options.image and self.x.shape[1] > _FEW_PIXELS):
             return options.noise or 0.0
         count = int(np.clip(5 * _VALIDATED // len(examples.y), 1, 3))
         splits = validation_splits(examples.data, count, options.seed)
@@ -174,7 +175,7 @@ class _NetworkJob:
         best = None
         with progress.task("Fitting the budget by synthesis"):
             for tried in range(_SYNTHESES):
-                share = self.share(network := self.network(search))
+                share = self.share(network := search.network())
                 if share <= 1:
                     best = network
                     if share >= _FULL or tried > 1 or interrupt.requested():
@@ -199,9 +200,8 @@ class _NetworkJob:
             share = network_size(network, "luts") / options.max_luts
             if share > 1 or (share < _FULL and len(options.limits) == 1):
                 return share
-        stages = (network.replace(pipeline=self.options.pipeline),)
-        design = unlabelled(self.inputs.scaling, stages).in_form(self.options.form or "fixed")
-        return share_taken(design, self.examples, self.options)
+        design = unlabelled(self.inputs.scaling, (network.replace(pipeline=options.pipeline),))
+        return share_taken(design.in_form(options.form or "fixed"), self.examples, options)
 
 
 def _pilot(task: LutTask) -> LutNetwork:

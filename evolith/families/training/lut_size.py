@@ -1,6 +1,7 @@
 """How large a network of look-up tables a budget holds, and how far one is from its budget."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from math import ceil
 
 from evolith.cost.lut_size import SizeUnit, bit_size, table_size, voter_size
@@ -16,8 +17,10 @@ _NARROW = 3
 _A_PROGRAMMABLE_ENTRY = {"luts": 0.4, "gates": 6}  # its multiplexers, for reading and writing
 _A_VOTE = {"luts": 1.1, "gates": 5}  # about what it takes to count one
 _ROOM_A_VOTER = 1.0
-_NEAR = (0.86, 0.9, 0.95, 1, 1.06)
+_NEAR = (0.86, 0.9, 0.95, 1, 1.06)  # of the usual number of voters
 _USUAL_TABLES = 24  # of each class
+
+_bit_size = cache(bit_size)  # many columns have the same comparisons
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class NetworkPlan:
 
     def price(self, word: Word, bit: InputBit) -> float:
         """In tables."""
-        return bit_size(bit, word, self.unit) / self.table_cost
+        return _bit_size(bit._replace(column=0), word, self.unit) / self.table_cost
 
     def of_tables(self, tables: int) -> "NetworkPlan":
         if tables < self.fewest:
@@ -84,9 +87,9 @@ class NetworkPlan:
             return self.of_tables(limit)
         near = [with_voters(n) for n in sorted({round(usual * part) for part in _NEAR})]
         plan = min(near, key=lambda plan: (plan.room < 0, plan.counting_cost / plan.voters))
-        return (
-            self.of_tables(limit) if plan.tables > limit else replace(plan, room=max(plan.room, 0))
-        )
+        if plan.tables > limit:
+            return self.of_tables(limit)
+        return replace(plan, room=max(plan.room, 0))
 
 
 def planned(examples: Examples, options: LutFamily) -> NetworkPlan:
@@ -107,7 +110,7 @@ def planned(examples: Examples, options: LutFamily) -> NetworkPlan:
 
 
 def promising_plan(examples: Examples, options: LutFamily) -> NetworkPlan | None:
-    """None where other families have always been better: on few examples, or with few votes."""
+    """None on few examples or with few votes, where the tally and the trees are better."""
     is_large = len(examples.y) >= 4000 and examples.classes > 2
     if not (is_large or (options.gates_to_aim_for and len(examples.y) >= 1000)):
         return None
