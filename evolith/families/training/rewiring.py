@@ -23,7 +23,10 @@ from evolith.synth import yosys
 from evolith.tools import interrupt, progress
 
 _SPREAD, _NOISE = 0.5, 0.15  # wide, since gates are free to do anything where there is no example
-_JUDGED, _WORTH_THE_RULES = 16_384, 0.002  # examples, and the accuracy that logic must gain on them
+_JUDGED = 16_384  # examples
+# The accuracy that logic must gain on them. Two classes lose their score as well as their rules,
+# and there a gain of half a point did not show on real examples.
+_WORTH_THE_RULES, _WORTH_THE_SCORE = 0.002, 0.01
 _LEAST_BLOCKS, _MOST_BLOCKS, _GATES_A_BLOCK = 24, 128, 8
 _LEAST_SWEEPS, _MOST_SWEEPS, _GATE_SWEEPS = 100, 200, 40_000  # a sweep's time grows with the gates
 _MOST_RUNS, _GATES_IN_ALL_RUNS = 4, 200  # small netlists are quick, and end far apart
@@ -37,11 +40,12 @@ def better_logic(
     """Logic within `budget` that evolved from the design's one stage, if it is clearly better."""
     stage, scaling, unseen = design.classifier, design.scaling, teacher.distillation_set(_JUDGED)
     before = _regret(stage, unseen)
-    if before < 2 * _WORTH_THE_RULES:  # logic seldom halves it
+    worth = _WORTH_THE_SCORE if stage.classes == 2 else _WORTH_THE_RULES
+    if before < 2 * worth:  # logic seldom halves it
         return None
     sweeps = ceil(effort * min(max(_GATE_SWEEPS // budget, _LEAST_SWEEPS), _MOST_SWEEPS))
     logic = _evolved(stage, scaling, teacher, budget, sweeps, np.random.default_rng(seed))
-    return logic if logic and _regret(logic, unseen) < before - _WORTH_THE_RULES else None
+    return logic if logic and _regret(logic, unseen) < before - worth else None
 
 
 def _regret(stage: Classifier, unseen: DistillationSet) -> float:
