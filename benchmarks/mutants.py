@@ -35,7 +35,9 @@ def outcome(design: Design, rtl: Rtl, truth: Behaviour) -> str:
         check = evolith.verify(design, rtl=folder)
     if check.passed:
         return f"passed, {check.proof}"
-    return "failed by a proof" if check.proof == "refuted" else f"failed by simulation, {check.proof}"
+    return (
+        "failed by a proof" if check.proof == "refuted" else f"failed by simulation, {check.proof}"
+    )
 
 
 def main() -> None:
@@ -43,7 +45,7 @@ def main() -> None:
     for seed, (name, design) in enumerate(designs()):
         rtl, ports = emit(design), port_widths(design)
         for mutant in mutants(rtl.verilog, ports, design.takes.is_stream, EACH, seed):
-            truth = behaviour(rtl.verilog, mutant.verilog, ports)
+            truth = behaviour(rtl.verilog, mutant.verilog, ports, design.takes.samples)
             found = outcome(design, replace(rtl, verilog=mutant.verilog), truth)
             counts[truth, found] += 1
             kinds[mutant.kind] += 1

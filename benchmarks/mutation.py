@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from evolith.errors import TimeLimitError
 from evolith.tools import programs
 
 Behaviour = Literal["changed", "equivalent", "unknown"]
@@ -21,7 +22,10 @@ _READ = "read_verilog {}; hierarchy -top classifier; proc -norom; opt_expr; opt_
 _SWAPS = {"add": "sub", "and": "or", "eq": "ne", "gt": "ge", "lt": "le", "xor": "xnor"}
 _SWAPS |= {new: old for old, new in _SWAPS.items()} | {"mul": "add"}
 _RARE_BITS, _RARE_PATTERN = 64, 0x9E3779B97F4A7C15
-_COMPARE = "strash; sim3 -F 200 -W 16 -R 10; dprove -T 20"
+_COMPARE, _COMPARE_S = "strash; sim3 -F 400 -W 16 -R 4; dprove", 30
+_TO_AIGER = """read_verilog m.v; hierarchy -top miter; setattr -mod -unset keep_hierarchy
+proc -norom; flatten; memory -nordff; opt_expr; opt_clean; techmap; dffunmap
+setundef -zero -init -undriven; aigmap; opt_clean; write_aiger -zinit m.aig""".replace("\n", "; ")
 
 
 @dataclass(frozen=True)
@@ -97,33 +101,49 @@ def _declared(ports: Ports) -> str:
     return ", ".join(f"{way} [{bits - 1}:0] {pin}" for pin, (way, bits) in ports.items())
 
 
-def behaviour(original: str, mutant: str, ports: Ports) -> Behaviour:
+def behaviour(original: str, mutant: str, ports: Ports, beats: int | None) -> Behaviour:
     """At the ports, clock by clock from a reset, for any inputs. A payload counts while valid."""
-    inputs = {pin: port for pin, port in ports.items() if port[0] == "input"}
-    lines, seen = [f"module miter ({_declared(inputs)}, output differs);"], []
-    lines += ["reg started = 0; always @(posedge clk) started <= 1;"]
-    for side in ("original", "mutant"):
-        wires = {pin: pin if pin in inputs else f"{side}_{pin}" for pin in ports}
-        wires["rst"] = "rst | !started"
-        outputs = [pin for pin in ports if pin not in inputs]
-        lines += [f"wire [{ports[pin][1] - 1}:0] {wires[pin]};" for pin in outputs]
-        lines += [f"{side} {side}_ ({', '.join(f'.{pin}({wires[pin]})' for pin in ports)});"]
-        wires["o__payload"] = f"{side}_o__valid ? {side}_o__payload : 1'b0"
-        seen.append("{" + ", ".join(wires[pin] for pin in outputs) + "}")
-    lines += [f"assign differs = started && {seen[0]} != {seen[1]};", "endmodule"]
     yosys = programs.require("yosys")
+    texts = _renamed(original, "original"), _renamed(mutant, "mutant"), _miter(ports, beats)
     with programs.workspace() as work:
-        (work / "m.v").write_text(
-            "\n".join([_renamed(original, "original"), _renamed(mutant, "mutant"), *lines])
-        )
-        script = (
-            "read_verilog m.v; hierarchy -top miter; proc -norom; flatten; memory -nordff; "
-            "opt_expr; opt_clean; techmap; dffunmap; setundef -zero -init -undriven; aigmap; "
-            "opt_clean; write_aiger -zinit m.aig"
-        )
-        yosys.run("-qp", script, cwd=work)
+        (work / "m.v").write_text("\n".join(texts))
+        yosys.run("-qp", _TO_AIGER, cwd=work)
         abc = [yosys.path.with_name("yosys-abc"), "-c", f"read m.aig; {_COMPARE}"]
-        said = programs.run(abc, cwd=work, environment=yosys.environment)
+        try:
+            said = programs.run(abc, cwd=work, environment=yosys.environment, limit_s=_COMPARE_S)
+        except TimeLimitError:
+            return "unknown"
     if re.search("was asserted|are not equivalent", said, re.IGNORECASE):
         return "changed"
     return "equivalent" if "are equivalent" in said else "unknown"
+
+
+def _miter(ports: Ports, beats: int | None) -> str:
+    """Any input can occur, but resets, writes and wrong frames are seldom drawn at random."""
+    inputs = {pin: port for pin, port in ports.items() if port[0] == "input"}
+    outputs = [pin for pin in ports if pin not in inputs]
+    driven = {pin: pin for pin in inputs} | {"rst": "rst & &seldom[5:0] | !started"}
+    driven["config__write"] = "config__write & &seldom[9:6]"
+    lines = [
+        f"module miter ({_declared(inputs)}, input [17:0] seldom, output differs);",
+        "reg started = 0; always @(posedge clk) started <= 1;",
+        *(
+            f"wire [{ports[pin][1] - 1}:0] {side}_{pin};"
+            for side in ("original", "mutant")
+            for pin in outputs
+        ),
+    ]
+    if beats:
+        lines += [
+            f"reg [15:0] beat = 0; wire last = (beat == {beats - 1}) ^ &seldom[17:10];",
+            f"always @(posedge clk) if ({driven['rst']}) beat <= 0;",
+            "else if (i__valid & original_i__ready) beat <= last ? 0 : beat + 1;",
+        ]
+        driven["i__payload"] = f"{{last, i__payload[{ports['i__payload'][1] - 2}:0]}}"
+    seen = []
+    for side in ("original", "mutant"):
+        wires = {pin: driven.get(pin, f"{side}_{pin}") for pin in ports}
+        lines += [f"{side} {side}_ ({', '.join(f'.{pin}({wires[pin]})' for pin in ports)});"]
+        wires["o__payload"] = f"{side}_o__valid ? {side}_o__payload : 1'b0"
+        seen.append("{" + ", ".join(wires[pin] for pin in outputs) + "}")
+    return "\n".join([*lines, f"assign differs = started && {seen[0]} != {seen[1]};", "endmodule"])

@@ -31,7 +31,7 @@ class Moment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure:
+class ReplayedFailure:
     """What goes wrong in the last of so many `clocks`, and the moments that lead up to that."""
 
     symptom: str
@@ -45,7 +45,7 @@ class Failure:
 
 def failure_of(
     design: Design, rtl: Rtl, ports: Pins, found: CounterExample, waveform: AnyPath | None
-) -> Failure:
+) -> ReplayedFailure:
     inputs = [port for port, (way, _) in ports.items() if way == "input" and port != "clk"]
     with progress.task("Replaying the counter-example"):
         seen, vcd = play_clocks(
@@ -64,7 +64,7 @@ def failure_of(
     if "o__payload" in wrong:
         given, right = (_label(design, each["o__payload"]) for each in (seen[-1], wrong))
         symptom += f": the circuit gives {given!r} in place of {right!r}"
-    return Failure(
+    return ReplayedFailure(
         symptom=symptom,
         clocks=len(seen),
         start=found.start,

@@ -23,7 +23,7 @@ from evolith.flows.checks import (
     checks_of_runs,
     checks_of_wrong_frames,
 )
-from evolith.flows.counter_example import Failure, failure_of
+from evolith.flows.counter_example import ReplayedFailure, failure_of
 from evolith.flows.exported import Exported, checked_ports, exported_in, netlist_in
 from evolith.flows.lean import made_lean
 from evolith.flows.recorded_proof import record
@@ -68,7 +68,7 @@ class Verification:
     data_samples: int = 0
     proof: Verdict | None = None
     claims: tuple[Claim, ...] = ()
-    counter_example: Failure | None = None
+    counter_example: ReplayedFailure | None = None
     is_recorded: bool = False  # the export's description now carries the verdict
 
     @property

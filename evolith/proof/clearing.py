@@ -1,8 +1,10 @@
 """What reset and `idle` promise about a circuit's state. Each compares two copies of it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from evolith.proof.aig import TRUE, Aig, Automaton, Latch, bits_of
+from evolith.model.design import Design
+from evolith.proof.aig import FALSE, TRUE, Aig, Automaton, Latch, bits_of
 from evolith.proof.influence import changes_of, never_shows
 from evolith.proof.safety import (
     RESET,
@@ -12,15 +14,17 @@ from evolith.proof.safety import (
     first_difference,
     nearest,
     outputs_differ,
+    refuted,
     reset_literals,
 )
-from evolith.proof.solver import Clocks, Solver
+from evolith.proof.solver import Clocks, Solver, UndecidedError, port_values
 from evolith.proof.verdict import Claim, CounterExample
 
 _START = "$start"  # the input from which the first copy takes its state
+_MOST_NODES = 2**21  # of one decision, unrolled
 
 
-def reset_claim(circuit: Automaton, solver: Solver, decision_clocks: int) -> Claim:
+def reset_claim(design: Design, circuit: Automaton, solver: Solver, decision_clocks: int) -> Claim:
     """A flip-flop that reset leaves alone must not matter until it has been loaded."""
     claim = Claim("reset", "from any state, reset gives the cleared state", "proved")
     loose = {latch.literal for latch in circuit.latches} - reset_literals(circuit)
@@ -45,7 +49,11 @@ def reset_claim(circuit: Automaton, solver: Solver, decision_clocks: int) -> Cla
             {name: bit for each, bit in changed if bit != each.start for name in each.names},
         )
 
-    return checked(claim, _from_any_state(circuit), solver, decision_clocks, explained)
+    watched = _from_any_state(circuit)
+    with suppress(UndecidedError):
+        if found := _in_first_decision(design, watched, solver, decision_clocks):
+            return refuted(claim, watched, found, explained)
+    return checked(claim, watched, solver, decision_clocks, explained)
 
 
 def idle_claim(circuit: Automaton, solver: Solver, decision_clocks: int) -> Claim:
@@ -85,6 +93,32 @@ def _from_any_state(circuit: Automaton) -> Automaton:
         latches.append(Latch(literal, aig.mux(begun, next_, literal), value))
     bad = aig.both(begun, aig.some(outputs_differ(aig, seen, wanted).values()))
     return Automaton(aig, inputs | {_START: start}, {"bad": [bad]}, latches)
+
+
+def _in_first_decision(
+    design: Design, watched: Automaton, solver: Solver, decision_clocks: int
+) -> Clocks | None:
+    """A difference in the decision after the reset, if nothing stalls it.
+
+    The control is then constant, so this reaches across a frame, as a model checker cannot.
+    """
+    aig, state, beats = Aig(), watched.start, design.takes.samples or 1
+    clocks, differences = [], []
+    for clock in range(decision_clocks + 1):
+        levels = {"rst": FALSE, "i__valid": int(0 < clock <= beats), "o__ready": TRUE}
+        inputs = watched.free_inputs(aig) | {port: [level] for port, level in levels.items()}
+        if design.registers():
+            inputs["config__write"] = [FALSE]
+        if design.takes.is_stream:
+            inputs["i__payload"][-1] = int(clock == beats)
+        outputs, state = watched.step(aig, inputs, state)
+        clocks.append(inputs)
+        differences += outputs["bad"]
+        if aig.size > _MOST_NODES:
+            return None
+    if (found := solver.satisfy(aig, differences)) is None:
+        return None
+    return [port_values(inputs, found | {TRUE: 1}) for inputs in clocks]
 
 
 def _with_stopped_clock(circuit: Automaton) -> Automaton:

@@ -15,7 +15,7 @@ _COLUMNS = [sum((row >> n & 1) << row for row in range(_ROWS)) for n in range(_W
 _ONES = (1 << _ROWS) - 1
 
 
-class WeightedSum(NamedTuple):
+class BitHeap(NamedTuple):
     """A constant, plus the weight of each literal that is true, in so many bits."""
 
     weights: Mapping[int, int]
@@ -34,7 +34,7 @@ class WeightedSum(NamedTuple):
         return numbers[0]
 
 
-def compressed(aig: Aig, gates: Sequence[int], whole: WeightedSum) -> WeightedSum:
+def compressed(aig: Aig, gates: Sequence[int], whole: BitHeap) -> BitHeap:
     """The same sum, as far into `gates` as adders are found. A part of a wide adder can look like
     a narrow one, but then other gates read more of it than its outputs."""
     readers = defaultdict(set)
@@ -58,7 +58,7 @@ def compressed(aig: Aig, gates: Sequence[int], whole: WeightedSum) -> WeightedSu
                 constant += adder.constant
         if weights == whole.weights:
             break
-        whole = WeightedSum(weights, constant, whole.bits)
+        whole = BitHeap(weights, constant, whole.bits)
     return whole
 
 
@@ -84,8 +84,8 @@ def _candidates(
 
 
 def _adder(
-    aig: Aig, inputs: Sequence[int], inside: Sequence[int], whole: WeightedSum
-) -> WeightedSum | None:
+    aig: Aig, inputs: Sequence[int], inside: Sequence[int], whole: BitHeap
+) -> BitHeap | None:
     """The share that `inputs` have of the sum, in fewer bits, if those are among the gates."""
     tables = {}
     for literal, column in zip(inputs, _COLUMNS, strict=False):
@@ -104,7 +104,7 @@ def _adder(
         }
         given = {known.get(table, -1): weight for weight, table in digits.items() if table}
         if -1 not in given and len(given) == sum(map(bool, digits.values())) <= len(inputs):
-            return WeightedSum(given, -added, whole.bits)
+            return BitHeap(given, -added, whole.bits)
     return None
 
 

@@ -133,7 +133,7 @@ def _miter(source: Automaton, mapped: Automaton) -> Automaton:
     aig = Aig()
     ports, (started,) = _shared_inputs(source, aig), aig.free(1)
     unknown = aig.free(len(mapped.inputs[UNDEFINED]))  # the synthesized Verilog has none
-    inputs = ports | {"rst": [aig.either(*ports["rst"], started ^ 1)], "clk": [TRUE]}
+    inputs = ports | {"rst": [aig.either(started ^ 1, *ports["rst"])], "clk": [TRUE]}
     latches, seen = [Latch(started, TRUE)], []
     for circuit, own in ((source, {}), (mapped, {UNDEFINED: unknown})):
         state = aig.free(len(circuit.latches))

@@ -69,7 +69,7 @@ def port_claims(
     proviso = ""
     if design.registers() and timing & configuration_of(circuit):
         circuit, proviso = unwritten(cleared(circuit)), ", with the trained program"
-    provers: list[Prover] = [partial(delivery_claim, design), reset_claim]
+    provers: list[Prover] = [partial(delivery_claim, design), partial(reset_claim, design)]
     for prover in provers + [idle_claim] * ("idle" in circuit.outputs):
         claim = prover(circuit, solver, decision_clocks)
         yield replace(claim, statement=claim.statement + proviso)

@@ -49,7 +49,7 @@ def register_name(address: int) -> str:
     return f"register{address}"
 
 
-class Link(NamedTuple):
+class StageLink(NamedTuple):
     """A stream. Its words are `function(sources)`, and whatever takes it assigns `ready`.
 
     A pipeline only delays the sources, so the reference need not know where its ranks lie.
@@ -63,11 +63,11 @@ class Link(NamedTuple):
     def words(self) -> Values:
         return self.function(self.sources)
 
-    def through(self, function: Callable[[Values], Values]) -> "Link":
+    def through(self, function: Callable[[Values], Values]) -> "StageLink":
         return self._replace(function=lambda sources: function(self.function(sources)))
 
-    def worked_out(self) -> "Link":
-        return Link(self.valid, self.ready, self.words())
+    def worked_out(self) -> "StageLink":
+        return StageLink(self.valid, self.ready, self.words())
 
 
 def reference_verilog(design: Design) -> str:
@@ -129,12 +129,12 @@ class _Writer:
             module.load(values[-1], data, write & address.equals(number), start)
         return values
 
-    def _link(self, valid: Integer, sources: Values) -> Link:
+    def _link(self, valid: Integer, sources: Values) -> StageLink:
         ready = self.module.unassigned()
         self.busy.append(valid & ready)
-        return Link(valid, ready, sources)
+        return StageLink(valid, ready, sources)
 
-    def _stage(self, link: Link, stage: Stage, registers: Values) -> Link:
+    def _stage(self, link: StageLink, stage: Stage, registers: Values) -> StageLink:
         if isinstance(stage, StateMachine):
             return self._machine(link, stage)
         link = self._delayed(link, stage.latency(self.design.form))
@@ -142,14 +142,14 @@ class _Writer:
             last = self.module.register(0, 1)
             raised = alarm_raised(stage, link.words(), registers, last)
             self.module.load(last, raised, link.valid & link.ready, stage.start)
-            return Link(link.valid, link.ready, [raised])
+            return StageLink(link.valid, link.ready, [raised])
         if isinstance(stage, ClassifierBank):  # it is only ready for an example that is offered
             after = self._link(link.valid, link.sources)
             self.module.assign(link.ready, after.valid & after.ready)
             link = link._replace(ready=after.ready)
         return link.through(lambda words: results(stage, words, registers))
 
-    def _delayed(self, link: Link, ranks: int) -> Link:
+    def _delayed(self, link: StageLink, ranks: int) -> StageLink:
         """By so many ranks of registers, which all stall together."""
         if not ranks:
             return link
@@ -162,7 +162,7 @@ class _Writer:
             valid, sources = self._flag(valid, link.ready), copies
         return self._offered(link, valid, sources)._replace(function=link.function)
 
-    def _machine(self, link: Link, machine: StateMachine) -> Link:
+    def _machine(self, link: StageLink, machine: StateMachine) -> StageLink:
         module, count = self.module, len(machine.states)
         states = [module.register(low, high) for low, high, _ in machine.states]
         step = evaluate(machine.step, [*link.words(), *states])
@@ -177,7 +177,7 @@ class _Writer:
         self.module.load(self.held[-1], valid, ready, 0)
         return self.held[-1]
 
-    def _offered(self, before: Link, valid: Integer, sources: Sequence[Integer]) -> Link:
+    def _offered(self, before: StageLink, valid: Integer, sources: Sequence[Integer]) -> StageLink:
         """The stage is ready if it offers nothing, or if that is being taken."""
         link = self._link(valid, sources)
         self.module.assign(before.ready, valid.equals(0) | link.ready)

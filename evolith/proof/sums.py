@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolith.proof.aig import FALSE, Aig, number_of
-from evolith.proof.compressors import WeightedSum, compressed
+from evolith.proof.compressors import BitHeap, compressed
 from evolith.proof.solver import Solver, UndecidedError
 
 _LANES = 4096
@@ -99,7 +99,7 @@ class _Finder:
                 return dict(compress(pairs.items(), self._are_equal(same, at, solver)))
         return dict(compress(pairs.items(), self._are_equal([*pairs.items()], self.terms, solver)))
 
-    def _weighed(self, marked: MarkedSum) -> WeightedSum:
+    def _weighed(self, marked: MarkedSum) -> BitHeap:
         """What the sum seems to be, from its results with no term true, and with each alone."""
         terms = list(dict.fromkeys(term for term in marked.terms if term & ~1))
         ones = (2 << len(terms)) - 1
@@ -114,7 +114,7 @@ class _Finder:
         for term, step in zip(terms, steps, strict=True):
             if step:
                 weights[term ^ (step < 0)] = abs(step)
-        return WeightedSum(weights, constant + sum(min(s, 0) for s in steps), len(marked.results))
+        return BitHeap(weights, constant + sum(min(s, 0) for s in steps), len(marked.results))
 
     def _suggested(self, marked: MarkedSum) -> dict[int, int]:
         """By simulation."""

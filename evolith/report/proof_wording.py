@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from evolith.flows.counter_example import Failure, Moment
+    from evolith.flows.counter_example import Moment, ReplayedFailure
     from evolith.flows.verify import Verification
 
 _MOST_MOMENTS = 16
@@ -29,7 +29,7 @@ def proof_headline(check: "Verification") -> str:
     }[check.proof]
 
 
-def _failure_lines(failure: "Failure") -> list[str]:
+def _failure_lines(failure: "ReplayedFailure") -> list[str]:
     lines = [f"In clock {failure.clocks}, {failure.symptom}. This leads up to it:"]
     if failure.start:
         bits = [f"{name} = {bit}" for name, bit in failure.start.items()]

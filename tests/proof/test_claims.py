@@ -48,7 +48,7 @@ def edited(name, *edits):
 def claim_of(kind, name, *edits):
     design, solver, rtl = DESIGNS[name], Solver(), edited(name, *edits)
     given = solver.read(rtl.verilog, rtl.name), solver, rtl.latency + (design.takes.samples or 1)
-    if kind in (reset_claim, idle_claim):
+    if kind is idle_claim:
         return kind(*given)
     return kind(design, *given)
 

@@ -9,11 +9,11 @@ from evolith.model.graph.operators import OPERATORS
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
 from evolith.proof.frames.algebra import Term
-from evolith.proof.frames.cells import Cells
+from evolith.proof.frames.cells import WordCells
 from evolith.proof.frames.graphs import graph_outputs
 from evolith.proof.frames.lemmas import Cone, Lemmas
 from evolith.proof.frames.matching import Matcher
-from evolith.proof.frames.netlist import LOWERING, Clock, WordNetlist
+from evolith.proof.frames.netlist import LOWERING, Cycle, WordNetlist
 from evolith.proof.frames.words import UNKNOWN, Words, constant
 from evolith.proof.solver import Solver
 from tests.support import icarus
@@ -77,11 +77,11 @@ def test_cells_equal_icarus_on_constants_symbols_and_unknowns(tmp_path):
     expected = np.array(icarus(tmp_path, "all.v").split(), int).reshape(len(rows), -1)
 
     words = Words(Matcher(Solver()))
-    netlist = WordNetlist(Solver().read_cells(verilog, "top", LOWERING), Cells(words))
+    netlist = WordNetlist(Solver().read_cells(verilog, "top", LOWERING), WordCells(words))
     widths = netlist.input_bits
 
     def run(values):
-        clock = Clock(netlist, (), {n: words.wires(v, widths[n]) for n, v in values.items()})
+        clock = Cycle(netlist, (), {n: words.wires(v, widths[n]) for n, v in values.items()})
         return [clock.output(name) for name, _, _ in outputs]
 
     symbolic = run(dict(zip("abc", inputs_of(words.terms), strict=True)))

@@ -3,7 +3,7 @@
 import pytest
 
 from evolith.proof.aig import Aig
-from evolith.proof.compressors import WeightedSum
+from evolith.proof.compressors import BitHeap
 from evolith.proof.solver import Solver
 from evolith.proof.sums import MarkedSum, satisfy_by_parts
 
@@ -24,7 +24,7 @@ def heap_sum(aig, bits):
 def test_a_heap_of_adders_is_compared_with_a_plain_sum(is_broken):
     aig = Aig()
     terms, limit = aig.free(100), aig.free(7)
-    plain = WeightedSum(dict.fromkeys(terms, 1), 0, 7).built(aig)
+    plain = BitHeap(dict.fromkeys(terms, 1), 0, 7).built(aig)
     heap = heap_sum(aig, terms)
     heap[0] = aig.xor(heap[0], aig.every(aig.free(30)) * is_broken)
     differ = aig.xor(aig.differ(plain, limit), aig.differ(heap, limit))

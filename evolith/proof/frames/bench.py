@@ -7,10 +7,10 @@ from evolith.model.design import Design
 from evolith.model.lean import TrimmedPort
 from evolith.model.port import Integers, Port
 from evolith.proof.frames.algebra import Term
-from evolith.proof.frames.cells import Cells
+from evolith.proof.frames.cells import WordCells
 from evolith.proof.frames.matching import Matcher
 from evolith.proof.frames.model import SymbolicModel
-from evolith.proof.frames.netlist import Clock, Registers, WordNetlist
+from evolith.proof.frames.netlist import Cycle, Registers, WordNetlist
 from evolith.proof.frames.words import Wires, Words, constant
 from evolith.proof.solver import Solver
 
@@ -38,7 +38,7 @@ class SymbolicBench:
         self.beats = self.port.samples or 1
         self.matcher = Matcher(solver)
         self.terms, self.words = self.matcher.terms, Words(self.matcher)
-        cells = Cells(self.words)
+        cells = WordCells(self.words)
         self.netlist = WordNetlist(module, cells)
         self.model = SymbolicModel(design, cells, solver, len(trials))
 
@@ -71,6 +71,6 @@ class SymbolicBench:
             )
         return ports | {"rst": (move.rst,), "i__payload": payload}
 
-    def clock(self, registers: Registers, inputs: Mapping[str, Wires]) -> Clock:
+    def clock(self, registers: Registers, inputs: Mapping[str, Wires]) -> Cycle:
         self.solver.check_time()
-        return Clock(self.netlist, registers, inputs)
+        return Cycle(self.netlist, registers, inputs)

@@ -23,20 +23,20 @@ _COMPARISONS: dict[str, Callable[[Terms, Value, Value], Value]] = {
 _SHIFTS = ("$shl", "$sshl", "$shr", "$sshr", "$shift", "$shiftx")
 
 
-class Cell(NamedTuple):
+class WordCell(NamedTuple):
     kind: str
     width: int
     is_a_signed: bool
     is_b_signed: bool
 
 
-class Cells:
+class WordCells:
     """An output is unknown wherever it could depend on an unknown input."""
 
     def __init__(self, words: Words) -> None:
         self.words, self.terms = words, words.terms
 
-    def output(self, cell: Cell, a: Wires, b: Wires = ()) -> Wires:
+    def output(self, cell: WordCell, a: Wires, b: Wires = ()) -> Wires:
         kind, width = cell.kind, cell.width
         a, b = self.words.matched(a), self.words.matched(b)
         if kind in _SHIFTS:
@@ -126,7 +126,7 @@ class Cells:
         operands = (self.words.integer(each, None) for each in (a, b))
         return self.words.wires(self.terms.bitwise(operator, *operands), len(a))
 
-    def _shifted(self, cell: Cell, a: Wires, places: Wires) -> Wires:
+    def _shifted(self, cell: WordCell, a: Wires, places: Wires) -> Wires:
         kind = cell.kind
         if kind in ("$shift", "$shiftx") and cell.is_b_signed and places[-1]:
             return (UNKNOWN,) * cell.width  # the place may be negative

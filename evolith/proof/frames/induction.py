@@ -23,7 +23,7 @@ _STATES_PER_CLOCK = 100  # of a decision; an intact circuit has up to 40
 Role = Literal["other", "before", "watched"]  # the one before leaves what the stages keep
 
 
-class State(NamedTuple):
+class ControlState(NamedTuple):
     registers: Registers
     flight: tuple[Role, ...] = ()  # the examples that were begun, and have no result yet
     beat: int = 0  # of the example that is being sent
@@ -51,8 +51,8 @@ class Induction:
         unknown = [(UNKNOWN,) * word.bits for word in bench.port.words]
         self._other = [bench.payload(unknown, beat) for beat in range(bench.beats)]
         self._watched = [bench.beat(self._example, beat) for beat in range(bench.beats)]
-        self._paths: dict[State, tuple[State | None, Sequence[Move]]] = {}
-        self._quiet: list[State] = []
+        self._paths: dict[ControlState, tuple[ControlState | None, Sequence[Move]]] = {}
+        self._quiet: list[ControlState] = []
         self._class: Value = 0
         self._next: Kept = []
         self._most = 0
@@ -66,7 +66,7 @@ class Induction:
         self._most += len(self._paths)
         waiting = deque(self._after(writes) if self._paths else self._after_reset())
         self._class, self._next = bench.model.decision(self._example, self._symbols)
-        self._quiet, stalled = [], dict[State, State]()
+        self._quiet, stalled = [], dict[ControlState, ControlState]()
         while waiting:
             state = waiting.popleft()
             if not state.flight:
@@ -80,21 +80,21 @@ class Induction:
                     stalled[state] = following
         self._check_progress(stalled)
 
-    def _after_reset(self) -> Iterator[State]:
+    def _after_reset(self) -> Iterator[ControlState]:
         bench = self.bench
         registers = bench.clock(bench.netlist.unknown, bench.inputs(RESET, ())).following()
-        self._paths[State(registers)] = None, [RESET]
-        yield State(registers)
+        self._paths[ControlState(registers)] = None, [RESET]
+        yield ControlState(registers)
         if bench.design.has_state:
             if not all(kept.hold(registers, kept.start) for kept in self._kept):
                 raise OpenError("reset was not shown to clear what it keeps", [RESET])
             for kept, symbols in zip(self._kept, self._symbols, strict=True):
                 registers = kept.assumed(registers, symbols)
-            first = State(registers, is_due=True)
+            first = ControlState(registers, is_due=True)
             self._paths[first] = None, [RESET]
             yield first
 
-    def _after(self, writes: Sequence[Write]) -> Iterator[State]:
+    def _after(self, writes: Sequence[Write]) -> Iterator[ControlState]:
         moves = [Move(write=write) for write in writes]
         clocks = [self.bench.inputs(move, ()) for move in moves]
         for state in self._quiet:
@@ -105,7 +105,7 @@ class Induction:
             if self._is_new(following, state, moves):
                 yield following
 
-    def _moves(self, state: State) -> Iterator[tuple[Move, State]]:
+    def _moves(self, state: ControlState) -> Iterator[tuple[Move, ControlState]]:
         """Each with the state in which any example that it begins has its role."""
         roles: tuple[Role, ...] = ("other", "before" if self.bench.design.has_state else "watched")
         if state.is_due or "watched" in state.flight:
@@ -118,7 +118,9 @@ class Induction:
                 flight = *state.flight, role
                 yield Move(valid, ready), state._replace(flight=flight, is_due=role == "before")
 
-    def _step(self, origin: State, move: Move, state: State) -> tuple[State | None, bool]:
+    def _step(
+        self, origin: ControlState, move: Move, state: ControlState
+    ) -> tuple[ControlState | None, bool]:
         """No state follows the watched result. The flag says whether either stream moved."""
         bench, (registers, flight, beat, _, is_due, configuration) = self.bench, state
 
@@ -148,10 +150,10 @@ class Induction:
         if gives and flight[0] == "watched":
             self._check_result(clock.output("o__payload"), origin, move)
             return None, True
-        following = State(registers, flight[gives:], beat, is_offered, is_due, configuration)
+        following = ControlState(registers, flight[gives:], beat, is_offered, is_due, configuration)
         return following, bool(takes or gives)
 
-    def _check_result(self, wires: Wires, origin: State, move: Move) -> None:
+    def _check_result(self, wires: Wires, origin: ControlState, move: Move) -> None:
         if UNKNOWN in wires:
             cause = "a class may depend on an earlier example, or on the state before reset"
         elif not self.bench.words.spell(wires, self._class):
@@ -160,7 +162,7 @@ class Induction:
             return
         raise OpenError(cause, [*self._moves_to(origin), move])
 
-    def _check_progress(self, stalled: dict[State, State]) -> None:
+    def _check_progress(self, stalled: dict[ControlState, ControlState]) -> None:
         """With a ready sink, and a source that gives what is needed, some beat must move."""
         while stalled:
             start, state = stalled.popitem()
@@ -171,14 +173,14 @@ class Induction:
             if state in seen:
                 raise OpenError("it may hang", self._moves_to(state))
 
-    def _is_new(self, state: State, origin: State, moves: Sequence[Move]) -> bool:
+    def _is_new(self, state: ControlState, origin: ControlState, moves: Sequence[Move]) -> bool:
         known = len(self._paths)
         self._paths.setdefault(state, (origin, moves))
         if known > self._most:
             raise OpenError(f"it has more than {self._most:,} states of control", [RESET])
         return len(self._paths) > known
 
-    def _moves_to(self, state: State | None) -> list[Move]:
+    def _moves_to(self, state: ControlState | None) -> list[Move]:
         backwards: list[Move] = []
         while state:
             state, moves = self._paths[state]

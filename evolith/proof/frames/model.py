@@ -8,9 +8,9 @@ import numpy as np
 from evolith.model.design import Design
 from evolith.model.stages.alarm import Alarm
 from evolith.proof.frames.algebra import Term, Terms, Value
-from evolith.proof.frames.cells import Cells
+from evolith.proof.frames.cells import WordCells
 from evolith.proof.frames.graphs import graph_outputs
-from evolith.proof.frames.netlist import LOWERING, Clock, WordNetlist
+from evolith.proof.frames.netlist import LOWERING, Cycle, WordNetlist
 from evolith.proof.frames.words import Wires
 from evolith.proof.functions import alarm_raised, results
 from evolith.proof.solver import Solver
@@ -26,7 +26,7 @@ def kept_after_reset(design: Design) -> Kept:
 class SymbolicModel:
     """The classifier's registers may be given symbols, so that one proof covers all values."""
 
-    def __init__(self, design: Design, cells: Cells, solver: Solver, trials: int) -> None:
+    def __init__(self, design: Design, cells: WordCells, solver: Solver, trials: int) -> None:
         self._trained, self._cells, self._solver, self._trials = design, cells, solver, trials
         self._registers = design.registers()
         self._values: list[Value] = [register.value for register in self._registers]
@@ -76,7 +76,7 @@ class SymbolicModel:
             for n, value in enumerate(values)
         }
         with words.matcher.learning():
-            return words.integer(Clock(netlist, (), inputs).output("y"), False)
+            return words.integer(Cycle(netlist, (), inputs).output("y"), False)
 
     @cached_property
     def _classifier(self) -> WordNetlist:

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from evolith.proof.frames.cells import Cell, Cells
+from evolith.proof.frames.cells import WordCell, WordCells
 from evolith.proof.frames.words import UNKNOWN, Wires
 from evolith.proof.solver import UndecidedError
 
@@ -24,14 +24,14 @@ _LAZY = ("$mux", "$pmux")
 
 
 class _Node(NamedTuple):
-    cell: Cell
+    cell: WordCell
     inputs: list[_Connection]
 
 
 class WordNetlist:
     """Its nodes are the registers, the input ports, the cells and the constants, in that order."""
 
-    def __init__(self, module: Mapping[str, Any], cells: Cells) -> None:
+    def __init__(self, module: Mapping[str, Any], cells: WordCells) -> None:
         self.cells, self._names = cells, module["netnames"]
         found = [cell for cell in module["cells"].values() if cell["type"] not in _UNREAD]
         registers = [cell for cell in found if "Q" in cell["connections"]]
@@ -82,7 +82,7 @@ class WordNetlist:
     def _node(self, cell: Mapping[str, Any]) -> _Node:
         nets, parameters = cell["connections"], cell["parameters"]
         signs = (bool(int(parameters.get(f"{port}_SIGNED", "0"), 2)) for port in "AB")
-        own = Cell(cell["type"], len(nets["Y"]), *signs)
+        own = WordCell(cell["type"], len(nets["Y"]), *signs)
         if own.kind in _LAZY:  # the select, the default, and a case for each bit of the select
             cases = (nets["B"][n : n + own.width] for n in range(0, len(nets["B"]), own.width))
             return _Node(own, list(map(self._connection, [nets["S"], nets["A"], *cases])))
@@ -119,7 +119,7 @@ class WordNetlist:
         return {n: pickers[masks[n]] for n in self.nodes}
 
 
-class Clock:
+class Cycle:
     """One cycle. It computes only what is asked for, and nothing that an earlier one did."""
 
     def __init__(

@@ -13,7 +13,7 @@ from evolith.proof.frames.claim import trials_for
 from evolith.proof.frames.graphs import graph_outputs
 from evolith.proof.frames.kept import KeptRegisters
 from evolith.proof.frames.model import kept_after_reset
-from evolith.proof.frames.netlist import LOWERING, Clock, Registers
+from evolith.proof.frames.netlist import LOWERING, Cycle, Registers
 from evolith.proof.frames.words import Wires
 from evolith.proof.solver import Solver, UndecidedError
 from evolith.proof.verdict import Claim
@@ -88,7 +88,7 @@ class _CutRun:
         self._state = self._kept.symbols()
         self._registers = self._kept.assumed(self._registers, self._state)
 
-    def _clock(self, move: Move, payload: Wires, trigger: int) -> Clock:
+    def _clock(self, move: Move, payload: Wires, trigger: int) -> Cycle:
         inputs = self._bench.inputs(move, payload) | {"ends.i": (trigger,)}
         clock = self._bench.clock(self._registers, inputs)
         self._registers, self.clocks = clock.following(), self.clocks + 1

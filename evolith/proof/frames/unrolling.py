@@ -11,7 +11,7 @@ from evolith.proof.frames.algebra import Term, Value
 from evolith.proof.frames.bench import Move, SymbolicBench
 from evolith.proof.frames.lemmas import Cone, Witness
 from evolith.proof.frames.model import kept_after_reset
-from evolith.proof.frames.netlist import Clock
+from evolith.proof.frames.netlist import Cycle
 from evolith.proof.frames.refuting import Refuter
 from evolith.proof.frames.words import UNKNOWN, Wires
 from evolith.proof.solver import UndecidedError
@@ -94,7 +94,7 @@ class Unrolling:
                 yield Expectation("o__valid", (0,), 1, "it takes examples and gives no result")
             registers = clock.following()
 
-    def _handshake(self, clock: Clock, port: str) -> Generator[Expectation, None, int]:
+    def _handshake(self, clock: Cycle, port: str) -> Generator[Expectation, None, int]:
         """Its usual value, which it must have whatever the data is."""
         wires = clock.output(port)
         value = 0 if UNKNOWN in wires else self._bench.words.integer(wires, False)
