@@ -1,10 +1,14 @@
 """What reset and `idle` promise about a circuit's state. Each compares two copies of it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from evolith.model.design import Design
-from evolith.proof.aig import FALSE, TRUE, Aig, Automaton, Latch, bits_of
+from evolith.model.trials import close_calls, varied
+from evolith.proof.aig import TRUE, Aig, Automaton, Latch, bits_of, number_of
 from evolith.proof.influence import changes_of, never_shows
 from evolith.proof.safety import (
     RESET,
@@ -17,11 +21,11 @@ from evolith.proof.safety import (
     refuted,
     reset_literals,
 )
-from evolith.proof.solver import Clocks, Solver, UndecidedError, port_values
+from evolith.proof.solver import Clocks, Solver
 from evolith.proof.verdict import Claim, CounterExample
 
 _START = "$start"  # the input from which the first copy takes its state
-_MOST_NODES = 2**21  # of one decision, unrolled
+_LANES = 1024
 
 
 def reset_claim(design: Design, circuit: Automaton, solver: Solver, decision_clocks: int) -> Claim:
@@ -50,9 +54,8 @@ def reset_claim(design: Design, circuit: Automaton, solver: Solver, decision_clo
         )
 
     watched = _from_any_state(circuit)
-    with suppress(UndecidedError):
-        if found := _in_first_decision(design, watched, solver, decision_clocks):
-            return refuted(claim, watched, found, explained)
+    if design.takes.is_stream and (found := _in_first_decision(design, watched, decision_clocks)):
+        return refuted(claim, watched, found, explained)
     return checked(claim, watched, solver, decision_clocks, explained)
 
 
@@ -95,30 +98,31 @@ def _from_any_state(circuit: Automaton) -> Automaton:
     return Automaton(aig, inputs | {_START: start}, {"bad": [bad]}, latches)
 
 
-def _in_first_decision(
-    design: Design, watched: Automaton, solver: Solver, decision_clocks: int
-) -> Clocks | None:
-    """A difference in the decision after the reset, if nothing stalls it.
+def _in_first_decision(design: Design, watched: Automaton, decision_clocks: int) -> Clocks | None:
+    """Close calls after a reset from random states. A model checker cannot see across a frame."""
+    rng = np.random.default_rng(0)
+    examples = close_calls(design, varied(design.takes, rng), _LANES // 2, rng)
+    beats = design.takes.to_bits(examples).transpose(1, 2, 0)
+    lanes = len(examples)
+    high = (1 << lanes) - 1
 
-    The control is then constant, so this reaches across a frame, as a model checker cannot.
-    """
-    aig, state, beats = Aig(), watched.start, design.takes.samples or 1
-    clocks, differences = [], []
-    for clock in range(decision_clocks + 1):
-        levels = {"rst": FALSE, "i__valid": int(0 < clock <= beats), "o__ready": TRUE}
-        inputs = watched.free_inputs(aig) | {port: [level] for port, level in levels.items()}
-        if design.registers():
-            inputs["config__write"] = [FALSE]
-        if design.takes.is_stream:
-            inputs["i__payload"][-1] = int(clock == beats)
-        outputs, state = watched.step(aig, inputs, state)
-        clocks.append(inputs)
-        differences += outputs["bad"]
-        if aig.size > _MOST_NODES:
-            return None
-    if (found := solver.satisfy(aig, differences)) is None:
-        return None
-    return [port_values(inputs, found | {TRUE: 1}) for inputs in clocks]
+    def packed(bits: NDArray[Any]) -> list[int]:
+        return [int.from_bytes(row, "little") for row in np.packbits(bits, 1, bitorder="little")]
+
+    clocks = [{_START: packed(rng.integers(2, size=(len(watched.inputs[_START]), lanes)))}]
+    clocks += [{"i__valid": [high], "i__payload": packed(beat)} for beat in beats]
+    clocks += [{} for _ in range(decision_clocks - len(beats))]
+    state = [bit * high for bit in watched.start]
+    for inputs in clocks:
+        values = watched.aig.simulate(watched.bound(inputs, state), lanes)
+        state = [values[latch.next] for latch in watched.latches]
+        if differing := values[watched.outputs["bad"][0]]:
+            lane = differing.bit_length() - 1
+            return [
+                {port: number_of(bit >> lane & 1 for bit in bits) for port, bits in each.items()}
+                for each in clocks
+            ]
+    return None
 
 
 def _with_stopped_clock(circuit: Automaton) -> Automaton:

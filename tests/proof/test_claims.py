@@ -3,10 +3,12 @@
 import re
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import evolith
 from evolith.flows.lean import made_lean
 from evolith.hw.verilog import emit
 from evolith.model.graph_builder import Builder
@@ -30,6 +32,7 @@ def comparison(pipeline=0):
 
 
 DESIGNS = CASES | {"table": comparison(), "pipeline": comparison(2)}
+DESIGNS["bands"] = evolith.load(Path(__file__).parents[1] / "fixtures/bands-linear-svm.design.json")
 
 
 @cache
@@ -161,6 +164,12 @@ def test_time_runs_out(monkeypatch):
 def test_a_register_without_its_reset_is_found():
     edit = r"(o__valid <= )(\S+ );", r"\1sample__ready ? sample__valid : o__valid;"
     assert "o__valid still depends" in symptom(claim_of(reset_claim, "table", edit))
+
+
+def test_so_is_a_sum_that_shows_only_a_whole_frame_later():
+    found = claim_of(reset_claim, "bands", (r"if \(rst\)( begin\s+\S+ += 8'h00)", r"if (0)\1"))
+    assert "o__payload still depends" in symptom(found)
+    assert len(found.counter_example.clocks) > DESIGNS["bands"].takes.samples
 
 
 def test_so_is_one_that_only_its_initial_value_sets():
