@@ -10,7 +10,7 @@ from numba import njit, uint64
 from numpy.typing import NDArray
 
 from evolith.evo.bits import count_ones
-from evolith.evo.logic.netlist import Flags, Netlist, gate_count, phases_of, tidied
+from evolith.evo.logic.netlist import Flags, GateList, gate_count, phases_of, tidied
 from evolith.evo.logic.stakes import (
     BLOCK,
     WORDS,
@@ -36,14 +36,14 @@ _SURE, _PRECISION = 1.25, 0.4  # standard errors; and gates
 
 @njit(cache=True)
 def walk(
-    netlist: Netlist,
+    netlist: GateList,
     blocks: Blocks,
     steps: int,
     price: float,
     heat: float,
     free: int,
     rng: np.random.Generator,
-) -> Netlist:
+) -> GateList:
     """`price` and `heat` are error rates. Only gates beyond the `free` ones have the price, or a
     high one would make it pay to remove the whole circuit."""
     count = len(blocks.inputs)
@@ -71,7 +71,7 @@ def walk(
 
 
 @njit(cache=True)
-def _random_cut(netlist: Netlist, varies: Flags, rng: np.random.Generator) -> Cut:
+def _random_cut(netlist: GateList, varies: Flags, rng: np.random.Generator) -> Cut:
     """One pin, or all that read a gate."""
     gates, first, outputs = netlist
     reader = first + int(rng.random() * (len(gates) - first))
@@ -91,7 +91,7 @@ def _random_cut(netlist: Netlist, varies: Flags, rng: np.random.Generator) -> Cu
 
 
 @njit(cache=True)
-def _random_base(netlist: Netlist, net: int, rng: np.random.Generator) -> int:
+def _random_base(netlist: GateList, net: int, rng: np.random.Generator) -> int:
     for chance in (0.7, 0.15):
         if net < netlist.first or rng.random() > chance:
             break
@@ -101,7 +101,7 @@ def _random_base(netlist: Netlist, net: int, rng: np.random.Generator) -> int:
 
 @njit(cache=True)
 def _scan(
-    netlist: Netlist, cut: Cut, base: int, blocks: Blocks, numbers: Integers
+    netlist: GateList, cut: Cut, base: int, blocks: Blocks, numbers: Integers
 ) -> tuple[Integers, int]:
     """Nets × the base's two levels: the examples at stake on which that net has the wrong level."""
     misses = np.zeros((len(netlist.gates), 2), np.int64)
@@ -121,7 +121,7 @@ def _scan(
 
 
 @njit(cache=True)
-def _revived(netlist: Netlist, cut: Cut) -> tuple[Integers, int]:
+def _revived(netlist: GateList, cut: Cut) -> tuple[Integers, int]:
     """For each net, about how many of the gates that the cut frees it needs; and all of those."""
     gates, first, outputs = netlist
     is_needed = np.arange(len(gates)) >= len(gates) - outputs
@@ -138,7 +138,7 @@ def _revived(netlist: Netlist, cut: Cut) -> tuple[Integers, int]:
 
 @njit(cache=True)
 def _shortlist(
-    netlist: Netlist,
+    netlist: GateList,
     cut: Cut,
     base: int,
     misses: Integers,
@@ -196,7 +196,7 @@ def _best_of_form(
 
 @njit(cache=True)
 def _proven(
-    netlist: Netlist,
+    netlist: GateList,
     cut: Cut,
     moves: Moves,
     needed: Floats,
@@ -234,7 +234,7 @@ def _proven(
 
 
 @njit(cache=True)
-def _moved(netlist: Netlist, cut: Cut, move: Moves) -> Netlist:
+def _moved(netlist: GateList, cut: Cut, move: Moves) -> GateList:
     nets = len(netlist.gates)
     gates = np.empty((nets + 1, 3), np.int32)
     literal = (move[1] if move[1] == move[2] else 2 * nets) ^ move[3]
@@ -243,4 +243,4 @@ def _moved(netlist: Netlist, cut: Cut, move: Moves) -> Netlist:
         for net in range(nets):
             old = netlist.gates[net, field]
             gates[net, field] = literal ^ old & 1 if cut.pins[net, field] else old
-    return tidied(Netlist(gates, netlist.first, netlist.outputs), nets)
+    return tidied(GateList(gates, netlist.first, netlist.outputs), nets)

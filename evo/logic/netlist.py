@@ -22,7 +22,7 @@ Flags = NDArray[np.bool_]
 TRUE = 2  # the literal of net 1
 
 
-class Netlist(NamedTuple):
+class GateList(NamedTuple):
     gates: Gates
     first: int
     outputs: int
@@ -36,7 +36,7 @@ class Phases(NamedTuple):
     has_inverter: Flags  # and so is there in both phases
 
 
-def netlist_of(stage: Logic) -> Netlist:
+def netlist_of(stage: Logic) -> GateList:
     first = stage.first_gate
     literals, rows = list(range(0, 2 * first, 2)), [(0, 0, 0)] * first
     for op, a, b in stage.gates:
@@ -47,10 +47,10 @@ def netlist_of(stage: Logic) -> Netlist:
             literals.append(2 * len(rows) + (inverts ^ is_or))
             rows.append((is_xor, literals[a] ^ is_or, literals[b] ^ is_or))
     rows += [(0, literals[net], TRUE) for net in stage.outputs]
-    return tidied(Netlist(np.array(rows, np.int32), first, len(stage.outputs)), len(rows))
+    return tidied(GateList(np.array(rows, np.int32), first, len(stage.outputs)), len(rows))
 
 
-def logic_of(netlist: Netlist, like: Logic) -> Logic:
+def logic_of(netlist: GateList, like: Logic) -> Logic:
     """In `gate_count` gates, with the inputs and classes of `like`."""
     rows, first, outputs = netlist
     phases, gates = phases_of(netlist), list[tuple[int, int, int]]()
@@ -75,7 +75,7 @@ def logic_of(netlist: Netlist, like: Logic) -> Logic:
 
 
 @njit(cache=True)
-def tidied(netlist: Netlist, end: int) -> Netlist:
+def tidied(netlist: GateList, end: int) -> GateList:
     """Just the gates in use, in order. The outputs are the rows before `end`."""
     gates, first, outputs = netlist
     kept, stack = np.zeros_like(gates), np.empty(len(gates), np.int32)
@@ -96,11 +96,11 @@ def tidied(netlist: Netlist, end: int) -> Netlist:
             kept[count, 0] = gates[net, 0]
             kept[count, 1], kept[count, 2] = 2 * place[a >> 1] + a % 2, 2 * place[b >> 1] + b % 2
             place[net], count, depth = count, count + 1, depth - 1
-    return Netlist(kept[:count], first, outputs)
+    return GateList(kept[:count], first, outputs)
 
 
 @njit(cache=True)
-def phases_of(netlist: Netlist) -> Phases:
+def phases_of(netlist: GateList) -> Phases:
     """Each AND ties the phases of its two nets. Where ties conflict, a net gets an inverter."""
     gates, first, outputs = netlist
     group = np.arange(len(gates), dtype=np.int32)
@@ -126,6 +126,6 @@ def phases_of(netlist: Netlist) -> Phases:
 
 
 @njit(cache=True)
-def gate_count(netlist: Netlist) -> int:
+def gate_count(netlist: GateList) -> int:
     inverters = int(phases_of(netlist).has_inverter.sum())
     return len(netlist.gates) - netlist.first - netlist.outputs + inverters

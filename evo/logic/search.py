@@ -11,7 +11,7 @@ import numpy as np
 
 from evolith.evo.bits import Words, pack
 from evolith.evo.logic.moves import walk
-from evolith.evo.logic.netlist import Netlist, gate_count
+from evolith.evo.logic.netlist import GateList, gate_count
 from evolith.evo.logic.stakes import BLOCK, Blocks, error_rate
 from evolith.evo.tally.teacher import DistillationSet
 from evolith.model.port import Port
@@ -26,11 +26,11 @@ _DECISIVENESS = 2  # a power of the teacher's odds, so that gates go to decision
 
 class Annealed(NamedTuple):
     errors: float  # as a share of the examples
-    netlist: Netlist
+    netlist: GateList
 
 
 def anneal(
-    netlist: Netlist,
+    netlist: GateList,
     blocks: Blocks,
     aim: int,
     *,
@@ -57,7 +57,7 @@ def anneal(
 
 
 def _trimmed(
-    netlist: Netlist, blocks: Blocks, aim: int, price: float, rng: np.random.Generator
+    netlist: GateList, blocks: Blocks, aim: int, price: float, rng: np.random.Generator
 ) -> Annealed:
     """Raise the price until just `aim` gates are left, or only the inverters of outputs."""
     while gate_count(netlist) > aim and price < _PROHIBITIVE:

@@ -11,7 +11,7 @@ from numba import njit, uint64
 from numpy.typing import NDArray
 
 from evolith.evo.bits import Words, count_ones
-from evolith.evo.logic.netlist import Flags, Netlist
+from evolith.evo.logic.netlist import Flags, GateList
 
 WORDS = 64
 BLOCK = 64 * WORDS  # examples
@@ -36,7 +36,7 @@ class Cut(NamedTuple):
 
 
 @njit(cache=True)
-def scratch_for(netlist: Netlist, blocks: Blocks) -> Words:
+def scratch_for(netlist: GateList, blocks: Blocks) -> Words:
     """Rows for each net, for each net once a cut is flipped, and for choosing among patterns."""
     words = (2 * len(netlist.gates) + blocks.wrong.shape[1]) * WORDS
     space = np.empty(words + 8, np.uint64)
@@ -77,7 +77,7 @@ def _mark_errors(levels: Words, rows: NDArray[np.int64], wrong: Words, marks: Wo
 
 
 @njit(cache=True)
-def _simulate(netlist: Netlist, inputs: Words, levels: Words) -> None:
+def _simulate(netlist: GateList, inputs: Words, levels: Words) -> None:
     gates = netlist.gates
     for net in range(netlist.first):
         for word in range(WORDS):
@@ -87,7 +87,7 @@ def _simulate(netlist: Netlist, inputs: Words, levels: Words) -> None:
 
 
 @njit(cache=True)
-def error_rate(netlist: Netlist, blocks: Blocks) -> float:
+def error_rate(netlist: GateList, blocks: Blocks) -> float:
     levels, marks, errors = scratch_for(netlist, blocks), np.empty(WORDS, np.uint64), 0
     outputs = np.arange(len(netlist.gates) - netlist.outputs, len(netlist.gates))
     for block in range(len(blocks.inputs)):
@@ -100,7 +100,7 @@ def error_rate(netlist: Netlist, blocks: Blocks) -> float:
 
 @njit(cache=True)
 def find_stakes(
-    netlist: Netlist, cut: Cut, blocks: Blocks, block: int, levels: Words, stakes: Words
+    netlist: GateList, cut: Cut, blocks: Blocks, block: int, levels: Words, stakes: Words
 ) -> None:
     """Fill `levels`, and the two rows of `stakes`: the examples on which the cut's level decides
     between right and wrong, and the right level there."""
