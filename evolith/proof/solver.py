@@ -27,10 +27,16 @@ Clocks = list[dict[str, int]]  # the value of each input port, clock by clock
 # Yosys is slow on single gates, so the cells that `aigmap` knows stay whole until the last step.
 _WHOLE = "mux", "and", "or", "xor", "not", "add", "sub", "eq", "ne", "logic_*", "reduce_*"
 _SPLITTING = "techmap t:* t:$_* %d " + " ".join(f"t:${cell} %d" for cell in _WHOLE)
+# Yosys drops an address's spare bits, so that it wraps round where Verilog gives an X.
+_WIDELY_ADDRESSED = " ".join(f"r:ABITS>{bits} r:SIZE<={1 << bits} %i" for bits in range(24))
+# Assertions and `$display` are no hardware, and an `assume` must excuse nothing.
+FLATTENING = """setattr -mod -unset keep_hierarchy
+proc -norom -noopt; flatten; chformal -remove; delete t:$print; opt_clean"""
+MEMORIES = f"memory_collect; memory_memx {_WIDELY_ADDRESSED}; memory_map"
 # Only dead branches go before each X is made an input: an optimiser would give it whichever value
 # suits. AIGER has one clock, so any other is refused.
-_LOWERING = f"""setattr -mod -unset keep_hierarchy
-proc -norom -noopt; flatten; opt_clean; opt_muxtree; memory_collect; memory_map
+_LOWERING = f"""{FLATTENING}
+opt_muxtree; {MEMORIES}
 select -assert-none t:$*latch* t:$sr
 async2sync; setundef -undriven -anyseq; opt_expr -keepdc; aigmap t:$gt t:$lt t:$ge t:$le
 {_SPLITTING}; {_SPLITTING}

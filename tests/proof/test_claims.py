@@ -107,6 +107,20 @@ def test_an_x_hides_no_difference():
     assert claim_of(equivalence.model_claim, "table", edit).counter_example.needs_undefined
 
 
+def test_a_read_beyond_a_memory_is_an_x():
+    table = r"  assign idle", r"reg same [0:1]; initial begin same[0] = 0; same[1] = 1; end \g<0>"
+    read = result_is("same[{sample__payload == 1, decided__payload}]")
+    assert claim_of(equivalence.model_claim, "table", table, read).counter_example.needs_undefined
+
+
+def test_assertions_and_messages_are_left_out_and_an_assumption_excuses_nothing():
+    checks = """always @(posedge clk) begin
+    assert (!idle || !rst); assume (i__payload != 1); $display(o__payload); end \\g<0>"""
+    edits = (r"  assign idle", checks), result_is("decided__payload ^ (sample__payload == 1)")
+    assert claim_of(equivalence.model_claim, "table", edits[0]).verdict == "proved"
+    assert claim_of(equivalence.model_claim, "table", *edits).verdict == "refuted"
+
+
 def test_a_state_that_is_never_reached_is_no_counter_example():
     ring = """reg [2:0] ring; always @(posedge clk) ring <= rst ? 3'd1 : {ring[1:0], ring[2]};
     \\g<0>"""

@@ -163,6 +163,14 @@ def test_an_equivalent_edit_is_proved(name, edit):
     assert claim_of(name, edit)[0].verdict == "proved"
 
 
+def test_a_read_beyond_a_memory_is_not_proved():
+    table = in_top("reg [1:0] same [0:3]; integer n; initial for (n=0; n<4; n++) same[n] = n;")
+    within = r"(?<=    )(\S+  = )classes__payload;", r"\1same[classes__payload];"
+    beyond = within[0], r"\1same[{o__ready, classes__payload}];"
+    assert claim_of("bands", table, within)[0].verdict == "proved"
+    assert claim_of("bands", table, beyond)[0].verdict != "proved"
+
+
 def test_state_that_only_power_up_clears_is_bounded():
     edit = loaded("started", "moves ? !i__payload[$bits(i__payload) - 1] : started")
     claim, _ = claim_of("cgp", edit)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from evolith.proof.frames.cells import WordCell, WordCells
 from evolith.proof.frames.words import UNKNOWN, Wires
-from evolith.proof.solver import UndecidedError
+from evolith.proof.solver import FLATTENING, MEMORIES, UndecidedError
 
 # Each X becomes a free input first, so that no pass gives it whichever value suits. Enables make a
 # stalled clock cheap; the only X that -mux_undef meets is the feedback that an enable replaced.
-LOWERING = """setattr -mod -unset keep_hierarchy
-proc -norom -noopt; flatten; opt_clean; memory_collect; memory_map
+LOWERING = f"""{FLATTENING}
+{MEMORIES}
 setundef -undriven -anyseq; opt_expr -keepdc; opt_merge -keepdc; opt_clean; check -assert
 opt_dff -nosdff -keepdc; opt_expr -keepdc -mux_undef; opt_merge -keepdc; opt_clean"""
 
