@@ -209,3 +209,10 @@ def test_bad_input_is_refused(make):
         evolith.from_sklearn(model, WHOLE[:, :2])
     with pytest.raises(InputError, match="3 different names"):
         evolith.from_sklearn(model, WHOLE, labels=["a", "b"])
+
+
+def test_a_backslash_in_a_name_does_not_spoil_lightgbms_dump():
+    table = pd.DataFrame(ROWS, columns=["in\\s", "out\\n", "c"])
+    conversion = evolith.from_sklearn(lightgbm().fit(table, NOISY), table)
+    assert conversion.changed == 0
+    assert [column.name for column in conversion.design.scaling.columns] == list(table)

@@ -22,14 +22,14 @@ _INFINITY = 1e300  # as a dump writes it
 def ensemble_of(model: Any) -> Ensemble:
     """Up to the best iteration, at which both its dump and its own `predict` stop."""
     booster = model.booster_ if hasattr(model, "get_params") else model
-    dump = booster.dump_model()
+    dump = _dump(booster)
     if (objective := dump.get("objective", "custom").split()[0]) not in _OBJECTIVES:
         raise InputError(
             f"the objective is {objective}, and only {', '.join(_OBJECTIVES)} give classes"
         )
     if not dump["tree_info"]:
         raise InputError("the model is not fitted: this booster has no trees")
-    outputs, names = dump["num_tree_per_iteration"], tuple(dump["feature_names"])
+    outputs, names = dump["num_tree_per_iteration"], tuple(booster.feature_name())
     scored = np.eye(max(outputs, 2))[outputs == 1 :]
     roots = (tree["tree_structure"] for tree in dump["tree_info"])
     return Ensemble(
@@ -39,6 +39,14 @@ def ensemble_of(model: Any) -> Ensemble:
         names=() if names[0] == "Column_0" else names,
         margins=lambda rows: for_each_class(booster.predict(rows, raw_score=True)),
     )
+
+
+def _dump(booster: Any) -> Any:
+    """LightGBM does not escape a backslash in a name, and then cannot read its own JSON."""
+    if any("\\" in name for name in booster.feature_name()):
+        text = booster.model_to_string()
+        booster = type(booster)(model_str=text.replace("\\", "/"))
+    return booster.dump_model()
 
 
 def _tree(root: dict[str, Any], score: Floats) -> DecisionTree:
