@@ -40,6 +40,11 @@ def exported_in(folder: Path, name: str | None) -> Exported:
     return Exported(name)
 
 
+def verilog_in(content: bytes) -> str:
+    """Without the byte-order mark that some editors add, and at which Yosys stops."""
+    return content.decode("utf-8-sig", errors="replace")
+
+
 def checked_ports(rtl: Rtl, ports: Pins, exported: Exported) -> Pins:
     """Those of the design's `ports` that the Verilog must have. Any others are refused."""
     wanted = {
@@ -74,7 +79,7 @@ def netlist_in(folder: Path, name: str, ports: Pins) -> dict[str, bytes]:
     found = {}
     for file, content in files.items():
         try:
-            found[file] = yosys.ports_of(content.decode(errors="replace"), name)
+            found[file] = yosys.ports_of(verilog_in(content), name)
         except ToolError as error:
             raise InputError(f"{file} cannot be read: {error}") from error
     if found[paths[0].name] != ports:

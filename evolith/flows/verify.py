@@ -24,7 +24,7 @@ from evolith.flows.checks import (
     checks_of_wrong_frames,
 )
 from evolith.flows.counter_example import ReplayedFailure, failure_of
-from evolith.flows.exported import Exported, checked_ports, exported_in, netlist_in
+from evolith.flows.exported import Exported, checked_ports, exported_in, netlist_in, verilog_in
 from evolith.flows.lean import made_lean
 from evolith.flows.recorded_proof import record
 from evolith.flows.triggered import made_up_recording, triggered
@@ -116,7 +116,7 @@ def verify(
         files[f"{circuit.name}.v"] = source = read_bytes(
             Path(rtl, f"{circuit.name}.v"), limit_mb=256
         )
-        circuit = replace(circuit, verilog=source.decode(errors="replace"))
+        circuit = replace(circuit, verilog=verilog_in(source))
         ports = checked_ports(circuit, ports, exported)
     widths = {pin: bits for pin, (_, bits) in ports.items()}
     simulate = partial(_simulated, design, dataset, circuit, widths, rtl=rtl, port=port, seed=seed)
@@ -126,7 +126,7 @@ def verify(
     programs.require("yosys")  # if it must be installed, then before the thread starts
     if rtl is not None and (mapped := netlist_in(Path(rtl), circuit.name, ports)):
         files |= mapped
-        netlist = b"\n".join(mapped.values()).decode(errors="replace")
+        netlist = "\n".join(map(verilog_in, mapped.values()))
     wrapped = _behind_detector(design, circuit, rtl) if design.detector else None
     if wrapped and rtl is not None:
         files[f"{wrapped.name}.v"] = read_bytes(Path(rtl, f"{wrapped.name}.v"), limit_mb=256)
@@ -231,7 +231,7 @@ def _behind_detector(design: Design, circuit: Rtl, folder: AnyPath | None) -> Rt
         verilog = wrapper.verilog()
     else:
         source = read_bytes(Path(folder, f"{wrapper.name}.v"), limit_mb=256)
-        verilog = source.decode(errors="replace")
+        verilog = verilog_in(source)
     return replace(
         circuit,
         name=wrapper.name,

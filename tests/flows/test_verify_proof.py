@@ -33,10 +33,13 @@ def recorded(folder):
 
 def test_the_verdict_is_given_and_recorded_until_the_next_export(run, exported):
     assert recorded(exported) is None
+    verilog = exported / "classifier.v"
+    verilog.write_text(verilog.read_text(), "utf-8-sig", newline="\r\n")  # as Windows may save it
     assert run("verify", "design.json", "--rtl", "out", "--json").json()["proof"] == "proved"
-    sha256 = hashlib.sha256((exported / "classifier.v").read_bytes()).hexdigest()
+    sha256 = hashlib.sha256(verilog.read_bytes()).hexdigest()
     assert recorded(exported)["sha256"] == {"classifier.v": sha256}
     assert "**proved**" in (exported / "classifier.md").read_text()
+    verilog.unlink()  # an export replaces no edited file
     assert run("export", "design.json", "-o", "out").status == 0
     assert recorded(exported) is None
 
