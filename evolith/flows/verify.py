@@ -1,12 +1,10 @@
 """Checking that a design's Verilog equals its model, with cocotb on Verilator and by proof."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, compress
+from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,28 +22,25 @@ from evolith.flows.checks import (
     checks_of_wrong_frames,
 )
 from evolith.flows.counter_example import ReplayedFailure, failure_of
+from evolith.flows.differences import differences
 from evolith.flows.exported import Exported, checked_ports, exported_in, netlist_in, verilog_in
 from evolith.flows.lean import made_lean
 from evolith.flows.recorded_proof import record
-from evolith.flows.triggered import made_up_recording, triggered
-from evolith.hw.resets import Reset
+from evolith.flows.whole_runs import Replayed, behind_detector, replay_behind_detector, replay_runs
 from evolith.hw.testbench import port_widths
 from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
 from evolith.model.bounds import Form, Lean
 from evolith.model.design import Design
 from evolith.model.port import Integers
-from evolith.model.triggered import Triggered
 from evolith.proof.prove import prove
 from evolith.proof.verdict import Claim, Verdict
 from evolith.sim import verilator
-from evolith.sim.replay import Replay
 from evolith.sim.script import Observed, Phase, play
 from evolith.tools import programs, progress
 from evolith.tools.files import AnyPath, read_bytes
 
 MOST_EFFORT = 10_000
 _ON_A_BOARD = ("data", "boundary", "random", "reprogrammed")  # there the link drives the streams
-_BATCH_SAMPLES = 2**19  # of whole runs, for each step of the progress bar
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,12 +69,6 @@ class Verification:
     @property
     def passed(self) -> bool:
         return self.mismatches == 0 and self.proof != "refuted"
-
-
-class _Replayed(NamedTuple):
-    samples: int
-    mismatches: int
-    first_mismatch: str | None
 
 
 def verify(
@@ -127,7 +116,7 @@ def verify(
     if rtl is not None and (mapped := netlist_in(Path(rtl), circuit.name, ports)):
         files |= mapped
         netlist = "\n".join(map(verilog_in, mapped.values()))
-    wrapped = _behind_detector(design, circuit, rtl) if design.detector else None
+    wrapped = behind_detector(design, circuit, rtl) if design.detector else None
     if wrapped and rtl is not None:
         files[f"{wrapped.name}.v"] = read_bytes(Path(rtl, f"{wrapped.name}.v"), limit_mb=256)
     with programs.beside(lambda: prove(design, circuit, effort, netlist, wrapped)) as proving:
@@ -173,18 +162,18 @@ def _simulated(
 
     problems: list[str] = []
     counts, beats = Counter[str](), design.takes.samples or 1
-    replayed = _Replayed(0, 0, None)
+    replayed = Replayed(0, 0, None)
     if runs and not port:
-        replayed = _replay(design, circuit, ports, runs)
+        replayed = replay_runs(design, circuit, ports, runs)
     if runs:
         counts["data"] = replayed.samples
     if design.detector and not port:
         raw = [] if dataset is None else CodedRuns.of(design.detector.scaling, dataset).codes
-        replayed = _replay_behind_detector(design, circuit, rtl, raw, rng)
+        replayed = replay_behind_detector(design, circuit, rtl, raw, rng)
         counts["raw samples"] = replayed.samples
     reached = checks[: len(observed)]  # a violation ends the run early
     for check, seen in zip(reached, observed, strict=True):
-        problems += _differences(check, seen, circuit, beats)
+        problems += differences(check, seen, circuit, beats)
         counts[check.kind] += len(seen.outputs)
     done = replace(plan, resets=[check.reset for check in reached if check.reset])
     return Verification(
@@ -223,130 +212,3 @@ def _first_samples(design: Design, runs: list[Integers]) -> list[Check]:
         for run, start in zip(runs, starts, strict=False)
         if start < MAX_BEATS
     ]
-
-
-def _behind_detector(design: Design, circuit: Rtl, folder: AnyPath | None) -> Rtl:
-    wrapper = triggered(design, circuit)
-    if folder is None:
-        verilog = wrapper.verilog()
-    else:
-        source = read_bytes(Path(folder, f"{wrapper.name}.v"), limit_mb=256)
-        verilog = verilog_in(source)
-    return replace(
-        circuit,
-        name=wrapper.name,
-        verilog=f"{circuit.verilog}\n{verilog}",
-        register_clocks=wrapper.clocks_per_sample,  # for the player's patience
-    )
-
-
-def _replay_behind_detector(
-    design: Design,
-    circuit: Rtl,
-    folder: AnyPath | None,
-    runs: list[Integers],
-    rng: np.random.Generator,
-) -> _Replayed:
-    """The runs, and after them a made-up one, through the whole module `NAME_triggered`."""
-    wrapper, whole = triggered(design, circuit), _behind_detector(design, circuit, folder)
-    ports = {pin: bits for pin, (_, bits) in wrapper.ports.items()}
-    found = _replay(wrapper.model, whole, ports, [*runs, made_up_recording(wrapper.model, rng)])
-    first = found.first_mismatch
-    return found._replace(first_mismatch=first and f"{wrapper.name}, {first}")
-
-
-def _replay(
-    design: Design | Triggered, circuit: Rtl, ports: dict[str, int], runs: list[Integers]
-) -> _Replayed:
-    """Every sample of every run."""
-    samples, mismatches, first = 0, 0, None
-    with progress.task("Replaying the runs", sum(map(len, runs))) as advance:
-        replay = Replay(design.takes, ports, circuit, stalls=isinstance(design, Triggered))
-        for batch in _batches(runs):
-            results = replay.results([runs[number] for number in batch])
-            for number in batch:
-                wanted = design.classify(runs[number])
-                given, results = np.split(results, [len(wanted)])
-                wrong = np.flatnonzero(given != wanted[: len(given)])
-                samples, mismatches = samples + len(given), mismatches + len(wrong)
-                if len(wrong) and not first:
-                    at = wrong[0]
-                    ((payload,),) = design.takes.to_hex(runs[number][at : at + 1])
-                    where = f"data run {number + 1}, sample {at + 1:,}"
-                    first = _wrong_class(where, [payload], wanted[at], given[at])
-                if len(given) < len(wanted):
-                    hung = f"data run {number + 1}: the circuit hung after {len(given):,} results"
-                    return _Replayed(samples, mismatches + 1, first or hung)
-                advance(len(wanted))
-            if len(results):
-                extra = "data runs: a result came that no input asked for"
-                return _Replayed(samples, mismatches + 1, first or extra)
-    return _Replayed(samples, mismatches, first)
-
-
-def _batches(runs: list[Integers]) -> Iterator[range]:
-    start = samples = 0
-    for stop, run in enumerate(runs, 1):
-        samples += len(run)
-        if samples >= _BATCH_SAMPLES or stop == len(runs):
-            yield range(start, stop)
-            start, samples = stop, 0
-
-
-def _differences(check: Check, seen: Observed, circuit: Rtl, beats: int) -> list[str]:
-    whole = (frame for frame in check.phase.frames if len(frame) == beats)
-    problems = [
-        _wrong_class(f"{check.kind} vector {number}", frame, wanted, given)
-        for number, (frame, wanted, given) in enumerate(
-            zip(whole, check.expected, seen.outputs, strict=False), 1
-        )
-        if wanted != given
-    ]
-    if symptom := seen.violation or _misplaced_error(check.phase, seen, circuit, beats):
-        problems.append(f"{check.kind} vectors: {symptom}")
-    if check.latency and seen.first_latency not in (check.latency, None):
-        problems.append(
-            f"{check.kind} vector 1: the latency is {seen.first_latency}, "
-            f"not {check.latency} clocks"
-        )
-    if circuit.takes_every_clock and seen.refusals:
-        problems.append(f"{check.kind} vectors: a sample had to wait though the sink was ready")
-    return [f"{problem}, {_when(check.reset)}" for problem in problems] if check.reset else problems
-
-
-def _wrong_class(where: str, frame: list[str], wanted: int, given: int) -> str:
-    return (
-        f"{where} (input {_shortened(frame)}): the model gives class {wanted}, the circuit {given}"
-    )
-
-
-def _misplaced_error(phase: Phase, seen: Observed, circuit: Rtl, beats: int) -> str | None:
-    """Each wrong frame must raise it once, at most one beat after the beat that shows it wrong.
-    Without an input register, that beat may still be waiting at the port."""
-    rises, sent = list(seen.frame_errors), 0
-    for frame in phase.frames:
-        if len(frame) != beats:
-            shown = sent + min(len(frame), beats) - (not circuit.has_input_register)
-            if rises and rises[0] < shown:
-                break
-            if not rises or rises.pop(0) > shown + 1:
-                return f"a frame of {len(frame)} beats did not raise frame_error"
-        sent += len(frame)
-    return f"frame_error rose for no wrong frame, after {rises[0]} beats" if rises else None
-
-
-def _when(reset: Reset) -> str:
-    when = f"after a reset {reset.after_clocks} clocks into a decision"
-    when += f" that followed {reset.warm_up} samples" if reset.warm_up else ""
-    when += ", in a frame with no last" if reset.endless else ""
-    when += ", with the sink not ready" if reset.blocked else ""
-    when += ", with registers rewritten before it" if reset.scrambles or reset.mode else ""
-    spans, ports = [], ("rst", "i__valid", "o__ready", "config__write")
-    for clocks, *levels in reset.ending:
-        high = " + ".join(compress(ports, levels))
-        spans.append(f"{high or 'nothing'} high for {clocks} clock{'s' * (clocks > 1)}")
-    return f"{when} ({', then '.join(spans)})" if spans else when
-
-
-def _shortened(frame: list[str]) -> str:
-    return " ".join(frame[:8]) + (" ..." if len(frame) > 8 else "")
