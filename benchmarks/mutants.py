@@ -9,6 +9,7 @@ from pathlib import Path
 import evolith
 from benchmarks.common import show
 from benchmarks.mutation import Behaviour, behaviour, mutants
+from evolith.errors import CheckError
 from evolith.hw.testbench import port_widths
 from evolith.hw.verilog import Rtl, emit
 from evolith.model.design import Design
@@ -32,7 +33,10 @@ def outcome(design: Design, rtl: Rtl, truth: Behaviour) -> str:
         return "failed by a proof"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "classifier.v").write_text(rtl.verilog)
-        check = evolith.verify(design, rtl=folder)
+        try:
+            check = evolith.verify(design, rtl=folder)
+        except CheckError:
+            return "failed by the simulator's own assertion"
     if check.passed:
         return f"passed, {check.proof}"
     return (

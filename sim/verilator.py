@@ -62,7 +62,12 @@ def run_bench(simulator: Path, top: str, module: str, folder: Path, *arguments: 
         "COCOTB_TRUST_INERTIAL_WRITES": "1",
         "COCOTB_REWRITE_ASSERTION_FILES": "",
     }
-    programs.run([simulator, *arguments], cwd=folder, environment=environment)
+    try:
+        programs.run([simulator, *arguments], cwd=folder, environment=environment)
+    except ToolError as error:
+        if "Assertion failed" in str(error):  # one in the Verilog, so the circuit is at fault
+            raise CheckError(str(error).partition("%Error: ")[2]) from error
+        raise
     # The exit status says nothing about the tests; only the results file does.
     cases = list(ElementTree.parse(results).iter("testcase")) if results.exists() else []
     if all(case.find("skipped") is not None for case in cases):

@@ -63,6 +63,13 @@ def test_a_counter_example_that_simulation_misses_is_told_and_replayed(run, expo
     assert recorded(exported)["verdict"] == "refuted"
 
 
+def test_an_assertion_that_fires_in_the_verilog_is_a_failed_check(run, exported):
+    check = "  always @(posedge clk) assert (!o__valid);\n  assign idle"
+    edit(exported / "classifier.v", "  assign idle", check)
+    outcome = run("verify", "design.json", "--rtl", "out", "--effort", 0)
+    assert (outcome.status, "Assertion failed" in outcome.err) == (1, True)
+
+
 def test_without_a_proof_the_simulation_stands(run, exported, monkeypatch):
     assert "Proofs were turned off" in run("verify", "design.json", "--effort", 0).out
     monkeypatch.setattr("evolith.proof.solver.SECONDS", 0)
