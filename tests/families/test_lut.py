@@ -66,7 +66,7 @@ def test_held_out_and_validation_rows_never_feed_the_augmentation(monkeypatch):
     assert validated and all(own | rows == final and not own & rows for own, rows in validated)
 
 
-def test_ctrl_c_leaves_a_network_without_its_hidden_tables_votes(monkeypatch):
+def test_ctrl_c_leaves_a_network_without_its_hidden_tables_votes(monkeypatch, hearing_ctrl_c):
     def press_and_sweep(*arguments, sweep=search.sweep):
         interrupt.flag.get().touch()
         sweep(*arguments)

@@ -254,14 +254,6 @@ def test_other_data_for_a_sweep_is_read_as_its_own_is(sweep, cancer_table):
     assert request.data["=table.csv"].x.shape[1] == 2
 
 
-@pytest.fixture
-def hearing_ctrl_c():
-    """Tests that were started in the background inherit an ignored SIGINT."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 def test_ctrl_c_abandons_a_run_and_does_not_wind_it_up(run, sweep, monkeypatch, hearing_ctrl_c):
     monkeypatch.setattr(fur, "search_as_published", lambda *_: signal.raise_signal(signal.SIGINT))
     assert run("study", sweep, "-o", "out", "--jobs", 1).status == 130

@@ -12,6 +12,7 @@ from evolith.hw.axi import FIRST_REGISTER
 from evolith.model.port import Word
 from evolith.model.stages.fur_switched import SwitchedFur
 from evolith.sim import verilator
+from evolith.synth.yosys import UNKEEP
 from evolith.tools import programs
 from tests.boards.designs import always_on
 from tests.c_programs import STRICT, compiled
@@ -186,7 +187,7 @@ def combinational_paths(folder, *names, top="{}_axi"):
     for name in names:
         script += [
             f"read_verilog {name}_axi.v {name}.v; hierarchy -top {top.format(name)}",
-            "proc -noopt -norom; flatten",
+            f"{UNKEEP}; proc -noopt -norom; flatten",
             "tee -q -a paths.txt select -list i:* %co*:-$dff:-$adff o:* %i; design -reset",
         ]
     (folder / "paths.txt").write_text("")

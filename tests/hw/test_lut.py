@@ -47,8 +47,8 @@ def test_xilinx_takes_the_predicted_luts_and_no_other_logic():
     design = design_of(random_network([7, 2, 3], 6, Word(bits=8), hidden=1, inputs=12))
     module = yosys.synthesize_for_xilinx(emit(design).verilog, "classifier_core")
     kinds = Counter(cell["type"].rstrip("123456") for cell in module["cells"].values())
-    assert kinds.keys() <= {"LUT", "IBUF", "OBUF", "$scopeinfo"}
-    assert kinds["LUT"] == network_size(design.classifier, "luts")
+    assert kinds.keys() <= {"LUT", "INV", "IBUF", "OBUF", "$scopeinfo"}
+    assert kinds["LUT"] + kinds["INV"] == network_size(design.classifier, "luts")
 
 
 @pytest.mark.parametrize("width", [3, 6])

@@ -42,7 +42,13 @@ def ensemble_of(model: Any) -> Ensemble:
     threshold = 0.5 if is_wrapper and objective == "binary:logitraw" else 0.0
 
     def margins(rows: Floats) -> Floats:
-        found = booster.inplace_predict(rows, (0, rounds), "margin", sentinel, False)
+        found = booster.inplace_predict(
+            rows,
+            iteration_range=(0, rounds),
+            predict_type="margin",
+            missing=sentinel,
+            validate_features=False,
+        )
         return for_each_class(found.astype(float) - threshold)
 
     outputs = max(int(learner["learner_model_param"]["num_class"]), 1)
