@@ -10,7 +10,7 @@ import numpy as np
 
 from evolith.campaigns import redundancy
 from evolith.campaigns.examples import divide
-from evolith.campaigns.options import CampaignOptions
+from evolith.campaigns.options import CampaignOptions, default_rates
 from evolith.campaigns.results import (
     Campaign,
     Instance,
@@ -88,9 +88,10 @@ def faults(
     bench = _Chips(
         circuit, witnessed, copy, adaptation, chosen, taught, trial, scored, measure, listed, seed
     )
-    rates, instances = asked.rates, asked.instances
+    exposed, instances = int(circuit.exposed.sum()), asked.instances
+    rates = default_rates(exposed) if asked.rates is None else asked.rates
     if listed:
-        rates, instances = [len(listed) / int(circuit.exposed.sum())], 1
+        rates, instances = [len(listed) / exposed], 1
     chips = [(rate, number) for rate in rates for number in range(instances)]
     done = bench.run(chips, 1 if asked.port else asked.jobs)
     results = [

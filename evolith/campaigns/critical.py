@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evolith.campaigns.examples import divide
+from evolith.campaigns.journal import RankingInterrupted, resumable_map
 from evolith.campaigns.recovery import Recovery, strike_samples
 from evolith.campaigns.results import Outcome
 from evolith.data.inputs import Data
@@ -25,7 +26,6 @@ from evolith.sim.gate_device import GateDevice, Upset
 from evolith.sim.gates import LANES
 from evolith.sim.lockstep import WORDS
 from evolith.sim.stream_device import StreamGateDevice
-from evolith.tools.parallel import parallel_map
 
 _CHUNKS = 32
 
@@ -50,6 +50,7 @@ class Ranking:
     fault_free_accuracy: float
     harmless: int  # faults that change no decision
     ranked: list[Harm]  # all, from the lowest figure up
+    interrupted: bool  # by Ctrl-C, so that some faults are missing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,15 +125,13 @@ def upsets(
         raise InputError("every flip-flop is protected, so there is none to upset")
     if not scored.runs:
         trials = partial(_flipped_flops, circuit, scored.codes, seed)
-        return _rank("upsets", circuit, trials, _chunks(flops), scored, basis, jobs)
+        return _rank("upsets", circuit, trials, _chunks(flops), scored, basis, jobs, seed)
     samples = strike_samples(scored.runs.runs, scored.data.samples, seed)
     trials = partial(_flipped_in_runs, circuit, scored, samples)
     held = flops < circuit.netlist.configuration_flops
     # One lane of each word stays sound. A state's trials fill the words beside it.
     chunks = _chunks(flops[held], (LANES - 1) * WORDS) + _chunks(flops[~held], LANES - 1)
-    ranking = _rank("upsets", circuit, trials, chunks, scored, basis, jobs)
-    ranked = sorted(ranking.ranked, key=lambda harm: -harm.changed)
-    return StateRanking(**vars(replace(ranking, ranked=ranked)), rate_hz=scored.data.rate_hz)
+    return _rank("upsets", circuit, trials, chunks, scored, basis, jobs, seed)
 
 
 def _chunks(targets: Integers, at_once: int = 0) -> list[list[int]]:
@@ -191,6 +190,7 @@ def _rank(
     scored: CodedExamples,
     basis: str,
     jobs: int,
+    seed: int = 0,
 ) -> Ranking:
     sound, measure = scored.checked_on(circuit), measure_for(circuit.design, scored.y)
 
@@ -212,13 +212,15 @@ def _rank(
     def harms_of(chunk: Sequence[int]) -> list[Harm]:
         return [harm_of(effect) for effect in trials(chunk)]
 
-    found = parallel_map(
-        harms_of, chunks, jobs=jobs, description="Trying each fault", local=circuit.is_local
+    conditions, netlist = circuit.conditions(), circuit.netlist
+    tested = circuit.design.to_json(), netlist.gates, netlist.flops, netlist.names, conditions
+    identity = kind, seed, tested, scored.data.fingerprint(), scored.runs, scored.codes, scored.y
+    harms, is_cut_short = resumable_map(
+        harms_of, chunks, identity=identity, jobs=jobs, local=circuit.is_local
     )
-    harms = [harm for chunk in found for harm in chunk]
-    return Ranking(
+    ranking = Ranking(
         kind=kind,
-        conditions=circuit.conditions(),
+        conditions=conditions,
         basis=basis,
         measure=measure.name,
         trivial=Outcome.trivial(scored.y, measure).figure,
@@ -226,4 +228,11 @@ def _rank(
         fault_free_accuracy=float(np.mean(sound == scored.y)),
         harmless=sum(not harm.changed for harm in harms),
         ranked=sorted(harms, key=lambda harm: (harm.figure, -harm.changed, harm.net)),
+        interrupted=is_cut_short,
     )
+    if kind == "upsets" and scored.runs:
+        ranked = sorted(ranking.ranked, key=lambda harm: -harm.changed)
+        ranking = StateRanking(**vars(replace(ranking, ranked=ranked)), rate_hz=scored.data.rate_hz)
+    if is_cut_short:
+        raise RankingInterrupted(ranking)
+    return ranking

@@ -3,19 +3,31 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
 from evolith.flows.under_test import Simulator
 from evolith.model.netlist.faults import GateLibrary
 
 TRAINERS = ("unaware", "paper", "adaptive")
+_SHARES = (0.01, 0.02, 0.03, 0.05, 0.1)
+_STEPS_BELOW = 3
+
+
+def default_rates(exposed_nets: int) -> list[float]:
+    """No fault, one fault and a few, and then the shares that are more than those."""
+    steps = np.geomspace(1, max(_SHARES[0] * exposed_nets, 4), _STEPS_BELOW, endpoint=False)
+    counts = {min(round(float(f"{step:.1g}")), exposed_nets) for step in steps}
+    shares = [share for share in _SHARES if share * exposed_nets >= max(counts) + 1]
+    return [0.0, *(count / exposed_nets for count in sorted(counts)), *shares]
 
 
 @dataclass(frozen=True, kw_only=True)
 class CampaignOptions:
     """Those of `evolith faults`."""
 
-    rates: Sequence[float] = (0.0, 0.01, 0.02, 0.03, 0.05, 0.1)  # fractions of the exposed nets
+    rates: Sequence[float] | None = None  # fractions of the exposed nets; or `default_rates`
     instances: int = 5
     stuck: Mapping[str, int] | None = None  # instead, one chip's faults: a level for each net
     trainers: Collection[str] = TRAINERS
@@ -32,10 +44,10 @@ class CampaignOptions:
     jobs: int = 1
 
     def __post_init__(self) -> None:
-        for rate in self.rates:
+        for rate in () if self.rates is None else self.rates:
             if not 0 <= rate <= 1:
                 raise InputError(f"the rate {rate:g} is no fraction from 0 to 1; 3 % is 0.03")
-        if not len(self.rates) or self.instances < 1:
+        if (self.rates is not None and not len(self.rates)) or self.instances < 1:
             raise InputError("a campaign needs at least one rate and one instance")
         for net, level in (self.stuck or {}).items():
             if level not in (0, 1):

@@ -3,14 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from typer import Argument, BadParameter, Option
 
 from evolith.errors import InputError
+
+Ranked = TypeVar("Ranked")
 
 DesignPath = Annotated[Path, Argument(metavar="DESIGN", help="A design file from `evolith fit`.")]
 DataPath = Annotated[
@@ -104,6 +106,22 @@ def refuse_given(options: Mapping[str, object], reason: str) -> None:
     for name, value in options.items():
         if value is not None and value is not False:
             raise InputError(f"{name} {reason}")
+
+
+def ranked_so_far(rank: Callable[[], Ranked], output: Path | None) -> tuple[Ranked, Path | None]:
+    """After Ctrl-C, the faults that were tried, and a folder in which they replace no result."""
+    from evolith.campaigns.journal import RankingInterrupted
+    from evolith.tools import progress
+    from evolith.tools.files import unused_name
+
+    try:
+        return rank(), output
+    except RankingInterrupted as stop:
+        if output and output.exists() and any(output.iterdir()):
+            output = unused_name(output.resolve())
+        kept = f", in {output}" if output else ""
+        progress.announce(f"Interrupted: kept the ranking so far{kept}. The same command resumes.")
+        return stop.ranking, output
 
 
 def print_json(result: Any) -> None:

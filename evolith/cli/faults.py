@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
+from typer import Exit, Option
 
 from evolith.cli.common import (
     Cluster,
@@ -22,6 +23,7 @@ from evolith.cli.common import (
     Seed,
     print_json,
     print_lines,
+    ranked_so_far,
 )
 from evolith.errors import InputError
 from evolith.families.option import fraction_of
@@ -44,7 +46,7 @@ def faults(
         Path | None, Option(metavar="DATA", help="Score on this, not on the held-out part.")
     ] = None,
     rates: Annotated[
-        str | None, Option(help="Shares of the exposed nets. [default: 0,1%,2%,3%,5%,10%]")
+        str | None, Option(help="Shares of the exposed nets. [default: from one net to 10%]")
     ] = None,
     instances: Annotated[int | None, Option(min=1, help="Chips at each rate. [default: 5]")] = None,
     stuck: Annotated[list[str] | None, _names("NET=0|1", "One chip's faults, by name.")] = None,
@@ -130,14 +132,13 @@ def faults(
     if not upsets:
         common |= {"expose": _split(expose), "simulator": simulator, "port": port}
     if single or upsets:
+        rank = critical.single_faults if single else partial(critical.upsets, seed=seed)
         with parallel.cluster(cluster):
-            if single:
-                ranking = critical.single_faults(loaded, table, **common)
-            else:
-                ranking = critical.upsets(loaded, table, seed=seed, **common)
+            ranking, output = ranked_so_far(partial(rank, loaded, table, **common), output)
         if output:
             report.write_ranking(ranking, output)
-        return _print_ranking(ranking, as_json)
+        _print_ranking(ranking, as_json)
+        raise Exit(130 if ranking.interrupted else 0)
     common |= {name: value for name, value in given.items() if value}
     with parallel.cluster(cluster):
         result = campaign.faults(

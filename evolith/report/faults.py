@@ -71,6 +71,8 @@ def ranking_notes(ranking: Ranking) -> list[str]:
         _headline(ranking.basis, ranking.measure, ranking.fault_free_figure, ranking.trivial),
         conditions_text(ranking.conditions),
     ]
+    if ranking.interrupted:
+        lines.append("The ranking was interrupted, so faults that were not tried are missing.")
     if isinstance(ranking, StateRanking):
         lines.append(
             "A trial flips one flip-flop once in each run. The state has recovered when every "
@@ -142,10 +144,7 @@ def table(campaign: Campaign, measure: str = "figure") -> list[list[str]]:
     trivial = f"{scale * getattr(campaign.always_one_class, measure):.{digits}f}"
     return [
         ["stuck nets", *_curves(campaign.rates[0], measure), _TRIVIAL],
-        *(
-            [_rate(r.rate), *map(cell, _curves(r, measure).values()), trivial]
-            for r in campaign.rates
-        ),
+        *([_stuck(r), *map(cell, _curves(r, measure).values()), trivial] for r in campaign.rates),
     ]
 
 
@@ -292,6 +291,21 @@ def _rate(rate: float) -> str:
     return f"{100 * rate:.3g} %"
 
 
+def _stuck(result: RateResult) -> str:
+    count = np.mean([len(chip.faults) for chip in result.instances])
+    return f"{_rate(result.rate)} ({round(count, 1 if count < 10 else 0):,g})"
+
+
+def rate_axis(axes: Axes, rates: Sequence[float]) -> None:
+    """Logarithmic from the lowest rate up, if the rates span so much that they would crowd."""
+    lowest = min((rate for rate in rates if rate), default=1)
+    if max(rates) > 20 * lowest:
+        axes.set_xscale("symlog", linthresh=lowest, linscale=0.4)
+        powers = 10.0 ** np.arange(np.ceil(np.log10(lowest)), np.log10(max(rates)) + 1e-9)
+        axes.set_xticks([0, *powers] if min(rates) == 0 else powers)
+    axes.xaxis.set_major_formatter(lambda rate, _: _rate(rate))
+
+
 def _draw(campaign: Campaign, measure: str, axes: Axes) -> None:
     results = sorted(campaign.rates, key=lambda result: result.rate)
     rates, conditions = [result.rate for result in results], campaign.conditions
@@ -326,7 +340,7 @@ def _draw(campaign: Campaign, measure: str, axes: Axes) -> None:
         + ("; registers exposed" if conditions.registers_exposed else ""),
         fontsize="small",
     )
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    rate_axis(axes, rates)
     if measure != "information_bits":
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

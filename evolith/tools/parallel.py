@@ -41,10 +41,12 @@ def parallel_map(
     jobs: int,
     description: str,
     local: bool = False,
+    keep: Callable[[Result], None] = lambda _: None,
 ) -> list[Result]:
     """Results in the order of `items`. Each item must carry its own seed.
 
-    Work that is `local` needs this machine's files or devices, so no cluster gets it.
+    Work that is `local` needs this machine's files or devices, so no cluster gets it. `keep` is
+    called here with each result as it comes.
     """
     results, client = {}, _client.get()
     if client and local:
@@ -52,6 +54,7 @@ def parallel_map(
     with progress.task(description, len(items)) as advance, _using(None if local else client):
         for number, result in as_finished(function, enumerate(items), jobs=min(jobs, len(items))):
             results[number] = result
+            keep(result)
             advance(1)
     return [results[number] for number in range(len(items))]
 

@@ -1,12 +1,22 @@
 """Progress on standard error. Silent unless a caller asks for it with `shown`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import timedelta
+from time import monotonic
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 
+_FIRST_LINE_S: float = 10
 _visible = ContextVar("visible", default=False)
 
 
@@ -31,11 +41,29 @@ def task(description: str, total: int | None = None) -> Iterator[Callable[[int],
         yield lambda steps: None
         return
     console = Console(stderr=True)
-    columns = TextColumn("{task.description:<34}", markup=False), BarColumn(), TaskProgressColumn()
-    bars = Progress(*columns, TimeElapsedColumn(), console=console, redirect_stdout=False)
-    bar = bars.add_task(description, total=total)
     if not console.is_terminal:
         announce(f"{description} ...")
-    with shown(False), bars if console.is_terminal else nullcontext():
+        with shown(False):
+            yield _in_lines(description, total)
+        return
+    columns = TextColumn("{task.description:<34}", markup=False), BarColumn(), TaskProgressColumn()
+    clocks = TimeElapsedColumn(), *([TimeRemainingColumn()] if total else [])
+    with shown(False), Progress(*columns, *clocks, console=console, redirect_stdout=False) as bars:
+        bar = bars.add_task(description, total=total)
         yield lambda steps: bars.advance(bar, steps)
         bars.update(bar, total=1, completed=1)
+
+
+def _in_lines(description: str, total: int | None) -> Callable[[int], None]:
+    """For a pipe or a log: a line now and then, and fewer the longer the work takes."""
+    started, done, due_s = monotonic(), 0, _FIRST_LINE_S
+
+    def advance(steps: int) -> None:
+        nonlocal done, due_s
+        done, spent_s = done + steps, monotonic() - started
+        if total and 0 < done < total and spent_s >= due_s:
+            left = timedelta(seconds=round(spent_s * (total - done) / done))
+            announce(f"{description}: {100 * done // total} % done, about {left} left")
+            due_s = spent_s + max(_FIRST_LINE_S, spent_s / 4)
+
+    return advance
