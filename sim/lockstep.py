@@ -5,12 +5,12 @@ that is stuck in some lanes passes through one more gate, whose other input is a
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numba import njit
 
-from evolith.model.netlist.faults import STATE, Faults, Flags
+from evolith.model.netlist.faults import STATE, FaultNetlist, Faults, Flags
 from evolith.model.netlist.gates import ONE, Nets, Op
 from evolith.model.port import Bits, Integers
 from evolith.sim.faulty import clock, levels, zeroed_values
@@ -20,6 +20,24 @@ from evolith.sim.harness import Harness
 NEVER = -1
 WORDS = 16  # that run side by side; with more, the values outgrow the cache
 _VECTOR = 8  # words, which `settle` evaluates about as fast as two
+
+
+class Feed(NamedTuple):
+    """A netlist, and how it takes a run's samples."""
+
+    netlist: FaultNetlist
+    payload: Integers  # each bit's net, channel, and place in the code
+    period: int = 1  # in clocks, from one sample to the next
+    valid: int = ONE  # the net that is high in a clock that offers a sample
+    ready: int = ONE  # a net that is always high
+
+    @classmethod
+    def of(cls, harness: Harness) -> Self:
+        inputs, words = harness.netlist.inputs, harness.design.takes.words
+        places = [(channel, bit) for channel, word in enumerate(words) for bit in range(word.bits)]
+        payload = np.column_stack([inputs["i__payload"], places])
+        valid, ready = (int(inputs[name][0]) for name in ("i__valid", "o__ready"))
+        return cls(harness.netlist, payload, harness.pace.period, valid, ready)
 
 
 class Reads(NamedTuple):
@@ -69,7 +87,7 @@ class _Batch(NamedTuple):
 
 
 def play(
-    harness: Harness,
+    feed: Feed,
     faults: Sequence[Faults],
     configurations: Flags,
     runs: Sequence[Integers],
@@ -79,8 +97,8 @@ def play(
 ) -> Trace:
     """Each chip takes each run from reset, as far as the run's last read. A chip has its `faults`,
     and holds its row of `configurations`."""
-    netlist, chips = harness.netlist, len(faults)
-    circuit, masks = _masked(harness, faults, watched)
+    netlist, chips = feed.netlist, len(faults)
+    circuit, masks = _masked(feed, faults, watched)
     held = netlist.flops[: netlist.configuration_flops, STATE]
     working = netlist.flops[len(held) :, STATE]
     states = _packed(configurations)
@@ -100,7 +118,7 @@ def play(
         tasks = np.arange(start, min(start + WORDS, len(needed) * groups))
         run, group, words = needed[tasks // groups], tasks % groups, len(tasks)
         values = zeroed_values(netlist.nets + len(masks), words + -words % _VECTOR * (words > 2))
-        values[[ONE, *netlist.inputs["o__ready"]]] = ALL
+        values[[ONE, feed.ready]] = ALL
         values[working] = levels(netlist.after_reset[len(held) :])
         values[held, :words], values[netlist.nets :, :words] = states[:, group], masks[:, group]
         batch = _Batch(
@@ -120,11 +138,9 @@ def _packed(flags: Flags) -> Words:
     return pack_lanes(np.pad(flags, ((0, -len(flags) % LANES), (0, 0))).view(np.uint8))
 
 
-def _masked(
-    harness: Harness, faults: Sequence[Faults], watched: Nets
-) -> tuple[_MaskedGates, Words]:
+def _masked(feed: Feed, faults: Sequence[Faults], watched: Nets) -> tuple[_MaskedGates, Words]:
     """The masks are nets that follow the netlist's own."""
-    netlist = harness.netlist
+    netlist = feed.netlist
     rows = [(n, site, level) for n, chip in enumerate(faults) for site, level in chip.items()]
     chip, site, level = np.array(rows, np.int64).reshape(-1, 3).T
     kinds, kind = np.unique(2 * site + level, return_inverse=True)
@@ -135,16 +151,14 @@ def _masked(
     added = np.column_stack([np.where(is_high, Op.OR, Op.AND), out, out, mask])
     gates = np.insert(netlist.gates, sites + 1, added, axis=0)
     moving, late = (n + int(np.sum(sites < n)) for n in (netlist.write_gates, netlist.late))
-    words = harness.design.takes.words
-    places = [(channel, bit) for channel, word in enumerate(words) for bit in range(word.bits)]
     circuit = _MaskedGates(
         gates=gates if np.isin(watched, gates[late:, 1]).any() else gates[:late],
         moving=moving,
         late=late,
         flops=netlist.flops[netlist.configuration_flops :],
-        valid=int(netlist.inputs["i__valid"][0]),
-        payload=np.column_stack([netlist.inputs["i__payload"], places]),
-        period=harness.pace.period,
+        valid=feed.valid,
+        payload=feed.payload,
+        period=feed.period,
         watched=watched,
     )
     return circuit, _packed(stuck == is_high)

@@ -14,7 +14,7 @@ from evolith.sim.faulty import lane_bits, levels
 from evolith.sim.gate_device import NO_NETS, WiredDevice
 from evolith.sim.gates import LANES, Words, pack_lanes, settle
 from evolith.sim.harness import Harness
-from evolith.sim.lockstep import NEVER, Reads, Strikes, Trace, play
+from evolith.sim.lockstep import NEVER, Feed, Reads, Strikes, Trace, play
 
 
 class Aftermath(NamedTuple):
@@ -38,6 +38,7 @@ class StreamGateDevice(WiredDevice):
     def __init__(self, harness: Harness) -> None:
         super().__init__(harness)
         netlist = self._netlist
+        self._feed = Feed.of(harness)
         self._result = [netlist.outputs["o__valid"], netlist.outputs["o__payload"]]
         self._taps = [netlist.taps.get(name, NO_NETS) for name in ("votes", "features")]
         self._paused: dict[int, _Paused] = {}
@@ -106,7 +107,7 @@ class StreamGateDevice(WiredDevice):
     ) -> Trace:
         pace, watched = self.harness.pace, np.concatenate(self._result)
         reads = Reads(runs.runs.run, pace.period * runs.runs.last + pace.latency)
-        return play(self.harness, chips, configurations, runs.codes, reads, watched, strikes)
+        return play(self._feed, chips, configurations, runs.codes, reads, watched, strikes)
 
     def _classes(self, trace: Trace, chip: int) -> Integers:
         wires = trace.of(chip)
@@ -128,5 +129,5 @@ class StreamGateDevice(WiredDevice):
         pace = self.harness.pace
         clocks = np.add.outer(pace.moments, pace.period * samples)
         reads = Reads(np.tile(run, len(clocks)), clocks.ravel())
-        trace = play(self.harness, [self._faults], self._written[None], codes, reads, watched)
+        trace = play(self._feed, [self._faults], self._written[None], codes, reads, watched)
         return np.split(trace.of(0), len(clocks))

@@ -30,6 +30,11 @@ class Recovery:
         counts = np.array(
             [np.bincount(run[trial], minlength=samples.shape[1]) for trial in changed]
         )
+        return cls.counted(counts, samples)
+
+    @classmethod
+    def counted(cls, counts: Integers, samples: Integers) -> Self:
+        """From the decisions that each upset changed, and the samples that it lasted."""
         recovered, middle = np.sort(samples[samples != NEVER]).tolist(), (samples.size - 1) // 2
         return cls(
             upsets=samples.size,
