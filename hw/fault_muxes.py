@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from evolith.hw.gate_verilog import EXPRESSIONS
 from evolith.hw.testbench import TEMPLATES
 from evolith.hw.verilog import with_waivers
 from evolith.model.netlist.faults import GATES, STATE, FaultNetlist, Faults, Flags
@@ -17,16 +18,6 @@ from evolith.model.netlist.gates import ONE
 
 SITES_PER_WORD = 16  # two bits each: whether the net is stuck, and above it the level
 TAPS = ("votes", "features")
-_EXPRESSIONS = (
-    "{} & {}",
-    "~({} & {})",
-    "{} | {}",
-    "~({} | {})",
-    "{} ^ {}",
-    "~({} ^ {})",
-    "{}",
-    "~{}",
-)
 
 
 @dataclass(frozen=True)
@@ -74,7 +65,7 @@ class FaultMuxes:
             instances.append(
                 {
                     "module": bodies.setdefault(body, f"{name}__region{len(bodies)}"),
-                    "name": region.replace(".", "_").replace("-", "_") + "_gates",
+                    "name": _instance_name(region),
                     "base": next(addresses, 0),
                     "nets": needs[number] + gives,
                 }
@@ -91,6 +82,15 @@ class FaultMuxes:
             pauses=pauses,
         )
         return with_waivers(text)
+
+    def index(self) -> str:
+        """A comment that gives each net's wire. Regions share modules, so wires have numbers."""
+        lines = [
+            f"// {self.netlist.name(site)} is {_instance_name(region)}.n{number}\n"
+            for region, sites in zip(self.netlist.regions, self._sites, strict=True)
+            for number, site in enumerate(sites)
+        ]
+        return "\n// The nets, as `evolith faults` names them:\n" + "".join(lines)
 
     @cached_property
     def _sites(self) -> list[list[int]]:
@@ -147,10 +147,14 @@ class FaultMuxes:
         base = None
         for site in sites:
             op, out, a, b = self.netlist.gates[site].tolist()
-            value = _EXPRESSIONS[op].format(names[a], names[b])
+            value = EXPRESSIONS[op].format(names[a], names[b])
             if self.muxed[site]:
                 address, bit = self.places[site]
                 base = address if base is None else base
                 control = f"faults{address - base}"
                 value = f"{control}[{bit}] ? {control}[{bit + 1}] : {value}"
             yield names[out], value
+
+
+def _instance_name(region: str) -> str:
+    return region.replace(".", "_").replace("-", "_") + "_gates"

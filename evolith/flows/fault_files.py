@@ -20,6 +20,6 @@ def fault_files(
         for site, (address, bit) in muxes.places.items()
     )
     return {
-        f"{name}.v": muxes.verilog(name),
+        f"{name}.v": muxes.verilog(name) + muxes.index(),
         f"{name}.csv": "net,address,bit,exposed\n" + "".join(rows),
     }
