@@ -17,12 +17,12 @@ from evolith.sim.glitches import Ticks, timed_toggles
 
 TIMED_CYCLES = 96  # of 64 lanes each
 _PATIENCE = 1000  # clocks without a transfer, beyond the stated latency
-_LONGEST_WAIT = 1024  # idle clocks in a row that a `Stimulus` keeps
+_LONGEST_WAIT = 1024  # idle clocks in a row that a `LaneInputs` keeps
 _FILLING = 4  # examples, after which a circuit's stages are full
 
 
 @dataclass(frozen=True)
-class Stimulus:
+class LaneInputs:
     """What the input `nets` held in each cycle after reset, in every lane."""
 
     nets: list[int] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Activity:
     toggles: NDArray[np.float64]  # for each net
     high: NDArray[np.float64]  # the share of clocks in which each net is 1
     cycles: float
-    stimulus: Stimulus = field(default_factory=Stimulus)
+    stimulus: LaneInputs = field(default_factory=LaneInputs)
     idle: "Activity | None" = None  # the other clocks, in which no flip-flop changes
 
     def whole(self) -> "Activity":
@@ -235,7 +235,7 @@ class _Counter:
         self.busy_cycles = self.idle_cycles = 0  # summed over the lanes
         self.cycles = 0
         self.inputs = np.concatenate(list(simulator.netlist.inputs.values()))
-        self.stimulus = Stimulus(self.inputs.tolist())
+        self.stimulus = LaneInputs(self.inputs.tolist())
         self.random = random.Random(0)
         self.sample: list[tuple[float, int, int, Words, Words]] = []
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from evolith.model.netlist.gates import Netlist
-from evolith.sim.activity import Stimulus
+from evolith.sim.activity import LaneInputs
 from evolith.sim.gates import ALL, LANES, GateSimulator, Words
 
 
-def single_run(netlist: Netlist, stimulus: Stimulus) -> Iterator[Words]:
+def single_run(netlist: Netlist, stimulus: LaneInputs) -> Iterator[Words]:
     """Every net's settled value in each cycle: one of reset, those that warm the circuit up, and
     then each lane's counted ones in turn.
 

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from evolith.model.netlist.gates import ONE, ZERO
-from evolith.sim.activity import Stimulus
+from evolith.sim.activity import LaneInputs
 from evolith.sim.waveform import single_run
 from evolith.synth.mapping import Mapped
 from evolith.synth.netlist_names import SCOPE, instance_name, wire_bits
@@ -15,7 +15,7 @@ _MOST_CYCLES, _MOST_CHANGES = 2**17, 10**7  # about 50 MB
 _FIRST_CODE, _CODES = ord("%"), 90  # printable, and no code can begin like a keyword or a time
 
 
-def vcd_lines(mapped: Mapped, stimulus: Stimulus, clock_hz: float) -> Iterator[str]:
+def vcd_lines(mapped: Mapped, stimulus: LaneInputs, clock_hz: float) -> Iterator[str]:
     """One run from reset through what the measurement's lanes were given, without gate delays."""
     nets = np.array(sorted({ZERO, ONE, *wire_bits(mapped).values()}))
     codes = {int(net): _code(number) for number, net in enumerate(nets)}

@@ -6,11 +6,14 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from typer import Argument, BadParameter, Option
 
 from evolith.errors import InputError
+
+if TYPE_CHECKING:
+    from evolith.synth.user_circuit import Verilog
 
 Ranked = TypeVar("Ranked")
 
@@ -76,7 +79,37 @@ Liberty = Annotated[
         help="A Liberty file, gzipped or not. Repeatable. [default: compact sky130]",
     ),
 ]
+CircuitPaths = Annotated[
+    list[Path],
+    Argument(
+        metavar="DESIGN DATA | FILE.v...",
+        help="A design file from `evolith fit` and its data, or your own Verilog files.",
+    ),
+]
+Top = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Verilog: the top module. [default: the only one]"),
+]
+StimulusFile = Annotated[
+    Path | None,
+    Option(
+        "--stimulus",
+        metavar="FILE",
+        help="Verilog: its inputs, as CSV or VCD. [default: exhaustive to 16 bits, else random]",
+    ),
+]
+ClockPort = Annotated[
+    str | None, Option(metavar="NAME", help="Verilog: the clock input. [default: found]")
+]
+ResetPort = Annotated[
+    str | None, Option(metavar="NAME", help="Verilog: the reset input. [default: found]")
+]
+Parameters = Annotated[
+    list[str] | None,
+    Option("--parameter", metavar="NAME=VALUE", help="Verilog: of the top module. Repeatable."),
+]
 
+_VERILOG_SUFFIXES = (".v", ".sv", ".vh", ".svh", ".vg", ".gv", ".vlg", ".verilog")
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "m": 1e-3, "": 1}
 _PREFIXES |= {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 
@@ -122,6 +155,37 @@ def ranked_so_far(rank: Callable[[], Ranked], output: Path | None) -> tuple[Rank
         kept = f", in {output}" if output else ""
         progress.announce(f"Interrupted: kept the ranking so far{kept}. The same command resumes.")
         return stop.ranking, output
+
+
+def own_verilog(
+    paths: Sequence[Path],
+    top: str | None,
+    parameters: Sequence[str] | None,
+    clock_port: str | None,
+    reset_port: str | None,
+    stimulus: Path | None = None,
+) -> "Verilog | None":
+    """The user's own circuit; or None if `paths` are a design and its data, and so just two."""
+    others = [path for path in paths if path.suffix.lower() not in _VERILOG_SUFFIXES]
+    if len(others) == len(paths):
+        ports = {"--clock-port": clock_port, "--reset-port": reset_port}
+        options = {"--top": top, "--parameter": parameters or None, "--stimulus": stimulus}
+        refuse_given(options | ports, "applies only to Verilog files, which end in .v or .sv")
+        if len(paths) == 1:
+            raise InputError("Missing argument 'DATA'.")
+        if len(paths) > 2:
+            raise InputError(f"{paths[2]}: give one design and its data, or Verilog files")
+        return None
+    if others:
+        raise InputError(f"{others[0]}: not a Verilog file; pass a circuit's inputs by --stimulus")
+    from evolith.synth.user_circuit import Verilog
+
+    pairs = [each.partition("=") for each in parameters or ()]
+    for name, _, value in pairs:
+        if not (name and value):
+            raise InputError(f"--parameter takes NAME=VALUE, not {name + value!r}")
+    values = {name.strip(): value.strip() for name, _, value in pairs}
+    return Verilog(tuple(paths), top, values, clock_port, reset_port)
 
 
 def print_json(result: Any) -> None:

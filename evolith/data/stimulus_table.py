@@ -1,0 +1,93 @@
+"""A stimulus from a table: a column for each input port, and a row for each clock."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from evolith.data.cells import check_limit, read_cells
+from evolith.data.names import find, listed
+from evolith.data.table import Table
+from evolith.errors import InputError
+from evolith.model.port import Bits
+from evolith.tools.files import AnyPath
+
+MAX_VECTORS = 1_000_000
+_BASES = {"b": 2, "o": 8, "d": 10, "h": 16, "x": 16}
+_INTEGER = re.compile(r"([-+]?)(?:(?:0(?=[box])|\d*'s?)([bodhx]))?([0-9a-f][0-9a-f_]*)(?:\.0*)?")
+
+
+def table_vectors(
+    path: AnyPath, widths: Mapping[str, int], clock: str | None, reset: tuple[str, int] | None
+) -> dict[str, Bits]:
+    """Other columns, such as the time or the expected outputs, are passed over."""
+    table = Table.of(read_cells(path), named=True)
+    check_limit(path, "vectors", len(table.rows), MAX_VECTORS)
+    if reset and table.find(reset[0]):
+        widths = {**widths, reset[0]: 1}
+    columns = _columns(table, widths)
+    if clock and (column := table.find(clock)) and len(set(table.cells(column))) > 1:
+        raise InputError(
+            f"{path}: each row is one whole clock, so leave out the column {column!r}, and keep "
+            "only the rows before its edges"
+        )
+    return {port: _column_bits(table, columns[port], bits) for port, bits in widths.items()}
+
+
+def bits_of(values: Sequence[int], width: int) -> Bits:
+    """Values × bits, lowest first, in two's complement."""
+    size, mask = -(-width // 8), (1 << width) - 1
+    packed = b"".join((value & mask).to_bytes(size, "little") for value in values)
+    rows = np.frombuffer(packed, np.uint8).reshape(len(values), size)
+    return np.unpackbits(rows, axis=1, count=width, bitorder="little")
+
+
+def integer_of(text: str) -> int | None:
+    """From decimal, from `0x1f` or `0b101`, or from Verilog's `8'h1f`."""
+    if not (found := _INTEGER.fullmatch(text.lower().replace("−", "-"))):
+        return None
+    sign, base, digits = found.groups()
+    try:
+        return int(sign + digits.replace("_", ""), _BASES[base or "d"])
+    except ValueError:
+        return None
+
+
+def _columns(table: Table, widths: Mapping[str, int]) -> dict[str, str]:
+    if not widths:
+        raise InputError(f"{table.source}: the circuit has no input for a table to drive")
+    names = [re.sub(r"\s*\[\d+:\d+\]$", "", name) for name in table.header]
+    places = {port: find(port, names) for port in widths}
+    # A port `A` may not borrow the column of a port `a`.
+    found = {
+        port: table.header[place]
+        for port, place in places.items()
+        if place is not None and (names[place] == port or names[place] not in widths)
+    }
+    if missing := [port for port in widths if port not in found]:
+        raise InputError(
+            f"{table.source}: no column is named for the input {listed(missing)}; "
+            f"the first row has {listed(table.header)}"
+        )
+    if twice := [column for column in found.values() if f"{column}#2" in table.header]:
+        raise InputError(f"{table.source}: there are two columns {twice[0]!r}")
+    return found
+
+
+def _column_bits(table: Table, column: str, width: int) -> Bits:
+    cells, values = table.cells(column), {}
+    for cell in dict.fromkeys(cells):
+        value = integer_of(cell)
+        if value is None:
+            cause = "is not an integer, such as 12, -3, 0x1f or 0b101"
+        elif re.fullmatch(r"0\d+", cell) and value > 1:
+            cause = (
+                "may be decimal, binary or hex; drop the leading zero, or write 0b or 0x before it"
+            )
+        elif not -(1 << width - 1) <= value < 1 << width:
+            cause = f"does not fit the port's {width} bit{'s' * (width > 1)}"
+        else:
+            values[cell] = value
+            continue
+        raise table.error(table.lines[cells.index(cell)], column, f"{cell[:40]!r} {cause}")
+    return bits_of([values[cell] for cell in cells], width)

@@ -1,0 +1,203 @@
+"""From a user's Verilog or Amaranth to one flat module of Yosys's word-wide cells.
+
+This step is quick and is never cached, so no edit to a file that it reads can go unseen.
+"""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth.back import rtlil  # type: ignore[attr-defined]
+from amaranth.lib import wiring
+
+from evolith.data.names import listed
+from evolith.errors import InputError, TimeLimitError, ToolError
+from evolith.synth.library import Cell, Library
+from evolith.synth.netlist_names import identifier
+from evolith.synth.user_size import MAX_GATES, refuse_size
+from evolith.synth.user_sources import Sources
+from evolith.synth.yosys import UNKEEP
+from evolith.tools import programs
+
+LIMIT_S = 120
+_HOLDER = "evolith_holder"  # a module that instantiates the top, so that no script has to name it
+_ELABORATE = """proc -noopt; chformal -remove; delete t:$print t:$specify* t:$specrule
+tee -q -o cells.json stat -json
+write_rtlil modules.il"""
+# With a buffer for each `assign`, two drivers of a net stay apart, and dead ones can be dropped.
+_FLATTEN = f"""read_rtlil modules.il
+{UNKEEP}; flatten; delete t:$scopeinfo
+write_json flat.json
+design -push-copy; opt_expr; opt_clean; wreduce; opt_merge; opt_clean
+write_json reduced.json
+design -pop
+read_verilog -lib buffer.v
+insbuf -buf evolith_buffer A Y; opt_clean
+tee -q -o drivers.txt check"""
+_BUFFER = "module evolith_buffer(input A, output Y); endmodule\n"
+_NUMBER = r"-?(\d[\d_]*(\.\d+)?([eE][-+]?\d+)?|\d*'[sS]?[bodhBODH][\da-fA-F_]+)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Elaborated:
+    name: str
+    source: str  # the files, for messages
+    module: dict[str, Any]  # as written: nothing is optimised
+    driven_twice: list[str]  # wires that matter to an output
+    has_primitives: bool
+    place: Callable[[str], str]  # from a `src` attribute to the user's file and line
+
+
+def elaborate_verilog(
+    sources: Sources, top: str | None, parameters: Mapping[str, object], library: Library
+) -> Elaborated:
+    """The library's cells stay as they are, even where the files have models of them."""
+    top = sources.only_top(library.cells) if top is None else top.removeprefix("\\").rstrip()
+    mentioned = set[str]().union(*sources.modules.values()) - {top}
+    holder = _holder(top, parameters, sources)
+    stubs = "".join(_stub(cell) for name, cell in library.cells.items() if name in mentioned)
+    files = {**sources.copies, "holder.v": holder, "cells.v": stubs}
+
+    def attempt(all_sv: bool) -> tuple[dict[str, Any], list[str]]:
+        reads = [
+            f"read_verilog -defer -noblackbox {'-sv' * (all_sv or name.endswith('.sv'))} {name}"
+            for name in sources.given
+        ]
+        reads += ["read_verilog -lib cells.v", "read_verilog holder.v"]
+        reads += [f"hierarchy -check -top {_HOLDER}", f"delete {_HOLDER}", "hierarchy -auto-top"]
+        return _flattened("\n".join(reads), files, sources.label)
+
+    try:
+        try:
+            module, driven_twice = attempt(all_sv=False)
+        except ToolError as plain:
+            try:  # a `.v` file often holds SystemVerilog
+                module, driven_twice = attempt(all_sv=True)
+            except ToolError as other:
+                raise max(plain, other, key=_progress) from None
+    except ToolError as error:
+        raise InputError(_explained(str(error), sources, top, library)) from None
+    return Elaborated(
+        name=top,
+        source=sources.label,
+        module=module,
+        driven_twice=driven_twice,
+        has_primitives=sources.has_primitives,
+        place=sources.place,
+    )
+
+
+def elaborate_component(component: wiring.Component) -> Elaborated:  # type: ignore[type-arg]
+    name = type(component).__name__
+    try:
+        files = {"design.il": rtlil.convert(component)}
+        module, _ = _flattened("read_rtlil design.il; hierarchy -check -top top", files, name)
+    except InputError:
+        raise
+    except Exception as error:  # Amaranth's errors have no common class
+        raise InputError(f"{name}: {' '.join(str(error).split())}") from error
+    return Elaborated(
+        name=name,
+        source=name,
+        module=module,
+        driven_twice=[],
+        has_primitives=False,
+        place=lambda src: src.partition("|")[0] or name,
+    )
+
+
+def _flattened(read: str, files: Mapping[str, str], label: str) -> tuple[dict[str, Any], list[str]]:
+    yosys = programs.require("yosys")
+    scripts = {"elaborate.ys": f"{read}\n{_ELABORATE}\n", "flatten.ys": _FLATTEN}
+    with programs.workspace() as work:
+        for name, text in {**files, **scripts, "buffer.v": _BUFFER}.items():
+            (work / name).write_text(text, encoding="utf-8", errors="replace")
+
+        def run(script: str) -> None:
+            command = [str(yosys.path), "-q", "-q", script]
+            try:
+                programs.run(command, cwd=work, environment=yosys.environment, limit_s=LIMIT_S)
+            except TimeLimitError:
+                raise InputError(
+                    f"{label}: Yosys took more than {LIMIT_S} s to read it; a loop may not end, "
+                    f"or the circuit is over the limit of {MAX_GATES:,} gates"
+                ) from None
+
+        def top_of(name: str) -> dict[str, Any]:
+            modules = json.loads((work / name).read_text("utf-8", "replace"))["modules"].values()
+            return _plain(next(each for each in modules if "top" in each["attributes"]))
+
+        run("elaborate.ys")
+        counts = re.findall(r'"num_cells": *(\d+)', (work / "cells.json").read_text("latin-1"))
+        refuse_size(label, cells=max(map(int, counts), default=0))
+        run("flatten.ys")
+        refuse_size(label, module=top_of("reduced.json"))
+        report = (work / "drivers.txt").read_text("utf-8", "replace")
+        return top_of("flat.json"), re.findall(
+            r"conflicting drivers for \S*?\.\\(\S+?):?\s", report
+        )
+
+
+def _plain(module: dict[str, Any]) -> dict[str, Any]:
+    """Without the attributes that hold the user's own text."""
+    for each in (module, *module["cells"].values(), *module["netnames"].values()):
+        found = each["attributes"].items()
+        each["attributes"] = {key: value for key, value in found if key in ("src", "init", "keep")}
+        if not each["attributes"].get("src", "").isascii():
+            del each["attributes"]["src"]
+    module.pop("parameter_default_values", None)
+    return module
+
+
+def _holder(top: str, parameters: Mapping[str, object], sources: Sources) -> str:
+    def escaped(name: str) -> str:
+        if not re.fullmatch(r"[!-~]+", name) or re.search(r'[`"]|/[/*]', name):
+            raise InputError(f"{sources.label}: {name!r} cannot be a name in Verilog")
+        return f"\\{name} "
+
+    def literal(value: object) -> str:
+        text = str(int(value) if isinstance(value, bool) else value)
+        if re.fullmatch(r"-?\d{10,}", text):  # without a width it would be cut to 32 bits
+            return (
+                f"{'-' * (int(text) < 0)}{max(int(text).bit_length() + 1, 32)}'sd{abs(int(text))}"
+            )
+        if re.fullmatch(_NUMBER, text):
+            return text
+        text = text.strip('"')
+        text = ("." in text and sources.copy_of(text)) or text
+        return '"' + "".join(f"\\{byte:03o}" for byte in text.encode(errors="replace")) + '"'
+
+    given = ", ".join(f".{escaped(name)}({literal(value)})" for name, value in parameters.items())
+    return f"module {_HOLDER}; {escaped(top)} {f'#({given})' * bool(given)} top(); endmodule\n"
+
+
+def _stub(cell: Cell) -> str:
+    pins = (
+        f"{'output' if pin.function else 'input'} {identifier(name)}"
+        for name, pin in cell.pins.items()
+    )
+    return f"module {identifier(cell.name)} ({', '.join(pins)}); endmodule\n"
+
+
+def _progress(error: ToolError) -> tuple[int, ...]:
+    """How far Yosys came: the file and line of a syntax error, or past them all."""
+    found = re.search(r"_(\d+)\.s?v:(\d+).*(syntax error|SystemVerilog)", str(error))
+    return (0, int(found[1]), int(found[2])) if found else (1,)
+
+
+def _explained(failure: str, sources: Sources, top: str, library: Library) -> str:
+    place = sources.place(failure)
+    cause = failure.partition("ERROR: ")[2] or failure
+    if found := re.search(r"Module `\\?(\S+)' referenced in .* is not part of the design", cause):
+        if found[1] == top:
+            return f"{place}: there is no module {top!r}; there is {listed(list(sources.modules))}"
+        return (
+            f"{sources.first_use(found[1])}: the module {found[1]!r} is in none of the files, and "
+            f"is no usable cell of {library.name}; add its file, or its library with --liberty"
+        )
+    if found := re.search(r"(?:for defparam|parameter named) [`']\\?([^`']+)", cause):
+        return f"{place}: {top!r} or a module in it has no parameter {found[1]!r}"
+    cause = re.sub(r"(?<=[`' ])(\$abstract)?\\(?=\w)", "", cause).replace("TOK_", "")
+    return f"{place}: {sources.restored(cause).rstrip('.!')}"
