@@ -35,6 +35,7 @@ from evolith.search.imported import from_sklearn
 from evolith.search.resize import resize
 from evolith.studies.runner import study
 from evolith.synth.energy_tables import characterize, energy_table
+from evolith.synth.user_circuit import Verilog
 from evolith.tools.parallel import cluster
 from evolith.tools.progress import shown as show_progress
 from evolith.tools.quiet import quiet
@@ -49,6 +50,7 @@ __all__ = [
     "TableFile",
     "ToolError",
     "TrainerBudget",
+    "Verilog",
     "at_level",
     "build",
     "characterize",

@@ -218,15 +218,44 @@ def _stretches(count: int) -> tuple[int, Integers]:
     return -(-count // LANES), np.arange(LANES) * count // LANES
 
 
-class _Counter:
-    """Counts settled toggles in every cycle, and glitches in a sample of the cycles.
+class GlitchSample:
+    """Counts glitches in a sample of the cycles, and none without `delays`.
 
     The sample favours busy cycles and is weighted to be unbiased (priority sampling, after
     Duffield, Lund and Thorup), so a rare cycle that does all the work is not missed.
     """
 
+    def __init__(self, netlist: Netlist, delays: Ticks | None) -> None:
+        self.netlist, self.delays = netlist, delays
+        self.random, self.offered = random.Random(0), 0
+        self.sample: list[tuple[float, int, int, Words, Words]] = []
+
+    def offer(self, before: Words, after: Words) -> None:
+        """A cycle, by every net's settled values."""
+        self.offered += 1
+        if self.delays is not None and (busy := int(np.bitwise_count(before ^ after).sum())):
+            priority = busy / (1 - self.random.random())
+            heapq.heappush(self.sample, (priority, self.offered, busy, before, after))
+            if len(self.sample) > TIMED_CYCLES + 1:
+                heapq.heappop(self.sample)
+
+    def total(self) -> NDArray[np.float64]:
+        """For each net, over all cycles and lanes."""
+        glitches = np.zeros(self.netlist.nets)
+        if self.delays is None:
+            return glitches
+        threshold = heapq.heappop(self.sample)[0] if len(self.sample) > TIMED_CYCLES else 0
+        for _, _, busy, before, after in self.sample:
+            timed = timed_toggles(self.netlist.gates, self.delays, before, after)
+            glitches += (timed - np.bitwise_count(before ^ after)) * max(1, threshold / busy)
+        return glitches
+
+
+class _Counter:
+    """Counts settled toggles in every cycle, and glitches in a sample of the cycles."""
+
     def __init__(self, simulator: GateSimulator, delays: Ticks | None) -> None:
-        self.gates, self.delays = simulator.netlist.gates, delays
+        self.glitches = GlitchSample(simulator.netlist, delays)
         self.values = simulator.values[:, 0]
         self.previous = self.values.copy()
         self.toggles, self.high = np.zeros((2, len(self.values)), np.int64)
@@ -236,8 +265,6 @@ class _Counter:
         self.cycles = 0
         self.inputs = np.concatenate(list(simulator.netlist.inputs.values()))
         self.stimulus = LaneInputs(self.inputs.tolist())
-        self.random = random.Random(0)
-        self.sample: list[tuple[float, int, int, Words, Words]] = []
 
     def observe(self, *, counts: bool, clocks: int = 1) -> None:
         """Of a state that lasts so many `clocks`. A circuit without the output `idle` is taken to
@@ -247,8 +274,7 @@ class _Counter:
             cycles = self.stimulus.counted if counts else self.stimulus.warm_up
             cycles += [current[self.inputs]] * (min(clocks, _LONGEST_WAIT) if counts else 1)
         if counts:
-            toggles = np.bitwise_count(current ^ self.previous)
-            self.toggles += toggles
+            self.toggles += np.bitwise_count(current ^ self.previous)
             idle = ALL * np.uint64(clocks > 1)
             if self.idle_port is not None and clocks == 1:
                 idle = current[self.idle_port[0]]
@@ -258,11 +284,7 @@ class _Counter:
                 self.idle_high += np.bitwise_count(current & idle) * float(clocks)
                 self.idle_cycles += int(idle).bit_count() * clocks
             self.cycles += 1
-            if self.delays is not None and (busy := int(toggles.sum())):
-                priority = busy / (1 - self.random.random())
-                heapq.heappush(self.sample, (priority, self.cycles, busy, self.previous, current))
-                if len(self.sample) > TIMED_CYCLES + 1:
-                    heapq.heappop(self.sample)
+            self.glitches.offer(self.previous, current)
         self.previous = current
 
     def per_decision(self, decisions: int, period: float = 0) -> Activity:
@@ -275,19 +297,9 @@ class _Counter:
             cycles=period - cycles if period else self.idle_cycles / counted,
         )
         return Activity(
-            toggles=(self.toggles + self._glitches()) / counted,
+            toggles=(self.toggles + self.glitches.total()) / counted,
             high=high,
             cycles=cycles,
             idle=idle if idle.cycles > 1e-9 * cycles else None,
             stimulus=self.stimulus,
         )
-
-    def _glitches(self) -> NDArray[np.float64]:
-        glitches = np.zeros(len(self.values))
-        if self.delays is None:
-            return glitches
-        threshold = heapq.heappop(self.sample)[0] if len(self.sample) > TIMED_CYCLES else 0
-        for _, _, busy, before, after in self.sample:
-            timed = timed_toggles(self.gates, self.delays, before, after)
-            glitches += (timed - np.bitwise_count(before ^ after)) * max(1, threshold / busy)
-        return glitches

@@ -62,6 +62,12 @@ class Mapped:
     library: Library
     instances: list[CellInstance]
     netlist: Netlist
+    clock_port: str | None = "clk"
+
+    @property
+    def root_clock(self) -> list[int]:
+        """The net of the clock's port, if there is one."""
+        return list(map(int, self.netlist.inputs.get(self.clock_port or "", ())))
 
     @property
     def area_um2(self) -> float:
@@ -85,7 +91,7 @@ def map_design(design: Design, rtl: Rtl, library: Library, *, gating: bool = Tru
     }
     if levels := hidden_levels(mapped.netlist, sorted(set(pins.values()))):
         module = with_plain_resets(module, pins, levels)
-        mapped = from_yosys(yosys.transform(module, _STEPS, _abc_files(library)), library)
+        mapped = from_yosys(in_cells(module, library), library)
     names = register_names(rtl)
     named = [replace(each, holds=names.get(each.name, each.holds)) for each in mapped.instances]
     return replace(mapped, instances=named)
@@ -104,6 +110,11 @@ def map_to_library(
     return from_yosys(_module_of_cells(verilog, top, library, gating, frame_beats), library)
 
 
+def in_cells(module: Mapping[str, Any], library: Library) -> dict[str, Any]:
+    """With the library's cells in the place of Yosys's own gates and flip-flops."""
+    return yosys.transform(module, _STEPS, _abc_files(library))
+
+
 def _abc_files(library: Library) -> dict[str, str]:
     cells = {name: cell for name, cell in library.cells.items() if not cell.clock_gate}
     cells |= stand_in_buffer(library)
@@ -113,12 +124,11 @@ def _abc_files(library: Library) -> dict[str, str]:
 def _module_of_cells(
     verilog: str, top: str, library: Library, gating: bool, frame_beats: int | None
 ) -> dict[str, Any]:
-    files = _abc_files(library)
     if gating and library.gate_cell and "posedge" in verilog:
         plain = yosys.synthesize(verilog, top, PLAIN_FLOPS)
         if gated := with_clock_gates(plain, library, frame_beats):
-            return yosys.transform(gated, _STEPS, files)
-    return yosys.synthesize(verilog, top, _STEPS, files)
+            return in_cells(gated, library)
+    return yosys.synthesize(verilog, top, _STEPS, _abc_files(library))
 
 
 def from_yosys(module: dict[str, Any], library: Library) -> Mapped:

@@ -8,6 +8,7 @@ import numpy as np
 from evolith.model.port import Bits, Integers
 from evolith.sim.activity import Activity, run_activity, stream_activity, vector_activity
 from evolith.sim.glitches import Ticks
+from evolith.sim.one_run import OneRun
 from evolith.synth.mapping import Mapped
 from evolith.synth.power import Power, power_of, with_clocks
 from evolith.synth.timing import Timing, analyse
@@ -73,6 +74,12 @@ def measure_runs(
         mapped.netlist, samples, results, warm_up=warm_up, delays=delays, gap=gap
     )
     return _measurement(mapped, timing, activity)
+
+
+def measure_one_run(mapped: Mapped, run: OneRun, start: int, *, glitches: bool) -> Measurement:
+    """For one clock of the run, from the clock `start` on."""
+    timing = analyse(mapped)
+    return _measurement(mapped, timing, run.activity(start, _delays(timing) if glitches else None))
 
 
 def _delays(timing: Timing) -> Ticks:

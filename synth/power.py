@@ -41,7 +41,7 @@ class Power:
 def with_clocks(mapped: Mapped, simulated: Activity) -> Activity:
     """The simulator has no pulses. Here each clock gets two toggles for each that it gives."""
     toggles, high = simulated.toggles.copy(), simulated.high.copy()
-    root = list(mapped.netlist.inputs.get("clk", []))
+    root = mapped.root_clock
     high[root] = 1
     clocks = [*root, *mapped.gated_clocks]
     toggles[clocks] = 2 * simulated.cycles * high[clocks]
@@ -75,7 +75,7 @@ def _power_of(
     mapped: Mapped, timing: Timing, activity: Activity, cells: Sequence[CellInstance]
 ) -> Power:
     toggles, high = activity.toggles.tolist(), activity.high.tolist()
-    clocks = {*map(int, mapped.netlist.inputs.get("clk", [])), *mapped.gated_clocks}
+    clocks = {*mapped.root_clock, *mapped.gated_clocks}
 
     def charging_pj(net: int) -> float:
         return float(toggles[net] * timing.load_pf[net] * mapped.library.voltage_v**2 / 2)

@@ -13,9 +13,14 @@ from evolith.errors import InputError
 from evolith.synth import yosys
 from evolith.synth.liberty import read_liberty
 from evolith.synth.library import Library
-from evolith.synth.user_checks import ClockEdge, check_gates, check_wiring, clock_edge, is_flop
+from evolith.synth.user_checks import check_gates, check_wiring, clock_edge, is_flop
 from evolith.synth.user_elaboration import Elaborated, elaborate_component, elaborate_verilog
-from evolith.synth.user_netlist import is_gate_level, with_kept_gates, without_library_cells
+from evolith.synth.user_netlist import (
+    is_gate_level,
+    on_bare_clock,
+    with_kept_gates,
+    without_library_cells,
+)
 from evolith.synth.user_reset import find_reset
 from evolith.synth.user_size import refuse_size
 from evolith.synth.user_sources import Sources
@@ -31,6 +36,7 @@ dfflegalize -cell $_DFF_?_ 01 -cell $_SDFF_?P?_ 01 -cell $_DFFE_?P_ 01 -cell $_S
 t:$_*DFF*
 dfflegalize -cell $_DFF_?_ 01 -cell $_DFFE_?P_ 01 t:$_*DFF*
 setundef -zero; opt_clean"""
+_AS_WRITTEN = f"simplemap\n{_PLAIN_FLOPS}"
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ class UserCircuit:
     Its cells are Yosys's one-bit gates (`enables.EnableLogic` lowers them), `$_DFF_P_` and
     `$_DFFE_PP_`, all on the rising edge of `clock`. ABC has not yet optimised it. Every reset is
     logic, and an asynchronous one also overrides its flip-flop's output. Library cells have become
-    gates, and clock gates enables. Initial values are `init` attributes, which `initial_ones` reads.
+    gates, and clock gates enables. `initial_ones` reads the initial values.
     """
 
     name: str
@@ -69,7 +75,7 @@ class UserCircuit:
     clock: str | None  # None if there is no flip-flop, and no idle port with a clock's name
     falling_edge: bool  # in the user's own text
     reset: Reset | None
-    written: dict[str, Any] | None  # a gate-level netlist, with its library cells
+    written: dict[str, Any] | None  # a gate-level netlist, with its library cells and clock gates
 
     @property
     def is_netlist(self) -> bool:
@@ -93,6 +99,7 @@ class UserCircuit:
             file,
             seed=seed,
             at_least=max(at_least, RANDOM_VECTORS * self.has_state),
+            outputs=self.outputs,
             clock=self.clock,
             falling_edge=self.falling_edge,
             reset=self.reset,
@@ -140,7 +147,7 @@ def _circuit(
             )
 
     written = with_kept_gates(design.module) if is_gate_level(design, library) else None
-    steps = f"{'simplemap' if written else _SYNTHESIS}\n{_PLAIN_FLOPS}"
+    steps = _AS_WRITTEN if written else f"{_SYNTHESIS}\n{_PLAIN_FLOPS}"
     module = yosys.transform(without_library_cells(written or design.module, library), steps, {})
     refuse_size(design.source, cells=0 if written else len(module["cells"]))
     check_gates(design, module)
@@ -150,10 +157,12 @@ def _circuit(
         raise InputError(f"{design.source}: the flip-flops' clock is {clock!r}")
     reset = None
     if edge:
-        module = _on_rising_edge(module, edge)
+        module = on_bare_clock(module, library, clock)
     if edge or reset_port:
         ports = [port for port in single if port != clock]
         reset = find_reset(module, design.module, ports, reset_port)
+    if written:
+        written = on_bare_clock(yosys.transform(written, _AS_WRITTEN, {}), library, clock)
     special = clock, reset and reset.port
     return UserCircuit(
         name=design.name,
@@ -175,16 +184,3 @@ def _idle_clock(module: Mapping[str, Any], ports: list[str]) -> str | None:
     read.update(*(p["bits"] for p in module["ports"].values() if p["direction"] == "output"))
     named = (port for port in ports if _USUAL_CLOCK.fullmatch(port))
     return next((port for port in named if module["ports"][port]["bits"][0] not in read), None)
-
-
-def _on_rising_edge(module: Mapping[str, Any], edge: ClockEdge) -> dict[str, Any]:
-    """A clock at a time, a circuit on the falling edge does just the same."""
-    clock = {"C": module["ports"][edge.port]["bits"]}
-    cells = {
-        name: cell
-        | {"type": cell["type"].replace("_N", "_P"), "connections": cell["connections"] | clock}
-        if is_flop(cell)
-        else cell
-        for name, cell in module["cells"].items()
-    }
-    return {**module, "cells": cells}

@@ -1,13 +1,12 @@
 """A mapped circuit's waveforms as VCD, under the names of its exported netlist."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
 
 from evolith.model.netlist.gates import ONE, ZERO
-from evolith.sim.activity import LaneInputs
-from evolith.sim.waveform import single_run
+from evolith.sim.gates import Words
 from evolith.synth.mapping import Mapped
 from evolith.synth.netlist_names import SCOPE, instance_name, wire_bits
 
@@ -15,18 +14,18 @@ _MOST_CYCLES, _MOST_CHANGES = 2**17, 10**7  # about 50 MB
 _FIRST_CODE, _CODES = ord("%"), 90  # printable, and no code can begin like a keyword or a time
 
 
-def vcd_lines(mapped: Mapped, stimulus: LaneInputs, clock_hz: float) -> Iterator[str]:
-    """One run from reset through what the measurement's lanes were given, without gate delays."""
+def vcd_lines(mapped: Mapped, cycles: Iterable[Words], clock_hz: float) -> Iterator[str]:
+    """One run, from every net's settled value in each of its `cycles`. It has no gate delays."""
     nets = np.array(sorted({ZERO, ONE, *wire_bits(mapped).values()}))
     codes = {int(net): _code(number) for number, net in enumerate(nets)}
     yield from _declarations(mapped, codes)
 
     changes = np.array([[f"{level}{code}\n" for code in codes.values()] for level in "01"], object)
-    (root,) = mapped.netlist.inputs["clk"]
-    is_clock = np.isin(nets, [root, *mapped.gated_clocks])
+    is_root = np.isin(nets, mapped.root_clock)
+    is_clock = is_root | np.isin(nets, list(mapped.gated_clocks))
     shown, pulses = np.full(len(nets), 2), np.zeros(len(nets), np.uint8)
     half_period_ps, halves, written = 0.5e12 / clock_hz, 0, 0
-    for values in islice(single_run(mapped.netlist, stimulus), _MOST_CYCLES):
+    for values in islice(cycles, _MOST_CYCLES):
         settled = (values[nets] & np.uint64(1)).astype(np.uint8)
         for clocks in (pulses, 0):
             levels = np.where(is_clock, clocks, settled)
@@ -36,7 +35,7 @@ def vcd_lines(mapped: Mapped, stimulus: LaneInputs, clock_hz: float) -> Iterator
             yield text if halves else f"$dumpvars\n{text}$end\n"
             shown, halves, written = levels, halves + 1, written + len(changed)
         # In the simulator, a gated clock is high in the cycle before each of its pulses.
-        pulses = settled | (nets == root)
+        pulses = settled | is_root
         if written > _MOST_CHANGES:
             break
     yield f"#{round(halves * half_period_ps)}\n"

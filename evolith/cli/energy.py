@@ -2,22 +2,27 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from evolith.cli.characterize import TableOption
 from evolith.cli.common import (
-    DataPath,
+    CircuitPaths,
+    ClockPort,
     Decimal,
-    DesignPath,
     FormOption,
     Header,
     Json,
     LeanOption,
     Liberty,
+    Parameters,
+    ResetPort,
     Seed,
+    StimulusFile,
+    Top,
     hertz,
+    own_verilog,
     picojoules,
     print_json,
     print_lines,
@@ -26,10 +31,12 @@ from evolith.cli.common import (
 from evolith.cli.msp430 import TrainerColumns, TrainerExamples, print_cycles, trainer_budget
 from evolith.report import wording
 
+if TYPE_CHECKING:
+    from evolith.flows.circuit_energy import CircuitEnergy
+
 
 def energy(
-    design: DesignPath,
-    data: DataPath,
+    paths: CircuitPaths,
     target: Annotated[
         Literal["asic", "msp430"], Option(help="The circuit, or its C on a simulated MSP430.")
     ] = "asic",
@@ -72,18 +79,42 @@ def energy(
     trainer_columns: TrainerColumns = None,
     form: FormOption = None,
     lean: LeanOption = None,
+    top: Top = None,
+    stimulus: StimulusFile = None,
+    parameter: Parameters = None,
+    clock_port: ClockPort = None,
+    reset_port: ResetPort = None,
     header: Header = None,
     decimal: Decimal = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Measure power and the energy of a decision: by synthesis, or in an MSP430's cycles."""
+    """Measure power and the energy of a decision: by synthesis, or in an MSP430's cycles.
+
+    Your own Verilog may take the place of a design and its data.
+    """
     from evolith.data.inputs import TableFile, load
 
     if not trainer:
         sizes = {"--trainer-examples": trainer_examples, "--trainer-columns": trainer_columns}
         refuse_given(sizes, "applies only with --trainer")
-    loaded, examples = load(design), TableFile(data, header=header, decimal=decimal)
+    shared: dict[str, object] = {
+        "liberty": liberty,
+        "clock_hz": clock,
+        "rate_hz": rate,
+        "activity": activity,
+    }
+    shared |= {"gating": gating, "glitches": glitches, "seed": seed}
+    if verilog := own_verilog(paths, top, parameter, clock_port, reset_port, stimulus):
+        from evolith.flows.energy import energy
+
+        of_msp430 = {"--target": target != "asic", "--cycle-energy": cycle_energy}
+        of_data = {"--header": header is not None, "--decimal": decimal}
+        of_design = {"--table": table, "--form": form, "--lean": lean, "--trainer": trainer}
+        refuse_given(of_msp430 | of_data | of_design, "applies only to a design, not to Verilog")
+        _print_own(energy(verilog, stimulus=stimulus, **shared), as_json)
+        return
+    loaded, examples = load(paths[0]), TableFile(paths[1], header=header, decimal=decimal)
     if target == "msp430":
         from evolith.flows.msp430 import msp430_energy, msp430_training
 
@@ -98,20 +129,7 @@ def energy(
 
     from evolith.flows.energy import energy
 
-    result = energy(
-        loaded,
-        examples,
-        liberty=liberty,
-        table=table,
-        form=form,
-        lean=lean,
-        clock_hz=clock,
-        rate_hz=rate,
-        gating=gating,
-        glitches=glitches,
-        activity=activity,
-        seed=seed,
-    )
+    result = energy(loaded, examples, table=table, form=form, lean=lean, **shared)
     if as_json:
         print_json(result)
         return
@@ -129,3 +147,13 @@ def energy(
     parts = {name: wording.joules(part) for name, part in wording.energy_parts(result).items()}
     print_lines(parts | wording.circuit_lines(result))
     print(wording.energy_conditions(result))
+
+
+def _print_own(result: "CircuitEnergy", as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+        return
+    print(f"{wording.joules(result.energy_pj)} a vector in {result.top}:")
+    parts = {name: wording.joules(part) for name, part in wording.energy_parts(result).items()}
+    print_lines(parts | wording.size_lines(result))
+    print(wording.own_circuit_conditions(result))

@@ -1,14 +1,14 @@
 """What a user's own circuit is given: one vector of its inputs in each clock."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from evolith.data.stimulus_table import table_vectors
-from evolith.data.stimulus_vcd import vcd_vectors
+from evolith.data.stimulus_vcd import file_and_scope, vcd_vectors
+from evolith.errors import InputError
 from evolith.model.port import Bits
 from evolith.tools.files import AnyPath
 
@@ -59,6 +59,7 @@ def stimulus_for(
     *,
     seed: int = 0,
     at_least: int = 1,
+    outputs: Collection[str] = (),
     clock: str | None = None,
     falling_edge: bool = False,
     reset: Reset | None = None,
@@ -70,10 +71,15 @@ def stimulus_for(
     """
     widths = {port: shape.bits for port, shape in inputs.items()}
     if file is not None:
-        if Path(file).suffix.lower() == ".vcd":
-            bits = vcd_vectors(file, widths, clock, falling_edge, reset)
+        port = reset.port if reset else None
+        if vcd := file_and_scope(file):
+            bits = vcd_vectors(
+                *vcd, widths, outputs=outputs, clock=clock, falling_edge=falling_edge, reset=port
+            )
         else:
-            bits = table_vectors(file, widths, clock, reset)
+            bits = table_vectors(file, widths, clock, port)
+        if reset and port in bits and np.all(bits[reset.port] == reset.level):
+            raise InputError(f"{file}: {port!r} is always {reset.level}, so the reset never ends")
         count = len(next(iter(bits.values())))
         return Stimulus(bits=bits, vectors=count, basis=f"{count:,} vectors of {file}")
     rng, total = np.random.default_rng(seed), sum(widths.values())

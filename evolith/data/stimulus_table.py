@@ -18,13 +18,13 @@ _INTEGER = re.compile(r"([-+]?)(?:(?:0(?=[box])|\d*'s?)([bodhx]))?([0-9a-f][0-9a
 
 
 def table_vectors(
-    path: AnyPath, widths: Mapping[str, int], clock: str | None, reset: tuple[str, int] | None
+    path: AnyPath, widths: Mapping[str, int], clock: str | None, reset: str | None
 ) -> dict[str, Bits]:
     """Other columns, such as the time or the expected outputs, are passed over."""
     table = Table.of(read_cells(path), named=True)
     check_limit(path, "vectors", len(table.rows), MAX_VECTORS)
-    if reset and table.find(reset[0]):
-        widths = {**widths, reset[0]: 1}
+    if reset and table.find(reset):
+        widths = {**widths, reset: 1}
     columns = _columns(table, widths)
     if clock and (column := table.find(clock)) and len(set(table.cells(column))) > 1:
         raise InputError(

@@ -1,9 +1,11 @@
 """The switching behind an energy figure, in a file that other tools read."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from evolith.errors import InputError
 from evolith.sim.activity import Activity
+from evolith.sim.gates import Words
 from evolith.synth.mapping import Mapped
 from evolith.synth.saif import saif_lines
 from evolith.synth.vcd import vcd_lines
@@ -17,10 +19,13 @@ def check_activity_file(path: AnyPath) -> None:
     check_output(path)
 
 
-def write_activity(path: AnyPath, mapped: Mapped, activity: Activity, clock_hz: float) -> None:
+def write_activity(
+    path: AnyPath, mapped: Mapped, activity: Activity, cycles: Iterable[Words], clock_hz: float
+) -> None:
+    """SAIF has the `activity`, and VCD every net's value in each of the `cycles`."""
     is_vcd = Path(path).suffix.lower() == ".vcd"
     if is_vcd:
-        lines = vcd_lines(mapped, activity.stimulus, clock_hz)
+        lines = vcd_lines(mapped, cycles, clock_hz)
     else:
         lines = saif_lines(mapped, activity, clock_hz)
     with progress.task("Writing the activity"), replacing(path) as scratch:

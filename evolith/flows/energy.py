@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Literal, NamedTuple
+from typing import Any, overload
 
 import numpy as np
+from amaranth.lib import wiring
 
 from evolith.cost.buffer import buffer_needed
 from evolith.cost.design import design_cost
@@ -20,50 +21,44 @@ from evolith.flows.buffer import (
     estimated_buffer,
     synthesized_buffer,
 )
+from evolith.flows.circuit_energy import CircuitEnergy, circuit_energy
 from evolith.flows.clock import DecisionPace, check_keeps_up, check_least_clock, clock_met
 from evolith.flows.detector_energy import DetectorEnergy, detector_energy
+from evolith.flows.energy_figures import EnergyFigures, Size, energy_figures
 from evolith.flows.gate_runs import GateRuns
 from evolith.flows.lean import made_lean
 from evolith.hw.verilog import Rtl, emit
 from evolith.model.bounds import Form, Lean
 from evolith.model.design import Design
 from evolith.model.window_buffer import WindowBuffer
+from evolith.sim.waveform import single_run
 from evolith.synth import yosys
 from evolith.synth.energy_tables import table_on_demand
 from evolith.synth.liberty import read_liberty
 from evolith.synth.mapping import map_design
 from evolith.synth.power import power_of
 from evolith.synth.timing import analyse
+from evolith.synth.user_circuit import CircuitSource, Verilog
 from evolith.synth.wrapper import wrapper_cells
 from evolith.tools import programs, progress
 from evolith.tools.files import AnyPath, AnyPaths
 
 
 @dataclass(frozen=True, kw_only=True)
-class Energy:
-    """Before layout. Energies are for one decision, and `energy_pj` is the sum of the next four.
+class Energy(EnergyFigures):
+    """What one decision of a design costs, before layout.
 
     The clock runs on between decisions. The `stopped` figures are for one that the output `idle`
     stops. A streaming design's decision is one hop of the set's windows. The figures in nW and the
     totals include the window buffer and any detector; every other is of `classifier` alone.
     """
 
-    energy_pj: float
-    switching_pj: float
-    internal_pj: float
-    clock_pj: float
-    leakage_pj: float
-    dynamic_pj: float  # all but the leakage
     sample_energy_pj: float | None  # of a streaming design
     table_energy_pj: float | None  # `energy_pj` as the energy table estimates it, with glitches
     logic_pj: float  # the classifier's own part of `energy_pj`
     wrapper_pj: float  # the rest: the input and output registers, and the handshake
     ungated_clock_pj: float  # the part of `clock_pj` that is spent while the circuit is idle
     stopped_energy_pj: float
-    power_uw: float
-    area_um2: float
-    gates: int
-    flip_flops: int
     buffer: BufferEnergy | None  # if sliding windows overlap, or a detector places them
     detector: DetectorEnergy | None
     power_nw: float
@@ -71,32 +66,26 @@ class Energy:
     total_area_um2: float
     total_gates: int
     total_flip_flops: int
-    critical_path_ns: float
-    meets_clock: bool  # always true: there is no figure for a clock that the circuit misses
     cycles: float  # of the clock for one decision, in which the circuit is not idle
     idle_cycles: float
-    clock_gating: Literal["on", "off", "unavailable"]  # the last, if the library has no gate cell
-    clock_gates: int
     least_clock_hz: float | None  # at which no sample waits, if the rate is known
-    clock_hz: float
     clock_lowered: bool  # from the default, which is too fast for this circuit
-    rate_hz: float
     sample_rate_hz: float | None  # of a recording, if its rate is known
     examples: int  # that were counted; for a streaming design, samples
-    glitches: bool
     form: Form
     lean: Lean | None
-    library: str
-    corner: str
-    yosys: str
     excluded: list[str]
-    basis: str
 
 
-def energy(
-    design: Design,
-    data: Data,
+@overload
+def energy(design: Design, data: Data, **options: Any) -> Energy: ...
+@overload
+def energy(design: CircuitSource, **options: Any) -> CircuitEnergy: ...
+def energy(  # type: ignore[misc]
+    design: "Design | CircuitSource",
+    data: Data | None = None,
     *,
+    stimulus: AnyPath | None = None,
     liberty: AnyPaths | None = None,
     table: AnyPath | None = None,
     form: Form | None = None,
@@ -107,11 +96,14 @@ def energy(
     glitches: bool = True,
     activity: AnyPath | None = None,
     seed: int = 0,
-) -> Energy:
+) -> Energy | CircuitEnergy:
     """`rate_hz` defaults to the recording's own; for a table, to all that the clock allows.
     `clock_hz` defaults to the slowest at which no sample waits. Without a rate it is 100 MHz, or
     the fastest round clock that a slower circuit meets. `gating=False` inserts no clock gates.
     `activity` names a `.saif` or `.vcd` file for the switching of the exported netlist.
+
+    Your own circuit, as `Verilog` or an Amaranth component, takes the place of a design and its
+    data. Its inputs come from the table or VCD `stimulus`; else they are exhaustive or random.
 
     Raises `CheckError` if the circuit misses the clock, or cannot keep up with the rate.
     """
@@ -120,6 +112,23 @@ def energy(
             raise InputError(f"the {what} must be above 0 Hz")
     if activity is not None:
         check_activity_file(activity)
+    if isinstance(design, Verilog | wiring.Component):
+        for name, value in {"data": data, "table": table, "form": form, "lean": lean}.items():
+            if value is not None:
+                raise InputError(f"`{name}` applies only to a design, not to your own circuit")
+        return circuit_energy(
+            design,
+            stimulus,
+            liberty=liberty,
+            clock_hz=clock_hz,
+            rate_hz=rate_hz,
+            gating=gating,
+            glitches=glitches,
+            activity=activity,
+            seed=seed,
+        )
+    if data is None or stimulus is not None:
+        raise InputError("a design needs its data, and takes no `stimulus`")
     design = made_lean(design.in_form(form), lean)
     library = read_liberty(liberty)
     lookup = table_on_demand(liberty) if table is None else read_table(table)
@@ -131,7 +140,6 @@ def energy(
     needed = buffer_needed(design, dataset)
     results = hop if design.has_state else 1  # that the circuit gives for one decision
 
-    version = yosys.version()
     with progress.task("Synthesizing with Yosys"):
         rtl = emit(design)
         with programs.beside(lambda: size(rtl)) as counted:
@@ -154,8 +162,17 @@ def energy(
     power, cycles = measured.power.times(results), measured.cycles * results
     rate_hz = rate_hz or clock_hz / cycles
     idle_cycles = max(clock_hz / rate_hz - cycles, 0) if measured.activity.idle else 0
-    leakage_pj = power.leakage_nw * 1e3 / rate_hz
-    total_pj = power.dynamic_pj + leakage_pj
+    figures = energy_figures(
+        mapped,
+        power,
+        own := counted.result(),
+        critical_path_ns=measured.critical_path_ns,
+        clock_hz=clock_hz,
+        rate_hz=rate_hz,
+        gating=gating,
+        glitches=glitches,
+    )
+    total_pj = figures.energy_pj
     wrapper = power_of(mapped, timing, measured.activity, wrapper_cells(mapped)).times(results)
     wrapper_pj = wrapper.dynamic_pj + wrapper.leakage_nw * 1e3 / rate_hz
     cost = buffer = detector = None
@@ -183,25 +200,16 @@ def energy(
     power_nw = total_pj * rate_hz * 1e-3 + sum(each.power_nw for each in before)
     idle_pj = power.idle_pj + sum(each.ungated_clock_pj for each in before)
     if activity is not None:
-        write_activity(activity, mapped, measured.activity.whole(), clock_hz)
-    own = counted.result()
+        run = single_run(mapped.netlist, measured.activity.stimulus)
+        write_activity(activity, mapped, measured.activity.whole(), run, clock_hz)
     return Energy(
-        energy_pj=total_pj,
-        switching_pj=power.switching_pj,
-        internal_pj=power.internal_pj,
-        clock_pj=power.clock_pj,
-        leakage_pj=leakage_pj,
-        dynamic_pj=power.dynamic_pj,
+        **vars(figures),
         sample_energy_pj=total_pj / results if design.has_state else None,
         table_energy_pj=cost.energy_pj(cycles + idle_cycles, 1 / rate_hz) if cost else None,
         logic_pj=total_pj - wrapper_pj,
         wrapper_pj=wrapper_pj,
         ungated_clock_pj=power.idle_pj,
         stopped_energy_pj=total_pj - power.idle_pj,
-        power_uw=total_pj * rate_hz * 1e-6,
-        area_um2=mapped.area_um2,
-        gates=own.gates,
-        flip_flops=own.flip_flops,
         buffer=buffer,
         detector=detector,
         power_nw=power_nw,
@@ -209,26 +217,15 @@ def energy(
         total_area_um2=mapped.area_um2 + sum(each.area_um2 for each in before),
         total_gates=own.gates + sum(each.gates for each in before),
         total_flip_flops=own.flip_flops + sum(each.flip_flops for each in before),
-        critical_path_ns=measured.critical_path_ns,
-        meets_clock=True,
         cycles=cycles,
         idle_cycles=idle_cycles,
-        clock_gating="off" if not gating else "on" if library.gate_cell else "unavailable",
-        clock_gates=len(mapped.gated_clocks),
         least_clock_hz=least_hz,
-        clock_hz=clock_hz,
         clock_lowered=lowered,
-        rate_hz=rate_hz,
         sample_rate_hz=sample_rate_hz,
         examples=examples,
-        glitches=glitches,
         form=design.form,
         lean=lean,
-        library=library.name,
-        corner=library.corner,
-        yosys=version,
         excluded=[*design.excluded(buffered=bool(buffer)), "clock buffers"],
-        basis=f"before layout, on {library.name} ({library.corner}), by Yosys {version}",
     )
 
 
@@ -249,11 +246,6 @@ def _least_clock_hz(
         return sample_hz * buffer.clocks_per_sample(rtl.longest_latency)
     # Windows around beats may overlap, though nothing here replays them.
     return sample_hz * max(flat_out.longest_gap, ceil(flat_out.cycles / pace.hop))
-
-
-class Size(NamedTuple):
-    gates: int  # of the combinational core if there is one, else of the whole circuit
-    flip_flops: int  # of the whole circuit
 
 
 def size(rtl: Rtl) -> Size:

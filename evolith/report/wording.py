@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # so that `score` does not load the hardware tools
     from evolith.data.events import EventMetrics
+    from evolith.flows.circuit_energy import CircuitEnergy
     from evolith.flows.energy import Energy
+    from evolith.flows.energy_figures import EnergyFigures
     from evolith.flows.measure import Figures
     from evolith.flows.score import Caveats
     from evolith.flows.verify import Verification
@@ -123,7 +125,7 @@ def event_lines(events: "EventMetrics") -> dict[str, str]:
     }
 
 
-def energy_parts(energy: "Energy") -> dict[str, float]:
+def energy_parts(energy: "EnergyFigures") -> dict[str, float]:
     return {
         "switching": energy.switching_pj,
         "internal": energy.internal_pj,
@@ -165,6 +167,12 @@ def circuit_lines(energy: "Energy") -> dict[str, str]:
         "logic, and wrapper": f"{joules(energy.logic_pj)}, and {joules(energy.wrapper_pj)}",
         "dynamic, and leakage": f"{joules(energy.dynamic_pj)}, and {joules(energy.leakage_pj)}",
         "the table's estimate": joules(energy.table_energy_pj) if energy.table_energy_pj else "–",
+        **size_lines(energy),
+    }
+
+
+def size_lines(energy: "EnergyFigures") -> dict[str, str]:
+    return {
         "power": quantity(energy.power_uw * 1e-6, "W"),
         "area": f"{energy.area_um2:,.0f} µm²",
         "gates": f"{energy.gates:,}",
@@ -172,6 +180,22 @@ def circuit_lines(energy: "Energy") -> dict[str, str]:
         "clock gates": f"{energy.clock_gates:,}",
         "critical path": duration(energy.critical_path_ns),
     }
+
+
+def own_circuit_conditions(energy: "CircuitEnergy") -> str:
+    made = "Its gates as they are" if energy.is_netlist else "Synthesized"
+    clock = f"Clock {energy.clock_port} at" if energy.clock_port else "No clock port; timed for"
+    slow = " (the circuit is too slow for the default)" * energy.clock_lowered
+    level = "high" if energy.reset_level else "low"
+    reset = f" Reset {energy.reset_port}, active {level}." if energy.reset_port else ""
+    if energy.flip_flops and not reset:
+        reset = " No reset: flip-flops start at their initial values, or at 0."
+    return (
+        f"{made}, {energy.basis}. {clock} {quantity(energy.clock_hz, 'Hz')}{slow}.{reset} "
+        f"On {energy.stimulus}, at {quantity(energy.rate_hz, 'Hz')}, "
+        f"{'with' if energy.glitches else 'without'} glitches. "
+        f"Not included: {'; '.join(energy.excluded)}."
+    )
 
 
 def energy_conditions(energy: "Energy") -> str:
