@@ -143,8 +143,12 @@ class Harness:
             pattern = numbers(features[:, start : start + word.bits])
             words.append(((pattern - word.low) & (1 << word.bits) - 1) + word.low)
             start += word.bits
-        classes = np.where(valid[:, 0], numbers(payload), NO_ANSWER)
-        return DeviceOutputs(classes, votes, np.array(words, np.int64).reshape(-1, len(valid)).T)
+        codes = np.array(words, np.int64).reshape(-1, len(valid)).T
+        return DeviceOutputs(self.classes(valid, payload), votes, codes)
+
+    @staticmethod
+    def classes(valid: Flags, payload: Flags) -> Integers:
+        return np.where(valid[:, 0], numbers(payload), NO_ANSWER)
 
 
 class SimulatedDevice(ABC):

@@ -1,41 +1,17 @@
 """One stuck net at a time, on any `FaultNetlist`. It knows nothing of designs."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from evolith.model.netlist.faults import STATE, FaultNetlist, Flags
-from evolith.model.netlist.gates import ONE, Nets, Op
-from evolith.model.port import Integers
-from evolith.sim.faulty import clock, lane_bits, levels, zeroed_values
-from evolith.sim.gates import ALL, LANES, Words, settle
+from evolith.model.netlist.faults import FaultNetlist
+from evolith.sim import fault_cones, fault_lanes, fault_order
+from evolith.sim.gates import LANES, Words
+from evolith.sim.workload import StuckNet, Workload
 
+__all__ = ["SingleFaultSimulator", "StuckNet", "Workload"]
 
-class StuckNet(NamedTuple):
-    site: int
-    level: bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class Workload:
-    """What a circuit is given, and what is read of it. Each lane is an example or a run of its own.
-
-    In each clock the inputs are driven, the gates settle, the watched nets are read if it is one
-    of `reads`, and the flip-flops load. An input that is not driven stays at 0. A combinational
-    circuit takes one clock, with a vector in each lane; one long run takes one lane.
-    """
-
-    driven: Nets
-    values: Words  # clocks × driven × words, as `pack_lanes` makes them
-    lanes: int  # that are in use
-    state: Flags  # of each flip-flop before the first clock, in every lane
-    watched: Nets
-    reads: Integers  # clocks, ascending
+_MOST_WORDS = 2**25  # of results and states at a time, which is 256 MB
 
 
 class SingleFaultSimulator:
@@ -51,70 +27,43 @@ class SingleFaultSimulator:
 
     Of the netlist it uses `nets`, `gates` and `flops` alone. Each gate must come after its drivers,
     and no flip-flop may read a flip-flop's `STATE` net but through a buffer. It can be pickled: to
-    share the work, give each process some hundreds of neighbouring groups at a time.
+    share the work, give each process `at_once` neighbouring groups at a time.
+
+    A workload that fills a word is run by `fault_cones`, and one of fewer lanes by `fault_lanes`.
     """
 
     def __init__(self, netlist: FaultNetlist, workload: Workload) -> None:
         self.netlist, self.workload = netlist, workload
         self.readings = len(workload.reads) * workload.lanes
+        self._sound: Words | None = None
+        words = int(np.prod(workload.result_shape))
+        if workload.lanes < LANES:
+            self._simulate, most = fault_lanes.differences_in_lanes, fault_lanes.AT_ONCE
+        else:
+            self._simulate, most = fault_cones.differences_in_cones, fault_cones.AT_ONCE
+            words += len(netlist.flops) * fault_cones.row_words(workload.lanes)
+        self.at_once = min(max(_MOST_WORDS // words, LANES - 1), most)  # faults that share a pass
 
-    @cached_property
+    @property
     def sound(self) -> Words:
         """What the circuit gives without a fault."""
-        return self._seen(self.netlist.gates)
+        if self._sound is None:
+            self._pass([])
+        assert self._sound is not None
+        return self._sound
 
     def equivalent_faults(self, sites: Iterable[int]) -> list[list[StuckNet]]:
-        """Both faults of each site, in groups whose members no workload can tell apart."""
-        gates = self.netlist.gates
-        readers = np.bincount(
-            np.concatenate([
-                gates[:, 2], gates[gates[:, 2] != gates[:, 3], 3],
-                self.netlist.flops[:, :STATE].ravel(), self.workload.watched,
-            ]),
-            minlength=self.netlist.nets,
-        )  # fmt: skip
-        rows = gates.tolist()
-        reader = {net: site for site, row in enumerate(rows) for net in row[2:]}
-        groups = defaultdict(list)
-        for fault in (StuckNet(int(site), level) for site in sites for level in (False, True)):
-            site, level = fault
-            while readers[net := rows[site][1]] == 1 and net in reader:
-                op = rows[reader[net]][0]
-                if op & ~1 not in (Op.BUF, Op.OR if level else Op.AND):
-                    break
-                site, level = reader[net], level ^ bool(op & 1)
-            groups[site, level].append(fault)
-        return [groups[last] for last in sorted(groups)]
+        """Both faults of each site, in groups whose members no workload can tell apart.
+        `differences` is fastest in this order, in which neighbours break the same logic."""
+        return fault_order.equivalent_faults(self.netlist, self.workload.watched, sites)
 
     def differences(self, faults: Sequence[StuckNet]) -> Iterator[Words]:
         """For each fault in turn, the bits in which the circuit differs from `sound`."""
-        for site, level in faults:
-            gates = self.netlist.gates.copy()
-            gates[site] = Op.BUF, gates[site, 1], level, level
-            yield self._seen(gates) ^ self.sound
+        for first in range(0, len(faults), self.at_once):
+            yield from self._pass(faults[first : first + self.at_once])
 
-    def _seen(self, gates: Nets) -> Words:
-        work, flops = self.workload, self.netlist.flops
-        values = zeroed_values(self.netlist.nets, work.values.shape[2])
-        values[ONE], values[flops[:, STATE]] = ALL, levels(work.state)
-        seen = _run(gates, flops, values, work.driven, work.values, work.watched, work.reads)
-        bits = lane_bits(seen.reshape(-1, values.shape[1]), work.lanes).T
-        bits = bits.reshape(len(work.watched), self.readings)
-        bits = np.pad(bits, ((0, 0), (0, -self.readings % LANES)))
-        return np.ascontiguousarray(np.packbits(bits, axis=1, bitorder="little")).view("<u8")
-
-
-@njit(cache=True)
-def _run(
-    gates: Nets, flops: Nets, values: Words, driven: Nets, given: Words, watched: Nets,
-    reads: Integers,
-) -> Words:  # fmt: skip
-    seen, read = np.zeros((len(watched), len(reads), values.shape[1]), np.uint64), 0
-    for now in range(reads[-1] + 1):
-        values[driven] = given[now]
-        settle(gates, values)
-        if reads[read] == now:
-            seen[:, read] = values[watched]
-            read += 1
-        clock(flops, values)
-    return seen
+    def _pass(self, faults: Sequence[StuckNet]) -> Words:
+        rows = np.array(faults, np.int64).reshape(-1, 2)
+        found = self._simulate(self.netlist, self.workload, rows)
+        self._sound = found[-1].copy()
+        return found[:-1]

@@ -111,7 +111,7 @@ class StreamGateDevice(WiredDevice):
 
     def _classes(self, trace: Trace, chip: int) -> Integers:
         wires = trace.of(chip)
-        return self.harness.outputs(wires[:, :1], wires[:, 1:], wires[:, :0], wires[:, :0]).classes
+        return self.harness.classes(wires[:, :1], wires[:, 1:])
 
     def _at_ends(self, runs: CodedRuns) -> list[Words]:
         inputs, found = self._netlist.inputs, []

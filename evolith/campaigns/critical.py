@@ -1,10 +1,10 @@
 """One fault at a time, ranked by harm: every stuck net, or an upset in every flip-flop."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import mean
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,12 +20,15 @@ from evolith.flows.measure import measure_for
 from evolith.flows.under_test import CircuitUnderTest, FaultConditions, Simulator
 from evolith.model.bounds import Form
 from evolith.model.design import Design
-from evolith.model.netlist.faults import GateLibrary
+from evolith.model.netlist.faults import FaultNetlist, GateLibrary
+from evolith.model.netlist.names import fed_signals
 from evolith.model.port import Integers
 from evolith.sim.gate_device import GateDevice, Upset
 from evolith.sim.gates import LANES
 from evolith.sim.lockstep import WORDS
 from evolith.sim.stream_device import StreamGateDevice
+from evolith.sim.stuck_chips import StuckChips
+from evolith.sim.workload import StuckNet
 
 _CHUNKS = 32
 
@@ -37,6 +40,7 @@ class Harm:
     changed: float  # the share of decisions that differ from the sound circuit's
     accuracy: float
     figure: float  # by the measure that the fit optimised
+    feeds: str | None  # if the net has only a number: the nearest named signal that it drives
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +55,7 @@ class Ranking:
     harmless: int  # faults that change no decision
     ranked: list[Harm]  # all, from the lowest figure up
     interrupted: bool  # by Ctrl-C, so that some faults are missing
+    netlist: FaultNetlist = field(compare=False, repr=False)  # whose nets are named
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,13 +71,12 @@ class StateRanking(Ranking):
 
 
 class _Effect(NamedTuple):
-    site: int
-    fault: str
+    faults: list[tuple[int, str]]  # each site, and what befalls it
     classes: Integers  # trials × examples
     recovery: Integers | None = None  # of an upset in a streaming design: trials × runs
 
 
-_Trials = Callable[[Sequence[int]], Iterator[_Effect]]  # of the faults of a chunk
+_Chunk = TypeVar("_Chunk")  # of faults, for one process
 
 
 def single_faults(
@@ -94,9 +98,7 @@ def single_faults(
     checks = not port or has_frame_check(port, design)
     circuit = CircuitUnderTest.of(design, library, protect, expose, checks_frames=checks)
     circuit = on_board(circuit, port) if port else circuit.on(simulator)
-    trials = partial(_stuck_nets, circuit, scored)
-    sites = np.flatnonzero(circuit.exposed)
-    chunks = _chunks(sites, circuit.chips_at_once // 2)
+    trials, chunks = partial(_stuck_nets, circuit, scored), _stuck_chunks(circuit, scored)
     return _rank("stuck nets", circuit, trials, chunks, scored, basis, 1 if port else jobs)
 
 
@@ -136,17 +138,39 @@ def upsets(
 
 def _chunks(targets: Integers, at_once: int = 0) -> list[list[int]]:
     """Of up to `at_once`, if the simulator runs so many side by side."""
-    size = at_once or -(-len(targets) // _CHUNKS)
+    size = at_once or -(-len(targets) // _CHUNKS) or 1
     return [targets[first : first + size].tolist() for first in range(0, len(targets), size)]
 
 
+def _needs_device(circuit: CircuitUnderTest, site: int) -> bool:
+    return circuit.is_local or site < circuit.netlist.write_gates
+
+
+def _stuck_chunks(circuit: CircuitUnderTest, examples: CodedExamples) -> list[list[list[StuckNet]]]:
+    """Each holds groups of equivalent faults. A device is given every fault alone."""
+    sites = np.flatnonzero(circuit.exposed)
+    apart = np.array([_needs_device(circuit, site) for site in sites.tolist()])
+    chunks = StuckChips(circuit.harness, examples.runs or examples.codes).batches(sites[~apart])
+    return chunks + [
+        [[StuckNet(site, level)] for site in chunk for level in (False, True)]
+        for chunk in _chunks(sites[apart], circuit.chips_at_once // 2)
+    ]
+
+
 def _stuck_nets(
-    circuit: CircuitUnderTest, examples: CodedExamples, sites: Sequence[int]
+    circuit: CircuitUnderTest, examples: CodedExamples, groups: Sequence[list[StuckNet]]
 ) -> Iterator[_Effect]:
-    faults = [(site, level) for site in sites for level in (False, True)]
-    found = examples.classes_under(circuit, [{site: level} for site, level in faults])
-    for (site, level), classes in zip(faults, found, strict=True):
-        yield _Effect(site, f"stuck at {level:d}", classes[None])
+    found: Iterator[tuple[list[StuckNet], Integers]]
+    if _needs_device(circuit, groups[0][0].site):
+        chips = [{site: level} for ((site, level),) in groups]
+        found = zip(groups, examples.classes_under(circuit, chips), strict=True)
+    elif examples.runs:
+        outputs = StuckChips(circuit.harness, examples.runs).classes(groups)
+        found = ((faults, examples.picked(each)) for faults, each in outputs)
+    else:
+        found = StuckChips(circuit.harness, examples.codes).classes(groups)
+    for faults, classes in found:
+        yield _Effect([(site, f"stuck at {level:d}") for site, level in faults], classes[None])
 
 
 def _flipped_in_runs(
@@ -159,7 +183,7 @@ def _flipped_in_runs(
     found = StreamGateDevice(circuit.harness).upset(flops, trials, scored.runs)
     for flop, (outputs, recovery) in zip(flops, found, strict=True):
         classes = np.array([scored.picked(trial) for trial in outputs])
-        yield _Effect(netlist.flop_sites[flop], "flipped", classes, recovery)
+        yield _Effect([(netlist.flop_sites[flop], "flipped")], classes, recovery)
 
 
 def _flipped_flops(
@@ -179,38 +203,46 @@ def _flipped_flops(
             rng = np.random.default_rng([seed, flop])
             clocks = rng.integers(schedule.starts, len(schedule.beats), len(codes))
             classes = device.run(codes, Upset(flop, clocks)).classes
-        yield _Effect(netlist.flop_sites[flop], "flipped", classes[None])
+        yield _Effect([(netlist.flop_sites[flop], "flipped")], classes[None])
 
 
 def _rank(
     kind: Literal["stuck nets", "upsets"],
     circuit: CircuitUnderTest,
-    trials: _Trials,
-    chunks: list[list[int]],
+    trials: Callable[[_Chunk], Iterator[_Effect]],
+    chunks: Sequence[_Chunk],
     scored: CodedExamples,
     basis: str,
     jobs: int,
     seed: int = 0,
 ) -> Ranking:
     sound, measure = scored.checked_on(circuit), measure_for(circuit.design, scored.y)
+    feeds = fed_signals(circuit.netlist)
 
-    def harm_of(effect: _Effect) -> Harm:
+    def harms_from(effect: _Effect) -> list[Harm]:
         classes = effect.classes
-        harm = Harm(
-            net=circuit.netlist.name(effect.site),
-            fault=effect.fault,
-            changed=np.count_nonzero(classes != sound) / classes.size,
-            accuracy=np.count_nonzero(classes == scored.y) / classes.size,
-            figure=mean(measure.score(scored.y, trial) for trial in classes),
-        )
+        changed = np.count_nonzero(classes != sound) / classes.size
+        accuracy = np.count_nonzero(classes == scored.y) / classes.size
+        figure = mean(measure.score(scored.y, trial) for trial in classes)
+        harms = [
+            Harm(
+                net=circuit.netlist.name(site),
+                fault=fault,
+                changed=changed,
+                accuracy=accuracy,
+                figure=figure,
+                feeds=feeds[site],
+            )
+            for site, fault in effect.faults
+        ]
         if effect.recovery is None or not scored.runs:
-            return harm
+            return harms
         run = scored.beats.run if scored.beats else scored.runs.runs.run
         recovery = Recovery.of(classes != sound, run, effect.recovery)
-        return StateHarm(**vars(harm), **vars(recovery))
+        return [StateHarm(**vars(harm), **vars(recovery)) for harm in harms]
 
-    def harms_of(chunk: Sequence[int]) -> list[Harm]:
-        return [harm_of(effect) for effect in trials(chunk)]
+    def harms_of(chunk: _Chunk) -> list[Harm]:
+        return [harm for effect in trials(chunk) for harm in harms_from(effect)]
 
     conditions, netlist = circuit.conditions(), circuit.netlist
     tested = circuit.design.to_json(), netlist.gates, netlist.flops, netlist.names, conditions
@@ -227,8 +259,9 @@ def _rank(
         fault_free_figure=measure.score(scored.y, sound),
         fault_free_accuracy=float(np.mean(sound == scored.y)),
         harmless=sum(not harm.changed for harm in harms),
-        ranked=sorted(harms, key=lambda harm: (harm.figure, -harm.changed, harm.net)),
+        ranked=sorted(harms, key=lambda harm: (harm.figure, -harm.changed, harm.net, harm.fault)),
         interrupted=is_cut_short,
+        netlist=netlist,
     )
     if kind == "upsets" and scored.runs:
         ranked = sorted(ranking.ranked, key=lambda harm: -harm.changed)
