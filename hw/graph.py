@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 
 from evolith.hw.arithmetic import argmax, repack, shape_of, unpack, wire
 from evolith.hw.circuit import Combinational, Sequential, StageType
-from evolith.hw.operators import CIRCUITS, Wires
+from evolith.hw.operators import CIRCUITS, Wires, component_gates
 from evolith.hw.part import Part
 from evolith.model.bounds import Form
 from evolith.model.graph.graph import Graph
@@ -59,6 +59,8 @@ def datapath(
             moves, last = beats[ranks[number]]
             result = Signal(shape, name=name)
             m.d.sync += result.eq(Mux(moves, Mux(last, 0, values[0]), result))
+        elif component := graph.component(number):
+            result = wire(m, component_gates(Wires(m, name), component, *values), shape, name=name)
         else:
             exact = CIRCUITS[operator](Wires(m, name), *values, *parameters)
             result = exact if number in merged else wire(m, exact, shape, name=name)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from amaranth import Cat, Const, Module, Mux, Shape, Value
 
 from evolith.hw.arithmetic import total, wire
+from evolith.model.graph.component import UserComponent
 from evolith.model.graph.operators import Span, signed_digits
 
 
@@ -110,6 +111,22 @@ def _exp2(w: Wires, a: Value, point: int, fraction: int, bits: int) -> Value:
     exponent = w(a.shift_right(point) + fraction)
     shifted = mantissa << w(exponent, Shape((bits - 1).bit_length()))
     return Mux(exponent < 0, 0, Mux(exponent >= bits, (1 << bits) - 1, shifted[point + 4 :]))
+
+
+def component_gates(w: Wires, component: UserComponent, a: Value, b: Value) -> Value:
+    """Gate for gate, so that it costs what was measured."""
+    nets: list[Value] = [Const(0), Const(1)]
+    for argument in a, b:
+        # Adding 0 costs nothing. It shows the proof of frames the word before it is taken apart.
+        *lower, top = w(argument + 0, Shape(component.bits))
+        nets += [*lower, w(~top) if component.argument_coding == "offset" else top]
+    for op, first, second in component.gates:
+        x, y = nets[first], nets[second]
+        value = (x & y, x | y, x ^ y)[op >> 1]
+        nets.append(w(~value if op & 1 else value))
+    *lower, top = (nets[net] for net in component.outputs)
+    result = Cat(*lower, ~top if component.result_coding == "offset" else top)
+    return result.as_signed() if component.gives.signed else result
 
 
 CIRCUITS: dict[str, Callable[..., Value]] = {

@@ -102,6 +102,13 @@ class Function:
         self.buffer_bytes += count * bits_of(c_type) // 8
         return Array(name, c_type, span)
 
+    def helper(self, name: str, c_type: str, parameters: str, body: Sequence[str]) -> str:
+        """A function for this one to call, by the name that is returned."""
+        name = f"{self.name}_{name}"
+        lines = [f"static {c_type} {name}({parameters}) {{", *body, "}", ""]
+        self._definitions[name] = "\n".join(_indented(lines))
+        return name
+
     def include(self, member: "Function") -> None:
         """Another stage's function, for this one to call."""
         self._definitions[member.name] = member.text("static") + "\n"

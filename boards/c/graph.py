@@ -7,7 +7,7 @@ from evolith.boards.c import operators, scores
 from evolith.boards.c.function import Function
 from evolith.boards.c.value import Value, as_value
 from evolith.model.graph.graph import Graph
-from evolith.model.graph.operators import OPERATORS, Span
+from evolith.model.graph.operators import Span
 from evolith.model.stage import Classifier, Stage
 
 _BIT = Span(0, 1)
@@ -36,7 +36,11 @@ def _values(graph: Graph, f: Function, sample: str = "") -> list[Value]:
         if name == "input":
             values.append(f.input(parameters[0], sample))
             continue
-        value = operators.expression(f, name, [values[a] for a in arguments], parameters)
+        given = [values[a] for a in arguments]
+        if component := graph.component(number):
+            value = operators.component_call(f, parameters[0], component, *given)
+        else:
+            value = operators.expression(f, name, given, parameters)
         longest = _LONGEST if readers[number] < 2 else _LONGEST_REPEATED
         is_condition = value.span == _BIT and name in ("greater", "and", "or", "mux")
         values.append(value if is_condition and len(value.code) < longest else f.let(value))
@@ -91,12 +95,12 @@ def _terms(graph: Graph, node: int, readers: Counter[int]) -> Iterator[int]:
 
 def _choice(graph: Graph, node: int) -> tuple[int, int, int] | None:
     """If one condition decides a node: that condition, and the node's values without and with."""
-    name, arguments, parameters = graph.nodes[node]
+    _, arguments, parameters = graph.nodes[node]
     varying = {a for a in arguments if graph.spans[a].low != graph.spans[a].high}
     if graph.spans[node] == _BIT:
         return node, 0, 1
     if [graph.spans[a] for a in varying] != [_BIT]:
         return None
     ends = zip(*(graph.spans[argument] for argument in arguments), strict=True)
-    otherwise, then = (int(OPERATORS[name].function(*end, *parameters)) for end in ends)
+    otherwise, then = (int(graph.operator(node).function(*end, *parameters)) for end in ends)
     return (varying.pop(), otherwise, then) if otherwise != then else None

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import product
 
 from evolith.boards.c.function import Function
-from evolith.boards.c.value import Value, as_value, call
+from evolith.boards.c.value import Value, as_value, call, span_of, width
+from evolith.model.graph.component import SYMBOLS, UserComponent
 from evolith.model.graph.operators import OPERATORS, Span
 
 
@@ -21,6 +23,29 @@ def expression(
     if name == "register":
         return _register(f, arguments[0], span)
     return _EXPRESSIONS[name](*arguments, *parameters).within(span)
+
+
+def component_call(f: Function, place: int, component: UserComponent, a: Value, b: Value) -> Value:
+    """Of a function that has a line for each gate. The user's name for it stays out of the C."""
+    bits, span = component.bits, span_of(component.gives)
+    values, result = ["0", "1"], f"int{width(span)}_t"
+    for argument, n in product("ab", range(bits)):
+        is_inverted = n == bits - 1 and component.argument_coding == "offset"
+        values.append(f"({'~' * is_inverted}{argument} >> {n}) & 1")
+    for op, first, second in component.gates:
+        value = f"g{first} {SYMBOLS[op][-1]} g{second}"
+        values.append(f"({value}) ^ 1" if op & 1 else value)
+    *lower, top = (f"g{net}" for net in component.outputs)
+    top = f"({top} ^ 1)" if component.result_coding == "offset" else top
+    weights = [*(1 << n for n in range(len(lower))), span.low or 1 << len(lower)]
+    terms = (f"({result}){bit} * {n}" for bit, n in zip([*lower, top], weights, strict=True))
+    read = set(component.outputs)
+    for net, (_, *given) in reversed(list(enumerate(component.gates, 2 + 2 * bits))):
+        read.update(given if net in read else ())
+    body = [f"const int g{net} = {values[net]};" for net in sorted(read)]
+    body = ["(void)a, (void)b;", *body, f"return ({result})({' + '.join(terms)});"]
+    name = f.helper(f"component{place}", result, "int a, int b", body)
+    return Value.of(f"{name}((int){a.term}, (int){b.term})", span)
 
 
 def _register(f: Function, a: Value, span: Span) -> Value:

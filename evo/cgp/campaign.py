@@ -10,6 +10,7 @@ from evolith.cost.energy_table import EnergyTable
 from evolith.data.metrics import auc
 from evolith.data.split import Split
 from evolith.evo.cgp import kernel
+from evolith.evo.cgp.functions import FunctionSet, truth_tables
 from evolith.evo.cgp.lowering import WeightedPair, lowered
 from evolith.evo.cgp.prices import budgets_pj, prices_of
 from evolith.evo.cgp.search import CgpResult, Run, coevolve
@@ -44,6 +45,7 @@ class DetectorSearch:
     targets: Sequence[int]
     split: Split
     table: EnergyTable
+    functions: FunctionSet
     decisions_hz: float | None
     most_pj: float  # for one detector
     window: int
@@ -69,7 +71,7 @@ class DetectorSearch:
         signals = [view.signal(self.x) for view in views]
         trained = [signal[train] for signal in signals]
         prices = [
-            prices_of(view, x, self.table, self.warm_up, self.decisions_hz)
+            prices_of(view, x, self.table, self.warm_up, self.decisions_hz, self.functions)
             for view, x in zip(views, trained, strict=True)
         ]
         budgets = [budgets_pj(each, self.window, self.budgets, self.most_pj) for each in prices]
@@ -84,16 +86,16 @@ class DetectorSearch:
                 budget_pj=budgets[restart % len(views)][budget],
                 generations=self.generations,
                 seed=(self.seed, target, budget, restart),
+                functions=self.functions,
                 predictors=self.predictors,
                 either_sign=not self.paper,
             )
             for target, budget, restart in places
         ]
         results = parallel_map(coevolve, runs, jobs=jobs, description="Co-evolving CGP grids")
-        batches = [
-            kernel.Batch(np.ascontiguousarray(x.transpose(1, 2, 0)), 0, self.window, self.warm_up)
-            for x in signals
-        ]
+        lanes = (np.ascontiguousarray(x.transpose(1, 2, 0)) for x in signals)
+        tables = truth_tables(self.functions)
+        batches = [kernel.Batch(x, 0, self.window, self.warm_up, tables) for x in lanes]
         found = []
         for (target, budget, restart), result in zip(places, results, strict=True):
             scores = kernel.scores(result.pair, batches[restart % len(views)])
@@ -134,7 +136,10 @@ class DetectorSearch:
     def stages(self, committees: Sequence[Sequence[Detector]]) -> tuple[Stage, ...]:
         """They give one sum for each committee."""
         sums = [
-            [WeightedPair(m.result.pair, m.view, weight) for m, weight in self._weighted(members)]
+            [
+                WeightedPair(m.result.pair, m.view, weight, self.functions)
+                for m, weight in self._weighted(members)
+            ]
             for members in committees
         ]
         return lowered(sums, self.window, self.warm_up)

@@ -18,15 +18,17 @@ NODES = ROWS * COLUMNS
 FUNCTION, FIRST, SECOND, VALUE = range(4)
 OUTPUT, WIDTH, GENES = range(4 * NODES, 4 * NODES + 3)
 FEWEST_BITS, FULL_BITS = CGP_BITS[0], CGP_BITS[-1]
-LOAD = len(CGP_FUNCTIONS)  # the step that reads the input which its value names
+MOST_ADDED = 8  # functions of the user's, beside those of the library
+MOST_FUNCTIONS = len(CGP_FUNCTIONS) + MOST_ADDED
+LOAD = MOST_FUNCTIONS  # the step that reads the input which its value names
 MOST_STEPS = 2 * NODES + 1
-ARITIES = np.array([OPERATORS[name].arity for name in CGP_FUNCTIONS])
+ARITIES = np.array([OPERATORS[name].arity for name in CGP_FUNCTIONS] + [2] * MOST_ADDED)
 
 
-def alleles(inputs: int) -> Genes:
+def alleles(inputs: int, functions: int = len(CGP_FUNCTIONS)) -> Genes:
     """How many values each gene has."""
     sources = inputs + np.arange(NODES) // ROWS * ROWS
-    nodes = np.column_stack([[LOAD] * NODES, sources, sources, [1 << FULL_BITS] * NODES])
+    nodes = np.column_stack([[functions] * NODES, sources, sources, [1 << FULL_BITS] * NODES])
     return np.append(nodes, [inputs + NODES, len(CGP_BITS)])
 
 

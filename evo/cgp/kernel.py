@@ -7,6 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from evolith.evo.cgp import machine
+from evolith.evo.cgp.functions import LIBRARY, TruthTables, truth_tables
 from evolith.evo.cgp.grid import FUNCTION, GENES, LOAD, VALUE, Genes, compiled, mark_active, mutate
 from evolith.evo.cgp.grid import width as width_of
 from evolith.evo.cgp.machine import Signal, Sums
@@ -26,6 +27,7 @@ class Batch(NamedTuple):
     positives: int
     window: int
     warm_up: int
+    tables: TruthTables = truth_tables(LIBRARY)
 
 
 class Prices(NamedTuple):
@@ -78,7 +80,8 @@ def _classify(
 ) -> None:
     n = len(sums)
     source, stride = (signal, -n) if batch.window else (batch.x.reshape(-1), n)
-    machine.accumulate(program, bits, source, batch.warm_up * n, len(signal), stride, sums, tiles)
+    first, stop = batch.warm_up * n, len(signal)
+    machine.accumulate(program, bits, batch.tables, source, first, stop, stride, sums, tiles)
 
 
 @njit(cache=True)
@@ -86,9 +89,9 @@ def scores(pair: Genes, batch: Batch) -> Sums:
     """What the accumulator holds after each example."""
     extractor, classifier = programs(pair, batch)
     signal, sums = np.empty(batch.x[0].size, np.int16), np.empty(batch.x.shape[2], np.int32)
-    tiles = machine.scratch()
+    x, tiles = batch.x.reshape(-1), machine.scratch()
     if batch.window:
-        machine.extract(extractor, width_of(pair[EXTRACTOR]), batch.x.reshape(-1), signal, tiles)
+        machine.extract(extractor, width_of(pair[EXTRACTOR]), batch.tables, x, signal, tiles)
     _classify(classifier, width_of(pair[CLASSIFIER]), batch, signal, sums, tiles)
     return sums
 
@@ -124,7 +127,7 @@ def evolve(
     inputs = batch.window if windowed and part == CLASSIFIER else len(batch.x)
     extractor, classifier = programs(pair, batch)
     if windowed:
-        machine.extract(extractor, width_of(pair[EXTRACTOR]), x, signal, tiles)
+        machine.extract(extractor, width_of(pair[EXTRACTOR]), batch.tables, x, signal, tiles)
     trial, parent, best = pair.copy(), pair[part].copy(), -np.inf
     for number in range(OFFSPRING * generations + 1):  # the first trial is the parent itself
         if number % OFFSPRING == 1:
@@ -141,7 +144,8 @@ def evolve(
         cost_pj, auc = _energy_pj(trial, extractor, classifier, windowed, prices), 0.0
         if cost_pj <= budget_pj:
             if part == EXTRACTOR:
-                machine.extract(extractor, width_of(trial[EXTRACTOR]), x, signal, tiles)
+                bits = width_of(trial[EXTRACTOR])
+                machine.extract(extractor, bits, batch.tables, x, signal, tiles)
             _classify(classifier, width_of(trial[CLASSIFIER]), batch, signal, sums, tiles)
             auc = machine.auc(sums, batch.positives)
         fitness = constrained(auc, cost_pj, budget_pj, either_sign)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from evolith.evo.cgp.functions import LIBRARY, FunctionSet
 from evolith.evo.cgp.grid import LOAD, Genes, compiled, width
 from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR
 from evolith.evo.cgp.views import Centring
-from evolith.model.graph.operators import CGP_FUNCTIONS
 from evolith.model.graph_builder import Builder
 from evolith.model.stage import Stage
 from evolith.model.stages.cgp import Accumulate, SlidingWindow, Tap
@@ -20,6 +20,7 @@ class WeightedPair:
     pair: Genes
     view: Centring
     weight: int = 1
+    functions: FunctionSet = LIBRARY
 
 
 def lowered(sums: Sequence[Sequence[WeightedPair]], window: int, warm_up: int) -> tuple[Stage, ...]:
@@ -27,14 +28,14 @@ def lowered(sums: Sequence[Sequence[WeightedPair]], window: int, warm_up: int) -
     terms = [term for group in sums for term in group]
     builder = Builder(terms[0].view.port)
     if not window:
-        outputs = [_viewing(builder, term.pair[CLASSIFIER], term.view) for term in terms]
+        outputs = [_viewing(builder, term, CLASSIFIER) for term in terms]
         return (builder.graph(_summed(builder, sums, outputs)),)
 
     # The window is as narrow as the narrower grid: bits are dropped before it, and added after.
     signals = []
     for term in terms:
         excess = max(width(term.pair[EXTRACTOR]) - width(term.pair[CLASSIFIER]), 0)
-        signal = _viewing(builder, term.pair[EXTRACTOR], term.view)
+        signal = _viewing(builder, term, EXTRACTOR)
         signals.append(builder.apply("shift", signal, -excess))
     extractor = builder.graph(signals)
 
@@ -49,7 +50,7 @@ def lowered(sums: Sequence[Sequence[WeightedPair]], window: int, warm_up: int) -
             return builder.apply("shift", builder.input(taps.index(Tap(word, delay))), lacking)
 
         for word, term in enumerate(terms):
-            outputs.append(_grid(builder, term.pair[CLASSIFIER], window, partial(read, word)))
+            outputs.append(_grid(builder, term, CLASSIFIER, window, partial(read, word)))
         return registers, builder, _summed(builder, sums, outputs)
 
     every = [Tap(word, delay) for word in range(len(terms)) for delay in range(window)]
@@ -60,19 +61,21 @@ def lowered(sums: Sequence[Sequence[WeightedPair]], window: int, warm_up: int) -
     return extractor, registers, graph, Accumulate(inputs=graph.gives)
 
 
-def _viewing(builder: Builder, genes: Genes, view: Centring) -> int:
-    return _grid(builder, genes, len(view.bits), partial(view.node, builder))
+def _viewing(builder: Builder, term: WeightedPair, part: int) -> int:
+    return _grid(builder, term, part, len(term.view.bits), partial(term.view.node, builder))
 
 
-def _grid(builder: Builder, genes: Genes, inputs: int, read: Callable[[int, int], int]) -> int:
+def _grid(
+    builder: Builder, term: WeightedPair, part: int, inputs: int, read: Callable[[int, int], int]
+) -> int:
     """`read(input, bits)` gives the node of an input."""
-    nodes, bits = list[int](), width(genes)
-    for function, first, second, value in compiled(genes, inputs).tolist():
+    nodes, bits = list[int](), width(term.pair[part])
+    for function, first, second, value in compiled(term.pair[part], inputs).tolist():
         if function == LOAD:
             nodes.append(read(value, bits))
         else:
             a, b = (nodes[first], nodes[second]) if nodes else (0, 0)
-            nodes.append(builder.cgp(CGP_FUNCTIONS[function], a, b, bits=bits, value=value))
+            nodes.append(term.functions.node(builder, function, a, b, bits, value))
     return nodes[-1]
 
 

@@ -12,6 +12,7 @@ from numba import njit
 from numpy import int16, int32
 from numpy.typing import NDArray
 
+from evolith.evo.cgp.functions import ABSENT, EXACT, TruthTables
 from evolith.evo.cgp.grid import FIRST, FULL_BITS, FUNCTION, LOAD, MOST_STEPS, SECOND, VALUE
 from evolith.model.port import Integers
 
@@ -94,8 +95,22 @@ def _apply(function: int, a: Signal, b: Signal, out: Signal, n: int, bits: int) 
 
 
 @_uncounted
+def _look_up(entries: Signal, a: Signal, b: Signal, out: Signal, n: int, bits: int) -> None:
+    mask = (1 << bits) - 1
+    for i in range(n):
+        out[i] = entries[np.uint32((a[i] & mask) << bits | b[i] & mask)]
+
+
+@_uncounted
 def _run_tile(
-    program: Integers, bits: int, source: Signal, start: int, stride: int, n: int, tiles: Signal
+    program: Integers,
+    bits: int,
+    tables: TruthTables,
+    source: Signal,
+    start: int,
+    stride: int,
+    n: int,
+    tiles: Signal,
 ) -> None:
     dropped = int16(FULL_BITS - bits & 15)  # unlike `>>`, the ufunc stays in 16 bits
     for step in range(len(program)):
@@ -109,18 +124,26 @@ def _run_tile(
             for i in range(n):
                 out[i] = value
         else:
-            _apply(
-                function, tiles[program[step, FIRST]], tiles[program[step, SECOND]], out, n, bits
-            )
+            a, b = tiles[program[step, FIRST]], tiles[program[step, SECOND]]
+            first = tables.starts[function, bits]
+            if first == EXACT:
+                _apply(function, a, b, out, n, bits)
+            elif first == ABSENT:
+                for i in range(n):
+                    out[i] = a[i]
+            else:
+                _look_up(tables.entries[first:], a, b, out, n, bits)
 
 
 @_uncounted
-def extract(program: Integers, bits: int, x: Signal, signal: Signal, tiles: Signal) -> None:
+def extract(
+    program: Integers, bits: int, tables: TruthTables, x: Signal, signal: Signal, tiles: Signal
+) -> None:
     """Fill `signal` with the program's output. `x` holds as many values for each input."""
     result, added = tiles[len(program) - 1], int16(FULL_BITS - bits & 15)
     for start in range(0, len(signal), _TILE):
         out = signal[start : start + _TILE]
-        _run_tile(program, bits, x, start, len(signal), len(out), tiles)
+        _run_tile(program, bits, tables, x, start, len(signal), len(out), tiles)
         for i in range(len(out)):
             out[i] = np.left_shift(result[i], added)
 
@@ -129,6 +152,7 @@ def extract(program: Integers, bits: int, x: Signal, signal: Signal, tiles: Sign
 def accumulate(
     program: Integers,
     bits: int,
+    tables: TruthTables,
     source: Signal,
     first: int,
     stop: int,
@@ -142,7 +166,7 @@ def accumulate(
     example = 0
     for start in range(first, stop, _TILE):
         n, done = min(_TILE, stop - start), 0
-        _run_tile(program, bits, source, start, stride, n, tiles)
+        _run_tile(program, bits, tables, source, start, stride, n, tiles)
         while done < n:
             run = min(n - done, len(sums) - example)
             into, values = sums[example:], tiles[len(program) - 1, done:]

@@ -9,6 +9,8 @@ from evolith.cost.blocks import register_cost
 from evolith.cost.cgp import accumulator_cost, warm_up_cost
 from evolith.cost.cost import Cost, activity
 from evolith.cost.energy_table import EnergyTable
+from evolith.cost.graph import MERGED
+from evolith.evo.cgp.functions import LIBRARY, FunctionSet
 from evolith.evo.cgp.grid import FEWEST_BITS, FULL_BITS
 from evolith.evo.cgp.kernel import Prices
 from evolith.evo.cgp.machine import Signal
@@ -20,7 +22,12 @@ _AMPLE_BITS, _AMPLE_NODES = 8, 12
 
 
 def prices_of(
-    view: Centring, x: Signal, table: EnergyTable, warm_up: int, decisions_hz: float | None
+    view: Centring,
+    x: Signal,
+    table: EnergyTable,
+    warm_up: int,
+    decisions_hz: float | None,
+    functions: FunctionSet = LIBRARY,
 ) -> Prices:
     """Every signal is taken to be as busy as the inputs `x` are at its width."""
     samples, is_stream = x.shape[2], view.port.is_stream
@@ -34,6 +41,13 @@ def prices_of(
 
     def piece(name: str, bits: int) -> Cost:
         return table.cost(name, bits, busy[bits])
+
+    def node(function: int, bits: int) -> Cost:
+        if (widths := functions.by_width(function)) is None:
+            return piece(CGP_FUNCTIONS[function], bits)
+        if not (own := widths.get(bits)):
+            return Cost()
+        return piece(own.component.name, bits) + piece("clip", bits) * (MERGED * own.saturates)
 
     def reading(index: int, bits: int) -> Cost:
         word = view.port.words[index].bits
@@ -51,7 +65,7 @@ def prices_of(
         return control + accumulator_cost(table, bits, wide, busy[bits])
 
     return Prices(
-        node=np.array([by_width(piece, name) for name in CGP_FUNCTIONS]),
+        node=np.array([by_width(node, function) for function in range(functions.count)]),
         input=np.array([by_width(reading, index) for index in range(len(view.bits))]),
         register=by_width(lambda bits: register_cost(bits, busy[bits], table)) * is_stream,
         output=by_width(output),

@@ -9,6 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from evolith.evo.cgp import kernel
+from evolith.evo.cgp.functions import LIBRARY, FunctionSet, truth_tables
 from evolith.evo.cgp.grid import FEWEST_BITS, WIDTH, Genes, alleles
 from evolith.evo.cgp.kernel import CLASSIFIER, EXTRACTOR, OFFSPRING, Batch, Prices
 from evolith.evo.cgp.machine import Signal, auc
@@ -32,6 +33,7 @@ class Run:
     budget_pj: float
     generations: int
     seed: tuple[int, ...]
+    functions: FunctionSet = LIBRARY
     predictors: bool = True
     either_sign: bool = True
     start_bits: int | None = None  # of both grids; random if None
@@ -40,7 +42,8 @@ class Run:
     def batch(self, rows: Integers) -> Batch:
         """`rows` must list the positive examples first."""
         positives = int(self.is_positive[rows].sum())
-        return Batch(_in_lanes(self.x, rows), positives, self.window, self.warm_up)
+        tables = truth_tables(self.functions)
+        return Batch(_in_lanes(self.x, rows), positives, self.window, self.warm_up, tables)
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def coevolve(run: Run) -> CgpResult:
     rng = np.random.default_rng(run.seed)
     order = np.argsort(~run.is_positive, kind="stable")
     everything = run.batch(order)
-    counts = np.stack([alleles(run.x.shape[1]), alleles(run.window or run.x.shape[1])])
+    inputs = run.x.shape[1]
+    counts = np.stack([alleles(n, run.functions.count) for n in (inputs, run.window or inputs)])
     goal = (run.prices, run.budget_pj, run.either_sign, rng)
     predictors = None
     if run.predictors and Predictors.pay_off(len(order)):

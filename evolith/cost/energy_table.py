@@ -16,6 +16,7 @@ from evolith.errors import InputError
 DEFAULT_CLOCK_HZ = 100e6
 _ADDERS_A_CLOCK = 2
 CALM = 0.25  # the activity at which `calm_pj` is measured
+LOGIC = "logic"  # the column that holds a two-input component's gates
 
 
 class Row(NamedTuple):
@@ -53,9 +54,15 @@ class Conditions:
 
 
 class EnergyTable:
-    def __init__(self, rows: Mapping[str, Mapping[int, Row]], conditions: Conditions) -> None:
-        """`rows` are by component, then by bits."""
-        self.rows, self.conditions = rows, conditions
+    def __init__(
+        self,
+        rows: Mapping[str, Mapping[int, Row]],
+        conditions: Conditions,
+        texts: Mapping[tuple[str, int], Mapping[str, str]] | None = None,
+    ) -> None:
+        """`rows` are by component, then by bits. `texts` are the further cells of some rows, by
+        column: the `LOGIC` of a user's component, and whatever else the user wrote there."""
+        self.rows, self.conditions, self.texts = rows, conditions, texts or {}
         self._between: dict[tuple[str, float], Row] = {}
 
     def row(self, component: str, bits: float) -> Row:
@@ -65,6 +72,11 @@ class EnergyTable:
                 raise InputError(f"the energy table has no component {component!r}")
             found = self._between[component, bits] = _interpolated(self.rows[component], bits)
         return found
+
+    def logic(self, component: str) -> dict[int, str]:
+        """Its gates, at each width that has them."""
+        cells = {bits: self.texts.get((component, bits), {}) for bits in self.rows[component]}
+        return {bits: row[LOGIC] for bits, row in sorted(cells.items()) if row.get(LOGIC)}
 
     def cost(self, component: str, bits: float, activity: float = 1.0) -> Cost:
         """Of one use. `activity` is that of the inputs, as `cost.activity` measures it."""

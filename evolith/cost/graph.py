@@ -15,6 +15,7 @@ from evolith.cost.blocks import register_cost, vote_cost
 from evolith.cost.cost import Cost, activity, occupancy
 from evolith.cost.energy_table import EnergyTable
 from evolith.model.graph.bits import bits_needed, low_zeros, shift_of
+from evolith.model.graph.component import UserComponent
 from evolith.model.graph.graph import Graph, Node
 from evolith.model.graph.operators import signed_digits
 from evolith.model.port import Integers
@@ -28,6 +29,7 @@ _REUSE, _MOST_READS = 0.25, 16  # logic shrinks with this power of the reads of 
 _WITH_CONSTANT, _SCALE_ADDER, _EXP2, _SQRT = 0.1, 0.45, 1.45, 1.15  # copies of a row
 _LEAKAGE = 0.75  # of a row's, once it has merged with its neighbours
 _THRESHOLD = 0.15  # what is left of a vote when all scores but one are constant
+MERGED = 0.3  # of a row of shallow logic
 _MERGING = dict.fromkeys(  # shallow logic, which merges into its neighbours
     (
         "and",
@@ -43,7 +45,7 @@ _MERGING = dict.fromkeys(  # shallow logic, which merges into its neighbours
         "max",
         "compare",
     ),
-    0.3,
+    MERGED,
 )
 
 _ARRAYS = {"mul", "sat_mul", "square"}
@@ -142,7 +144,7 @@ def _cost_and_outputs(
             sources = reduce(or_, (s.sources for s in given))
             reads = min(sum(s.reads for s in given), _MOST_READS * sources.bit_count())
             signal = Signal(bits, zeros, settled, occupied, 0.0, sources, reads)
-            cost, signal = _logic(node, given, signal, table)
+            cost, signal = _logic(node, graph.component(number), given, signal, table)
             total += cost
         signals.append(signal)
 
@@ -163,12 +165,17 @@ def _held(signal: Signal, bits: int, table: EnergyTable) -> Cost:
 
 
 def _logic(
-    node: Node, given: Sequence[Signal], result: Signal, table: EnergyTable
+    node: Node,
+    own: UserComponent | None,
+    given: Sequence[Signal],
+    result: Signal,
+    table: EnergyTable,
 ) -> tuple[Cost, Signal]:
     """The cost of one operator, and its result with the glitches that it makes and passes on."""
-    component, size, copies = _stand_in(node, given, result.bits)
+    component, size, copies = _stand_in(node, own, given, result.bits)
+    kind = own.approximates if own else component
     # Small operands work a smaller array, whose fewer wires carry all the toggles.
-    used = geometric_mean(min(s.occupied, 1) for s in given) if component in _ARRAYS else 1
+    used = geometric_mean(min(s.occupied, 1) for s in given) if kind in _ARRAYS else 1
     built, row = table.row(component, size), table.row(component, round(size * used, 1))
     wires = sum(s.bits for s in given)
     settled = sum(s.settled * s.bits for s in given) / wires
@@ -176,10 +183,10 @@ def _logic(
     survives = result.survives
     if len(given) < len(node.arguments):
         copies *= _WITH_CONSTANT
-    copies *= _MERGING.get(component, 1)
+    copies *= _MERGING.get(kind, 1)
     busy = settled + _OUTPUT_WEIGHT * (result.settled - settled) + _GLITCH_WEIGHT * glitches
 
-    deep, carries = row.glitch_pj / (row.dynamic_pj or 1), component in _CARRY_CHAINS
+    deep, carries = row.glitch_pj / (row.dynamic_pj or 1), kind in _CARRY_CHAINS
     made = result.settled * (_MADE * deep + _MADE_BY_CARRY * carries)
     passes = (deep + _PASSED_BY_CARRY * carries) * min(result.settled / (settled or 1), 2)
     cost = Cost(row.dynamic_pj * busy / used, 0, built.leakage_nw * _LEAKAGE, built.area_um2)
@@ -187,11 +194,15 @@ def _logic(
     return cost * (copies * survives), result
 
 
-def _stand_in(node: Node, given: Sequence[Signal], bits: int) -> tuple[str, float, float]:
+def _stand_in(
+    node: Node, own: UserComponent | None, given: Sequence[Signal], bits: int
+) -> tuple[str, float, float]:
     """The component that stands for a node, its size, and how many copies of it."""
     name, _, parameters = node
     narrow, wide = min(s.bits for s in given), max(s.bits for s in given)
     match name:
+        case _ if own:
+            name = own.name
         case "scale":
             digits = signed_digits(parameters[0])
             adders = len(digits) - 1 + 0.5 * all(sign < 0 for sign, _ in digits)

@@ -1,11 +1,13 @@
 """An energy table as a CSV file."""
 
+import re
 from dataclasses import asdict
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evolith.cost.energy_table import CALM, DEFAULT_CLOCK_HZ, Conditions, EnergyTable, Row
+from evolith.cost.energy_table import CALM, DEFAULT_CLOCK_HZ, LOGIC, Conditions, EnergyTable, Row
 from evolith.data.cells import read_cells
 from evolith.data.dataset import Floats
 from evolith.data.table import Table
@@ -16,18 +18,26 @@ from evolith.tools.spreadsheet import csv_text
 
 def table_text(table: EnergyTable) -> str:
     """Plain CSV. Every row repeats the conditions, so that any reader and any extract has them."""
+    further = (column for cells in table.texts.values() for column in cells)
     conditions = asdict(table.conditions)
-    rows = (
-        [component, bits, *row, *conditions.values()]
-        for component, sizes in table.rows.items()
-        for bits, row in sizes.items()
-    )
-    return csv_text([["component", "bits", *Row._fields, *conditions], *rows])
+    usual = conditions | {column: "" for column in further if column not in conditions}
+    lines: list[list[object]] = [["component", "bits", *Row._fields, *usual]]
+    for component, sizes in table.rows.items():
+        for bits, row in sizes.items():
+            own = table.texts.get((component, bits), {})
+            cells = usual | {column: _as_cell(text) for column, text in own.items()}
+            lines.append([component, bits, *row, *cells.values()])
+    return csv_text(lines)
+
+
+def _as_cell(text: str) -> object:
+    """A negative number is no formula, and so needs no guard."""
+    return Decimal(text) if re.fullmatch(r"-\d+(\.\d+)?([eE]-?\d{1,3})?", text) else text
 
 
 def read_table(path: AnyPath) -> EnergyTable:
     """Without the optional columns, all energy is dynamic and in proportion to activity."""
-    table = Table.of(read_cells(path), named=True)
+    table = Table.of(read_cells(path, wordy=LOGIC), named=True)
 
     def numbers(name: str, default: Floats | None = None) -> Floats:
         if default is not None and not table.find(name):
@@ -67,4 +77,20 @@ def read_table(path: AnyPath) -> EnergyTable:
         for name in ("library", "corner", "stimulus", "tools")
         if (column := table.find(name))
     }
-    return EnergyTable(rows, Conditions(clock_hz=float(clock_hz[0]), **texts))
+    conditions = Conditions(clock_hz=float(clock_hz[0]), **texts)
+    keys = zip(components.tolist(), map(int, bits), strict=True)
+    return EnergyTable(rows, conditions, dict(zip(keys, _further_cells(table), strict=True)))
+
+
+def _further_cells(table: Table) -> list[dict[str, str]]:
+    """Of each row: those in other columns than ours, and conditions unlike the first row's."""
+    ours = {table.find(name): name for name in (*asdict(Conditions()), LOGIC)}
+    figures = {table.find(name) for name in ("component", "bits", *Row._fields)}
+    return [
+        {
+            ours.get(column, column): cell
+            for column, cell, first in zip(table.header, row, table.rows[0], strict=True)
+            if column not in figures and (cell != first or ours.get(column, LOGIC) == LOGIC)
+        }
+        for row in table.rows
+    ]

@@ -93,14 +93,18 @@ def _decoded(content: bytes, path: AnyPath) -> CharsetMatch:
     return decoded
 
 
-def read_cells(path: AnyPath, decimal: DecimalMark | None = None) -> Cells:
-    """A workbook's sheet is named after a colon, as in `book.xlsx:Sheet2`."""
+def read_cells(path: AnyPath, decimal: DecimalMark | None = None, *, wordy: str = "") -> Cells:
+    """A workbook's sheet is named after a colon, as in `book.xlsx:Sheet2`.
+
+    The cells of a column named `wordy` are so long that only the header shows the dialect.
+    """
     file, sheet = file_and_sheet(path)
     if is_book := file.suffix.lower() == ".xlsx":
         delimiter, found = "", sheet_rows(file, sheet)
     else:
         text = read_text_file(path)
-        dialect = Dialect.of(text, decimal)
+        header = text.partition("\n")[0] if wordy else ""
+        dialect = Dialect.of(header if wordy and wordy in header else text, decimal)
         delimiter, found = dialect.delimiter, dialect.rows(text, path)
         # Before anything is parsed. Runs of spaces say nothing of the number of cells.
         size = text.count("\n"), 0, text.count(delimiter) * (delimiter != " ")

@@ -23,6 +23,13 @@ class CgpOptions(Evolving, Pricing):
         MAX_WINDOW, "The longest sliding window.", least=1, most=MAX_WINDOW
     )
     predictors: bool = option(True, "Judge offspring on a few evolved examples.")
+    components: tuple[str, ...] | None = option(
+        None,
+        "Your own from --table: loa adds it to the functions, and sat_add=loa replaces one.",
+        metavar="NAME,...",
+        convert=lambda names: names.split(",") if isinstance(names, str) else names,
+        hint="give names with commas between them, or a list of names",
+    )
 
 
 class CgpFamily(CgpOptions, ClassifierFamily):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from evolith.errors import InputError
+from evolith.model.graph.component import UserComponent
 from evolith.model.graph.graph import MAX_NODES, Graph, GraphClassifier, Node, span_of
 from evolith.model.graph.operators import OPERATORS, Span
 from evolith.model.port import Port
@@ -27,6 +28,7 @@ class Builder:
         self.inputs, self.is_saved = inputs, is_saved
         self.nodes: list[Node] = []
         self.spans: list[Span] = []
+        self.components: list[UserComponent] = []
         self._known: dict[Node, int] = {}
 
     def input(self, index: int) -> int:
@@ -50,6 +52,11 @@ class Builder:
         definition, known = OPERATORS[function], {"bits": bits, "value": value}
         parameters = (known[name] for name in definition.parameters)
         return self.apply(function, *(a, b)[: definition.arity], *parameters)
+
+    def component(self, component: UserComponent, a: int, b: int) -> int:
+        if component not in self.components:
+            self.components.append(component)
+        return self._add(Node("component", (a, b), (self.components.index(component),)))
 
     def total(self, terms: Sequence[int]) -> int:
         """A balanced adder tree."""
@@ -98,13 +105,20 @@ class Builder:
             if number in live:
                 live.update(self.nodes[number].arguments)
         place = {number: index for index, number in enumerate(sorted(live))}
-        nodes = tuple(
-            node._replace(arguments=tuple(place[argument] for argument in node.arguments))
-            for node in (self.nodes[number] for number in place)
-        )
+        nodes, used = [], dict[int, int]()
+        for name, arguments, parameters in (self.nodes[number] for number in place):
+            if name == "component":
+                parameters = (used.setdefault(parameters[0], len(used)),)
+            nodes.append(Node(name, tuple(place[argument] for argument in arguments), parameters))
         placed = tuple(place[output] for output in outputs)
         make = Graph if self.is_saved else Graph.model_construct
-        return make(inputs=self.inputs, nodes=nodes, outputs=placed, pipeline=pipeline)
+        return make(
+            inputs=self.inputs,
+            nodes=tuple(nodes),
+            outputs=placed,
+            pipeline=pipeline,
+            components=tuple(self.components[index] for index in used),
+        )
 
     def classifier(self, scores: Sequence[int], *, pipeline: int = 0) -> GraphClassifier:
         return GraphClassifier(graph=self.graph(scores, pipeline=pipeline))
@@ -118,7 +132,7 @@ class Builder:
 
     def _add(self, node: Node) -> int:
         if node not in self._known:
-            span = span_of(node, self.spans, self.inputs)
+            span = span_of(node, self.spans, self.inputs, self.components)
             number = self._simpler(node, span) if node.arguments else None
             if number is None:
                 number = len(self.nodes)
@@ -134,6 +148,8 @@ class Builder:
         if span.low == span.high:
             return self.constant(span.low)
         name, (a, *others), parameters = node
+        if name == "component":
+            return None
         if others == [a]:
             return self._of_itself(name, a)
         match name, parameters:

@@ -23,8 +23,12 @@ def graph_verilog(graph: Graph, name: str, *, decides: bool = False) -> str:
 
 def evaluate(graph: Graph, inputs: Sequence[Integer]) -> list[Integer]:
     values: list[Integer] = []
-    for operator, arguments, parameters in graph.nodes:
-        values.append(node_value(operator, [values[a] for a in arguments], parameters, inputs))
+    for number, (operator, arguments, parameters) in enumerate(graph.nodes):
+        given = [values[a] for a in arguments]
+        if component := graph.component(number):
+            values.append(component.exact(*given))
+        else:
+            values.append(node_value(operator, given, parameters, inputs))
     return [values[output] for output in graph.outputs]
 
 

@@ -7,9 +7,12 @@ from evolith.cost.energy_table import EnergyTable
 from evolith.model.graph.operators import CGP_BITS
 from evolith.report import wording
 from evolith.report.page import Grid, Section, render
-from evolith.report.plot import plot
+from evolith.report.plot import literal, plot
+from evolith.synth.table_update import own_names
 
 _SHOWN = ("mul", "square", "sqrt", "register", "add", "max", "compare", "xor", "and")
+_MOST_OWN_SHOWN = 7
+_STYLES = ("o-", "s--", "^:", "D-.")
 
 
 def clock_in_words(table: EnergyTable) -> str:
@@ -22,10 +25,14 @@ def clock_in_words(table: EnergyTable) -> str:
 
 def energy_by_width(table: EnergyTable) -> Section:
     def draw(axes: Axes) -> None:
-        for number, name in enumerate(name for name in _SHOWN if name in table.rows):
-            sizes = [bits for bits in table.rows[name] if bits in CGP_BITS]
+        own = own_names(table.rows)[-_MOST_OWN_SHOWN:]
+        for number, name in enumerate([*(name for name in _SHOWN if name in table.rows), *own]):
+            sizes = [bits for bits in table.rows[name] if bits in CGP_BITS or name in own]
             energies = [table.row(name, bits).energy_pj for bits in sizes]
-            axes.plot(sizes, energies, ("o-", "s--", "^:")[number // 4], markersize=4, label=name)
+            style, label = _STYLES[number // 4], literal(name)
+            axes.plot(
+                sizes, energies, style, markersize=4, label=f" {label}"
+            )  # even if it begins _
         axes.set(xlabel="width (bits)", ylabel="energy of one use", yscale="log", xticks=CGP_BITS)
         axes.yaxis.set_major_formatter(FuncFormatter(lambda pj, _: wording.joules(pj)))
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -3,7 +3,8 @@
 from amaranth import Module, Value
 
 from evolith.hw.arithmetic import shape_of, wire
-from evolith.hw.operators import CIRCUITS, Wires
+from evolith.hw.operators import CIRCUITS, Wires, component_gates
+from evolith.model.graph.component import UserComponent
 from evolith.model.graph.operators import CGP_BITS, CGP_FUNCTIONS, OPERATORS, Span
 from evolith.model.port import Word
 from evolith.synth.parts.part import TablePart
@@ -45,6 +46,16 @@ def _part(name: str, bits: int) -> TablePart:
         return wire(m, exact, shape_of(span.word), name="result")
 
     return TablePart(name, bits, inputs or [word], circuit)
+
+
+def component_part(component: UserComponent) -> TablePart:
+    """As the user wrote it, without the inverters that a coding adds."""
+    plain = component.replace(argument_coding="signed", result_coding="signed")
+
+    def circuit(m: Module, a: Value, b: Value) -> Value:
+        return component_gates(Wires(m, "component"), plain, a, b)
+
+    return TablePart(plain.name, plain.bits, [Word(bits=plain.bits, signed=True)] * 2, circuit)
 
 
 PARTS = [_part(name, bits) for name, widths in _WIDTHS.items() for bits in widths]

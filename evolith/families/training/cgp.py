@@ -10,6 +10,7 @@ from evolith.evo.cgp.campaign import Detector, DetectorSearch
 from evolith.evo.cgp.threshold import thresholded
 from evolith.families.cgp import CgpOptions
 from evolith.families.examples import Examples, Inputs, Merit, Trained
+from evolith.families.training.cgp_functions import function_set
 from evolith.flows.measure import AUC, CHANCE_AUC
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import are_codes
@@ -48,13 +49,15 @@ def campaign_of(
     targets = [examples.positive] if examples.classes == 2 else list(range(examples.classes))
     samples = inputs.gives.samples
     generations = _PUBLISHED_GENERATIONS if options.paper else _GENERATIONS
+    table = options.energy_table()
     return DetectorSearch(
         port=inputs.gives,
         x=inputs.run(examples.data),
         y=examples.y,
         targets=targets,
         split=_validation(examples, options.seed),
-        table=options.energy_table(),
+        table=table,
+        functions=function_set(options.components or (), table),
         decisions_hz=examples.data.decisions_hz,
         most_pj=most_pj / len(targets),
         window=_longest_window(options, samples),

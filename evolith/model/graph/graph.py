@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from evolith.model.bounds import Form
-from evolith.model.graph.operators import OPERATORS, Span
+from evolith.model.graph.component import UserComponent
+from evolith.model.graph.operators import OPERATORS, Operator, Span
 from evolith.model.port import Integers, Port
 from evolith.model.scaling import Column
 from evolith.model.stage import TRIALS, Classifier, Stage
@@ -20,28 +21,41 @@ MAX_NODES = 200_000
 
 
 class Node(NamedTuple):
-    """An operator applied to earlier nodes; or `input`, whose parameter is the word's index."""
+    """An operator applied to earlier nodes. Two more kinds have an index as their parameter: an
+    `input` that of a word, and a `component` that of one of the graph's components."""
 
     operator: str
     arguments: tuple[int, ...] = ()
     parameters: tuple[int, ...] = ()
 
 
-def span_of(node: Node, earlier: Sequence[Span], port: Port) -> Span:
+def operator_of(node: Node, components: Sequence[UserComponent]) -> Operator:
+    name, _, parameters = node
+    if name == "component":
+        if len(parameters) != 1 or not 0 <= parameters[0] < len(components):
+            raise ValueError(f"a component node must name one of the graph's {len(components)}")
+        return components[parameters[0]].operator
+    if name not in OPERATORS:
+        raise ValueError(f"unknown operator {name!r}; a newer evolith may know it")
+    return OPERATORS[name]
+
+
+def span_of(
+    node: Node, earlier: Sequence[Span], port: Port, components: Sequence[UserComponent] = ()
+) -> Span:
     """The range of a node's values, given those of the nodes before it."""
     name, arguments, parameters = node
     if name == "input":
         if arguments or len(parameters) != 1 or not 0 <= parameters[0] < len(port.words):
             raise ValueError(f"an input must name one of the {len(port.words)} words")
         return Span(port.words[parameters[0]].low, port.words[parameters[0]].high)
-    if name not in OPERATORS:
-        raise ValueError(f"unknown operator {name!r}; a newer evolith may know it")
+    operator = operator_of(node, components)
     if not all(0 <= argument < len(earlier) for argument in arguments):
         raise ValueError(f"{name}: its arguments must be earlier nodes")
     if name == "register" and not port.is_stream:
         raise ValueError("a register needs a stream of samples")
     try:
-        return OPERATORS[name].span([earlier[argument] for argument in arguments], parameters)
+        return operator.span([earlier[argument] for argument in arguments], parameters)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from error
 
@@ -55,6 +69,7 @@ class Graph(Stage):
 
     On a stream it maps each sample, and a `register` node holds the sample before.
     `pipeline` is the number of ranks of registers that cut the logic. It changes no result.
+    `components` are the operators that the user brought.
     """
 
     kind: Literal["graph"] = "graph"
@@ -62,6 +77,7 @@ class Graph(Stage):
     nodes: tuple[Node, ...] = Field(max_length=MAX_NODES)
     outputs: tuple[int, ...] = Field(min_length=1)
     pipeline: int = Field(default=0, ge=0, le=64)
+    components: tuple[UserComponent, ...] = Field(default=(), exclude_if=lambda value: not value)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -73,8 +89,16 @@ class Graph(Stage):
     def spans(self) -> tuple[Span, ...]:
         spans: list[Span] = []
         for node in self.nodes:
-            spans.append(span_of(node, spans, self.inputs))
+            spans.append(span_of(node, spans, self.inputs, self.components))
         return tuple(spans)
+
+    def operator(self, number: int) -> Operator:
+        """Of a node that is no input."""
+        return operator_of(self.nodes[number], self.components)
+
+    def component(self, number: int) -> UserComponent | None:
+        name, _, parameters = self.nodes[number]
+        return self.components[parameters[0]] if name == "component" else None
 
     @property
     def takes(self) -> Port:
@@ -104,6 +128,11 @@ class Graph(Stage):
                 copies.append(inputs[parameters[0] * samples : (parameters[0] + 1) * samples])
             elif name == "register":
                 copies.append([builder.constant(0), *copies[arguments[0]][:-1]])
+            elif name == "component":
+                pairs = zip(*(copies[a] for a in arguments), strict=True)
+                copies.append(
+                    [builder.component(self.components[parameters[0]], *p) for p in pairs]
+                )
             else:
                 operands = ([copies[a][t] for a in arguments] for t in range(samples))
                 copies.append([builder.apply(name, *each, *parameters) for each in operands])
@@ -132,7 +161,7 @@ class Graph(Stage):
             if name == "input":
                 values = np.ascontiguousarray(x[:, parameters[0]], np.int64)
             else:
-                result = OPERATORS[name].function(*(kept[a] for a in arguments), *parameters)
+                result = self.operator(number).function(*(kept[a] for a in arguments), *parameters)
                 values = np.broadcast_to(result, x[:, 0].shape)
             for argument in set(arguments):
                 if last_use[argument] == number:
@@ -150,9 +179,9 @@ class Graph(Stage):
         """For each node, how many ranks of pipeline registers lie before it."""
         ends: list[int] = []
         middles: list[int] = []
-        for name, arguments, _ in self.nodes:
+        for number, (_, arguments, _) in enumerate(self.nodes):
             start = max((ends[argument] for argument in arguments), default=0)
-            ends.append(start + (OPERATORS[name].depth if arguments else 0))
+            ends.append(start + (self.operator(number).depth if arguments else 0))
             # Wiring stays with the node that it comes from.
             wiring = max((middles[argument] for argument in arguments), default=0)
             middles.append(start + ends[-1] if ends[-1] > start else wiring)
@@ -160,19 +189,24 @@ class Graph(Stage):
 
     def summary(self) -> str:
         ranks = f", pipelined {self.pipeline} deep" if self.pipeline else ""
-        return f"graph of {self.operations} operator{'s' * (self.operations != 1)}{ranks}"
+        own = sum(node.operator == "component" for node in self.nodes)
+        yours = f", {own} of them your own" if own else ""
+        return f"graph of {self.operations} operator{'s' * (self.operations != 1)}{yours}{ranks}"
 
     def equations(self, inputs: Sequence[Column], results: Sequence[str]) -> list[str]:
         lines, names = list[str](), list[str]()
-        for name, arguments, parameters in self.nodes:
+        for number, (name, arguments, parameters) in enumerate(self.nodes):
             if not arguments:
                 names.append(inputs[parameters[0]].name if name == "input" else str(parameters[0]))
                 continue
-            settings = zip(OPERATORS[name].parameters, parameters, strict=True)
-            terms = [*(names[a] for a in arguments), *(f"{k}={v}" for k, v in settings)]
+            settings = dict(zip(self.operator(number).parameters, parameters, strict=True))
+            if component := self.component(number):
+                name, settings = component.name, {"bits": component.bits}
+            terms = [*(names[a] for a in arguments), *(f"{k}={v}" for k, v in settings.items())]
             names.append(f"n{len(lines)}")
             lines.append(f"{names[-1]} = {name}({', '.join(terms)})")
-        return lines + [f"{r} = {names[n]}" for r, n in zip(results, self.outputs, strict=True)]
+        lines += [f"{r} = {names[n]}" for r, n in zip(results, self.outputs, strict=True)]
+        return lines + [component.summary() for component in self.components]
 
     def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
         return self.equations(inputs, [f"feature {n}" for n in range(len(self.outputs))])

@@ -137,6 +137,8 @@ _CGP = {
 }
 CGP_FUNCTIONS = tuple(_CGP)
 """On signed words of `bits` bits, each of these gives such a word."""
+REPLACEABLE = tuple(name for name, operator in _CGP.items() if operator.arity == 2)
+"""By a user's own component."""
 
 OPERATORS = _CGP | {
     "add": Operator(2, lambda a, b: a + b, commutes=True),

@@ -44,6 +44,8 @@ class StateMachine(Stage):
         words, count = tuple(state.word for state in self.states), len(self.states)
         if any(graph.is_clocked or graph.inputs.is_stream for graph in (self.step, self.readout)):
             raise ValueError("the graphs of a state machine take vectors, and have no registers")
+        if self.step.components:
+            raise ValueError("the step of a state machine cannot hold a user's components")
         if len(self.step.inputs.words) <= count or self.step.inputs.words[-count:] != words:
             raise ValueError("the step must take a sample's words and then the states'")
         if self.readout.inputs.words != words:

@@ -140,6 +140,7 @@ class Terms:
         self.all: list[Term] = []
         self._known: dict[object, Term] = {}
         self._summands = 0
+        self._spellings: dict[Term, Sequence[Value]] = {}
 
     def input(self, low: int, high: int, samples: Integers) -> Term:
         term = Term(self, "input", (), low, high)
@@ -179,6 +180,14 @@ class Terms:
             result.summands = summands
         return result
 
+    def spelled(self, bits: Sequence[Value], *, signed: bool) -> Value:
+        """The word of these bits, lowest first. Its bits and shifts are made of them again."""
+        *lower, top = (1 << place for place in range(len(bits)))
+        word = self.sum(zip([*lower, -top if signed else top], bits, strict=True))
+        if isinstance(word, Term) and word.high > word.low + 1:
+            self._spellings.setdefault(word, [*bits, *[0] * (not signed)])
+        return word
+
     def difference(self, a: Term, b: Term) -> Value:
         """Made only of the summands that do not cancel."""
         summands = sorted(self._flattened(0, {a: 1, b: -1}))
@@ -199,6 +208,9 @@ class Terms:
             for n in range(places.high.bit_length()):
                 a = self.choice(self.field(places, n, 1), self.shifted(a, 1 << n, left=left), a)
             return a
+        if places and isinstance(a, Term) and (bits := self._spellings.get(a)):
+            moved = [*[0] * places, *bits] if left else bits[places:] or bits[-1:]
+            return self.spelled(moved, signed=True)
         if left or not places:
             return self.sum([(1 << places, a)])
         low, high = (end >> places for end in span(a))
@@ -219,6 +231,8 @@ class Terms:
 
     def field(self, a: Value, start: int, bits: int, *, signed: bool = False) -> Value:
         """Some bits of `a`, read as a word."""
+        if bits == 1 and not signed and isinstance(a, Term) and (own := self._spellings.get(a)):
+            return own[min(start, len(own) - 1)]
         upper, half = self.shifted(a, start, left=False), signed << bits - 1
         low, high = (end + half >> bits for end in span(upper))
         if low == high == 0:
@@ -271,6 +285,10 @@ class Terms:
     def bitwise(self, operator: str, a: Value, b: Value) -> Value:
         if not isinstance(a, Term) and not isinstance(b, Term):
             return int(FUNCTIONS[operator](a, b))
+        term, other = _ordered(a, b)
+        if span(term) == (0, 1) and (other is term or other in (0, 1)):  # a gate with one input
+            ends = [FUNCTIONS[operator](n, n if other is term else other) for n in (0, 1)]
+            return self.sum([(ends[0], 1), (ends[1] - ends[0], term)])
         top = (1 << max(signed_bits(a), signed_bits(b)) - 1) - 1
         natural = [high for low, high in (span(a), span(b)) if low >= 0]
         if operator == "and" and natural:

@@ -123,7 +123,7 @@ class WordCells:
         plain = tuple(_plainly(operator, x, y) for x, y in zip(a, b, strict=True))
         if UNKNOWN not in plain or UNKNOWN in a or UNKNOWN in b:
             return plain
-        operands = (self.words.integer(each, None) for each in (a, b))
+        operands = (self.words.integer(each, None if len(a) > 1 else False) for each in (a, b))
         return self.words.wires(self.terms.bitwise(operator, *operands), len(a))
 
     def _shifted(self, cell: WordCell, a: Wires, places: Wires) -> Wires:

@@ -1,9 +1,10 @@
 """A stage's graph as terms, from the functions that define its operators."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 
+from evolith.model.graph.component import UserComponent
 from evolith.model.graph.graph import Graph
-from evolith.model.graph.operators import OPERATORS
 from evolith.proof.frames.algebra import Term, Terms, Value
 from evolith.proof.frames.matching import Matcher
 
@@ -18,11 +19,13 @@ def graph_outputs(matcher: Matcher, graph: Graph, inputs: Sequence[Value]) -> li
         if name == "input":
             value = inputs[parameters[0]]
         elif not any(isinstance(operand, Term) for operand in operands):
-            value = int(OPERATORS[name].function(*operands, *parameters))
+            value = int(graph.operator(number).function(*operands, *parameters))
+        elif component := graph.component(number):
+            value = _gate_for_gate(matcher, component, operands)
         elif name in _ON_TERMS:
             value = _ON_TERMS[name](terms, *operands, *parameters)
         else:
-            value = OPERATORS[name].function(*operands, *parameters)
+            value = graph.operator(number).function(*operands, *parameters)
         if isinstance(value, Term) and not value.is_model:
             matcher.narrow(value, *graph.spans[number])
         if number in read:
@@ -31,6 +34,19 @@ def graph_outputs(matcher: Matcher, graph: Graph, inputs: Sequence[Value]) -> li
         matcher.adopt(value)
         values.append(value)
     return [values[output] for output in graph.outputs]
+
+
+def _gate_for_gate(matcher: Matcher, component: UserComponent, arguments: Sequence[Value]) -> Value:
+    """Once a circuit's bits are matched with the arguments', its gates are these very terms."""
+    terms, bits = matcher.terms, list[Value]()
+    for argument, place in product(arguments, range(component.bits)):
+        bits.append(matcher.matched(terms.field(argument, place, 1)))
+        matcher.offer(bits[-1])
+    a, b = bits[: component.bits], bits[component.bits :]
+    result = component.result_bits(a, b, (0, 1), lambda bit: 1 - bit)
+    for bit in result:
+        matcher.offer(bit)
+    return terms.spelled(result, signed=component.gives.signed)
 
 
 def _sqrt(terms: Terms, a: Term) -> Value:

@@ -26,7 +26,7 @@ class _Limits(NamedTuple):
     steps: int
 
 
-_MATCH = _Limits(leaves=12, terms=20_000, depth=1, steps=2_000_000)  # a kernel's table is one lemma
+_MATCH = _Limits(leaves=14, terms=20_000, depth=1, steps=2_000_000)  # a kernel's table is one lemma
 _DECISION = _Limits(leaves=2_000, terms=30_000, depth=3, steps=10_000_000)
 
 
