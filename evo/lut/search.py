@@ -132,9 +132,10 @@ class Backfitting:
         return partial(draw, self._supply, wiring, self._loss(), wanted, self._rng.spawn(1)[0])
 
     def _loss(self) -> Softmax:
+        """The more voters, the wider a lead is asked of them, which carries over to new rows."""
         doublings = np.log2(self.task.voters)
-        beta = np.interp(doublings, [3, 5.5], [1.3, 0.8])
-        margin = np.interp(doublings, [0, 3, 5.5], [0.5, 1.5, 3])
+        beta = np.interp(doublings, [3, 4.7, 6], [1.3, 0.72, 0.48])
+        margin = np.interp(doublings, [0, 3, 4.7, 6], [0.5, 1.5, 4, 6.3])
         return Softmax(float(beta), float(margin), self._starts.copy())
 
     def _sweep(self, drawn: Drawn) -> None:
