@@ -68,6 +68,8 @@ class Teacher:
         with threadpool_limits(1):  # sums must not depend on the number of cores
             self.blend, unseen = _remembered_blend(pickle.dumps((sample, y[kept], folds, seed)))
         self.tree = _better_tree(sample, y[kept], folds, self.priors, unseen, seed)
+        is_right = (unseen * self.priors).argmax(axis=1) == y[kept]
+        self.validated_accuracy = float(np.average(is_right, weights=self.priors[y[kept]]))
 
     def distillation_set(
         self, count: int, spread: float = _SPREAD, noise: float = 0.0

@@ -311,16 +311,18 @@ def _final(examples: Examples, options: Race, pick: Candidate, entrant: Entrant)
         sized = candidate.with_common(max_gates=options.max_gates and size)
         trained = _trained(sized, examples, options)
         if size and candidate is pick and not isinstance(pick.classifier, TallyFamily):
-            trained = _rewired(trained, examples, options)
+            trained = _rewired(trained, entrant, examples, options)
         if size or not interrupt.requested():
             return trained
     return entrant.first_trial
 
 
-def _rewired(trained: Trained, examples: Examples, options: Race) -> Trained:
+def _rewired(trained: Trained, entrant: Entrant, examples: Examples, options: Race) -> Trained:
     """The tally would have ended as evolved logic, so a design that beat its trials may too."""
-    is_possible = len(trained.stages) == 1 and may_rewire(trained.scaling, options)
-    return rewired(trained, examples, options) if is_possible else trained
+    if len(trained.stages) > 1 or not may_rewire(trained.scaling, options):
+        return trained
+    accuracy = entrant.accuracy(np.take(examples.measure.weights, examples.y))
+    return rewired(trained, examples, options, validated_accuracy=accuracy)
 
 
 def _trained(candidate: Candidate, examples: Examples, options: Race) -> Trained:

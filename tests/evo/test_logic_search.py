@@ -9,7 +9,10 @@ from evolith.evo.logic.netlist import gate_count, logic_of, netlist_of
 from evolith.evo.logic.search import HOT, anneal, blocks_of
 from evolith.evo.logic.stakes import BLOCK, error_rate
 from evolith.evo.tally.teacher import DistillationSet
+from evolith.families.examples import Examples
+from evolith.families.tally import TallyFamily
 from evolith.families.training.rewiring import as_logic
+from evolith.families.training.tally import rewired
 from evolith.model.port import Word
 from tests.conformance.cases.logic import random_logic
 from tests.conformance.cases.tally import CASES
@@ -71,3 +74,17 @@ def test_two_classes_become_logic_unless_they_need_a_threshold():
     with pytest.raises(evolith.InputError, match="no score"):
         evolith.threshold(design, x, y, sensitivity=0.9)
     assert evolith.fit(x, y, sensitivity=0.5, **options).classifier.kind == "tally"
+
+
+def test_a_winner_that_validated_above_the_teacher_is_not_rewired():
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=(400, 3))
+    y = x.sum(axis=1) % 2 ^ (rng.random(400) < 0.1)
+    data = evolith.Dataset(x=x, labels=y, columns=tuple("abc"))
+    examples = Examples(data=data, y=y, classes=2, positive=1)
+    tally = TallyFamily(size=4, generations=30, input_bits=1).train(examples)
+    kinds = [
+        rewired(tally, examples, TallyFamily(max_gates=4), 0.3, accuracy).stages[-1].kind
+        for accuracy in (0.8, 0.97)
+    ]
+    assert kinds == ["logic", "tally"]

@@ -76,12 +76,23 @@ def may_rewire(scaling: Scaling, options: Settings) -> bool:
     )
 
 
-def rewired(trained: Trained, examples: Examples, options: Settings, effort: float = 1) -> Trained:
-    """Any classifier of a table, or logic evolved from it if that follows a teacher better."""
+def rewired(
+    trained: Trained,
+    examples: Examples,
+    options: Settings,
+    effort: float = 1,
+    validated_accuracy: float = 0,
+) -> Trained:
+    """Any classifier of a table, or logic evolved from it if that follows a teacher better.
+
+    One that validated better than the teacher has nothing to learn from it.
+    """
     from evolith.families.training.rewiring import better_logic  # only a budget needs Yosys
 
     assert options.max_gates
     teacher = _teacher(examples, Inputs(trained.scaling), options)
+    if validated_accuracy > teacher.validated_accuracy:
+        return trained
     logic = better_logic(trained.design(), teacher, options.max_gates, effort, options.seed)
     if not logic:
         return trained
