@@ -107,8 +107,13 @@ def verify(
         )
         circuit = replace(circuit, verilog=verilog_in(source))
         ports = checked_ports(circuit, ports, exported)
+    wrapped, wrapper_file = None, f"{circuit.name}_triggered.v"
+    if design.detector and not port:
+        if rtl is not None:
+            files[wrapper_file] = read_bytes(Path(rtl, wrapper_file), limit_mb=256)
+        wrapped = behind_detector(design, circuit, files.get(wrapper_file))
     widths = {pin: bits for pin, (_, bits) in ports.items()}
-    simulate = partial(_simulated, design, dataset, circuit, widths, rtl=rtl, port=port, seed=seed)
+    simulate = partial(_simulated, design, dataset, circuit, widths, wrapped, port=port, seed=seed)
     if port or not effort:
         return simulate()
 
@@ -116,10 +121,12 @@ def verify(
     if rtl is not None and (mapped := netlist_in(Path(rtl), circuit.name, ports)):
         files |= mapped
         netlist = "\n".join(map(verilog_in, mapped.values()))
-    wrapped = behind_detector(design, circuit, rtl) if design.detector else None
-    if wrapped and rtl is not None:
-        files[f"{wrapped.name}.v"] = read_bytes(Path(rtl, f"{wrapped.name}.v"), limit_mb=256)
-    with programs.beside(lambda: prove(design, circuit, effort, netlist, wrapped)) as proving:
+    proved, hardened = circuit, None
+    if exported.is_hardened:  # it is in gates, so the claims are made of the plain Verilog
+        proved, hardened = emitted, circuit.verilog
+        wrapped = wrapped and behind_detector(design, emitted, files[wrapper_file])
+    claims = partial(prove, design, proved, effort, netlist, wrapped, hardened)
+    with programs.beside(claims) as proving:
         check = simulate()
         with progress.task("Proving with Yosys and ABC"):
             proof = proving.result()
@@ -141,8 +148,8 @@ def _simulated(
     dataset: Dataset | None,
     circuit: Rtl,
     ports: dict[str, int],
+    wrapped: Rtl | None,
     *,
-    rtl: AnyPath | None,
     port: str | None,
     seed: int,
 ) -> Verification:
@@ -167,9 +174,9 @@ def _simulated(
         replayed = replay_runs(design, circuit, ports, runs)
     if runs:
         counts["data"] = replayed.samples
-    if design.detector and not port:
+    if design.detector and wrapped:
         raw = [] if dataset is None else CodedRuns.of(design.detector.scaling, dataset).codes
-        replayed = replay_behind_detector(design, circuit, rtl, raw, rng)
+        replayed = replay_behind_detector(design, circuit, wrapped, raw, rng)
         counts["raw samples"] = replayed.samples
     reached = checks[: len(observed)]  # a violation ends the run early
     for check, seen in zip(reached, observed, strict=True):

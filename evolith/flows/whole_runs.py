@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,6 @@ from evolith.model.port import Integers
 from evolith.model.triggered import Triggered
 from evolith.sim.replay import Replay
 from evolith.tools import progress
-from evolith.tools.files import AnyPath, read_bytes
 
 _BATCH_SAMPLES = 2**19  # of whole runs, for each step of the progress bar
 
@@ -27,13 +25,10 @@ class Replayed(NamedTuple):
     first_mismatch: str | None
 
 
-def behind_detector(design: Design, circuit: Rtl, folder: AnyPath | None) -> Rtl:
+def behind_detector(design: Design, circuit: Rtl, exported: bytes | None) -> Rtl:
+    """The whole module `NAME_triggered`, from its `exported` file or else emitted afresh."""
     wrapper = triggered(design, circuit)
-    if folder is None:
-        verilog = wrapper.verilog()
-    else:
-        source = read_bytes(Path(folder, f"{wrapper.name}.v"), limit_mb=256)
-        verilog = verilog_in(source)
+    verilog = wrapper.verilog() if exported is None else verilog_in(exported)
     return replace(
         circuit,
         name=wrapper.name,
@@ -45,12 +40,12 @@ def behind_detector(design: Design, circuit: Rtl, folder: AnyPath | None) -> Rtl
 def replay_behind_detector(
     design: Design,
     circuit: Rtl,
-    folder: AnyPath | None,
+    whole: Rtl,
     runs: list[Integers],
     rng: np.random.Generator,
 ) -> Replayed:
     """The runs, and after them a made-up one, through the whole module `NAME_triggered`."""
-    wrapper, whole = triggered(design, circuit), behind_detector(design, circuit, folder)
+    wrapper = triggered(design, circuit)
     ports = {pin: bits for pin, (_, bits) in wrapper.ports.items()}
     found = replay_runs(wrapper.model, whole, ports, [*runs, made_up_recording(wrapper.model, rng)])
     first = found.first_mismatch

@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from evolith.proof.aig import FALSE, TRUE, UNDEFINED, Aig, Automaton, Latch, Ports
+from evolith.proof.aig import FALSE, TRUE, UNDEFINED, Aig, Automaton, Latch
+from evolith.proof.safety import outputs_differ
 from evolith.proof.solver import Solver, UndecidedError
 from evolith.proof.verdict import Claim, CounterExample
+from evolith.synth.yosys import UNKEEP
 from evolith.tools import programs
 
 _STATEMENT = "the mapped netlist equals the Verilog, clock for clock"
@@ -14,7 +16,7 @@ _CLOCKS = 64  # that are searched for a difference, if the induction fails
 
 # SAT cannot compare multipliers of two shapes, so the Verilog gets the word-level synthesis that
 # the netlist had. What is proved is all that follows: logic optimisation, gating and mapping.
-_WORD_LEVEL = "setattr -mod -unset keep_hierarchy; synth -flatten -noabc; setundef -zero"
+WORD_LEVEL = f"{UNKEEP}; synth -flatten -noabc; setundef -zero"
 # A clock net becomes "a pulse comes in this cycle": a flip-flop takes it as its enable, and the
 # latch of a clock gate has its enable's value during the pulse.
 _PULSES = r"""proc; simplemap t:$dlatch; chtype -map $_DLATCH_N_ evolith$latch
@@ -37,7 +39,7 @@ class _Holder(NamedTuple):
 def netlist_claim(verilog: str, netlist: str, top: str, solver: Solver) -> Claim:
     """`netlist` is the text of `NAME_netlist.v` and `NAME_cells.v` together."""
     try:
-        with programs.beside(lambda: solver.read(verilog, top, _WORD_LEVEL)) as reading:
+        with programs.beside(lambda: solver.read(verilog, top, WORD_LEVEL)) as reading:
             mapped = solver.read(netlist, top, _PULSES)
         source = reading.result()
         _require_one_clock(mapped, solver)
@@ -139,13 +141,6 @@ def _miter(source: Automaton, mapped: Automaton) -> Automaton:
         state = aig.free(len(circuit.latches))
         outputs, after = circuit.step(aig, inputs | own, state)
         latches += map(Latch, state, after, circuit.start)
-        seen.append(_meaningful(aig, outputs))
-    differs = aig.both(started, aig.differ(*seen))
+        seen.append(outputs)
+    differs = aig.both(started, aig.some(outputs_differ(aig, *seen).values()))
     return Automaton(aig, ports | {UNDEFINED: unknown}, {"differs": [differs]}, latches)
-
-
-def _meaningful(aig: Aig, outputs: Ports) -> list[int]:
-    """No reset reaches the payload, so it counts only while it is valid."""
-    (valid,) = outputs["o__valid"]
-    masked = {**outputs, "o__payload": [aig.both(valid, bit) for bit in outputs["o__payload"]]}
-    return [bit for port in sorted(masked) for bit in masked[port]]

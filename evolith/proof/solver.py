@@ -13,6 +13,7 @@ from typing import Any
 
 from evolith.errors import TimeLimitError, ToolError
 from evolith.proof.aig import FALSE, UNDEFINED, Aig, Automaton, Latch, number_of
+from evolith.synth.yosys import UNKEEP
 from evolith.tools import programs
 
 CONFLICTS = 100_000  # in one call of the SAT solver, at an effort of 1
@@ -30,7 +31,7 @@ _SPLITTING = "techmap t:* t:$_* %d " + " ".join(f"t:${cell} %d" for cell in _WHO
 # Yosys drops an address's spare bits, so that it wraps round where Verilog gives an X.
 _WIDELY_ADDRESSED = " ".join(f"r:ABITS>{bits} r:SIZE<={1 << bits} %i" for bits in range(24))
 # Assertions and `$display` are no hardware, and an `assume` must excuse nothing.
-FLATTENING = """setattr -mod -unset keep_hierarchy
+FLATTENING = f"""{UNKEEP}
 proc -norom -noopt; flatten; chformal -remove; delete t:$print; opt_clean"""
 MEMORIES = f"memory_collect; memory_memx {_WIDELY_ADDRESSED}; memory_map"
 # Only dead branches go before each X is made an input: an optimiser would give it whichever value
@@ -42,7 +43,7 @@ async2sync; setundef -undriven -anyseq; opt_expr -keepdc; aigmap t:$gt t:$lt t:$
 {_SPLITTING}; {_SPLITTING}
 dffunmap; opt_clean; setundef -undriven -anyseq; check -assert
 select -assert-none t:$_DFF_* w:clk %a %co1:+$_DFF_P_[C] %d
-aigmap; write_aiger -ascii -symbols design.aag
+aigmap; write_aiger -ascii -symbols written
 """
 
 
@@ -71,7 +72,17 @@ class Solver:
         """Each X and each undriven wire becomes a bit of the input `UNDEFINED`.
 
         `steps` are commands for Yosys, which come before it flattens the modules."""
-        script = f"read_verilog -sv design.v; hierarchy -check -top {top}\n{steps}\n{_LOWERING}"
+        whole = _parsed(self._written(verilog, top, f"{steps}\n{_LOWERING}"))
+        return whole.giving(whole.outputs)
+
+    def read_cells(self, verilog: str, top: str, steps: str) -> dict[str, Any]:
+        """The module after `steps`, in Yosys's JSON."""
+        written = self._written(verilog, top, f"{steps}\nwrite_json written")
+        return dict(json.loads(written)["modules"][top])
+
+    def _written(self, verilog: str, top: str, steps: str) -> str:
+        """What Yosys's `steps` put in the file `written`."""
+        script = f"read_verilog -sv design.v; hierarchy -check -top {top}\n{steps}\n"
         with programs.workspace() as folder:
             (folder / "design.v").write_text(verilog, encoding="utf-8")
             (folder / "script.ys").write_text(script)
@@ -83,20 +94,7 @@ class Solver:
                         "it has a latch, or a flip-flop that is not on the rising edge of clk"
                     ) from error
                 raise UndecidedError(str(error)) from error
-            whole = _parsed((folder / "design.aag").read_text())
-        return whole.giving(whole.outputs)
-
-    def read_cells(self, verilog: str, top: str, steps: str) -> dict[str, Any]:
-        """The module after `steps`, in Yosys's JSON."""
-        script = f"read_verilog -sv design.v; hierarchy -check -top {top}\n{steps}"
-        with programs.workspace() as folder:
-            (folder / "design.v").write_text(verilog, encoding="utf-8")
-            (folder / "script.ys").write_text(f"{script}\nwrite_json design.json\n")
-            try:
-                self._run(self._yosys.path, "-q", "script.ys", cwd=folder)
-            except ToolError as error:
-                raise UndecidedError(str(error)) from error
-            return dict(json.loads((folder / "design.json").read_bytes())["modules"][top])
+            return (folder / "written").read_text(encoding="utf-8")
 
     def check_time(self) -> float:
         """The seconds that are left, if any are."""
