@@ -65,12 +65,16 @@ def _library(files: tuple[tuple[str, bytes], ...]) -> Library:
             if cells.setdefault(cell.name, cell) != cell:
                 raise ValueError(f"the cell {cell.name} is defined twice, with different figures")
         usable = _characterised(list(cells.values()))
+    resets = {name: c for name, c in usable.items() if c.flip_flop and c.flip_flop.overrides}
+    if not any(cell.flip_flop and name not in resets for name, cell in usable.items()):
+        resets = {}  # synthesis needs them
     return Library(
         name=" + ".join(dict.fromkeys(part.name for part in parts)),
         corner=next((part.corner.name for part in parts if part.corner.name), "nominal"),
         voltage_v=parts[0].corner.voltage_v,
         time_unit_ns=first.time_unit_ns,
-        cells=usable,
+        cells={name: cell for name, cell in usable.items() if name not in resets},
+        reset_flip_flops=resets,
         wire_loads=next((part.wire_loads for part in parts if part.wire_loads), (NO_WIRES,)),
         digest="".join(part.digest for part in parts),
     )
@@ -99,6 +103,4 @@ def _characterised(cells: list[Cell]) -> dict[str, Cell]:
     for gate, choices in _BASIC_GATES.items():
         if not tables & choices:
             raise ValueError(f"the library has no usable {gate}{_ELSEWHERE}")
-    if any(cell.flip_flop and not cell.flip_flop.overrides for cell in cells):
-        cells = [cell for cell in cells if not (cell.flip_flop and cell.flip_flop.overrides)]
     return {cell.name: cell for cell in cells}

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from evolith.synth.logic import Expression
 
@@ -135,6 +135,11 @@ class Library:
     cells: Mapping[str, Cell]  # only those that synthesis may use
     wire_loads: tuple[WireLoad, ...]  # by rising area; the first also serves below its own
     digest: str
+    reset_flip_flops: Mapping[str, Cell] = field(default_factory=dict)  # for users' netlists only
+
+    def with_reset_flip_flops(self) -> "Library":
+        """With the flip-flops that have an asynchronous clear or preset among its `cells`."""
+        return replace(self, cells={**self.cells, **self.reset_flip_flops})
 
     @property
     def gate_cell(self) -> Cell | None:

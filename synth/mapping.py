@@ -1,6 +1,6 @@
 """Mapping Verilog to a library's cells, and those cells to gates that the simulator runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -12,10 +12,11 @@ from evolith.model.design import Design
 from evolith.model.netlist.gates import ONE, Netlist
 from evolith.synth import yosys
 from evolith.synth.buffers import stand_in_buffer, with_inverter_pairs
-from evolith.synth.gating import PLAIN_FLOPS, with_clock_gates
+from evolith.synth.copies import copy_modules, copy_selections, plain_gates
+from evolith.synth.gating import with_clock_gates
 from evolith.synth.liberty_writer import liberty_text
 from evolith.synth.library import Cell, Library
-from evolith.synth.logic import Expression
+from evolith.synth.logic import Expression, parse_logic
 from evolith.synth.lowering import Lowering, net_of
 from evolith.synth.register_names import RegisterNames, register_names
 from evolith.synth.unknowns import hidden_levels, with_plain_resets
@@ -23,10 +24,6 @@ from evolith.synth.unknowns import hidden_levels, with_plain_resets
 # Map for area, then buffer large fanouts, which would otherwise have absurd slews.
 MOST_FANOUT = 16
 _ABC_SCRIPT = f"strash; dc2; dch; amap -m; topo; buffer -p -N {MOST_FANOUT}; topo\n"
-_STEPS = """setattr -unset init
-dfflibmap -liberty cells.lib
-abc -liberty cells.lib -script mapping.abc
-setundef -zero; opt_clean -purge"""
 
 
 @dataclass(frozen=True)
@@ -110,9 +107,18 @@ def map_to_library(
     return from_yosys(_module_of_cells(verilog, top, library, gating, frame_beats), library)
 
 
-def in_cells(module: Mapping[str, Any], library: Library) -> dict[str, Any]:
-    """With the library's cells in the place of Yosys's own gates and flip-flops."""
-    return yosys.transform(module, _STEPS, _abc_files(library))
+def in_cells(module: Mapping[str, Any], library: Library, steps: str = "") -> dict[str, Any]:
+    """After any `steps`, with the library's cells in the place of Yosys's gates and flip-flops."""
+    mapping = _steps(copy_selections(module))
+    return yosys.transform(module, f"{steps}\n{mapping}", _abc_files(library))
+
+
+def _steps(apart: Sequence[str] = ()) -> str:
+    """Each selection of cells in `apart` is mapped alone, and then the rest."""
+    abc = "".join(f"abc -liberty cells.lib -script mapping.abc {each}\n" for each in (*apart, ""))
+    return (
+        f"setattr -unset init\ndfflibmap -liberty cells.lib\n{abc}setundef -zero; opt_clean -purge"
+    )
 
 
 def _abc_files(library: Library) -> dict[str, str]:
@@ -125,10 +131,12 @@ def _module_of_cells(
     verilog: str, top: str, library: Library, gating: bool, frame_beats: int | None
 ) -> dict[str, Any]:
     if gating and library.gate_cell and "posedge" in verilog:
-        plain = yosys.synthesize(verilog, top, PLAIN_FLOPS)
+        plain = plain_gates(verilog, top)
         if gated := with_clock_gates(plain, library, frame_beats):
             return in_cells(gated, library)
-    return yosys.synthesize(verilog, top, _STEPS, _abc_files(library))
+    if copy_modules(verilog):
+        return in_cells(plain_gates(verilog, top), library)
+    return yosys.synthesize(verilog, top, _steps(), _abc_files(library))
 
 
 def from_yosys(module: dict[str, Any], library: Library) -> Mapped:
@@ -173,9 +181,21 @@ def _lower(instance: CellInstance, lowering: Lowering, pulses: int) -> None:
         pins[gate.clock_pin] = pulses
     if flop := instance.cell.flip_flop:
         pins[flop.state] = state = lowering.new_net()
+        data = lowering.lower(flop.next_state, pins)
+        for kind, when in reversed(flop.overrides):  # so that `clear` wins
+            if any(pins[pin] > ONE for pin in when.pins):  # in a user's netlist; ours tie them off
+                forced = lowering.lower(when, pins)
+                pins[flop.state] = _overridden(lowering, pins[flop.state], kind, forced)
+                data = _overridden(lowering, data, kind, forced)
+                pulses = _overridden(lowering, pulses, "preset", forced)
         pins[flop.inverted_state] = lowering.lower(~Expression(flop.state), pins)
-        lowering.add_flop(lowering.lower(flop.next_state, pins), state, pulses)
+        lowering.add_flop(data, state, pulses)
     for pin, net in instance.outputs().items():
         function = instance.cell.pins[pin].function
         assert function
         lowering.drive(net, function, pins)
+
+
+def _overridden(lowering: Lowering, net: int, kind: str, forced: int) -> int:
+    logic = parse_logic("net & !forced" if kind == "clear" else "net | forced")
+    return lowering.lower(logic, {"net": net, "forced": forced})

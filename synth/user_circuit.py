@@ -13,16 +13,23 @@ from evolith.errors import InputError
 from evolith.synth import yosys
 from evolith.synth.liberty import read_liberty
 from evolith.synth.library import Library
-from evolith.synth.user_checks import check_gates, check_wiring, clock_edge, is_flop
+from evolith.synth.user_cells import without_library_cells
+from evolith.synth.user_checks import (
+    UNDRIVEN,
+    check_gates,
+    check_wiring,
+    clock_edge,
+    is_flop,
+    with_undriven_port,
+)
 from evolith.synth.user_elaboration import Elaborated, elaborate_component, elaborate_verilog
 from evolith.synth.user_netlist import (
     is_gate_level,
     on_bare_clock,
     with_kept_gates,
-    without_library_cells,
 )
 from evolith.synth.user_reset import find_reset
-from evolith.synth.user_size import refuse_size
+from evolith.synth.user_size import check_size
 from evolith.synth.user_sources import Sources
 from evolith.tools import progress
 from evolith.tools.files import AnyPath, AnyPaths, listed
@@ -75,7 +82,8 @@ class UserCircuit:
     clock: str | None  # None if there is no flip-flop, and no idle port with a clock's name
     falling_edge: bool  # in the user's own text
     reset: Reset | None
-    written: dict[str, Any] | None  # a gate-level netlist, with its library cells and clock gates
+    unoptimised: dict[str, Any]  # with every name and no library cell; flip-flops are as written
+    written: dict[str, Any] | None  # a gate-level netlist, with its library cells
 
     @property
     def is_netlist(self) -> bool:
@@ -118,7 +126,7 @@ def initial_ones(module: Mapping[str, Any]) -> frozenset[int]:
 
 def read_circuit(source: CircuitSource, *, liberty: AnyPaths | None = None) -> UserCircuit:
     """Raises `InputError` for whatever cannot be simulated a clock at a time, or is too large."""
-    library = read_liberty(liberty)
+    library = read_liberty(liberty).with_reset_flip_flops()
     with progress.task("Reading the circuit"):
         if isinstance(source, Verilog):
             sources = Sources(listed(source.files))
@@ -130,27 +138,17 @@ def read_circuit(source: CircuitSource, *, liberty: AnyPaths | None = None) -> U
 def _circuit(
     design: Elaborated, library: Library, clock_port: str | None, reset_port: str | None
 ) -> UserCircuit:
-    check_wiring(design)
-    for cell in design.module["cells"].values():
-        if not cell["type"].startswith("$") and cell["type"] not in library.cells:
-            place = design.place(cell["attributes"].get("src", ""))
-            raise InputError(f"{place}: the module {cell['type']!r} is a black box")
+    check_wiring(design, library)
     shapes: dict[str, dict[str, PortShape]] = {"input": {}, "output": {}}
     for name, port in design.module["ports"].items():
         shapes[port["direction"]][name] = PortShape(len(port["bits"]), bool(port.get("signed")))
     single = [name for name, shape in shapes["input"].items() if shape.bits == 1]
-    for port in (clock_port, reset_port):
-        if port is not None and port not in single:
-            others = f"; it has {quoted(single)}" * bool(single)
-            raise InputError(
-                f"{design.source}: {design.name!r} has no one-bit input {port!r}{others}"
-            )
+    _check_named(design, single, clock_port, reset_port)
 
     written = with_kept_gates(design.module) if is_gate_level(design, library) else None
+    unoptimised = without_library_cells(written or design.module, library)
     steps = _AS_WRITTEN if written else f"{_SYNTHESIS}\n{_PLAIN_FLOPS}"
-    module = yosys.transform(without_library_cells(written or design.module, library), steps, {})
-    refuse_size(design.source, cells=0 if written else len(module["cells"]))
-    check_gates(design, module)
+    module = _checked_gates(design, unoptimised, steps)
     edge = clock_edge(design, module)
     clock = edge.port if edge else clock_port or _idle_clock(module, single)
     if clock_port not in (None, clock) or (reset_port and reset_port == clock):
@@ -173,13 +171,29 @@ def _circuit(
         clock=clock,
         falling_edge=bool(edge and edge.is_falling),
         reset=reset,
+        unoptimised=unoptimised,
         written=written,
     )
 
 
+def _check_named(design: Elaborated, ports: list[str], *named: str | None) -> None:
+    for port in named:
+        if port is not None and port not in ports:
+            cause = f"has no one-bit input {port!r}" + f"; it has {quoted(ports)}" * bool(ports)
+            raise InputError(f"{design.source}: {design.name!r} {cause}")
+
+
+def _checked_gates(design: Elaborated, module: Mapping[str, Any], steps: str) -> dict[str, Any]:
+    gates = yosys.transform(with_undriven_port(module), steps, {})
+    check_size(design.source, len(gates["cells"]))
+    check_gates(design, gates)
+    gates["ports"].pop(UNDRIVEN, None)
+    return gates
+
+
 def _idle_clock(module: Mapping[str, Any], ports: list[str]) -> str | None:
     """Of a circuit without flip-flops: a port with a clock's name that nothing reads."""
-    users = (*(cell["connections"].values() for cell in module["cells"].values()),)
+    users = (cell["connections"].values() for cell in module["cells"].values())
     read = {bit for pins in users for bits in pins for bit in bits}
     read.update(*(p["bits"] for p in module["ports"].values() if p["direction"] == "output"))
     named = (port for port in ports if _USUAL_CLOCK.fullmatch(port))

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth.back import rtlil  # type: ignore[attr-defined]
 from amaranth.lib import wiring
@@ -16,26 +16,27 @@ from evolith.data.names import listed
 from evolith.errors import InputError, TimeLimitError, ToolError
 from evolith.synth.library import Cell, Library
 from evolith.synth.netlist_names import identifier
-from evolith.synth.user_size import MAX_GATES, refuse_size
+from evolith.synth.user_size import MAX_GATES, cells_when_flat, check_size, estimated_gates
 from evolith.synth.user_sources import Sources
 from evolith.synth.yosys import UNKEEP
 from evolith.tools import programs
 
 LIMIT_S = 120
+LATCH = "is a latch; assign it in every branch, or on a clock's edge"
 _HOLDER = "evolith_holder"  # a module that instantiates the top, so that no script has to name it
 _ELABORATE = """proc -noopt; chformal -remove; delete t:$print t:$specify* t:$specrule
-tee -q -o cells.json stat -json
+setattr -set register 1 t:$*dff* %x:+[Q] w:* %i
 write_rtlil modules.il"""
-# With a buffer for each `assign`, two drivers of a net stay apart, and dead ones can be dropped.
 _FLATTEN = f"""read_rtlil modules.il
 {UNKEEP}; flatten; delete t:$scopeinfo
-write_json flat.json
-design -push-copy; opt_expr; opt_clean; wreduce; opt_merge; opt_clean
-write_json reduced.json
-design -pop
-read_verilog -lib buffer.v
+write_json flat.json; write_rtlil flat.il
+opt_expr; opt_clean; wreduce; opt_merge; opt_clean
+write_json reduced.json"""
+# With a buffer for each `assign`, two drivers of a net stay apart, and dead ones can be dropped.
+_DRIVERS = """read_rtlil flat.il; read_verilog -lib buffer.v
 insbuf -buf evolith_buffer A Y; opt_clean
 tee -q -o drivers.txt check"""
+_ATTRIBUTES = ("src", "init", "keep", "register")  # the last marks the wire that a `reg` declares
 _BUFFER = "module evolith_buffer(input A, output Y); endmodule\n"
 _NUMBER = r"-?(\d[\d_]*(\.\d+)?([eE][-+]?\d+)?|\d*'[sS]?[bodhBODH][\da-fA-F_]+)"
 
@@ -49,6 +50,11 @@ class Elaborated:
     has_primitives: bool
     place: Callable[[str], str]  # from a `src` attribute to the user's file and line
 
+    def place_of(self, *parts: Mapping[str, Any]) -> str:
+        """Of the first of these cells and wires that has one."""
+        places = (self.place(part.get("attributes", {}).get("src", "")) for part in parts)
+        return next((place for place in places if place != self.source), self.source)
+
 
 def elaborate_verilog(
     sources: Sources, top: str | None, parameters: Mapping[str, object], library: Library
@@ -60,13 +66,15 @@ def elaborate_verilog(
     stubs = "".join(_stub(cell) for name, cell in library.cells.items() if name in mentioned)
     files = {**sources.copies, "holder.v": holder, "cells.v": stubs}
 
-    def attempt(all_sv: bool) -> tuple[dict[str, Any], list[str]]:
+    def attempt(all_sv: bool) -> _Flat:
         reads = [
             f"read_verilog -defer -noblackbox {'-sv' * (all_sv or name.endswith('.sv'))} {name}"
             for name in sources.given
         ]
         reads += ["read_verilog -lib cells.v", "read_verilog holder.v"]
         reads += [f"hierarchy -check -top {_HOLDER}", f"delete {_HOLDER}", "hierarchy -auto-top"]
+        if quick := sources.without_initial_loops():
+            _flattened("\n".join(reads), files | quick, sources.label)  # for its check of the size
         return _flattened("\n".join(reads), files, sources.label)
 
     try:
@@ -108,15 +116,21 @@ def elaborate_component(component: wiring.Component) -> Elaborated:  # type: ign
     )
 
 
-def _flattened(read: str, files: Mapping[str, str], label: str) -> tuple[dict[str, Any], list[str]]:
+class _Flat(NamedTuple):
+    module: dict[str, Any]
+    driven_twice: list[str]
+
+
+def _flattened(read: str, files: Mapping[str, str], label: str) -> _Flat:
+    """In three runs, so that a circuit that is too large is refused before a step that is slow."""
     yosys = programs.require("yosys")
-    scripts = {"elaborate.ys": f"{read}\n{_ELABORATE}\n", "flatten.ys": _FLATTEN}
     with programs.workspace() as work:
-        for name, text in {**files, **scripts, "buffer.v": _BUFFER}.items():
+        for name, text in {**files, "buffer.v": _BUFFER}.items():
             (work / name).write_text(text, encoding="utf-8", errors="replace")
 
-        def run(script: str) -> None:
-            command = [str(yosys.path), "-q", "-q", script]
+        def run(script: str, result: str) -> str:
+            (work / "script.ys").write_text(f"{script}\n")
+            command = [str(yosys.path), "-q", "-q", "script.ys"]
             try:
                 programs.run(command, cwd=work, environment=yosys.environment, limit_s=LIMIT_S)
             except TimeLimitError:
@@ -124,30 +138,29 @@ def _flattened(read: str, files: Mapping[str, str], label: str) -> tuple[dict[st
                     f"{label}: Yosys took more than {LIMIT_S} s to read it; a loop may not end, "
                     f"or the circuit is over the limit of {MAX_GATES:,} gates"
                 ) from None
+            return (work / result).read_text("utf-8", "replace")
 
-        def top_of(name: str) -> dict[str, Any]:
-            modules = json.loads((work / name).read_text("utf-8", "replace"))["modules"].values()
-            return _plain(next(each for each in modules if "top" in each["attributes"]))
+        check_size(label, cells_when_flat(run(f"{read}\n{_ELABORATE}", "modules.il")))
+        check_size(label, estimated_gates(_top_of(run(_FLATTEN, "reduced.json"))))
+        module = _top_of((work / "flat.json").read_text("utf-8", "replace"))
+        report = run(_DRIVERS, "drivers.txt")
+    return _Flat(_plain(module), re.findall(r"conflicting drivers for \S*?\.\\(\S+?):?\s", report))
 
-        run("elaborate.ys")
-        counts = re.findall(r'"num_cells": *(\d+)', (work / "cells.json").read_text("latin-1"))
-        refuse_size(label, cells=max(map(int, counts), default=0))
-        run("flatten.ys")
-        refuse_size(label, module=top_of("reduced.json"))
-        report = (work / "drivers.txt").read_text("utf-8", "replace")
-        return top_of("flat.json"), re.findall(
-            r"conflicting drivers for \S*?\.\\(\S+?):?\s", report
-        )
+
+def _top_of(written: str) -> dict[str, Any]:
+    modules: dict[str, dict[str, Any]] = json.loads(written)["modules"]
+    return next(module for module in modules.values() if "top" in module["attributes"])
 
 
 def _plain(module: dict[str, Any]) -> dict[str, Any]:
-    """Without the attributes that hold the user's own text."""
+    """Without the attributes that hold the user's own text, and Amaranth's ports of no width."""
     for each in (module, *module["cells"].values(), *module["netnames"].values()):
         found = each["attributes"].items()
-        each["attributes"] = {key: value for key, value in found if key in ("src", "init", "keep")}
+        each["attributes"] = {key: value for key, value in found if key in _ATTRIBUTES}
         if not each["attributes"].get("src", "").isascii():
             del each["attributes"]["src"]
     module.pop("parameter_default_values", None)
+    module["ports"] = {name: port for name, port in module["ports"].items() if port["bits"]}
     return module
 
 
@@ -199,5 +212,11 @@ def _explained(failure: str, sources: Sources, top: str, library: Library) -> st
         )
     if found := re.search(r"(?:for defparam|parameter named) [`']\\?([^`']+)", cause):
         return f"{place}: {top!r} or a module in it has no parameter {found[1]!r}"
+    if found := re.search(r"Can't open include file `(.*)'", cause):
+        return f"{sources.first_use(found[1])}: cannot find the included file {found[1]!r}"
+    if found := re.search(r"Latch inferred for signal `.*?\.\\(\S+?)'", cause):
+        return f"{place}: {found[1]!r} {LATCH}"
+    if found := re.search(r"Can not open file `(.*)` for", cause):
+        return f"{place}: cannot find the memory's file {found[1]!r}"
     cause = re.sub(r"(?<=[`' ])(\$abstract)?\\(?=\w)", "", cause).replace("TOK_", "")
     return f"{place}: {sources.restored(cause).rstrip('.!')}"

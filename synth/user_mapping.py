@@ -28,13 +28,19 @@ class MappedCircuit:
 
 def map_circuit(circuit: UserCircuit, library: Library, *, gating: bool = True) -> MappedCircuit:
     """A gate-level netlist keeps its own clock gates, and gets no others."""
+    plain, synthesis = circuit.unoptimised, ""
     if circuit.written:
-        plain = gated = with_matching_cells(circuit.written, library)
+        plain = with_matching_cells(circuit.written, library)
+    elif circuit.has_state:
+        plain = yosys.transform(circuit.module, _REST_OF_SYNTH, {})
     else:
-        plain = gated = yosys.transform(circuit.module, _REST_OF_SYNTH, {})
-        if gating and circuit.has_state:
-            gated = _with_clock_gates(plain, circuit, library)
-    module = in_cells(gated, library)
+        # In one run, as for a row of the energy table. ABC's result depends on the order of the
+        # gates by several per cent, and JSON does not keep that.
+        synthesis = "synth -top top -nofsm"
+    is_gated = gating and circuit.has_state and not circuit.is_netlist
+    gated = _with_clock_gates(plain, circuit, library) if is_gated else plain
+    module = in_cells(gated, library, synthesis)
+    library = library.with_reset_flip_flops()
     mapped = from_yosys(module, library)
 
     # Mapping keeps the names of flip-flops' cells, and nothing else of them.
@@ -49,10 +55,12 @@ def map_circuit(circuit: UserCircuit, library: Library, *, gating: bool = True) 
         replace(each, holds=registers.get(states.get(each.name), each.holds))
         for each in mapped.instances
     ]
-    if circuit.written:
+    if circuit.is_netlist:
         gates = sum(each.clock is None for each in instances)
     else:
-        gates, _ = yosys.count_cells(yosys.transform(plain, yosys.SIMPLE_GATES, {}))
+        gates, _ = yosys.count_cells(
+            yosys.transform(plain, f"{synthesis}\n{yosys.SIMPLE_GATES}", {})
+        )
     return MappedCircuit(
         mapped=replace(mapped, instances=instances, clock_port=circuit.clock),
         initial=np.array(initial, np.uint8),

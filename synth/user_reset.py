@@ -26,8 +26,7 @@ def find_reset(
 
     The level is the one that forces more flip-flops. The name decides only if neither does.
     """
-    pins = (cell["connections"].get("ARST") for cell in written["cells"].values())
-    asynchronous = {bits[0] for bits in pins if bits}
+    asynchronous = _asynchronous_resets(written)
     usual = [port for port in ports if _USUAL_NAME.fullmatch(port) and not _NOT_A_RESET.match(port)]
     wired = [port for port in ports if written["ports"][port]["bits"][0] in asynchronous]
     if not (candidates := [named] if named else usual or wired):
@@ -40,6 +39,16 @@ def find_reset(
         level = "high" if reset.level else "low"
         progress.announce(f"The flip-flops show that {reset.port!r} resets while it is {level}.")
     return reset
+
+
+def _asynchronous_resets(module: Mapping[str, Any]) -> set[int | str]:
+    """The nets on such pins, and those before any cells of one input."""
+    cells = [cell["connections"] for cell in module["cells"].values()]
+    before = {pins["Y"][0]: pins["A"][0] for pins in cells if pins.keys() == {"A", "Y"}}
+    nets = {pins["ARST"][0] for pins in cells if "ARST" in pins}
+    while earlier := {before[net] for net in nets & before.keys()} - nets:
+        nets |= earlier
+    return nets
 
 
 def _forced(netlist: Netlist, reset: Reset) -> int:

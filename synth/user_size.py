@@ -1,6 +1,9 @@
 """The limit on a user's circuit, judged from its operators before the slow part of synthesis."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from evolith.errors import InputError
@@ -12,15 +15,29 @@ _SHIFTS = ("$shl", "$shr", "$sshl", "$sshr", "$shift")
 _ROM_BITS = 4  # for each gate, since constants fold
 
 
-def refuse_size(source: str, *, cells: int = 0, module: Mapping[str, Any] | None = None) -> None:
-    """By a count of `cells`, or by an estimate for a flat `module` of word-wide ones."""
-    if module:
-        cells = sum(_gates(cell, module) for cell in module["cells"].values())
-    if cells > MAX_GATES:
+def check_size(source: str, gates: int) -> None:
+    if gates > MAX_GATES:
         raise InputError(
-            f"{source}: about {float(f'{cells:.2g}'):,.0f} gates and flip-flops before "
+            f"{source}: about {float(f'{gates:.2g}'):,.0f} gates and flip-flops before "
             f"optimisation, which is more than the limit of {MAX_GATES:,}"
         )
+
+
+def cells_when_flat(rtlil: str) -> int:
+    """Of a hierarchy in Yosys's own language. Yosys's `stat` would visit every instance."""
+    modules = re.findall(r"(?ms)^module (\S+)$(.*?)^end$", rtlil)
+    kinds = {name: Counter(re.findall(r"(?m)^ +cell (\S+)", body)) for name, body in modules}
+
+    @cache
+    def cells(kind: str) -> int:
+        return sum(count * cells(part) for part, count in kinds.get(kind, {}).items()) or 1
+
+    return max(map(cells, kinds), default=0)
+
+
+def estimated_gates(module: Mapping[str, Any]) -> int:
+    """Of a flat module of word-wide cells."""
+    return sum(_gates(cell, module) for cell in module["cells"].values())
 
 
 def _gates(cell: Mapping[str, Any], module: Mapping[str, Any]) -> int:

@@ -51,7 +51,7 @@ class Sources:
         used = {each for name, names in own.items() for each in names if each != name}
         tops = [name for name in own if name not in used] or list(own)
         if not tops:
-            raise InputError(f"{self.label}: there is no Verilog module with ports")
+            raise InputError(f"{self.label}: there is no `module ... endmodule` with ports")
         if len(tops) > 1:
             raise InputError(f"{self.label}: choose one of the modules {listed(tops)} with --top")
         return tops[0]
@@ -65,12 +65,22 @@ class Sources:
         found = re.search(rf"{_COPY}:[1-9]\d*", text)
         return self.restored(found[0]) if found else self.label
 
-    def first_use(self, module: str) -> str:
-        """The file and line that first name it."""
-        for name, text in self.copies.items():
-            if found := re.search(rf"(?<![\w$.]){re.escape(module)}(?![\w$])", _code_of(text)):
-                return f"{self._paths[name]}:{1 + text.count(chr(10), 0, found.start())}"
+    def first_use(self, name: str) -> str:
+        """The file and line that first have the name of a module or a file."""
+        for copy, text in self.copies.items():
+            code = _NOT_CODE.sub(lambda found: _blank(found[0]) if found[2] else found[0], text)
+            if found := re.search(rf"(?<![\w$.]){re.escape(name)}(?![\w$])", code):
+                return f"{self._paths[copy]}:{len(code[: found.end()].splitlines())}"
         return self.label
+
+    def without_initial_loops(self) -> dict[str, str]:
+        """The copies that have any, with their `initial` blocks switched off. Yosys takes minutes
+        to unroll a loop that clears a huge memory."""
+        return {
+            name: re.sub(r"(?<![\w$\\.])initial\b", "initial if (0)", text)
+            for name, text in self.copies.items()
+            if re.search(r"\binitial\b[\s\S]{0,200}?\bfor\b", text)
+        }
 
     def _copied(self, path: Path) -> str:
         for name, known in self._paths.items():

@@ -1,6 +1,7 @@
 """Running Yosys. Scripts name only files of our own, so no user's path or text reaches one."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,11 @@ delete =A:blackbox =A:whitebox"""
 def transform(module: Mapping[str, Any], steps: str, files: Mapping[str, str]) -> dict[str, Any]:
     """Apply `steps` to a module in Yosys's JSON."""
     given = {"design.json": json.dumps({"modules": {"top": module}}), **files}
-    return _run(f"read_json design.json\n{steps}", given, ("top",))["top"]
+    # Yosys numbers the names that it makes up from 1 in each run, and fails if one is taken.
+    names = "\n".join((*module["cells"], *module["netnames"]))
+    taken = max(map(int, re.findall(r"(?m)^\$(?:abc|auto.*)\$(\d+)(?:\$|$)", names)), default=0)
+    given["count.il"] = f"autoidx {taken + 1}\n"
+    return _run(f"read_rtlil count.il\nread_json design.json\n{steps}", given, ("top",))["top"]
 
 
 def ports_of(verilog: str, top: str) -> dict[str, tuple[str, int]] | None:

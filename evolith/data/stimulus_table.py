@@ -23,15 +23,22 @@ def table_vectors(
     """Other columns, such as the time or the expected outputs, are passed over."""
     table = Table.of(read_cells(path), named=True)
     check_limit(path, "vectors", len(table.rows), MAX_VECTORS)
-    if reset and table.find(reset):
+    found = _columns(table, [*widths, *filter(None, (reset, clock))])
+    if reset and reset in found:
         widths = {**widths, reset: 1}
-    columns = _columns(table, widths)
-    if clock and (column := table.find(clock)) and len(set(table.cells(column))) > 1:
+    if not widths:
+        raise InputError(f"{path}: the circuit has no input for a table to drive")
+    if missing := [port for port in widths if port not in found]:
+        raise InputError(
+            f"{path}: no column is named for the input {listed(missing)}; "
+            f"the first row has {listed(table.header)}"
+        )
+    if clock and (column := found.get(clock)) and len(set(table.cells(column))) > 1:
         raise InputError(
             f"{path}: each row is one whole clock, so leave out the column {column!r}, and keep "
             "only the rows before its edges"
         )
-    return {port: _column_bits(table, columns[port], bits) for port, bits in widths.items()}
+    return {port: _column_bits(table, found[port], bits) for port, bits in widths.items()}
 
 
 def bits_of(values: Sequence[int], width: int) -> Bits:
@@ -53,22 +60,17 @@ def integer_of(text: str) -> int | None:
         return None
 
 
-def _columns(table: Table, widths: Mapping[str, int]) -> dict[str, str]:
-    if not widths:
-        raise InputError(f"{table.source}: the circuit has no input for a table to drive")
+def _columns(table: Table, ports: Sequence[str]) -> dict[str, str]:
+    """For those that have one. `RST N` will do for `rst_n`, and `a[7:0]` for `a`."""
     names = [re.sub(r"\s*\[\d+:\d+\]$", "", name) for name in table.header]
-    places = {port: find(port, names) for port in widths}
+    names = [name if name in ports else re.sub("[ -]", "_", name) for name in names]
+    places = {port: find(port, names) for port in ports}
     # A port `A` may not borrow the column of a port `a`.
     found = {
         port: table.header[place]
         for port, place in places.items()
-        if place is not None and (names[place] == port or names[place] not in widths)
+        if place is not None and (names[place] == port or names[place] not in ports)
     }
-    if missing := [port for port in widths if port not in found]:
-        raise InputError(
-            f"{table.source}: no column is named for the input {listed(missing)}; "
-            f"the first row has {listed(table.header)}"
-        )
     if twice := [column for column in found.values() if f"{column}#2" in table.header]:
         raise InputError(f"{table.source}: there are two columns {twice[0]!r}")
     return found

@@ -91,8 +91,9 @@ def _tokens(path: str) -> Iterator[Token]:
                     done = content.tell()
                 yield token
         except (VCDParseError, ValueError) as error:
-            line, cause = re.fullmatch(r"(?s)(?:(\d+):\d+: )?(.*)", str(error)).groups()  # type: ignore[union-attr]
-            raise InputError(f"{path}{f':{line}' * bool(line)}: not valid VCD: {cause}") from None
+            line = f":{error.loc.line}" if isinstance(error, VCDParseError) else ""
+            cause = re.sub(r"^\d+:\d+: ", "", str(error))
+            raise InputError(f"{path}{line}: not valid VCD: {cause}") from None
 
 
 def _scopes(tokens: Iterator[Token]) -> dict[str, dict[str, _Signal]]:
@@ -164,7 +165,8 @@ def _steps(tokens: Iterator[Token], codes: set[str]) -> Iterator[tuple[int, dict
     time, changes, is_on = 0, dict[str, str](), True
     for token in tokens:
         if token.kind in (TokenKind.CHANGE_SCALAR, TokenKind.CHANGE_VECTOR):
-            code, value = token.data  # type: ignore[misc]
+            is_scalar = token.kind is TokenKind.CHANGE_SCALAR
+            code, value = token.scalar_change if is_scalar else token.vector_change
             if is_on and code in codes:
                 changes[code] = value if isinstance(value, str) else f"{value:b}"
         elif token.kind is TokenKind.CHANGE_TIME and token.time_change != time:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from evolith.cost.energy_table import DEFAULT_CLOCK_HZ
-from evolith.data.stimulus import RANDOM_VECTORS, Stimulus
+from evolith.data.stimulus import Stimulus
 from evolith.errors import InputError
 from evolith.flows.activity_file import write_activity
 from evolith.flows.clock import check_keeps_up, clock_met
@@ -16,6 +16,7 @@ from evolith.synth.user_mapping import MappedCircuit, map_circuit
 from evolith.tools import progress
 from evolith.tools.files import AnyPath, AnyPaths, check_output
 
+_VECTORS = 16_384  # so that the seed moves a figure by well under 1 %
 _SHORTEST_PATH_NS = 1e-3  # of a circuit that is only wires
 
 
@@ -60,7 +61,7 @@ def circuit_energy(
     if clock_hz and rate_hz:
         check_keeps_up(clock_hz, 1, rate_hz, "vectors")
     circuit = read_circuit(source, liberty=liberty)
-    vectors = circuit.stimulus(stimulus, seed=seed, at_least=RANDOM_VECTORS)
+    vectors = circuit.stimulus(stimulus, seed=seed, at_least=_VECTORS)
     # The first vector has none before it to differ from.
     start = max(vectors.from_power_up(circuit.reset)[1], 1)
     with progress.task("Synthesizing with Yosys"):

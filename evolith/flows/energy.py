@@ -127,11 +127,13 @@ def energy(  # type: ignore[misc]
             activity=activity,
             seed=seed,
         )
+    if not isinstance(design, Design):
+        raise InputError("`energy` takes a design, `Verilog(FILE)` or an Amaranth `Component`")
     if data is None or stimulus is not None:
         raise InputError("a design needs its data, and takes no `stimulus`")
     design = made_lean(design.in_form(form), lean)
     library = read_liberty(liberty)
-    lookup = table_on_demand(liberty) if table is None else read_table(table)
+    lookup = table_on_demand(liberty, design) if table is None else read_table(table)
     dataset = data_for(design, data)
     rate_hz, hop = rate_hz or dataset.decisions_hz, dataset.hop or dataset.samples
     sample_rate_hz = rate_hz * hop if rate_hz and dataset.x.ndim == 3 else None
