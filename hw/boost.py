@@ -47,7 +47,7 @@ class ProgrammableTree(wiring.Component):
 class Voter(wiring.Component):
     """A signed adder for each class but the first, with the votes as the signs.
 
-    `weights` go tree by tree.
+    `weights` go tree by tree. For an alarm, `y` is not the class but the margin, in `margin_bits`.
     """
 
     votes: Signal
@@ -55,11 +55,11 @@ class Voter(wiring.Component):
     biases: Signal
     y: Signal
 
-    def __init__(self, boost: Boost) -> None:
-        self.boost = boost
+    def __init__(self, boost: Boost, margin_bits: int | None = None) -> None:
+        self.boost, self.gives_margin = boost, margin_bits is not None
         ports = {
             "votes": In(boost.vote_bits),
-            "y": Out(boost.gives.data_bits),
+            "y": Out(margin_bits or boost.gives.data_bits),
             "weights": In(boost.vote_bits * len(boost.biases) * boost.weight_bits),
             "biases": In(len(boost.biases) * boost.bias_word.bits),
         }
@@ -71,7 +71,7 @@ class Voter(wiring.Component):
             wire(m, self._score(index), name=f"class{index + 1}_score")
             for index in range(len(self.boost.biases))
         ]
-        m.d.comb += self.y.eq(argmax(m, [Const(0), *scores]))
+        m.d.comb += self.y.eq(scores[0] if self.gives_margin else argmax(m, [Const(0), *scores]))
         return m
 
     def _score(self, index: int) -> Value:
@@ -112,7 +112,6 @@ class TreeArray(Combinational[Boost]):
             )
             weights += islice(registers, len(boost.biases))
         settings = {"weights": Cat(weights), "biases": Cat(registers)}
-        m.submodules.voter = Part("voter", lambda: Voter(boost), votes=votes, y=self.y, **settings)
-        if self.margin is not None:
-            m.d.comb += self.margin.eq(signed_sum(votes, weights, settings["biases"]))
+        y, bits = (self.y, None) if self.margin is None else (self.margin, len(self.margin))
+        m.submodules.voter = Part("voter", lambda: Voter(boost, bits), votes=votes, y=y, **settings)
         return m

@@ -5,6 +5,7 @@ import pytest
 from amaranth.sim import Simulator
 
 from evolith.flows.energy import size
+from evolith.flows.under_test import CircuitUnderTest
 from evolith.hw.classifier import TopLevel
 from evolith.hw.verilog import emit
 from evolith.model.port import Word
@@ -69,6 +70,15 @@ def test_the_circuit_decides_as_the_model_does(name, variant, hysteresis):
     x = design.takes.random(60, np.random.default_rng(1))
     assert len(set(written.classify(x))) == 2
     assert simulated(design, values, x) == written.classify(x).tolist()
+
+
+def test_trees_in_an_alarm_keep_their_protected_voter():
+    stage = alarm.with_register(SCORERS["boost"], 5)
+    circuit = CircuitUnderTest.of(design_of(stage, form="programmable"))
+    plain = CircuitUnderTest.of(design_of(stage.scorer, form="programmable"))
+    voter, alone = (each.netlist.within(["voter"]) for each in (circuit, plain))
+    assert voter.sum() > 0.8 * alone.sum()
+    assert not circuit.exposed[voter].any()
 
 
 def test_hysteresis_adds_one_flip_flop_and_few_gates():
