@@ -10,7 +10,9 @@ from evolith.campaigns.results import Campaign
 from evolith.report.faults import measures
 
 RATES, INSTANCES = (0.03, 0.1), 20
-TARGETS = {0.03: 1.0, 0.1: 3.0}  # points below fault-free
+HARSH = 0.2  # a further rate, for the first array alone
+TARGETS = {0.03: 1.0, 0.1: 3.0, HARSH: 4.0}  # points below fault-free
+THYROID_TARGET = 5.0  # likewise, in balanced accuracy at 10 %
 SPLITS = range(3)
 
 
@@ -20,7 +22,8 @@ def campaign(
     data = evolith.Dataset.from_arrays(*table)
     shape = {"nodes": nodes} if model == "boost" else {}
     design = evolith.fit(data, model=model, seed=seed, **shape).in_form("programmable")
-    return faults(design, data, rates=RATES, instances=INSTANCES, seed=seed, jobs=2, **options)
+    options = {"rates": RATES, "jobs": 2} | options
+    return faults(design, data, instances=INSTANCES, seed=seed, **options)
 
 
 def report(name: str, runs: list[Campaign], measure: str = "figure") -> dict[float, float]:
@@ -30,7 +33,7 @@ def report(name: str, runs: list[Campaign], measure: str = "figure") -> dict[flo
     what = measures(runs[0]).get(measure, runs[0].measure)
     print(f"  {name}: fault-free {what} {sound:.2f} %, one class {trivial:.2f} %; {runs[0].array}")
     losses = {}
-    for index, rate in enumerate(RATES):
+    for index, rate in enumerate(result.rate for result in runs[0].rates):
         figures = [
             run.rates[index].figures(measure) | {"TMR": run.rates[index].redundant(measure)}
             for run in runs
@@ -46,7 +49,7 @@ def report(name: str, runs: list[Campaign], measure: str = "figure") -> dict[flo
 
 def main() -> None:
     cancer = load_breast_cancer(return_X_y=True)
-    runs = [campaign(cancer, seed) for seed in SPLITS]
+    runs = [campaign(cancer, seed, rates=(*RATES, HARSH)) for seed in SPLITS]
     for rate, loss in report("cancer, 22 trees of 4 nodes, three splits", runs).items():
         show(f"adaptive's loss at {rate:.0%}", loss, "points", most=TARGETS[rate])
     show("gates exposed", 100 * (1 - runs[0].conditions.protected_share), "%", least=80)
@@ -55,7 +58,8 @@ def main() -> None:
     report("64 stumps", [campaign(cancer, nodes=1, tmr=False)])
     report("19 trees of 7 nodes", [campaign(cancer, nodes=7, tmr=False)])
     rare = [campaign(thyroid(), tmr=False)]
-    for measure in ("figure", "balanced_accuracy"):
-        report("thyroid", rare, measure)
+    report("thyroid", rare)
+    loss = report("thyroid", rare, "balanced_accuracy")[0.1]
+    show("adaptive's loss at 10%", loss, "points", most=THYROID_TARGET)
     rows = [campaign(pima(), seed, model="fur", tmr=False) for seed in SPLITS]
     report("Pima, FUR of 10 × 4, three splits", rows)

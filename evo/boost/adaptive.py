@@ -1,37 +1,32 @@
 """Our training around faults. It finds out what each tree can still do, and asks only that of it.
 
-A survey tries every route from an input through a node to the vote. A round then grows several
-trees on the routes that work, reads back which entry of the table each example really reaches,
-fills the table for that, and keeps whichever tree helps most as it really votes.
+A survey tries every route from an input through a node to the vote. Boosting then grows trees on
+the routes that work, and counts each as it really votes. If the array is still far behind a sound
+one, passes of backfitting follow, in which all trees climb at once, each on what the others leave.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
-from evolith.evo.boost.committee import gain
+from evolith.evo.boost.climbing import Climb, Probing, refilled
+from evolith.evo.boost.committee import Committee, gain
 from evolith.evo.boost.search import BoostRecipe, committee_for, most_wrong
 from evolith.evo.boost.slots import Slots
-from evolith.evo.boost.task import BoostTask, table_text
-from evolith.evo.boost.trees import Flags, Residual, best_table, full_tree
+from evolith.evo.boost.survey import Survey, Trial
+from evolith.evo.boost.task import BoostTask
+from evolith.evo.boost.trees import Residual, full_tree
 from evolith.evo.chip import Chip
 from evolith.model.port import Integers
-from evolith.model.stages.boost import Boost, Tree, Votes
+from evolith.model.stages.boost import Boost, Tree
 
-_RANDOM_PROBES = 64  # they find life in a tree that has no whole route
-_GROWN, _REVISITED = 4, 2  # trees tried in a round: new ones, and the best of the survey
-_AGREEMENT = 0.5  # of a working route with its comparison; 1 is exact or exactly inverted
-
-
-class Trial(NamedTuple):
-    tree: Tree
-    votes: Votes
-
-
-class Health(NamedTuple):
-    routes: Flags  # nodes × inputs
-    trials: list[Trial]  # each different way in which the tree was seen to vote, constants aside
+_FIRST_PROBES = 64
+_GROWN, _REVISITED = 3, 1  # trees tried in a round: new ones, and the best of the survey
+_PASSES, _PROBES, _STEPS = 8, 32, 32  # and the runs of the chip in a pass, at random and climbing
+_NEAR_ENOUGH = 0.01  # in weighted error, to the design without faults
+_RESTARTS, _RIVALS = 0.5, 16  # the share of climbs that start from the best of a few trials seen
 
 
 def adapt(chip: Chip, task: BoostTask, codes: Integers, recipe: BoostRecipe) -> Boost:
@@ -39,76 +34,89 @@ def adapt(chip: Chip, task: BoostTask, codes: Integers, recipe: BoostRecipe) -> 
     if chip.has_features:  # jittered features could not be put through the chip
         recipe = recipe._replace(jitter=0.0)
     committee = committee_for(task, recipe)
-    task, rng = committee.task, np.random.default_rng(task.seed)
-    slots = Slots(chip, task.array, codes if chip.has_features else task.x)
-    healths = _survey(slots, task, rng)
-    for slot in sorted(range(len(healths)), key=lambda slot: -healths[slot].routes.sum()):
-        if not healths[slot].trials:
-            continue
-        residuals = committee.residuals()
-        trials = [
-            trial
-            for tree, residual in _candidates(task, healths[slot], residuals, rng)
-            for trial in _refilled(slots, slot, tree, residual)
-        ]
-        committee.seat(slot, *max(trials, key=lambda trial: gain(trial.votes, residuals)))
-    return committee.stage()
+    task = committee.task
+    survey = Survey(Slots(chip, task.array, codes if chip.has_features else task.x), task)
+    survey.try_routes()
+    survey.try_at_random(_FIRST_PROBES)
+    _boost(committee, survey)
+    error = partial(_error, committee)
+    enough = error(task.array.run(task.x)[:, 0]) + _NEAR_ENOUGH
+    passes = [(committee.loss(), committee.stage())]
+    while len(passes) <= _PASSES and error(committee.odds.argmax(axis=0)) > enough:
+        survey.try_at_random(_PROBES)
+        _backfit(committee, survey)
+        passes.append((committee.loss(), committee.stage()))
+    return min(passes, key=itemgetter(0))[1]  # a gain is only an estimate, so a pass can lose
 
 
-def _survey(slots: Slots, task: BoostTask, rng: np.random.Generator) -> list[Health]:
-    """Every tree takes each probe at once."""
-    array, nodes = task.array, task.array.nodes
-    thresholds = np.sort(task.x, axis=0)[len(task.x) // 2]
-    start = task.blank.trees[0]._replace(thresholds=tuple(thresholds.tolist()))
-    routes = np.ones((len(array.trees), nodes, array.inputs), bool)
-    seen: list[dict[bytes, Trial]] = [{} for _ in array.trees]
+def _error(committee: Committee, classes: Integers) -> float:
+    return float(np.average(classes != committee.task.y, weights=committee.importance))
 
-    def probe(selects: Sequence[int], table: str) -> Votes:
-        tree = start._replace(selects=tuple(selects), table=table)
-        votes = slots.realise_everywhere(tree)
-        for slot in np.flatnonzero(np.ptp(votes.view(np.uint8), axis=1)):
-            seen[slot].setdefault(np.packbits(votes[slot]).tobytes(), Trial(tree, votes[slot]))
-        return votes
 
-    for column, above in enumerate((task.x > thresholds).T):
-        for node in range(nodes if above.any() else 0):  # else the probe would show nothing
-            votes = probe([column] * nodes, _copying(node, nodes))
-            agreement = votes[:, above].mean(axis=1) - votes[:, ~above].mean(axis=1)
-            routes[:, node, column] = np.abs(agreement) > _AGREEMENT
-    for _ in range(_RANDOM_PROBES):
-        selects = rng.integers(array.select_word.high + 1, size=nodes).tolist()
-        probe(selects, table_text(rng.random(1 << nodes) < 0.5))
-    return [Health(own, list(trials.values())) for own, trials in zip(routes, seen, strict=True)]
+def _boost(committee: Committee, survey: Survey) -> None:
+    """From the healthiest tree to the sickest."""
+    rng = np.random.default_rng(survey.task.seed)
+    for slot in sorted(survey.alive(), key=lambda slot: -survey.routes[slot].sum()):
+        residuals, trials = committee.residuals(), []
+        for tree, residual in _candidates(survey, slot, residuals, rng):
+            trials.append(Trial(tree, survey.slots.realise(slot, tree)))
+            trials += _finished(refilled(tree, residual), survey.slots, slot)
+        committee.seat(slot, *_best(trials, residuals))
 
 
 def _candidates(
-    task: BoostTask, health: Health, residuals: Sequence[Residual], rng: np.random.Generator
+    survey: Survey, slot: int, residuals: Sequence[Residual], rng: np.random.Generator
 ) -> Iterator[tuple[Tree, Residual]]:
-    wrong = most_wrong(residuals)
-    best = sorted(health.trials, key=lambda trial: -gain(trial.votes, residuals))[:_REVISITED]
-    yield from ((trial.tree, wrong[0]) for trial in best)
-    for number in range(_GROWN if health.routes.any() else 0):
+    task, routes, wrong = survey.task, survey.routes[slot], most_wrong(residuals)
+    best = sorted(survey.seen[slot].values(), key=lambda trial: -gain(trial.votes, residuals))
+    yield from ((trial.tree, wrong[0]) for trial in best[:_REVISITED])
+    for number in range(_GROWN if routes.any() else 0):
         residual = wrong[number % len(wrong)]
         share = 1 if number < len(wrong) else 0.5  # fewer columns, for a different tree
-        tree = full_tree(task, residual, health.routes & (rng.random(task.array.inputs) < share))
+        tree = full_tree(task, residual, routes & (rng.random(task.array.inputs) < share))
         # A faulty multiplexer may leak another comparator, so the rest stay as surveyed.
-        pairs = enumerate(zip(tree.thresholds, best[0].tree.thresholds, strict=True))
+        pairs = enumerate(zip(tree.thresholds, survey.medians, strict=True))
         thresholds = tuple(own if n in tree.selects else surveyed for n, (own, surveyed) in pairs)
         yield tree._replace(thresholds=thresholds), residual
 
 
-def _refilled(slots: Slots, slot: int, tree: Tree, residual: Residual) -> Iterator[Trial]:
-    """The tree as it is, and with a table for the real addresses, both ways up."""
-    yield Trial(tree, slots.realise(slot, tree))
-    nodes, address = len(tree.selects), np.zeros(len(residual.pull), np.int64)
-    for node in range(nodes):
-        address[slots.realise(slot, tree._replace(table=_copying(node, nodes)))] += 1 << node
-    table = best_table(address, nodes, residual)
-    for entries in (table, ~table):  # a stuck entry spoils only one of the two
-        tree = tree._replace(table=table_text(entries))
-        yield Trial(tree, slots.realise(slot, tree))
+def _finished(probing: Probing, slots: Slots, slot: int) -> list[Trial]:
+    try:
+        tree = next(probing)
+        while True:
+            tree = probing.send(slots.realise(slot, tree))
+    except StopIteration as end:
+        return list(end.value)
 
 
-def _copying(node: int, nodes: int) -> str:
-    """The table that makes one node the vote."""
-    return table_text(np.arange(1 << nodes) >> node & 1 == 1)
+def _backfit(committee: Committee, survey: Survey) -> None:
+    """One run of the chip takes a step in every tree. The trees are then replaced one by one, so
+    that they do not all turn to the same examples."""
+    climbs = {slot: _climb(committee, survey, slot) for slot in survey.alive()}
+    steps = {slot: climb.steps() for slot, climb in climbs.items()}
+    trees = {slot: next(own) for slot, own in steps.items()}
+    for _ in range(_STEPS if steps else 0):
+        votes = survey.slots.realise_each(trees)
+        trees = {slot: own.send(votes[slot]) for slot, own in steps.items()}
+    for slot, climb in climbs.items():
+        survey.note(slot, *climb.records[-1])
+        trials = [*climb.records, _seated(committee, slot)]
+        committee.swap(slot, *_best(trials, committee.residuals(without=slot)))
+    committee.refit()
+
+
+def _climb(committee: Committee, survey: Survey, slot: int) -> Climb:
+    residuals, random = committee.residuals(without=slot), survey.random
+    start = _seated(committee, slot)
+    if not start.votes.any() or random.random() < _RESTARTS:
+        seen = list(survey.seen[slot].values())
+        start = _best(random.choices(seen, k=random.randint(1, _RIVALS)), residuals)
+    return Climb(survey, slot, start, residuals)
+
+
+def _seated(committee: Committee, slot: int) -> Trial:
+    return Trial(committee.trees[slot], committee.votes[slot].copy())
+
+
+def _best(trials: Sequence[Trial], residuals: Sequence[Residual]) -> Trial:
+    return max(trials, key=lambda trial: gain(trial.votes, residuals))

@@ -28,9 +28,10 @@ class Committee:
         self.odds = np.ones((classes, len(task.y)))
         self._refit([-1])
 
-    def residuals(self) -> list[Residual]:
-        """For each class; with two classes, for the second alone."""
-        chances = self.odds / self.odds.sum(axis=0)
+    def residuals(self, without: int | None = None) -> list[Residual]:
+        """For each class; with two classes, for the second alone. A slot may be left out."""
+        odds = self.odds if without is None else self._odds_without(without)
+        chances = odds / odds.sum(axis=0)
         return [
             Residual(
                 self.importance * ((self.task.y == label) - chances[label]),
@@ -43,8 +44,27 @@ class Committee:
     def seat(self, slot: int, tree: Tree, votes: Votes) -> None:
         """Count a tree by the outputs that it really gives. A constant one keeps no weight."""
         self.trees[slot], self.votes[slot] = tree, votes
+        self._refit([slot] * _varies(votes))
+        self.refit()
+
+    def swap(self, slot: int, tree: Tree, votes: Votes) -> None:
+        """Put a tree in another's place, and fit only its own weight."""
+        if not np.array_equal(votes, self.votes[slot]):
+            self.odds = self._odds_without(slot)
+            self.weights[-1] += self.weights[slot] * (2 * self.votes[slot].mean() - 1)
+            self.weights[slot], self.votes[slot] = 0, votes
+            self._refit([slot] * _SWEEPS * _varies(votes))
+        self.trees[slot] = tree
+
+    def refit(self) -> None:
         varying = np.ptp(self.votes.view(np.uint8), axis=1)
-        self._refit([slot] * int(varying[slot]) + [-1, *np.flatnonzero(varying)] * _SWEEPS)
+        self._refit([-1, *np.flatnonzero(varying)] * _SWEEPS)
+
+    def loss(self) -> float:
+        """What the weights minimise: the log loss and the ridge."""
+        own = self.odds[self.task.y, np.arange(len(self.task.y))] / self.odds.sum(axis=0)
+        penalty = self.ridge / 2 * np.square(self.weights[:-1]).sum()
+        return float(penalty - (self.importance * np.log(own)).sum())
 
     def stage(self) -> Boost:
         """The array, with the weights scaled to fill their registers."""
@@ -58,18 +78,38 @@ class Committee:
         trees = [tree._replace(weights=w) for tree, w in zip(self.trees, rounded, strict=True)]
         return array.replace(trees=trees, biases=biases)
 
+    def _odds_without(self, slot: int) -> Floats:
+        """The tree's mean vote stays, as a part of the bias."""
+        votes = self.votes[slot]
+        factors = np.exp(2 * np.outer(self.weights[slot], votes.mean() - np.arange(2)))
+        odds: Floats = self.odds * factors[:, votes.view(np.uint8)]
+        return odds
+
     def _refit(self, order: Sequence[int]) -> None:
         state = self.votes, self.weights, self.odds
-        _descend(np.array(order), *state, self.task.y, self.importance, self.ridge)
+        _descend(np.array(order, np.int64), *state, self.task.y, self.importance, self.ridge)
+
+
+def _varies(votes: Votes) -> bool:
+    return bool(votes.any() and not votes.all())
 
 
 def gain(votes: Votes, residuals: Sequence[Residual]) -> float:
     """How much a tree with these outputs would lower the loss, to second order."""
-    total = 0.0
-    for pull, mass, ridge in residuals:
-        pulls, masses = np.bincount(votes, pull, 2), np.bincount(votes, mass, 2)
-        total += (pulls**2 / (masses + ridge)).sum() - pulls.sum() ** 2 / (masses.sum() + ridge)
-    return total
+    return sum(_gain(votes, *residual) for residual in residuals)
+
+
+@njit(cache=True)
+def _gain(votes: Votes, pull: Floats, mass: Floats, ridge: float) -> float:
+    low_pull = low_mass = high_pull = high_mass = 0.0
+    for example in range(len(votes)):
+        high = 1.0 * votes[example]  # a branch here would be mispredicted
+        low_pull += (1 - high) * pull[example]
+        low_mass += (1 - high) * mass[example]
+        high_pull += high * pull[example]
+        high_mass += high * mass[example]
+    apart = low_pull**2 / (low_mass + ridge) + high_pull**2 / (high_mass + ridge)
+    return apart - (low_pull + high_pull) ** 2 / (low_mass + high_mass + ridge)
 
 
 @njit(cache=True)

@@ -1,6 +1,9 @@
 """The trees of an array on a chip."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+import numpy as np
 
 from evolith.evo.chip import Chip
 from evolith.model.port import Integers
@@ -21,7 +24,9 @@ class Slots:
         self.chip.set(slot * len(values), values)
         return self.chip.votes(self.codes)[:, slot].copy()
 
-    def realise_everywhere(self, tree: Tree) -> Votes:
-        """The same for every slot, as slots × examples."""
-        self.chip.set(0, self.array.tree_values(tree) * len(self.array.trees))
-        return self.chip.votes(self.codes).T
+    def realise_each(self, trees: Mapping[int, Tree]) -> Votes:
+        """The same for a tree in each of some slots, in one run. Returns all slots × examples."""
+        encoded = {tree: self.array.tree_values(tree) for tree in set(trees.values())}
+        for slot, tree in trees.items():
+            self.chip.set(slot * len(encoded[tree]), encoded[tree])
+        return np.ascontiguousarray(self.chip.votes(self.codes).T)

@@ -1,6 +1,7 @@
 """Growing one tree to follow a residual. `pull` is the loss's slope for each example, and
 `mass` its curvature; for AdaBoost they are the signed and the plain sample weights."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +69,14 @@ def full_tree(task: BoostTask, residual: Residual, columns: Flags) -> Tree:
         unused[column] = False
         address |= (task.rungs[column] > rung).astype(np.int64) << node
     return task.tree(questions, best_table(address, len(columns), residual))
+
+
+def best_thresholds(task: BoostTask, residuals: Sequence[Residual]) -> tuple[Integers, Floats]:
+    """For each column, that of its best stump, and what the stump gains."""
+    everything, root = np.ones(task.array.inputs, bool), np.zeros(len(task.y), np.int64)
+    gains = np.sum([_gains(task.rungs, everything, root, 1, *each)[0] for each in residuals], 0)
+    rungs = [_best(own[None])[1] for own in gains]
+    return task.ladders.constants[np.arange(len(rungs)), rungs], gains.max(axis=1)
 
 
 def best_table(address: Integers, nodes: int, residual: Residual) -> Flags:

@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from evolith.data.dataset import Dataset
 from evolith.data.split import Split, validation_splits
 from evolith.errors import InputError
 from evolith.evo.boost import search
+from evolith.evo.boost.centring import centring_shifts, shifted
 from evolith.evo.boost.paper import adaboost
 from evolith.evo.boost.task import BoostTask, blank_array, decisions_by_round
 from evolith.families.boost import BoostFamily
 from evolith.families.examples import Examples, Trained
-from evolith.model.stages.boost import MAX_INPUTS
+from evolith.model.scaling import Scaling
+from evolith.model.stages.boost import MAX_INPUTS, Boost
 from evolith.model.training import Checkpoint, Learning
 
 _PUBLISHED_TREES = {1: 64, 4: 22, 7: 19}  # by nodes
@@ -50,8 +54,11 @@ def train(examples: Examples, options: BoostFamily) -> Trained:
     if not curve:
         rounds = enumerate(decisions_by_round(stage, stage.votes(task.x)), 1)
         curve = [Checkpoint(step=n, training=measure.score(task.y, each)) for n, each in rounds]
+    scaling = inputs.scaling
+    if not (options.paper or options.form == "fixed" or examples.features):
+        scaling, stage = _centred(scaling, replace(task, array=stage))
     return Trained(
-        scaling=inputs.scaling,
+        scaling=scaling,
         stages=(*inputs.stages, stage),
         form="programmable",
         learning=Learning(
@@ -62,3 +69,14 @@ def train(examples: Examples, options: BoostFamily) -> Trained:
             stopped_at=len(stage.trees),
         ),
     )
+
+
+def _centred(scaling: Scaling, task: BoostTask) -> tuple[Scaling, Boost]:
+    """Whole numbers that go in unchanged still do."""
+    are_scaled = np.array([(column.gain, column.offset) != (1, 0) for column in scaling.columns])
+    shifts = centring_shifts(task, are_scaled)
+    columns = [
+        column.replace(offset=column.offset - shift / column.gain)
+        for column, shift in zip(scaling.columns, shifts.tolist(), strict=True)
+    ]
+    return scaling.replace(columns=columns), shifted(task.array, shifts)
