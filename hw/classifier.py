@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Instance, Module, ResetSignal, Signal, Value
+from amaranth import (
+    Cat,
+    Const,
+    Elaboratable,
+    Fragment,
+    Instance,
+    Module,
+    ResetSignal,
+    Signal,
+    Value,
+)
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -92,7 +102,7 @@ class TopLevel(wiring.Component):
     the input register, or the wires of the bits that it never reads.
 
     `idle` is high while a clock edge would change nothing, so the clock may stop. The circuit
-    with `regions` lacks it, so that faults fall on the same nets as in the first release.
+    that campaigns break goes without it, so that faults fall on the nets of the first release.
     """
 
     i: Any
@@ -102,9 +112,16 @@ class TopLevel(wiring.Component):
     idle: Signal
 
     def __init__(
-        self, design: Design, name: str, *, regions: bool = False, checks_frames: bool = True
+        self,
+        design: Design,
+        name: str,
+        *,
+        regions: bool = False,
+        checks_frames: bool = True,
+        has_idle: bool = True,
     ) -> None:
-        self.design, self.name, self.regions = design, name, regions
+        self.design, self.name, self.regions, self.has_idle = design, name, regions, has_idle
+        self._working: list[Value] = []  # for each stage with a clock
         self.checks_frames = checks_frames and design.takes.is_stream
         self.circuits = [circuit_of(stage, design.form) for stage in design.stages]
         clocked = any(isinstance(circuit, Sequential) for circuit in self.circuits)
@@ -115,7 +132,7 @@ class TopLevel(wiring.Component):
             "o": Out(stream.Signature(design.classifier.gives.payload_bits)),
         }
         errors = {"frame_error": Out(1)} if self.checks_frames else {}
-        idle = {} if regions else {"idle": Out(1)}  # last, after every released port
+        idle = {"idle": Out(1)} if has_idle else {}  # last, after every released port
         super().__init__(streams | config_ports(design.registers()) | errors | idle)
 
     def elaborate(self, platform: Any) -> Module:
@@ -126,7 +143,7 @@ class TopLevel(wiring.Component):
         decided = self._decided(m, taken)
         results = decided if self.design.has_state else registered(m, decided, "result")
         wiring.connect(m, results, wiring.flipped(self.o))
-        if not self.regions:
+        if self.has_idle:
             m.d.comb += self.idle.eq(~self._needs_clock(taken))
         return m
 
@@ -135,8 +152,7 @@ class TopLevel(wiring.Component):
         links = [self.i, taken, self.o, *(link for each in clocked for link in (each.i, each.o))]
         writes = [self.config.write] if self.design.registers() else []
         moves = [link.valid & link.ready for link in links]
-        working = [each.is_working() for each in clocked]
-        return Value.cast(Cat(ResetSignal(), *writes, *moves, *working).any())
+        return Value.cast(Cat(ResetSignal(), *writes, *moves, *self._working).any())
 
     def _decided(self, m: Module, link: Any) -> Any:
         if self.core:
@@ -160,7 +176,7 @@ class TopLevel(wiring.Component):
         port, payload = self.design.scaling.gives, _untrimmed(link.payload, self.design.takes)
         for number, circuit in enumerate(self.circuits):
             name = f"{self.design.stages[number].kind}{number}"
-            m.submodules[name] = Part.around(name, circuit) if self.regions else circuit
+            m.submodules[name] = self._submodule(name, circuit)
             payload = repack(m, payload, port, circuit.stage.takes)
             if isinstance(circuit, Sequential):
                 wiring.connect(m, _mapped(m, link, payload, f"{name}_in"), circuit.i)
@@ -170,3 +186,24 @@ class TopLevel(wiring.Component):
                 link = _mapped(m, link, Cat(circuit.y, payload[len(circuit.x) :]), f"{name}_out")
             port, payload = circuit.stage.gives, link.payload
         return link
+
+    def _submodule(self, name: str, circuit: AnyCircuit) -> Any:
+        part: Any = circuit
+        if isinstance(circuit, Sequential) and self.has_idle:
+            part = _Reporting(circuit) if self.regions else circuit
+            self._working.append(part.works if self.regions else circuit.is_working())
+        return Part.around(name, part) if self.regions else part
+
+
+class _Reporting(Elaboratable):
+    """A circuit with `is_working` as one more port, since nothing can see into a part."""
+
+    def __init__(self, circuit: Sequential[Any]) -> None:
+        self.circuit, self.works = circuit, Signal(name="works")
+        self.signature = wiring.Signature({**circuit.signature.members, "works": Out(1)})
+        vars(self).update({port: getattr(circuit, port) for port in circuit.signature.members})
+
+    def elaborate(self, platform: Any) -> Any:
+        fragment = Fragment.get(self.circuit, platform)  # type: ignore[no-untyped-call]
+        fragment.add_statements("comb", self.works.eq(self.circuit.is_working()))
+        return fragment

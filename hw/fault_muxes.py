@@ -48,7 +48,7 @@ class FaultMuxes:
         """If it `pauses`, all state but the configuration holds while `fault__pause` is high."""
         netlist = self.netlist
         outputs = {
-            **netlist.outputs,
+            **{port: nets for port, nets in netlist.outputs.items() if port != "idle"},
             **{f"tap__{t}": netlist.taps[t] for t in TAPS if t in netlist.taps},
         }
         inputs = {port: nets for port, nets in netlist.inputs.items() if port != "clk"}

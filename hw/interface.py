@@ -59,6 +59,7 @@ def interface(design: Design, rtl: Rtl) -> dict[str, Any]:
         ],
         "outside_the_circuit": design.excluded(),
         "exported_sha256": checksum(rtl.verilog.encode()),
+        "hardening": None,
         "proof": None,  # until `verify` has checked the files
     }
 
@@ -84,7 +85,23 @@ def _streaming(design: Design, rtl: Rtl) -> dict[str, Any]:
 
 
 def interface_markdown(description: dict[str, Any]) -> str:
-    return TEMPLATES.get_template("interface.md.jinja").render(description, plain=plain_markdown)
+    template = TEMPLATES.get_template("interface.md.jinja")
+    return template.render(description, plain=plain_markdown, hardening_table=hardening_table)
+
+
+def hardening_table(hardening: dict[str, Any]) -> list[list[str]]:
+    """The decisions that single stuck nets lose, from that part of a description."""
+    rows = [
+        ["circuit", "area", "flip-flops", "voters exposed", "voters protected", "all nets exposed"]
+    ]
+    for name, each in hardening["circuits"].items():
+        lost = [
+            f"{count:,}" + f" ({-100 * each['removed'][key]:+.1f} %)" * (name != "plain")
+            for key, count in each["lost"].items()
+        ]
+        area = f"{each['area_um2']:,.0f} µm² ({each['area_ratio']:.2f} ×)"
+        rows.append([name.replace("full", "all in three"), area, f"{each['flip_flops']:,}", *lost])
+    return rows
 
 
 def plain_markdown(text: str) -> str:

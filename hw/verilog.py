@@ -100,7 +100,7 @@ def with_waivers(text: str) -> str:
     return f"/* verilator lint_save */\n{waived}{text}/* verilator lint_restore */\n"
 
 
-def _with_optional_outputs(text: str, name: str) -> str:
+def with_optional_outputs(text: str, name: str) -> str:
     """An instance may leave them out: they come last, and Verilator is told not to mind."""
     waivers = ""
     for pin in OPTIONAL_OUTPUTS:
@@ -110,10 +110,14 @@ def _with_optional_outputs(text: str, name: str) -> str:
     return f"{text}`ifdef VERILATOR\n`verilator_config\n{waivers}`verilog\n`endif\n"
 
 
-def emit_regions(design: Design, *, checks_frames: bool = True) -> tuple[str, list[str]]:
+def emit_regions(
+    design: Design, *, checks_frames: bool = True, has_idle: bool = False
+) -> tuple[str, list[str]]:
     """The same circuit with a module for each stage, and the names of all such parts."""
     modules = Modules(DEFAULT_NAME)
-    top = TopLevel(design, DEFAULT_NAME, regions=True, checks_frames=checks_frames)
+    top = TopLevel(
+        design, DEFAULT_NAME, regions=True, checks_frames=checks_frames, has_idle=has_idle
+    )
     modules.define(DEFAULT_NAME, top)
     others = {DEFAULT_NAME, *modules.kept_apart}
     return verilog_of(modules), [name for name in modules.rtlil if name not in others]
@@ -128,7 +132,7 @@ def emit(design: Design, name: str = DEFAULT_NAME) -> Rtl:
     if name.endswith(_SUFFIXES):
         raise InputError(f"the name {name!r} could clash with a module of another export")
     top = TopLevel(design, name)
-    text = _with_optional_outputs(convert(top, name), name)
+    text = with_optional_outputs(convert(top, name), name)
     if top.core:
         text += convert(top.core, f"{name}_core")
     if f"module \\{name} " in text:  # the converter had to escape it

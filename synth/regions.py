@@ -18,17 +18,21 @@ from evolith.model.netlist.faults import (
     FaultNetlist,
     GateLibrary,
 )
-from evolith.model.netlist.gates import ONE, Nets
+from evolith.model.netlist.gates import ONE, Nets, cone
 from evolith.sim.faulty import state_after_reset
 from evolith.synth import yosys
 from evolith.synth.hierarchy import Flattened
 
 
 def fault_netlist(
-    design: Design, library: GateLibrary = "simple", *, checks_frames: bool = True
+    design: Design,
+    library: GateLibrary = "simple",
+    *,
+    checks_frames: bool = True,
+    has_idle: bool = False,
 ) -> FaultNetlist:
     """Each stage and each kind of part is synthesized once, and no gate is shared between two."""
-    verilog, parts = emit_regions(design, checks_frames=checks_frames)
+    verilog, parts = emit_regions(design, checks_frames=checks_frames, has_idle=has_idle)
     steps = (
         "setattr -unset init; dfflegalize -cell $_SDFFE_PP?P_ x\n"
         f"abc -g {GATES[library]}; opt_clean"
@@ -45,7 +49,7 @@ def fault_netlist(
 
     operands = {out: [a, b] for _, out, a, b in flat.gates}
     through_flops = operands | {flop[STATE]: flop[:STATE] for flop in flat.flops}
-    live = _cone(through_flops, (net for nets in (outputs | taps).values() for net in nets))
+    live = cone(through_flops, (net for nets in (outputs | taps).values() for net in nets))
     written = set(inputs.get("config__write", ()))
     for _, out, a, b in flat.gates:
         if a in written or b in written:
@@ -54,8 +58,8 @@ def fault_netlist(
     configuration = [flop for flop in alive if flop[ENABLE] in written]
     working = [flop for flop in alive if flop[ENABLE] not in written]
 
-    write_port = _cone(operands, (net for flop in configuration for net in flop[:STATE]))
-    early = _cone(operands, _early_roots(design, operands, working, outputs, taps)) | write_port
+    write_port = cone(operands, (net for flop in configuration for net in flop[:STATE]))
+    early = cone(operands, _early_roots(design, operands, working, outputs, taps)) | write_port
     gates = [gate for gate in flat.gates if gate[1] in live]
     gates.sort(key=lambda gate: (gate[1] not in early, gate[1] not in write_port))
 
@@ -107,7 +111,7 @@ def _early_roots(
     """The nets that the simulator needs at every clock, and not only at that of a decision."""
     if design.has_state:
         return [net for flop in working for net in flop[:STATE]]
-    result = _cone(operands, outputs["o__payload"]) if "decision" in taps else set()
+    result = cone(operands, outputs["o__payload"]) if "decision" in taps else set()
     roots = [net for flop in working for net in flop[DATA + (flop[STATE] in result) : STATE]]
     return roots + [net for nets in (*outputs.values(), taps.get("features", ())) for net in nets]
 
@@ -129,17 +133,6 @@ def _site_name(flat: Flattened, net: int, region: str) -> str:
     """The write port gathers gates from several modules, whose names could clash."""
     place = flat.places[net]
     return ".".join(place) if region == WRITE_PORT else place.name
-
-
-def _cone(operands: dict[int, list[int]], roots: Iterable[int]) -> set[int]:
-    """The roots, and every net that they depend on."""
-    found = set(roots)
-    pending = list(found)
-    while pending:
-        new = set(operands.get(pending.pop(), ())) - found
-        found |= new
-        pending += new
-    return found
 
 
 def _rows(rows: Iterable[Iterable[int]], columns: int) -> Nets:

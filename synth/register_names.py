@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from evolith.hw.gate_verilog import STATE_SUFFIX
 from evolith.hw.verilog import Rtl
-from evolith.synth import yosys
-from evolith.synth.gating import PLAIN_FLOPS
+from evolith.synth.copies import plain_gates
 
 
 class WireBit(NamedTuple):
@@ -28,7 +28,7 @@ class RegisterNames(NamedTuple):
 
 def register_names(rtl: Rtl) -> dict[str, RegisterNames]:
     """By Yosys's name for each flip-flop, which mapping keeps."""
-    module = yosys.synthesize(rtl.verilog, rtl.name, PLAIN_FLOPS)
+    module = plain_gates(rtl.verilog, rtl.name)
     assigned = set(re.findall(r"([\w$]+) *(?:\[[^;=]*\] *)?<=", rtl.verilog))
     by_net = defaultdict(list)
     for name, wire in sorted(module["netnames"].items()):
@@ -37,7 +37,11 @@ def register_names(rtl: Rtl) -> dict[str, RegisterNames]:
 
     def names_of(net: int) -> RegisterNames:
         wires = tuple(by_net[net])
-        own = tuple(each for each in wires if _declared_name(each.wire) in assigned)
+        own = tuple(
+            each
+            for each in wires
+            if _declared_name(each.wire) in assigned or each.wire.endswith(STATE_SUFFIX)
+        )
         return RegisterNames(wires, own or wires[:1])
 
     pins = {name: cell["connections"] for name, cell in module["cells"].items()}

@@ -31,11 +31,13 @@ from evolith.families.adaptation import (
 )
 from evolith.flows.board import has_frame_check, on_board
 from evolith.flows.coded_examples import CodedExamples
+from evolith.flows.hardening import circuit_under_test
 from evolith.flows.measure import measure_for
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.netlist.faults import PROTECTED, Faults, draw_faults
+from evolith.model.netlist.triplication import COPIES
 from evolith.model.port import Integers
 from evolith.sim.harness import SimulatedDevice
 from evolith.tools.parallel import parallel_map
@@ -57,7 +59,7 @@ def faults(
     adaptation, seed = _adaptation(design, asked), asked.seed
     retrains = bool(adaptation and set(asked.trainers) - {"unaware"})
     tmr = asked.tmr and not (asked.stuck or asked.port)
-    third = redundancy.a_third(design) if tmr else None
+    third = redundancy.a_third(design) if tmr and not asked.harden else None
     labelled, scored, basis = divide(
         design, data, test, retrains=retrains or bool(third), seed=seed
     )
@@ -65,7 +67,7 @@ def faults(
     taught = labelled._replace(y=labelled.rows_of(design.classify)) if estimates else labelled
 
     shielded = bool(adaptation and not adaptation.is_on_chip)
-    circuit, listed = _under_test(design, asked, shielded=shielded)
+    circuit, listed = _under_test(design, data, asked, shielded=shielded)
     # The user can still expose a part of the classifier, or list a fault in it by name.
     if not retrains or (shielded and circuit.exposed[circuit.netlist.within([_CLASSIFIER])].any()):
         adaptation = None
@@ -75,6 +77,8 @@ def faults(
         trial = _Trial(validation, adaptation.trainers(validation.learned, settings)["adaptive"])
     sound = scored.checked_on(circuit)
     copy = circuit if tmr else None
+    if tmr and asked.harden:
+        copy = _like(circuit, design).on(asked.simulator)
     if third:
         with suppress(BudgetError):  # if a third is too small to train, the copies are whole
             smaller = redundancy.trained_afresh(
@@ -120,7 +124,7 @@ def faults(
 
 
 def _adaptation(design: Design, asked: CampaignOptions) -> Adaptation | None:
-    found = adaptation_of(design)
+    found = None if asked.harden else adaptation_of(design)
     if asked.budget and not (found and found.has_low_memory_trainer):
         option = "--c-trainer" if asked.c_trainer else "--low-memory"
         raise InputError(f"{option}: only programmable boosted trees have that trainer")
@@ -128,13 +132,15 @@ def _adaptation(design: Design, asked: CampaignOptions) -> Adaptation | None:
 
 
 def _under_test(
-    design: Design, asked: CampaignOptions, *, shielded: bool
+    design: Design, data: Data, asked: CampaignOptions, *, shielded: bool
 ) -> tuple[CircuitUnderTest, Faults | None]:
     """With the faults that the user listed. If `shielded`, its classifier is protected."""
     usual = (*PROTECTED, _CLASSIFIER) if shielded else PROTECTED
     regions, listed = (asked.protect, asked.expose, usual), None
     checks = not asked.port or has_frame_check(asked.port, design)
-    circuit = CircuitUnderTest.of(design, asked.library, *regions, checks_frames=checks)
+    circuit = circuit_under_test(
+        design, data, asked.harden, asked.library, *regions, checks_frames=checks
+    )
     if asked.stuck:
         sites = circuit.netlist.sites_named(asked.stuck)
         listed = dict(zip(sites, map(bool, asked.stuck.values()), strict=True))
@@ -269,9 +275,10 @@ def _classes_under(
 
 
 def _like(circuit: CircuitUnderTest, design: Design) -> CircuitUnderTest:
-    """A smaller array, with the regions protected that are so in `circuit`."""
+    """A smaller array or the plain circuit, with the regions protected that are so in `circuit`."""
     smaller, netlist = CircuitUnderTest.of(design, circuit.netlist.library), circuit.netlist
-    open_regions = [netlist.regions[n] for n in np.unique(netlist.region[circuit.exposed])]
+    numbers = np.unique(netlist.region[circuit.exposed])
+    open_regions = [netlist.regions[n].removesuffix(f".{COPIES[0]}") for n in numbers]
     exposed = np.isin(smaller.netlist.regions, open_regions)[smaller.netlist.region]
     return replace(smaller, exposed=exposed)
 

@@ -16,7 +16,9 @@ from evolith.data.inputs import Data
 from evolith.errors import InputError
 from evolith.flows.board import has_frame_check, on_board
 from evolith.flows.coded_examples import CodedExamples
+from evolith.flows.hardening import circuit_under_test
 from evolith.flows.measure import measure_for
+from evolith.flows.stuck_nets import chunks_of, stuck_chunks, stuck_classes
 from evolith.flows.under_test import CircuitUnderTest, FaultConditions, Simulator
 from evolith.model.bounds import Form
 from evolith.model.design import Design
@@ -27,10 +29,7 @@ from evolith.sim.gate_device import GateDevice, Upset
 from evolith.sim.gates import LANES
 from evolith.sim.lockstep import WORDS
 from evolith.sim.stream_device import StreamGateDevice
-from evolith.sim.stuck_chips import StuckChips
 from evolith.sim.workload import StuckNet
-
-_CHUNKS = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,18 +86,22 @@ def single_faults(
     library: GateLibrary = "simple",
     protect: Collection[str] = (),
     expose: Collection[str] = (),
+    harden: bool | float = False,
     simulator: Simulator = "gates",
     port: str | None = None,
     form: Form | None = None,
     jobs: int = 1,
 ) -> Ranking:
-    """Every exposed net stuck at 0, and at 1, with no retraining."""
+    """Every exposed net stuck at 0, and at 1, with no retraining. With `harden`, the circuit is
+    the one that `export` hardens on the same data."""
     design = design.in_form(form)
     _, scored, basis = divide(design, data, test, retrains=False, seed=0)
     checks = not port or has_frame_check(port, design)
-    circuit = CircuitUnderTest.of(design, library, protect, expose, checks_frames=checks)
+    circuit = circuit_under_test(
+        design, data, harden, library, protect, expose, checks_frames=checks
+    )
     circuit = on_board(circuit, port) if port else circuit.on(simulator)
-    trials, chunks = partial(_stuck_nets, circuit, scored), _stuck_chunks(circuit, scored)
+    trials, chunks = partial(_stuck_nets, circuit, scored), stuck_chunks(circuit, scored)
     return _rank("stuck nets", circuit, trials, chunks, scored, basis, 1 if port else jobs)
 
 
@@ -109,6 +112,7 @@ def upsets(
     test: Data | None = None,
     library: GateLibrary = "simple",
     protect: Collection[str] = (),
+    harden: bool | float = False,
     form: Form | None = None,
     seed: int = 0,
     jobs: int = 1,
@@ -121,55 +125,25 @@ def upsets(
     """
     design = design.in_form(form)
     _, scored, basis = divide(design, data, test, retrains=False, seed=seed)
-    circuit = CircuitUnderTest.of(design, library, protect, usually_protected=())
+    circuit = circuit_under_test(design, data, harden, library, protect, usually_protected=())
     flops = np.flatnonzero(circuit.exposed[circuit.netlist.flop_sites])
     if not len(flops):
         raise InputError("every flip-flop is protected, so there is none to upset")
     if not scored.runs:
         trials = partial(_flipped_flops, circuit, scored.codes, seed)
-        return _rank("upsets", circuit, trials, _chunks(flops), scored, basis, jobs, seed)
+        return _rank("upsets", circuit, trials, chunks_of(flops), scored, basis, jobs, seed)
     samples = strike_samples(scored.runs.runs, scored.data.samples, seed)
     trials = partial(_flipped_in_runs, circuit, scored, samples)
     held = flops < circuit.netlist.configuration_flops
     # One lane of each word stays sound. A state's trials fill the words beside it.
-    chunks = _chunks(flops[held], (LANES - 1) * WORDS) + _chunks(flops[~held], LANES - 1)
+    chunks = chunks_of(flops[held], (LANES - 1) * WORDS) + chunks_of(flops[~held], LANES - 1)
     return _rank("upsets", circuit, trials, chunks, scored, basis, jobs, seed)
-
-
-def _chunks(targets: Integers, at_once: int = 0) -> list[list[int]]:
-    """Of up to `at_once`, if the simulator runs so many side by side."""
-    size = at_once or -(-len(targets) // _CHUNKS) or 1
-    return [targets[first : first + size].tolist() for first in range(0, len(targets), size)]
-
-
-def _needs_device(circuit: CircuitUnderTest, site: int) -> bool:
-    return circuit.is_local or site < circuit.netlist.write_gates
-
-
-def _stuck_chunks(circuit: CircuitUnderTest, examples: CodedExamples) -> list[list[list[StuckNet]]]:
-    """Each holds groups of equivalent faults. A device is given every fault alone."""
-    sites = np.flatnonzero(circuit.exposed)
-    apart = np.array([_needs_device(circuit, site) for site in sites.tolist()])
-    chunks = StuckChips(circuit.harness, examples.runs or examples.codes).batches(sites[~apart])
-    return chunks + [
-        [[StuckNet(site, level)] for site in chunk for level in (False, True)]
-        for chunk in _chunks(sites[apart], circuit.chips_at_once // 2)
-    ]
 
 
 def _stuck_nets(
     circuit: CircuitUnderTest, examples: CodedExamples, groups: Sequence[list[StuckNet]]
 ) -> Iterator[_Effect]:
-    found: Iterator[tuple[list[StuckNet], Integers]]
-    if _needs_device(circuit, groups[0][0].site):
-        chips = [{site: level} for ((site, level),) in groups]
-        found = zip(groups, examples.classes_under(circuit, chips), strict=True)
-    elif examples.runs:
-        outputs = StuckChips(circuit.harness, examples.runs).classes(groups)
-        found = ((faults, examples.picked(each)) for faults, each in outputs)
-    else:
-        found = StuckChips(circuit.harness, examples.codes).classes(groups)
-    for faults, classes in found:
+    for faults, classes in stuck_classes(circuit, examples, groups):
         yield _Effect([(site, f"stuck at {level:d}") for site, level in faults], classes[None])
 
 
@@ -221,8 +195,8 @@ def _rank(
 
     def harms_from(effect: _Effect) -> list[Harm]:
         classes = effect.classes
-        changed = np.count_nonzero(classes != sound) / classes.size
-        accuracy = np.count_nonzero(classes == scored.y) / classes.size
+        changed = int(np.count_nonzero(classes != sound)) / classes.size
+        accuracy = int(np.count_nonzero(classes == scored.y)) / classes.size
         figure = mean(measure.score(scored.y, trial) for trial in classes)
         harms = [
             Harm(
@@ -245,7 +219,8 @@ def _rank(
         return [harm for effect in trials(chunk) for harm in harms_from(effect)]
 
     conditions, netlist = circuit.conditions(), circuit.netlist
-    tested = circuit.design.to_json(), netlist.gates, netlist.flops, netlist.names, conditions
+    names = "\n".join(netlist.names)
+    tested = circuit.design.to_json(), netlist.gates, netlist.flops, names, conditions
     identity = kind, seed, tested, scored.data.fingerprint(), scored.runs, scored.codes, scored.y
     harms, is_cut_short = resumable_map(
         harms_of, chunks, identity=identity, jobs=jobs, local=circuit.is_local

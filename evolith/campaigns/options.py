@@ -38,6 +38,7 @@ class CampaignOptions:
     library: GateLibrary = "simple"
     protect: Collection[str] = ()
     expose: Collection[str] = ()
+    harden: bool | float = False  # the circuit that `export` hardens, which does not retrain
     simulator: Simulator = "gates"
     port: str | None = None
     seed: int = 0
@@ -55,6 +56,8 @@ class CampaignOptions:
         for trainer in self.trainers:
             if trainer not in TRAINERS:
                 raise InputError(f"--trainers: {trainer!r} is not one of {', '.join(TRAINERS)}")
+        if self.harden and (self.budget or self.estimate_labels or self.port):
+            raise InputError("a hardened circuit does not retrain, and no board holds one")
         if self.budget and min(self.budget) < 1:
             raise InputError("the low-memory trainer needs at least one example and one column")
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import typer
+from typer.core import TyperCommand
 
 from evolith.cli.apply import predict, score
 from evolith.cli.build import build
@@ -17,6 +18,7 @@ from evolith.cli.faults import faults
 from evolith.cli.fit import fit
 from evolith.cli.fit_options import GroupedHelp
 from evolith.cli.front import front
+from evolith.cli.hardening import OptionalArea
 from evolith.cli.join import join
 from evolith.cli.level import level
 from evolith.cli.overview import demo, doctor, report
@@ -50,9 +52,14 @@ _OTHERS = (
     threshold,
     windows,
 )
+_PARSERS: dict[object, type[TyperCommand]] = {
+    fit: GroupedHelp,
+    export: OptionalArea,
+    faults: OptionalArea,
+}
 for command in (*_MAIN_JOB, *_OTHERS):
     summary = str(command.__doc__).splitlines()[0]
-    app.command(cls=GroupedHelp if command is fit else None, short_help=summary)(command)
+    app.command(cls=_PARSERS.get(command), short_help=summary)(command)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -1,15 +1,19 @@
 """`evolith export`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from evolith.cli.common import (
+    Decimal,
     DesignPath,
     FaultNets,
     FormOption,
+    Header,
     Json,
+    Label,
     LeanOption,
     Liberty,
     Library,
@@ -17,15 +21,20 @@ from evolith.cli.common import (
     hertz,
     print_json,
 )
+from evolith.cli.hardening import Harden, print_hardening
 from evolith.cli.msp430 import TrainerColumns, TrainerExamples, trainer_budget
 
 
 def export(
     design: DesignPath,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
+    data: Annotated[
+        Path | None, Argument(metavar="[DATA]", help="Examples on which --harden ranks the nets.")
+    ] = None,
     name: Annotated[str, Option(help="The top module's name, and its files'.")] = "classifier",
     form: FormOption = None,
     lean: LeanOption = None,
+    harden: Harden = None,
     axi: Annotated[
         bool, Option("--axi", help="Add an AXI4-Stream and AXI4-Lite wrapper, and a C header.")
     ] = False,
@@ -65,19 +74,24 @@ def export(
     ] = False,
     fault_nets: FaultNets = None,
     library: Library = "simple",
+    label: Label = None,
+    header: Header = None,
+    decimal: Decimal = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Write Verilog, a self-checking bench and a description."""
-    from evolith.data.inputs import load
+    from evolith.data.inputs import TableFile, load
     from evolith.flows.export import export
 
     loaded = load(design).in_form(form)
     files = export(
         loaded,
         output,
+        TableFile(data, label, header=header, decimal=decimal) if data else None,
         name=name,
         lean=lean,
+        harden=False if harden is None else harden,
         axi=axi,
         buffer=buffer,
         c=c,
@@ -92,9 +106,12 @@ def export(
         library=library,
         seed=seed,
     )
+    hardening = harden and json.loads((output / f"{name}_interface.json").read_bytes())["hardening"]
     if as_json:
-        print_json({"files": files, "form": loaded.form})
+        print_json({"files": files, "form": loaded.form, "hardening": hardening})
     else:
         print(f"Wrote the {loaded.form} form:", *files, sep="\n  ")
         if tiny_tapeout:
             print("No layout was run. docs/info.md gives the cells' area, and the tiles it needs.")
+        if hardening:
+            print_hardening(hardening, has_data=data is not None)

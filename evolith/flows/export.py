@@ -8,14 +8,18 @@ import numpy as np
 from evolith.boards.c.source import CSource
 from evolith.boards.c.trainer import TrainerSource, has_trainer
 from evolith.boards.protocol import WordLayout
+from evolith.data.inputs import Data, data_for
 from evolith.errors import InputError
 from evolith.evo.boost.low_memory import Budget
 from evolith.flows.buffer import buffered, buffered_files
 from evolith.flows.fault_files import fault_files
+from evolith.flows.hardening import area_allowed, hardened
+from evolith.flows.hardening_gain import hardening_description
 from evolith.flows.lean import made_lean
 from evolith.flows.netlist import netlist_files, netlist_proof
 from evolith.flows.tiny_tapeout import project_files, project_paths
 from evolith.flows.triggered import triggered, triggered_files
+from evolith.flows.under_test import CircuitUnderTest
 from evolith.flows.vectors import bench_vectors
 from evolith.hw.axi import AxiWrapper
 from evolith.hw.fusesoc import core_file
@@ -43,10 +47,12 @@ _ENDINGS = (
 def export(
     design: Design,
     folder: AnyPath,
+    data: Data | None = None,
     *,
     name: str = DEFAULT_NAME,
     form: Form | None = None,
     lean: Lean | None = None,
+    harden: bool | float = False,
     axi: bool = False,
     buffer: bool = False,
     c: bool = False,
@@ -61,10 +67,13 @@ def export(
     library: GateLibrary = "simple",
     seed: int = 0,
 ) -> list[Path]:
-    """The files hold none of the user's rows. Only `netlist`, `tiny_tapeout` and `fault_muxes`
-    need Yosys.
+    """The files hold none of the user's rows. Only `harden`, `netlist`, `tiny_tapeout` and
+    `fault_muxes` need Yosys.
 
     `lean` leaves out the input "register", the input "bits" that nothing reads, or "both".
+
+    `harden` triplicates the logic whose faults lose most decisions on `data`, within that multiple
+    of the area; True means 1.5. Without data, the design makes vectors for itself.
 
     `netlist` adds the cells of `liberty` that `energy` prices, their models, and constraints for
     `clock_hz`; `gating=False` inserts no clock gates. `tiny_tapeout` adds a project in that
@@ -80,7 +89,9 @@ def export(
     `trainer` sets.
 
     The files replace all of an earlier export of the same `name`."""
+    area = area_allowed(harden)
     for option, value, needed, is_there in (
+        ("the data", data, "--harden", area),
         ("the trainer's size", trainer, "--c", c),
         ("--liberty", liberty, "--netlist", netlist),
         ("--no-gating", None if gating else True, "--netlist", netlist),
@@ -91,19 +102,26 @@ def export(
             raise InputError(f"{option} applies only with {needed}")
     if clock_hz is not None and not 0 < clock_hz < np.inf:
         raise InputError("the clock must be above 0 Hz")
-    if lean and fault_muxes is not False:
-        raise InputError("--lean does not go with --fault-muxes, which is of the whole circuit")
+    if lean and (area or fault_muxes is not False):
+        option = "--harden" if area else "--fault-muxes"
+        raise InputError(f"--lean does not go with {option}, which is of the whole circuit")
     whole = design.in_form(form)
     design = made_lean(whole, lean)
     rtl = emit(design, name)
     result = export_folder(folder, name)
     result.check([f"{name}.v", *(project_paths(name) if tiny_tapeout else ())])
-    mapped = {}
-    if netlist:
-        mapped = netlist_files(design, rtl, read_liberty(liberty), clock_hz, gating=gating)
+    cells = read_liberty(liberty) if netlist else None
+    hard, hardening, mapped = None, None, {}
+    if area:
+        dataset = None if data is None else data_for(design, data, labelled=True)
+        hard = hardened(design, area, dataset, library)
+        hardening, rtl = hardening_description(hard, rtl, dataset), hard.rtl(rtl)
+    if cells:
+        mapped = netlist_files(design, name, cells, clock_hz, hard, gating=gating)
     vectors = bench_vectors(design, np.random.default_rng(0))
     framed = buffered(design, rtl) if buffer else None
     description = interface(design, rtl) | {"buffer": framed and framed.description()}
+    description["hardening"] = hardening
     behind = triggered(design, rtl) if design.detector else None
     description["triggered"] = behind and behind.description()
     description["netlist_proof"] = netlist_proof(rtl, mapped) if netlist else None
@@ -128,7 +146,8 @@ def export(
             texts |= TrainerSource(whole, trainer).files(name)
     if fault_muxes is not False:
         result.check([*texts, f"{name}_faults.v", f"{name}_faults.csv"])
-        texts |= fault_files(design, f"{name}_faults", fault_muxes, library, seed)
+        circuit = hard.under_test() if hard else CircuitUnderTest.of(design, library)
+        texts |= fault_files(circuit, f"{name}_faults", fault_muxes, seed)
     texts[f"{name}.core"] = core_file(name, texts)
     if tiny_tapeout:
         texts |= project_files(design, rtl, description, vectors, clock_hz=clock_hz, author=author)

@@ -21,6 +21,7 @@ class Exported(NamedTuple):
     form: Form | None = None
     ports: tuple[str, ...] = ()
     lean: Lean | None = None
+    is_hardened: bool = False
 
 
 def exported_in(folder: Path, name: str | None) -> Exported:
@@ -34,7 +35,8 @@ def exported_in(folder: Path, name: str | None) -> Exported:
                 described = json.loads(read_bytes(path, limit_mb=64))
                 form = described["form"]
                 ports = tuple(port["name"] for port in described.get("ports", ()))
-                return Exported(exported, form, ports, described.get("lean"))
+                is_hardened = bool(described.get("hardening"))
+                return Exported(exported, form, ports, described.get("lean"), is_hardened)
             except (ValueError, KeyError, TypeError) as error:
                 raise InputError(f"{path}: not an export's description") from error
     return Exported(name)

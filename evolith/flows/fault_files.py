@@ -4,14 +4,11 @@ import numpy as np
 
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.hw.fault_muxes import FaultMuxes
-from evolith.model.design import Design
-from evolith.model.netlist.faults import GateLibrary
 
 
 def fault_files(
-    design: Design, name: str, count: bool | int, library: GateLibrary, seed: int
+    circuit: CircuitUnderTest, name: str, count: bool | int, seed: int
 ) -> dict[str, str]:
-    circuit = CircuitUnderTest.of(design, library)
     netlist = circuit.netlist
     muxed = np.ones_like(circuit.exposed) if count is True else circuit.drawn(count, seed)
     muxes = FaultMuxes(netlist, muxed)

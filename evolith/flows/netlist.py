@@ -7,8 +7,9 @@ from typing import Any
 from evolith.cost.energy_table import DEFAULT_CLOCK_HZ
 from evolith.errors import CheckError
 from evolith.flows.clock import clock_for_layout
+from evolith.flows.hardening import Hardened
 from evolith.hw.interface import checksum
-from evolith.hw.verilog import DEFAULT_NAME, Rtl, emit
+from evolith.hw.verilog import Rtl, emit
 from evolith.model.design import Design
 from evolith.proof.netlist import netlist_claim
 from evolith.proof.solver import Solver
@@ -21,11 +22,17 @@ from evolith.tools import progress
 
 
 def netlist_files(
-    design: Design, rtl: Rtl, library: Library, clock_hz: float | None, *, gating: bool
+    design: Design,
+    name: str,
+    library: Library,
+    clock_hz: float | None,
+    hardened: Hardened | None,
+    *,
+    gating: bool,
 ) -> dict[str, str]:
     with progress.task("Synthesizing with Yosys"):
         # Under the name that `energy` uses, since Yosys's choices may depend on names.
-        name, rtl = rtl.name, rtl if rtl.name == DEFAULT_NAME else emit(design)
+        rtl = hardened.rtl(emit(design)) if hardened else emit(design)
         mapped = map_design(design, rtl, library, gating=gating)
     path_ns = analyse(mapped).critical_path_ns
     clock_hz = clock_for_layout(path_ns, clock_hz, DEFAULT_CLOCK_HZ)

@@ -23,7 +23,9 @@ def record(
     result, name = export_folder(folder, emitted.name), f"{emitted.name}_interface.json"
     with suppress(InputError, ValueError, KeyError):
         description = json.loads(read_bytes(folder / name, limit_mb=64))
-        if description["exported_sha256"] != checksum(emitted.verilog.encode()):
+        hardening = description.get("hardening")
+        plain = hardening["plain_sha256"] if hardening else description["exported_sha256"]
+        if plain != checksum(emitted.verilog.encode()):
             return False
         description["proof"] = {
             "verdict": proof.verdict,

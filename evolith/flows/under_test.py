@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, get_args
@@ -32,6 +32,7 @@ from evolith.synth.regions import fault_netlist
 from evolith.tools import progress
 
 Simulator = Literal["gates", "verilator"]
+_CHIPS_IN_TURN = 32
 
 
 def gate_device(harness: Harness) -> SimulatedDevice:
@@ -52,6 +53,7 @@ class FaultConditions:
     registers_exposed: bool  # the outputs of configuration registers
     simulator: Simulator | Literal["board"]
     yosys: str
+    hardened_area: float | None = None  # as a multiple of the plain circuit's
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,11 @@ class CircuitUnderTest:
     harness: Harness
     exposed: Flags
     verilated: Path | None = None
+    hardened_area: float | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not self.exposed.any():
+            raise InputError("every net is protected, so no fault can be injected; see --expose")
 
     @classmethod
     def of(
@@ -75,10 +82,7 @@ class CircuitUnderTest:
             raise InputError(f"--library: {library!r} is not one of {', '.join(GATES)}")
         with progress.task("Synthesizing with Yosys"):
             netlist = fault_netlist(design, library, checks_frames=checks_frames)
-        exposed = netlist.exposed(protect, expose, usually_protected)
-        if not exposed.any():
-            raise InputError("every net is protected, so no fault can be injected; see --expose")
-        return cls(Harness(design, netlist), exposed)
+        return cls(Harness(design, netlist), netlist.exposed(protect, expose, usually_protected))
 
     @property
     def design(self) -> Design:
@@ -106,8 +110,8 @@ class CircuitUnderTest:
 
     @property
     def chips_at_once(self) -> int:
-        """How many faulty chips its device runs side by side."""
-        return LANES * WORDS if self.design.has_state and not self.is_local else 1
+        """How many faulty chips share a device: side by side, or on examples loaded once."""
+        return 1 if self.is_local else LANES * WORDS if self.design.has_state else _CHIPS_IN_TURN
 
     def on(self, simulator: Simulator) -> Self:
         if simulator not in get_args(Simulator):
@@ -142,6 +146,7 @@ class CircuitUnderTest:
             registers_exposed=bool(self.exposed[netlist.within([REGISTERS])].any()),
             simulator="verilator" if self.verilated else "gates",
             yosys=yosys.version(),
+            hardened_area=self.hardened_area,
         )
 
     @cached_property

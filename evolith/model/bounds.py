@@ -12,3 +12,4 @@ MAX_LUT_INPUTS = 6
 MAX_LUT_PIPELINE = 16  # ranks of registers in a network of look-up tables
 MAX_WINDOW = 32  # registers of a sliding window
 MOST_OPERAND_BITS = 12  # of an SVM's products
+HARDENED_AREA = 1.5  # by default, as a multiple of the plain circuit's

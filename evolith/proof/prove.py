@@ -12,6 +12,7 @@ from evolith.proof.equivalence import model_claim
 from evolith.proof.frames.claim import framed_claim
 from evolith.proof.frames.triggered import triggered_claim
 from evolith.proof.handshake import delivery_claim, holding_claim
+from evolith.proof.hardened import hardened_claim
 from evolith.proof.influence import handshake_of
 from evolith.proof.netlist import netlist_claim
 from evolith.proof.reference import has_reference
@@ -28,10 +29,12 @@ def prove(
     effort: float = 1,
     netlist: str | None = None,
     wrapped: Rtl | None = None,
+    hardened: str | None = None,
 ) -> Proof:
     """Of Verilog that has the design's ports, and of any netlist of it with its cells' models.
 
-    `wrapped` is the same behind its detector. It stops at the first claim that is refuted."""
+    `wrapped` is the same behind its detector. `hardened` is Verilog that must equal `rtl`, and any
+    netlist is then of that. It stops at the first claim that is refuted."""
     claims = []
     for claim in _claims(design, rtl, Solver(effort)):
         claims.append(claim)
@@ -40,8 +43,10 @@ def prove(
     else:
         if wrapped:
             claims.append(triggered_claim(design, wrapped.verilog, wrapped.name, Solver(effort)))
+        if hardened:
+            claims.append(hardened_claim(design, rtl, hardened, Solver(effort)))
         if netlist:
-            claims.append(netlist_claim(rtl.verilog, netlist, rtl.name, Solver(effort)))
+            claims.append(netlist_claim(hardened or rtl.verilog, netlist, rtl.name, Solver(effort)))
     return Proof(tuple(claims))
 
 

@@ -22,6 +22,7 @@ GATES: dict[GateLibrary, str] = {"simple": "AND,NAND,OR,NOR,XOR,XNOR", "nand": "
 
 # Regions that every design may have. Stages and their parts add their own.
 INTERFACE, WRITE_PORT, REGISTERS = "interface", "write-port", "registers"
+MAJORITY = "majority"  # the voters of a hardened circuit
 PROTECTED = ("voter", INTERFACE, WRITE_PORT)  # unless the user exposes them
 
 DATA, ENABLE, RESET, RESET_LEVEL, STATE = range(5)  # the columns of `flops`
@@ -55,8 +56,13 @@ class FaultNetlist:
     def name(self, site: int) -> str:
         return f"{self.regions[self.region[site]]}.{self.names[site]}"
 
+    @cached_property
+    def sites(self) -> Mapping[str, int]:
+        """By name."""
+        return {self.name(site): site for site in range(len(self.gates))}
+
     def sites_named(self, names: Iterable[str]) -> list[int]:
-        known = {self.name(site): site for site in range(len(self.gates))}
+        known = self.sites
         for name in (wanted := list(names)):
             if name not in known:
                 near = difflib.get_close_matches(name, known, 1, 0.8)

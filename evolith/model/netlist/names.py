@@ -5,7 +5,7 @@ from collections import deque
 
 from evolith.model.netlist.faults import STATE, FaultNetlist
 
-_ANONYMOUS = re.compile(r"(.*\.)?n\d+")
+_ANONYMOUS = re.compile(r"(.*\.)?n\d+|.*\$\d")  # the second, within a voter
 
 
 def fed_signals(netlist: FaultNetlist) -> list[str | None]:

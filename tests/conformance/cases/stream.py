@@ -34,6 +34,16 @@ def levels():
     return b.machine([b.apply("shift", state, -1) for state in states], settling_samples=16)
 
 
+def smoother():
+    """As small as a design with a loop can be."""
+    b = MachineBuilder(Port(words=(Word(bits=3),)))
+    level = b.state(0, 15)
+    b.update(level, b.apply("leak", level, b.input(0), 1))
+    machine = b.machine([level], settling_samples=8)
+    c = Builder(machine.gives)
+    return design_of(machine, c.classifier([c.input(0), c.constant(7)]))
+
+
 CASES = {
     "stream": design_of(machine(), classifier(machine().gives)),
     "stream-tally": design_of(levels(), random_tally(3, Word(bits=5), seed=1)),
