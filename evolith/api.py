@@ -3,8 +3,7 @@
 from inspect import isfunction
 
 from evolith.boards.device import open_board
-from evolith.campaigns.campaign import faults
-from evolith.campaigns.critical import single_faults, upsets
+from evolith.campaigns.modes import faults, single_faults, upsets
 from evolith.data.dataset import Dataset
 from evolith.data.inputs import TableFile, load, save
 from evolith.data.public_data import fetch_data, list_data
@@ -22,6 +21,7 @@ from evolith.flows.threshold import threshold
 from evolith.flows.triggered import join
 from evolith.flows.verify import verify
 from evolith.model.design import Design
+from evolith.report.circuit_faults import write_circuit_faults
 from evolith.report.demo import demo
 from evolith.report.design import write_report
 from evolith.report.doctor import diagnose
@@ -87,6 +87,7 @@ __all__ = [
     "verify",
     "windows",
     "write_campaign",
+    "write_circuit_faults",
     "write_report",
     "write_study",
     "write_windows",

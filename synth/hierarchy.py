@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from evolith.errors import ToolError
 from evolith.model.netlist.faults import INTERFACE
-from evolith.model.netlist.gates import ONE, ZERO, Gate, Op, levelized
+from evolith.model.netlist.gates import ONE, ZERO, Gate, Op, levelized, without_constants
 
 Module = Mapping[str, Any]
 _DATA_PORTS = ("x", "i__payload")
@@ -80,19 +80,7 @@ class Flattened:
         """Yosys cannot see a constant that crosses into a part, but the shipped circuit would."""
         resolved = self._resolved
         ordered = levelized((op, out, resolved(a), resolved(b)) for op, out, a, b in self.gates)
-        self.gates = []
-        for op, out, first, second in ordered.tolist():
-            constant, other = sorted((resolved(first), resolved(second)))
-            if constant > ONE:
-                self.gates.append((op, out, resolved(first), resolved(second)))
-                continue
-            low, high = (_apply(op, constant, level) for level in (ZERO, ONE))
-            if low == high or other <= ONE:
-                self._same[out] = high if other == ONE else low
-            elif high:
-                self._same[out] = other
-            else:
-                self.gates.append((Op.NOT, out, other, other))
+        self.gates = without_constants(ordered, self._same)
 
     def _add(self, op: Op, out: int, operands: list[int], place: NetName) -> None:
         self.gates.append((op, out, operands[0], operands[-1]))
@@ -106,10 +94,6 @@ class Flattened:
     def _new_net(self) -> int:
         self.nets += 1
         return self.nets - 1
-
-
-def _apply(op: int, a: int, b: int) -> int:
-    return (a & b, a | b, a ^ b, a)[op >> 1] ^ op & 1
 
 
 def _bit_names(module: Module) -> dict[int, str]:

@@ -10,7 +10,7 @@ from evolith.model.netlist.faults import Flags
 from evolith.model.port import Integers
 from evolith.sim.lockstep import NEVER
 
-_UPSETS = 32  # of each flip-flop, at least
+UPSETS = 32  # of each flip-flop, at least
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,5 +52,5 @@ def strike_samples(runs: Runs, window: int, seed: int) -> Integers:
     first, last = np.full(len(runs.samples), runs.last.max()), np.zeros(len(runs.samples), np.int64)
     np.minimum.at(first, runs.run, np.maximum(runs.last + 1 - window, 0))
     np.maximum.at(last, runs.run, runs.last)
-    shape = -(-_UPSETS // len(first)), len(first)
+    shape = -(-UPSETS // len(first)), len(first)
     return np.random.default_rng(seed).integers(first, (first + last) // 2, shape, endpoint=True)

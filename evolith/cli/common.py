@@ -178,6 +178,16 @@ def own_verilog(
         return None
     if others:
         raise InputError(f"{others[0]}: not a Verilog file; pass a circuit's inputs by --stimulus")
+    return verilog_of(paths, top, parameters, clock_port, reset_port)
+
+
+def verilog_of(
+    paths: Sequence[Path],
+    top: str | None,
+    parameters: Sequence[str] | None,
+    clock_port: str | None,
+    reset_port: str | None,
+) -> "Verilog":
     from evolith.synth.user_circuit import Verilog
 
     pairs = [each.partition("=") for each in parameters or ()]
@@ -197,6 +207,12 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Path):
         return str(value)
     return {field.name: getattr(value, field.name) for field in fields(value)}
+
+
+def print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(["", *map(str.ljust, row, widths)]).rstrip())
 
 
 def print_lines(lines: Mapping[str, str]) -> None:

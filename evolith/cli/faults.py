@@ -9,22 +9,32 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Exit, Option
 
+from evolith.cli.circuit_faults import run_on_verilog
 from evolith.cli.common import (
+    CircuitPaths,
+    ClockPort,
     Cluster,
-    DataPath,
     Decimal,
-    DesignPath,
     FormOption,
     Header,
     Json,
     Label,
+    Liberty,
     Library,
+    Parameters,
     Port,
+    ResetPort,
     Seed,
+    StimulusFile,
+    Top,
+    own_verilog,
     print_json,
     print_lines,
+    print_table,
     ranked_so_far,
+    refuse_given,
 )
+from evolith.cli.hardening import Harden
 from evolith.errors import InputError
 from evolith.families.option import fraction_of
 
@@ -40,8 +50,7 @@ def _names(metavar: str, text: str) -> Any:
 
 
 def faults(
-    design: DesignPath,
-    data: DataPath,
+    paths: CircuitPaths,
     test: Annotated[
         Path | None, Option(metavar="DATA", help="Score on this, not on the held-out part.")
     ] = None,
@@ -53,8 +62,9 @@ def faults(
     single: Annotated[bool, Option("--single", help="Rank every single stuck net.")] = False,
     upsets: Annotated[bool, Option("--upsets", help="Rank an upset in each flip-flop.")] = False,
     list_nets: Annotated[bool, Option("--list-nets", help="Name the exposed nets.")] = False,
-    protect: Annotated[list[str] | None, _names("REGION", "Such as registers or tree3.")] = None,
+    protect: Annotated[list[str] | None, _names("REGION", "Such as tree3, or an instance.")] = None,
     expose: Annotated[list[str] | None, _names("REGION", "voter, interface or write-port.")] = None,
+    harden: Harden = None,
     library: Library = "simple",
     trainers: Annotated[
         list[str] | None, _names("NAME", "unaware, paper or adaptive; all by default.")
@@ -78,6 +88,12 @@ def faults(
         Option("--output", "-o", metavar="DIR", help="For a report and the adapted designs."),
     ] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="The plot: SVG, PNG or PDF.")] = None,
+    top: Top = None,
+    stimulus: StimulusFile = None,
+    parameter: Parameters = None,
+    clock_port: ClockPort = None,
+    reset_port: ResetPort = None,
+    liberty: Liberty = None,
     form: FormOption = None,
     label: Label = None,
     header: Header = None,
@@ -87,44 +103,73 @@ def faults(
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Break gates, retrain around them, and measure what is left."""
+    """Break gates, retrain around them, and measure what is left.
+
+    Your own Verilog may take the place of a design and its data.
+    """
     modes = {"--single": single, "--upsets": upsets, "--list-nets": list_nets, "--stuck": stuck}
     _refuse_clashes(modes, {"--rates": rates, "--instances": instances})
     del modes["--stuck"]
-    retraining = {"--trainers": trainers, "--low-memory": low_memory, "--plot": plot}
-    _refuse_clashes(
-        modes, retraining | {"--estimate-labels": estimate_labels, "--c-trainer": c_trainer}
-    )
-    on_verilator = {"--simulator verilator": simulator == "verilator"}
-    _refuse_clashes({"--upsets": upsets}, on_verilator | {"--expose": expose})
-    _refuse_clashes({"--port": port}, on_verilator | {"--upsets": upsets, "--list-nets": list_nets})
     given = {
         "rates": None if rates is None else [rate_of(text) for text in rates.split(",")],
         "instances": instances,
         "stuck": _levels(_split(stuck)),
         "trainers": _split(trainers),
     }
+    given = {name: value for name, value in given.items() if value}
+    retraining = {"--trainers": trainers or None, "--low-memory": low_memory}
+    retraining |= {"--estimate-labels": estimate_labels, "--c-trainer": c_trainer}
+    on_verilator = {"--simulator verilator": simulator == "verilator"}
+    if verilog := own_verilog(paths, top, parameter, clock_port, reset_port, stimulus):
+        of_design = {"--test": test, "--no-tmr": not tmr, "--port": port, "--form": form}
+        of_design["--harden"] = harden is not None
+        of_data = {"--label": label, "--header": header is not None, "--decimal": decimal}
+        refuse_given(
+            retraining | on_verilator | of_design | of_data,
+            "applies only to a design, not to Verilog",
+        )
+        _refuse_clashes({"--list-nets": list_nets}, {"--plot": plot, "-o": output})
+        options = {
+            "stimulus": stimulus,
+            "library": library,
+            "liberty": liberty,
+            "protect": _split(protect),
+            "expose": _split(expose),
+            "seed": seed,
+            "jobs": jobs or os.cpu_count(),
+        }
+        mode = next((name for name, is_given in modes.items() if is_given), None)
+        return run_on_verilog(verilog, mode, options, given, output, plot, cluster, as_json)
+    design, data = paths
+    refuse_given({"--liberty": liberty or None}, "applies only to a netlist in Verilog")
+    _refuse_clashes(modes, retraining | {"--plot": plot})
+    _refuse_clashes({"--harden": harden}, retraining | {"--port": port})
+    _refuse_clashes({"--upsets": upsets}, on_verilator | {"--expose": expose})
+    _refuse_clashes({"--port": port}, on_verilator | {"--upsets": upsets, "--list-nets": list_nets})
 
     from evolith.campaigns import campaign, critical
     from evolith.data.inputs import TableFile, load
-    from evolith.flows.under_test import CircuitUnderTest
+    from evolith.flows.hardening import circuit_under_test
     from evolith.report import faults as report
+    from evolith.report.plot import plot_kind
     from evolith.tools import parallel
     from evolith.tools.files import check_output
 
     if plot:
-        report.plot_kind(plot)
+        plot_kind(plot)
         check_output(plot, design, data, test)
     if output:
         report.check_folder(output, design, data, test, for_ranking=single or upsets, plot=plot)
     loaded = load(design).in_form(form)
     table = TableFile(data, label, header=header, decimal=decimal)
+    area = False if harden is None else harden
     if list_nets:
-        circuit = CircuitUnderTest.of(loaded, library, _split(protect), _split(expose))
+        circuit = circuit_under_test(loaded, table, area, library, _split(protect), _split(expose))
         nets = sorted(circuit.netlist.name(site) for site in circuit.exposed.nonzero()[0].tolist())
         return print_json({"nets": nets}) if as_json else print(*nets, sep="\n")
     common: dict[str, Any] = {
         "test": replace(table, path=test) if test else None,
+        "harden": area,
         "library": library,
         "protect": _split(protect),
         "jobs": jobs or os.cpu_count(),
@@ -137,9 +182,9 @@ def faults(
             ranking, output = ranked_so_far(partial(rank, loaded, table, **common), output)
         if output:
             report.write_ranking(ranking, output)
-        _print_ranking(ranking, as_json)
+        _print_ranking(ranking, output, as_json)
         raise Exit(130 if ranking.interrupted else 0)
-    common |= {name: value for name, value in given.items() if value}
+    common |= given
     with parallel.cluster(cluster):
         result = campaign.faults(
             loaded,
@@ -189,9 +234,9 @@ def _print_campaign(result: "Campaign", output: Path | None, plot: Path | None) 
 
     print(*report.notes(result), sep="\n")
     print(f"{result.measure.capitalize()} in %, the mean (worst–best) of {report.chips(result)}:")
-    _print_table(report.table(result))
+    print_table(report.table(result))
     print("Mutual information of the output and the class, in bits:")
-    _print_table(report.table(result, "information_bits"))
+    print_table(report.table(result, "information_bits"))
     if lines := report.array_lines(result):
         print("The array, with the paper's trainer:")
         print_lines(lines)
@@ -201,11 +246,11 @@ def _print_campaign(result: "Campaign", output: Path | None, plot: Path | None) 
         print("For the plot, pass --plot FILE, or -o DIR for a whole report.")
 
 
-def _print_ranking(ranking: "Ranking", as_json: bool) -> None:
+def _print_ranking(ranking: "Ranking", output: Path | None, as_json: bool) -> None:
     from evolith.report import faults as report
 
     if as_json:
-        fields = vars(ranking).copy()
+        fields = {key: value for key, value in vars(ranking).items() if key != "netlist"}
         print_json(asdict(fields.pop("conditions")) | fields)
         return
     print(*report.ranking_notes(ranking), sep="\n")
@@ -213,10 +258,5 @@ def _print_ranking(ranking: "Ranking", as_json: bool) -> None:
         f"Of {len(ranking.ranked):,} single {ranking.kind}, "
         f"{ranking.harmless:,} change no decision. The worst:"
     )
-    _print_table(report.ranking_table(ranking, _SHOWN))
-
-
-def _print_table(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(["", *map(str.ljust, row, widths)]).rstrip())
+    print_table(report.ranking_table(ranking, _SHOWN))
+    print(report.where_nets_are(output))

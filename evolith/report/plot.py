@@ -21,6 +21,7 @@ BLUE, ORANGE, GREEN, GREY = "#2166ac", "#d9730d", "#2e8b57", "#7a8594"
 INK, PALE = "#1c2430", "#eef3f8"
 CLASS_COLOURS = (BLUE, ORANGE, GREEN, "#8856a7", "#c0392b", "#17a2b8", "#8c6d31", "#d670ad")
 WIDTH = 7.5  # inches
+PLOT_KINDS = ("svg", "png", "pdf")
 
 Draw = Callable[[Axes], None]
 _NO_GLYPH = r"Glyph \d+ .* missing from|Matplotlib currently does not support"
@@ -50,6 +51,12 @@ def drawn(draw: Draw, *, height: float = 3.2, kind: str = "svg") -> bytes:
 def plot(description: str, draw: Draw, *, height: float = 3.2) -> Plot:
     encoded = base64.b64encode(drawn(draw, height=height)).decode()
     return Plot(description, f"data:image/svg+xml;base64,{encoded}")
+
+
+def plot_kind(path: AnyPath) -> str:
+    if (kind := Path(path).suffix.lower()[1:]) not in PLOT_KINDS:
+        raise InputError(f"{path}: a plot's name must end in .{', .'.join(PLOT_KINDS)}")
+    return kind
 
 
 def save_plot(draw: Draw, path: AnyPath, *, height: float = 3.2) -> None:
