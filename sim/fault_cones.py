@@ -1,6 +1,6 @@
 """Single faults on many examples: an example in each lane, and only the gates that may differ.
 
-The sound circuit runs one clock ahead of all the faults, so no trace of it is stored. Faults go in
+The sound circuit runs in step with all the faults, so no trace of it is stored. Faults go in
 squads of neighbours, and a word has a bit for each squad. In each clock:
 
 1. One pass marks the nets at which each squad may differ from the sound circuit. A difference
@@ -92,7 +92,8 @@ def differences_in_cones(netlist: FaultNetlist, work: Workload, faults: Integers
     seen, words = np.zeros((len(faults) + 1, *work.result_shape), np.uint64), 0
     for first in range(0, -(-work.lanes // LANES), _BLOCK):
         given = _block(work, first)
-        if words != (words := given.shape[2]):
+        if given.shape[2] != words:
+            words = given.shape[2]
             values = zeroed_values(2 * nets, words)
             states = zeroed_values(len(faults) * len(flops), words)
         values[ONE], values[circuit.states], marks.nets[:] = ALL, levels(work.state), 0
@@ -113,7 +114,7 @@ def _block(work: Workload, first: int) -> Words:
     mask = np.packbits(in_use, bitorder="little").view("<u8")
     block: Words = ALL * (given[:, :, :1] & np.uint64(1)) & ~mask
     block[:, :, :words] |= given[:, :, :words] & mask[:words]
-    return block
+    return np.ascontiguousarray(block)
 
 
 @kernel

@@ -19,6 +19,7 @@ from evolith.model.netlist.faults import (
 from evolith.model.netlist.gates import Nets, Op
 from evolith.model.port import Integers
 from evolith.sim.gates import ALL, Words, settle
+from evolith.sim.vectors import evaluate
 
 _SOUND = -1  # the level of a site that is not stuck
 
@@ -91,6 +92,30 @@ def _rewire(
     return source
 
 
+@njit(cache=True)
+def reusing_rows(gates: Nets, kept: Nets, nets: int) -> Nets:
+    """The same gates, writing over values that no gate needs any more, so that they stay in the
+    processor's cache. Of the nets that they drive, only those `kept` can be read afterwards."""
+    last_use, row = np.full(nets, -1), np.arange(nets, dtype=np.int32)
+    for gate in range(len(gates)):
+        last_use[gates[gate, 2]] = last_use[gates[gate, 3]] = gate
+    is_scratch = np.zeros(nets, np.bool_)
+    is_scratch[gates[:, 1]] = True
+    is_scratch[kept] = False
+    reusing, free = gates.copy(), [np.int32(0)][:0]
+    for gate in range(len(gates)):
+        for pin in (2, 3):
+            net = gates[gate, pin]
+            reusing[gate, pin] = row[net]
+            if is_scratch[net] and last_use[net] == gate:
+                free.append(row[net])
+                last_use[net] = -1
+        out = gates[gate, 1]
+        if is_scratch[out] and free:
+            reusing[gate, 1] = row[out] = free.pop()
+    return reusing
+
+
 def zeroed_values(nets: int, words: int) -> Words:
     """Nets × words, starting on a cache line, which nearly doubles the speed of `settle`."""
     room = np.zeros(nets * words + 8, np.uint64)
@@ -148,7 +173,10 @@ def drive_writes(
 
 @njit(cache=True)
 def resettle(gates: Nets, values: Words, changed: Flags) -> None:
-    """Evaluate only the gates that touch a changed net. It leaves no net marked."""
+    """Evaluate only the gates that touch a changed net. It leaves no net marked.
+
+    The rows of `values` must be whole vectors.
+    """
     pending = np.empty_like(gates)
     count = 0
     for gate in range(len(gates)):
@@ -158,7 +186,7 @@ def resettle(gates: Nets, values: Words, changed: Flags) -> None:
             for field in range(4):
                 pending[count, field] = gates[gate, field]
             count += 1
-    settle(pending[:count], values)
+    evaluate(pending[:count], values)
     changed[:] = False
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from evolith.model.device import DeviceOutputs
 from evolith.model.netlist.faults import INTERFACE, STATE, Faults, Flags
-from evolith.model.netlist.gates import Nets
-from evolith.model.port import Integers
-from evolith.sim.faulty import Wiring, clock, drive_writes, lane_bits, levels, resettle
-from evolith.sim.gates import ALL, LANES, Words, pack_lanes, settle
+from evolith.model.netlist.gates import ZERO, Nets
+from evolith.model.port import Bits, Integers
+from evolith.sim.faulty import Wiring, drive_writes, lane_bits, levels, resettle, reusing_rows
+from evolith.sim.gates import ALL, LANES, Words, pack_lanes
 from evolith.sim.harness import Harness, SimulatedDevice
+from evolith.sim.vectors import VECTOR, copy_row, evaluate, fill_row, kernel, load_flops
 
 NO_NETS: Nets = np.zeros(0, np.int32)
 
@@ -79,7 +80,7 @@ class GateDevice(WiredDevice):
             return self.harness.outputs(self._valid, self._payload, self._votes, self._features)
         if not self._paused:
             self._values[self._working[:, STATE]] = self._play(wiring.early, None)
-            settle(wiring.gates, self._values)
+            evaluate(wiring.gates, self._values)
             wiring.changed[:], self._paused = False, True
         resettle(wiring.late, self._values, wiring.changed)
         decision, votes = self._read(taps["decision"]), self._read(taps.get("votes", NO_NETS))
@@ -96,8 +97,7 @@ class GateDevice(WiredDevice):
         self._paused &= min(touched, default=netlist.late) >= netlist.late
 
     def _load(self, codes: Integers) -> None:
-        payloads = self.harness.payloads(codes)
-        self._beats = pack_lanes(np.pad(payloads, ((0, -len(codes) % LANES), (0, 0), (0, 0))))
+        self._beats = _in_vectors(self.harness.payloads(codes))
         self._values = self.harness.fresh_values(self._beats.shape[-1])
         self._shown = self._netlist.after_reset[: len(self._held)]
         self._codes, self._paused = codes.copy(), False
@@ -112,27 +112,58 @@ class GateDevice(WiredDevice):
     def _play(self, gates: Nets, upset: Upset | None) -> Words:
         """Run the schedule and note the outputs. Returns the state at the decision's clock."""
         netlist, values, schedule = self._netlist, self._values, self.harness.schedule
-        state = self._working[:, STATE]
+        state, beats = self._working[:, STATE].copy(), np.array(schedule.beats)
         values[state] = levels(netlist.after_reset[len(self._held) :])
-        for now, beat in enumerate(schedule.beats):
-            if upset:
-                struck = np.pad(upset.clocks == now, (0, -len(self._codes) % LANES))
-                values[netlist.flops[upset.flop, STATE]] ^= pack_lanes(struck.view(np.uint8))
-            values[netlist.inputs["i__valid"]] = ALL if beat >= 0 else 0
-            if beat >= 0:
-                values[netlist.inputs["i__payload"]] = self._beats[beat]
-            settle(gates, values)
+        read = np.concatenate([*netlist.outputs.values(), *netlist.taps.values()])
+        gates = reusing_rows(gates, np.append(self._working, read), netlist.nets)
+        circuit = gates, self._working, state
+        inputs = int(netlist.inputs["i__valid"][0]), netlist.inputs["i__payload"], self._beats
+        strikes = ZERO, values[:0]
+        if upset:
+            struck = upset.clocks[:, None] == np.arange(len(beats))
+            strikes = int(netlist.flops[upset.flop, STATE]), _in_vectors(struck.view(np.uint8))
+        start = 0
+        for now in sorted({schedule.features_at, len(beats) - 2, len(beats) - 1}):
+            _advance(circuit, inputs, beats[: now + 1], strikes, values, start)
+            start = now + 1
             if now == schedule.features_at:
                 self._features = self._read(netlist.taps.get("features", NO_NETS))
-            if now == len(schedule.beats) - 2:
-                self._votes, deciding = (
-                    self._read(netlist.taps.get("votes", NO_NETS)),
-                    values[state],
-                )
-            clock(self._working, values)  # the outputs are buffers, and keep this clock's values
+            if now == len(beats) - 2:
+                self._votes = self._read(netlist.taps.get("votes", NO_NETS))
+                deciding = values[state]
         self._valid = self._read(netlist.outputs["o__valid"])
         self._payload = self._read(netlist.outputs["o__payload"])
         return deciding
 
     def _read(self, nets: Nets) -> Flags:
         return lane_bits(self._values[nets], len(self._codes))
+
+
+def _in_vectors(bits: Bits) -> Words:
+    """From examples × ... to ... × words."""
+    words = np.zeros((*bits.shape[1:], -(-len(bits) // (LANES * VECTOR)) * VECTOR), np.uint64)
+    packed = np.packbits(np.ascontiguousarray(np.moveaxis(bits, 0, -1)), axis=-1, bitorder="little")
+    words.view(np.uint8)[..., : packed.shape[-1]] = packed
+    return words
+
+
+@kernel
+def _advance(
+    circuit: tuple[Nets, Nets, Nets],
+    inputs: tuple[int, Nets, Words],
+    beats: Integers,
+    strikes: tuple[int, Words],
+    values: Words,
+    start: int,
+) -> None:
+    """From the clock `start` to the last of `beats`, whose gates are left settled."""
+    (gates, flops, states), (valid, payload, frames), (struck, flips) = circuit, inputs, strikes
+    for now in range(start, len(beats)):
+        if now:
+            load_flops(flops, values, values, states)
+        for word in range(values.shape[1] if len(flips) else 0):
+            values[struck, word] ^= flips[now, word]
+        fill_row(values, valid, ALL * np.uint64(beats[now] >= 0))
+        for bit in range(len(payload) if beats[now] >= 0 else 0):
+            copy_row(frames[beats[now]], bit, values, payload[bit])
+        evaluate(gates, values)

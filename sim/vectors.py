@@ -18,7 +18,7 @@ from evolith.model.netlist.faults import DATA, ENABLE, RESET, RESET_LEVEL, STATE
 from evolith.model.netlist.gates import Nets, Op
 from evolith.sim.gates import ALL, Words
 
-VECTOR = 8  # words; every row of values here is a whole number of vectors
+VECTOR = 8  # words; every row of values here is contiguous, and a whole number of vectors
 _VECTOR = ir.VectorType(ir.IntType(64), VECTOR)
 # Any gate is `a & b & first ^ (a ^ b) & second ^ third`, which needs no branch.
 _TERMS = ALL * np.array(

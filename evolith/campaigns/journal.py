@@ -38,7 +38,8 @@ def resumable_map(
 
     `identity` is all that `trials` depends on besides its batch: arrays, numbers and text.
     """
-    folder = cache.entry_path("rankings", version("evolith"), joblib.hash((identity, batches)))
+    key = joblib.hash(identity), pickle.dumps(batches)  # joblib is slow on long lists
+    folder = cache.entry_path("rankings", version("evolith"), *key)
     folder.parent.mkdir(parents=True, exist_ok=True)
     done: dict[int, list[Found]] = {}
 
