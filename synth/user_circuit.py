@@ -28,9 +28,10 @@ from evolith.synth.user_netlist import (
     on_bare_clock,
     with_kept_gates,
 )
-from evolith.synth.user_reset import find_reset
+from evolith.synth.user_reset import find_reset, resets_by_name
 from evolith.synth.user_size import check_size
 from evolith.synth.user_sources import Sources
+from evolith.synth.user_warnings import announce_slips
 from evolith.tools import progress
 from evolith.tools.files import AnyPath, AnyPaths, listed
 
@@ -102,6 +103,12 @@ class UserCircuit:
         self, file: AnyPath | None = None, *, seed: int = 0, at_least: int = 1
     ) -> Stimulus:
         """A circuit with state gets a long run, however few inputs it has."""
+        single = [port for port, shape in self.inputs.items() if shape.bits == 1]
+        if file is None and self.has_state and (more := resets_by_name(single)):
+            progress.announce(
+                f"Without a stimulus, {quoted(more)} is random like any input, and so is active in "
+                "half of the clocks. If it is a reset, give a stimulus or name it by --reset-port."
+            )
         return stimulus_for(
             self.inputs,
             file,
@@ -146,6 +153,8 @@ def _circuit(
     _check_named(design, single, clock_port, reset_port)
 
     written = with_kept_gates(design.module) if is_gate_level(design, library) else None
+    if not written:  # a netlist need not declare its nets
+        announce_slips(design.slips)
     unoptimised = without_library_cells(written or design.module, library)
     steps = _AS_WRITTEN if written else f"{_SYNTHESIS}\n{_PLAIN_FLOPS}"
     module = _checked_gates(design, unoptimised, steps)

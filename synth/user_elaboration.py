@@ -18,6 +18,7 @@ from evolith.synth.library import Cell, Library
 from evolith.synth.netlist_names import identifier
 from evolith.synth.user_size import MAX_GATES, cells_when_flat, check_size, estimated_gates
 from evolith.synth.user_sources import Sources
+from evolith.synth.user_warnings import slips_in
 from evolith.synth.yosys import UNKEEP
 from evolith.tools import programs
 
@@ -47,6 +48,7 @@ class Elaborated:
     source: str  # the files, for messages
     module: dict[str, Any]  # as written: nothing is optimised
     driven_twice: list[str]  # wires that matter to an output
+    slips: list[str]  # legal, but seldom meant
     has_primitives: bool
     place: Callable[[str], str]  # from a `src` attribute to the user's file and line
 
@@ -66,10 +68,10 @@ def elaborate_verilog(
     stubs = "".join(_stub(cell) for name, cell in library.cells.items() if name in mentioned)
     files = {**sources.copies, "holder.v": holder, "cells.v": stubs}
 
-    def attempt(all_sv: bool) -> _Flat:
+    def attempt(order: list[str], all_sv: bool) -> _Flat:
         reads = [
             f"read_verilog -defer -noblackbox {'-sv' * (all_sv or name.endswith('.sv'))} {name}"
-            for name in sources.given
+            for name in order
         ]
         reads += ["read_verilog -lib cells.v", "read_verilog holder.v"]
         reads += [f"hierarchy -check -top {_HOLDER}", f"delete {_HOLDER}", "hierarchy -auto-top"]
@@ -79,10 +81,10 @@ def elaborate_verilog(
 
     try:
         try:
-            module, driven_twice = attempt(all_sv=False)
+            flat = attempt(sources.given, all_sv=False)
         except ToolError as plain:
-            try:  # a `.v` file often holds SystemVerilog
-                module, driven_twice = attempt(all_sv=True)
+            try:  # a `.v` file often holds SystemVerilog, and `*.v` comes in any order
+                flat = attempt(sources.definitions_first(), all_sv=True)
             except ToolError as other:
                 raise max(plain, other, key=_progress) from None
     except ToolError as error:
@@ -90,8 +92,9 @@ def elaborate_verilog(
     return Elaborated(
         name=top,
         source=sources.label,
-        module=module,
-        driven_twice=driven_twice,
+        module=flat.module,
+        driven_twice=flat.driven_twice,
+        slips=slips_in(flat.log, sources),
         has_primitives=sources.has_primitives,
         place=sources.place,
     )
@@ -101,7 +104,7 @@ def elaborate_component(component: wiring.Component) -> Elaborated:  # type: ign
     name = type(component).__name__
     try:
         files = {"design.il": rtlil.convert(component)}
-        module, _ = _flattened("read_rtlil design.il; hierarchy -check -top top", files, name)
+        flat = _flattened("read_rtlil design.il; hierarchy -check -top top", files, name)
     except InputError:
         raise
     except Exception as error:  # Amaranth's errors have no common class
@@ -109,8 +112,9 @@ def elaborate_component(component: wiring.Component) -> Elaborated:  # type: ign
     return Elaborated(
         name=name,
         source=name,
-        module=module,
+        module=flat.module,
         driven_twice=[],
+        slips=[],
         has_primitives=False,
         place=lambda src: src.partition("|")[0] or name,
     )
@@ -119,6 +123,7 @@ def elaborate_component(component: wiring.Component) -> Elaborated:  # type: ign
 class _Flat(NamedTuple):
     module: dict[str, Any]
     driven_twice: list[str]
+    log: str  # of reading it
 
 
 def _flattened(read: str, files: Mapping[str, str], label: str) -> _Flat:
@@ -128,9 +133,9 @@ def _flattened(read: str, files: Mapping[str, str], label: str) -> _Flat:
         for name, text in {**files, "buffer.v": _BUFFER}.items():
             (work / name).write_text(text, encoding="utf-8", errors="replace")
 
-        def run(script: str, result: str) -> str:
+        def run(script: str, result: str, *options: str) -> str:
             (work / "script.ys").write_text(f"{script}\n")
-            command = [str(yosys.path), "-q", "-q", "script.ys"]
+            command = [str(yosys.path), "-q", "-q", *options, "script.ys"]
             try:
                 programs.run(command, cwd=work, environment=yosys.environment, limit_s=LIMIT_S)
             except TimeLimitError:
@@ -140,11 +145,14 @@ def _flattened(read: str, files: Mapping[str, str], label: str) -> _Flat:
                 ) from None
             return (work / result).read_text("utf-8", "replace")
 
-        check_size(label, cells_when_flat(run(f"{read}\n{_ELABORATE}", "modules.il")))
+        modules = run(f"{read}\n{_ELABORATE}", "modules.il", "-l", "read.log")
+        log = (work / "read.log").read_text("utf-8", "replace")
+        check_size(label, cells_when_flat(modules))
         check_size(label, estimated_gates(_top_of(run(_FLATTEN, "reduced.json"))))
         module = _top_of((work / "flat.json").read_text("utf-8", "replace"))
         report = run(_DRIVERS, "drivers.txt")
-    return _Flat(_plain(module), re.findall(r"conflicting drivers for \S*?\.\\(\S+?):?\s", report))
+    driven_twice = re.findall(r"conflicting drivers for \S*?\.\\(\S+?):?\s", report)
+    return _Flat(_plain(module), driven_twice, log)
 
 
 def _top_of(written: str) -> dict[str, Any]:
@@ -213,10 +221,15 @@ def _explained(failure: str, sources: Sources, top: str, library: Library) -> st
     if found := re.search(r"(?:for defparam|parameter named) [`']\\?([^`']+)", cause):
         return f"{place}: {top!r} or a module in it has no parameter {found[1]!r}"
     if found := re.search(r"Can't open include file `(.*)'", cause):
-        return f"{sources.first_use(found[1])}: cannot find the included file {found[1]!r}"
+        return (
+            f"{sources.first_use(found[1])}: cannot find the included file {found[1]!r}; "
+            "if it is in another folder, name it among the files"
+        )
     if found := re.search(r"Latch inferred for signal `.*?\.\\(\S+?)'", cause):
         return f"{place}: {found[1]!r} {LATCH}"
     if found := re.search(r"Can not open file `(.*)` for", cause):
         return f"{place}: cannot find the memory's file {found[1]!r}"
     cause = re.sub(r"(?<=[`' ])(\$abstract)?\\(?=\w)", "", cause).replace("TOK_", "")
-    return f"{place}: {sources.restored(cause).rstrip('.!')}"
+    may_be_valid = "syntax error" in cause and re.search(r"(?i)\.svh?:\d+$", place)
+    advice = "; if this is valid SystemVerilog, convert it with sv2v" * bool(may_be_valid)
+    return f"{place}: {sources.restored(cause).rstrip('.!')}{advice}"

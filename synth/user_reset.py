@@ -14,6 +14,7 @@ from evolith.tools import progress
 
 _USUAL_NAME = re.compile(r"(?i)(.*_)?[a-z]{0,3}(rst|reset)(_?(n|b|l|i|in|ni|x|p))*")
 _NOT_A_RESET = re.compile(r"(?i).*(first|burst|worst)")
+_CLEAR = re.compile(r"(?i)(.*_)?[asn]?(clr|clear)(_?[nbi])*")
 _ACTIVE_LOW = re.compile(r"(?i)(.*_)?n_?(rst|reset).*|.*(rst|reset)(_i)?_?[nblx](_?i|_in)?")
 _WORDS = 4  # of lanes in the trial
 
@@ -27,7 +28,7 @@ def find_reset(
     The level is the one that forces more flip-flops. The name decides only if neither does.
     """
     asynchronous = _asynchronous_resets(written)
-    usual = [port for port in ports if _USUAL_NAME.fullmatch(port) and not _NOT_A_RESET.match(port)]
+    usual = list(filter(_is_usual, ports))
     wired = [port for port in ports if written["ports"][port]["bits"][0] in asynchronous]
     if not (candidates := [named] if named else usual or wired):
         return None
@@ -39,6 +40,15 @@ def find_reset(
         level = "high" if reset.level else "low"
         progress.announce(f"The flip-flops show that {reset.port!r} resets while it is {level}.")
     return reset
+
+
+def resets_by_name(ports: list[str]) -> list[str]:
+    """Also those that may clear only a part, and so are not taken for the reset."""
+    return [port for port in ports if _is_usual(port) or _CLEAR.fullmatch(port)]
+
+
+def _is_usual(port: str) -> bool:
+    return bool(_USUAL_NAME.fullmatch(port)) and not _NOT_A_RESET.match(port)
 
 
 def _asynchronous_resets(module: Mapping[str, Any]) -> set[int | str]:

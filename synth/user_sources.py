@@ -13,8 +13,10 @@ LIMIT_MB = 64
 _STRING, _ESCAPED = r'"(?:[^"\\\n]|\\.)*"', r"\\\S+"
 _NOT_CODE = re.compile(rf"{_ESCAPED}|({_STRING})|(//.*|/\*[\s\S]*?(?:\*/|\Z))")
 _NAME = rf"{_ESCAPED}|[A-Za-z_][\w$]*"
+_PARAMETERS = r"#\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+_NO_PORTS = rf"\s*(?:{_PARAMETERS}\s*)?(?:\(\s*\)\s*)?;"
 _MODULE = re.compile(
-    rf"\b(?:macro)?module\s+(?:automatic\s+)?({_NAME})(\s*(?:\(\s*\)\s*)?;)?([\s\S]*?)\bendmodule\b"
+    rf"\b(?:macro)?module\s+(?:automatic\s+)?({_NAME})({_NO_PORTS})?([\s\S]*?)\bendmodule\b"
 )
 _PRIMITIVE = re.compile(r"(?<![\w$\\.])(n?and|n?or|xn?or|not|buf)\b(?=[^;()]*\()")
 _COPY = r"evolith_\d+\.s?v"
@@ -55,6 +57,12 @@ class Sources:
         if len(tops) > 1:
             raise InputError(f"{self.label}: choose one of the modules {listed(tops)} with --top")
         return tops[0]
+
+    def definitions_first(self) -> list[str]:
+        """`given`, with the files of macros and packages before those of modules."""
+        return sorted(
+            self.given, key=lambda name: bool(_MODULE.search(_code_of(self.copies[name])))
+        )
 
     def restored(self, text: str) -> str:
         """With the user's paths in the place of the copies' names."""

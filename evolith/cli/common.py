@@ -172,7 +172,8 @@ def own_verilog(
         options = {"--top": top, "--parameter": parameters or None, "--stimulus": stimulus}
         refuse_given(options | ports, "applies only to Verilog files, which end in .v or .sv")
         if len(paths) == 1:
-            raise InputError("Missing argument 'DATA'.")
+            hint = " A circuit is given as .v or .sv files." * (paths[0].suffix != ".json")
+            raise InputError(f"Missing argument 'DATA'.{hint}")
         if len(paths) > 2:
             raise InputError(f"{paths[2]}: give one design and its data, or Verilog files")
         return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from evolith.tools.files import AnyPath
 MAX_VECTORS = 1_000_000
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16, "x": 16}
 _INTEGER = re.compile(r"([-+]?)(?:(?:0(?=[box])|\d*'s?)([bodhx]))?([0-9a-f][0-9a-f_]*)(?:\.0*)?")
+
+_SCIENTIFIC = re.compile(r"[-+]?\d\.\d+e\+?\d{1,3}")
+_TRUTHS = {"false": 0, "true": 1}
 
 
 def table_vectors(
@@ -50,9 +54,15 @@ def bits_of(values: Sequence[int], width: int) -> Bits:
 
 
 def integer_of(text: str) -> int | None:
-    """From decimal, from `0x1f` or `0b101`, or from Verilog's `8'h1f`."""
-    if not (found := _INTEGER.fullmatch(text.lower().replace("−", "-"))):
-        return None
+    """From decimal, from `0x1f` or `0b101`, or from Verilog's `8'h1f`; or as NumPy and pandas
+    write one."""
+    text = text.lower().replace("−", "-")
+    if _SCIENTIFIC.fullmatch(text):
+        # A spreadsheet's 1.23457E+11 has lost its last digits.
+        whole, places = int(value := Decimal(text)), int(value.as_tuple().exponent)
+        return whole if whole == value and places <= 0 else None
+    if not (found := _INTEGER.fullmatch(text)):
+        return _TRUTHS.get(text)
     sign, base, digits = found.groups()
     try:
         return int(sign + digits.replace("_", ""), _BASES[base or "d"])
@@ -62,7 +72,7 @@ def integer_of(text: str) -> int | None:
 
 def _columns(table: Table, ports: Sequence[str]) -> dict[str, str]:
     """For those that have one. `RST N` will do for `rst_n`, and `a[7:0]` for `a`."""
-    names = [re.sub(r"\s*\[\d+:\d+\]$", "", name) for name in table.header]
+    names = [re.sub(r"^#\s*|\s*\[\d+:\d+\]$", "", name) for name in table.header]
     names = [name if name in ports else re.sub("[ -]", "_", name) for name in names]
     places = {port: find(port, names) for port in ports}
     # A port `A` may not borrow the column of a port `a`.

@@ -8,6 +8,7 @@ from evolith.errors import InputError
 from evolith.flows.activity_file import write_activity
 from evolith.flows.clock import check_keeps_up, clock_met
 from evolith.flows.energy_figures import EnergyFigures, Size, energy_figures
+from evolith.sim.activity import Activity
 from evolith.sim.one_run import OneRun
 from evolith.synth.liberty import read_liberty
 from evolith.synth.measure import measure_one_run
@@ -70,6 +71,7 @@ def circuit_energy(
     if run.clocks <= start:
         raise InputError(f"{stimulus}: energy needs at least two vectors")
     measured = measure_one_run(cells.mapped, run, start, glitches=glitches)
+    _announce_still_state(measured.activity, run)
 
     wanted_hz, power = clock_hz or rate_hz, measured.power
     clock_hz = clock_met(max(measured.critical_path_ns, _SHORTEST_PATH_NS), wanted_hz)
@@ -104,6 +106,16 @@ def circuit_energy(
         reset_level=circuit.reset and circuit.reset.level,
         stimulus=vectors.basis,
     )
+
+
+def _announce_still_state(activity: Activity, run: OneRun) -> None:
+    """As when an LFSR starts at 0, or random inputs never get through a protocol."""
+    toggles = activity.toggles[run.netlist.flops[:, 1]]
+    if (still := int((toggles == 0).sum())) > len(toggles) / 2:
+        progress.announce(
+            f"{still:,} of the {len(toggles):,} flip-flops never change in this run. If they "
+            "should, check the stimulus, the reset and their initial values."
+        )
 
 
 def run_of(circuit: UserCircuit, cells: MappedCircuit, stimulus: Stimulus) -> OneRun:

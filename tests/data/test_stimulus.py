@@ -62,6 +62,12 @@ def test_a_table_gives_back_its_numbers(tmp_path_factory, rows, spelled, mark):
     assert found == {"a": [a % 16 for a, _ in rows], "wide": [w % 2**70 for _, w in rows]}
 
 
+def test_a_table_may_be_as_numpy_or_pandas_saves_it(tmp_path):
+    np.savetxt(text := io.StringIO(), [[-3, 2**50], [0, 10]], delimiter=",", header="a,wide")
+    assert read(tmp_path / "in.csv", text.getvalue()) == {"a": [13, 0], "wide": [2**50, 10]}
+    assert read(tmp_path / "in.csv", ",a,wide\n0,True,2.0\n1,False,3.0")["a"] == [1, 0]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -70,6 +76,8 @@ def test_a_table_gives_back_its_numbers(tmp_path_factory, rows, spelled, mark):
         ("a,wide\n1,2\n16,2", "row 3, column 'a': '16' does not fit the port's 4 bits"),
         ("a,wide\n-9,2", "'-9' does not fit"),
         ("a,wide\n1.5,2", "'1.5' is not an integer"),
+        ("a,wide\n1,1.23457E+11", r"'1.23457E\+11' is not an integer"),
+        ("a,wide\n1,1.55e+01", "is not an integer"),
         ("a,wide\n1,ff", "'ff' is not an integer"),
         ("a,wide\n0011,2", "'0011' may be decimal, binary or hex"),
         ("a,wide,clk\n1,2,0\n1,2,1", "each row is one whole clock"),

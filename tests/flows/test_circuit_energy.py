@@ -77,6 +77,16 @@ def test_the_options_of_a_design_work(run):
     assert missed.status == 1 and "misses a clock" in missed.err
 
 
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_run_that_says_little_gets_a_note(run, start):
+    Path("lfsr.v").write_text(f"""module m (input clk, clear, output reg [3:0] q = {start});
+      always @(posedge clk) q <= clear ? {start} : {{q[2:0], q[3] ^ q[2]}};
+    endmodule""")
+    notes = run("energy", "lfsr.v").err
+    assert "'clear' is random like any input" in notes
+    assert ("4 of the 4 flip-flops never change" in notes) == (start == 0)
+
+
 def test_its_own_vcd_is_a_stimulus_that_gives_the_same_energy(run):
     rows = np.random.default_rng(0).integers((2, 256), size=(100, 2))
     np.savetxt("in.csv", rows, "%d", ",", header="send,data", comments="")

@@ -174,9 +174,37 @@ def test_what_is_dead_or_only_looks_like_a_loop_is_no_fault(tmp_path):
           always @* for (i = 0; i < 4; i = i + 1) z[i] = ~a[i];
           assign half[3:0] = a, c = {fixed ^ a & c[3:0], ^(half & 8'h0f)};
         endmodule
-        module bench; reg c; initial forever #5 c = ~c; m m (); endmodule""",
+        module bench; reg c; initial forever #5 c = ~c; m m (); endmodule
+        module sized_bench #(parameter N = (4)) (); initial @(N) $finish; endmodule""",
     )
     assert (circuit.name, circuit.has_state) == ("m", False)
+
+
+def test_what_is_legal_but_seldom_meant_gets_a_note(tmp_path, capsys):
+    text = """module half (input [1:0] a, output y); assign y = ^a; endmodule
+      module m (input [3:0] a, output [3:0] y, z, output p, q);
+        assign error = a + 1, y = error;
+        assign z = a[5:2];
+        half u (a, p), v (1, q);
+      endmodule"""
+    read(tmp_path, text)
+    assert [line.partition(";.v")[2] for line in capsys.readouterr().err.splitlines()] == [
+        ":3: 'error' is not declared, so it has one bit.",
+        ":4: a bit is selected that 'a' does not have.",
+        ": the 2-bit port 'm.u.a' is given a 4-bit signal.",
+    ]
+
+
+def test_macros_and_packages_may_come_after_their_users(tmp_path):
+    texts = {
+        "a.sv": "module m (input [`TOP:0] a, output [p::TOP:0] y); assign y = a; endmodule",
+        "defines.v": "`define TOP 2",
+        "p.sv": "package p; localparam TOP = 4; endpackage",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    circuit = read_circuit(Verilog([tmp_path / name for name in texts]))
+    assert (circuit.inputs["a"].bits, circuit.outputs["y"].bits) == (3, 5)
 
 
 FLOP = "always @(posedge a) y <= b;"
