@@ -30,6 +30,12 @@ def test_it_fills_a_budget_that_synthesis_confirms():
     assert evolith.score(design, X, Y).accuracy > 0.88
 
 
+def test_a_network_that_is_only_a_wire_fits_any_budget():
+    x = np.random.default_rng(0).integers(256, size=(200, 1))
+    design = evolith.fit(x, x[:, 0] // 128, model="lut", max_luts=1, noise=0, generations=5)
+    assert evolith.score(design, x, x[:, 0] // 128).accuracy == 1
+
+
 def test_images_of_any_scale_share_one_and_the_pipeline_is_kept():
     design = evolith.fit(X / 16 - 0.5, Y, image="8x8", pipeline=2, noise=0, **QUICK)
     assert len({(column.offset, column.gain) for column in design.scaling.columns}) == 1

@@ -26,6 +26,14 @@ def test_it_scores_as_its_tables_say(monkeypatch):
     assert ONE_OF_TWO.scores(x[:0]).shape == (0, 2)
 
 
+@pytest.mark.parametrize(("offset", "signed"), [(0, False), (-1, False), (3, True), (8, True)])
+def test_the_lowest_bit_of_an_integer_is_its_parity(offset, signed):
+    bit, word = InputBit(0, "bit", 0), Word(bits=4, signed=signed)
+    words = bit.in_words(Column(name="flag", offset=offset), word)
+    is_set_by_1 = bit.of(np.array([[1 - offset]]), word)[0]
+    assert words == f"flag is {'odd, such as 1' if is_set_by_1 else 'even, such as 0'}"
+
+
 def test_it_explains_itself_in_the_users_units():
     columns = [Column(name="age", gain=0.5), Column(name="mass")]
     assert ONE_OF_TWO.explain(columns, ["well", "ill"])[:-1] == [

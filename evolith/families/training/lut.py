@@ -182,7 +182,8 @@ class _NetworkJob:
                         break
                 elif best:
                     break
-                spare = plan.cost * (1 / share - 1) / plan.table_cost
+                # A network that is only a wire takes nothing.
+                spare = plan.cost * (1 / (share or 0.5) - 1) / plan.table_cost
                 room = search.room + (0.8 * spare if share <= 1 else (1 + tried) * spare - 1)
                 if self.options.tables:
                     room = min(room, self.options.tables - plan.voting_tables)

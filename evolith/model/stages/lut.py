@@ -46,6 +46,9 @@ class InputBit(NamedTuple):
             return comparison_in_words(column, self.value, greater=True)
         if self.value == word.bits - 1:
             return comparison_in_words(column, word.low + (1 << self.value) - 1, greater=True)
+        if self.value == 0 and column.gain == 1 and column.offset.is_integer():  # as of a flag
+            is_odd = (word.low + column.offset) % 2 == 0
+            return f"{column.name} is {'odd, such as 1' if is_odd else 'even, such as 0'}"
         step, floor = 2**self.value / column.gain, column.boundary_above(word.low - 1)
         return f"{column.name} is an odd number of whole steps of {step:.4g} above {floor:.4g}"
 
