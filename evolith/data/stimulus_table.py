@@ -17,7 +17,7 @@ MAX_VECTORS = 1_000_000
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16, "x": 16}
 _INTEGER = re.compile(r"([-+]?)(?:(?:0(?=[box])|\d*'s?)([bodhx]))?([0-9a-f][0-9a-f_]*)(?:\.0*)?")
 
-_SCIENTIFIC = re.compile(r"[-+]?\d\.\d+e\+?\d{1,3}")
+_SCIENTIFIC = re.compile(r"[-+]?\d(\.\d+)?e\+?\d{1,3}")
 _TRUTHS = {"false": 0, "true": 1}
 
 

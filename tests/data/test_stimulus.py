@@ -65,7 +65,7 @@ def test_a_table_gives_back_its_numbers(tmp_path_factory, rows, spelled, mark):
 def test_a_table_may_be_as_numpy_or_pandas_saves_it(tmp_path):
     np.savetxt(text := io.StringIO(), [[-3, 2**50], [0, 10]], delimiter=",", header="a,wide")
     assert read(tmp_path / "in.csv", text.getvalue()) == {"a": [13, 0], "wide": [2**50, 10]}
-    assert read(tmp_path / "in.csv", ",a,wide\n0,True,2.0\n1,False,3.0")["a"] == [1, 0]
+    assert read(tmp_path / "in.csv", ",a,wide\n0,True,2.0\n1,False,3E+00")["a"] == [1, 0]
 
 
 @pytest.mark.parametrize(
