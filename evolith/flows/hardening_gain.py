@@ -44,15 +44,14 @@ def gain(hardened: Hardened, data: Dataset | None) -> dict[str, Any]:
 
     def figures(name: str, netlist: FaultNetlist, area_um2: float) -> dict[str, Any]:
         lost = lost_decisions(design, netlist, examples, f"Breaking the {name} circuit").sum(axis=1)
-        voters = [] if netlist is hardened.plain.netlist else [MAJORITY]
         return {
             "area_um2": round(area_um2, 1),
             "area_ratio": area_um2 / hardened.plain_um2,
             "gates": netlist.gate_count(),
             "flip_flops": len(netlist.flops),
             "lost": {
-                "voters_exposed": int(lost[netlist.exposed(expose=voters)].sum()),
-                "voters_protected": int(lost[netlist.exposed(protect=voters)].sum()),
+                "voters_exposed": int(lost[netlist.exposed(expose=[MAJORITY])].sum()),
+                "voters_protected": int(lost[netlist.exposed(protect=[MAJORITY])].sum()),
                 "all_nets_exposed": int(lost.sum()),
             },
         }

@@ -15,6 +15,7 @@ from evolith.model.bounds import Form
 from evolith.model.design import Design
 from evolith.model.netlist.faults import (
     GATES,
+    MAJORITY,
     PROTECTED,
     REGISTERS,
     FaultNetlist,
@@ -131,6 +132,7 @@ class CircuitUnderTest:
 
     def conditions(self) -> FaultConditions:
         netlist = self.netlist
+        voters = netlist.within([MAJORITY])  # which are exposed even in a protected region
         return FaultConditions(
             library=f"{GATES[netlist.library].replace(',', ', ')}, NOT",
             form=self.design.form,
@@ -141,7 +143,8 @@ class CircuitUnderTest:
             protected=[
                 kind
                 for kind in netlist.kinds()
-                if (sites := netlist.within([kind])).any() and not self.exposed[sites].any()
+                if (sites := netlist.within([kind]) & (voters == (kind == MAJORITY))).any()
+                and not self.exposed[sites].any()
             ],
             registers_exposed=bool(self.exposed[netlist.within([REGISTERS])].any()),
             simulator="verilator" if self.verilated else "gates",

@@ -72,7 +72,7 @@ class FaultNetlist:
 
     def within(self, words: Collection[str]) -> Flags:
         """The sites of the regions that any of `words` names, as in `tree3`, `tree` or `voter`."""
-        known = set(PROTECTED).union([REGISTERS], *self._words)
+        known = set(PROTECTED).union([REGISTERS, MAJORITY], *self._words)
         for word in words:
             if word not in known:
                 raise InputError(
