@@ -1,10 +1,9 @@
-"""Gate evaluations a second against Verilator and KyuPy, and the time of a whole campaign.
+"""Gate evaluations a second against KyuPy, and the time of a whole campaign and of a ranking.
 
 KyuPy is needed without its dependencies: `pip install --no-deps kyupy`.
 """
 
 import os
-import resource
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -16,39 +15,15 @@ from kyupy.logic_sim import LogicSim
 from sklearn.datasets import load_breast_cancer
 
 import evolith
-from benchmarks.common import cpu_seconds, run_evolith, show
+from benchmarks.common import cpu_seconds, data_path, run_evolith, show
 from evolith.data.builtin import breast_cancer_csv
-from evolith.hw.fault_muxes import FaultMuxes
 from evolith.model.netlist.faults import FaultNetlist, draw_faults
 from evolith.model.netlist.gates import Op
-from evolith.sim.faulty import Wiring, zeroed_values
+from evolith.sim.faulty import Wiring, reusing_rows, zeroed_values
 from evolith.sim.gates import LANES, settle
+from evolith.sim.vectors import evaluate
 from evolith.synth.regions import fault_netlist
 from evolith.tools import programs
-
-_KEEP_APART = "/* verilator no_inline_module */"  # it shortens builds, but costs speed
-# Each clock takes a new example, so that every gate is evaluated once.
-_MAIN = """
-#include "Vtop.h"
-#include <cstdio>
-#include <ctime>
-int main() {
-  Vtop top;
-  unsigned noise = 1, seen = 0, clocks = 200000;
-  auto tick = [&] { top.clk = 0; top.eval(); top.clk = 1; top.eval(); };
-  top.fault__write = 1;
-  %s
-  top.fault__write = 0; top.i___05Fvalid = 1; top.o___05Fready = 1;
-  std::clock_t start = std::clock();
-  for (unsigned n = 0; n < clocks; n++) {
-    for (int word = 0; word < 7; word++)
-      top.i___05Fpayload[word] = noise = noise * 1664525 + 1013904223;
-    tick();
-    seen += top.o___05Fpayload;
-  }
-  std::printf("%%u %%g\\n", seen, clocks / (double(std::clock() - start) / CLOCKS_PER_SEC));
-}
-""".replace("fault__", "fault___05F")
 
 
 def passes_per_second(work: Callable[[], object], lanes: int, repeats: int) -> float:
@@ -67,7 +42,9 @@ def ours(netlist: FaultNetlist, faults: dict[int, bool], words: int) -> float:
     """The rows and the kernel that a campaign's device uses."""
     wiring, values = Wiring(netlist), random_values(netlist, words)
     wiring.stick(faults)
-    return passes_per_second(lambda: settle(wiring.gates, values), LANES * words, 200_000 // words)
+    read = np.concatenate([*netlist.outputs.values(), *netlist.taps.values()])
+    gates = reusing_rows(wiring.gates, np.append(wiring.flops, read), netlist.nets)
+    return passes_per_second(lambda: evaluate(gates, values), LANES * words, 200_000 // words)
 
 
 def kyupy(netlist: FaultNetlist, words: int, reuse: bool) -> float:
@@ -107,23 +84,6 @@ def kyupy(netlist: FaultNetlist, words: int, reuse: bool) -> float:
     return speed
 
 
-def verilator(netlist: FaultNetlist, faults: dict[int, bool]) -> float:
-    """The multiplexer netlist, optimised, in a loop of C++ with no cocotb."""
-    muxes, tool = FaultMuxes(netlist, netlist.exposed()), programs.require("verilator")
-    loads = "".join(
-        f"top.fault___05Faddress = {address}; top.fault___05Fdata = {word}u; tick();"
-        for address, word in muxes.words(faults).items()
-    )
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "top.v").write_text(muxes.verilog("top").replace(_KEEP_APART, ""))
-        (folder / "main.cpp").write_text(_MAIN % loads)
-        options = ("--cc", "--exe", "--build", "-O3", "-Wno-fatal", "-MAKEFLAGS", "OPT_FAST=-O2")
-        tool.run(*options, "top.v", "main.cpp", cwd=folder)
-        printed = programs.run([folder / "obj_dir/Vtop"], cwd=folder, environment=tool.environment)
-    return float(printed.split()[1])
-
-
 def simulators() -> None:
     design = evolith.fit(*load_breast_cancer(return_X_y=True), model="boost", trees=1)
     netlist = fault_netlist(design)
@@ -137,25 +97,42 @@ def simulators() -> None:
     )
     show("KyuPy", gates * theirs, "gate evaluations a CPU second")
     show("evolith over KyuPy", mine / theirs, "times", least=10)
-    theirs = verilator(netlist, faults)
-    show("Verilator", gates * theirs, "gate evaluations a CPU second")
-    show("evolith over Verilator", mine / theirs, "times", least=100)
 
 
-def campaign() -> None:
-    """From an empty cache, so that it includes synthesis. One process gives the CPU time."""
-    tools = {name.upper(): str(programs.require(name).path) for name in ("yosys", "verilator")}
-    with tempfile.TemporaryDirectory() as name, patch.dict(os.environ, tools, EVOLITH_CACHE=name):
-        table, design = Path(name, "cancer.csv"), Path(name, "design.json")
-        table.write_text(breast_cancer_csv())
-        run_evolith("fit", table, "--model", "boost", "-o", design)
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        wall_s, _ = run_evolith("faults", design, table, "--jobs", "1")
-        cpu_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def command_seconds(*arguments: str | Path) -> tuple[float, float]:
+    """The wall time and the CPU time of one command."""
+    before = sum(os.times()[2:4])
+    wall_s, _ = run_evolith(*arguments)
+    return wall_s, sum(os.times()[2:4]) - before
+
+
+def campaign(folder: Path) -> None:
+    table, design = folder / "cancer.csv", folder / "trees.json"
+    table.write_text(breast_cancer_csv())
+    run_evolith("fit", table, "--model", "boost", "-o", design)
+    rates = "0,1%,2%,3%,5%,10%"
+    wall_s, cpu_s = command_seconds("faults", design, table, "--rates", rates, "--jobs", "1")
     show("22 trees × 6 rates × 5 instances, with TMR, on one core, wall time", wall_s, "s", most=60)
     show("its CPU time", cpu_s, "s", most=60)
 
 
+def ranking(folder: Path) -> None:
+    """Of a sequential circuit, whose examples have 256 samples."""
+    windows, design = folder / "gait.npz", folder / "bands.json"
+    cut = "--window", "4s", "--hop", "0.5s", "--channels", "ankle_x,ankle_y,ankle_z"
+    run_evolith("windows", data_path("daphnet"), *cut, "--map", "1=none,2=freeze", "-o", windows)
+    options = "--features", "bands", "--log-bands", "--model", "svm", "--kernel", "linear"
+    run_evolith("fit", windows, *options, "-o", design)
+    wall_s, cpu_s = command_seconds("faults", design, windows, "--single", "--jobs", "2")
+    gates = fault_netlist(evolith.load(design)).gate_count()
+    show(f"--single on {gates:,} gates, on two cores, wall time", wall_s, "s", most=60)
+    show("its CPU time", cpu_s, "s", most=120)
+
+
 def main() -> None:
+    """The commands start from an empty cache, so that their times include synthesis."""
     simulators()
-    campaign()
+    tools = {"YOSYS": str(programs.require("yosys").path)}
+    with tempfile.TemporaryDirectory() as name, patch.dict(os.environ, tools, EVOLITH_CACHE=name):
+        campaign(Path(name))
+        ranking(Path(name))
