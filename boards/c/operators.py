@@ -39,10 +39,7 @@ def component_call(f: Function, place: int, component: UserComponent, a: Value, 
     top = f"({top} ^ 1)" if component.result_coding == "offset" else top
     weights = [*(1 << n for n in range(len(lower))), span.low or 1 << len(lower)]
     terms = (f"({result}){bit} * {n}" for bit, n in zip([*lower, top], weights, strict=True))
-    read = set(component.outputs)
-    for net, (_, *given) in reversed(list(enumerate(component.gates, 2 + 2 * bits))):
-        read.update(given if net in read else ())
-    body = [f"const int g{net} = {values[net]};" for net in sorted(read)]
+    body = [f"const int g{net} = {values[net]};" for net in sorted(component.nets_read())]
     body = ["(void)a, (void)b;", *body, f"return ({result})({' + '.join(terms)});"]
     name = f.helper(f"component{place}", result, "int a, int b", body)
     return Value.of(f"{name}((int){a.term}, (int){b.term})", span)

@@ -21,6 +21,7 @@ from evolith.evo.cgp.prices import prices_of
 from evolith.evo.cgp.views import Centring
 from evolith.families.training.cgp_functions import function_set
 from evolith.hw.verilog import emit
+from evolith.model.graph.bits import input_masks
 from evolith.model.graph.component import UserComponent
 from evolith.model.graph.operators import CGP_FUNCTIONS
 from evolith.model.graph_builder import Builder
@@ -191,6 +192,12 @@ def test_a_design_holds_its_components_and_every_back_end_agrees(table, tmp_path
 def test_the_gates_in_a_design_cost_what_the_module_did(table):
     again = table_on_demand(None, chained(table, ["sat_add=loa"], 12, None))
     assert again.row("loa", 12).energy_pj == pytest.approx(table.row("loa", 12).energy_pj, 0.1)
+
+
+def test_an_estimate_gives_no_register_to_bits_that_a_component_ignores(table):
+    builder = Builder(Port(words=(Word(bits=6, signed=True),) * 2))
+    graph = builder.graph([adapted(table, "average=odd$").node(builder, *builder.all_inputs())])
+    assert input_masks(graph, votes=False) == [0b111100, 0b111100]
 
 
 def test_frames_are_proved_and_a_wrong_gate_is_not(table):

@@ -41,6 +41,8 @@ def bits_needed(graph: Graph, *, votes: bool) -> list[int]:
         for place, argument in enumerate(node.arguments if needed[number] else ()):
             if (left := shift_of(node)) is not None:
                 needed[argument] |= shift(needed[number], -left)
+            elif component := graph.component(number):
+                needed[argument] |= component.bits_read(needed[number], place)
             elif node.operator == "select" and place == 0:
                 needed[argument] |= 1 << graph.spans[argument].bits - 1
             else:

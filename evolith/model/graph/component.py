@@ -99,6 +99,18 @@ class UserComponent(Frozen):
             return Span(*[self.exact(*(span.low for span in spans))] * 2)
         return Span(self.gives.low, self.gives.high)
 
+    def nets_read(self, mask: int = -1) -> set[int]:
+        """Those on which these bits of the result depend."""
+        read = {net for place, net in enumerate(self.outputs) if mask >> place & 1}
+        for net, (_, *given) in reversed(list(enumerate(self.gates, 2 + 2 * self.bits))):
+            read.update(given if net in read else ())
+        return read
+
+    def bits_read(self, mask: int, argument: int) -> int:
+        """Likewise, as a mask of the first or second argument."""
+        read, first = self.nets_read(mask), 2 + argument * self.bits
+        return sum(1 << place for place in range(self.bits) if first + place in read)
+
     def result_bits(
         self,
         a: Sequence[Number],
