@@ -16,7 +16,13 @@ from evolith.synth.user_checks import bit_names, is_flop
 from evolith.synth.user_circuit import UserCircuit, initial_ones
 from evolith.synth.user_netlist import with_matching_cells
 
-_REST_OF_SYNTH = "abc; opt -fast -noff"
+# Yosys's own script, but it gives up on a pair of nets after 1,000 conflicts and not a million,
+# which on a sum of products would take many minutes.
+_ABC_SCRIPT = "strash; &get -n; &fraig -x -C 1000; &put; scorr; dc2; dretime; strash; &get -n; "
+_ABC_SCRIPT += "&dch -f; &nf; &put"
+_ABC = "abc -script +" + _ABC_SCRIPT.replace("; ", ";").replace(" ", ",")
+_REST_OF_SYNTH = f"{_ABC}; opt -fast -noff"
+_SIMPLE_GATES = yosys.SIMPLE_GATES.replace("abc", _ABC)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +42,7 @@ def map_circuit(circuit: UserCircuit, library: Library, *, gating: bool = True) 
     else:
         # In one run, as for a row of the energy table. ABC's result depends on the order of the
         # gates by several per cent, and JSON does not keep that.
-        synthesis = "synth -top top -nofsm"
+        synthesis = f"synth -top top -nofsm -noabc; {_REST_OF_SYNTH}"
     is_gated = gating and circuit.has_state and not circuit.is_netlist
     gated = _with_clock_gates(plain, circuit, library) if is_gated else plain
     module = in_cells(gated, library, synthesis)
@@ -58,9 +64,7 @@ def map_circuit(circuit: UserCircuit, library: Library, *, gating: bool = True) 
     if circuit.is_netlist:
         gates = sum(each.clock is None for each in instances)
     else:
-        gates, _ = yosys.count_cells(
-            yosys.transform(plain, f"{synthesis}\n{yosys.SIMPLE_GATES}", {})
-        )
+        gates, _ = yosys.count_cells(yosys.transform(plain, f"{synthesis}\n{_SIMPLE_GATES}", {}))
     return MappedCircuit(
         mapped=replace(mapped, instances=instances, clock_port=circuit.clock),
         initial=np.array(initial, np.uint8),
