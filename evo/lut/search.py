@@ -94,7 +94,6 @@ class Backfitting:
         live, cells = self._live(), 1 << self.task.width
         nets = np.cumsum(live) - 1
         voters, labels = nets[first + self._hidden :], votes[self._hidden :]
-        starts = (self._starts - self._starts.min()).clip(0, self.task.voters + 1).tolist()
         return LutNetwork(
             inputs=self.task.x.shape[1],
             word=self.task.word,
@@ -105,7 +104,7 @@ class Backfitting:
             ),
             counters=tuple(
                 VoteCounter(tuple(voters[labels == label].tolist()), start)
-                for label, start in enumerate(starts)
+                for label, start in enumerate(self._starts.tolist())
             ),
         )
 
@@ -152,7 +151,10 @@ class Backfitting:
         sweep(self._wiring, self._market, batch, self._scratch, int(self._rng.integers(1 << 31)))
         self._usual_worth = float(self._market.worth[self._hidden :].mean()) / drawn.draws
         if self._has_starts:
-            self._starts += _moves(batch)
+            starts = self._starts + _moves(batch)
+            # Every class must stay able to win. Of two, the first has only its start to win by.
+            least = starts[1] if len(starts) == 2 else starts.min()
+            self._starts = np.clip(starts - least, 0, self.task.voters - 1)
 
     def _ration_comparisons(self) -> None:
         """Those that are read most stay, as far as their share of the room goes."""

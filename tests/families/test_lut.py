@@ -113,3 +113,9 @@ def test_it_enters_the_race_only_with_a_chance_and_alone_at_the_size_of_mnist():
     assert entries(500, 30, 2, max_gates=40) == entries(7000, 16, 10, max_luts=15) == []
     assert entries(7000, 16, 10, max_luts=400) == [False]
     assert entries(20_000, 200, 10, max_luts=400) == [True]
+
+
+@pytest.mark.parametrize(("tables", "labels"), [(1, Y == 0), (3, Y == 8), (4, np.minimum(Y, 2))])
+def test_a_tiny_network_can_give_its_rare_classes(tables, labels):
+    design = evolith.fit(X, labels, model="lut", tables=tables, generations=20, noise=0.25)
+    assert evolith.score(design, X, labels).balanced_accuracy > 0.7

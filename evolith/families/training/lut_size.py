@@ -95,7 +95,8 @@ class NetworkPlan:
 def planned(examples: Examples, options: LutFamily) -> NetworkPlan:
     """By the options and by any budget of LUTs or gates, unless features must share that."""
     is_for_chip = options.has_budget and not options.max_luts
-    width = options.table_inputs or (_NARROW if is_for_chip else MAX_LUT_INPUTS)
+    is_narrow = is_for_chip or options.form == "programmable"  # there each entry is a flip-flop
+    width = options.table_inputs or (_NARROW if is_narrow else MAX_LUT_INPUTS)
     unit: SizeUnit = "gates" if is_for_chip else "luts"
     least = NetworkPlan(examples.classes, width, unit, options.form == "programmable")
     budget = None if examples.features else options.max_luts or options.max_gates
