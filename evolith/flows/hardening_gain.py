@@ -56,10 +56,12 @@ def gain(hardened: Hardened, data: Dataset | None) -> dict[str, Any]:
             },
         }
 
+    with progress.task("Synthesizing the fully triplicated circuit"):
+        full_um2 = full.area_um2
     circuits = {
         "plain": figures("plain", hardened.plain.netlist, hardened.plain_um2),
         "hardened": figures("hardened", hardened.netlist, hardened.area_um2),
-        "full": figures("fully triplicated", full.netlist, full.area_um2),
+        "full": figures("fully triplicated", full.netlist, full_um2),
     }
     before = circuits["plain"]["lost"]
     for each in circuits.values():

@@ -101,7 +101,10 @@ def notes(campaign: Campaign) -> list[str]:
         conditions_text(campaign.conditions),
     ]
     if campaign.conditions.hardened_area:
-        lines.append("A hardened circuit is not retrained. Any TMR beside it is of the plain one.")
+        lines.append(
+            "A hardened circuit is not retrained. Any TMR is of three plain circuits, and its area "
+            "is a multiple of the hardened one's."
+        )
     elif campaign.retrained_off_chip:
         lines.append(
             "The protected classifier is retrained on each chip's faulty features, and its integer "
