@@ -47,7 +47,7 @@ from evolith.tools import cache
 from evolith.tools.files import AnyPaths
 from evolith.tools.parallel import parallel_map
 
-VECTORS = 1024
+VECTORS = 4096
 _DIGITS = 5
 
 
