@@ -51,15 +51,22 @@ def compare(design: Design, campaigns: dict[str, Callable]) -> None:
             show("  with synthesis and the build", whole, "times", least=100)
 
 
-def main() -> None:
+def windows() -> None:
     gait = daphnet()
     options = {"features": "bands", "bands": 4, "epoch_seconds": 4, "kernel": "linear"}
     design = evolith.fit(gait, model="svm", **options)
     rates = partial(evolith.faults, design, gait, instances=2, trainers=["unaware"])
     compare(design, {"default rates × 2 chips, with TMR": partial(rates, expose=["classifier"])})
 
+
+def trees() -> None:
     table = Dataset.from_arrays(*thyroid())
     design = evolith.fit(table, model="boost", trees=3, form="programmable")
     retrained = partial(evolith.faults, design, table, rates=[0.03], instances=2, tmr=False)
     single = partial(evolith.single_faults, design, table)
     compare(design, {"--single": single, "2 chips at 3 % that retrain": retrained})
+
+
+def main() -> None:
+    windows()
+    trees()
