@@ -44,14 +44,17 @@ class FurRow(wiring.Component):
 
 
 class FurVoter(wiring.Component):
-    """Counts each class's firing rows. `votes` has the rows of class 0 lowest."""
+    """Counts each class's firing rows. `votes` has the rows of class 0 lowest.
+
+    For an alarm, `y` is not the class but the margin, in `margin_bits`.
+    """
 
     votes: Signal
     y: Signal
 
-    def __init__(self, fur: Fur) -> None:
-        self.fur = fur
-        super().__init__({"votes": In(fur.vote_bits), "y": Out(fur.gives.data_bits)})
+    def __init__(self, fur: Fur, margin_bits: int | None = None) -> None:
+        self.fur, self.gives_margin = fur, margin_bits is not None
+        super().__init__({"votes": In(fur.vote_bits), "y": Out(margin_bits or fur.gives.data_bits)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -60,7 +63,7 @@ class FurVoter(wiring.Component):
             wire(m, total(pieces(fired, len(fired))), width, name=f"class{category}_votes")
             for category, fired in enumerate(pieces(self.votes, self.fur.classes))
         ]
-        m.d.comb += self.y.eq(argmax(m, counts))
+        m.d.comb += self.y.eq(counts[1] - counts[0] if self.gives_margin else argmax(m, counts))
         return m
 
 
@@ -69,10 +72,9 @@ def _row(fur: Fur, settings: Sequence[Value], number: int, x: Value, fires: Valu
     return Part("row", lambda: FurRow(fur), x=x, settings=own, fires=fires[number])
 
 
-def _tap(m: Module, margin: Signal | None, votes: Value) -> None:
-    if margin is not None:
-        first, second = (total(pieces(fired, len(fired))) for fired in pieces(votes, 2))
-        m.d.comb += margin.eq(second - first)
+def _voter(fur: Fur, votes: Value, y: Signal, margin: Signal | None) -> Part:
+    y, bits = (y, None) if margin is None else (margin, len(margin))
+    return Part("voter", lambda: FurVoter(fur, bits), votes=votes, y=y)
 
 
 class FurArray(Combinational[Fur]):
@@ -84,8 +86,7 @@ class FurArray(Combinational[Fur]):
         votes, settings = Signal(fur.vote_bits, name="votes"), self.configuration(m)
         for number in range(len(votes)):
             m.submodules[f"row{number}"] = _row(fur, settings, number, self.x, votes)
-        m.submodules.voter = Part("voter", lambda: FurVoter(fur), votes=votes, y=self.y)
-        _tap(m, self.margin, votes)
+        m.submodules.voter = _voter(fur, votes, self.y, self.margin)
         return m
 
 
@@ -106,6 +107,5 @@ class SwitchedFurArray(Combinational[SwitchedFur]):
             # A row that is off sees zeros, so nothing in it toggles.
             m.d.comb += seen.eq(self.x & on[number].replicate(len(self.x)))
             m.submodules[f"row{number}"] = _row(fur, settings, number, seen, fires)
-        m.submodules.voter = Part("voter", lambda: FurVoter(fur), votes=fires & on, y=self.y)
-        _tap(m, self.margin, fires & on)
+        m.submodules.voter = _voter(fur, fires & on, self.y, self.margin)
         return m

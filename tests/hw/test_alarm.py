@@ -72,8 +72,9 @@ def test_the_circuit_decides_as_the_model_does(name, variant, hysteresis):
     assert simulated(design, values, x) == written.classify(x).tolist()
 
 
-def test_trees_in_an_alarm_keep_their_protected_voter():
-    stage = alarm.with_register(SCORERS["boost"], 5)
+@pytest.mark.parametrize("name", ["boost", "fur", "switched"])
+def test_an_array_in_an_alarm_keeps_its_protected_voter(name):
+    stage = alarm.with_register(SCORERS[name], 5)
     circuit = CircuitUnderTest.of(design_of(stage, form="programmable"))
     plain = CircuitUnderTest.of(design_of(stage.scorer, form="programmable"))
     voter, alone = (each.netlist.within(["voter"]) for each in (circuit, plain))
