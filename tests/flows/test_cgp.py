@@ -11,7 +11,7 @@ from evolith.families.training.cgp import threshold_rows
 from evolith.search.front import design_at
 from evolith.synth.energy_tables import energy_table
 
-QUICK = {"budgets": 3, "restarts": 2, "generations": 400}
+QUICK = {"budgets": 3, "restarts": 2, "generations": 1200}
 FLAGS = [word for name, value in QUICK.items() for word in (f"--{name}", value)]
 
 
