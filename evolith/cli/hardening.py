@@ -39,7 +39,9 @@ def print_hardening(hardening: dict[str, Any], *, has_data: bool) -> None:
         f"{hardening['triplicated_flip_flops']:,}. Voters: {hardening['voters']:,}.",
         f"The proof's verdict is {hardening['claim']}.",
         f"Each net was stuck at 0 and at 1, on {hardening['decisions']:,} {hardening['basis']}.",
-        "Decisions lost in all; only the last column has the regions that `faults` protects:",
+        "The table sums the decisions that those faults change. Its last column is the whole chip.",
+        "The two before it leave out the regions that `faults` protects, such as the registers.",
+        "'voters exposed' still counts the voters that guard those regions, so it can rise.",
         sep="\n",
     )
     print_table(hardening_table(hardening))
