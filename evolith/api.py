@@ -1,6 +1,4 @@
-"""The Python API. Each name is also an attribute of `evolith`."""
-
-from inspect import isfunction
+"""The Python API. `evolith` reads these imports, and makes each only when its name is used."""
 
 from evolith.boards.device import open_board
 from evolith.campaigns.modes import faults, single_faults, upsets
@@ -38,7 +36,6 @@ from evolith.synth.energy_tables import characterize, energy_table
 from evolith.synth.user_circuit import Verilog
 from evolith.tools.parallel import cluster
 from evolith.tools.progress import shown as show_progress
-from evolith.tools.quiet import quiet
 
 __all__ = [
     "CheckError",
@@ -95,9 +92,3 @@ __all__ = [
 
 __all__ += list(ESTIMATORS)
 globals().update(ESTIMATORS)
-
-# Each function keeps libraries' warnings from its caller. Pickle finds the wrapper by its module.
-for _name in __all__:
-    if isfunction(_function := globals()[_name]) and _function not in (cluster, show_progress):
-        globals()[_name] = quiet()(_function)
-        globals()[_name].__module__ = __name__

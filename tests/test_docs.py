@@ -11,11 +11,11 @@ import pytest
 import typer
 
 import evolith.api
-from evolith.cli.application import app
+from evolith.cli.application import application
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = typer.main.get_command(application()).commands
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

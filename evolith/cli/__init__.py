@@ -1,9 +1,12 @@
 """The command line. Next to nothing is imported until Ctrl-C is taken care of."""
 
+import gc
 import os
 import signal
 import sys
 from collections.abc import Sequence
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -20,4 +23,9 @@ def main() -> None:
 
     # A file's name need not be UTF-8.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run_stoppably(lambda: run(sys.argv[1:])))
+    # Imports make many objects and no garbage. Searching them takes a fifth of a short command.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads sleep, and do not spin
+    status = run_stoppably(lambda: run(sys.argv[1:]))
+    gc.freeze()
+    sys.exit(status)

@@ -2,70 +2,47 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pkgutil import resolve_name
 
 import typer
-from typer.core import TyperCommand
 
-from evolith.cli.apply import predict, score
-from evolith.cli.build import build
-from evolith.cli.characterize import characterize
-from evolith.cli.data import data
-from evolith.cli.energy import energy
-from evolith.cli.explain import explain
-from evolith.cli.export import export
-from evolith.cli.faults import faults
-from evolith.cli.fit import fit
-from evolith.cli.fit_options import GroupedHelp
-from evolith.cli.front import front
-from evolith.cli.hardening import OptionalArea
-from evolith.cli.join import join
-from evolith.cli.level import level
-from evolith.cli.overview import demo, doctor, report
-from evolith.cli.resize import resize
-from evolith.cli.study import study
-from evolith.cli.threshold import threshold
-from evolith.cli.verify import verify
-from evolith.cli.windows import windows
 from evolith.errors import EvolithError
+from evolith.tools import progress
 from evolith.tools.quiet import quiet
 
-app = typer.Typer(
-    help="Turn labelled sensor data into a tiny, verified classifier circuit.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+# In the order of `--help`, with the main job first. Each has its module, unless it shares one.
+COMMANDS = (
+    *("demo", "fit", "score", "predict", "export", "verify", "energy", "faults", "report"),
+    *("build", "characterize", "data", "doctor", "explain", "front", "join", "level", "resize"),
+    *("study", "threshold", "windows"),
 )
-_MAIN_JOB = (demo, fit, score, predict, export, verify, energy, faults, report)
-_OTHERS = (
-    build,
-    characterize,
-    data,
-    doctor,
-    explain,
-    front,
-    join,
-    level,
-    resize,
-    study,
-    threshold,
-    windows,
-)
-_PARSERS: dict[object, type[TyperCommand]] = {
-    fit: GroupedHelp,
-    export: OptionalArea,
-    faults: OptionalArea,
-}
-for command in (*_MAIN_JOB, *_OTHERS):
-    summary = str(command.__doc__).splitlines()[0]
-    app.command(cls=_PARSERS.get(command), short_help=summary)(command)
+_MODULES = {"score": "apply", "predict": "apply"}
+_MODULES |= dict.fromkeys(("demo", "report", "doctor"), "overview")
+_PARSERS = {"fit": "fit_options:GroupedHelp"}
+_PARSERS |= dict.fromkeys(("export", "faults"), "hardening:OptionalArea")
+
+
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    """With only these commands, since reading all their options takes longer than a small job."""
+    app = typer.Typer(
+        help="Turn labelled sensor data into a tiny, verified classifier circuit.",
+        callback=lambda: None,  # so that a lone command keeps its name
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    for name in names:
+        command = resolve_name(f"evolith.cli.{_MODULES.get(name, name)}:{name}")
+        parser = resolve_name(f"evolith.cli.{_PARSERS[name]}") if name in _PARSERS else None
+        app.command(cls=parser, short_help=command.__doc__.splitlines()[0])(command)
+    return app
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
-    from evolith.tools import progress
-
+    app = application(set(arguments[:1]).intersection(COMMANDS) or COMMANDS)
     try:
         with progress.shown(), quiet():
             status: int | None = app(arguments or ["--help"], "evolith", standalone_mode=False)

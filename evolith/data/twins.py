@@ -20,6 +20,7 @@ _IDENTIFYING = 3  # columns of many values
 _DRIFTING, _DRIFT_ROWS = 0.8, 10_000  # the correlation of neighbours, among the first rows
 
 _DIMENSIONS, _LARGEST_HUDDLE, _PROBES = 8, 32, 1000
+_FEW_PAIRS = 2_000_000  # are compared in less time than it takes to import a k-d tree
 _ISOLATION = 8  # times as far to the nearest other example as to the farthest in a huddle
 _NEAR_ROW, _NEAR_WINDOW = 0.1, 0.03  # of the table's spread, and of the window's own
 
@@ -107,14 +108,11 @@ def _huddles(x: Floats) -> Indices:
     alone = np.arange(len(x))
     if len(x) <= 2 * _LARGEST_HUDDLE:
         return alone
-    from scipy.spatial import KDTree
-
     places, reach = _places(x)
-    tree = KDTree(places)
 
     def mates(rows: Indices) -> Indices:
         """For each of `rows`, the others of its huddle, and -1 in the remaining places."""
-        distances, neighbours = tree.query(places[rows], _LARGEST_HUDDLE + 1)
+        distances, neighbours = _nearest(places, rows, _LARGEST_HUDDLE + 1)
         inner, outer = distances[:, 1:-1], distances[:, 2:]
         is_edge = (inner > 0) & (inner <= reach[rows, None]) & (outer >= _ISOLATION * inner)
         inside = np.logical_or.accumulate(is_edge[:, ::-1], axis=1)[:, ::-1]
@@ -127,6 +125,18 @@ def _huddles(x: Floats) -> Indices:
     found = mates(alone)
     first = np.minimum(alone, np.where(found < 0, len(x), found).min(axis=1))
     return first[first] if len(np.unique(first)) > _FEW_VALUES else alone
+
+
+def _nearest(places: Floats, rows: Indices, count: int) -> tuple[Floats, Indices]:
+    """For each of `rows`, the distances to the nearest places, and which they are."""
+    if len(rows) * len(places) > _FEW_PAIRS:
+        from scipy.spatial import KDTree
+
+        found: tuple[Floats, Indices] = KDTree(places).query(places[rows], count)
+        return found
+    squares = sum((axis[rows, None] - axis) ** 2 for axis in places.T)
+    neighbours = np.argsort(squares, axis=1)[:, :count]
+    return np.sqrt(np.take_along_axis(np.asarray(squares), neighbours, 1)), neighbours
 
 
 def _places(x: Floats) -> tuple[Floats, Floats]:

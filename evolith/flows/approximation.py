@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from evolith.data.dataset import LARGEST_VALUE, Dataset
 from evolith.errors import InputError
-from evolith.evo.bands import Bands
-from evolith.evo.dwt_pca import DwtPca
 from evolith.flows.measure import Figures, Yardstick
 from evolith.model.design import Design
 from evolith.model.port import Integers
@@ -126,6 +124,9 @@ def paper_quality(reference: Floats, features: Integers) -> Floats:
 
 
 def named_values(name: str, settings: dict[str, Any], codes: Integers) -> Floats:
+    from evolith.evo.bands import Bands  # with SciPy's filters, which are slow to import
+    from evolith.evo.dwt_pca import DwtPca
+
     try:
         if name == "bands":
             return Bands(**settings)(codes)

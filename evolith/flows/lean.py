@@ -2,7 +2,6 @@
 
 from typing import get_args
 
-from evolith.cost.buffer import stored_bits
 from evolith.errors import InputError
 from evolith.model.bounds import Lean
 from evolith.model.design import Design
@@ -19,6 +18,8 @@ def made_lean(design: Design, lean: Lean | None) -> Design:
         raise InputError("--lean does not apply to a design behind a detector")
     trimmed = None
     if lean != "register":
+        from evolith.cost.buffer import stored_bits  # with every estimate
+
         kept = stored_bits(design) or (0,)  # Verilog has no port of no bits
         trimmed = TrimmedPort(words=design.takes.words, samples=design.takes.samples, kept=kept)
     fields = {name: getattr(design, name) for name in Design.model_fields}

@@ -1,20 +1,11 @@
 """Progress on standard error. Silent unless a caller asks for it with `shown`."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
 from time import monotonic
-
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    Progress,
-    TaskProgressColumn,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
 
 _FIRST_LINE_S: float = 10
 _visible = ContextVar("visible", default=False)
@@ -31,7 +22,7 @@ def shown(visible: bool = True) -> Iterator[None]:
 
 def announce(message: str) -> None:
     """Say something that the user must see, whether or not progress is shown."""
-    Console(stderr=True).print(message, markup=False, highlight=False, soft_wrap=True)
+    print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -40,15 +31,23 @@ def task(description: str, total: int | None = None) -> Iterator[Callable[[int],
     if not _visible.get():
         yield lambda steps: None
         return
+    from rich.console import Console  # only work that is long enough to show pays for it
+
     console = Console(stderr=True)
     if not console.is_terminal:
         announce(f"{description} ...")
         with shown(False):
             yield _in_lines(description, total)
         return
-    columns = TextColumn("{task.description:<34}", markup=False), BarColumn(), TaskProgressColumn()
-    clocks = TimeElapsedColumn(), *([TimeRemainingColumn()] if total else [])
-    with shown(False), Progress(*columns, *clocks, console=console, redirect_stdout=False) as bars:
+    from rich import progress as rich
+
+    name = rich.TextColumn("{task.description:<34}", markup=False)
+    columns = name, rich.BarColumn(), rich.TaskProgressColumn(), rich.TimeElapsedColumn()
+    left = [rich.TimeRemainingColumn()] if total else []
+    with (
+        shown(False),
+        rich.Progress(*columns, *left, console=console, redirect_stdout=False) as bars,
+    ):
         bar = bars.add_task(description, total=total)
         yield lambda steps: bars.advance(bar, steps)
         bars.update(bar, total=1, completed=1)

@@ -32,6 +32,15 @@ def test_help_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+@pytest.mark.parametrize("job", ["predict", "score"])
+def test_a_small_table_is_decided_without_a_heavy_library(fitted, job):
+    code = f"""import sys, evolith.cli
+assert not evolith.cli.run(['{job}', 'd.json', 't.csv'])
+evolith.{job}(evolith.load('d.json'), 't.csv')
+print({{'scipy', 'sklearn', 'numba', 'pandas', 'amaranth', 'rich'}} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("\nset()\n")
+
+
 def test_score_finds_the_held_out_part_even_in_a_reordered_file(run, fitted):
     assert (fitted["holdout"]["part"], fitted["holdout"]["examples"]) == ("held-out", 22)
     write("again.csv", [row[::-1] for row in reversed(separable())], "kind,b,a")

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import evolith
-from evolith.cli.application import app
+from evolith.cli.application import application
 from evolith.families import FAMILIES
 from evolith.families.fur import FurFamily
 from evolith.families.gp import GpFamily
@@ -58,7 +58,7 @@ def test_help_loads_no_heavy_library():
 def test_every_command_is_a_function():
     other_names = {"data": "fetch_data", "doctor": "diagnose", "level": "at_level"}
     other_names["report"] = "write_report"
-    for command in app.registered_commands:
+    for command in application().registered_commands:
         name = command.callback.__name__
         assert inspect.isfunction(getattr(evolith, other_names.get(name, name))), name
 
