@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from amaranth.lib import wiring
 
 from evolith.data.names import listed as quoted
-from evolith.data.stimulus import RANDOM_VECTORS, PortShape, Reset, Stimulus, stimulus_for
+from evolith.data.stimulus import RANDOM_VECTORS, PortShape, ResetInput, Stimulus, stimulus_for
 from evolith.errors import InputError
 from evolith.synth import yosys
 from evolith.synth.liberty import read_liberty
@@ -82,7 +82,7 @@ class UserCircuit:
     outputs: dict[str, PortShape]
     clock: str | None  # None if there is no flip-flop, and no idle port with a clock's name
     falling_edge: bool  # in the user's own text
-    reset: Reset | None
+    reset: ResetInput | None
     unoptimised: dict[str, Any]  # with every name and no library cell; flip-flops are as written
     written: dict[str, Any] | None  # a gate-level netlist, with its library cells
 

@@ -25,14 +25,14 @@ _MADE_UP = re.compile(r"(^|\.)\\?\$|\$func\$")  # by Yosys or Amaranth, yet not 
 _FLATTENED = re.compile(r"\$\w+\\(.*?)\.\$")
 
 
-class Cut(NamedTuple):
+class NetCut(NamedTuple):
     source: int  # the named net
     instance: str  # that reads it
 
 
 class CutModule(NamedTuple):
     module: dict[str, Any]  # of one-bit cells, in Yosys's JSON
-    cuts: dict[int, Cut]  # by the net that the instance reads
+    cuts: dict[int, NetCut]  # by the net that the instance reads
 
 
 def synthesize_cut(circuit: UserCircuit, library: GateLibrary) -> CutModule:
@@ -41,12 +41,12 @@ def synthesize_cut(circuit: UserCircuit, library: GateLibrary) -> CutModule:
     named = {bit for _, wire in named_wires(module) for bit in wire["bits"]}
     bits = (bit for wire in module["netnames"].values() for bit in wire["bits"])
     first = 2 + max(map(net_of, bits))
-    readers: dict[Cut, int] = {}
+    readers: dict[NetCut, int] = {}
 
     def read(bit: Bit, instance: str) -> Bit:
         if isinstance(bit, str) or bit not in named:
             return bit
-        return readers.setdefault(Cut(bit, instance), first + len(readers))
+        return readers.setdefault(NetCut(bit, instance), first + len(readers))
 
     cells = {}
     for name, cell in module["cells"].items():
@@ -70,7 +70,7 @@ def synthesize_cut(circuit: UserCircuit, library: GateLibrary) -> CutModule:
     )
     ends = (done["ports"].pop(port)["bits"] if readers else () for port in ports)
     pairs = zip(readers, *ends, strict=True)
-    return CutModule(done, {net: Cut(net_of(bit), cut.instance) for cut, bit, net in pairs})
+    return CutModule(done, {net: NetCut(net_of(bit), cut.instance) for cut, bit, net in pairs})
 
 
 def named_wires(module: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:

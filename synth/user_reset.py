@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evolith.data.stimulus import RESET_CLOCKS, Reset
+from evolith.data.stimulus import RESET_CLOCKS, ResetInput
 from evolith.model.netlist.gates import Netlist
 from evolith.sim.gates import ALL, GateSimulator
 from evolith.synth.enables import EnableLogic
@@ -21,7 +21,7 @@ _WORDS = 4  # of lanes in the trial
 
 def find_reset(
     module: Mapping[str, Any], written: Mapping[str, Any], ports: list[str], named: str | None
-) -> Reset | None:
+) -> ResetInput | None:
     """Of the one-bit inputs `ports`: the one `named`, or one with a usual name, or one that resets
     flip-flops asynchronously in the module as `written`. Of several, the one that resets most.
 
@@ -33,8 +33,8 @@ def find_reset(
     if not (candidates := [named] if named else usual or wired):
         return None
     netlist = EnableLogic(module).netlist
-    by_name = [Reset(port, int(not _ACTIVE_LOW.fullmatch(port))) for port in candidates]
-    others = [Reset(port, 1 - level) for port, level in by_name]
+    by_name = [ResetInput(port, int(not _ACTIVE_LOW.fullmatch(port))) for port in candidates]
+    others = [ResetInput(port, 1 - level) for port, level in by_name]
     reset = max(by_name + others, key=lambda each: _forced(netlist, each))
     if reset in others and reset.port in usual:
         level = "high" if reset.level else "low"
@@ -61,7 +61,7 @@ def _asynchronous_resets(module: Mapping[str, Any]) -> set[int | str]:
     return nets
 
 
-def _forced(netlist: Netlist, reset: Reset) -> int:
+def _forced(netlist: Netlist, reset: ResetInput) -> int:
     """How often a flip-flop has one value in all lanes, from random states and inputs."""
     simulator, rng = GateSimulator(netlist, _WORDS), np.random.default_rng(0)
     states, forced = netlist.flops[:, 1], 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from evolith.campaigns.output_errors import ErrorMeter, OutputErrors
 from evolith.campaigns.recovery import Recovery
-from evolith.data.stimulus import Reset, Stimulus
+from evolith.data.stimulus import ResetInput, Stimulus
 from evolith.model.netlist.faults import Faults
 from evolith.model.netlist.user_netlist import UserNetlist
 from evolith.model.port import Bits, Integers
@@ -25,7 +25,7 @@ class StimulatedCircuit:
     has settled, before the edge that ends its clock.
     """
 
-    def __init__(self, netlist: UserNetlist, stimulus: Stimulus, reset: Reset | None) -> None:
+    def __init__(self, netlist: UserNetlist, stimulus: Stimulus, reset: ResetInput | None) -> None:
         bits, resetting = stimulus.from_power_up(reset)
         clocks = max(map(len, bits.values()), default=stimulus.vectors)
         self.netlist, self.vectors = netlist, clocks - resetting

@@ -24,7 +24,7 @@ class PortShape(NamedTuple):
     signed: bool = False
 
 
-class Reset(NamedTuple):
+class ResetInput(NamedTuple):
     port: str
     level: int  # at which it resets
 
@@ -39,7 +39,7 @@ class Stimulus:
     basis: str  # in words
     is_exhaustive: bool = False
 
-    def from_power_up(self, reset: Reset | None) -> tuple[dict[str, Bits], int]:
+    def from_power_up(self, reset: ResetInput | None) -> tuple[dict[str, Bits], int]:
         """Every input from the first clock on, and how many clocks pass before reset is over.
 
         Unless the file drives the reset, it is held for `RESET_CLOCKS` with the other inputs low.
@@ -62,7 +62,7 @@ def stimulus_for(
     outputs: Collection[str] = (),
     clock: str | None = None,
     falling_edge: bool = False,
-    reset: Reset | None = None,
+    reset: ResetInput | None = None,
 ) -> Stimulus:
     """The user's table or VCD; else every combination of a few bits, or random vectors.
 

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from vcd import VCDWriter
 
-from evolith.data.stimulus import RESET_CLOCKS, PortShape, Reset, stimulus_for
+from evolith.data.stimulus import RESET_CLOCKS, PortShape, ResetInput, stimulus_for
 from evolith.errors import InputError
 
 PORTS = {"a": PortShape(4, signed=True), "wide": PortShape(70)}
-RESET = Reset("rst_n", 0)
+RESET = ResetInput("rst_n", 0)
 
 
 def numbers(stimulus):

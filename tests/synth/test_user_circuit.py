@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evolith
-from evolith.data.stimulus import Reset, Stimulus
+from evolith.data.stimulus import ResetInput, Stimulus
 from evolith.errors import InputError
 from evolith.flows.circuit_energy import run_of
 from evolith.sim.one_run import OneRun
@@ -89,8 +89,8 @@ def check_against_icarus(folder, source, files, parameters="", liberty=None):
 @pytest.mark.parametrize(
     ("file", "clock", "reset", "is_gated"),
     [
-        ("fifo.v", "clock", Reset("reset", 1), True),
-        ("uart.v", "clk", Reset("rst_n", 0), True),
+        ("fifo.v", "clock", ResetInput("reset", 1), True),
+        ("uart.v", "clk", ResetInput("rst_n", 0), True),
         ("detector.v", "tck", None, True),
         ("gates.v", "CK", None, False),
     ],
@@ -155,9 +155,13 @@ def read(folder, text, **options):
 @pytest.mark.parametrize(
     ("ports", "body", "reset"),
     [
-        ("rst_n", "always @(posedge clk) y <= rst_n ? 0 : y + a;", Reset("rst_n", 1)),
+        ("rst_n", "always @(posedge clk) y <= rst_n ? 0 : y + a;", ResetInput("rst_n", 1)),
         ("burst", "always @(posedge clk) y <= burst ? 0 : y + a;", None),
-        ("go", "always @(posedge clk, negedge go) if (!go) y <= 0; else y <= a;", Reset("go", 0)),
+        (
+            "go",
+            "always @(posedge clk, negedge go) if (!go) y <= 0; else y <= a;",
+            ResetInput("go", 0),
+        ),
     ],
 )
 def test_the_flip_flops_decide_on_the_reset(tmp_path, ports, body, reset):
