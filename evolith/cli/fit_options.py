@@ -35,7 +35,7 @@ def parameters() -> dict[str, Parameter]:
 
 
 class GroupedHelp(TyperCommand):
-    """Each option stands under the first family that takes it."""
+    """Each option stands under the first family that takes it, and any that means another thing."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         records = {each.name: each.get_help_record(ctx) for each in self.get_params(ctx)}
@@ -45,13 +45,19 @@ class GroupedHelp(TyperCommand):
             declared = parameters()
             own = [name for name in records if name not in declared]
             formatter.write_dl([records.pop(name) for name in own])
+        told: set[tuple[str, str]] = set()
         for heading, owner in _sections():
-            names = [
-                n for n in owner.declared() if owner is Settings or n not in Settings.declared()
-            ]
-            shared = [flag_of(name) for name in names if name in declared and name not in records]
+            rows, shared = [], []
+            for name, option in owner.declared().items():
+                if name not in declared or (owner is not Settings and name in Settings.declared()):
+                    continue
+                if (name, option.help) in told:
+                    shared.append(flag_of(name))
+                else:
+                    rows.append(records.pop(name, None) or (flag_of(name), _help(option)))
+                    told.add((name, option.help))
             with formatter.section(heading):
-                if rows := [records.pop(name) for name in names if name in records]:
+                if rows:
                     formatter.write_dl(rows)
                 if shared:
                     formatter.write_text(f"Also {', '.join(shared)}.")

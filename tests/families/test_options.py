@@ -55,6 +55,12 @@ def test_help_loads_no_heavy_library():
     assert "--rows" in loaded and not {"numpy", "numba", "amaranth"} & set(loaded)
 
 
+def test_help_gives_each_meaning_of_a_shared_option(capsys):
+    evolith.cli.run(["fit", "--help"])
+    words = " ".join(capsys.readouterr().out.split())
+    assert "--components Principal components" in words and "Your own from --table" in words
+
+
 def test_every_command_is_a_function():
     other_names = {"data": "fetch_data", "doctor": "diagnose", "level": "at_level"}
     other_names["report"] = "write_report"
