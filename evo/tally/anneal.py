@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from evolith.evo.bits import copy
+from evolith.evo.bits import copy, summing
 from evolith.evo.tally.propose import GatePrices, propose_change
 from evolith.evo.tally.terms import POINTS, Levels, Terms, count_gates, evaluate
 from evolith.model.port import Integers
@@ -19,6 +19,7 @@ Scores = NDArray[np.int32]
 _REACH, _MOST_LOG_ODDS = 1023, 100  # how far from zero a score may lie
 _MOVES_A_VISIT = 8
 _HOT, _COLD = 0.8, 0.05  # in gates
+_FACTORS = 32  # in one product
 
 
 class Archive(NamedTuple):
@@ -66,24 +67,38 @@ def sweep(
     terms, starts, scores, tuning = state
     price, sharpness, cards = tuning[0], tuning[1], 1 if classes == 2 else classes
     old, new = np.empty(examples, np.int32), np.empty(examples, np.int32)
-    slopes, rivals, odds = np.empty((examples, 2)), np.empty(examples), np.empty(2 * _REACH + 1)
+    slopes, odds = np.empty((2, examples)), np.empty(2 * _REACH + 1)
+    own, rivals, after = np.empty(examples), np.empty(examples), np.empty(examples)  # odds
     compared = np.zeros((len(x), 1 << bits), np.bool_)
     gates = count_gates(terms, starts, bits, compared)
+
+    reach = min(int(_MOST_LOG_ODDS / sharpness), _REACH)
+    for points in range(-_REACH, _REACH + 1):
+        odds[points + _REACH] = np.exp(sharpness * min(max(points, -reach), reach))
+    behind = np.exp(-sharpness * np.arange(classes) / classes)  # the lower index wins a tie
+    later, earlier = _odds_from_each_class_on(scores, behind, odds), np.zeros(examples)
+    loss = _loss(scores, chances, sharpness, later[0])
+    _look_up(odds, scores[0], 0, own)
 
     for visit in range(number * cards, (number + 1) * cards):
         progress = visit / (sweeps * cards)
         card = 1 if classes == 2 else visit % classes
-        reach = min(int(_MOST_LOG_ODDS / sharpness), _REACH)
-        for points in range(-_REACH, _REACH + 1):
-            odds[points + _REACH] = np.exp(sharpness * min(max(points, -reach), reach))
-        loss = _loss_and_rivals(scores, chances, card, sharpness, odds, rivals)
         score, wanted = scores[card], chances[card]
+        weight, scale = behind[card - 1] if card else 0.0, 1 / behind[card]
+        for example in range(examples):  # `own` is still that of the class before
+            earlier[example] += weight * own[example]
+            rivals[example] = scale * (earlier[example] + later[card + 1, example])
+        _look_up(odds, score, 0, own)
         heat = price * _HOT * (_COLD / _HOT) ** progress
         for _ in range(_MOVES_A_VISIT):
             term = terms[card, _slot(terms[card], rng)]
             before, start = term.copy(), starts[card]
             evaluate(term, x, old)
-            shift = _slopes_without(old, score, wanted, rivals, sharpness, odds, slopes)
+            shift = _mean_of_close_calls(old, own, rivals)
+            for example in range(examples):
+                old[example] = score[example] - old[example]
+            _look_up(odds, old, shift, after)
+            _find_slopes(after, rivals, wanted, sharpness, slopes)
             shift += propose_change(
                 term, x, slopes, GatePrices(bits, price, 2 * heat, compared), rng
             )
@@ -92,14 +107,16 @@ def sweep(
             evaluate(term, x, new)
             extreme = 0
             for example in range(examples):
-                new[example] += score[example] - old[example] + shift
+                new[example] += old[example] + shift
                 extreme = max(extreme, abs(new[example]))
             starts[card] += shift
-            change = _change(score, new, wanted, rivals, sharpness, odds)
+            _look_up(odds, new, 0, after)
+            change = _change(score, new, own, after, rivals, wanted, sharpness)
             new_gates = count_gates(terms, starts, bits, compared)
             welcome = change + price * (new_gates - gates) < -heat * np.log(1 - rng.random())
             if welcome and extreme < 0.7 * reach:  # with room for the sharpness to grow
                 copy(new, score)
+                own, after = after, own
                 loss, gates = loss + change, new_gates
                 size = np.searchsorted(best.limits, gates)
                 if size < len(best.limits) and loss < best.loss[size]:
@@ -132,82 +149,106 @@ def _slot(slots: Terms, rng: np.random.Generator) -> int:
 
 
 @njit(cache=True)
-def _odds(odds: Floats, score: int) -> float:
-    value: float = odds[np.uint32(min(max(score, -_REACH), _REACH) + _REACH)]
-    return value
+def _look_up(odds: Floats, scores: Scores, shift: int, found: Floats) -> None:
+    """On its own, so that the loops that use the odds can work on several examples at once."""
+    for example in range(len(scores)):
+        place = np.uint64(scores[example] + shift + _REACH)
+        if place > 2 * _REACH:
+            place = np.uint64(2 * _REACH * (scores[example] + shift > 0))
+        found[example] = odds[place]
 
 
 @njit(cache=True)
-def _loss_and_rivals(
-    scores: Scores, chances: Floats, card: int, sharpness: float, odds: Floats, rivals: Floats
-) -> float:
-    """The whole loss. Fills `rivals` with the summed odds of the other classes.
-
-    Each class is a fraction of a point behind the one before, since the lower index wins a tie.
-    """
-    rivals.fill(0)
-    loss = 0.0
-    for other in range(len(scores)):
-        lead = (card - other) / len(scores)
-        factor = np.exp(sharpness * lead) if other != card else 0.0
-        for example in range(len(rivals)):
-            loss -= sharpness * chances[other, example] * (scores[other, example] + lead)
-            rivals[example] += factor * _odds(odds, scores[other, example])
-    for example in range(len(rivals)):
-        loss += np.log(rivals[example] + _odds(odds, scores[card, example]))
-    return loss
+def _odds_from_each_class_on(scores: Scores, behind: Floats, odds: Floats) -> Floats:
+    """So that a class finds the summed odds of its rivals without a pass over all of them."""
+    classes, examples = scores.shape
+    sums = np.empty((classes + 1, examples))
+    sums[classes].fill(0)
+    for card in range(classes - 1, -1, -1):
+        own, later, weight = sums[card], sums[card + 1], behind[card]
+        _look_up(odds, scores[card], 0, own)
+        for example in range(examples):
+            own[example] = weight * own[example] + later[example]
+    return sums
 
 
-@njit(cache=True, error_model="numpy")
-def _slopes_without(
-    term: Scores,
-    score: Scores,
-    wanted: Floats,
-    rivals: Floats,
-    sharpness: float,
-    odds: Floats,
-    slopes: Floats,
-) -> int:
-    """The loss's derivatives if a term gives way to its mean over the close calls; that mean."""
+@summing
+def _loss(scores: Scores, chances: Floats, sharpness: float, total_odds: Floats) -> float:
+    """Each class is a fraction of a point behind the one before."""
+    expected = 0.0
+    for card in range(len(scores)):
+        for example in range(len(total_odds)):
+            expected += chances[card, example] * (scores[card, example] - card / len(scores))
+    return _log_of_product(total_odds) - sharpness * expected
+
+
+@summing
+def _mean_of_close_calls(term: Scores, own: Floats, rivals: Floats) -> int:
     weighted = weights = 1e-12
-    for example in range(0, len(score), 4):
-        own = _odds(odds, score[example])
-        closeness = own * rivals[example] / (own + rivals[example]) ** 2
+    for example in range(0, len(term), 4):
+        closeness = own[example] * rivals[example] / (own[example] + rivals[example]) ** 2
         weighted, weights = weighted + closeness * term[example], weights + closeness
-    mean = round(weighted / weights)
-    for example in range(len(score)):
-        own = _odds(odds, score[example] - term[example] + mean)
-        chance = own / (own + rivals[example])
-        slopes[example, 0] = sharpness * (chance - wanted[example])
-        slopes[example, 1] = sharpness * sharpness * chance * (1 - chance)
-    return mean
+    return round(weighted / weights)
 
 
 @njit(cache=True, error_model="numpy")
+def _find_slopes(
+    own: Floats, rivals: Floats, wanted: Floats, sharpness: float, slopes: Floats
+) -> None:
+    """The loss's first and second derivative by each example's score."""
+    for example in range(len(own)):
+        chance = own[example] / (own[example] + rivals[example])
+        slopes[0, example] = sharpness * (chance - wanted[example])
+        slopes[1, example] = sharpness * sharpness * chance * (1 - chance)
+
+
+@summing
 def _change(
-    old: Scores, new: Scores, wanted: Floats, rivals: Floats, sharpness: float, odds: Floats
+    old: Scores,
+    new: Scores,
+    own: Floats,
+    after: Floats,
+    rivals: Floats,
+    wanted: Floats,
+    sharpness: float,
 ) -> float:
-    change, product = 0.0, 1.0  # a product spares a logarithm for each example
+    """Of the loss, if the `old` scores with their `own` odds give way to the `new`."""
+    rise, ratios = 0.0, np.empty(len(old))
     for example in range(len(old)):
-        rest = rivals[example]
-        product *= (rest + _odds(odds, new[example])) / (rest + _odds(odds, old[example]))
-        change -= sharpness * wanted[example] * (new[example] - old[example])
-        if not 1e-100 < product < 1e100:
-            change, product = change + np.log(product), 1.0
-    return float(change + np.log(product))
+        rise += wanted[example] * np.int32(new[example] - old[example])
+        ratios[example] = (rivals[example] + after[example]) / (rivals[example] + own[example])
+    return _log_of_product(ratios) - sharpness * rise
 
 
-@njit(cache=True, error_model="numpy")
+@summing
+def _log_of_product(factors: Floats) -> float:
+    """A product of many spares a logarithm for each, unless it would overflow."""
+    total = 0.0
+    for start in range(0, len(factors), _FACTORS):
+        some, product = factors[start : start + _FACTORS], 1.0
+        for index in range(len(some)):
+            product *= some[index]
+        total += np.log(product) if 1e-200 < product < 1e200 else np.log(some).sum()
+    return total
+
+
+@summing
 def _sharpened(scores: Scores, chances: Floats, sharpness: float, odds: Floats) -> float:
     """One damped Newton step towards the sharpness with the lowest loss."""
+    classes, examples = scores.shape
     slope, curve = 0.0, 1e-9
-    behind = [np.exp(-sharpness * card / len(scores)) for card in range(len(scores))]
-    for example in range(scores.shape[1]):
-        total = mean = square = 0.0
-        for card in range(len(scores)):
-            score = scores[card, example] - card / len(scores)
-            share = _odds(odds, scores[card, example]) * behind[card]
-            total, mean, square = total + share, mean + share * score, square + share * score**2
+    shares, total = np.empty(examples), np.zeros(examples)
+    first, second = np.zeros(examples), np.zeros(examples)  # moments of the scores
+    for card in range(classes):
+        behind = np.exp(-sharpness * card / classes)
+        _look_up(odds, scores[card], 0, shares)
+        for example in range(examples):
+            score, share = scores[card, example] - card / classes, shares[example] * behind
+            total[example] += share
+            first[example] += share * score
+            second[example] += share * score**2
             slope -= chances[card, example] * score
-        slope, curve = slope + mean / total, curve + square / total - (mean / total) ** 2
+    for example in range(examples):
+        mean = first[example] / total[example]
+        slope, curve = slope + mean, curve + second[example] / total[example] - mean**2
     return min(max(sharpness - slope / curve, 0.8 * sharpness, 0.02), 1.25 * sharpness, 8.0)
