@@ -62,6 +62,7 @@ def _boost(committee: Committee, survey: Survey) -> None:
             trials.append(Trial(tree, survey.slots.realise(slot, tree)))
             trials += _finished(refilled(tree, residual), survey.slots, slot)
         committee.seat(slot, *_best(trials, residuals))
+    committee.settle()
 
 
 def _candidates(

@@ -1,11 +1,11 @@
-"""Our voter: a softmax over the trees' outputs, with all weights refitted after every tree."""
+"""Our voter: a softmax over the trees' outputs, whose weights are refitted as trees join."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from evolith.evo.bits import summing
 from evolith.evo.boost.task import BoostTask
 from evolith.evo.boost.trees import Residual
 from evolith.model.port import Integers
@@ -13,6 +13,9 @@ from evolith.model.scaling import Floats
 from evolith.model.stages.boost import Boost, Tree, Votes
 
 _SWEEPS = 3
+# So few weights are all refitted after each tree. More wait until the trees have grown by a share,
+# or the time would grow with the cube of the classes.
+_FEW_WEIGHTS, _GROWTH = 128, 1.3
 
 
 class Committee:
@@ -26,26 +29,28 @@ class Committee:
         self.votes[-1] = True
         self.weights = np.zeros((slots + 1, classes))
         self.odds = np.ones((classes, len(task.y)))
+        self._seated = self._refitted = 0  # trees: so far, and at the last refit
         self._refit([-1])
 
     def residuals(self, without: int | None = None) -> list[Residual]:
         """For each class; with two classes, for the second alone. A slot may be left out."""
         odds = self.odds if without is None else self._odds_without(without)
-        chances = odds / odds.sum(axis=0)
-        return [
-            Residual(
-                self.importance * ((self.task.y == label) - chances[label]),
-                self.importance * chances[label] * (1 - chances[label]),
-                self.ridge,
-            )
-            for label in range(len(chances) == 2, len(chances))
-        ]
+        pulls, masses = _slopes(odds, self.task.y, self.importance)
+        return [Residual(*each, self.ridge) for each in zip(pulls, masses, strict=True)]
 
     def seat(self, slot: int, tree: Tree, votes: Votes) -> None:
         """Count a tree by the outputs that it really gives. A constant one keeps no weight."""
         self.trees[slot], self.votes[slot] = tree, votes
         self._refit([slot] * _varies(votes))
-        self.refit()
+        self._seated += 1
+        scores = 1 if len(self.odds) == 2 else len(self.odds)
+        if self._seated * scores <= _FEW_WEIGHTS or self._seated >= _GROWTH * self._refitted:
+            self.refit()
+
+    def settle(self) -> None:
+        """After the last tree."""
+        if self._refitted < self._seated:
+            self.refit()
 
     def swap(self, slot: int, tree: Tree, votes: Votes) -> None:
         """Put a tree in another's place, and fit only its own weight."""
@@ -59,6 +64,7 @@ class Committee:
     def refit(self) -> None:
         varying = np.ptp(self.votes.view(np.uint8), axis=1)
         self._refit([-1, *np.flatnonzero(varying)] * _SWEEPS)
+        self._refitted = self._seated
 
     def loss(self) -> float:
         """What the weights minimise: the log loss and the ridge."""
@@ -99,7 +105,7 @@ def gain(votes: Votes, residuals: Sequence[Residual]) -> float:
     return sum(_gain(votes, *residual) for residual in residuals)
 
 
-@njit(cache=True)
+@summing
 def _gain(votes: Votes, pull: Floats, mass: Floats, ridge: float) -> float:
     low_pull = low_mass = high_pull = high_mass = 0.0
     for example in range(len(votes)):
@@ -112,7 +118,30 @@ def _gain(votes: Votes, pull: Floats, mass: Floats, ridge: float) -> float:
     return apart - (low_pull + high_pull) ** 2 / (low_mass + high_mass + ridge)
 
 
-@njit(cache=True)
+@summing
+def _slopes(odds: Floats, y: Integers, importance: Floats) -> tuple[Floats, Floats]:
+    first, total = int(len(odds) == 2), _total(odds)
+    pulls, masses = np.empty_like(odds[first:]), np.empty_like(odds[first:])
+    for row in range(len(pulls)):
+        own, pull, mass = odds[first + row], pulls[row], masses[row]
+        for example in range(len(y)):
+            chance = own[example] / total[example]
+            pull[example] = importance[example] * ((y[example] == first + row) - chance)
+            mass[example] = importance[example] * chance * (1 - chance)
+    return pulls, masses
+
+
+@summing
+def _total(odds: Floats) -> Floats:
+    """Numba's own sum along an axis is several times slower."""
+    total = np.zeros(odds.shape[1])
+    for label in range(len(odds)):
+        for example in range(len(total)):
+            total[example] += odds[label, example]
+    return total
+
+
+@summing
 def _descend(
     order: Integers,
     votes: NDArray[np.bool_],
@@ -126,24 +155,25 @@ def _descend(
 
     The bias moves along, so that a tree that rarely changes its vote converges as fast as any.
     """
-    total = odds.sum(axis=0)
     for voter in order:
+        total, sides = _total(odds), votes[voter].astype(np.float64)
         for label in range(len(odds) == 2, len(odds)):
-            pull, mass = np.zeros(2), np.full(2, 1e-9)
+            own, pull, high_pull, mass, high_mass = odds[label], 0.0, 0.0, 2e-9, 1e-9
             for example in range(len(y)):
-                chance, side = odds[label, example] / total[example], int(votes[voter, example])
-                pull[side] += importance[example] * ((y[example] == label) - chance)
-                mass[side] += importance[example] * chance * (1 - chance)
-            lean, step = (mass[1] - mass[0]) / mass.sum(), 0.0
+                chance = own[example] / total[example]
+                slope = importance[example] * ((y[example] == label) - chance)
+                curve = importance[example] * chance * (1 - chance)
+                pull, high_pull = pull + slope, high_pull + sides[example] * slope
+                mass, high_mass = mass + curve, high_mass + sides[example] * curve
+            lean, step = 2 * high_mass / mass - 1, 0.0
             if voter >= 0:
-                slope = pull[1] - pull[0] - lean * pull.sum() - ridge * weights[voter, label]
-                step = min(max(slope / (mass.sum() * (1 - lean**2) + ridge), -1.0), 1.0)
-            shift = min(max(pull.sum() / mass.sum(), -1.0), 1.0) - lean * step
+                slope = 2 * high_pull - pull - lean * pull - ridge * weights[voter, label]
+                step = min(max(slope / (mass * (1 - lean**2) + ridge), -1.0), 1.0)
+            shift = min(max(pull / mass, -1.0), 1.0) - lean * step
             weights[voter, label] += step
             weights[-1, label] += shift
-            factors = np.exp(np.array([shift - step, shift + step]))
+            low, high = np.exp(shift - step), np.exp(shift + step)
             for example in range(len(y)):
-                before = odds[label, example]
-                odds[label, example] *= factors[int(votes[voter, example])]
-                total[example] += odds[label, example] - before
-        total = odds.sum(axis=0)
+                before = own[example]
+                own[example] = after = before * (high if sides[example] else low)
+                total[example] += after - before

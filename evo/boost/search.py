@@ -12,7 +12,6 @@ from evolith.evo.boost.committee import Committee, gain
 from evolith.evo.boost.task import BoostTask
 from evolith.evo.boost.trees import Residual, full_tree
 from evolith.evo.jitter import jittered
-from evolith.model.scaling import Floats
 from evolith.model.stages.boost import Boost
 from evolith.model.training import Checkpoint
 from evolith.tools import progress
@@ -55,8 +54,10 @@ def rounds(task: BoostTask, recipe: BoostRecipe) -> Iterator[Committee]:
     for slot in task.slots():
         residuals = committee.residuals()
         trees = [full_tree(task, residual, anything) for residual in most_wrong(residuals)]
-        best = max(trees, key=lambda tree: gain(tree.votes(task.x), residuals))
-        committee.seat(slot, best, best.votes(task.x))
+        voted = [(tree, tree.votes(task.x)) for tree in trees]
+        committee.seat(slot, *max(voted, key=lambda each: gain(each[1], residuals)))
+        if slot == len(task.array.trees) - 1:
+            committee.settle()
         yield committee
 
 
@@ -96,9 +97,12 @@ def _trial(task: BoostTask, trial: tuple[BoostRecipe, Split]) -> list[tuple[floa
     recipe, (train, test, _) = trial
     importance = task.class_weights[task.y]
     signs, log = np.ones((len(task.y), len(task.array.trees) + 1)), []
+    weights, logits = np.zeros((1, 1)), np.zeros((len(task.y), task.array.classes))
     for slot, committee in enumerate(rounds(task.subset(train), recipe)):
         signs[:, slot] = np.where(committee.trees[slot].votes(task.x), 1, -1)
-        logits: Floats = np.einsum("et,tc->ec", signs, committee.weights)  # BLAS varies by thread
+        steps, weights = committee.weights - weights, committee.weights.copy()
+        moved = steps.any(axis=1)
+        logits += np.einsum("et,tc->ec", signs[:, moved], steps[moved])  # BLAS varies by thread
         right = logits.argmax(axis=1) == task.y
         losses = np.logaddexp.reduce(logits[test], axis=1) - logits[test, task.y[test]]
         training, validation = (np.average(right[r], weights=importance[r]) for r in (train, test))

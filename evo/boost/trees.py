@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from evolith.evo.bits import add_pair
 from evolith.evo.boost.task import BoostTask
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
@@ -110,7 +111,7 @@ def _best(gains: Floats) -> tuple[int, int]:
     return column, first + (gap - 1) // 2
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _gains(
     rungs: NDArray[np.uint8],
     columns: Flags,
@@ -121,22 +122,24 @@ def _gains(
     ridge: float,
 ) -> Floats:
     """The Newton gain of each split, as leaves × columns × rungs."""
-    steps = int(rungs.max()) + 1
+    top, every = np.uint8(0), rungs.reshape(-1)
+    for index in range(len(every)):  # `max` would look at one at a time
+        top = max(top, every[index])
+    steps = int(top) + 1
     gains = np.zeros((leaves, len(rungs), steps))
     sums = np.empty((leaves, steps, 2))
     for column in range(len(rungs)):
         if not columns[column]:
             gains[:, column] = -np.inf
             continue
-        sums[:] = 0
+        sums.fill(0)
         for example in range(len(leaf)):
-            sums[leaf[example], rungs[column, example], 0] += pull[example]
-            sums[leaf[example], rungs[column, example], 1] += mass[example]
+            add_pair(sums, (leaf[example], rungs[column, example]), pull[example], mass[example])
         for own in range(leaves):
-            for rung in range(1, steps):
-                sums[own, rung, 0] += sums[own, rung - 1, 0]
-                sums[own, rung, 1] += sums[own, rung - 1, 1]
-            all_pull, all_mass = sums[own, -1, 0], sums[own, -1, 1]
+            all_pull = all_mass = 0.0
+            for rung in range(steps):
+                sums[own, rung, 0] = all_pull = all_pull + sums[own, rung, 0]
+                sums[own, rung, 1] = all_mass = all_mass + sums[own, rung, 1]
             whole = all_pull**2 / (all_mass + ridge)
             for rung in range(steps):
                 low_pull, low_mass = sums[own, rung, 0], sums[own, rung, 1]

@@ -43,6 +43,8 @@ class Ladders:
 
     def rungs(self, x: Integers) -> NDArray[np.uint8]:
         """Columns × examples: a value exceeds a constant just when its rung exceeds that one's."""
+        if 1 << self.word.bits <= MAX_RUNGS:
+            return (x.T - self.word.low).astype(np.uint8, order="C")
         pairs = zip(self.constants, x.T, strict=True)
         return np.array([np.searchsorted(ladder, column) for ladder, column in pairs], np.uint8)
 
