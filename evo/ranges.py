@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.stats import hypergeom
 from sklearn.tree import DecisionTreeClassifier
 
+from evolith.evo.remembered import remembered
 from evolith.model.large_tables import columns_of
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import (
@@ -34,6 +35,7 @@ _PURE, _BY_CHANCE = 0.9, 1e-4  # of the far part of a tail
 _BULK, _ARTEFACT = 0.8, 8  # a quantile of a class's amplitudes, and a multiple of it
 
 
+@remembered
 def table_scaling(
     x: Floats,
     names: Sequence[str],

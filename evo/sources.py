@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from evolith.evo.remembered import remembered
 from evolith.model.port import Integers
 from evolith.model.scaling import FEWEST_EXAMPLES, Floats, row_numbers
 
@@ -23,6 +24,7 @@ def sources_of(x: Floats, subjects: Integers | None) -> Integers:
     return _alike(x, np.unique(numbers, return_index=True)[1])[numbers]
 
 
+@remembered
 def _alike(x: Floats, rows: Integers) -> Integers:
     """Joins those `rows` that agree exactly in half of their many-valued columns, not by chance.
 

@@ -4,8 +4,6 @@ A discrete search fits every quirk of a small table. Fitted to a teacher's proba
 nearby points instead, it can only learn what the teacher found worth learning.
 """
 
-import pickle
-from functools import lru_cache
 from typing import Any, NamedTuple
 from warnings import catch_warnings
 
@@ -20,12 +18,14 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
+from evolith.evo.remembered import remembered
 from evolith.evo.tally.axes import Axes
 from evolith.model.port import Integers, Word
 from evolith.model.scaling import Floats
 
 _MOST_EXAMPLES = 10_000
 _FOLDS = 3
+_TREES, _ROUGH_TREES = 40, 12  # of the forest, which takes most of the time
 _MOST_BENT_COLUMNS = 48
 _SPREAD = 0.4  # of the difference between two examples of a class
 _LEAVES = 8  # of a tree that may teach alone
@@ -48,6 +48,7 @@ class Teacher:
         word: Word,
         seed: int,
         clusters: Integers | None = None,
+        is_rough: bool = False,
     ) -> None:
         """`weights` are the classes'. No cluster of examples is split to validate the blend."""
         classes = len(weights)
@@ -66,7 +67,8 @@ class Teacher:
         folds = _folds(y[kept], None if clusters is None else clusters[kept], seed)
         sample = (sample - self.mean) / self.spread
         with threadpool_limits(1):  # sums must not depend on the number of cores
-            self.blend, unseen = _remembered_blend(pickle.dumps((sample, y[kept], folds, seed)))
+            trees = _ROUGH_TREES if is_rough else _TREES
+            self.blend, unseen = _blend(sample, y[kept], folds, trees, seed)
         self.tree = _better_tree(sample, y[kept], folds, self.priors, unseen, seed)
         is_right = (unseen * self.priors).argmax(axis=1) == y[kept]
         self.validated_accuracy = float(np.average(is_right, weights=self.priors[y[kept]]))
@@ -109,14 +111,9 @@ def _folds(y: Integers, clusters: Integers | None, seed: int) -> list[tuple[Inte
     return [(train, test) for train, test in folds if len(test) and len(np.unique(y[train])) > 1]
 
 
-@lru_cache(maxsize=4)
-def _remembered_blend(arguments: bytes) -> tuple[list[tuple[float, Any]], Floats]:
-    """A race trains tallies of several sizes on each split."""
-    return _blend(*pickle.loads(arguments))
-
-
+@remembered
 def _blend(
-    x: Floats, y: Integers, folds: list[tuple[Integers, Integers]], seed: int
+    x: Floats, y: Integers, folds: list[tuple[Integers, Integers]], trees: int, seed: int
 ) -> tuple[list[tuple[float, Any]], Floats]:
     """Each model with its share in the mixture that best predicts unseen examples, and the
     mixture's chances for each example while it was unseen."""
@@ -125,7 +122,7 @@ def _blend(
         LogisticRegression(C=0.1, max_iter=500),
         LogisticRegression(C=3, max_iter=500),
         make_pipeline(kernel, LogisticRegression(C=100, max_iter=200, tol=1e-3)),
-        RandomForestClassifier(40, max_features=0.5, random_state=seed),
+        RandomForestClassifier(trees, max_features=0.5, random_state=seed),
     ]
     if x.shape[1] <= _MOST_BENT_COLUMNS:
         additive = LogisticRegression(C=0.2, max_iter=200, tol=1e-3)

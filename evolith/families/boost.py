@@ -35,9 +35,10 @@ class BoostFamily(ClassifierFamily):
 
     @classmethod
     def candidates(cls, examples: "Examples", race: Race) -> list[Candidate]:
+        shapes = (3 * examples.scores, 3), (max(16, 4 * examples.scores), 4)
         return [
             Candidate(cls(trees=trees, nodes=nodes, weight_bits=3), fewest_gates=15 * trees)
-            for trees, nodes in ((3 * examples.scores, 3), (max(16, 4 * examples.scores), 4))
+            for trees, nodes in shapes[: 1 if examples.has_many_classes else None]
             if examples.are_vectors
         ]
 

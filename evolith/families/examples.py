@@ -12,6 +12,7 @@ from evolith.data.dataset import Dataset, numbered_columns
 from evolith.data.decisions import CodedRuns
 from evolith.data.objective import Measure, Objective
 from evolith.data.runs import runs_of
+from evolith.data.split import Split, validation_splits
 from evolith.errors import InputError
 from evolith.evo.ranges import WIDER_BITS, ordinary_windows, table_scaling
 from evolith.evo.sources import sources_of
@@ -24,6 +25,8 @@ from evolith.model.scaling import Column, Scaling, are_codes, typical_range
 from evolith.model.stage import Classifier, Stage
 from evolith.model.stages.events import EventClassifier
 from evolith.model.training import Confirmation, Learning
+
+_MANY_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class Examples:
     objective: Objective = None
     among: NDArray[np.bool_] | None = None  # which of the examples given these are
     features: Inputs | None = None  # what `--features` trained
+    is_trial: bool = False  # the design only ranks a candidate in a race, so a rough one will do
 
     def subset(self, rows: Integers) -> "Examples":
         among = self.among
@@ -82,6 +86,11 @@ class Examples:
     @property
     def are_vectors(self) -> bool:
         return bool(self.features) or self.data.x.ndim == 2
+
+    @property
+    def has_many_classes(self) -> bool:
+        """A search's time grows with their square, so then a race must be smaller."""
+        return self.classes >= _MANY_CLASSES
 
     @property
     def are_beats(self) -> bool:
@@ -97,6 +106,10 @@ class Examples:
             and data.beat_at is None
             and 2 * len(runs_of(data).samples) <= len(data)
         )
+
+    def tuning_splits(self, count: int, seed: int) -> list[Split]:
+        """On which a family chooses its own settings."""
+        return validation_splits(self.data, 1 if self.is_trial else count, seed)
 
     def merit(self, validation: float, split: str, rows: Integers | slice = slice(None)) -> "Merit":
         """For a score in `measure`, on the examples `rows`."""

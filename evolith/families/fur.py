@@ -43,12 +43,13 @@ class FurFamily(Evolving, ClassifierFamily):
 
     @classmethod
     def candidates(cls, examples: "Examples", race: Race) -> list[Candidate]:
+        shapes = ((1, 3), (3, 3), (10, 4))[: 1 if examples.has_many_classes else None]
         return [
             Candidate(
                 cls(rows=rows, units=units, generations=race.generations),
                 fewest_gates=3 * rows * examples.classes,
             )
-            for rows, units in ((1, 3), (3, 3), (10, 4))
+            for rows, units in shapes
             if examples.are_vectors
         ]
 

@@ -40,7 +40,8 @@ class TallyFamily(Evolving, ClassifierFamily):
         # Behind features, a budget says little about the classifier's own size.
         budget = None if examples.features else race.gates_to_aim_for
         top = min(budget or 2 * usual_size(examples.classes), largest_size(examples.classes))
-        sizes = dict.fromkeys(max(top >> halvings, 1) for halvings in range(3 if budget else 4))
+        count = 1 if examples.has_many_classes else 3 if budget else 4
+        sizes = dict.fromkeys(max(top >> halvings, 1) for halvings in range(count))
         tally = cls(
             max_luts=race.max_luts if budget else None,
             sensitivity=race.sensitivity,

@@ -13,25 +13,22 @@ from itertools import product
 import numpy as np
 
 from evolith.cost.estimated import estimated
-from evolith.data.comparison import ABOUT_AS_ACCURATE, CLEARLY
-from evolith.data.dataset import Floats
+from evolith.data.comparison import CLEARLY
 from evolith.data.decisions import scores_on
-from evolith.data.split import Split, folds_of, validation_splits
+from evolith.data.split import Split
 from evolith.errors import BudgetError, InputError
 from evolith.families import FAMILIES
 from evolith.families.examples import Examples, Trained
 from evolith.families.family import Candidate
 from evolith.families.settings import Race
-from evolith.families.tally import TallyFamily
-from evolith.families.training.tally import may_rewire, rewired
 from evolith.search import budget
 from evolith.search.entrant import Entrant
+from evolith.search.standings import best_of, finalists, is_as_accurate, still_in
+from evolith.search.trials import final_of, quick, race_folds, race_splits, trained_on, trial_of
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
-_VALIDATED_EXAMPLES = 2500  # at effort 1; more splits than this needs would not change the choice
 _GIANT = 4  # times the area that fills a budget of gates or LUTs
-_FOLDS, _FEW_SUBJECTS = 3, 5  # beside a stream; of so few, each subject is a fold
 
 
 def race(examples: Examples, options: Race) -> Trained:
@@ -39,43 +36,29 @@ def race(examples: Examples, options: Race) -> Trained:
         raise InputError("--paper: name the paper's family with --model")
     candidates = _candidates(examples, options)
     if sure := next((each for each in candidates if each.is_unrivalled), None):
-        return _trained(sure, examples, options)
+        return trained_on(sure, examples, options)
     stream = None
     if not candidates[0].classifier:  # it validates itself, so it is trained just once
         stream = _entrant(
-            candidates[0], _trained(candidates.pop(0), examples, options), examples, options
+            candidates[0], trained_on(candidates.pop(0), examples, options), examples, options
         )
     if stream and (interrupt.requested() or not candidates):
         return stream.first_trial
     weights = np.take(examples.measure.weights, examples.y)
-    splits = _folds(examples, options) if stream else _splits(examples, options)
+    splits = race_folds(examples, options) if stream else race_splits(examples, options)
     entrants = _qualifiers(examples, options, candidates, splits[0], stream)
-    entrants = _still_in(entrants, weights, options)
+    entrants = still_in(entrants, weights, options)
     if stream and not set(entrants) - {stream}:
         return stream.first_trial
     if stream and stream not in entrants:
         entrants.insert(0, stream)
     entrants, splits = _validated(entrants, examples, options, splits)
 
-    pick = _pick(entrants, weights, options)
-    if stream and _is_as_accurate(stream, pick, weights, examples):
+    pick = best_of(entrants, weights, options)
+    if stream and is_as_accurate(stream, pick, weights, examples):
         pick = stream
-    if options.has_budget:
-        entrants = [each for each in entrants if not _is_lucky(each, pick, weights, options)]
-    front = [pick] + [
-        entrant
-        for entrant in entrants
-        if entrant is not pick
-        and (
-            entrant is stream
-            or not any(
-                other.energy_pj < entrant.energy_pj
-                and other.accuracy(weights) >= entrant.accuracy(weights)
-                for other in entrants
-            )
-        )
-    ]
-    train = partial(_final, examples, options, pick.candidate)
+    front = finalists(entrants, pick, stream, weights, options)
+    train = partial(final_of, examples, options, pick.candidate)
     finals = parallel_map(train, front, description="Training the finalists", **options.workers)
     method = re.sub(r"fold \d+ of \d+, ", "", f"{len(splits)} × {splits[0].method}")
     validated = np.flatnonzero(pick.seen)
@@ -86,7 +69,7 @@ def race(examples: Examples, options: Race) -> Trained:
             decided = final.validation_scores[validated].argmax(axis=1)
             score = examples.measure.score(examples.y[validated], decided)
         merit = examples.merit(score, method, validated)
-        repeat = partial(_trained, _quick(entrant.candidate), options=options)
+        repeat = partial(trained_on, quick(entrant.candidate), options=options)
         return replace(
             final,
             merit=merit,
@@ -103,28 +86,6 @@ def race(examples: Examples, options: Race) -> Trained:
     return replace(first, alternatives=tuple(others))
 
 
-def _splits(examples: Examples, options: Race) -> list[Split]:
-    count = options.effort * int(np.clip(_VALIDATED_EXAMPLES * 5 // len(examples.y), 1, 4))
-    everything = np.arange(len(examples.y))
-    return validation_splits(examples.data, count, options.seed) or [
-        Split(everything, everything, "the training examples, too few to split")
-    ]
-
-
-def _folds(examples: Examples, options: Race) -> list[Split]:
-    """Every subject in turn, as a stream is validated. The one with most of each class is first."""
-    data, y = examples.data, examples.y
-    try:
-        folds = folds_of(
-            data, "subjects" if 1 < data.subject_count <= _FEW_SUBJECTS else _FOLDS, options.seed
-        )
-    except InputError:
-        folds = []
-    whole = [fold for fold in folds if len(np.unique(y[fold.train])) == examples.classes]
-    whole.sort(key=lambda fold: -np.bincount(y[fold.test], minlength=examples.classes).min())
-    return whole or _splits(examples, options)
-
-
 def _validated(
     entrants: list[Entrant], examples: Examples, options: Race, splits: list[Split]
 ) -> tuple[list[Entrant], list[Split]]:
@@ -132,7 +93,7 @@ def _validated(
     trials = [
         (r.candidate, split) for r in entrants if r.candidate.classifier for split in splits[1:]
     ]
-    trial, workers = partial(_trial, examples, options, None), options.workers
+    trial, workers = partial(trial_of, examples, options, None), options.workers
     results = iter(parallel_map(trial, trials, description="Validating the best", **workers))
     if interrupt.requested():  # trials that were cut short would mislead
         splits = splits[:1]
@@ -147,11 +108,6 @@ def _validated(
 def _entrant(candidate: Candidate, trial: Trained, examples: Examples, options: Race) -> Entrant:
     estimate = estimated(trial.design(), examples.data, options.energy_table(), options.clock_hz)
     return Entrant(candidate, trial, estimate, *np.zeros((2, len(examples.y))))
-
-
-def _is_as_accurate(stream: Entrant, best: Entrant, weights: Floats, examples: Examples) -> bool:
-    is_near = stream.accuracy(weights) >= best.accuracy(weights) - ABOUT_AS_ACCURATE
-    return is_near or not stream.trails(best, weights, CLEARLY, examples.data.clusters())
 
 
 def _candidates(examples: Examples, options: Race) -> list[Candidate]:
@@ -179,7 +135,7 @@ def _qualifiers(
 ) -> list[Entrant]:
     """Any stream, and the candidates that suit the data and the budget; or else the nearest."""
     results = parallel_map(
-        partial(_trial, examples, options, candidates[0]),
+        partial(trial_of, examples, options, candidates[0]),
         [(candidate, split) for candidate in candidates],
         description="Trying every family",
         **options.workers,
@@ -237,96 +193,9 @@ def _rule_out_giants(entrants: list[Entrant], options: Race) -> None:
                 entrant.found = BudgetError("its estimate is far over the budget")
 
 
-def _still_in(entrants: list[Entrant], weights: Floats, options: Race) -> list[Entrant]:
-    """A candidate stays unless a cheaper one is clearly better, or no worse at half the energy."""
-
-    def beats(other: Entrant, entrant: Entrant) -> bool:
-        no_worse = not other.trails(entrant, weights, 0)
-        return (
-            other.energy_pj < entrant.energy_pj and entrant.trails(other, weights, CLEARLY)
-        ) or (no_worse and 2 * other.energy_pj < entrant.energy_pj and entrant is not entrants[0])
-
-    return [entrant for entrant in entrants if not any(beats(other, entrant) for other in entrants)]
-
-
-def _pick(entrants: list[Entrant], weights: Floats, options: Race) -> Entrant:
-    """The best of many noisy scores is partly luck, so a small lead decides nothing."""
-    fitting = [r for r in entrants if options.share(r.figures()) <= 1] or entrants
-    best = max(fitting, key=lambda entrant: entrant.accuracy(weights))
-    if options.has_budget:  # on a table, the largest tally that fits is usually the best
-        first = fitting[0]
-        is_safer = first.candidate.size and not first.trails(best, weights, CLEARLY)
-        return first if is_safer else best
-    enough = best.accuracy(weights) - ABOUT_AS_ACCURATE
-    close = [r for r in fitting if r.accuracy(weights) >= enough and not r.trails(best, weights, 1)]
-    return min(close, key=lambda entrant: entrant.energy_pj)
-
-
-def _is_lucky(entrant: Entrant, pick: Entrant, weights: Floats, options: Race) -> bool:
-    """A smaller tally only copies the same teacher less closely, so a slight lead will not last.
-    Nor will another family's, over a tally that its final makes better than any trial."""
-    size, own = entrant.candidate.size, pick.candidate.size or 0
-    is_weaker = size < own if size and size != own else own == options.max_gates
-    is_other = not np.array_equal(entrant.right, pick.right)
-    return is_weaker and is_other and entrant.accuracy(weights) >= pick.accuracy(weights)
-
-
 def _record(entrant: Entrant, trained: Trained, examples: Examples, split: Split) -> None:
     if entrant.candidate.classifier or trained.validation_scores is None:
         scores = scores_on(trained.design(), examples.data.subset(split.test))
     else:
         scores = trained.validation_scores[split.test]
     entrant.record(split.test, scores.argmax(axis=1) == examples.y[split.test])
-
-
-def _trial(
-    examples: Examples, options: Race, needed: Candidate | None, trial: tuple[Candidate, Split]
-) -> Trained | InputError:
-    """An error means that the candidate does not suit this data, such as bands on short windows.
-
-    After Ctrl-C only the `needed` candidate still starts.
-    """
-    candidate, split = trial
-    if interrupt.requested() and candidate != needed:
-        return InputError("interrupted before any design was found")
-    try:
-        return _trained(_quick(candidate), examples.subset(split.train), options)
-    except InputError as error:
-        return error
-
-
-def _quick(candidate: Candidate) -> Candidate:
-    return replace(candidate, classifier=candidate.quick or candidate.classifier)
-
-
-def _final(examples: Examples, options: Race, pick: Candidate, entrant: Entrant) -> Trained:
-    """After Ctrl-C a finished trial is better than half a run, unless it must be made to size."""
-    if not entrant.candidate.classifier:
-        return entrant.first_trial
-    size = entrant.candidate.size if options.gates_to_aim_for else None
-    if size or not interrupt.requested():
-        # Under a budget, one that lost only shows the trade-off, so it gets a brief search.
-        is_brief = size and size <= (pick.size or 0) and entrant.candidate is not pick
-        candidate = _quick(entrant.candidate) if is_brief else entrant.candidate
-        sized = candidate.with_common(max_gates=options.max_gates and size)
-        trained = _trained(sized, examples, options)
-        if size and candidate is pick and not isinstance(pick.classifier, TallyFamily):
-            trained = _rewired(trained, entrant, examples, options)
-        if size or not interrupt.requested():
-            return trained
-    return entrant.first_trial
-
-
-def _rewired(trained: Trained, entrant: Entrant, examples: Examples, options: Race) -> Trained:
-    """The tally would have ended as evolved logic, so a design that beat its trials may too."""
-    if len(trained.stages) > 1 or not may_rewire(trained.scaling, options):
-        return trained
-    accuracy = entrant.accuracy(np.take(examples.measure.weights, examples.y))
-    return rewired(trained, examples, options, validated_accuracy=accuracy)
-
-
-def _trained(candidate: Candidate, examples: Examples, options: Race) -> Trained:
-    form, narrow = options.form or "fixed", examples.narrow_word(options)
-    bits = narrow.bits if narrow else options.given.get("input_bits")
-    trained = candidate.with_common(seed=options.seed, form=form, input_bits=bits).train(examples)
-    return replace(trained, form=form, alternatives=()) if candidate.classifier else trained

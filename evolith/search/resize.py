@@ -7,7 +7,7 @@ import numpy as np
 from evolith.data.dataset import Dataset
 from evolith.data.inputs import Data, data_for
 from evolith.data.objective import Measure, Objective
-from evolith.data.split import Split
+from evolith.data.split import Split, validation_splits
 from evolith.data.unseen import Novelty, training_record, training_split
 from evolith.errors import InputError
 from evolith.evo.fur.resize import Scheme, resized
@@ -99,7 +99,8 @@ def resize(
         task = FurTask(
             x=x, y=y, word=fur.word, seed=seed, objective=objective, start=start, **shape
         )
-        stage, learning = family.evolved(task, train, generations, paper=paper, jobs=jobs)
+        splits = [] if paper else validation_splits(train, family.split_count(task), seed)
+        stage, learning = family.evolved(task, splits, generations, paper=paper, jobs=jobs)
     method = f"{fur.rows} to {rows} rows by the {scheme} scheme, then {learning.method}"
     record = _record(design, dataset, learning.replace(method=method), seed)
     # The classes may be weighed anew, and all three scores must be by the same measure.

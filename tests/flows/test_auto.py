@@ -7,7 +7,7 @@ from evolith.families.settings import Race
 from evolith.families.tally import TallyFamily
 from evolith.search.choice import families_asked
 from evolith.search.entrant import Entrant
-from evolith.search.race import _pick
+from evolith.search.standings import best_of
 from tests.support import costing
 
 RNG = np.random.default_rng(0)
@@ -41,13 +41,13 @@ def test_a_budget_that_nothing_meets_is_an_error():
 def test_under_a_budget_only_a_clear_lead_displaces_the_first_candidate():
     first, lucky, better = runner(3, range(20)), runner(2, range(10, 27)), runner(2, range(5))
     budget, weights = Race(max_gates=100), np.ones(400)
-    assert _pick([first, lucky], weights, budget) is first
-    assert _pick([first, lucky, better], weights, budget) is better
+    assert best_of([first, lucky], weights, budget) is first
+    assert best_of([first, lucky, better], weights, budget) is better
 
 
 def test_without_a_budget_the_cheapest_that_is_about_as_accurate_wins():
     best, close, poor = runner(9, range(20)), runner(2, range(5, 26)), runner(1, range(40))
-    assert _pick([best, close, poor], np.ones(400), Race()) is close
+    assert best_of([best, close, poor], np.ones(400), Race()) is close
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from evolith.families.fur import FurFamily
 from evolith.families.references import BandsFamily
 from evolith.families.settings import Race, Settings
 from evolith.families.tally import TallyFamily
-from evolith.search import budget, race
+from evolith.search import budget, standings
 from evolith.search.entrant import Entrant
 from evolith.search.front import on_front, place_of, with_front
 from tests.support import costing
@@ -65,13 +65,15 @@ def test_a_smaller_tally_displaces_the_pick_by_a_clear_lead_or_equal_decisions_o
     large, weights = runner(64, slice(0, 80)), np.ones(400)
     lucky, same, better = (runner(32, slice(*ends)) for ends in ((20, 98), (0, 80), (0, 50)))
     options = Race(max_gates=64)
-    assert race._pick([large, lucky], weights, options) is large
-    assert race._is_lucky(lucky, large, weights, options)
-    assert not race._is_lucky(same, large, weights, options)
+    assert standings.best_of([large, lucky], weights, options) is large
+    assert standings._is_lucky(lucky, large, weights, options)
+    assert not standings._is_lucky(same, large, weights, options)
     other = replace(lucky, candidate=Candidate(FurFamily()))
-    assert race._is_lucky(other, large, weights, options)
-    assert not race._is_lucky(other, large, weights, Race(max_gates=1000))  # which it cannot fill
-    assert race._pick([large, better], weights, options) is better
+    assert standings._is_lucky(other, large, weights, options)
+    assert not standings._is_lucky(
+        other, large, weights, Race(max_gates=1000)
+    )  # which it cannot fill
+    assert standings.best_of([large, better], weights, options) is better
 
 
 def test_a_wrong_estimate_neither_drops_a_design_nor_keeps_one(designs):

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from evolith.data.dataset import Dataset
-from evolith.data.split import Split, validation_splits
 from evolith.errors import InputError
 from evolith.evo.boost import search
 from evolith.evo.boost.centring import centring_shifts, shifted
@@ -19,10 +17,13 @@ from evolith.model.training import Checkpoint, Learning
 
 _PUBLISHED_TREES = {1: 64, 4: 22, 7: 19}  # by nodes
 _VALIDATED_EXAMPLES = 5000  # more splits than this needs would not change the choice
+_MANY_CLASSES = 10
 
 
-def splits_of(data: Dataset, seed: int) -> list[Split]:
-    return validation_splits(data, min(4, 1 + _VALIDATED_EXAMPLES // len(data)), seed)
+def split_count(task: BoostTask) -> int:
+    """To choose a recipe on. Many classes get fewer, since the work grows with their square."""
+    work = len(task.y) * max(1, (task.array.classes // _MANY_CLASSES) ** 2)
+    return min(4, 1 + _VALIDATED_EXAMPLES // work)
 
 
 def train(examples: Examples, options: BoostFamily) -> Trained:
@@ -47,7 +48,8 @@ def train(examples: Examples, options: BoostFamily) -> Trained:
     if options.paper:
         stage = adaboost(task)
     else:
-        recipe, curve, enough = search.validate(task, splits_of(data, options.seed), options.jobs)
+        splits = examples.tuning_splits(split_count(task), options.seed)
+        recipe, curve, enough = search.validate(task, splits, options.jobs)
         if options.form == "fixed":  # spare trees serve only an array that can adapt
             task = replace(task, array=array.replace(trees=array.trees[:enough]))
         stage = search.train(task, recipe)

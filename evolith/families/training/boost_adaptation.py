@@ -7,6 +7,7 @@ import numpy as np
 
 from evolith.boards.c import host
 from evolith.boards.c.trainer import TrainerSource
+from evolith.data.split import validation_splits
 from evolith.evo.boost import adaptive, search
 from evolith.evo.boost.low_memory import Budget, adaboost_in_batches
 from evolith.evo.boost.paper import adaboost
@@ -20,7 +21,7 @@ from evolith.families.adaptation import (
     TrainerSettings,
 )
 from evolith.families.retraining import objective_of
-from evolith.families.training.boost import splits_of
+from evolith.families.training.boost import split_count
 from evolith.flows.coded_examples import CodedExamples
 from evolith.flows.measure import measure_for
 from evolith.flows.under_test import CircuitUnderTest
@@ -43,7 +44,8 @@ class BoostAdaptation(Adaptation):
     def trainers(self, examples: CodedExamples, settings: TrainerSettings) -> dict[str, Trainer]:
         budget, in_c, seed, jobs = settings
         ideal = self._task(examples.rows_of(self.design.features), examples, seed)
-        recipe = search.validate(ideal, splits_of(examples.data, seed), jobs).recipe
+        splits = validation_splits(examples.data, split_count(ideal), seed)
+        recipe = search.validate(ideal, splits, jobs).recipe
 
         def start(device: Device, seed: int) -> tuple[Chip, BoostTask]:
             chip = Chip(device, self.design)

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from evolith.data.dataset import Dataset
 from evolith.data.objective import Measure
-from evolith.data.split import validation_splits
+from evolith.data.split import Split
 from evolith.errors import InputError
 from evolith.evo.chip import Chip
 from evolith.evo.fur.adapt import adapt, adapt_as_published
@@ -39,7 +38,8 @@ def train(examples: Examples, options: FurFamily) -> Trained:
         seed=options.seed,
         objective=examples.objective,
     )
-    stage, learning = evolved(task, data, options.generations, options.paper, options.jobs)
+    splits = [] if options.paper else examples.tuning_splits(split_count(task), options.seed)
+    stage, learning = evolved(task, splits, options.generations, options.paper, options.jobs)
     return Trained(
         scaling=inputs.scaling,
         stages=(*inputs.stages, stage),
@@ -48,14 +48,17 @@ def train(examples: Examples, options: FurFamily) -> Trained:
     )
 
 
+def split_count(task: FurTask) -> int:
+    """To choose a recipe and a stopping point on."""
+    return min(5, 1 + _VALIDATED_EXAMPLES // len(task.y))
+
+
 def evolved(
-    task: FurTask, data: Dataset, generations: int | None, paper: bool, jobs: int
+    task: FurTask, splits: list[Split], generations: int | None, paper: bool, jobs: int
 ) -> tuple[Fur, Learning]:
-    """`data` holds the task's examples, and says how they may be split."""
     if paper:
         result = search_as_published(task, generations)
     else:
-        splits = validation_splits(data, min(5, 1 + _VALIDATED_EXAMPLES // len(data)), task.seed)
         result = search(task, generations, splits, jobs)
     method = "1+4 evolution, as published" if paper else "1+4 evolution on a smooth loss"
     measure = "accuracy" if paper else Measure.of(task.y, task.classes, task.objective).name

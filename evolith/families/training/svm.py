@@ -1,6 +1,5 @@
 """`--model svm`."""
 
-from evolith.data.split import validation_splits
 from evolith.errors import InputError
 from evolith.evo.svm import DEFAULT_SUPPORT_VECTORS, Task, tune_svm
 from evolith.families.examples import Examples, Trained
@@ -37,7 +36,7 @@ def train(examples: Examples, options: SvmFamily) -> Trained:
     data = examples.data
     inputs = examples.vectors(Word(bits=options.input_bits))
     task = task_of(examples, inputs.run(data), inputs.word, options)
-    splits = validation_splits(data, min(5, 1 + _VALIDATED_EXAMPLES // len(data)), options.seed)
+    splits = examples.tuning_splits(min(5, 1 + _VALIDATED_EXAMPLES // len(data)), options.seed)
     tuned = tune_svm(task, splits, options.jobs)
     return Trained(
         scaling=inputs.scaling,

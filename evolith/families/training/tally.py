@@ -1,12 +1,14 @@
 """`--model tally`."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from evolith.errors import InputError
+from evolith.evo.remembered import remembered
 from evolith.evo.tally.search import SizedTally, search
-from evolith.evo.tally.teacher import Teacher
+from evolith.evo.tally.teacher import DistillationSet, Teacher
 from evolith.families.examples import Examples, Inputs, Trained, unlabelled
 from evolith.families.settings import Settings
 from evolith.families.tally import TallyFamily, largest_size, usual_size
@@ -17,6 +19,7 @@ from evolith.tools import progress
 
 _SYNTHESES = 6  # to find the largest tally within the budget
 _LEAST_SWEEPS, _SWEEPS_A_GATE = 300, 10  # for each gate of a class
+_FEWEST_POINTS, _MOST_POINTS, _POINTS_A_CLASS = 6000, 20_000, 2000  # that the teacher labels
 _MOST_REWIRED_GATES, _MOST_REWIRED_INPUTS = 2500, 256
 
 
@@ -34,11 +37,15 @@ def train(examples: Examples, options: TallyFamily) -> Trained:
     classes, x = examples.classes, inputs.run(examples.data)
     budget = None if examples.features else options.gates_to_aim_for
     size = min(options.size or budget or usual_size(classes), largest_size(classes))
-    taught = _teacher(examples, inputs, options).distillation_set(6000 if classes == 2 else 20_000)
+    with progress.task("Training a teacher"):
+        taught = _taught(_point_count(examples), *_lesson(examples, inputs, options))
     rewires = size == budget and may_rewire(inputs.scaling, options)
     # Rewiring gains far more on several classes than a longer search for their tally does.
-    thorough = 0 if rewires and classes > 2 else _SWEEPS_A_GATE * size // classes
+    is_hurried = (rewires and classes > 2) or examples.has_many_classes
+    thorough = 0 if is_hurried else _SWEEPS_A_GATE * size // classes
     sweeps = options.generations or max(_LEAST_SWEEPS, thorough)
+    if examples.is_trial and classes == 2:  # which are annealed from several starts
+        sweeps //= 2
     front = search(taught, inputs.word, size, sweeps=sweeps, seed=options.seed)
     if budget:
         with progress.task("Fitting the budget by synthesis"):
@@ -90,7 +97,8 @@ def rewired(
     from evolith.families.training.rewiring import better_logic  # only a budget needs Yosys
 
     assert options.max_gates
-    teacher = _teacher(examples, Inputs(trained.scaling), options)
+    with progress.task("Training a teacher"):
+        teacher = Teacher(*_lesson(examples, Inputs(trained.scaling), options))
     if validated_accuracy > teacher.validated_accuracy:
         return trained
     logic = better_logic(trained.design(), teacher, options.max_gates, effort, options.seed)
@@ -100,10 +108,25 @@ def rewired(
     return replace(trained, stages=(logic,), learning=learning)
 
 
-def _teacher(examples: Examples, inputs: Inputs, options: Settings) -> Teacher:
+def _lesson(examples: Examples, inputs: Inputs, options: Settings) -> tuple[Any, ...]:
+    """What a `Teacher` is made from."""
     x, weights = inputs.run(examples.data), np.array(examples.measure.weights)
-    with progress.task("Training a teacher"):
-        return Teacher(x, examples.y, weights, inputs.word, options.seed, examples.data.clusters())
+    clusters = examples.data.clusters()
+    return x, examples.y, weights, inputs.word, options.seed, clusters, examples.is_trial
+
+
+def _point_count(examples: Examples) -> int:
+    if examples.classes == 2 or (examples.is_trial and examples.has_many_classes):
+        return _FEWEST_POINTS
+    if examples.is_trial:
+        return min(_POINTS_A_CLASS * examples.classes, _MOST_POINTS)
+    return _MOST_POINTS
+
+
+@remembered
+def _taught(count: int, *lesson: Any) -> DistillationSet:
+    """A race trains tallies of several sizes on each split."""
+    return Teacher(*lesson).distillation_set(count)
 
 
 def _within(front: list[SizedTally], gates: int) -> SizedTally:
