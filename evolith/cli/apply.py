@@ -15,13 +15,15 @@ from evolith.cli.common import (
     print_json,
     print_lines,
 )
-from evolith.cli.front import print_table
+from evolith.cli.front import print_table, print_terms
+from evolith.report.terms import glossed
 from evolith.report.wording import (
     against_trivial,
     caveat_lines,
     class_weights,
     event_lines,
     figure,
+    hours,
     metric_lines,
     percent,
 )
@@ -97,8 +99,8 @@ def print_score(result: "Score") -> None:
     if result.measure != "accuracy":
         lines["accuracy"] += f"; the commonest class has {percent(result.trivial_accuracy)}"
     if result.measure == "weighted accuracy":
-        lines["class weights"] = class_weights(result, result.labels)
-    print_lines(lines)
+        lines["an example's weight"] = class_weights(result, result.labels)
+    print_lines(glossed(lines))
     if result.unaware:
         exact, measure = result.reference.figure if result.reference else None, result.measure
         print("The GP features, beside their reference:")
@@ -110,7 +112,7 @@ def print_score(result: "Score") -> None:
             }
         )
     if events := result.events:
-        print(f"By event, over {events.hours:.3g} hours:")
+        print(f"By event, over {hours(events.hours)}:")
         print_lines(event_lines(events))
 
 
@@ -123,6 +125,7 @@ def _print_beats(result: "Score", beats: "BeatMetrics") -> None:
         print_lines(lines)
     if result.records and len(result.records) > 1:
         print_table("By record:", comparison_rows("record", result.records, result.positive))
+    print_terms("sensitivity, predictivity, F1")
 
 
 def _note(caveats: "Caveats") -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from typer import Exit
 
 from evolith.cli.common import print_json, print_table, ranked_so_far
+from evolith.cli.front import print_terms
 
 if TYPE_CHECKING:
     from evolith.campaigns.circuit_results import CircuitCampaign, CircuitRanking
@@ -84,10 +85,12 @@ def _deliver(
     if isinstance(result, CircuitRanking):
         print(f"{wording.ranking_summary(result)} The worst:")
         print_table(wording.ranking_table(result.ranked[:_SHOWN], wording.shown_ports(result)[:1]))
+        print_terms(wording.notes(result), wording.ranking_summary(result), "feeds")
     else:
         for caption, rows in wording.campaign_tables(result).items():
             print(f"{caption}:")
             print_table(rows)
+        print_terms(wording.notes(result), wording.campaign_tables(result))
     if output:
         print(f"Wrote {output / 'report.html'}. Every net is in gates.v beside it, by its name.")
     else:

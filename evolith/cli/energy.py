@@ -30,6 +30,7 @@ from evolith.cli.common import (
 )
 from evolith.cli.msp430 import TrainerColumns, TrainerExamples, print_cycles, trainer_budget
 from evolith.report import wording
+from evolith.report.terms import glossed
 
 if TYPE_CHECKING:
     from evolith.flows.circuit_energy import CircuitEnergy
@@ -145,7 +146,7 @@ def energy(
         print(f"{stopped} in all if you stop the clock while `idle` is high.")
     print(f"{wording.joules(result.energy_pj)} a decision{' in the classifier' if split else ''}:")
     parts = {name: wording.joules(part) for name, part in wording.energy_parts(result).items()}
-    print_lines(parts | wording.circuit_lines(result))
+    print_lines(glossed(parts | wording.circuit_lines(result)))
     print(wording.energy_conditions(result))
 
 
@@ -155,5 +156,5 @@ def _print_own(result: "CircuitEnergy", as_json: bool) -> None:
         return
     print(f"{wording.joules(result.energy_pj)} a vector in {result.top}:")
     parts = {name: wording.joules(part) for name, part in wording.energy_parts(result).items()}
-    print_lines(parts | wording.size_lines(result))
+    print_lines(glossed(parts | wording.size_lines(result)))
     print(wording.own_circuit_conditions(result))

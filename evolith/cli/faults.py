@@ -34,6 +34,7 @@ from evolith.cli.common import (
     ranked_so_far,
     refuse_given,
 )
+from evolith.cli.front import print_terms
 from evolith.cli.hardening import Harden
 from evolith.errors import InputError
 from evolith.families.option import fraction_of
@@ -150,6 +151,7 @@ def faults(
     from evolith.campaigns import campaign, critical
     from evolith.data.inputs import TableFile, load
     from evolith.flows.hardening import circuit_under_test
+    from evolith.report import fault_ranking
     from evolith.report import faults as report
     from evolith.report.plot import plot_kind
     from evolith.tools import parallel
@@ -181,7 +183,7 @@ def faults(
         with parallel.cluster(cluster):
             ranking, output = ranked_so_far(partial(rank, loaded, table, **common), output)
         if output:
-            report.write_ranking(ranking, output)
+            fault_ranking.write_ranking(ranking, output, design.stem, loaded)
         _print_ranking(ranking, output, as_json)
         raise Exit(130 if ranking.interrupted else 0)
     common |= given
@@ -197,7 +199,7 @@ def faults(
             **common,
         )
     if output:
-        report.write_campaign(result, output, design.stem, plot=plot)
+        report.write_campaign(result, output, design.stem, plot=plot, design=loaded)
     elif plot:
         report.write_plot(result, plot)
     return print_json(result.as_dict()) if as_json else _print_campaign(result, output, plot)
@@ -240,6 +242,7 @@ def _print_campaign(result: "Campaign", output: Path | None, plot: Path | None) 
     if lines := report.array_lines(result):
         print("The array, with the paper's trainer:")
         print_lines(lines)
+    print_terms("stuck nets", report.notes(result), lines)
     if output:
         print(f"Wrote {output / 'report.html'}, and each chip's files beside it.")
     elif not plot:
@@ -247,16 +250,16 @@ def _print_campaign(result: "Campaign", output: Path | None, plot: Path | None) 
 
 
 def _print_ranking(ranking: "Ranking", output: Path | None, as_json: bool) -> None:
-    from evolith.report import faults as report
+    from evolith.report import fault_ranking as report
 
     if as_json:
         fields = {key: value for key, value in vars(ranking).items() if key != "netlist"}
         print_json(asdict(fields.pop("conditions")) | fields)
         return
     print(*report.ranking_notes(ranking), sep="\n")
-    print(
-        f"Of {len(ranking.ranked):,} single {ranking.kind}, "
-        f"{ranking.harmless:,} change no decision. The worst:"
-    )
-    print_table(report.ranking_table(ranking, _SHOWN))
+    print(f"{report.ranking_summary(ranking)} The worst:")
+    print_table(worst := report.ranking_table(ranking, _SHOWN))
+    print_terms(ranking.kind, report.ranking_notes(ranking), worst[0])
     print(report.where_nets_are(output))
+    if output:
+        print(f"Wrote {output / 'report.html'}.")

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from evolith.cli.common import DesignPath, Json, print_json
+from evolith.cli.common import DesignPath, Json, print_json, print_lines
 from evolith.errors import InputError
+from evolith.report.terms import FAULTS, FIGURES, terms_in
 from evolith.report.wording import confirmation
 
 if TYPE_CHECKING:
@@ -66,3 +67,10 @@ def print_table(caption: str, table: list[list[str]]) -> None:
     print(caption)
     for row in table:
         print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_terms(*said: object) -> None:
+    """The meanings of the measures and the terms of faults that stand in what was printed."""
+    if terms := terms_in(str(said), FIGURES | FAULTS):
+        print("Terms:")
+        print_lines(terms)

@@ -22,7 +22,7 @@ from evolith.cli.common import (
 from evolith.report import wording
 
 if TYPE_CHECKING:
-    from evolith.report.design import Findings
+    from evolith.report.summary import Findings
 
 
 def demo(
@@ -90,13 +90,15 @@ def _summarise(findings: "Findings", page: Path, as_json: bool) -> None:
 
     score = findings.score
     own = f"{wording.figure(score.figure, score.measure)} on {score.basis()}"
-    lines = {score.measure: own, "trivial": wording.against_trivial(score)}
+    lines = {score.measure: own, "for comparison": wording.against_trivial(score)}
     if other := findings.baseline:
-        lines["baseline"] = f"{wording.figure(other.figure, other.measure)} by logistic regression"
+        lines["baseline"] = (
+            f"{wording.figure(other.figure, other.measure)} by a logistic regression in software"
+        )
     if findings.cross_validation:
         lines["folds"] = " ".join(headline(findings.cross_validation))
     if check := findings.verification:
-        lines["verify"] = wording.verdict(check)
+        lines["verified"] = wording.verdict(check)
     if cost := findings.energy:
         if cost.sample_rate_hz:
             counted = ", with the window buffer" if cost.buffer else ""

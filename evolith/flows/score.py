@@ -25,6 +25,7 @@ from evolith.flows.measure import Figures, Yardstick
 from evolith.model.bounds import Lean
 from evolith.model.design import Design
 from evolith.model.port import Integers
+from evolith.model.wording import split_in_words
 
 MISSED = "(missed)"  # the label of a window whose beat was not found
 _STRETCHES = 10
@@ -114,13 +115,13 @@ class Score(Figures, Caveats):
         whose = f" of {', '.join(self.records or self.groups)}" if self.groups else ""
         what = "beats" if self.beats else "examples"
         return {
-            "held-out": f"{self.examples} held-out {what} ({self.split})",
-            "new": f"all {self.examples} {what} given{whose} (not the data set of the fit)",
-            "unknown": f"all {self.examples} {what} given; the design does not record whether "
+            "held-out": f"{self.examples:,} held-out {what} ({split_in_words(self.split or '')})",
+            "new": f"all {self.examples:,} {what} given{whose} (not the data set of the fit)",
+            "unknown": f"all {self.examples:,} {what} given; the design does not record whether "
             "its training saw them",
-            "partly seen": f"all {self.examples} {what} given; they include about "
+            "partly seen": f"all {self.examples:,} {what} given; they include about "
             f"{100 * self.overlap:.0f} % of the training examples, so these figures may flatter",
-            "training": f"the {self.examples} training {what}; there is no held-out part, "
+            "training": f"the {self.examples:,} training {what}; there is no held-out part, "
             "so these figures flatter",
         }[self.part]
 

@@ -11,10 +11,12 @@ from evolith.model.bounds import Form, Lean
 from evolith.model.detector import FramingDetector
 from evolith.model.frozen import Frozen, first_problem
 from evolith.model.port import Integers, Port
-from evolith.model.scaling import Column, Scaling
+from evolith.model.quantity import Quantity
+from evolith.model.scaling import Scaling
 from evolith.model.stage import Classifier, Register, Stages
 from evolith.model.stages.events import EventClassifier
 from evolith.model.training import Framing, TableLayout, Training
+from evolith.model.wording import class_name
 
 FORMAT_VERSION = 2
 MAX_STAGES = 64
@@ -167,8 +169,10 @@ class Design(Frozen):
         return self.replace(stages=stages)
 
     def summary(self) -> str:
-        stages = " → ".join(stage.summary() for stage in self.stages)
-        return f"{stages}; {self.form} form" + ", behind a detector" * bool(self.detector)
+        stages = ", then ".join(stage.summary() for stage in self.stages)
+        values = "wired in" if self.form == "fixed" else "in registers"
+        behind = ", behind a detector" * bool(self.detector)
+        return f"{stages}{behind}; {self.form} form (trained values {values})"
 
     def excluded(self, *, buffered: bool = False) -> list[str]:
         """The work that happens outside the circuit, and so outside every figure about it.
@@ -193,11 +197,25 @@ class Design(Frozen):
         medians = {column.name: column.missing for column in self.scaling.columns}
         return medians | dict.fromkeys(self.table.indicators(), 0.0)
 
+    def quantities(self) -> list[list[Quantity]]:
+        """For each stage, what the words that it takes stand for."""
+        taken = [self._described(self.scaling)]
+        for stage in self.stages[:-1]:
+            taken.append(stage.measures(taken[-1], list(map(class_name, self.labels))))
+        return taken
+
+    def _described(self, scaling: Scaling) -> list[Quantity]:
+        rate_hz, units = (self.framing.rate_hz, self.framing.units) if self.framing else (None, ())
+        return [
+            Quantity(**column.model_dump(), unit=units[n] if units else "", rate_hz=rate_hz)
+            for n, column in enumerate(scaling.columns)
+        ]
+
     def explain(self) -> list[str]:
-        lines, inputs = self.detector.explain() if self.detector else [], self.scaling.columns
-        for stage in self.stages:
-            lines += stage.explain(inputs, self.labels)
-            inputs = tuple(Column(name=f"feature {n}") for n in range(len(stage.gives.words)))
+        detector, labels = self.detector, list(map(class_name, self.labels))
+        lines = detector.explain(self._described(detector.scaling)) if detector else []
+        for stage, inputs in zip(self.stages, self.quantities(), strict=True):
+            lines += stage.explain(inputs, labels)
         point = self.training and self.training.operating_point
         return lines + (point.in_words() if point else [])
 

@@ -1,15 +1,18 @@
 """The detector that places a framed design's windows in a raw stream."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from evolith.model.frozen import Frozen
 from evolith.model.port import MAX_SAMPLES, Integers, Port
+from evolith.model.quantity import Quantity
 from evolith.model.scaling import Scaling
 from evolith.model.stages.events import FIRED
 from evolith.model.stages.stream import StateMachine
 from evolith.model.training import Framing
+from evolith.model.wording import time_in_words
 
 
 class FramingDetector(Frozen):
@@ -32,10 +35,11 @@ class FramingDetector(Frozen):
         """The samples of a run at which it takes events to have happened."""
         return self.machine.where_raised(codes)[0] - self.delay_samples
 
-    def explain(self) -> list[str]:
+    def explain(self, inputs: Sequence[Quantity]) -> list[str]:
+        delay = time_in_words(self.delay_samples, inputs[0].rate_hz)
         return [
-            f"a detector triggers about {self.delay_samples} samples after each beat:",
-            *(f"  {line}" for line in self.machine.explain(self.scaling.columns, ["trigger"])),
+            f"a detector triggers about {delay} after each beat:",
+            *(f"  {line}" for line in self.machine.explain(inputs, ["trigger"])),
             "and from the window around that beat:",
         ]
 

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from evolith.model.frozen import Frozen
+from evolith.model.wording import split_in_words
 
 _COARSE = 0.02  # more than was asked, beyond which the user is told why
 
@@ -42,7 +43,7 @@ class OperatingPoint(Frozen):
             told = (f"a {name} of {100 * v:.1f} %" for name, v in figures.items() if v is not None)
             lines.append(
                 f"The threshold is set for a {self.asked} of {100 * self.share:g} %. "
-                f"On {self.basis} it gives {' and '.join(told)}."
+                f"On {split_in_words(self.basis)} it gives {' and '.join(told)}."
             )
             excess = (figures[self.asked] or 0) - self.share
             if excess > _COARSE:

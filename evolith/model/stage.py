@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 from evolith.model.bounds import Form
 from evolith.model.frozen import Frozen
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 
 if TYPE_CHECKING:  # a graph is itself a stage, so both of these import this module
     from evolith.model.graph.graph import Graph
@@ -121,9 +121,16 @@ class Stage(Frozen):
     def summary(self) -> str:
         """What this stage is, in a few words."""
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
-        """What this stage computes, a line at a time, in the user's names and units."""
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        """What this stage computes, a line at a time, in the user's names and units.
+
+        A line that begins with two spaces belongs to the one above it.
+        """
         return []
+
+    def measures(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[Quantity]:
+        """What each word that it gives stands for, named as `explain` names it."""
+        return [Quantity.feature(f"feature {n}", inputs) for n in range(len(self.gives.words))]
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
         """Inputs at which a slightly wrong circuit would show, built from `typical` ones."""
@@ -234,12 +241,12 @@ class Voting(Classifier):
         return self.lower_voter(builder, self.lower_votes(builder, inputs))
 
 
-def comparison_in_words(column: Column, constant: int, *, greater: bool) -> str:
+def comparison_in_words(column: Quantity, constant: int, *, greater: bool) -> str:
     """`code > constant`, or its opposite, in the column's own units."""
     boundary = column.boundary_above(constant)
     # Enough digits to tell neighbouring codes apart, however large the offset.
     digits = max(3, 2 + len(str(int(abs(boundary) * column.gain))))
-    return f"{column.name} {'≥' if greater else '<'} {boundary:.{digits}g}"
+    return f"{column.name} {'≥' if greater else '<'} {column.amount(boundary, digits)}"
 
 
 def _parse_stage(value: Any) -> Any:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from evolith.data.dataset import Dataset, Floats
 from evolith.data.unseen import Novelty
 from evolith.model.design import Design
+from evolith.model.wording import class_name
 from evolith.report import sketch
 from evolith.report.page import Section
 from evolith.report.plot import (
@@ -50,7 +51,11 @@ class _Panel(NamedTuple):
 def section(design: Design, scored: Novelty) -> Section | None:
     if not (shown := stretches(design, scored)):
         return None
-    picture = plot("Signal, score and decisions", drawing(design, scored.data, shown))
+    seen = (
+        "From the top: the inputs, the circuit's score in its own counts, the true label and the "
+        "circuit's decision. It is right wherever the last two agree."
+    )
+    picture = plot("Signal, score and decisions", drawing(design, scored.data, shown), seen)
     return Section("Signal, score and decisions", [_caption(design, scored, shown), picture])
 
 
@@ -62,7 +67,7 @@ def _caption(design: Design, scored: Novelty, shown: list[Stretch]) -> str:
     data = scored.data
     unit = "s" if data.rate_hz else "samples"
     first, *others = (
-        f"{each.name} from {each.times[0]:,.{_digits(each)}f} to "
+        f"{each.name!r} from {each.times[0]:,.{_digits(each)}f} to "
         f"{each.times[-1]:,.{_digits(each)}f} {unit}"
         for each in shown
     )
@@ -109,12 +114,16 @@ def _panels(design: Design, shown: list[Stretch]) -> list[_Panel]:
     features = [each.features for each in shown if each.features is not None]
     if not features:
         return [
-            _Panel(f"score of\n{short(label, 16)}", [each.scores[:, number] for each in shown])
+            _Panel(
+                f"score of\n{short(class_name(label), 16)}",
+                [each.scores[:, number] for each in shown],
+            )
             for number, label in enumerate(design.labels[:_MOST_SCORES])
         ]
     panels, tests = [], sketch.integrator_tests(design)
+    names = [each.name.partition(" (from ")[0] for each in design.quantities()[-1]]
     for number in list(tests or range(features[0].shape[1]))[:_MOST_SCORES]:
-        panel = _Panel(f"feature {number}", [each[:, number] for each in features])
+        panel = _Panel(fill(short(names[number], 36), 14), [each[:, number] for each in features])
         if test := tests.get(number):
             levels = [np.full(len(each), test.level) for each in features]
             note = f"above the threshold: {test.above}; below: {test.below}"

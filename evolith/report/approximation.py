@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 
@@ -18,7 +17,7 @@ from evolith.model.design import Design
 from evolith.model.port import Integers
 from evolith.model.scaling import Floats
 from evolith.report.page import Grid, Plot, Section
-from evolith.report.plot import BLUE, GREY, ORANGE, literal, plot, short
+from evolith.report.plot import BLUE, GREY, ORANGE, in_per_cent, literal, plot, short
 from evolith.report.wording import joules, percent
 from evolith.search.gp_sweep import Step, sweep
 from evolith.synth.energy_tables import energy_table
@@ -63,6 +62,7 @@ def _trade_off(steps: Sequence[Step], measure: Measure, trivial: float, *, store
         for step in steps
     ]
     text = (
+        "The circuit's formulas approximate a set of exact but costly features, the reference. "
         "The error-aware classifier was trained on the circuit's features, and the unaware one on "
         f"the reference. Both are given by their {measure.name}, in which always giving one class "
         f"scores {percent(trivial)}. Energies are estimates for the default library."
@@ -70,9 +70,13 @@ def _trade_off(steps: Sequence[Step], measure: Measure, trivial: float, *, store
     if not stored:
         text += " The last row is this design; the others keep its first genes, trained again."
     title = f"{measure.name.capitalize()} against energy"
-    pictures: list[Plot] = [plot(title, partial(_draw_scores, steps, measure, trivial))]
+    seen = "Each point has one more gene. The gap between the curves is what retraining wins back."
+    pictures: list[Plot] = [plot(title, partial(_draw_scores, steps, measure, trivial), seen)]
     if steps[0].comparison.feature_quality is not None:
-        pictures.insert(0, plot("Feature quality against energy", partial(_draw_quality, steps)))
+        seen = "More genes, as numbered, raise the feature quality and cost more energy."
+        pictures.insert(
+            0, plot("Feature quality against energy", partial(_draw_quality, steps), seen)
+        )
     headings = ["genes a feature", "energy", "feature quality", "error-aware", "unaware"]
     return Section("Genes, energy and accuracy", [text, *pictures, Grid([headings, *rows])])
 
@@ -80,7 +84,7 @@ def _trade_off(steps: Sequence[Step], measure: Measure, trivial: float, *, store
 def _curve(axes: Axes, steps: Sequence[Step], values: Sequence[float | None], label: str) -> None:
     axes.plot([step.energy_pj / 1e3 for step in steps], np.array(values, float), "o-", label=label)
     axes.set(xlabel=_ENERGY, ymargin=0.12)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    in_per_cent(axes.yaxis)
 
 
 def _draw_quality(steps: Sequence[Step], axes: Axes) -> None:
@@ -133,5 +137,12 @@ def _boundaries(reference: Floats, features: Integers, y: Integers, positive: st
         "Both sets of features on the reference's first two principal components. The boundaries "
         "are an illustration: they are of SVMs trained on the points shown, not of the circuit."
     )
-    pictures = [plot(title, partial(draw, title, *panel)) for title, panel in panels.items()]
+    captions = (
+        "Each dot is an example, by its exact features. The line divides the classes.",
+        "The same examples, by the circuit's features. The solid line follows their shift.",
+    )
+    pictures = [
+        plot(title, partial(draw, title, *panel), caption)
+        for (title, panel), caption in zip(panels.items(), captions, strict=True)
+    ]
     return Section("How the boundary moves", [text, *pictures])

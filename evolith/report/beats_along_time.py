@@ -38,10 +38,14 @@ def section(design: Design, data: Dataset) -> Section:
     delay_ms = 1000 * (design.events or Triggered(design)).delay_samples / data.rate_hz
     text = (
         "These stretches of the scored data are where the annotated classes are most mixed; the "
-        "circuit's results had no part in the choice. It took each run from its start. It gives "
+        "circuit's results had no part in the choice. The circuit gives "
         f"each beat about {delay_ms:.0f} ms late, and that delay is taken off here."
     )
-    picture = plot("The signal, its annotations and the detections", drawing(design, data))
+    seen = (
+        "Triangles above the signal are the annotations, and those below are the circuit's "
+        "detections. Each pair should agree in time and colour; a mark at the bottom is an error."
+    )
+    picture = plot("The signal, its annotations and the detections", drawing(design, data), seen)
     return Section("Signal and beats", [text, picture])
 
 
@@ -124,7 +128,7 @@ def _draw(design: Design, data: Dataset, stretches: list[_BeatStretch], first: A
         low, reach = stretch.values.min(), np.ptp(stretch.values) or 1
         axes.set(xlim=stretch.times_s[[0, -1]], ylim=(low - 0.32 * reach, low + 1.2 * reach))
         axes.set_ylabel(literal(short(design.columns[0], 16) + unit))
-        axes.set_xlabel(literal(f"seconds into {short(stretch.recording)}"), labelpad=1)
+        axes.set_xlabel(literal(f"time in {short(stretch.recording)!r} (s)"), labelpad=1)
     for code, label in enumerate(design.labels[: len(CLASS_COLOURS)], 1):
         rows[0].scatter([], [], 28, colour[code], marker="^", label=literal(f" {short(label, 16)}"))
     for word, marker in _ERRORS.items():

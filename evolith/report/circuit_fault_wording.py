@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from evolith.campaigns.circuit_results import (
-    CircuitCampaign,
-    CircuitRanking,
-    NetHarm,
-    UpsetHarm,
-)
+from evolith.campaigns.circuit_results import CircuitCampaign, CircuitRanking, NetHarm, UpsetHarm
 from evolith.report.wording import percent
 
 Rows = list[list[str]]
+ON_THE_PAGE = 30  # rows of a ranking
+FIRST_TO_PROTECT = (
+    "The faults on the left do the most harm, so their nets are the first to protect."
+)
+WORST_LISTED = "The worst. All are in ranking.csv, and every net is in gates.v by its name."
 _MOST_PORTS = 3  # that tables and plots show; JSON and CSV have all
 
 
@@ -31,9 +31,9 @@ def notes(result: CircuitCampaign | CircuitRanking) -> list[str]:
     instances = f" ({', '.join(c.protected)})" if c.protected else ""
     protected = f" Of the gates, {percent(c.protected_share)} are protected{instances}."
     return [
-        f"{c.top}, in {c.gates:,} gates ({c.library}) and {c.flip_flops:,} flip-flops by Yosys "
-        f"{c.yosys}.{protected * bool(c.protected_share or c.protected)} {c.exposed_nets:,} nets "
-        f"are exposed, and {c.named_nets:,} of them have your names.",
+        f"{c.top}, in {c.gates:,} gates ({c.library}) and {c.flip_flops:,} flip-flops "
+        f"by Yosys {c.yosys}.{protected * bool(c.protected_share or c.protected)} "
+        f"In all, {c.exposed_nets:,} nets are exposed, and {c.named_nets:,} have your names.",
         f"Stimulus: {result.basis}.",
     ]
 
@@ -62,10 +62,10 @@ def campaign_tables(campaign: CircuitCampaign) -> dict[str, Rows]:
     ]
     several = len(campaign.rates[0].instances) > 1
     over = f"the mean (worst) of {chips(campaign)}" if several else "of one chip"
-    heads = ["rate", "stuck nets"]
+    heads = ["share of nets", "stuck nets"]
     tables = {
         f"Outputs that change, {over}": [
-            [*heads, "vectors", "bits", "chips that show a fault"],
+            [*heads, "vectors changed", "bits changed", "chips that show a fault"],
             *(
                 [
                     *start,
@@ -78,7 +78,7 @@ def campaign_tables(campaign: CircuitCampaign) -> dict[str, Rows]:
         ]
     }
     for port in shown_ports(campaign):
-        tables[f"The error of {port}, {over}"] = [
+        tables[f"The error of {port} in its own counts, {over}"] = [
             [*heads, "mean absolute", "worst case", "mean relative"],
             *(
                 [

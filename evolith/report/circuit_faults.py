@@ -4,16 +4,18 @@ import glob
 import json
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from evolith.campaigns.circuit_results import CircuitCampaign, CircuitRanking, NetHarm
 from evolith.hw.gate_verilog import GateVerilog
 from evolith.report import circuit_fault_wording as wording
+from evolith.report.circuit_fault_wording import FIRST_TO_PROTECT, ON_THE_PAGE, WORST_LISTED
+from evolith.report.fault_plots import draw_chips, rate_axis
 from evolith.report.page import Grid, Section, render
-from evolith.report.plot import BLUE, ORANGE, drawn, literal, plot, plot_kind, short
+from evolith.report.plot import BLUE, ORANGE, drawn, in_per_cent, literal, plot, plot_kind, short
 from evolith.tools.files import AnyPath, replacing
 from evolith.tools.result_folder import ResultFolder
 from evolith.tools.spreadsheet import csv_text
@@ -26,7 +28,7 @@ _MARKS = {
     "ranking.csv": b"^net,fault,changed",
     "rate-*/instance-*.faults.csv": b"^net,level",
 }
-_ON_THE_PAGE = 30  # rows of a ranking
+_ERROR = "How far the port's value, read as a number, lies from the right one."
 
 
 def check_folder(folder: AnyPath, *inputs: AnyPath | None, plot: AnyPath | None = None) -> None:
@@ -64,8 +66,9 @@ def write_circuit_faults(
                 name = f"rate-{each.rate:g}/instance-{number}.faults.csv"
                 files[name] = csv_text([("net", "level"), *chip.faults.items()])
         sections = _campaign_sections(result)
-    sections.insert(0, Section("The circuit", wording.notes(result)))
-    files["report.html"] = render(top, "When gates break", _headlines(result), sections)
+    files["report.html"] = render(
+        top, "When gates break", _headlines(result), sections, _summary(result)
+    )
     target = ResultFolder(Path(folder), "faults", _MARKS)
     inside = target.name_of(plot)
     if plot and inside:
@@ -92,21 +95,50 @@ def _image(result: CircuitResult, path: AnyPath) -> bytes:
 def _headlines(result: CircuitResult) -> list[tuple[str, str]]:
     c = result.conditions
     counts = {"gates": c.gates, "flip-flops": c.flip_flops, "exposed nets": c.exposed_nets}
-    lines = [(f"{count:,}", name) for name, count in (counts | {"vectors": c.vectors}).items()]
+    lines = [(f"{count:,}", name) for name, count in counts.items()]
     if isinstance(result, CircuitRanking):
-        lines.append((wording.share(result.coverage), "fault coverage"))
-    return lines
+        return [*lines, (wording.share(result.coverage), "fault coverage")]
+    worst = max(result.rates, key=lambda each: each.rate)
+    changed = wording.share(fmean(chip.changed for chip in worst.instances))
+    return [
+        *lines,
+        (changed, f"of vectors wrong, at {wording.share(worst.rate)} stuck nets"),
+    ]
+
+
+def _summary(result: CircuitResult) -> dict[str, str]:
+    if isinstance(result, CircuitRanking):
+        done = f"One fault was tried at a time. {wording.ranking_summary(result)}"
+    else:
+        done = (
+            f"At each rate, {wording.chips(result)} ran the vectors. Each chip is a simulated copy "
+            "of the circuit with its own stuck nets."
+        )
+    circuit, stimulus = wording.notes(result)
+    compared = "Outputs are compared with those of the circuit without faults."
+    return {
+        "What was done": f"{done} {compared}",
+        "On what data": stimulus,
+        "What can break": circuit,
+    }
 
 
 def _campaign_sections(campaign: CircuitCampaign) -> list[Section]:
-    plots = {"Outputs that change": partial(_draw_changes, campaign)} | {
-        f"The error of {port}": partial(_draw_error, campaign, port)
+    changes = "The share of vectors with any wrong output, and of all output bits that are wrong."
+    plots = {"Outputs that change": (partial(_draw_changes, campaign), changes)} | {
+        f"The error of {port}": (partial(_draw_error, campaign, port), _ERROR)
         for port in wording.shown_ports(campaign)
     }
     tables = wording.campaign_tables(campaign).items()
     return [
-        Section(title, [plot(f"{title}, against the stuck nets", draw), f"{caption}:", Grid(rows)])
-        for (title, draw), (caption, rows) in zip(plots.items(), tables, strict=True)
+        Section(
+            title,
+            [
+                plot(f"{title}, against the stuck nets", draw, f"{seen} Lower is better."),
+                Grid(rows, f"{caption}."),
+            ],
+        )
+        for (title, (draw, seen)), (caption, rows) in zip(plots.items(), tables, strict=True)
     ]
 
 
@@ -115,10 +147,12 @@ def _ranking_sections(ranking: CircuitRanking) -> list[Section]:
     overall = Section(
         "Outputs that change",
         [
-            wording.ranking_summary(ranking),
-            plot("The share of outputs that each fault changes", partial(_draw_ranking, ranking)),
-            "These are the worst. All are in ranking.csv, and every net is in gates.v by its name.",
-            Grid(wording.ranking_table(ranking.ranked[:_ON_THE_PAGE], ())),
+            plot(
+                "The share of outputs that each fault changes",
+                partial(_draw_ranking, ranking),
+                FIRST_TO_PROTECT,
+            ),
+            Grid(wording.ranking_table(ranking.ranked[:ON_THE_PAGE], ()), WORST_LISTED),
         ],
     )
     return [overall, *(_port_section(ranking, port) for port in ports)]
@@ -129,9 +163,11 @@ def _port_section(ranking: CircuitRanking, port: str) -> Section:
     return Section(
         f"The error of {port}",
         [
-            plot("The error under each fault", partial(_draw_ranked_error, ranking, port)),
-            "These have the largest mean error:",
-            Grid(wording.ranking_table(harms[: _ON_THE_PAGE // 3], [port])),
+            plot("The error under each fault", partial(_draw_ranked_error, ranking, port), _ERROR),
+            Grid(
+                wording.ranking_table(harms[: ON_THE_PAGE // 3], [port]),
+                "The faults with the largest mean error.",
+            ),
         ],
     )
 
@@ -159,20 +195,11 @@ def _draw_against_faults(
     campaign: CircuitCampaign, curves: dict[str, list[list[float]]], axes: Axes
 ) -> None:
     """Each curve is rates × chips."""
-    exposed = campaign.conditions.exposed_nets
-    counts = exposed * np.array([each.rate for each in campaign.rates])
-    order = counts.argsort()
+    rates = np.array([each.rate for each in campaign.rates])
+    order = rates.argsort()
+    places = rate_axis(axes, rates[order].tolist(), campaign.conditions.exposed_nets)
     for label, figures in curves.items():
-        values = np.array(figures, float)[order]
-        mean = values.mean(axis=1)
-        spread = np.abs([values.min(axis=1), values.max(axis=1)] - mean)
-        axes.errorbar(
-            counts[order], mean, spread, fmt="o-", label=label, ms=4, capsize=4, elinewidth=0.7
-        )
-    axes.set_xscale("symlog", linthresh=1, linscale=0.3, base=2 if counts.max() < 100 else 10)
-    axes.set_xlim(-0.2, 1.3 * max(counts.max(), 1))
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    axes.set_xlabel(f"stuck nets, of {exposed:,} (bars: the best to the worst chip)")
+        draw_chips(axes, places, np.array(figures, float)[order], label=label)
     _finish(campaign, axes)
 
 
@@ -208,17 +235,18 @@ def _draw_sorted(ranking: CircuitRanking, curves: dict[str, list[float]], axes: 
 
 def _label_shares(axes: Axes) -> None:
     axes.set_ylabel("outputs changed")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    in_per_cent(axes.yaxis)
 
 
 def _label_error(port: str, axes: Axes) -> None:
     axes.set_yscale("symlog", linthresh=1)
     axes.set_ylim(0, 3 * max(axes.dataLim.y1, 1))
-    axes.set_ylabel(f"error of {literal(short(port))}")
+    axes.yaxis.set_major_formatter(lambda error, _: wording.amount(error))
+    axes.set_ylabel(f"error of {literal(short(port))} (counts)")
 
 
 def _finish(result: CircuitResult, axes: Axes) -> None:
     c = result.conditions
     title = f"{literal(short(c.top))}: {c.gates:,} gates ({c.library}); {c.vectors:,} vectors"
     axes.set_title(title, fontsize="small")
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    axes.figure.legend(loc="outside lower center", ncols=2, fontsize="small")

@@ -1,16 +1,14 @@
 """The report on one design."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from os import PathLike
 
 from evolith.data.inputs import Data, TableFile, data_for
 from evolith.data.unseen import Novelty
 from evolith.errors import InputError
-from evolith.flows.energy import Energy, energy
-from evolith.flows.measure import Figures
-from evolith.flows.score import Score, score
-from evolith.flows.verify import Verification, verify
+from evolith.flows.energy import energy
+from evolith.flows.score import score
+from evolith.flows.verify import verify
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.report import (
@@ -19,30 +17,21 @@ from evolith.report import (
     beats_along_time,
     folds,
     front,
+    learning,
     roc,
     schematic,
     sections,
-    sketch,
-    wording,
+    summary,
 )
 from evolith.report.baseline import logistic_regression
-from evolith.report.beats import measure_of, share
 from evolith.report.energy_table import energy_by_width
 from evolith.report.page import Section, render
-from evolith.search.folds import CrossValidation, cross_validation
+from evolith.report.purpose import purpose
+from evolith.report.summary import Findings
+from evolith.search.folds import cross_validation
 from evolith.synth.energy_tables import table_on_demand
-from evolith.synth.luts import LutSize, lut_size
+from evolith.synth.luts import lut_size
 from evolith.tools.files import AnyPath, AnyPaths, check_output, write_text
-
-
-@dataclass(frozen=True, kw_only=True)
-class Findings:
-    score: Score
-    baseline: Figures | None
-    cross_validation: CrossValidation | None
-    verification: Verification | None
-    energy: Energy | None
-    luts: LutSize | None = None  # of a design that was fitted to `--max-luts`
 
 
 def write_report(
@@ -83,50 +72,13 @@ def write_report(
         luts=lut_size(emit(design)) if hardware and budgeted and budgeted.luts else None,
     )
     if hardware:
-        extra = [energy_by_width(table_on_demand(liberty)), *extra]
+        extra = [*extra, energy_by_width(table_on_demand(liberty))]
     extra = [*approximation.sections(design, taught, unseen), *extra]
     body = _sections(design, novelty, findings, extra)
-    write_text(path, render(title, design.summary(), _headlines(findings), body))
+    answers = summary.answers(design, findings, scored.source)
+    page = render(title, purpose(design), summary.headlines(findings), body, answers)
+    write_text(path, page)
     return findings
-
-
-def _headlines(findings: Findings) -> list[tuple[str, str]]:
-    score = findings.score
-    part, trivial = score.part.replace("unknown", "the given"), wording.against_trivial(score)
-    own = wording.figure(score.figure, score.measure)
-    headlines = [(own, f"{score.measure} on {part} data; {trivial}")]
-    if score.beats:
-        found = score.beats.detector
-        headlines = [
-            (
-                share(found.sensitivity),
-                f"of beats found, at a predictivity of {share(found.predictivity)}",
-            ),
-            (own, f"{measure_of(score)} on {part} data"),
-        ]
-    if findings.cross_validation:
-        headlines.append(folds.headline(findings.cross_validation))
-    if (cost := findings.energy) and cost.sample_rate_hz:
-        headlines = [*_footprint(cost, cost.sample_rate_hz), *headlines]
-    elif cost:
-        headlines.append((wording.joules(cost.energy_pj), "a decision, before layout"))
-        headlines.append((f"{cost.gates:,}", f"gates, and {cost.flip_flops:,} flip-flops"))
-    if findings.luts:
-        headlines.append((wording.luts(findings.luts, unit=""), "LUTs of the Xilinx 7 series"))
-    if check := findings.verification:
-        headlines.append((f"{check.mismatches:,}", f"mismatches in {check.vectors:,} vectors"))
-    return headlines
-
-
-def _footprint(cost: Energy, rate_hz: float) -> list[tuple[str, str]]:
-    """What a wearable's designer asks first."""
-    counted = ", with the window buffer" * bool(cost.buffer) + " and detector" * bool(cost.detector)
-    power, rate = wording.quantity(cost.power_nw * 1e-9, "W"), wording.quantity(rate_hz, "Hz")
-    return [
-        (f"{cost.total_gates:,}", f"gates{counted}"),
-        (f"{cost.total_flip_flops:,}", f"flip-flops{counted}"),
-        (power, f"sampling at {rate}{counted}, before layout"),
-    ]
 
 
 def _decisions(design: Design, scored: Novelty, findings: Findings) -> list[Section | None]:
@@ -144,18 +96,16 @@ def _sections(
     design: Design, scored: Novelty, findings: Findings, extra: Sequence[Section]
 ) -> list[Section]:
     circuit = schematic.section(design, findings.energy.gates if findings.energy else None)
-    leads = sketch.can_draw(design)  # the plot along time speaks of the integrators that it shows
     possible = [
-        leads and circuit,
+        circuit,
         *_decisions(design, scored, findings),
         sections.operating_point(design, scored.data),
         findings.cross_validation and folds.section(findings.cross_validation),
-        front.section(design, findings.baseline if findings.score.part == "held-out" else None),
-        design.training and sections.learning_curve(design.training.learning),
-        not leads and circuit,
         sections.rules(design),
         findings.energy and sections.energy_breakdown(findings.energy),
         findings.verification and sections.verification(findings.verification),
+        front.section(design, findings.baseline if findings.score.part == "held-out" else None),
+        learning.section(design),
         *extra,
     ]
     return [section for section in possible if isinstance(section, Section)]

@@ -42,7 +42,12 @@ def energy_by_width(table: EnergyTable) -> Section:
         f"From the energy table of {known.library} ({known.corner}), before layout: "
         f"{known.stimulus}, at {clock_in_words(table)}, by {known.tools}."
     )
-    return Section("Energy against width", [text, plot("Energy against width", draw, height=3.8)])
+    seen = (
+        "What one use of each arithmetic operator costs in this cell library, whatever the design. "
+        "Estimates of energy add these up. Each step up the axis is a factor of ten."
+    )
+    picture = plot("Energy against width", draw, seen, height=3.8)
+    return Section("Energy against width", [text, picture])
 
 
 def table_page(table: EnergyTable) -> str:

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from functools import partial
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from evolith.flows.measure import AUC
 from evolith.flows.score import Score
 from evolith.report.beats import comparison_rows
 from evolith.report.page import Grid, Section
-from evolith.report.plot import BLUE, GREY, plot, short
+from evolith.report.plot import BLUE, GREY, in_per_cent, plot, short
 from evolith.report.wording import PLAIN_MEASURES, class_weights, figure
 from evolith.search.folds import SUMMARISED, CrossValidation, Failure, pooled_beats, summary
 
@@ -71,7 +70,8 @@ def headline(found: CrossValidation) -> tuple[str, str]:
 
 
 def section(found: CrossValidation) -> Section:
-    picture = plot("Each fold's score", partial(_draw, found))
+    seen = "The further apart that the dots lie, the less one held-out score can be trusted."
+    picture = plot("Each fold's score", partial(_draw, found), seen)
     return Section("Cross-validation", [caption(found), Grid(rows(found)), picture])
 
 
@@ -105,5 +105,5 @@ def _draw(found: CrossValidation, axes: Axes) -> None:
         axes.locator_params(axis="x", integer=True)
     axes.set(xlabel="held out", ylabel=_measure(found))
     if _measure(found) not in PLAIN_MEASURES:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        in_per_cent(axes.yaxis)
     axes.figure.legend(loc="outside upper center", ncols=3)

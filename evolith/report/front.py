@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from evolith.families import family_of
 from evolith.flows.measure import AUC, Figures
 from evolith.model.design import Design
 from evolith.model.training import Front, Point
-from evolith.report.page import Grid, Section
-from evolith.report.plot import GREEN, GREY, ORANGE, plot, save_plot
+from evolith.model.wording import split_in_words
+from evolith.report.page import Block, Grid, Section
+from evolith.report.plot import GREEN, GREY, ORANGE, in_per_cent, plot, save_plot
 from evolith.report.wording import PLAIN_MEASURES, figure, joules, luts, quantity
 from evolith.search.front import front_of, place_of, samples_a_decision
 from evolith.tools.files import AnyPath
@@ -26,6 +27,18 @@ _MADE_BY = {
     "gp_features": "gp",
     **dict.fromkeys(("sliding_window", "accumulate", "graph", "graph_classifier"), "cgp"),
 }
+_KINDS = {
+    "tally": "scorecard",
+    "boost": "boosted trees",
+    "fur": "voting rules",
+    "lut": "look-up tables",
+    "stream": "always-on filters",
+    "bands": "band amplitudes",
+    "dwt-pca": "wavelet and PCA",
+    "gp": "evolved formulas",
+    "cgp": "evolved arithmetic",
+    "logic": "evolved gates",
+}
 
 
 def rows(design: Design) -> list[list[str]]:
@@ -34,15 +47,15 @@ def rows(design: Design) -> list[list[str]]:
     table = [
         {
             "point": f"{number}{' *' * (number == chosen)}",
-            "family": _families(point),
+            "kind of circuit": _families(point),
             "gates": _count(point.gates),
             "LUTs": luts(point.confirmed, unit="") if point.confirmed else "–",
             "flip-flops": _count(point.confirmed.flip_flops if point.confirmed else None),
-            "a decision": joules(point.energy_pj),
-            "a sample": joules(point.energy_pj / each)
+            "energy a decision": joules(point.energy_pj),
+            "energy a sample": joules(point.energy_pj / each)
             if (each := samples_a_decision(design, point)) > 1
             else "–",
-            "its buffer": joules(point.buffer_pj) if point.buffer_pj else "–",
+            "its window buffer": joules(point.buffer_pj) if point.buffer_pj else "–",
             "power": quantity(_total_pj(point) * framing.decisions_hz * 1e-12, "W")
             if framing
             else "–",
@@ -63,13 +76,15 @@ def caption(design: Design) -> str:
     if measured:
         some = f"{source}, but by synthesis for points {', '.join(measured)}"
         source = "by synthesis" if len(measured) == len(front.points) else some
-    text = f"The Pareto front, chosen on validation examples ({front.split})"
-    has_classes = len(design.labels) > 1
-    if has_classes and front.trivial is not None:
-        text += f", where always one class scores {figure(front.trivial, front.measure)}"
-    if has_classes and front.held_out_trivial is not None:
-        text += f"; held out, it scores {figure(front.held_out_trivial, front.measure)}"
-    text += f". Energies are {source}."
+    text = (
+        "The Pareto front: the designs that no cheaper one equalled in validation "
+        f"({split_in_words(front.split)})."
+    )
+    if len(design.labels) > 1 and front.trivial is not None:
+        text += f" Always giving one class scores {figure(front.trivial, front.measure)} there"
+        held = front.held_out_trivial
+        text += "." if held is None else f", and {figure(held, front.measure)} on held-out data."
+    text += f" Energies are {source}."
     if not front.beats_chance:
         text += " No design was clearly better than chance."
     return text + " * marks this design." * bool(place_of(design))
@@ -79,11 +94,16 @@ def section(design: Design, baseline: Figures | None) -> Section | None:
     """`baseline` must have been scored on the held-out part."""
     if not design.training or not design.training.front:
         return None
-    picture = plot("The Pareto front", partial(_draw, design, baseline), height=4.2)
-    saving = "Save any point with: evolith front DESIGN --point N -o OTHER"
-    return Section(
-        "Energy against accuracy", [caption(design), picture, Grid(rows(design)), saving]
-    )
+    blocks: list[Block] = [caption(design)]
+    if len(design.training.front.points) > 1:
+        seen = (
+            "Each numbered point is a circuit; higher and further left is better. The choice used "
+            "only the validation scores, and the held-out ones check it."
+        )
+        blocks.append(plot("The Pareto front", partial(_draw, design, baseline), seen, height=4.2))
+    saving = "To save another of these, run `evolith front DESIGN --point N -o OTHER`."
+    blocks.append(Grid(rows(design), saving * (len(blocks) > 1)))
+    return Section("Energy against accuracy", blocks)
 
 
 def write_plot(design: Design, path: AnyPath) -> None:
@@ -111,7 +131,7 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
         axes.annotate(str(number), place, (5, -10), textcoords="offset points", size=8)
     if chosen := place_of(design):
         axes.axvline(energies[chosen - 1], color=GREY, linestyle=":", label="this design")
-    axes.set(xscale="log", xlabel="energy of a decision", ylabel=front.measure, ymargin=0.12)
+    axes.set(xscale="log", xlabel="energy for each decision", ylabel=front.measure, ymargin=0.12)
     _tick(axes.xaxis, joules, energies)
     if framing := design.framing:
         nw_a_pj = framing.decisions_hz / 1e3
@@ -119,7 +139,7 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
         power = axes.secondary_xaxis("top", functions=both_ways, xlabel="average power")
         _tick(power.xaxis, lambda nw: quantity(nw * 1e-9, "W"), energies)
     if front.measure not in PLAIN_MEASURES:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        in_per_cent(axes.yaxis)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3)
 
 
@@ -131,12 +151,14 @@ def _tick(axis: Axis, in_words: Callable[[float], str], energies: list[float]) -
 
 
 def _families(point: Point) -> str:
-    """As `fit` names them. A stream's search ends in a graph of its own."""
+    """In words, and as `fit` names them. A stream's search ends in a graph of its own."""
     members = (getattr(stage, "classifiers", [stage])[0] for stage in point.stages)
     inner = (getattr(stage, "scorer", stage) for stage in members)  # of an alarm, or of events
     kinds = [stage.kind for stage in inner if stage]
     names = [_MADE_BY.get(kind) or str(getattr(family_of(kind), "name", kind)) for kind in kinds]
-    return "stream" if names == ["stream", "cgp"] else " → ".join(dict.fromkeys(names))
+    names = ["stream"] if names == ["stream", "cgp"] else list(dict.fromkeys(names))
+    words = " and ".join(_KINDS.get(name, name.upper()) for name in names)
+    return f"{words} ({', '.join(names)})"
 
 
 def _held_out(front: Front, point: Point) -> float | None:

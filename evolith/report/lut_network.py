@@ -1,5 +1,6 @@
 """A drawing of a network of look-up tables: a column for each layer, and every wire."""
 
+from itertools import groupby
 from statistics import fmean
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.collections import LineCollection
 
 from evolith.model.design import Design
 from evolith.model.stages.lut import LutNetwork
+from evolith.model.wording import class_name
 from evolith.report.plot import BLUE, CLASS_COLOURS, GREY, INK, ORANGE, short
 
 HEIGHT = 4.6
@@ -19,6 +21,7 @@ def caption(network: LutNetwork) -> str:
     compared = sum(bit.test == "above" for bit in network.bits)
     columns = len({bit.column for bit in network.bits})
     return (
+        "Signals flow from the inputs, through any hidden tables, to the voting tables. "
         f"The tables read {len(network.bits):,} bits from {columns:,} of the {network.inputs:,} "
         f"inputs. Of those bits, {compared:,} compare an input with a constant, and the others are "
         "just wires. Each voting table adds 1 to the count of its class, and the highest count "
@@ -49,13 +52,15 @@ def draw(design: Design, network: LutNetwork, axes: Axes) -> None:
         votes = [(places[voter], classes[label]) for voter in voters]
         axes.add_collection(LineCollection(votes, colors=colour, linewidths=0.5, alpha=0.6))
         if network.classes <= _MOST_NAMES:
-            name = f" {short(design.labels[label], 16)}" + f" (starts at {start})" * bool(start)
-            axes.text(*classes[label], name, va="center", size=8, parse_math=False)
-    used = sorted({bit.column for bit in network.bits})
+            name = short(class_name(design.labels[label]), 16) + f" (starts at {start})" * bool(
+                start
+            )
+            axes.text(last + 0.04, classes[label][1], name, va="center", size=8, parse_math=False)
+    used, inputs = sorted({bit.column for bit in network.bits}), design.quantities()[-1]
     for column in used if len(used) <= _MOST_NAMES else ():
         y = fmean(places[net][1] for net, bit in enumerate(network.bits) if bit.column == column)
-        name = short(design.columns[column]) if len(design.stages) == 1 else f"feature {column}"
-        axes.text(0, y, f"{name}  ", ha="right", va="center", size=7, parse_math=False)
+        name = short(inputs[column].name, 40)
+        axes.text(-0.06, y, name, ha="right", va="center", size=7, parse_math=False)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, fontsize=8)
     axes.set_axis_off()
 
@@ -73,7 +78,12 @@ def _places(network: LutNetwork) -> dict[int, _Place]:
     def lowness(net: int) -> float:
         return -fmean(places[read][1] for read in network.luts[net - first].reads)
 
-    line_up(sorted(range(first), key=lambda net: network.bits[net]), 0)
+    columns = sorted({bit.column for bit in network.bits})
+    by_bit = sorted(range(first), key=network.bits.__getitem__)
+    for rank, (_, group) in enumerate(groupby(by_bit, lambda net: network.bits[net].column)):
+        own = list(group)  # each input gets as much room, so that the names do not collide
+        for place, net in enumerate(own):
+            places[net] = 0, (_height(place, len(own)) - rank) / len(columns)
     line_up(voters, len(depths) + 1)
     for x, depth in enumerate(depths, 1):
         line_up(sorted((net for net in hidden if network.depths[net] == depth), key=lowness), x)

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from evolith.errors import InputError
 from evolith.report.page import Plot
@@ -48,9 +50,17 @@ def drawn(draw: Draw, *, height: float = 3.2, kind: str = "svg") -> bytes:
     return image.getvalue()
 
 
-def plot(description: str, draw: Draw, *, height: float = 3.2) -> Plot:
-    encoded = base64.b64encode(drawn(draw, height=height)).decode()
-    return Plot(description, f"data:image/svg+xml;base64,{encoded}")
+def plot(description: str, draw: Draw, caption: str = "", *, height: float = 3.2) -> Plot:
+    """The `caption` says what to see in it."""
+    image = drawn(draw, height=height)
+    width_pt = float(re.findall(rb'width="([\d.]+)pt"', image)[0])
+    encoded = base64.b64encode(image).decode()
+    return Plot(description, f"data:image/svg+xml;base64,{encoded}", width_pt, caption)
+
+
+def in_per_cent(axis: Axis) -> None:
+    """For an axis of fractions."""
+    axis.set_major_formatter(PercentFormatter(1, symbol=" %"))
 
 
 def plot_kind(path: AnyPath) -> str:

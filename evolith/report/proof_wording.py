@@ -22,9 +22,9 @@ def proof_headline(check: "Verification") -> str:
         return f"{cause}, so nothing is proved beyond these vectors."
     stands = "the simulation's verdict stands"
     return {
-        "proved": "The proof's verdict is proved.",
-        "bounded": f"The proof's verdict is bounded. Beyond the bound, {stands}.",
-        "undecided": f"The proof's verdict is undecided, so {stands}.",
+        "proved": "Every claim of the formal proof is proved.",
+        "bounded": f"The formal proof is bounded to a number of clocks. Beyond it, {stands}.",
+        "undecided": f"The formal proof is undecided, so {stands}.",
         "refuted": "The proof found a counter-example.",
     }[check.proof]
 

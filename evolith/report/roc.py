@@ -5,7 +5,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from evolith.data.dataset import Dataset, Floats
@@ -13,7 +12,7 @@ from evolith.data.decisions import scores_on
 from evolith.data.metrics import auc
 from evolith.model.design import Design
 from evolith.report.page import Section
-from evolith.report.plot import BLUE, GREY, ORANGE, literal, plot, short
+from evolith.report.plot import BLUE, GREY, ORANGE, in_per_cent, literal, plot, short
 from evolith.report.wording import percent
 
 _MOST_SUBJECTS = 40  # more curves would be a grey area, and a heavy page
@@ -74,7 +73,13 @@ def section(design: Design, data: Dataset) -> Section | None:
         text += " Its score takes at most two values here, so no other threshold is of use."
     if design.classifier.kept():
         text += " The score is measured from a threshold that the hysteresis moves."
-    picture = plot("The ROC curve", partial(_draw, design.positive, whole, subjects), height=4)
+    seen = (
+        "A lower threshold moves along the curve to the right: it finds more, and raises more "
+        "false alarms. The nearer that the curve comes to the top left, the better."
+    )
+    picture = plot(
+        "The ROC curve", partial(_draw, design.positive, whole, subjects), seen, height=4
+    )
     return Section("ROC curve", [text + _about(subjects, data.subject_count), picture])
 
 
@@ -107,5 +112,5 @@ def _draw(positive: str, whole: Roc, subjects: dict[str, Roc], axes: Axes) -> No
     axes.set_xlabel("false positives (1 − specificity)")
     axes.set_ylabel(f"sensitivity ({literal(short(positive))})")
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
+        in_per_cent(axis)
     axes.legend(loc="center left", bbox_to_anchor=(1.03, 0.5))

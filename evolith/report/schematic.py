@@ -14,14 +14,15 @@ from evolith.flows.energy import size
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.model.stages.lut import LutNetwork
+from evolith.model.wording import counted
 from evolith.report import lut_network, sketch
-from evolith.report.page import Plot, Section
+from evolith.report.page import Section
 from evolith.report.plot import BLUE, GREEN, GREY, ORANGE, PALE, Draw, plot, save_plot, short
 from evolith.synth import yosys
 from evolith.tools.files import AnyPath
 
 _MOST_GATES = 400
-_STAGES_HEIGHT = 1.3
+_STAGES_HEIGHT = 1.2
 _KINDS = {
     "AND, NAND": (BLUE, "o", ("$_AND_", "$_NAND_")),
     "OR, NOR": (GREEN, "s", ("$_OR_", "$_NOR_")),
@@ -32,22 +33,23 @@ _KINDS = {
 
 def section(design: Design, gates: int | None) -> Section:
     """`gates` is what synthesis counted, or None if it did not run."""
-    blocks: list[str | Plot] = [sketch.caption(design)] if sketch.can_draw(design) else []
-    blocks.append(plot("A block diagram", _diagram(design), height=_STAGES_HEIGHT))
+    caption = sketch.caption(design) if sketch.can_draw(design) else _stages_caption(design)
+    blocks = [plot("A block diagram", _diagram(design), caption, height=_STAGES_HEIGHT)]
     for network in design.classifier.classifiers:
         if isinstance(network, LutNetwork):
             draw = partial(lut_network.draw, design, network)
-            blocks.append(lut_network.caption(network))
-            blocks.append(plot("The network of tables", draw, height=lut_network.HEIGHT))
+            caption = lut_network.caption(network)
+            blocks.append(plot("The network of tables", draw, caption, height=lut_network.HEIGHT))
     is_small = gates and gates <= _MOST_GATES and not design.has_state
     if gates and is_small and (rtl := emit(design)).has_core:
         core = yosys.synthesize(rtl.verilog, f"{rtl.name}_core", yosys.SIMPLE_GATES)
-        blocks.append(
-            f"All {gates} gates, from the input bits that matter to the class. "
-            f"Around them stand {size(rtl).flip_flops} flip-flops, which are not drawn."
+        caption = (
+            f"All {gates} gates, from the inputs on the left to the class, y, on the right. "
+            "A name with [n] is bit n of that input, where 0 is the lowest; bits that play no part "
+            f"are left out. Around the gates stand {size(rtl).flip_flops} flip-flops, not drawn."
         )
         height = min(3 + gates / 50, 9)
-        blocks.append(plot("The gates", partial(_draw_gates, design, core), height=height))
+        blocks.append(plot("The gates", partial(_draw_gates, design, core), caption, height=height))
     return Section("The circuit", blocks)
 
 
@@ -59,12 +61,26 @@ def _diagram(design: Design) -> Draw:
     return partial(sketch.draw if sketch.can_draw(design) else _draw_stages, design)
 
 
+def _stages_caption(design: Design) -> str:
+    text = "The circuit's stages, from its inputs to its decision."
+    if design.scaling.is_needed:
+        text += " Each input must first be scaled to an integer, outside the circuit."
+    return text
+
+
+def _inputs(design: Design) -> str:
+    word, samples = design.scaling.word, design.takes.samples
+    bits = f"{word.bits} bits, {'signed' if word.signed else 'unsigned'}"
+    if not (samples or design.has_state):
+        return f"{counted(len(design.columns), 'input')} of {bits}"
+    return f"{sketch.listed(design.columns, 3)}: {f'{samples} ' * bool(samples)}samples of {bits}"
+
+
 def _draw_stages(design: Design, axes: Axes) -> None:
-    boxes = [str(design.takes), *(stage.summary() for stage in design.stages), "class"]
-    if design.framing or design.has_state:
-        boxes[0] = f"{sketch.listed(design.columns, 3)}: {boxes[0]}"
+    boxes = [_inputs(design), *(stage.summary() for stage in design.stages)]
+    boxes.append(f"one of {len(design.labels)} classes")
     if len(design.labels) <= 6:
-        boxes[-1] = "no event, " * bool(design.events) + sketch.listed(design.labels)
+        boxes[-1] = "class: " + "no event, " * bool(design.events) + sketch.listed(design.labels)
     for place, text in enumerate(boxes):
         colour = PALE if 0 < place < len(boxes) - 1 else "none"
         box = {"boxstyle": "round,pad=0.5", "facecolor": colour, "edgecolor": GREY}

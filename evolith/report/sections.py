@@ -1,7 +1,6 @@
 """The sections of a design's report."""
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from evolith.data.beat_metrics import BeatMetrics
 from evolith.data.dataset import Dataset
@@ -11,11 +10,23 @@ from evolith.flows.score import Score
 from evolith.flows.threshold import held_out_alarms
 from evolith.flows.verify import Verification
 from evolith.model.design import Design
-from evolith.model.training import Learning
+from evolith.model.wording import joined
 from evolith.report import beats, wording
 from evolith.report.page import Grid, Items, Section
-from evolith.report.plot import GREY, plot
+from evolith.report.plot import plot
 from evolith.report.proof_wording import proof_lines
+
+_TESTS = {
+    "data": "the examples of your data",
+    "boundary": "inputs at the ends of their ranges, and at the circuit's thresholds",
+    "random": "random inputs",
+    "stalls": "inputs with gaps between them",
+    "back-pressure": "inputs while the receiver is often not ready",
+    "stalls and back-pressure": "both at once",
+    "reprogrammed": "inputs after other values were written to the registers",
+    "reset": "inputs after a reset in the middle of the work",
+    "among wrong frames": "sound windows between windows of a wrong length",
+}
 
 
 def accuracy(score: Score, baseline: Figures | None) -> Section:
@@ -28,27 +39,33 @@ def accuracy(score: Score, baseline: Figures | None) -> Section:
     figures += [[name, *(column.get(name, "") for column in columns)] for name in columns[0]]
     confusion = [["True class", *(f"called {label}" for label in score.labels)]]
     confusion += [
-        [label, *map(str, row)] for label, row in zip(score.labels, score.confusion, strict=True)
+        [label, *map("{:,}".format, row)]
+        for label, row in zip(score.labels, score.confusion, strict=True)
     ]
-    note = f" The fit's measure is {score.measure}."
+    note = f" The fit optimised the {score.measure}."
     if score.measure == "weighted accuracy":
         note += f" Its class weights are {wording.class_weights(score, score.labels)}."
+    beside = "The last column is what a circuit scores by ignoring its inputs."
     if baseline:
-        note += (
-            " The regression has the circuit's training examples and class weights. On a recording"
-            " it takes each window's spectrum or shape, whichever validates better."
-        )
-    grids = [Grid(figures), Grid(confusion)]
+        beside += " The regression is a plain software model, trained on the same examples."
+    counts = "How many examples of each class got each decision. The diagonal holds the right ones."
+    grids = [Grid(figures, beside), Grid(confusion, counts)]
     if events := score.events:
-        heading = [f"By event of {score.positive!r}, over {events.hours:.3g} hours", ""]
-        grids.append(Grid([heading, *wording.event_lines(events).items()]))
+        caption = (
+            f"By event, over {wording.hours(events.hours)}. An event is an unbroken stretch of "
+            f"{score.positive!r}, and a false alarm is an alarm that begins outside any event."
+        )
+        grids.append(Grid([["", ""], *wording.event_lines(events).items()], caption))
     return Section("Accuracy", [f"On {score.basis()}.{note}", *wording.caveat_lines(score), *grids])
 
 
 def beat_accuracy(score: Score, found: BeatMetrics) -> Section:
-    grids = [Grid(beats.class_rows(found))]
+    grids = [Grid(beats.class_rows(found), "Numbers of beats, and the shares that follow.")]
     if lines := beats.overall_lines(score, found):
-        grids += [Grid([["In all", ""], *lines.items()]), Grid(beats.confusion_rows(found))]
+        grids += [
+            Grid([["", ""], *lines.items()], "All classes together."),
+            Grid(beats.confusion_rows(found), "How many beats of each class got each decision."),
+        ]
     if score.records and len(score.records) > 1:
         grids.append(Grid(beats.comparison_rows("Record", score.records, score.positive)))
     text = f"On {score.basis()}. {beats.matching(score)}"
@@ -72,42 +89,21 @@ def operating_point(design: Design, scored: Dataset) -> Section | None:
                     [f"{where}, {how} hysteresis", f"{count.false_alarms_per_hour:.2f}", found]
                 )
         blocks.append(Grid(table))
-    return Section("Operating point", blocks) if blocks else None
-
-
-def learning_curve(learning: Learning) -> Section:
-    points = sorted((point for point in learning.curve if point.step), key=lambda point: point.step)
-    validated = any(point.validation is not None for point in points)
-
-    def draw(axes: Axes) -> None:
-        steps = [point.step for point in points]
-        style = ".-" if len(points) < 30 else "-"
-        axes.plot(steps, [point.training for point in points], style, label="training")
-        if validated:
-            axes.plot(steps, [point.validation or 0 for point in points], style, label="validation")
-        axes.axvline(learning.stopped_at, color=GREY, linestyle=":", label="stopped")
-        axes.set(xlabel=learning.step, ylabel=learning.measure)
-        if steps and steps[-1] > max(200, 20 * steps[0]):
-            axes.set_xscale("log")
-        if "accuracy" in learning.measure:
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.legend()
-
-    text = f"Trained by {learning.method}, to {learning.step} {learning.stopped_at:,}."
-    if validated:
-        text += " Validation parts of the training data, shown here, decided where to stop."
-    return Section("Learning", [text, plot("The learning curve", draw)])
+    return Section("The alarm's threshold", blocks) if blocks else None
 
 
 def rules(design: Design) -> Section | None:
     lines = design.explain()
-    return Section("What the circuit computes", [Items(lines)]) if lines else None
+    intro = "In order, from the inputs to the decision. `evolith explain` prints the same lines."
+    return Section("What the circuit computes", [intro, Items(lines)]) if lines else None
 
 
 def verification(check: Verification) -> Section:
-    kinds = [[kind, f"{count:,}"] for kind, count in check.vectors_by_kind.items()]
+    kinds = [
+        [kind, f"{count:,}", _TESTS.get(kind, "")] for kind, count in check.vectors_by_kind.items()
+    ]
     headline, *details = map(str.strip, proof_lines(check))
-    tests = Grid([["Test", "Vectors"], *kinds])
+    tests = Grid([["Test", "Vectors", "What it sends"], *kinds])
     return Section("Verification", [wording.verdict(check), tests, headline, Items(details)])
 
 
@@ -119,17 +115,23 @@ def energy_breakdown(energy: Energy) -> Section:
         axes.bar_label(bars, [wording.joules(part) for part in parts.values()], padding=4)
         axes.invert_yaxis()
         axes.margins(x=0.15)
-        axes.set_xlabel("the classifier's energy for a decision (pJ)")
+        axes.set_xlabel("energy for each decision")
+        axes.xaxis.set_major_formatter(lambda pj, _: wording.joules(pj) if pj else "0")
 
     split = wording.split_lines(energy)
-    figures = [["energy of a decision", wording.joules(energy.energy_pj)]]
-    figures += map(list, wording.circuit_lines(energy).items())
+    total, largest = wording.joules(energy.energy_pj), max(parts, key=parts.__getitem__)
+    caption = (
+        f"The {total} of a decision{' in the classifier' * bool(split)} is the sum of "
+        f"{joined(list(parts))}. The largest part is the {largest}."
+    )
+    figures = {"energy for each decision": total} | wording.circuit_lines(energy)
+    whole = Grid([["In all", wording.totals(energy)], *split.items()], "The whole, and its parts.")
     return Section(
         "Energy and size",
         [
             wording.energy_conditions(energy),
-            *[Grid([["In all", wording.totals(energy)], *split.items()])] * bool(split),
-            plot("Where the energy goes", draw, height=2),
-            Grid([["The classifier alone" if split else "", ""], *figures]),
+            *[whole] * bool(split),
+            plot("Where the energy goes", draw, caption, height=2),
+            Grid([["", ""], *figures.items()], "The classifier alone." * bool(split)),
         ],
     )

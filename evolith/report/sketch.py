@@ -4,6 +4,7 @@ Each term of an integrator is drawn from its channels onwards, on rows of its ow
 be drawn twice though the circuit has it once, and no wires cross. Lengths are in inches.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from textwrap import fill
@@ -19,6 +20,7 @@ from matplotlib.textpath import text_to_path
 
 from evolith.model.design import Design
 from evolith.model.stages.stream_outline import Outline, OutlineSum
+from evolith.model.wording import class_name
 from evolith.report.plot import GREY, INK, PALE, short
 
 _POINTS, _LINE, _PAD, _GAP, _BETWEEN_ROWS, _BETWEEN_SUMS = 8, 0.135, 0.05, 0.17, 0.05, 0.22
@@ -26,12 +28,18 @@ _WRAP = 24  # letters
 _MOST_ROWS = 200
 _DETECTOR = -1  # its rows are drawn as one more sum's
 _MOST_SWEPT = 2**20
-_ENDS_IN_A_VALUE = {"scaled", "above", "magnitude", "positive", "negative"}
+_BEFORE_A_UNIT = re.compile(r"(?<=\d) (?!to )")
 _CHANNEL, _WEIGHT, _INTEGRATOR, _DECISION = "#ffffff", "#f6f6f2", "#d5e4f5", "#fbe6d0"
 
 
 def outline_of(design: Design) -> Outline | None:
     return getattr(design.stages[0], "outline", None)
+
+
+def roles_of(design: Design) -> list[str]:
+    """What each sum of its outline tells, as `explain` names it."""
+    outline = outline_of(design)
+    return outline.roles([short(class_name(label)) for label in design.labels]) if outline else []
 
 
 def can_draw(design: Design) -> bool:
@@ -53,10 +61,10 @@ def _sums(outline: Outline) -> dict[int, OutlineSum]:
 
 def caption(design: Design) -> str:
     text = (
-        "Signals flow from left to right. Each leaky integrator keeps a running average of its "
-        "weighted terms, and a test such as ≥ gives 1 or 0. A block that is drawn twice is built "
-        "once. Thresholds are in the integrators' own counts. The equations further down add "
-        "each channel's range and step."
+        "Signals flow from left to right. Each row is one term, with its weight after the ×, and "
+        "a test such as ≥ gives 1 or 0. A blue box averages the sum of its terms. A block that is "
+        "drawn twice is built once. The last thresholds are in that average's own counts. "
+        "The equations further down add each channel's range and step."
     )
     if design.events:
         text = (
@@ -207,13 +215,14 @@ def draw(design: Design, axes: Axes) -> None:
         for number, each in sums.items()
     }
     tests = _decisions(design)
+    roles = [fill(role, 14) for role in roles_of(design)]
     if outline.events:
-        integrators = {n: f"feature {n + 1}\nsum" for n in sums}
-        integrators[_DETECTOR] = "feature 0\nadaptive\nthreshold"
+        integrators = {n: f"{roles[n]}:\nthe sum" for n in sums if n != _DETECTOR}
+        integrators[_DETECTOR] = "adaptive\nthreshold"
         if tests or len(design.labels) == 1:
             tests[_DETECTOR] = _paragraphs("above it: a trigger")
     else:
-        integrators = {n: f"feature {n}\nleaky\nintegrator\nover {times[n]}" for n in sums}
+        integrators = {n: f"{roles[n]}:\nleaky average\nover {times[n]}" for n in sums}
     classifier = "\n↓\n".join(
         fill(text, _WRAP)
         for text in (*(stage.summary() for stage in design.stages[1:]), listed(design.labels))
@@ -292,27 +301,22 @@ def _lineage(outline: Outline, number: int) -> list[tuple[str, tuple[int, ...]]]
 
 def _phrases(design: Design, outline: Outline, rate_hz: float | None) -> list[str]:
     """Each signal's words, with its unit. They are blank for a channel's own range and step."""
-    stated = design.framing.units if design.framing else ()
-    units, phrases = list[str](), []
-    pairs = zip(outline.signals, outline.phrases(design.scaling.columns, rate_hz), strict=True)
-    for (function, arguments, parameters, *_), words in pairs:
-        if function == "interval":
-            units.append("ms" if rate_hz else "")
-            phrases.append(fill(words, _WRAP))
+    channels, phrases = design.quantities()[0], []
+    shortened = [
+        each.replace(name=short(each.name), unit=short(each.unit, 10)) for each in channels
+    ]
+    for signal, words in zip(outline.signals, outline.phrases(shortened, rate_hz), strict=True):
+        function, arguments, parameters, _ = signal
+        if function == "channel":
+            unit = shortened[parameters[0]].unit
+            phrases.append(words + f" ({unit})" * bool(unit))
             continue
-        if not arguments:
-            units.append(short(stated[parameters[0]], 10) if stated else "")
-            phrases.append(short(words) + f" ({units[-1]})" * bool(units[-1]))
-            continue
-        given = {units[argument] for argument in arguments}
-        units.append(given.pop() if len(given) == 1 else "")
-        if function in _ENDS_IN_A_VALUE and units[-1]:
-            words += f"\N{NO-BREAK SPACE}{units[-1]}"
         if len(set(arguments)) < len(arguments):  # a median that learns from every event
             words, arguments = words.removeprefix("A "), arguments[:1]
         is_range = function == "scaled" and not outline.signals[arguments[0]].arguments
-        wrap = _WRAP if len(arguments) == 1 else _WRAP - 10
-        phrases.append("" if is_range else fill(words.replace(" -", " −"), wrap))
+        wrap = _WRAP - 10 if len(arguments) > 1 else _WRAP
+        words = _BEFORE_A_UNIT.sub("\N{NO-BREAK SPACE}", words.replace(" -", " −"))
+        phrases.append("" if is_range else fill(words, wrap))
     return phrases
 
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from evolith.model.wording import class_name
+
 if TYPE_CHECKING:  # so that `score` does not load the hardware tools
     from evolith.data.events import EventMetrics
     from evolith.flows.circuit_energy import CircuitEnergy
@@ -34,6 +36,10 @@ def duration(nanoseconds: float) -> str:
     return f"{nanoseconds:.2f} ns" if nanoseconds < 1e3 else quantity(nanoseconds * 1e-9, "s")
 
 
+def hours(length: float) -> str:
+    return f"{length:.3g} hours" if length >= 1 else f"{60 * length:.3g} minutes"
+
+
 def percent(fraction: float | None) -> str:
     return "–" if fraction is None else f"{100 * fraction:.1f} %"
 
@@ -60,7 +66,7 @@ def metric_lines(figures: "Figures", positive: str) -> dict[str, str]:
         "accuracy": percent(figures.accuracy),
         "95 % interval of accuracy": f"{100 * low:.1f}–{percent(high)}",
         "balanced accuracy": percent(figures.balanced_accuracy),
-        f"sensitivity ({positive})": percent(figures.sensitivity),
+        f"sensitivity ({class_name(positive)})": percent(figures.sensitivity),
         "specificity": percent(figures.specificity),
         "AUC": figure(figures.auc, "AUC"),
     }
@@ -84,7 +90,7 @@ def caveat_lines(caveats: "Caveats") -> list[str]:
         )
     if caveats.unsettled:
         lines.append(
-            f"The circuit had not yet settled, after the start of a run, at {caveats.unsettled:,} "
+            f"The circuit had not yet settled, after its reset, at {caveats.unsettled:,} "
             "of the decisions. They are included."
         )
     return lines
@@ -120,16 +126,16 @@ def luts(found: "Confirmation | LutSize", unit: str = " LUTs") -> str:
 def event_lines(events: "EventMetrics") -> dict[str, str]:
     return {
         "detected": f"{events.detected} of {events.events} ({percent(events.sensitivity)})",
-        "latency": "–" if events.latency_s is None else f"{events.latency_s:.2f} s",
+        "mean delay": "–" if events.latency_s is None else f"{events.latency_s:.2f} s",
         "false alarms": f"{events.false_alarms}, or {events.false_alarms_per_hour:.2f} an hour",
     }
 
 
 def energy_parts(energy: "EnergyFigures") -> dict[str, float]:
     return {
-        "switching": energy.switching_pj,
-        "internal": energy.internal_pj,
-        "clock": energy.clock_pj,
+        "switching energy": energy.switching_pj,
+        "internal energy": energy.internal_pj,
+        "clock energy": energy.clock_pj,
         "leakage": energy.leakage_pj,
     }
 
@@ -159,14 +165,15 @@ def split_lines(energy: "Energy") -> dict[str, str]:
 
 
 def circuit_lines(energy: "Energy") -> dict[str, str]:
-    each = {"a sample": joules(energy.sample_energy_pj)} if energy.sample_energy_pj else {}
+    each = {"for each sample": joules(energy.sample_energy_pj)} if energy.sample_energy_pj else {}
     if energy.idle_cycles:
         power = quantity(energy.stopped_energy_pj * 1e-12 * energy.rate_hz, "W")
         each["if `idle` stops the clock"] = f"{joules(energy.stopped_energy_pj)}, or {power}"
     return each | {
-        "logic, and wrapper": f"{joules(energy.logic_pj)}, and {joules(energy.wrapper_pj)}",
-        "dynamic, and leakage": f"{joules(energy.dynamic_pj)}, and {joules(energy.leakage_pj)}",
-        "the table's estimate": joules(energy.table_energy_pj) if energy.table_energy_pj else "–",
+        "dynamic energy": joules(energy.dynamic_pj),
+        "in the classifying logic": joules(energy.logic_pj),
+        "in the wrapper": joules(energy.wrapper_pj),
+        "by the energy table": joules(energy.table_energy_pj) if energy.table_energy_pj else "–",
         **size_lines(energy),
     }
 
@@ -219,11 +226,19 @@ def energy_conditions(energy: "Energy") -> str:
     if energy.sample_energy_pj is not None and not energy.sample_rate_hz:
         unknown = " The data has no sampling rate, so samples come back to back; --rate sets one."
     return (
-        f"The {energy.form} form{lean}, {energy.basis}. Clock {clock}, "
-        f"decisions at {quantity(energy.rate_hz, 'Hz')}, {energy.examples:,} {counted}, "
+        f"These figures are for the {energy.form} form{lean}, {energy.basis}. "
+        f"The clock is {clock}, and decisions come at {quantity(energy.rate_hz, 'Hz')}."
+        f"{_per_decision(energy)} The gates were simulated on {energy.examples:,} {counted}, "
         f"{'with' if energy.glitches else 'without'} glitches.{unknown}{gating}"
         f"{_buffer_conditions(energy)} Not included: {'; '.join(energy.excluded)}."
     )
+
+
+def _per_decision(energy: "Energy") -> str:
+    if not energy.sample_energy_pj:
+        return ""
+    samples = energy.energy_pj / energy.sample_energy_pj
+    return f" A decision's energy is that of the {samples:,.0f} samples since the last one scored."
 
 
 def _buffer_conditions(energy: "Energy") -> str:
@@ -252,7 +267,7 @@ def _runs_covered(check: "Verification") -> str:
         return ""
     checked = check.vectors_by_kind["data"]
     part = "all" if checked == check.data_samples else f"the first {checked:,} of the"
-    runs = f"{check.data_runs:,} run{'s' * (check.data_runs > 1)}"
+    runs = f"{check.data_runs:,} unbroken run{'s' * (check.data_runs > 1)}"
     return f" They include {part} {check.data_samples:,} samples of the data's {runs}."
 
 

@@ -62,7 +62,7 @@ def test_the_delay_is_that_of_the_annotations():
 
 
 def test_it_is_explained_in_the_users_units():
-    words = "\n".join(design().stages[0].explain(design().scaling.columns, design().labels))
+    words = "\n".join(design().stages[0].explain(design().quantities()[0], design().labels))
     for phrase in ("heel", "it triggers where", "ms after the trigger", "is high for stumble"):
         assert phrase in words
 

@@ -17,7 +17,7 @@ from evolith.flows.energy import size
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.model.port import Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.synth.energy_tables import energy_table
 from evolith.tools import interrupt
 from tests.support import design_of
@@ -105,7 +105,7 @@ def test_the_estimate_is_near_synthesis_and_the_design_survives_saving():
 
 
 def test_it_explains_itself_in_names_and_hertz():
-    inputs = [Column(name="idle"), Column(name="wrist")]
+    inputs = [Quantity(name="idle"), Quantity(name="wrist")]
     text = "\n".join(best(front(2)).machine.explain(inputs, ["hum", "buzz"]))
     assert all(words in text for words in (" Hz", "wrist", "high for buzz, and low for hum"))
 
@@ -148,7 +148,7 @@ def test_the_kernel_equals_the_stage_for_every_function(word):
     machine, ticks = machine_of(sums, [], task, 2), Ticks(task, TickTiming(2, 2))
     expected = np.concatenate([machine.read(run, ends[run_of == 0]) for run in runs])
     assert np.array_equal(np.transpose([each.margins(ticks) for each in sums]), expected)
-    assert len(machine.explain([Column(name="a"), Column(name="b")], [])) > len(sums)
+    assert len(machine.explain([Quantity(name="a"), Quantity(name="b")], [])) > len(sums)
 
 
 def test_held_out_scores_show_that_noise_teaches_nothing():

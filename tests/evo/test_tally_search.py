@@ -9,7 +9,7 @@ from evolith.evo.tally.teacher import DistillationSet, Teacher
 from evolith.flows.energy import count_gates
 from evolith.hw.verilog import emit
 from evolith.model.port import Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stages.fur import Unit
 from evolith.model.stages.tally import Rule
 from tests.support import design_of
@@ -38,7 +38,7 @@ def test_it_finds_a_rule_with_alternatives():
 
 def test_a_rule_in_words_brackets_its_alternatives():
     a, b, c = Unit(0, 3, True), Unit(1, 0, False), Unit(2, 5, True)
-    columns = [Column(name=name) for name in "abc"]
+    columns = [Quantity(name=name) for name in "abc"]
     assert Rule(((a, b), (c,)), 1).in_words(columns) == "(a ≥ 3.5 or b < 0.5) and c ≥ 5.5"
     assert Rule(((a, b),), 1).in_words(columns) == "a ≥ 3.5 or b < 0.5"
 

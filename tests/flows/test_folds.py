@@ -75,7 +75,7 @@ def test_scores_name_the_subjects_and_the_design_does_not(run, table):
     fitted = run("fit", *table, *QUICK, "--folds", 2, "-o", "d.json").out
     assert not any(f'{name}"' in Path("d.json").read_text() for name in NAMES)
     (held,) = run("score", "d.json", "t.csv", "--json").json()["groups"]
-    assert f"held out: {held}" in fitted and "standard deviation" in fitted
+    assert f"subjects scored: {held}" in fitted and "standard deviation" in fitted
     assert run("report", "d.json", "t.csv", "--no-hardware").status == 0
     page = Path("report.html").read_text()
     assert "Cross-validation" in page and all(name in page for name in NAMES)

@@ -70,9 +70,10 @@ def test_the_equations_compute_the_features():
     design = evolith.fit(X, Y, reference=own, primitives="add,sub", paper=True, **QUICK)
     codes = design.scaling.codes(X)
     names = {"x": codes[:, 0].T}
-    for line in design.stages[0].explain(design.scaling.columns, design.labels):
+    lines = design.stages[0].explain(design.quantities()[0], design.labels)
+    for line in (line for line in lines if " = " in line):
         python = line.replace(design.columns[0], "x").replace("−", "-").replace("·", "*")
-        exec(re.sub("^feature ", "f", python), names)
+        exec(re.sub(r"^formula (\d+) \(from x, .*?\)", r"f\1", python), names)
     printed = np.column_stack([names[f"f{n}"] for n in range(3)]).clip(-128, 127)
     assert np.abs(printed - design.features(codes)).max() < 1.01
 
@@ -274,7 +275,7 @@ def test_a_chb_mit_download_goes_from_windows_to_events(run, real_data):
         assert run("windows", folder / f"{name}.edf", *cut, *thin, "-o", f"{name}.npz").status == 0
     search = "--features gp --primitives sqrt,sub --population 40 --generations 20 --penalty 1"
     fitted = run("fit", "chb01_03.npz", *search.split(), "--holdout", 0, "-o", "eeg.json", "--json")
-    assert fitted.json()["summary"].startswith(f"{2 * 3 * 8} GP features")
+    assert fitted.json()["summary"].startswith(f"{2 * 3 * 8} evolved formulas")
     score = run("score", "eeg.json", "chb01_04.npz", "--json").json()
     assert (score["events"]["events"], score["events"]["detected"]) == (1, 1)
     assert score["specificity"] > 0.9

@@ -44,7 +44,7 @@ def test_a_design_knows_its_framing_and_its_gap(design, tremor):
 def test_score_names_the_split_and_counts_events(design, tremor, run):
     evolith.save(design, "d.json")
     printed = run("score", "d.json", tremor).out
-    assert "by time, with a gap" in printed and "detected" in printed
+    assert "one stretch of time, with 10 examples beside it" in printed and "detected" in printed
     events = run("score", "d.json", tremor, "--json").json()["events"]
     assert (events["sensitivity"], events["false_alarms"]) == (1, 0)
     assert 0 < events["latency_s"] <= 3

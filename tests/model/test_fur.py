@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evolith.model.port import Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stages.fur import Fur
 from tests.conformance.cases.fur import random_fur
 
@@ -41,5 +41,5 @@ def test_simplified_rows_fire_on_the_same_inputs(signed):
 
 def test_rules_are_in_the_users_units():
     fur = Fur(inputs=1, word=BYTE, categories=[[[(0, 255, True)]], [[(0, 99, True)]]])
-    lines = fur.explain([Column(name="glucose", offset=1000, gain=2)], ["no", "yes"])
+    lines = fur.explain([Quantity(name="glucose", offset=1000, gain=2)], ["no", "yes"])
     assert lines[0] == "a vote for yes if glucose ≥ 1049.75"

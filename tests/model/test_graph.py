@@ -7,7 +7,7 @@ from benchmarks.fixed import Fixed
 from evolith.model.graph.graph import Graph
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from tests.graphs import ports, random_graph
 
 PORT = Port(words=(Word(bits=8, signed=True),) * 2)
@@ -32,9 +32,9 @@ def test_it_drops_shares_and_folds():
     nothing = builder.apply("sub", builder.apply("add", a, b), builder.apply("add", b, a))
     six = builder.apply("mul", builder.constant(2), builder.constant(3))
     graph = builder.graph([builder.apply("mul", builder.apply("add", b, nothing), six)])
-    assert graph.explain([Column(name="a"), Column(name="b")], []) == [
+    assert graph.explain([Quantity(name="a"), Quantity(name="b")], []) == [
         "n0 = scale(b, factor=6)",
-        "feature 0 = n0",
+        "signal 0 (from b) = n0",
     ]
     assert graph.gives.words == (Word(bits=11, signed=True),)
 

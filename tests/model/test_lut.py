@@ -3,6 +3,7 @@ import pytest
 from pydantic import ValidationError
 
 from evolith.model.port import Word
+from evolith.model.quantity import Quantity
 from evolith.model.scaling import Column
 from evolith.model.stages import lut
 from evolith.model.stages.lut import InputBit, Lut, LutNetwork, VoteCounter
@@ -35,14 +36,14 @@ def test_the_lowest_bit_of_an_integer_is_its_parity(offset, signed):
 
 
 def test_it_explains_itself_in_the_users_units():
-    columns = [Column(name="age", gain=0.5), Column(name="mass")]
-    assert ONE_OF_TWO.explain(columns, ["well", "ill"])[:-1] == [
+    columns = [Quantity(name="age", gain=0.5), Quantity(name="mass")]
+    assert ONE_OF_TWO.explain(columns, ["well", "ill"])[1:-1] == [
         "well scores 1",
         "ill scores 0, plus 1 for each of t0, t1",
         "the highest score wins; ties go in the order well, ill",
         "b0 is 1 if age ≥ 15",
         "b1 is 1 if mass ≥ 5.5",
-        "b2 is 1 if mass is an odd number of whole steps of 2 above -0.5",
+        "b2 is 1 if mass is an odd number of whole steps of 2 above -0.5 (its bit 1)",
         "t0 looks up (b0, b1) in 0110",
         "t1 looks up (b2, t0) in 0010",
     ]

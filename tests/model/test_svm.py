@@ -3,7 +3,7 @@ import pytest
 from pydantic import ValidationError
 
 from evolith.model.port import Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stages.fixed_point import Narrowing
 from evolith.model.stages.svm import LinearSvm, PolynomialSvm, RbfSvm
 
@@ -40,9 +40,13 @@ def test_boundary_inputs_are_neighbours_of_different_classes(svm):
 
 
 def test_linear_weights_are_explained_in_the_columns_units():
-    columns = [Column(name="age", gain=4), Column(name="dose")]
+    columns = [Quantity(name="age", gain=4), Quantity(name="dose", unit="mg")]
     assert LINEAR.explain(columns, ["well", "ill"]) == [
-        "the score of ill changes by +6 a unit of age, -2 a unit of dose"
+        "the score of ill is about -19.75, plus:",
+        "  +6 × age",
+        "  -2 × dose, in mg",
+        "the score of well is 0",
+        "the highest score wins; ties go in the order well, ill",
     ]
 
 

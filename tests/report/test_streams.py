@@ -76,7 +76,7 @@ def test_a_page_leads_with_the_footprint_and_keeps_names_as_text(run, design, pa
         assert CHANNEL in plots[name] and TREMOR in plots[name]
     assert f"AUC {result['score']['auc']:.3f}" in plots["The ROC curve"]
     assert TREMOR in plots["The ROC curve"] and "each subject" in plots["The ROC curve"]
-    assert {row[1] for row in front.rows(design)[1:]} == {"stream"}
+    assert {row[1] for row in front.rows(design)[1:]} == {"always-on filters (stream)"}
 
 
 def test_explain_saves_the_diagram(run, design):

@@ -120,7 +120,7 @@ def test_faults_spares_its_input_and_leaves_one_result(run, cancer_table):
     assert contents("out") == before
     forget("out")
     assert run("faults", "d.json", *options, "--upsets").status == 0
-    assert set(visible("out")) == {"ranking.csv", "conditions.txt", "gates.v"}
+    assert set(visible("out")) == {"ranking.csv", "conditions.txt", "gates.v", "report.html"}
     forget("out")
     assert run("faults", "d.json", *options, *chips).status == 0
     assert contents("out") == before

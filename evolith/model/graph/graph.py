@@ -11,8 +11,9 @@ from evolith.model.bounds import Form
 from evolith.model.graph.component import UserComponent
 from evolith.model.graph.operators import OPERATORS, Operator, Span
 from evolith.model.port import Integers, Port
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity, counts_in_words
 from evolith.model.stage import TRIALS, Classifier, Stage
+from evolith.model.wording import counted
 
 if TYPE_CHECKING:
     from evolith.model.graph_builder import Builder
@@ -191,9 +192,9 @@ class Graph(Stage):
         ranks = f", pipelined {self.pipeline} deep" if self.pipeline else ""
         own = sum(node.operator == "component" for node in self.nodes)
         yours = f", {own} of them your own" if own else ""
-        return f"graph of {self.operations} operator{'s' * (self.operations != 1)}{yours}{ranks}"
+        return counted(self.operations, "integer operation") + yours + ranks
 
-    def equations(self, inputs: Sequence[Column], results: Sequence[str]) -> list[str]:
+    def equations(self, inputs: Sequence[Quantity], results: Sequence[str]) -> list[str]:
         lines, names = list[str](), list[str]()
         for number, (name, arguments, parameters) in enumerate(self.nodes):
             if not arguments:
@@ -206,10 +207,26 @@ class Graph(Stage):
             names.append(f"n{len(lines)}")
             lines.append(f"{names[-1]} = {name}({', '.join(terms)})")
         lines += [f"{r} = {names[n]}" for r, n in zip(results, self.outputs, strict=True)]
-        return lines + [component.summary() for component in self.components]
+        own = dict.fromkeys(component.summary() for component in self.components)
+        return [*counts_in_words(self._read(inputs, self.outputs)), *lines, *own]
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
-        return self.equations(inputs, [f"feature {n}" for n in range(len(self.outputs))])
+    def _read(self, inputs: Sequence[Quantity], results: Sequence[int]) -> list[Quantity]:
+        """The inputs on which those nodes depend."""
+        needed = set(results)
+        for number in reversed(range(len(self.nodes))):
+            needed.update(self.nodes[number].arguments if number in needed else ())
+        nodes = (self.nodes[number] for number in sorted(needed))
+        return [inputs[node.parameters[0]] for node in nodes if node.operator == "input"]
+
+    def measures(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[Quantity]:
+        noun = "feature" if any(each.made_from for each in inputs) else "signal"
+        return [
+            Quantity.feature(f"{noun} {number}", self._read(inputs, [node]))
+            for number, node in enumerate(self.outputs)
+        ]
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        return self.equations(inputs, [each.name for each in self.measures(inputs, labels)])
 
 
 class GraphClassifier(Classifier):
@@ -255,10 +272,10 @@ class GraphClassifier(Classifier):
         return None
 
     def summary(self) -> str:
-        work = self.graph.summary() if self.graph.operations else "comparison"
+        work = self.graph.summary() if self.graph.operations else "a comparison"
         return f"{work}, {self.classes} classes"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         lines = self.graph.equations(inputs, [f"score of {label}" for label in labels])
         return [*lines, f"the highest score wins; ties go in the order {', '.join(labels)}"]
 

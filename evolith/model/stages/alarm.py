@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from evolith.model.bounds import Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import AnyStage, Classifier, Register, StateRegister
 
 MOST_REGISTER_BITS = 16
@@ -140,7 +140,7 @@ class Alarm(Classifier):
         extras += ["hysteresis"] * bool(self.hysteresis)
         return f"{self.scorer.summary()}, with {' and '.join(extras or ['a threshold'])}"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         first, second = labels
         own = [line for line in self.scorer.explain(inputs, labels) if "ties go in" not in line]
         lines = [*own, f"the margin is the score of {second} less that of {first}"]

@@ -1,6 +1,8 @@
 """A bank of band-pass filters in integers, and sums of their outputs' magnitudes."""
 
 from collections.abc import Sequence
+from itertools import product
+from math import log10
 from typing import Literal, Self
 
 import numpy as np
@@ -11,8 +13,10 @@ from evolith.model.frozen import Frozen
 from evolith.model.graph.functions import log2
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
+from evolith.model.quantity import Quantity
 from evolith.model.stages.fixed_point import lower_shifted
 from evolith.model.stages.window_sums import WindowSums
+from evolith.model.wording import counted, frequency_in_words
 
 MOST_POINT, MOST_STATE_BITS = 20, 28
 LOG_FRACTION_BITS = 4
@@ -37,6 +41,15 @@ class Biquad(Frozen):
     @property
     def word(self) -> Word:
         return Word(bits=self.bits, signed=True)
+
+    def band(self) -> tuple[float, float, float]:
+        """Its two half-power frequencies, in cycles a value, and its gain between them."""
+        first, second = np.array([self.first, self.second]) / (1 << self.point)
+        second = np.clip(second, -1 + 1e-9, 1 - 1e-9)  # a file may hold an unstable filter
+        half = np.arctan((1 + second) / (1 - second))
+        middle = np.arccos(np.clip(first / (1 - second), -1, 1) * np.cos(half))
+        peak = 2.0 ** (self.input_shift - self.point + 1) / (1 + second)
+        return (middle - half) / (2 * np.pi), (middle + half) / (2 * np.pi), peak
 
     def lower(self, builder: Builder, differences: Sequence[int]) -> list[int]:
         y = [builder.constant(0)] * 2
@@ -119,10 +132,44 @@ class BandSums(WindowSums):
         return np.stack(sums, axis=-1).reshape(len(x), len(self.outputs))
 
     def summary(self) -> str:
+        parts = f", over {len(self.spans)} parts of the window" * (len(self.spans) > 1)
         return (
-            f"{'logarithms of ' * self.logarithm}band sums (channels × epochs × bands: "
-            f"{self.channels} × {len(self.spans)} × {len(self.biquads)})"
+            f"{'logarithmic ' * self.logarithm}amplitudes of {counted(self.channels, 'channel')} "
+            f"in {counted(len(self.biquads), 'frequency band')}{parts}"
         )
+
+    def measures(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[Quantity]:
+        places = product(inputs, self.spans, self.biquads)
+        narrowings = zip(self.outputs.offsets, self.outputs.shifts, strict=True)
+        return [self._amplitude(*a, *b) for a, b in zip(places, narrowings, strict=True)]
+
+    def _amplitude(
+        self, channel: Quantity, span: tuple[int, int], biquad: Biquad, offset: int, shift: int
+    ) -> Quantity:
+        """The mean magnitude of the channel within the band, in its own unit or in decibels."""
+        (low, high, peak), (start, stop) = biquad.band(), (n * self.decimation for n in span)
+        edges = [
+            frequency_in_words(edge / self.decimation, channel.rate_hz) for edge in (low, high)
+        ]
+        name = f"{channel.name} amplitude at {edges[0].split()[0]}–{edges[1]}"
+        name += f" ({channel.span(start, stop)})" * (len(self.spans) > 1)
+        sum_a_unit = channel.gain * peak * (stop - start)
+        if self.logarithm:
+            gain, unit = 2**LOG_FRACTION_BITS / (20 * log10(2)), f"dB re 1 {channel.unit}".strip()
+            zero = offset / gain - 20 * log10(sum_a_unit)
+        else:
+            gain, unit, zero = sum_a_unit, channel.unit, (offset - biquad.floor) / sum_a_unit
+        zero += max(2.0**shift - 1, 0) / 2 / gain  # a shift rounds down
+        return Quantity(
+            name=name, offset=zero, gain=gain / 2.0**shift, unit=unit, made_from=(channel.name,)
+        )
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        over = "the stated part of the window" if len(self.spans) > 1 else "the window"
+        floor = ", plus a small constant, in decibels" * self.logarithm
+        return [
+            f"an amplitude is the mean magnitude of a band-pass filter's output over {over}{floor}"
+        ]
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
         """Square waves from faint to full scale at each resonance, which saturate the filter."""

@@ -11,13 +11,15 @@ from pydantic import Field, model_validator
 from evolith.model.bounds import MAX_TREE_NODES
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import Register, Voting, comparison_in_words
+from evolith.model.wording import counted
 
 MAX_INPUTS = 1024
 TABLE_WORD_BITS = 16  # a longer look-up table takes several registers
 
 Votes = NDArray[np.bool_]
+_MOST_BRANCHES = 8  # more are harder to read than the table
 
 
 class Tree(NamedTuple):
@@ -43,6 +45,21 @@ class Tree(NamedTuple):
     def scores(self, votes: Votes) -> Integers:
         """What this tree adds to each class's score, given its outputs."""
         return np.outer(np.where(votes, 1, -1), (0, *self.weights))
+
+
+def _branches(tree: Tree, selects: list[int], known: dict[int, bool]) -> list[dict[int, bool]]:
+    """Each way to a vote of 1, as whether each input that it asks about is above its threshold."""
+    if not selects:
+        address = sum(known.get(select, 0) << node for node, select in enumerate(tree.selects))
+        return [{}] * (tree.table[address] == "1")
+    first, *rest = selects
+    low, high = (_branches(tree, rest, known | {first: above}) for above in (False, True))
+    branches = []
+    for above, own, other in ((False, low, high), (True, high, low)):
+        for branch in own:
+            holds_anyway = any(each.items() <= branch.items() for each in other)
+            branches.append(branch if holds_anyway else {first: above} | branch)
+    return [branch for place, branch in enumerate(branches) if branch not in branches[:place]]
 
 
 class Boost(Voting):
@@ -140,30 +157,41 @@ class Boost(Voting):
         return np.pad(sums + self.biases, ((0, 0), (1, 0)))
 
     def summary(self) -> str:
-        plural = "s" * (len(self.trees) > 1)
-        kind = f"stump{plural}" if self.nodes == 1 else f"tree{plural} of {self.nodes} nodes"
-        return f"{len(self.trees)} boosted {kind}"
+        return f"{counted(len(self.trees), 'boosted tree')} of {counted(self.nodes, 'comparison')}"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def _condition(self, tree: Tree, inputs: Sequence[Quantity]) -> str:
+        """When it votes 1: as the branches that lead there, or else as its table."""
+        asked = [n for n, at in enumerate(tree.thresholds) if at < self.word.high]
+
+        def question(select: int, *, greater: bool = True) -> str:
+            return comparison_in_words(inputs[select], tree.thresholds[select], greater=greater)
+
+        selects = [select for select in dict.fromkeys(tree.selects) if select in asked]
+        branches = [
+            " and ".join(question(select, greater=above) for select, above in branch.items())
+            for branch in _branches(tree, selects, {})
+        ]
+        if len(branches) > _MOST_BRANCHES:
+            address = ", ".join(question(n) if n in asked else "0" for n in tree.selects)
+            return f"the table {tree.table} has a 1 at the address ({address}), lowest bit first"
+        if len(branches) > 1:
+            return " or ".join(f"({branch})" for branch in branches)
+        return (branches[0] or "true") if branches else "false"
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         def by_class(values: Sequence[int]) -> str:
             return ", ".join(
                 f"{v:+} for {name}" for v, name in zip(values, labels[1:], strict=True)
             )
 
-        def question(tree: Tree, select: int) -> str:
-            if select >= self.inputs or tree.thresholds[select] == self.word.high:
-                return "never"
-            return comparison_in_words(inputs[select], tree.thresholds[select], greater=True)
-
         return [
             f"the scores start at {by_class(self.biases)}; {labels[0]} stays at 0",
+            "each tree adds its points if its condition holds, and otherwise subtracts them:",
             *(
-                f"{by_class(tree.weights)} if the table {tree.table} has a 1 at the address "
-                f"({', '.join(question(tree, select) for select in tree.selects)})"
+                f"  {by_class(tree.weights)} if {self._condition(tree, inputs)}"
                 for tree in self.trees
                 if any(tree.weights)
             ),
-            "an address has its lowest bit first, and at a 0 the weights count negatively",
             f"the highest score wins; ties go in the order {', '.join(labels)}",
         ]
 

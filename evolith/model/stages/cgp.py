@@ -10,8 +10,9 @@ from evolith.model.bounds import MAX_WINDOW, Form
 from evolith.model.graph.operators import MAX_BITS
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import Stage
+from evolith.model.wording import counted
 
 
 class Tap(NamedTuple):
@@ -72,15 +73,22 @@ class SlidingWindow(Stage):
         return np.stack(taps, axis=1)
 
     def summary(self) -> str:
-        registers = sum(self.depths)
-        return f"window of {registers} register{'s' * (registers != 1)}"
+        return f"a delay line of {counted(sum(self.depths), 'register')}"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
-        taps = [
-            f"feature {number} = {inputs[word].name} at sample t − {delay}"
-            for number, (word, delay) in enumerate(self.taps)
+    def measures(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[Quantity]:
+        return [
+            inputs[word].replace(
+                name=inputs[word].name + f"[t − {delay}]" * bool(delay),
+                made_from=inputs[word].made_from or (inputs[word].name,),
+            )
+            for word, delay in self.taps
         ]
-        return [f"then, for each sample t after the first {self.warm_up}:", *taps]
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        return [
+            f"then, for each sample t after the first {self.warm_up}, where [t − n] is the value "
+            "n samples before:"
+        ]
 
 
 class Accumulate(Stage):
@@ -120,7 +128,13 @@ class Accumulate(Stage):
         return sums
 
     def summary(self) -> str:
-        return f"sum over {self.inputs.samples} samples"
+        return f"a sum over {self.inputs.samples} samples"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
-        return [f"then each feature becomes its {self.summary()}"]
+    def measures(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[Quantity]:
+        return [
+            each.replace(name=f"the sum of {each.name}", offset=each.offset * self.inputs.shape[1])
+            for each in inputs
+        ]
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        return [f"then each of these is summed over {self.inputs.samples} samples"]

@@ -16,12 +16,12 @@ class EventOutline(Frozen):
     refractory: int = Field(ge=1, lt=2**32)
     window: int = Field(ge=0, lt=2**32)  # from a trigger to its output
 
-    def trigger(self, envelope: str, step: float, time: Callable[[int], str]) -> list[str]:
-        """Given the envelope's name, and a count of it in the user's unit."""
+    def trigger(self, envelope: str, floor: str, time: Callable[[int], str]) -> list[str]:
+        """Given the envelope's name, and its least level in the user's unit."""
         return [
             f"the threshold is {2.0**self.gain:g} × the leaky average of {envelope}, over "
             f"{time(1 << self.attack)} while that is above it and otherwise over "
             f"{time(1 << self.attack + self.slowing)}",
             f"it triggers where {envelope} is above the threshold and at least "
-            f"{2**self.floor * step:.4g}, but not within {time(self.refractory)} of a trigger",
+            f"{floor}, but not within {time(self.refractory)} of a trigger",
         ]

@@ -8,8 +8,9 @@ from pydantic import Field, model_validator
 
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import AnyStage, Classifier, Register
+from evolith.model.wording import time_in_words
 
 FIRED = Word(bits=1)
 MAX_DELAY_SAMPLES = 2**24
@@ -85,13 +86,13 @@ class EventClassifier(Classifier):
         return np.vstack([np.insert(rows, 0, fired, axis=1) for fired in (1, 0)])
 
     def summary(self) -> str:
-        return f"at each event, {self.scorer.summary()}" if self.scorer else "event detector"
+        return f"at each event {self.scorer.summary()}" if self.scorer else "a flag at each event"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         outputs = ", ".join(f"{number} for {label}" for number, label in enumerate(labels, 1))
+        delay = time_in_words(self.delay_samples, inputs[0].rate_hz)
         return [
-            f"an event is found where {inputs[0].name} is 1, about {self.delay_samples} samples "
-            "after it happened",
+            f"an event is found where {inputs[0].name} is 1, about {delay} after it happened",
             *(self.scorer.explain(inputs[1:], labels) if self.scorer else []),
             f"the output is 0 between events, and at one it is {outputs}",
         ]

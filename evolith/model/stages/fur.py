@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import Register, Voting, comparison_in_words
+from evolith.model.wording import counted
 
 MAX_INPUTS = 10_000
 
@@ -118,9 +119,12 @@ class Fur(Voting):
         return needed
 
     def summary(self) -> str:
-        return f"FUR, {self.classes} classes × {self.rows} rows × {self.units} units"
+        return (
+            f"voting rules (FUR), {self.classes} classes × {counted(self.rows, 'row')} × "
+            + counted(self.units, "comparison")
+        )
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         lines = []
         for label, category in zip(labels, self.categories, strict=True):
             for needed in map(self.conditions, category):

@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import Register, Voting
 from evolith.model.stages.fur import Fur, Row, Unit
 
@@ -73,7 +73,7 @@ class SwitchedFur(Voting):
     def summary(self) -> str:
         return f"{self.array.summary()}, {np.sum(self.on)} of {np.size(self.on)} rows on"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         return self.running().explain(inputs, labels)
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:

@@ -9,12 +9,13 @@ from pydantic import Field, model_validator
 from evolith.model.bounds import Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity, counts_in_words
 from evolith.model.stage import Register
 from evolith.model.stages.approximation import Approximation
 from evolith.model.stages.fixed_point import lower_shifted, require_shape, shifted
 from evolith.model.stages.gp_memory import GpMemory, Level
 from evolith.model.stages.gp_primitives import ARITY, MOST_BITS, Arithmetic, chained
+from evolith.model.wording import counted
 
 _LONGEST_FORMULA = 2000
 
@@ -152,11 +153,32 @@ class GpFeatures(GpMemory):
         distinct = len({value for model in terms for value, _ in model})
         levels = f", level {self.level + 1} of {len(self.levels)}" * (len(self.levels) > 1)
         return (
-            f"{self.features} GP features of up to {max(map(len, terms))} genes "
-            f"({distinct} distinct{levels})"
+            f"{counted(self.features, 'evolved formula')} (GP) of up to "
+            f"{counted(max(map(len, terms)), 'gene')}, {distinct} in all{levels}"
         )
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def measures(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[Quantity]:
+        formulas = [
+            self._formula(model, site, inputs)
+            for site in self.sites
+            for model in range(self.models)
+        ]
+        return formulas + [Quantity(name="level")] * (len(self.levels) > 1)
+
+    def _formula(self, model: int, site: tuple[int, int], inputs: Sequence[Quantity]) -> Quantity:
+        """Named for the channels and the samples that it reads."""
+        values, first = {value for value, _ in self.terms(model)}, 1 + len(self.taps)
+        for value in reversed(range(first, first + self.active.nodes)):
+            operation, a, b = self.nodes[value - first]
+            if value in values:
+                values |= {a, b} if operation in ("add", "sub", "mul") else {a}
+        taps = [np.add(tap, site) for value, tap in enumerate(self.taps, 1) if value in values]
+        read, samples = [inputs[channel] for channel, _ in taps], [int(at) for _, at in taps]
+        is_timed = taps and self.inputs.is_stream
+        when = read[0].span(min(samples), max(samples) + 1) if is_timed else ""
+        return Quantity.feature(f"formula {model}", read, when)
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         one_channel = self.extent.channel < len(inputs)
         names = ["x"] * len(inputs) if one_channel else [column.name for column in inputs]
         at = "[{}]" if self.inputs.is_stream else ""
@@ -168,18 +190,19 @@ class GpFeatures(GpMemory):
         models = []
         for model, bias in enumerate(self.active.biases):
             unit = 2 ** self.active.shifts[model]
-            line = f"{'model' if len(self.sites) > 1 else 'feature'} {model} = {bias / unit:g}"
+            whole = self._formula(model, self.sites[0], inputs).name
+            line = f"{f'formula {model}' if len(self.sites) > 1 else whole} = {bias / unit:g}"
             for value, weight in self.terms(model):
                 name = genes.setdefault(value, f"g{len(genes)}")
                 line += f" {'+−'[weight < 0]} {abs(weight) / unit:g}·{name}"
             models.append(line)
         sites = [
-            f"features {n * self.models} to {(n + 1) * self.models - 1}: the models on "
-            f"{inputs[channel].name}, counting samples from {sample}"
-            for n, (channel, sample) in enumerate(self.sites)
+            f"the formulas run on {inputs[channel].name}, counting samples from {sample}"
+            for channel, sample in self.sites
         ]
+        indexing = ["[n] is sample n of the window, counted from 0"] * bool(at)
         lines = [f"{name} = {texts[value]}" for value, name in genes.items()]
-        return lines + models + sites * (len(self.sites) > 1)
+        return indexing + counts_in_words(inputs) + lines + models + sites * (len(self.sites) > 1)
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
         """Frames of extremes, which saturate, and faint ones, where roots and logs are steep."""

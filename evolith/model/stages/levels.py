@@ -9,7 +9,7 @@ from pydantic import model_validator
 from evolith.model.bounds import Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import Classifier, Register, Stages
 
 
@@ -67,14 +67,16 @@ class ClassifierBank(Classifier):
         return self.replace(members=members)
 
     def summary(self) -> str:
-        return f"{self.members[-1].summary()}, and one for each lower level"
+        return f"{self.members[-1].summary()}, and one for each lower level of detail"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
-        return [
-            f"at level {level}: {line}"
-            for level, member in enumerate(self.members)
-            for line in member.explain(inputs[:-1], labels)
-        ]
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        lines = []
+        for level, member in enumerate(self.members):
+            lines += [
+                f"at level {level}:",
+                *(f"  {s}" for s in member.explain(inputs[:-1], labels)),
+            ]
+        return lines
 
     def registers(self) -> list[Register]:
         return [

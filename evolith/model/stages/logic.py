@@ -10,6 +10,7 @@ from evolith.model.graph.graph import MAX_NODES
 from evolith.model.graph_builder import Builder
 from evolith.model.netlist.gates import Op
 from evolith.model.port import Bits, Integers, Port, Word
+from evolith.model.quantity import Quantity, counts_in_words
 from evolith.model.stage import Classifier
 from evolith.model.stages.fur import MAX_INPUTS
 
@@ -82,4 +83,17 @@ class Logic(Classifier):
         return nets
 
     def summary(self) -> str:
-        return f"evolved logic, {self.classes} classes"
+        return f"evolved logic gates, {self.classes} classes"
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        places = range(self.word.bits)
+        names = ["0", "1", *(f"bit {place} of {each.name}" for each in inputs for place in places)]
+        nets = {*self.outputs, *(net for _, *pair in self.gates for net in pair)}
+        bits = (net - FIRST_INPUT for net in nets if FIRST_INPUT <= net < self.first_gate)
+        lines = counts_in_words([inputs[n] for n in sorted({bit // len(places) for bit in bits})])
+        for number, (op, a, b) in enumerate(self.gates):
+            names.append(f"n{number}")
+            lines.append(f"{names[-1]} = {Op(op).name}({names[a]}, {names[b]})")
+        outputs = ", ".join(names[net] for net in self.outputs)
+        meanings = ", ".join(f"{number} for {label}" for number, label in enumerate(labels))
+        return [*lines, f"the output is ({outputs}), from its lowest bit: {meanings}"]

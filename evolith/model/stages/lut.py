@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from evolith.model.bounds import MAX_LUT_INPUTS, MAX_LUT_PIPELINE, Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import Register, Voting, comparison_in_words
 from evolith.model.stages.boost import TABLE_WORD_BITS, Votes
 from evolith.model.stages.fur import MAX_INPUTS
@@ -41,7 +41,7 @@ class InputBit(NamedTuple):
             return codes > self.value
         return np.asarray(codes - word.low >> self.value & 1, bool)
 
-    def in_words(self, column: Column, word: Word) -> str:
+    def in_words(self, column: Quantity, word: Word) -> str:
         if self.test == "above":
             return comparison_in_words(column, self.value, greater=True)
         if self.value == word.bits - 1:
@@ -50,7 +50,8 @@ class InputBit(NamedTuple):
             is_odd = (word.low + column.offset) % 2 == 0
             return f"{column.name} is {'odd, such as 1' if is_odd else 'even, such as 0'}"
         step, floor = 2**self.value / column.gain, column.boundary_above(word.low - 1)
-        return f"{column.name} is an odd number of whole steps of {step:.4g} above {floor:.4g}"
+        steps = f"an odd number of whole steps of {column.amount(step)}"
+        return f"{column.name} is {steps} above {column.amount(floor)} (its bit {self.value})"
 
 
 class Lut(NamedTuple):
@@ -260,13 +261,14 @@ class LutNetwork(Voting):
         voting = len(set(self.voters))
         ranks = f", pipelined {self.pipeline} deep" if self.pipeline else ""
         return (
-            f"network of {len(self.luts) - voting} hidden and {voting} voting "
-            f"{self.width}-input tables, {self.classes} classes{ranks}"
+            f"a network of {len(self.luts) - voting} hidden and {voting} voting "
+            f"{self.width}-input look-up tables, {self.classes} classes{ranks}"
         )
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         names = [f"b{n}" for n in range(len(self.bits))] + [f"t{n}" for n in range(len(self.luts))]
-        lines = [
+        lines = ["each b is a bit from the inputs, and each t the output of a table"]
+        lines += [
             f"{label} scores {start}"
             + (f", plus 1 for each of {', '.join(names[v] for v in voters)}" if voters else "")
             for label, (voters, start) in zip(labels, self.counters, strict=True)
@@ -280,7 +282,10 @@ class LutNetwork(Voting):
             f"{name} looks up ({', '.join(names[read] for read in reads)}) in {entries}"
             for name, (reads, entries) in zip(names[len(self.bits) :], self.luts, strict=True)
         ]
-        return [*lines, "an address has its lowest bit first, and a table starts at address 0"]
+        return [
+            *lines,
+            "a look-up lists its address from the lowest bit, and its table from address 0",
+        ]
 
     def registers(self) -> list[Register]:
         entries = [

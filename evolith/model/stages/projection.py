@@ -9,8 +9,10 @@ from pydantic import model_validator
 from evolith.model.bounds import Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Word
+from evolith.model.quantity import Quantity
 from evolith.model.stages.fixed_point import Matrix, require_shape
 from evolith.model.stages.window_sums import WindowSums
+from evolith.model.wording import counted, time_in_words
 
 
 class Projection(WindowSums):
@@ -45,9 +47,22 @@ class Projection(WindowSums):
 
     def summary(self) -> str:
         return (
-            f"{len(self.outputs)} projections of {self.channels} × {self.samples} samples, "
-            f"weights of up to {max(self.weight_bits)} bits"
+            f"{counted(len(self.outputs), 'weighted sum')} of {counted(self.channels, 'channel')} "
+            f"× {self.samples} samples, with weights of up to {max(self.weight_bits)} bits"
         )
+
+    def measures(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[Quantity]:
+        return [Quantity.feature(f"shape {n}", inputs) for n in range(len(self.outputs))]
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        lines = ["each shape is a weighted sum of the window's samples:"]
+        for each, weights in zip(self.measures(inputs, labels), np.abs(self.weights), strict=True):
+            channel, sample = np.unravel_index(weights.argmax(), weights.shape)
+            when = time_in_words(int(sample), each.rate_hz)
+            lines.append(
+                f"  {each.name} weighs {inputs[channel].name} most, {when} into the window"
+            )
+        return lines
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
         return np.concatenate(self._worst())

@@ -11,9 +11,10 @@ from evolith.model.graph.graph import Graph
 from evolith.model.graph.operators import Span
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import Stage, StateRegister
 from evolith.model.stages.stream_outline import Outline
+from evolith.model.wording import counted
 
 _BLOCK_SAMPLES = 2**15  # whose states are held at once
 
@@ -144,14 +145,24 @@ class StateMachine(Stage):
         return found if at is None else found[np.searchsorted(wanted, at)]
 
     def summary(self) -> str:
-        operators = self.step.operations + self.readout.operations
-        return f"state machine of {self.state_bits} bits and {operators} operators"
+        if not self.outline:
+            work = counted(self.step.operations + self.readout.operations, "integer operation")
+            return f"a state machine of {self.state_bits} bits and {work}"
+        averages = counted(sum(bool(each.signals) for each in self.outline.sums), "leaky average")
+        after = "an event detector" if self.outline.events else averages
+        return f"always-on filters and {after}, with {self.state_bits} bits of state"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def measures(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[Quantity]:
+        outlined = self.outline.measures(inputs, labels, self.rate_hz) if self.outline else []
+        return (
+            outlined if len(outlined) == len(self.gives.words) else super().measures(inputs, labels)
+        )
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         if self.outline:
             return self.outline.explain(inputs, labels, self.rate_hz)
         names = [f"state {number}" for number in range(len(self.states))]
-        states = [Column(name=name) for name in names]
+        states = [Quantity(name=name) for name in names]
         results = [f"{what} {name}" for what in ("next", "enable of") for name in names]
         return [
             *(
@@ -161,7 +172,7 @@ class StateMachine(Stage):
             "at each sample:",
             *self.step.equations([*inputs, *states], results),
             "and then, from the new states:",
-            *self.readout.explain(states, labels),
+            *self.readout.equations(states, [each.name for each in self.measures(inputs, labels)]),
         ]
 
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:

@@ -36,8 +36,9 @@ from typing import NamedTuple, Self
 from pydantic import Field, model_validator
 
 from evolith.model.frozen import Frozen
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stages.event_outline import EventOutline
+from evolith.model.wording import frequency_in_words, time_in_words, told_apart
 
 # Each function's number of arguments and of parameters.
 _SHAPES = {
@@ -80,6 +81,14 @@ class _Named(NamedTuple):
     gain: float = 1.0
     zero: float = 0.0
     is_bit: bool = False
+    unit: str = ""
+
+    @classmethod
+    def of(cls, channel: Quantity) -> Self:
+        return cls(channel.name, channel.gain, channel.offset, unit=channel.unit)
+
+    def amount(self, value: float, digits: int = 4) -> str:
+        return f"{value:.{digits}g} {self.unit}".rstrip()
 
 
 class Outline(Frozen):
@@ -126,15 +135,14 @@ class Outline(Frozen):
         return min(low for low, _ in spans), max(high for _, high in spans)
 
     def explain(
-        self, inputs: Sequence[Column], labels: Sequence[str], rate_hz: float | None
+        self, inputs: Sequence[Quantity], labels: Sequence[str], rate_hz: float | None
     ) -> list[str]:
         clock = _Clock(self.decimation, rate_hz)
         lines, named = [clock.in_words()], list[_Named]()
         count = itertools.count(1)
         for number, signal in enumerate(self.signals):
             if signal.function == "channel":
-                column = inputs[signal.parameters[0]]
-                named.append(_Named(column.name, column.gain, column.offset))
+                named.append(_Named.of(inputs[signal.parameters[0]]))
                 continue
             result, words = _in_words(signal, [named[a] for a in signal.arguments], clock)
             if result.is_bit and signal.function in ("above", "delay"):  # short enough to repeat
@@ -145,36 +153,62 @@ class Outline(Frozen):
             named.append(result._replace(name=f"s{next(count)}"))
             lines.append(f"{named[-1].name} = {words}")
             if self.events and number == self.events.envelope:
-                step = 2**signal.step / result.gain
-                lines += self.events.trigger(named[-1].name, step, clock.time)
+                floor = result.amount(2 ** (signal.step + self.events.floor) / result.gain)
+                lines += self.events.trigger(named[-1].name, floor, clock.time)
+        features = self.measures(inputs, labels, rate_hz)
         if self.events:
             after = clock.time(self.events.window + 1)
-            lines.append(f"feature 0 is 1 for one sample, {after} after each trigger")
+            lines.append(f"{features[0].name} is 1 for one sample, {after} after each trigger")
         for number, each in enumerate(self.sums, bool(self.events)):
             if not each.signals:
                 continue
+            name, average = features[number].name, "a leaky average of " * bool(each.leak)
+            lines.append(f"{name} = {average}this sum, with each signal counted in its steps:")
             terms = zip(each.weights, each.signals, strict=True)
-            total = " ".join(
-                f"{'−' if w < 0 else '+'} {abs(w)} × {named[s].name}" for w, s in terms
-            )
-            average = f"the leaky average over {clock.time(1 << each.leak)} of " * bool(each.leak)
-            lines.append(
-                f"feature {number} = {average}{total.removeprefix('+ ')}, each counted in its steps"
-            )
+            lines += [f"  {weight:+} × {named[signal].name}" for weight, signal in terms]
             if each.above and max(each.above + each.below) < len(labels):
                 high, low = (
                     " or ".join(labels[n] for n in side) for side in (each.above, each.below)
                 )
-                lines.append(f"feature {number} is high for {high}, and low for {low}")
+                lines.append(f"  it is high for {high}, and low for {low}")
         return lines
 
-    def phrases(self, inputs: Sequence[Column], rate_hz: float | None) -> list[str]:
+    def roles(self, labels: Sequence[str]) -> list[str]:
+        """What each sum tells, in a few words."""
+        return told_apart(
+            [
+                f"evidence for {labels[each.above[0]]}"
+                if len(each.above) == 1 and each.above[0] < len(labels)
+                else ("event shape" if self.events else "activity")
+                for each in self.sums
+            ]
+        )
+
+    def measures(
+        self, inputs: Sequence[Quantity], labels: Sequence[str], rate_hz: float | None
+    ) -> list[Quantity]:
+        """What the machine gives: any flag for its events, and then each sum."""
+        reads: list[set[int]] = []
+        for function, arguments, parameters, _ in self.signals:
+            own = {parameters[0]} if function == "channel" else set()
+            reads.append(own.union(*(reads[argument] for argument in arguments)))
+        features = [Quantity(name="the event flag", rate_hz=rate_hz)] * bool(self.events)
+        for each, role, time in zip(
+            self.sums, self.roles(labels), self.pace(rate_hz)[1], strict=True
+        ):
+            read = [
+                inputs[n] for n in sorted({n for signal in each.signals for n in reads[signal]})
+            ]
+            features.append(Quantity.feature(role, read, f"over {time}" * bool(each.leak)))
+        return features
+
+    def phrases(self, inputs: Sequence[Quantity], rate_hz: float | None) -> list[str]:
         """For a drawing: what each signal does to its one argument, or to its two, A and B."""
         clock, named, phrases = _Clock(self.decimation, rate_hz), list[_Named](), []
         for signal in self.signals:
             if signal.function == "channel":
-                column = inputs[signal.parameters[0]]
-                result, words = _Named("", column.gain, column.offset), column.name
+                result = _Named.of(inputs[signal.parameters[0]])
+                words = result.name
             else:
                 names = zip(signal.arguments, "AB" if signal.arguments[1:] else "\0", strict=False)
                 given = [named[argument]._replace(name=name) for argument, name in names]
@@ -200,17 +234,10 @@ class _Clock(NamedTuple):
         return f"it works on {which}{rate}"
 
     def time(self, ticks: int) -> str:
-        samples = ticks * self.decimation
-        if not self.rate_hz:
-            return f"{samples} sample{'s' * (samples != 1)}"
-        seconds = samples / self.rate_hz
-        return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
+        return time_in_words(ticks * self.decimation, self.rate_hz)
 
     def frequency(self, cycles_a_tick: float) -> str:
-        cycles = cycles_a_tick / self.decimation
-        return (
-            f"{cycles * self.rate_hz:.3g} Hz" if self.rate_hz else f"{cycles:.3g} cycles a sample"
-        )
+        return frequency_in_words(cycles_a_tick / self.decimation, self.rate_hz)
 
 
 def _in_words(signal: OutlineSignal, given: list[_Named], clock: _Clock) -> tuple[_Named, str]:
@@ -218,20 +245,20 @@ def _in_words(signal: OutlineSignal, given: list[_Named], clock: _Clock) -> tupl
     if function == "interval":
         ticks_a_ms = clock.rate_hz / clock.decimation / 1e3 if clock.rate_hz else 1.0
         unit, most = "ms" if clock.rate_hz else "ticks", clock.time(parameters[0])
-        return _Named("", ticks_a_ms), f"the {unit} since the trigger before, up to {most}"
+        return _Named("", ticks_a_ms, unit=unit), f"the time since the trigger before, up to {most}"
     a, b = given[0], given[-1]
-    centred = _Named("", a.gain)
+    centred = _Named("", a.gain, unit=a.unit if b.is_bit or a.unit == b.unit else "")
     match function:
         case "stretch":
             first, stop, _ = parameters
             if stop == first + 1:
                 when = f"{clock.time(first)} after" if first else "at"
-                return a, f"{a.name} {when} the trigger"
+                return a, f"the value of {a.name} taken {when} the trigger"
             times = f"from {clock.time(first)} to {clock.time(stop - 1)} after the trigger"
             return a._replace(gain=a.gain * (stop - first)), f"the mean of {a.name} {times}"
         case "deviation":
             where = f" where {b.name}" * b.is_bit
-            moves = f"which moves by {2**step / a.gain:.4g} at each event{where}"
+            moves = f"which moves by {a.amount(2**step / a.gain)} at each event{where}"
             return centred, f"{a.name} − its running median, {moves}"
         case "previous":
             return a, f"{a.name} at the event before"
@@ -239,8 +266,9 @@ def _in_words(signal: OutlineSignal, given: list[_Named], clock: _Clock) -> tupl
             return a, f"the leaky average of {a.name} over {1 << parameters[0]} events"
         case "scaled":
             reach, middle = 2 ** parameters[1] / a.gain, a.zero + parameters[2] / a.gain
-            limits = f"from {middle - reach:.5g} to {middle + reach:.5g}"
-            return a._replace(zero=middle), f"{a.name} {limits}, in steps of {2**step / a.gain:.4g}"
+            limits = f"limited to the range {middle - reach:.5g} to {a.amount(middle + reach, 5)}"
+            steps = a.amount(2**step / a.gain)
+            return a._replace(zero=middle), f"{a.name} {limits}, in steps of {steps}"
         case "delay":
             return a, f"{a.name} {clock.time(parameters[0])} ago"
         case "difference":
@@ -261,13 +289,14 @@ def _in_words(signal: OutlineSignal, given: list[_Named], clock: _Clock) -> tupl
             return centred._replace(zero=a.zero - b.zero * b.gain / a.gain), f"{a.name} − {b.name}"
         case "above":
             level = a.zero + parameters[0] / a.gain
-            return _Named("", is_bit=True), f"{a.name} ≥ {level:.4g}"
+            return _Named("", is_bit=True), f"{a.name} ≥ {a.amount(level)}"
         case "flip" if b.is_bit:
             return b, f"1 where {a.name} differs from {b.name}"
         case "flip":
             return b, f"{b.name}, inverted where {a.name}"
         case "gate":
             return b, f"{b.name} where {a.name}, or else 0"
-    about = f" about {a.zero:.4g}" if a.zero else ""
-    limit = f"up to {2 ** parameters[1] / a.gain:.5g}, in steps of {2**step / a.gain:.4g}"
+    about = f" about {a.amount(a.zero)}" if a.zero else ""
+    most = a.amount(2 ** parameters[1] / a.gain, 5)
+    limit = f"up to {most}, in steps of {a.amount(2**step / a.gain)}"
     return centred, f"{_SIDES[function]} of {a.name}{about}, {limit}"

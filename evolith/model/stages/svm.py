@@ -10,9 +10,10 @@ from pydantic import Field, model_validator
 from evolith.model.bounds import MOST_OPERAND_BITS, Form
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import Classifier
 from evolith.model.stages.fixed_point import Bias, Matrix, Narrowing, require_shape
+from evolith.model.wording import counted
 
 MOST_POLYNOMIAL_INPUTS = 128
 _CROSSINGS = 128
@@ -88,6 +89,10 @@ class Svm(Classifier):
     def raised(self, by: int) -> Self:
         return self.replace(biases=[self.biases[0] - by])
 
+    def _winner(self, labels: Sequence[str]) -> list[str]:
+        still = [f"the score of {labels[0]} is 0"] * (self.machines == 1)
+        return [*still, f"the highest score wins; ties go in the order {', '.join(labels)}"]
+
     def boundary_inputs(self, typical: Integers, rng: np.random.Generator) -> Integers:
         """Neighbouring inputs on either side of the decision boundary, found by bisection."""
         pool = np.concatenate([typical, self.takes.random(_CROSSINGS, rng), self._landmarks(rng)])
@@ -141,20 +146,25 @@ class LinearSvm(Svm):
         return [sum(map(abs, row)) * self._largest_operand for row in self.weights]
 
     def summary(self) -> str:
-        return f"linear SVM on {self.inputs} inputs"
+        return f"a linear SVM on {counted(self.inputs, 'input')}"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
-        gains = np.array([column.gain for column in inputs]) / 2.0 ** np.array(self.operands.shifts)
-        return [
-            f"the score of {label} changes by "
-            + ", ".join(
-                f"{weight * gain:+.4g} a unit of {column.name}"
-                for weight, gain, column in zip(row, gains, inputs, strict=True)
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        steps = 2.0 ** np.array(self.operands.shifts)
+        gains = np.array([each.gain for each in inputs]) / steps
+        zeros = np.add([each.offset * each.gain for each in inputs], self.operands.offsets)
+        zeros += np.maximum(steps - 1, 0) / 2  # a shift rounds down
+        lines = []
+        for label, row, bias in zip(
+            labels[-self.machines :], self.weights, self.biases, strict=True
+        ):
+            start = bias - np.dot(row, zeros / steps)
+            lines.append(f"the score of {label} is about {start:.6g}, plus:")
+            lines += [
+                f"  {weight * gain:+.4g} × {each.name}" + f", in {each.unit}" * bool(each.unit)
+                for weight, gain, each in zip(row, gains, inputs, strict=True)
                 if weight
-            )
-            for label, row in zip(labels[-self.machines :], self.weights, strict=True)
-            if any(row)
-        ]
+            ]
+        return [*lines, *self._winner(labels)]
 
 
 class PolynomialSvm(Svm):
@@ -203,7 +213,14 @@ class PolynomialSvm(Svm):
         return [int(rows.sum()) * self._largest_operand for rows in self.largest_rows()]
 
     def summary(self) -> str:
-        return f"second-order polynomial SVM on {self.inputs} inputs"
+        return f"a second-order polynomial SVM on {counted(self.inputs, 'input')}"
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        return [
+            "a score is a constant, plus a weighted sum of these and of their products in pairs:",
+            *(f"  {each.name}" for each in inputs),
+            *self._winner(labels),
+        ]
 
 
 class RbfSvm(Svm):
@@ -250,7 +267,17 @@ class RbfSvm(Svm):
         return [sum(map(abs, row)) * max(self.kernel) for row in self.weights]
 
     def summary(self) -> str:
-        return f"RBF SVM on {self.inputs} inputs, {len(self.vectors)} support vectors"
+        return f"an RBF SVM on {counted(self.inputs, 'input')}, " + counted(
+            len(self.vectors), "support vector"
+        )
+
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
+        return [
+            "a score is a constant, plus a weighted sum of how near these are to each of "
+            f"{counted(len(self.vectors), 'stored point')} (the support vectors):",
+            *(f"  {each.name}" for each in inputs),
+            *self._winner(labels),
+        ]
 
     def _landmarks(self, rng: np.random.Generator) -> Integers:
         return self._inputs_for(np.array(self.vectors))

@@ -10,9 +10,10 @@ from pydantic import Field, model_validator
 from evolith.model.frozen import Frozen
 from evolith.model.graph_builder import Builder
 from evolith.model.port import Integers, Port, Word
-from evolith.model.scaling import Column
+from evolith.model.quantity import Quantity
 from evolith.model.stage import Classifier, comparison_in_words
 from evolith.model.stages.fur import MAX_INPUTS, Unit
+from evolith.model.wording import counted
 
 
 class Ramp(NamedTuple):
@@ -40,7 +41,7 @@ class Rule(NamedTuple):
             holds &= np.any([(x[:, select] > c) == greater for select, c, greater in clause], 0)
         return holds
 
-    def in_words(self, inputs: Sequence[Column]) -> str:
+    def in_words(self, inputs: Sequence[Quantity]) -> str:
         clauses = (
             " or ".join(comparison_in_words(inputs[s], c, greater=g) for s, c, g in clause)
             for clause in self.clauses
@@ -142,20 +143,20 @@ class Tally(Classifier):
 
     def summary(self) -> str:
         terms = sum(len(_terms(card)) for card in self.cards)
-        return f"tally of {terms} term{'s' * (terms != 1)}, {self.classes} classes"
+        return f"a scorecard of {counted(terms, 'term')}, {self.classes} classes"
 
-    def explain(self, inputs: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    def explain(self, inputs: Sequence[Quantity], labels: Sequence[str]) -> list[str]:
         lines = []
         for label, card in zip(labels, self.cards, strict=True):
-            lines.append(f"{label} starts at {card.start}")
+            lines.append(f"the score of {label} starts at {card.start}")
             for select, drop, bits, points in card.ramps:
                 column = inputs[select]
                 step, floor = 2**drop / column.gain, column.boundary_above(self.word.low - 1)
                 lines.append(
-                    f"{label} gets {points:+} for every {step:.4g} of {column.name} "
-                    f"above {floor:.4g}, up to {2**bits - 1} times"
+                    f"  {points:+} for every {column.amount(step)} of {column.name} "
+                    f"above {column.amount(floor)}, up to {2**bits - 1} times"
                 )
-            lines += [f"{label} gets {r.points:+} if {r.in_words(inputs)}" for r in card.rules]
+            lines += [f"  {r.points:+} if {r.in_words(inputs)}" for r in card.rules]
         return [*lines, f"the highest score wins; ties go in the order {', '.join(labels)}"]
 
     def thresholds(self) -> list[tuple[int, int]]:

@@ -74,7 +74,11 @@ def _section(study: Study, data: str) -> Section:
         "the held-out subjects, which flatters both. Energy is the table's estimate for a "
         "decision. The Mann-Whitney test is two-sided, on the held-out AUC."
     )
-    chart = plot(f"{data} fronts", partial(_draw, runs))
+    chart = plot(
+        f"{data} fronts",
+        partial(_draw, runs),
+        "The designs that the searches found. Higher and further left is better.",
+    )
     return Section(data, [note, Grid(fronts), chart, Grid(widths)])
 
 

@@ -71,7 +71,11 @@ def _section(study: Study, data: str, nodes: int) -> Section:
     costs = [("Fig. 6", "The paper", "Ours"), *zip(ours, published, ours.values(), strict=True)]
     if flip_flops := rows[0].get("flip_flops"):
         costs.append(("Flip-flops, besides the NAND equivalents", "–", f"{flip_flops:,}"))
-    curves = plot(f"{data} {nodes} nodes", partial(_draw, chips, rates, measure, trivial))
+    curves = plot(
+        f"{data} {nodes} nodes",
+        partial(_draw, chips, rates, measure, trivial),
+        "How the score falls as more nets are stuck. A flatter curve is a sturdier circuit.",
+    )
     title = f"{data}, {nodes}-node trees; fault-free {points(sound, 1)} %"
     note = _NOTE + (f" Scored on {rows[0]['basis']}." if "basis" in rows[0] else "")
     return Section(title, [note, Grid(accuracies), curves, Grid(costs)])

@@ -105,10 +105,19 @@ def _section(study: Study, data: str) -> Section:
         tipping.append(["The paper's tipping point", "76", "76"])
     grids = 100 * np.reshape(shapes, (len(study.size.rows), len(study.size.units), 2))
     maps: list[Plot] = [
-        plot(f"{data} {what}", partial(_draw_map, study, grids[..., index], what), height=4)
+        plot(
+            f"{data} {what}",
+            partial(_draw_map, study, grids[..., index], what),
+            "Each cell is an array of one size, and its colour gives the figure.",
+            height=4,
+        )
         for index, what in enumerate(("best test accuracy", "training accuracy to stop at"))
     ]
-    curve = plot(f"{data} overfitting", partial(_draw_curve, name, found))
+    curve = plot(
+        f"{data} overfitting",
+        partial(_draw_curve, name, found),
+        "Past the peak, further training only learns the examples by heart.",
+    )
     return Section(data, [Grid(errors), _PROTOCOLS, Grid(tipping), curve, *maps])
 
 

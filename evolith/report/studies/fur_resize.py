@@ -97,7 +97,11 @@ def _section(data: str, sequence: str, schemes: dict[str, Curve]) -> Section:
             "just before the next change.",
             Grid(ends),
             Grid(silent),
-            plot(f"{data} {sequence} test accuracy", partial(_draw, sequence, schemes, trivial)),
+            plot(
+                f"{data} {sequence} test accuracy",
+                partial(_draw, sequence, schemes, trivial),
+                "How accuracy drops at each change of size, and how fast it recovers.",
+            ),
         ],
     )
 

@@ -108,7 +108,12 @@ def _primitive_sets(study: Study, case: Case) -> list[Section]:
         "In brackets are the paper's figures, for 20 genes of depth 7. Our copy lacks the plot, so "
         "only those that its text states are here."
     )
-    bars = plot("Quality by primitives", draw, height=1 + len(ranked) / 5)
+    bars = plot(
+        "Quality by primitives",
+        draw,
+        "Each bar is one set of operators. Longer is better.",
+        height=1 + len(ranked) / 5,
+    )
     return [Section(title, [note, Grid(table), bars])]
 
 
@@ -133,7 +138,11 @@ def _quality_plot(shapes: Mapping[Shape, Row]) -> Plot:
         axes.set(xlabel="gene depth", ylabel="feature quality, %")
         axes.legend()
 
-    return plot("Quality by genes and depth", draw)
+    return plot(
+        "Quality by genes and depth",
+        draw,
+        "How much deeper genes, and more of them, raise the quality.",
+    )
 
 
 def _qualities(mean: Row, published: str | None) -> list[str]:

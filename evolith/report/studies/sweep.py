@@ -37,7 +37,11 @@ def sections(study: Study) -> list[Section]:
             "time. Run the sweep in a new folder to cross-validate."
         )
     plots = [
-        plot(measure[0].upper() + measure[1:], partial(_draw, axes, found, measure))
+        plot(
+            measure[0].upper() + measure[1:],
+            partial(_draw, axes, found, measure),
+            "How the score changes with the options that were swept.",
+        )
         for measure in dict.fromkeys(filter(None, map(_measure, found.values())))
     ]
     grid = Grid([shown, *([row[name] for name in shown] for row in table)])
