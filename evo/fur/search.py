@@ -22,7 +22,7 @@ from evolith.tools import interrupt, progress
 from evolith.tools.parallel import parallel_map
 
 GENERATIONS_PER_ROW = 1000
-_JITTERED_EXAMPLES = 6000
+_JITTERED_EXAMPLES, _ROUGH_EXAMPLES = 6000, 2000
 
 
 class FurRecipe(NamedTuple):
@@ -48,6 +48,7 @@ class FurTask:
     seed: int
     objective: Objective = None
     start: Fur | None = None  # an array of this size to evolve on from
+    is_rough: bool = False  # trains on fewer jittered copies
 
 
 class FurResult(NamedTuple):
@@ -128,7 +129,8 @@ def _run(
     x, y = task.x[train], task.y[train]
     if recipe.jitter:
         rng = np.random.default_rng(task.seed)
-        x, copies = jittered(x, task.word, recipe.jitter, _JITTERED_EXAMPLES, rng)
+        most = _ROUGH_EXAMPLES if task.is_rough else _JITTERED_EXAMPLES
+        x, copies = jittered(x, task.word, recipe.jitter, most, rng)
         y = np.tile(y, copies)
     weights = class_weights(task.y[train], task.classes, task.objective) * len(train) / len(y)
     loss = Loss(weights, recipe.sharpness, recipe.unit_cost)

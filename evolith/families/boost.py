@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from evolith.model.stage import Classifier
     from evolith.model.stages.boost import Boost
 
+_BRIEF_TREES = 64
+
 
 class BoostFamily(ClassifierFamily):
     """A boosted tree array."""
@@ -27,6 +29,10 @@ class BoostFamily(ClassifierFamily):
     trees: int | None = option(None, "The most trees.", least=1, most=1024)
     nodes: int = option(4, "Nodes of a tree; 1 is a stump.", least=1, most=MAX_TREE_NODES)
     weight_bits: int = option(8, "Bits of a tree's weight.", least=2, most=16)
+
+    @property
+    def is_brief(self) -> bool:
+        return (self.trees or 0) <= _BRIEF_TREES
 
     def train(self, examples: "Examples") -> "Trained":
         from evolith.families.training.boost import train

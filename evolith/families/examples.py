@@ -26,7 +26,8 @@ from evolith.model.stage import Classifier, Stage
 from evolith.model.stages.events import EventClassifier
 from evolith.model.training import Confirmation, Learning
 
-_MANY_CLASSES = 20
+_FEW_ROWS, _FEW_COLUMNS = 1000, 64
+_FEW_CLASSES, _MANY_CLASSES = 4, 20
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,13 @@ class Examples:
     @property
     def are_vectors(self) -> bool:
         return bool(self.features) or self.data.x.ndim == 2
+
+    @property
+    def are_few(self) -> bool:
+        """A table on which a usual search takes a few seconds."""
+        x = self.data.x
+        is_small = x.ndim == 2 and len(x) <= _FEW_ROWS and x.shape[1] <= _FEW_COLUMNS
+        return is_small and self.classes <= _FEW_CLASSES
 
     @property
     def has_many_classes(self) -> bool:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from evolith.model.stages.fur import Fur
 
 MAX_ROWS = 256
+_BRIEF_ROWS = 10
 
 
 class FurFamily(Evolving, ClassifierFamily):
@@ -35,6 +36,10 @@ class FurFamily(Evolving, ClassifierFamily):
         if self.paper and self.objective == "balanced":
             raise InputError("--objective: the published FUR optimises accuracy alone")
         return "accuracy" if self.paper else self.objective
+
+    @property
+    def is_brief(self) -> bool:
+        return not self.generations and self.rows <= _BRIEF_ROWS
 
     def train(self, examples: "Examples") -> "Trained":
         from evolith.families.training.fur import train

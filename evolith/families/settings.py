@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from evolith.model.training import Confirmation
 
 MAX_FOLDS = 1000
+_BRIEF_GATES = 200
 GATES_A_LUT = 3.5  # of adders and comparators; synthesis gives 2.8 to 3.6
 
 
@@ -104,6 +105,11 @@ class Settings(Options):
         return self.has_budget or self.clock_hz is not None
 
     @property
+    def is_brief(self) -> bool:
+        """Whether a search of few examples would end about as soon as workers had started."""
+        return False
+
+    @property
     def optimised(self) -> NamedObjective | None:
         return self.objective
 
@@ -144,6 +150,11 @@ class Race(Evolving, Pricing):
     name = "auto"
 
     effort: int = option(1, "Multiplies the work.", least=1, most=20)
+
+    @property
+    def is_brief(self) -> bool:
+        is_small = (self.gates_to_aim_for or 0) <= _BRIEF_GATES
+        return is_small and self.effort == 1 and not (self.generations or self.liberty)
 
     @property
     def handed_on(self) -> dict[str, Any]:

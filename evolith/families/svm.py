@@ -34,6 +34,10 @@ class SvmFamily(ClassifierFamily):
     )
     operand_bits: int = option(8, "Bits of each multiplied input.", least=3, most=MOST_OPERAND_BITS)
 
+    @property
+    def is_brief(self) -> bool:
+        return True
+
     def train(self, examples: "Examples") -> "Trained":
         from evolith.families.training.svm import train
 

@@ -24,7 +24,7 @@ from evolith.families.settings import Race
 from evolith.search import budget
 from evolith.search.entrant import Entrant
 from evolith.search.standings import best_of, finalists, is_as_accurate, still_in
-from evolith.search.trials import final_of, quick, race_folds, race_splits, trained_on, trial_of
+from evolith.search.trials import finals_of, quick, race_folds, race_splits, trained_on, trial_of
 from evolith.tools import interrupt
 from evolith.tools.parallel import parallel_map
 
@@ -58,8 +58,7 @@ def race(examples: Examples, options: Race) -> Trained:
     if stream and is_as_accurate(stream, pick, weights, examples):
         pick = stream
     front = finalists(entrants, pick, stream, weights, options)
-    train = partial(final_of, examples, options, pick.candidate)
-    finals = parallel_map(train, front, description="Training the finalists", **options.workers)
+    finals = finals_of(front, examples, options)
     method = re.sub(r"fold \d+ of \d+, ", "", f"{len(splits)} × {splits[0].method}")
     validated = np.flatnonzero(pick.seen)
 
@@ -93,6 +92,8 @@ def _validated(
     trials = [
         (r.candidate, split) for r in entrants if r.candidate.classifier for split in splits[1:]
     ]
+    if len(splits) == 1:
+        return entrants, splits
     trial, workers = partial(trial_of, examples, options, None), options.workers
     results = iter(parallel_map(trial, trials, description="Validating the best", **workers))
     if interrupt.requested():  # trials that were cut short would mislead

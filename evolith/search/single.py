@@ -55,6 +55,9 @@ def _searched(
         objective=settings.optimised or default_weights(y, len(labels), data.x),
         among=np.isin(np.arange(len(dataset)), split.train),
     )
+    if examples.are_few and settings.is_brief and not choice.features:
+        choice = choice.with_common(jobs=1)
+        settings = choice.model
     if settings.needs_synthesis:
         from evolith.search import budget  # other fits need no hardware tools
 

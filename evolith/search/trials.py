@@ -1,6 +1,7 @@
 """Training the candidates of a race: trials on validation splits, and finals on everything."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from evolith.families.tally import TallyFamily
 from evolith.families.training.tally import may_rewire, rewired
 from evolith.search.entrant import Entrant
 from evolith.tools import interrupt
+from evolith.tools.parallel import parallel_map
 
 _VALIDATED_EXAMPLES = 2500  # at effort 1; more splits than this needs would not change the choice
 _FOLDS, _FEW_SUBJECTS = 3, 5  # beside a stream; of so few, each subject is a fold
@@ -62,17 +64,29 @@ def quick(candidate: Candidate) -> Candidate:
     return replace(candidate, classifier=candidate.quick or candidate.classifier)
 
 
-def final_of(examples: Examples, options: Race, pick: Candidate, entrant: Entrant) -> Trained:
+def finals_of(finalists: list[Entrant], examples: Examples, options: Race) -> list[Trained]:
+    """The first is the pick. It takes by far the longest, so it trains here, where its progress
+    shows and it can use every job."""
+    pick, *others = finalists
+    train = partial(_final, examples, options, pick.candidate)
+    finals = [train(pick)]
+    if others:
+        finals += parallel_map(train, others, description="Training the others", **options.workers)
+    return finals
+
+
+def _final(examples: Examples, options: Race, pick: Candidate, entrant: Entrant) -> Trained:
     """After Ctrl-C a finished trial is better than half a run, unless it must be made to size."""
     if not entrant.candidate.classifier:
         return entrant.first_trial
     size = entrant.candidate.size if options.gates_to_aim_for else None
     # One that lost only shows the trade-off, unless a budget may yet rule out the pick.
-    is_spare = options.needs_synthesis and not (size and size <= (pick.size or 0))
-    is_brief = entrant.candidate is not pick and not is_spare
+    is_reserve = options.needs_synthesis and not (size and size <= (pick.size or 0))
+    is_brief = entrant.candidate is not pick and not is_reserve
     if size or not (interrupt.requested() or (is_brief and examples.has_many_classes)):
         candidate = quick(entrant.candidate) if is_brief else entrant.candidate
-        sized = candidate.with_common(max_gates=options.max_gates and size)
+        jobs = options.jobs if candidate is pick else 1
+        sized = candidate.with_common(max_gates=options.max_gates and size, jobs=jobs)
         trained = trained_on(sized, examples, options)
         if size and candidate is pick and not isinstance(pick.classifier, TallyFamily):
             trained = _rewired(trained, entrant, examples, options)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.ensemble import AdaBoostClassifier
 
 import evolith
@@ -98,3 +98,15 @@ def test_a_capped_weight_stops_at_a_ties(cancer):
     scores, y = np.array([[0, -127], [0, 0], [0, 127]]), np.ones(3, np.int64)
     mass = sample_weights(array, scores, y, np.ones(3), 1, capped=True).mass
     assert mass == pytest.approx([1, 1, np.exp(-LARGEST_ALPHA)])
+
+
+def test_a_large_array_is_refitted_seldom_and_ends_as_well_fitted(monkeypatch):
+    x, y = load_digits(return_X_y=True)
+    task = task_of(x[:400].astype(np.int64), y[:400], trees=60, nodes=2, word=Word(bits=5))
+    refits, refit = [], Committee.refit
+    monkeypatch.setattr(Committee, "refit", lambda self: refits.append(refit(self)))
+    *_, seldom = search.rounds(task, search.RECIPES[0])
+    assert len(refits) < 20
+    monkeypatch.setattr("evolith.evo.boost.committee._FEW_WEIGHTS", np.inf)
+    *_, always = search.rounds(task, search.RECIPES[0])
+    assert seldom.loss() < 1.05 * always.loss()

@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 
 import evolith
+from evolith.families.examples import Examples
 from evolith.families.family import Candidate
 from evolith.families.settings import Race
 from evolith.families.tally import TallyFamily
 from evolith.search.choice import families_asked
 from evolith.search.entrant import Entrant
+from evolith.search.race import _candidates
 from evolith.search.standings import best_of
+from evolith.search.trials import race_splits
 from tests.support import costing
 
 RNG = np.random.default_rng(0)
@@ -64,3 +67,19 @@ def test_without_a_budget_the_cheapest_that_is_about_as_accurate_wins():
 )
 def test_options_can_name_the_model(features, options, recording, model):
     assert families_asked(options | {"features": features}, recording=recording)[0].name == model
+
+
+def test_a_small_table_starts_no_workers(monkeypatch):
+    monkeypatch.setattr("evolith.tools.parallel.Parallel", None)
+    assert evolith.score(evolith.fit(X, Y, model="boost", jobs=2), X, Y).accuracy > 0.9
+
+
+def test_many_classes_get_one_size_of_each_family_and_one_split():
+    y = np.arange(400) % 20
+    examples = Examples(
+        data=evolith.Dataset.from_arrays(RNG.normal(size=(400, 3)), y), y=y, classes=20, positive=0
+    )
+    names = [each.classifier.name for each in _candidates(examples, Race())]
+    assert sorted(names) == ["boost", "fur", "svm", "svm", "tally"]
+    assert len(race_splits(examples, Race())) == 1
+    assert len(race_splits(examples, Race(effort=3))) == 3

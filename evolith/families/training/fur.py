@@ -37,6 +37,7 @@ def train(examples: Examples, options: FurFamily) -> Trained:
         units=options.units,
         seed=options.seed,
         objective=examples.objective,
+        is_rough=examples.is_trial,
     )
     splits = [] if options.paper else examples.tuning_splits(split_count(task), options.seed)
     stage, learning = evolved(task, splits, options.generations, options.paper, options.jobs)

@@ -29,6 +29,7 @@ _WARP_BY_TABLES = (100, 280, 600, 1200), (0.7, 1.0, 1.15, 1.3)
 _FEW_PIXELS = 256  # warps alone vary such an image too little
 _VALIDATED = 3000  # examples, over as many splits as that takes
 _CHECKPOINTS, _CHECKED_ROWS = 10, 4096
+_PILOTS = 3
 _SYNTHESES = 6
 _FULL = 0.97  # of a budget; to fill it further is not worth another synthesis
 
@@ -162,18 +163,19 @@ class _NetworkJob:
 
     def calibrated(self, plan: NetworkPlan) -> NetworkPlan:
         """Scaled by what synthesis makes of quickly trained networks."""
-        with progress.task("Sizing the network by synthesis"):
-            for _ in interrupt.cut_short(range(3), least=1):
+        with progress.task("Sizing the network by synthesis", _PILOTS) as advance:
+            for _ in interrupt.cut_short(range(_PILOTS), least=1):
                 share = self.share(_pilot(self.task(plan, _NOISES[0])))
                 before, plan = plan, plan.within(plan.cost / max(share, 0.2), self.options.tables)
                 if 0.8 < plan.cost / before.cost < 1.25:
                     break
+                advance(1)
         return plan
 
     def within_budget(self, search: Backfitting, plan: NetworkPlan) -> LutNetwork:
         """Each synthesis corrects the room. If none fits, the caller's own check says so."""
         best = None
-        with progress.task("Fitting the budget by synthesis"):
+        with progress.task("Fitting the budget by synthesis", _SYNTHESES) as advance:
             for tried in range(_SYNTHESES):
                 share = self.share(network := search.network())
                 if share <= 1:
@@ -182,6 +184,7 @@ class _NetworkJob:
                         break
                 elif best:
                     break
+                advance(1)
                 # A network that is only a wire takes nothing.
                 spare = plan.cost * (1 / (share or 0.5) - 1) / plan.table_cost
                 room = search.room + (0.8 * spare if share <= 1 else (1 + tried) * spare - 1)

@@ -75,12 +75,17 @@ def _evolved(
             for _ in interrupt.cut_short(range(runs), least=1)
         ]
     resize = partial(run, sweeps=1 + sweeps // 10, heat=WARM)
-    with progress.task("Fitting the budget by synthesis"):
-        return _within(budget, min(ends, key=_errors), resize, start, scaling)
+    with progress.task("Fitting the budget by synthesis", _SYNTHESES) as advance:
+        return _within(budget, min(ends, key=_errors), resize, start, scaling, advance)
 
 
 def _within(
-    budget: int, found: Annealed, resize: Callable[..., Annealed], like: Logic, scaling: Scaling
+    budget: int,
+    found: Annealed,
+    resize: Callable[..., Annealed],
+    like: Logic,
+    scaling: Scaling,
+    advance: Callable[[int], None],
 ) -> Logic | None:
     """Synthesis finds a few gates more or fewer than we count, so each result corrects the aim."""
     best, fitting = found, list[Annealed]()
@@ -95,6 +100,7 @@ def _within(
         aim = gate_count(found.netlist) + spare - budget // 100 - max(tried - _SYNTHESES, 0)
         found = resize(best.netlist, aim=max(aim, 0))
         best = min(best, found, key=_errors)
+        advance(1)
     return logic_of(min(fitting, key=_errors).netlist, like) if fitting else None
 
 

@@ -19,7 +19,7 @@ from evolith.tools import progress
 
 _SYNTHESES = 6  # to find the largest tally within the budget
 _LEAST_SWEEPS, _SWEEPS_A_GATE = 300, 10  # for each gate of a class
-_FEWEST_POINTS, _MOST_POINTS, _POINTS_A_CLASS = 6000, 20_000, 2000  # that the teacher labels
+_POINTS_A_CLASS, _MOST_POINTS, _MOST_ROUGH_POINTS = 3000, 20_000, 6000  # that the teacher labels
 _MOST_REWIRED_GATES, _MOST_REWIRED_INPUTS = 2500, 256
 
 
@@ -47,11 +47,7 @@ def train(examples: Examples, options: TallyFamily) -> Trained:
     if examples.is_trial and classes == 2:  # which are annealed from several starts
         sweeps //= 2
     front = search(taught, inputs.word, size, sweeps=sweeps, seed=options.seed)
-    if budget:
-        with progress.task("Fitting the budget by synthesis"):
-            chosen = _largest_within(front, inputs, options)
-    else:
-        chosen = _within(front, size)
+    chosen = _largest_within(front, inputs, options) if budget else _within(front, size)
     measure = examples.measure
     curve = [
         Checkpoint(step=found.gates, training=measure.score(examples.y, found.stage.run(x)[:, 0]))
@@ -116,11 +112,8 @@ def _lesson(examples: Examples, inputs: Inputs, options: Settings) -> tuple[Any,
 
 
 def _point_count(examples: Examples) -> int:
-    if examples.classes == 2 or (examples.is_trial and examples.has_many_classes):
-        return _FEWEST_POINTS
-    if examples.is_trial:
-        return min(_POINTS_A_CLASS * examples.classes, _MOST_POINTS)
-    return _MOST_POINTS
+    is_rough = examples.is_trial and examples.has_many_classes
+    return min(_POINTS_A_CLASS * examples.classes, _MOST_ROUGH_POINTS if is_rough else _MOST_POINTS)
 
 
 @remembered
@@ -139,13 +132,15 @@ def _largest_within(front: list[SizedTally], inputs: Inputs, budget: Settings) -
     from evolith.families.sizing import spare_gates  # a fit without a budget needs no Yosys
 
     untried, best, aim = front, front[0], budget.gates_to_aim_for or 0
-    for _ in range(_SYNTHESES):
-        found = _within(untried, aim)
-        spare = spare_gates(unlabelled(inputs.scaling, (found.stage,)), budget)
-        if spare >= 0:
-            best = found
-        untried = [each for each in untried if (each > found if spare >= 0 else each < found)]
-        if not untried or 0 <= spare < found.gates // 50:
-            break
-        aim = found.gates + spare
+    with progress.task("Fitting the budget by synthesis", _SYNTHESES) as advance:
+        for _ in range(_SYNTHESES):
+            found = _within(untried, aim)
+            spare = spare_gates(unlabelled(inputs.scaling, (found.stage,)), budget)
+            if spare >= 0:
+                best = found
+            untried = [each for each in untried if (each > found if spare >= 0 else each < found)]
+            if not untried or 0 <= spare < found.gates // 50:
+                break
+            aim = found.gates + spare
+            advance(1)
     return best
