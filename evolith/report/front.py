@@ -125,7 +125,12 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
     if baseline and baseline.measure == front.measure and baseline.figure is not None:
         label = "logistic regression, held-out"
         axes.axhline(baseline.figure, color=GREEN, linestyle="--", label=label)
-    if front.trivial is not None and len(design.labels) > 1:
+    # Far below, its line would flatten the points; the caption gives its figure anyway.
+    if (
+        front.trivial is not None
+        and len(design.labels) > 1
+        and front.trivial > min(validation) - 0.2
+    ):
         axes.axhline(front.trivial, color=GREY, linewidth=1, label="always one class, validation")
     for number, place in enumerate(zip(energies, validation, strict=True), 1):
         axes.annotate(str(number), place, (5, -10), textcoords="offset points", size=8)

@@ -13,6 +13,7 @@ from evolith.report.plot import GREY, in_per_cent, plot
 from evolith.report.wording import percent
 
 _KERNELS = {"linear_svm": "linear", "polynomial_svm": "poly", "rbf_svm": "rbf"}
+_LEAST_SPAN = 0.1  # of an axis of accuracy; a narrower one makes mountains of noise
 _SIZE = "gate count"
 _AXES = {
     _SIZE: "size of the circuit (gates, as the search estimates them)",
@@ -89,5 +90,7 @@ def _draw(learning: Learning, points: list[Checkpoint], axes: Axes) -> None:
         axes.locator_params("x", integer=True)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     if "accuracy" in learning.measure:
+        low, high = axes.get_ylim()
+        axes.set_ylim(min(low, high - _LEAST_SPAN), high)
         in_per_cent(axes.yaxis)
     axes.legend()

@@ -112,7 +112,9 @@ def _draw_gates(design: Design, core: dict[str, Any], axes: Axes) -> None:
         axes.text(*places[net], name, ha="right", va="center", size=7, parse_math=False)
     for bit, net in enumerate(core["ports"]["y"]["bits"]):
         if net in places:
-            axes.text(*places[net], f"  y[{bit}]", va="center", size=8)
+            axes.annotate(
+                f"y[{bit}]", places[net], (6, 0), textcoords="offset points", va="center", size=8
+            )
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=len(_KINDS), fontsize=8)
     axes.set_axis_off()
 

@@ -112,7 +112,7 @@ def _cost(design: Design, cost: Energy | None) -> str:
     return (
         f"{size}, in {cost.total_area_um2:,.0f} µm². It takes {spent} with a clock of "
         f"{wording.quantity(cost.clock_hz, 'Hz')}, before layout, in the cell library "
-        f"{cost.library}."
+        f"{cost.library}. Not included: {'; '.join(cost.excluded)}."
     )
 
 
