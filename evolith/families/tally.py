@@ -9,7 +9,7 @@ from evolith.families.settings import Evolving, Race
 if TYPE_CHECKING:
     from evolith.families.examples import Examples, Trained
 
-_TRIAL_SWEEPS = 60
+_QUICK_SWEEPS = 120
 
 
 def usual_size(classes: int) -> int:
@@ -42,6 +42,7 @@ class TallyFamily(Evolving, ClassifierFamily):
         top = min(budget or 2 * usual_size(examples.classes), largest_size(examples.classes))
         count = 1 if examples.has_many_classes else 3 if budget else 4
         sizes = dict.fromkeys(max(top >> halvings, 1) for halvings in range(count))
+        sweeps = _QUICK_SWEEPS // (2 if examples.classes == 2 else 1)  # two get several starts
         tally = cls(
             max_luts=race.max_luts if budget else None,
             sensitivity=race.sensitivity,
@@ -52,7 +53,7 @@ class TallyFamily(Evolving, ClassifierFamily):
             Candidate(
                 tally.replace(size=size),
                 size=size,
-                quick=tally.replace(size=size, generations=_TRIAL_SWEEPS, max_luts=None),
+                quick=tally.replace(size=size, generations=sweeps, max_luts=None),
             )
             for size in sizes
         ]

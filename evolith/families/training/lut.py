@@ -7,7 +7,6 @@ import numpy as np
 
 from evolith.cost.lut_size import network_size
 from evolith.data.comparison import leads
-from evolith.data.split import validation_splits
 from evolith.errors import InputError
 from evolith.evo.lut.augment import Blur
 from evolith.evo.lut.search import Backfitting, LutTask
@@ -139,7 +138,7 @@ class _NetworkJob:
         if options.noise is not None or (options.image and self.x.shape[1] > _FEW_PIXELS):
             return options.noise or 0.0
         count = int(np.clip(5 * _VALIDATED // len(examples.y), 1, 3))
-        splits = validation_splits(examples.data, count, options.seed)
+        splits = examples.tuning_splits(count, options.seed)
         if not splits or interrupt.requested():
             return _NOISES[0]
         small = plan.of_tables(min(plan.tables, max(_PILOT_TABLES, 4 * plan.classes)))

@@ -44,7 +44,7 @@ def train(examples: Examples, options: TallyFamily) -> Trained:
     is_hurried = (rewires and classes > 2) or examples.has_many_classes
     thorough = 0 if is_hurried else _SWEEPS_A_GATE * size // classes
     sweeps = options.generations or max(_LEAST_SWEEPS, thorough)
-    if examples.is_trial and classes == 2:  # which are annealed from several starts
+    if examples.is_trial:
         sweeps //= 2
     front = search(taught, inputs.word, size, sweeps=sweeps, seed=options.seed)
     chosen = _largest_within(front, inputs, options) if budget else _within(front, size)
