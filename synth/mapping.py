@@ -23,7 +23,7 @@ from evolith.synth.unknowns import hidden_levels, with_plain_resets
 
 # Map for area, then buffer large fanouts, which would otherwise have absurd slews.
 MOST_FANOUT = 16
-_ABC_SCRIPT = f"strash; dc2; dch; amap -m; topo; buffer -p -N {MOST_FANOUT}; topo\n"
+_ABC_SCRIPT = f"strash; dc2; dch -C {{conflicts}}; amap -m; topo; buffer -p -N {MOST_FANOUT}; topo"
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,11 @@ class Mapped:
         return sum(instance.cell.area_um2 for instance in self.instances)
 
     @cached_property
+    def clocks(self) -> list[int]:
+        """The clock net of each flip-flop and clock gate."""
+        return [net for instance in self.instances if (net := instance.clock) is not None]
+
+    @cached_property
     def gated_clocks(self) -> dict[int, CellInstance]:
         """Each clock gate, by the net that it drives. Parents come before their children."""
         return _gated_clocks(self.instances)
@@ -115,16 +120,15 @@ def in_cells(module: Mapping[str, Any], library: Library, steps: str = "") -> di
 
 def _steps(apart: Sequence[str] = ()) -> str:
     """Each selection of cells in `apart` is mapped alone, and then the rest."""
-    abc = "".join(f"abc -liberty cells.lib -script mapping.abc {each}\n" for each in (*apart, ""))
-    return (
-        f"setattr -unset init\ndfflibmap -liberty cells.lib\n{abc}setundef -zero; opt_clean -purge"
-    )
+    abc = "\n".join(yosys.abc("-liberty cells.lib", _ABC_SCRIPT, each) for each in (*apart, "*"))
+    flops = "setattr -unset init\ndfflibmap -liberty cells.lib"
+    return f"{flops}\n{abc}\nsetundef -zero; opt_clean -purge"
 
 
 def _abc_files(library: Library) -> dict[str, str]:
     cells = {name: cell for name, cell in library.cells.items() if not cell.clock_gate}
     cells |= stand_in_buffer(library)
-    return {"cells.lib": liberty_text(replace(library, cells=cells)), "mapping.abc": _ABC_SCRIPT}
+    return {"cells.lib": liberty_text(replace(library, cells=cells))}
 
 
 def _module_of_cells(

@@ -33,10 +33,8 @@ def fault_netlist(
 ) -> FaultNetlist:
     """Each stage and each kind of part is synthesized once, and no gate is shared between two."""
     verilog, parts = emit_regions(design, checks_frames=checks_frames, has_idle=has_idle)
-    steps = (
-        "setattr -unset init; dfflegalize -cell $_SDFFE_PP?P_ x\n"
-        f"abc -g {GATES[library]}; opt_clean"
-    )
+    gates_only = yosys.abc(f"-g {GATES[library]}")
+    steps = f"setattr -unset init; dfflegalize -cell $_SDFFE_PP?P_ x\n{gates_only}; opt_clean"
     modules = yosys.synthesize_modules(verilog, DEFAULT_NAME, steps, keep=parts)
     flat = Flattened(modules, DEFAULT_NAME)
     stages = [f"{stage.kind}{number}" for number, stage in enumerate(design.stages)]

@@ -16,13 +16,7 @@ from evolith.synth.user_checks import bit_names, is_flop
 from evolith.synth.user_circuit import UserCircuit, initial_ones
 from evolith.synth.user_netlist import with_matching_cells
 
-# Yosys's own script, but it gives up on a pair of nets after 1,000 conflicts and not a million,
-# which on a sum of products would take many minutes.
-_ABC_SCRIPT = "strash; &get -n; &fraig -x -C 1000; &put; scorr; dc2; dretime; strash; &get -n; "
-_ABC_SCRIPT += "&dch -f; &nf; &put"
-_ABC = "abc -script +" + _ABC_SCRIPT.replace("; ", ";").replace(" ", ",")
-_REST_OF_SYNTH = f"{_ABC}; opt -fast -noff"
-_SIMPLE_GATES = yosys.SIMPLE_GATES.replace("abc", _ABC)
+_REST_OF_SYNTH = f"{yosys.abc()}; opt -fast -noff"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +58,9 @@ def map_circuit(circuit: UserCircuit, library: Library, *, gating: bool = True) 
     if circuit.is_netlist:
         gates = sum(each.clock is None for each in instances)
     else:
-        gates, _ = yosys.count_cells(yosys.transform(plain, f"{synthesis}\n{_SIMPLE_GATES}", {}))
+        gates, _ = yosys.count_cells(
+            yosys.transform(plain, f"{synthesis}\n{yosys.SIMPLE_GATES}", {})
+        )
     return MappedCircuit(
         mapped=replace(mapped, instances=instances, clock_port=circuit.clock),
         initial=np.array(initial, np.uint8),

@@ -1,6 +1,7 @@
 """Running Yosys. Scripts name only files of our own, so no user's path or text reaches one."""
 
 import json
+import pickle
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,10 +9,32 @@ from typing import Any
 
 from evolith.tools import cache, programs
 
-# The recipe that defines `gates`, so that counts compare between tools and papers.
-SIMPLE_GATES = "abc -g AND,NAND,OR,NOR,XOR,XNOR; opt_clean"
 # Verilog may ask FPGA tools to keep a module apart.
 UNKEEP = "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy"
+
+
+# The script of Yosys's `abc`. There its sweeps give up on a pair of nets only after a million
+# conflicts, which on a sum of products takes many minutes.
+_USUAL_SCRIPT = (
+    "strash; &get -n; &fraig -x -C {conflicts}; &put; scorr; dc2; dretime; strash; &get -n; "
+    "&dch -f -C {conflicts}; &nf; &put"
+)
+_CONFLICTS, _CONFLICTS_IF_LARGE = 1000, 10
+_LARGE = 20_000  # cells
+
+
+def abc(options: str = "", script: str = _USUAL_SCRIPT, cells: str = "*") -> str:
+    """Yosys's `abc` on a selection of `cells`, with a limit on `{conflicts}` in its script."""
+    # Yosys has no `if`. So many cells are taken away, and a module that keeps one is large.
+    steps = [f"select -set large t:* t:* %R{_LARGE} %d %m"]
+    for modules, conflicts in (("@large", _CONFLICTS_IF_LARGE), ("@large %n", _CONFLICTS)):
+        inline = script.format(conflicts=conflicts).replace("; ", ";").replace(" ", ",")
+        steps.append(f"abc {options} -script +{inline} {modules} {cells} %i")
+    return "; ".join(steps)
+
+
+# The recipe that defines `gates`, so that counts compare between tools and papers.
+SIMPLE_GATES = f"{abc('-g AND,NAND,OR,NOR,XOR,XNOR')}; opt_clean"
 
 
 def version() -> str:
@@ -42,7 +65,8 @@ def synthesize_modules(
 ) -> dict[str, dict[str, Any]]:
     """The same, but the modules `keep` stay apart, and are returned beside `top`."""
     kept = "".join(f"setattr -mod -set keep_hierarchy 1 {name}\n" for name in keep)
-    script = f"read_verilog design.v\n{UNKEEP}\n{kept}synth -flatten -top {top}\n{steps}"
+    synth = f"synth -flatten -top {top} -noabc -run :check; {abc()}; opt -fast"
+    script = f"read_verilog design.v\n{UNKEEP}\n{kept}{synth}\n{steps}"
     return _run(script, {"design.v": verilog, **(files or {})}, (top, *keep))
 
 
@@ -85,8 +109,8 @@ def _run(script: str, files: Mapping[str, str], names: Sequence[str]) -> dict[st
             yosys.run("-q", "script.ys", cwd=work)
             written = json.loads((work / "netlist.json").read_bytes())["modules"]
         wanted = {name: module for name, module in written.items() if name in names}
-        (folder / "netlist.json").write_text(json.dumps(wanted, separators=(",", ":")))
+        (folder / "modules").write_bytes(pickle.dumps(wanted))  # it loads faster than JSON
 
-    entry = cache.entry_path("modules", str(yosys.path), yosys.version, *inputs.values())
-    modules: dict[str, Any] = json.loads((cache.ensure(entry, run) / "netlist.json").read_bytes())
+    entry = cache.entry_path("netlists", str(yosys.path), yosys.version, *inputs.values())
+    modules: dict[str, Any] = pickle.loads((cache.ensure(entry, run) / "modules").read_bytes())
     return modules
