@@ -4,20 +4,25 @@ import heapq
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from evolith.errors import CheckError
 from evolith.model.netlist.gates import Netlist
 from evolith.model.port import Bits, Integers
-from evolith.sim.gates import ALL, LANES, GateSimulator, Words, pack_lanes, unpack_lanes
-from evolith.sim.glitches import Ticks, timed_toggles
+from evolith.sim.gates import ALL, LANES, GateSimulator, Words, ones, pack_lanes, unpack_lanes
+from evolith.sim.glitches import Ticks, TimedSimulator
+from evolith.tools import cache, progress
 
 TIMED_CYCLES = 96  # of 64 lanes each
 _PATIENCE = 1000  # clocks without a transfer, beyond the stated latency
 _LONGEST_WAIT = 1024  # idle clocks in a row that a `LaneInputs` keeps
+_WORTH_CACHING = 20_000  # gates
 _FILLING = 4  # examples, after which a circuit's stages are full
 
 
@@ -101,33 +106,35 @@ def stream_activity(
     example = beat = received = quiet = 0
     counted, source = range(0), _Source(simulator)
 
-    while not counted or received <= counted.stop:
-        if offering := source.is_due:
-            if beat == 0:
-                payloads = pack_lanes(frames[(starts + example) % len(frames)])
-            simulator.drive("i__payload", payloads[beat])
-        simulator.drive("i__valid", offering)
-        simulator.settle()
-        taken = offering and bool(simulator.read("i__ready").all())
-        if taken and beat == 0 and received and not counted:
-            counted = range(example, example + share)
-        # A decision's clocks run from its first beat up to the next decision's first beat.
-        current = example if taken or beat else example - 1
-        counter.observe(counts=current in counted, clocks=source.advance())
+    with progress.task("Simulating the gates", share + _FILLING) as advance:
+        while not counted or received <= counted.stop:
+            if offering := source.is_due:
+                if beat == 0:
+                    payloads = pack_lanes(frames[(starts + example) % len(frames)])
+                simulator.drive("i__payload", payloads[beat])
+            simulator.drive("i__valid", offering)
+            simulator.settle()
+            taken = offering and bool(simulator.read("i__ready").all())
+            if taken and beat == 0 and received and not counted:
+                counted = range(example, example + share)
+            # A decision's clocks run from its first beat up to the next decision's first beat.
+            current = example if taken or beat else example - 1
+            counter.observe(counts=current in counted, clocks=source.advance())
 
-        quiet += 1
-        if taken:
-            example, beat = divmod(example * len(payloads) + beat + 1, len(payloads))
-            quiet = 0
-            source.due += gaps[beat] if gaps else 0
-        if simulator.read("o__valid").any():
-            wanted = classes[(starts + received) % len(frames)]
-            if not np.array_equal(unpack_lanes(simulator.read("o__payload")), wanted):
-                raise CheckError("the synthesized netlist gives another class than the model")
-            received, quiet = received + 1, 0
-        if quiet > latency + _PATIENCE:
-            raise CheckError("the synthesized netlist hung")
-        simulator.clock()
+            quiet += 1
+            if taken:
+                example, beat = divmod(example * len(payloads) + beat + 1, len(payloads))
+                quiet = 0
+                source.due += gaps[beat] if gaps else 0
+            if simulator.read("o__valid").any():
+                wanted = classes[(starts + received) % len(frames)]
+                if not np.array_equal(unpack_lanes(simulator.read("o__payload")), wanted):
+                    raise CheckError("the synthesized netlist gives another class than the model")
+                received, quiet = received + 1, 0
+                advance(1)
+            if quiet > latency + _PATIENCE:
+                raise CheckError("the synthesized netlist hung")
+            simulator.clock()
     return counter.per_decision(share, sum(gaps or ()))
 
 
@@ -152,22 +159,24 @@ def run_activity(
     simulator.drive("o__ready", True)
     source = _Source(simulator)
     sent = received = quiet = 0
-    while received < len(wanted):
-        if offering := source.is_due:
-            simulator.drive("i__payload", given[sent % len(given)])
-        simulator.drive("i__valid", offering)
-        simulator.settle()
-        counter.observe(counts=received >= warm_up, clocks=source.advance())
-        if offering and simulator.read("i__ready").all():
-            sent, source.due = sent + 1, source.due + gap
-        quiet += 1
-        if simulator.read("o__valid").any():
-            if not np.array_equal(simulator.read("o__payload"), wanted[received]):
-                raise CheckError("the synthesized netlist gives another result than the model")
-            received, quiet = received + 1, 0
-        if quiet > _PATIENCE:
-            raise CheckError("the synthesized netlist hung")
-        simulator.clock()
+    with progress.task("Simulating the gates", len(wanted)) as advance:
+        while received < len(wanted):
+            if offering := source.is_due:
+                simulator.drive("i__payload", given[sent % len(given)])
+            simulator.drive("i__valid", offering)
+            simulator.settle()
+            counter.observe(counts=received >= warm_up, clocks=source.advance())
+            if offering and simulator.read("i__ready").all():
+                sent, source.due = sent + 1, source.due + gap
+            quiet += 1
+            if simulator.read("o__valid").any():
+                if not np.array_equal(simulator.read("o__payload"), wanted[received]):
+                    raise CheckError("the synthesized netlist gives another result than the model")
+                received, quiet = received + 1, 0
+                advance(1)
+            if quiet > _PATIENCE:
+                raise CheckError("the synthesized netlist hung")
+            simulator.clock()
     return counter.per_decision(len(wanted) - warm_up)
 
 
@@ -241,14 +250,34 @@ class GlitchSample:
 
     def total(self) -> NDArray[np.float64]:
         """For each net, over all cycles and lanes."""
-        glitches = np.zeros(self.netlist.nets)
         if self.delays is None:
-            return glitches
+            return np.zeros(self.netlist.nets)
         threshold = heapq.heappop(self.sample)[0] if len(self.sample) > TIMED_CYCLES else 0
-        for _, _, busy, before, after in self.sample:
-            timed = timed_toggles(self.netlist.gates, self.delays, before, after)
-            glitches += (timed - np.bitwise_count(before ^ after)) * max(1, threshold / busy)
-        return glitches
+        cycles = [(max(1, threshold / busy), *states) for _, _, busy, *states in self.sample]
+        count = partial(_glitches, self.netlist, self.delays, cycles)
+        if len(self.netlist.gates) < _WORTH_CACHING:
+            return count()
+        # Another clock usually changes only the idle cycles, which are never in the sample.
+        parts = self.netlist.gates, self.delays, *chain(*cycles)
+        return cache.remembered("glitches", (np.asarray(each).tobytes() for each in parts), count)
+
+
+def _glitches(netlist: Netlist, delays: Ticks, cycles: Sequence[Any]) -> NDArray[np.float64]:
+    """Each cycle is its weight, and the states before and after it."""
+    glitches, simulator = np.zeros(netlist.nets), TimedSimulator(netlist.gates, delays)
+    with progress.task("Counting glitches", len(cycles)) as advance:
+        for weight, before, after in cycles:
+            timed = simulator.toggles(before, after)
+            glitches += (timed - np.bitwise_count(before ^ after)) * weight
+            advance(1)
+    return glitches
+
+
+@njit(cache=True)
+def _add_ones(totals: NDArray[Any], words: Words, lanes: np.uint64, weight: float) -> None:
+    """In one pass, where NumPy would take four."""
+    for net in range(len(words)):
+        totals[net] += ones(words[net] & lanes) * weight
 
 
 class _Counter:
@@ -274,14 +303,15 @@ class _Counter:
             cycles = self.stimulus.counted if counts else self.stimulus.warm_up
             cycles += [current[self.inputs]] * (min(clocks, _LONGEST_WAIT) if counts else 1)
         if counts:
-            self.toggles += np.bitwise_count(current ^ self.previous)
             idle = ALL * np.uint64(clocks > 1)
             if self.idle_port is not None and clocks == 1:
                 idle = current[self.idle_port[0]]
-            self.high += np.bitwise_count(current & ~idle if idle else current)
-            self.busy_cycles += LANES - int(idle).bit_count()
+            _add_ones(self.toggles, current ^ self.previous, ALL, 1)
+            if ~idle:
+                _add_ones(self.high, current, ~idle, 1)
+                self.busy_cycles += LANES - int(idle).bit_count()
             if idle:
-                self.idle_high += np.bitwise_count(current & idle) * float(clocks)
+                _add_ones(self.idle_high, current, idle, float(clocks))
                 self.idle_cycles += int(idle).bit_count() * clocks
             self.cycles += 1
             self.glitches.offer(self.previous, current)

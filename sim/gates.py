@@ -24,21 +24,33 @@ def unpack_lanes(words: Words) -> NDArray[np.int64]:
     return (1 << np.arange(len(words), dtype=np.int64)) @ bits
 
 
+@njit(cache=True, inline="always")
+def output_of(op: int, a: np.uint64, b: np.uint64) -> np.uint64:
+    """Without a branch, since the order of the operations cannot be predicted."""
+    both = ALL * np.uint64(op & ~1 != Op.XOR.value)
+    either = ALL * np.uint64((op & ~1 == Op.XOR.value) | (op & ~1 == Op.OR.value))
+    return a & b & both ^ (a ^ b) & either ^ ALL * np.uint64(op & 1)
+
+
+@njit(cache=True)
+def ones(word: np.uint64) -> int:
+    count = 0
+    while word:  # the compiler turns this loop into one instruction
+        word &= word - np.uint64(1)
+        count += 1
+    return count
+
+
 @njit(cache=True)
 def settle(gates: Nets, values: Words) -> None:
     for gate in range(len(gates)):
         op = gates[gate, 0]  # the nets are unsigned, which spares the checks for negative indices
         out, a, b = np.uint32(gates[gate, 1]), np.uint32(gates[gate, 2]), np.uint32(gates[gate, 3])
-        invert = ALL if op & 1 else np.uint64(0)
-        if op & ~1 == Op.XOR.value:
-            for word in range(values.shape[1]):
-                values[out, word] = values[a, word] ^ values[b, word] ^ invert
-        elif op & ~1 == Op.OR.value:
-            for word in range(values.shape[1]):
-                values[out, word] = (values[a, word] | values[b, word]) ^ invert
+        if values.shape[1] == 1:  # setting up a loop would take longer than the gate
+            values[out, 0] = output_of(op, values[a, 0], values[b, 0])
         else:
             for word in range(values.shape[1]):
-                values[out, word] = (values[a, word] & values[b, word]) ^ invert
+                values[out, word] = output_of(op, values[a, word], values[b, word])
 
 
 class GateSimulator:

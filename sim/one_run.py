@@ -60,10 +60,8 @@ class OneRun:
                 glitches.offer(values ^ changes, values)
                 carried = values >> _LAST
                 advance(min(LANES, self.clocks - first))
-            count = self.clocks - start
-            return Activity(
-                toggles=(toggles + glitches.total()) / count, high=high / count, cycles=1
-            )
+        count = self.clocks - start
+        return Activity(toggles=(toggles + glitches.total()) / count, high=high / count, cycles=1)
 
 
 def _lanes_below(lane: int) -> np.uint64:

@@ -3,8 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from evolith.synth.logic import Expression
+
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -18,17 +24,32 @@ class Lookup:
     values: tuple[tuple[float, ...], ...]
 
     def __call__(self, slew_ns: float, load_pf: float) -> float:
-        return sum(
-            self.values[row][column] * by_slew * by_load
-            for row, by_slew in _neighbours(self.slews_ns, min(slew_ns, 2 * self.slews_ns[-1]))
-            for column, by_load in _neighbours(self.loads_pf, load_pf)
-        )
+        total, columns = 0.0, _neighbours(self.loads_pf, load_pf)
+        for row, by_slew in _neighbours(self.slews_ns, min(slew_ns, 2 * self.slews_ns[-1])):
+            for column, by_load in columns:
+                total += self.values[row][column] * by_slew * by_load
+        return total
+
+    def each(self, slews_ns: Floats, loads_pf: Floats) -> Floats:
+        """The same for many points at once."""
+        rows = _each_neighbours(self.slews_ns, np.minimum(slews_ns, 2 * self.slews_ns[-1]))
+        columns, values = _each_neighbours(self.loads_pf, loads_pf), np.array(self.values)
+        return np.asarray(sum(values[r, c] * a * b for r, a in rows for c, b in columns))
+
+
+def _each_neighbours(axis: tuple[float, ...], points: Floats) -> list[tuple[Any, Any]]:
+    if len(axis) == 1:
+        return [(0, np.ones_like(points))]
+    marks = np.array(axis)
+    upper = 1 + marks[1:-1].searchsorted(points, "right")
+    share = (points - marks[upper - 1]) / (marks[upper] - marks[upper - 1])
+    return [(upper - 1, 1 - share), (upper, share)]
 
 
 def _neighbours(axis: tuple[float, ...], point: float) -> tuple[tuple[int, float], ...]:
     if len(axis) == 1:
         return ((0, 1.0),)
-    upper = min(max(bisect_right(axis, point), 1), len(axis) - 1)
+    upper = bisect_right(axis, point, 1, len(axis) - 1)
     share = (point - axis[upper - 1]) / (axis[upper] - axis[upper - 1])
     return (upper - 1, 1 - share), (upper, share)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from math import prod
+from typing import Any
 
 # Loosest first. Two operands side by side are an AND.
 _BINARY = (("|", "|+"), ("&", "&*"), ("^", "^"))
@@ -38,8 +39,8 @@ class Expression:
                 return values[0] != values[1]
         return _CONSTANTS[self.symbol] if self.symbol in _CONSTANTS else levels[self.symbol]
 
-    def probability(self, high: Mapping[str, float]) -> float:
-        """The chance of being true, taking the pins as independent."""
+    def probability(self, high: Mapping[str, Any]) -> Any:
+        """The chance of being true, taking the pins as independent: a number, or an array."""
         return sum(
             prod(high[pin] if level else 1 - high[pin] for pin, level in levels.items())
             for levels in self._true_states

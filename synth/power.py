@@ -1,14 +1,20 @@
 """From toggles to energy, by the library's tables."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from evolith.model.port import Integers
 from evolith.sim.activity import Activity
-from evolith.synth.library import InternalEnergy, Pin
+from evolith.synth.library import Cell, Floats, InternalEnergy, Pin
 from evolith.synth.logic import sensitive_to
 from evolith.synth.mapping import CellInstance, Mapped
 from evolith.synth.timing import Timing
+
+Levels = Mapping[str, Any]  # by pin: an array over instances, or one number for all
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,11 +63,11 @@ def power_of(
 
     A gate's clock pin and output are clock energy. A clock's wire is shared by the cells on it.
     """
-    cells = mapped.instances if cells is None else cells
-    busy = _power_of(mapped, timing, activity, cells)
+    kinds = _by_kind(mapped.instances if cells is None else cells)
+    busy = _power_of(mapped, timing, activity, kinds)
     if not activity.idle:
         return busy
-    idle = _power_of(mapped, timing, activity.idle, cells)
+    idle = _power_of(mapped, timing, activity.idle, kinds)
     share = activity.idle.cycles / (activity.idle.cycles + activity.cycles)
     return replace(
         busy,
@@ -71,52 +77,61 @@ def power_of(
     )
 
 
-def _power_of(
-    mapped: Mapped, timing: Timing, activity: Activity, cells: Sequence[CellInstance]
-) -> Power:
-    toggles, high = activity.toggles.tolist(), activity.high.tolist()
-    clocks = {*mapped.root_clock, *mapped.gated_clocks}
+class _Alike(NamedTuple):
+    """Instances of one cell with the same pins in use, which are priced all at once."""
 
-    def charging_pj(net: int) -> float:
-        return float(toggles[net] * timing.load_pf[net] * mapped.library.voltage_v**2 / 2)
+    first: CellInstance
+    nets: dict[str, Integers]  # by pin, for each instance
 
-    switching = internal = leakage = clock = 0.0
-    fanout = Counter(instance.clock for instance in mapped.instances)
+
+def _by_kind(cells: Sequence[CellInstance]) -> list[_Alike]:
+    kinds = defaultdict(list)
     for instance in cells:
-        if instance.clock is not None:
-            clock += charging_pj(instance.clock) / fanout[instance.clock]
-        levels = _levels(instance, high)
-        leakage += _leakage_nw(instance, levels)
-        for name, net in instance.inputs().items():
-            if not toggles[net]:
-                continue
-            each = sum(
-                share * _per_toggle(energy, timing.slew_ns[net], 0.0)
-                for energy, share in _shares(instance.cell.pins[name], levels)
-            )
-            if net in clocks:
-                clock += toggles[net] * each
+        kinds[instance.cell.name, *instance.nets].append(instance)
+    return [
+        _Alike(alike[0], {pin: np.array([each.nets[pin] for each in alike]) for pin in pins})
+        for (_, *pins), alike in kinds.items()
+    ]
+
+
+def _power_of(mapped: Mapped, timing: Timing, activity: Activity, kinds: list[_Alike]) -> Power:
+    toggles, nets = activity.toggles, mapped.netlist.nets
+    load_pf, slew_ns = np.array(timing.load_pf), timing.slew_ns
+    charging_pj = toggles * load_pf * mapped.library.voltage_v**2 / 2
+    is_clock = np.isin(np.arange(nets), [*mapped.root_clock, *mapped.gated_clocks])
+    fanout = np.bincount(mapped.clocks, minlength=nets)
+
+    switching = leakage = clock = 0.0
+    inside_pj = np.zeros(nets)  # in the cells, by the net that toggles
+    for kind in kinds:
+        cell, levels = kind.first.cell, _levels(kind, activity.high)
+        if clocked := cell.flip_flop or cell.clock_gate:
+            net = kind.nets[clocked.clock_pin]
+            clock += np.sum(charging_pj[net] / fanout[net])
+        for name, net in kind.nets.items():
+            if cell.pins[name].function:
+                each_pj = _output_pj(kind, name, levels, toggles, slew_ns, load_pf[net])
+                switching += charging_pj[net][~is_clock[net]].sum()
             else:
-                internal += toggles[net] * each
-        for name, net in instance.outputs().items():
-            if net in clocks:
-                clock += toggles[net] * _output_pj(instance, name, levels, toggles, timing)
-            elif toggles[net]:
-                switching += charging_pj(net)
-                internal += toggles[net] * _output_pj(instance, name, levels, toggles, timing)
-    inputs = [int(net) for nets in mapped.netlist.inputs.values() for net in nets]
+                each_pj = sum(
+                    share * _per_toggle(energy, slew_ns[net], np.zeros(len(net)))
+                    for energy, share in _shares(cell.pins[name], levels)
+                )
+            np.add.at(inside_pj, net, toggles[net] * each_pj)
+        leakage += np.sum(np.broadcast_to(_leakage_nw(cell, levels), net.shape))
+    inputs = [net for nets in mapped.netlist.inputs.values() for net in nets if not is_clock[net]]
     return Power(
-        switching_pj=switching,
-        internal_pj=internal,
-        clock_pj=clock,
-        input_pj=sum(charging_pj(net) for net in inputs if net not in clocks),
-        leakage_nw=leakage,
+        switching_pj=float(switching),
+        internal_pj=float(inside_pj[~is_clock].sum()),
+        clock_pj=float(clock + inside_pj[is_clock].sum()),
+        input_pj=float(charging_pj[inputs].sum()),
+        leakage_nw=float(leakage),
     )
 
 
-def _levels(instance: CellInstance, high: list[float]) -> Mapping[str, float]:
+def _levels(kind: _Alike, high: Floats) -> Levels:
     """The share of time that each pin is at 1, and one half for an inner node with no function."""
-    levels = {pin: high[net] for pin, net in instance.nets.items()}
+    instance, levels = kind.first, {pin: high[nets] for pin, nets in kind.nets.items()}
     if (flop := instance.cell.flip_flop) and (connected := next(iter(instance.outputs()), None)):
         # A condition may name the output that is left open.
         functions = {name: pin.function for name, pin in instance.cell.pins.items() if pin.function}
@@ -124,52 +139,45 @@ def _levels(instance: CellInstance, high: list[float]) -> Mapping[str, float]:
         for name, function in functions.items():
             agrees = function.evaluate(when_set) == functions[connected].evaluate(when_set)
             levels.setdefault(name, levels[connected] if agrees else 1 - levels[connected])
-    return defaultdict(lambda: 0.5, levels)
+    return defaultdict[str, Any](lambda: 0.5, levels)
 
 
 def _output_pj(
-    instance: CellInstance,
-    name: str,
-    levels: Mapping[str, float],
-    toggles: list[float],
-    timing: Timing,
-) -> float:
+    kind: _Alike, name: str, levels: Levels, toggles: Floats, slew_ns: Floats, load_pf: Floats
+) -> Any:
     """An output toggle's energy: each input's table, weighted by how often it is the cause."""
-    net = instance.nets[name]
-    total = weights = 0.0
-    for energy, share in _shares(instance.cell.pins[name], levels):
-        source = instance.nets.get(energy.related_pin or name, net)
-        weight = toggles[source] * share + 1e-12  # equal weights if no input seems to be the cause
-        total += weight * _per_toggle(energy, timing.slew_ns[source], timing.load_pf[net])
-        weights += weight
-    return total / weights if weights else 0.0
+    total, weights = [], []
+    for energy, share in _shares(kind.first.cell.pins[name], levels):
+        source = kind.nets.get(energy.related_pin or name, kind.nets[name])
+        weights.append(toggles[source] * share + 1e-12)  # equal if no input seems to be the cause
+        total.append(weights[-1] * _per_toggle(energy, slew_ns[source], load_pf))
+    return sum(total) / sum(weights) if weights else 0.0
 
 
-def _shares(pin: Pin, levels: Mapping[str, float]) -> Iterator[tuple[InternalEnergy, float]]:
+def _shares(pin: Pin, levels: Levels) -> Iterator[tuple[InternalEnergy, Any]]:
     """For each table, the share of its related pin's toggles to which it applies.
 
     A table without a condition covers what the conditional ones of that pin leave.
     """
-    covered: dict[str | None, float] = defaultdict(float)
+    covered: dict[str | None, Any] = defaultdict(float)
     for energy in sorted(pin.energies, key=lambda energy: energy.when is None):
         related = energy.related_pin
         if energy.when:
             share = energy.when.probability(levels)
-            covered[related] += share
+            covered[related] = covered[related] + share
         elif pin.function and related and related in pin.function.pins:
             share = sensitive_to(pin.function, related).probability(levels) - covered[related]
         else:
             share = 1 - covered[related]
-        yield energy, max(share, 0.0)
+        yield energy, np.maximum(share, 0.0)
 
 
-def _per_toggle(energy: InternalEnergy, slews_ns: list[float], load_pf: float) -> float:
+def _per_toggle(energy: InternalEnergy, slew_ns: Floats, load_pf: Floats) -> Any:
     """Half of a net's toggles rise, and half fall."""
-    slew = sum(slews_ns) / 2
-    return sum(table(slew, load_pf) for table in (*energy.rise_pj, *energy.fall_pj)) / 2
+    return sum(table.each(slew_ns, load_pf) for table in (*energy.rise_pj, *energy.fall_pj)) / 2
 
 
-def _leakage_nw(instance: CellInstance, levels: Mapping[str, float]) -> float:
-    states = [(when.probability(levels), nw) for when, nw in instance.cell.leakage_when]
-    unlisted = max(0.0, 1 - sum(chance for chance, _ in states))
-    return sum(chance * nw for chance, nw in states) + unlisted * instance.cell.leakage_nw
+def _leakage_nw(cell: Cell, levels: Levels) -> Any:
+    states = [(when.probability(levels), nw) for when, nw in cell.leakage_when]
+    unlisted = np.maximum(0.0, 1 - sum(chance for chance, _ in states))
+    return sum(chance * nw for chance, nw in states) + unlisted * cell.leakage_nw

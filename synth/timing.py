@@ -4,7 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
 
-from evolith.synth.library import Arc
+import numpy as np
+
+from evolith.synth.library import Arc, Floats
 from evolith.synth.mapping import MOST_FANOUT, Mapped
 
 INPUT_SLEW_NS = 0.1  # of the clock and the input ports
@@ -15,7 +17,7 @@ _EDGES = ("rise", "fall")
 @dataclass(frozen=True, kw_only=True)
 class Timing:
     load_pf: list[float]
-    slew_ns: list[list[float]]  # for each net, rising and falling
+    slew_ns: Floats  # for each net, the mean of rising and falling
     delay_ns: list[float]  # of the cell that drives each net: the mean over its arcs
     critical_path_ns: float  # with a flip-flop's clock-to-output delay, and the next one's setup
 
@@ -64,13 +66,15 @@ def analyse(mapped: Mapped) -> Timing:
                     setup = arc.tables.get(f"{name}_constraint")
                     margin = setup(slew[net][edge], INPUT_SLEW_NS) if setup else 0
                     ends.append(arrival[net][edge] + margin + lead)
-    return Timing(load_pf=load, slew_ns=slew, delay_ns=mean_delay, critical_path_ns=max(ends))
+    return Timing(
+        load_pf=load, slew_ns=np.mean(slew, axis=1), delay_ns=mean_delay, critical_path_ns=max(ends)
+    )
 
 
 def _leads_ns(mapped: Mapped, load_pf: list[float]) -> dict[int, float]:
     """By its output, how much earlier than the flip-flops a clock gate must get its edge: its own
     delay, and that of the gates below. Beyond `MOST_FANOUT` pins, buffers would take the load."""
-    fanout = Counter(instance.clock for instance in mapped.instances)
+    fanout = Counter(mapped.clocks)
     leads: dict[int, float] = {}
     below: dict[int | None, float] = {}
     for net, gate in reversed(mapped.gated_clocks.items()):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from amaranth.lib import wiring
@@ -25,22 +25,24 @@ from evolith.flows.circuit_energy import CircuitEnergy, circuit_energy
 from evolith.flows.clock import DecisionPace, check_keeps_up, check_least_clock, clock_met
 from evolith.flows.detector_energy import DetectorEnergy, detector_energy
 from evolith.flows.energy_figures import EnergyFigures, Size, energy_figures
-from evolith.flows.gate_runs import GateRuns
+from evolith.flows.gate_runs import GateRuns, throughput_of
 from evolith.flows.lean import made_lean
 from evolith.hw.verilog import Rtl, emit
 from evolith.model.bounds import Form, Lean
 from evolith.model.design import Design
 from evolith.model.window_buffer import WindowBuffer
+from evolith.sim.activity import Throughput
 from evolith.sim.waveform import single_run
 from evolith.synth import yosys
 from evolith.synth.energy_tables import table_on_demand
 from evolith.synth.liberty import read_liberty
-from evolith.synth.mapping import map_design
+from evolith.synth.library import Library
+from evolith.synth.mapping import CellInstance, Mapped, map_design
 from evolith.synth.power import power_of
-from evolith.synth.timing import analyse
+from evolith.synth.timing import Timing, analyse
 from evolith.synth.user_circuit import CircuitSource, Verilog
 from evolith.synth.wrapper import wrapper_cells
-from evolith.tools import programs, progress
+from evolith.tools import cache, programs, progress
 from evolith.tools.files import AnyPath, AnyPaths
 
 
@@ -142,24 +144,19 @@ def energy(  # type: ignore[misc]
     needed = buffer_needed(design, dataset)
     results = hop if design.has_state else 1  # that the circuit gives for one decision
 
-    with progress.task("Synthesizing with Yosys"):
-        rtl = emit(design)
-        with programs.beside(lambda: size(rtl)) as counted:
-            mapped = map_design(design, rtl, library, gating=gating)
-    with progress.task("Simulating the gates"):
-        timing = analyse(mapped)
-        runs = GateRuns(
-            design=design, mapped=mapped, timing=timing, latency=rtl.latency, glitches=glitches
-        )
-        pace = DecisionPace(rate_hz=rate_hz, hop=hop) if rate_hz else None
-        least_hz = _least_clock_hz(runs, rtl, needed, pace, clock_hz) if pace else None
-        lowered = not (clock_hz or pace) and timing.critical_path_ns * DEFAULT_CLOCK_HZ > 1e9
-        if least_hz and not clock_hz:
-            check_least_clock(timing.critical_path_ns, least_hz)
-        clock_hz = clock_met(timing.critical_path_ns, clock_hz or least_hz)
-        # Behind a detector, a whole frame comes at once.
-        framed = replace(pace, hop=1) if pace and design.detector else pace
-        measured, codes, examples = runs.on(dataset, seed, framed, clock_hz)
+    rtl, own, mapped, timing, wrapper_part, flat_out = _synthesized(design, library, gating)
+    runs = GateRuns(
+        design=design, mapped=mapped, timing=timing, latency=rtl.latency, glitches=glitches
+    )
+    pace = DecisionPace(rate_hz=rate_hz, hop=hop) if rate_hz else None
+    least_hz = _least_clock_hz(design, flat_out, rtl, needed, pace, clock_hz) if pace else None
+    lowered = not (clock_hz or pace) and timing.critical_path_ns * DEFAULT_CLOCK_HZ > 1e9
+    if least_hz and not clock_hz:
+        check_least_clock(timing.critical_path_ns, least_hz)
+    clock_hz = clock_met(timing.critical_path_ns, clock_hz or least_hz)
+    # Behind a detector, a whole frame comes at once.
+    framed = replace(pace, hop=1) if pace and design.detector else pace
+    measured, codes, examples = runs.on(dataset, seed, framed, clock_hz)
 
     power, cycles = measured.power.times(results), measured.cycles * results
     rate_hz = rate_hz or clock_hz / cycles
@@ -167,7 +164,7 @@ def energy(  # type: ignore[misc]
     figures = energy_figures(
         mapped,
         power,
-        own := counted.result(),
+        own,
         critical_path_ns=measured.critical_path_ns,
         clock_hz=clock_hz,
         rate_hz=rate_hz,
@@ -175,7 +172,7 @@ def energy(  # type: ignore[misc]
         glitches=glitches,
     )
     total_pj = figures.energy_pj
-    wrapper = power_of(mapped, timing, measured.activity, wrapper_cells(mapped)).times(results)
+    wrapper = power_of(mapped, timing, measured.activity, wrapper_part).times(results)
     wrapper_pj = wrapper.dynamic_pj + wrapper.leakage_nw * 1e3 / rate_hz
     cost = buffer = detector = None
     leaves_out_gates = bool(library.gate_cell) and not gating
@@ -231,16 +228,41 @@ def energy(  # type: ignore[misc]
     )
 
 
+class _Synthesized(NamedTuple):
+    """All that depends on neither the data nor the clock."""
+
+    rtl: Rtl
+    size: Size
+    mapped: Mapped
+    timing: Timing
+    wrapper: list[CellInstance]
+    flat_out: Throughput
+
+
+def _synthesized(design: Design, library: Library, gating: bool) -> _Synthesized:
+    def synthesize() -> _Synthesized:
+        rtl = emit(design)
+        with programs.beside(lambda: size(rtl)) as counted:
+            mapped = map_design(design, rtl, library, gating=gating)
+            timing, flat_out = analyse(mapped), throughput_of(design, mapped, rtl.latency)
+        return _Synthesized(rtl, counted.result(), mapped, timing, wrapper_cells(mapped), flat_out)
+
+    with progress.task("Synthesizing with Yosys"):
+        how = design.lean, library.digest, library.time_unit_ns, gating, programs.require("yosys")
+        return cache.remembered("designs", (design.to_json(), repr(how)), synthesize)
+
+
 def _least_clock_hz(
-    runs: GateRuns,
+    design: Design,
+    flat_out: Throughput,
     rtl: Rtl,
     buffer: WindowBuffer | None,
     pace: DecisionPace,
     asked_hz: float | None,
 ) -> float:
     """The slowest clock at which no sample waits. The user's may be slower, if it keeps up."""
-    flat_out, sample_hz = runs.throughput(), pace.rate_hz * pace.hop
-    if asked_hz and runs.design.has_state:
+    sample_hz = pace.rate_hz * pace.hop
+    if asked_hz and design.has_state:
         check_keeps_up(asked_hz, flat_out.cycles, sample_hz, "samples")
     elif asked_hz:
         check_keeps_up(asked_hz, flat_out.cycles, pace.rate_hz, "decisions")

@@ -28,6 +28,11 @@ class Simulated(NamedTuple):
     examples: int
 
 
+def throughput_of(design: Design, mapped: Mapped, latency: int) -> Throughput:
+    frame = design.takes.to_bits(design.takes.extremes()[:1])[0]
+    return throughput(mapped.netlist, frame, latency=latency)
+
+
 @dataclass(frozen=True, kw_only=True)
 class GateRuns:
     design: Design
@@ -35,11 +40,6 @@ class GateRuns:
     timing: Timing
     latency: int
     glitches: bool
-
-    def throughput(self) -> Throughput:
-        takes = self.design.takes
-        frame = takes.to_bits(takes.extremes()[:1])[0]
-        return throughput(self.mapped.netlist, frame, latency=self.latency)
 
     def on(self, data: Dataset, seed: int, pace: DecisionPace | None, clock_hz: float) -> Simulated:
         """Without a `pace`, beats come back to back."""

@@ -2,14 +2,19 @@
 
 import hashlib
 import os
+import pickle
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from evolith.tools.files import encoded
+
+Result = TypeVar("Result")
 
 _SEAL = ".seal"
 
@@ -53,6 +58,27 @@ def ensure(entry: Path, build: Callable[[Path], object], needs: Sequence[str] = 
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
     return entry
+
+
+def remembered(kind: str, key: Iterable[str | bytes], work: Callable[[], Result]) -> Result:
+    """What `work` returned for this key before, unless evolith's code has changed since."""
+    entry = entry_path(kind, _code_digest(), *key)
+    ensure(entry, lambda folder: (folder / "result").write_bytes(pickle.dumps(work())))
+    result: Result = pickle.loads((entry / "result").read_bytes())
+    return result
+
+
+@cache
+def _code_digest() -> bytes:
+    """With the version of NumPy, which need not read another's arrays."""
+    import numpy as np
+
+    digest = hashlib.sha256(np.__version__.encode())
+    for folder, inner, files in os.walk(Path(__file__).parents[1], followlinks=True):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        for name in sorted(files):
+            digest.update(Path(folder, name).read_bytes())
+    return digest.digest()
 
 
 def _checksum(folder: Path) -> bytes:

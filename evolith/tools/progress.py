@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import timedelta
+from threading import Event, Thread
 from time import monotonic
 
 _FIRST_LINE_S: float = 10
+_FIRST_SIGN_S: float = 30
 _visible = ContextVar("visible", default=False)
 
 
@@ -36,7 +38,7 @@ def task(description: str, total: int | None = None) -> Iterator[Callable[[int],
     console = Console(stderr=True)
     if not console.is_terminal:
         announce(f"{description} ...")
-        with shown(False):
+        with shown(False), nullcontext() if total else _signs_of_life(description):
             yield _in_lines(description, total)
         return
     from rich import progress as rich
@@ -51,6 +53,24 @@ def task(description: str, total: int | None = None) -> Iterator[Callable[[int],
         bar = bars.add_task(description, total=total)
         yield lambda steps: bars.advance(bar, steps)
         bars.update(bar, total=1, completed=1)
+
+
+@contextmanager
+def _signs_of_life(description: str) -> Iterator[None]:
+    """For a pipe or a log, while a tool works that cannot say how far it is."""
+    is_over = Event()
+
+    def tell() -> None:
+        spent_s = 0.0
+        while not is_over.wait(wait_s := max(_FIRST_SIGN_S, spent_s / 2)):
+            spent_s += wait_s
+            announce(f"{description}, {timedelta(seconds=round(spent_s))} so far ...")
+
+    Thread(target=tell, daemon=True).start()
+    try:
+        yield
+    finally:
+        is_over.set()
 
 
 def _in_lines(description: str, total: int | None) -> Callable[[int], None]:

@@ -129,3 +129,10 @@ def test_the_compact_library_is_close_to_the_full_one(cancer_design, cancer_tabl
     assert (busy.energy_pj, busy.area_um2) == pytest.approx(
         (full.energy_pj, full.area_um2), rel=0.15
     )
+
+
+def test_another_clock_needs_no_new_circuit(cancer_design, cancer_table, busy, monkeypatch):
+    monkeypatch.setattr("evolith.flows.energy.emit", None)
+    slow = evolith.energy(cancer_design, cancer_table, clock_hz=busy.clock_hz / 10)
+    assert (slow.dynamic_pj, slow.area_um2) == (busy.dynamic_pj, busy.area_um2)
+    assert slow.leakage_pj == pytest.approx(10 * busy.leakage_pj)

@@ -3,6 +3,7 @@
 import signal
 from itertools import count
 from pathlib import Path
+from queue import Queue
 
 import numpy as np
 import pytest
@@ -88,6 +89,14 @@ def test_a_part_replaces_no_result_and_serves_no_other_ranking(
     assert len(Path("out-2/ranking.csv").read_text()) < len(whole)
     assert "Resuming" not in run(*command, "--seed", 1).err
     assert "Resuming: 2 of" in run(*command).err
+
+
+def test_piped_work_of_unknown_length_says_that_it_goes_on(monkeypatch):
+    said = Queue()
+    monkeypatch.setattr(progress, "_FIRST_SIGN_S", 0.01)
+    monkeypatch.setattr(progress, "announce", said.put)
+    with progress.shown(), progress.task("Trying"):
+        assert [said.get(), said.get(timeout=60)] == ["Trying ...", "Trying, 0:00:00 so far ..."]
 
 
 def test_piped_progress_gives_the_time_that_is_left(capsys, monkeypatch):

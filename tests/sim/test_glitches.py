@@ -4,7 +4,7 @@ import pytest
 from evolith.model.netlist.gates import Netlist, Op
 from evolith.sim import activity
 from evolith.sim.gates import GateSimulator, pack_lanes
-from evolith.sim.glitches import timed_toggles
+from evolith.sim.glitches import TimedSimulator
 from tests.support import icarus
 
 INPUTS, NETS = range(2, 10), 70
@@ -31,7 +31,7 @@ def test_toggle_counts_equal_those_of_icarus_with_gate_delays(tmp_path):
         simulator.drive("x", pack_lanes(lanes))
         simulator.settle()
         states.append(simulator.values[:, 0].copy())
-    ours = timed_toggles(netlist.gates, delays, *states)[2:]
+    ours = TimedSimulator(netlist.gates, delays).toggles(*states)[2:]
 
     lines = ["module top; reg [7:0] x; reg counting = 0;"]
     for net in range(2, NETS):
@@ -66,3 +66,21 @@ def test_sampling_cycles_finds_the_few_that_do_the_work(monkeypatch):
     sampled = glitches()
     monkeypatch.setattr(activity, "TIMED_CYCLES", 10**6)
     assert sampled == pytest.approx(glitches(), rel=0.05)
+
+
+def test_remembered_glitches_are_those_of_the_same_cycles_and_delays(monkeypatch):
+    rng = np.random.default_rng(1)
+    netlist, delays = random_circuit(rng)
+    one, other = rng.integers(2, size=(2, 256, len(INPUTS)), dtype=np.uint8)
+
+    def toggles():
+        cases = (one, delays), (other, delays), (one, delays[::-1].copy()), (one, delays)
+        return [
+            activity.vector_activity(netlist, {"x": x}, warm_up=1, delays=own).toggles.tolist()
+            for x, own in cases
+        ]
+
+    counted = toggles()
+    monkeypatch.setattr(activity, "_WORTH_CACHING", 0)
+    assert toggles() == counted
+    assert counted[1] != counted[0] != counted[2]

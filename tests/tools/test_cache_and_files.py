@@ -59,3 +59,11 @@ def test_an_entry_that_lost_a_needed_file_is_rebuilt(tmp_path):
     tool.unlink()
     cache.ensure(tmp_path / "entry", build, ["bin/tool"])
     assert tool.read_text() == "whole"
+
+
+def test_a_result_is_remembered_until_its_key_or_the_code_changes(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVOLITH_CACHE", str(tmp_path))
+    work = iter(range(9)).__next__
+    assert [cache.remembered("counts", [key], work) for key in "aba"] == [0, 1, 0]
+    monkeypatch.setattr(cache, "_code_digest", lambda: b"a later release")
+    assert cache.remembered("counts", ["a"], work) == 2
