@@ -14,6 +14,7 @@ from evolith.flows.hardening_gain import gain
 from evolith.hw.interface import hardening_table
 from evolith.model.bounds import HARDENED_AREA
 from evolith.model.design import Design
+from evolith.report.demo import DEMO_GATES
 
 
 def measured(name: str, design: Design, data: Dataset) -> None:
@@ -33,7 +34,8 @@ def measured(name: str, design: Design, data: Dataset) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (table := Path(folder, "breast_cancer.csv")).write_text(breast_cancer_csv())
-        tally = evolith.fit(table, max_gates=64)
-        measured("The demo's tally", tally, data_for(tally, table, labelled=True))
+        for gates in (DEMO_GATES, 64):
+            tally = evolith.fit(table, max_gates=gates)
+            measured(f"A tally in {gates} gates", tally, data_for(tally, table, labelled=True))
     gait = daphnet()
     measured("Daphnet", evolith.fit(gait, features="stream"), gait)

@@ -6,31 +6,20 @@ from pathlib import Path
 
 from evolith.campaigns.campaign import faults
 from evolith.data.builtin import breast_cancer_csv
-from evolith.data.inputs import Data, data_for, save
-from evolith.data.metrics import wilson_interval
-from evolith.data.unseen import Novelty
+from evolith.data.inputs import save
 from evolith.flows.export import export, export_folder
 from evolith.hw.verilog import DEFAULT_NAME
-from evolith.model.design import Design
 from evolith.report import faults as fault_report
 from evolith.report.design import write_report
 from evolith.report.page import Section
 from evolith.report.summary import Findings
 from evolith.search.fit import fit
-from evolith.search.front import design_at, front_of
 from evolith.tools.files import AnyPath, write_text
 from evolith.tools.result_folder import ResultFolder
 
+DEMO_GATES = 20
 _TITLE = "Breast cancer, as a circuit"
 _DESIGNS = ("breast_cancer.json", "breast_cancer_trees.json")
-_CHOICE = Section(
-    "Why this circuit",
-    [
-        "The search was allowed 64 gates. Of the circuits on its Pareto front, the demo takes the "
-        "cheapest whose validation accuracy lies within the 95 % interval of the best one's. "
-        "The held-out examples play no part in that choice."
-    ],
-)
 _CREDIT = Section(
     "Data",
     [
@@ -66,19 +55,11 @@ def _demo_folder(folder: Path) -> ResultFolder:
 def _run(folder: Path, jobs: int) -> Findings:
     table = Path(folder, "breast_cancer.csv")
     write_text(table, breast_cancer_csv())
-    design = smallest_as_good(fit(table, max_gates=64, jobs=jobs), table)
+    design = fit(table, max_gates=DEMO_GATES, jobs=jobs)
     save(design, Path(folder, "breast_cancer.json"))
     export(design, Path(folder, "rtl"))
-    extra = [_CHOICE, _fault_curve(table), _CREDIT]
+    extra = [_fault_curve(table), _CREDIT]
     return write_report(design, table, Path(folder, "report.html"), title=_TITLE, extra=extra)
-
-
-def smallest_as_good(design: Design, data: Data) -> Design:
-    """The cheapest point of its front that validation cannot tell from the most accurate."""
-    validated = len(Novelty.of(design, data_for(design, data, labelled=True)).for_training)
-    scores = [point.validation for point in front_of(design).points]
-    least, _ = wilson_interval(max(scores) * validated, validated)
-    return design_at(design, next(n for n, score in enumerate(scores, 1) if score >= least))
 
 
 def _fault_curve(table: Path) -> Section:

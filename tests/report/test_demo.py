@@ -7,6 +7,7 @@ from evolith.report.demo import _demo_folder
 def test_the_demo_writes_a_self_contained_report_of_what_it_measured(run):
     result = run("demo", "-o", "out", "--jobs", 1, "--json").json()
     assert result["score"]["accuracy"] > 0.9
+    assert result["energy"]["gates"] <= 20
     assert result["verification"]["mismatches"] == 0
     page = Path("out/report.html").read_text()
     for figure in (result["score"]["accuracy"], result["baseline"]["accuracy"]):

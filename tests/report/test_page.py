@@ -9,9 +9,7 @@ from matplotlib.figure import Figure
 
 import evolith
 from evolith.data.dataset import Dataset
-from evolith.model.training import Front, Point
 from evolith.report import learning
-from evolith.report.demo import smallest_as_good
 from evolith.report.fault_plots import rate_axis
 from evolith.report.page import Facts, Grid, Items, Section, render
 
@@ -56,18 +54,6 @@ def test_an_svms_penalties_are_a_table_and_no_curve(svm):
     assert [row[0] for row in table.rows[1:]] == ["0.01", "0.1", "1"]
     (chosen,) = (row[0] for row in table.rows if row[-1] == "chosen")
     assert f"C = {chosen}," in method
-
-
-@pytest.mark.parametrize("held_out", [(0.5, 0.6, 0.99), (0.99, 0.6, 0.5)])
-def test_the_demo_chooses_its_point_on_validation_alone(svm, held_out):
-    shared = {"form": "fixed", "scaling": svm.scaling, "learning": svm.training.learning}
-    points = [
-        Point(energy_pj=n, validation=v, held_out=h, stages=[svm.classifier.raised(n)], **shared)
-        for n, v, h in zip((1, 2, 3), (0.9, 0.955, 0.97), held_out, strict=True)
-    ]
-    front = Front(measure="accuracy", split="by hand", points=points)
-    design = svm.replace(training=svm.training.replace(front=front))
-    assert smallest_as_good(design, DATA).stages == points[1].stages
 
 
 def test_rates_of_a_wide_range_each_get_a_label():
