@@ -7,14 +7,18 @@ from amaranth.lib import wiring
 
 from evolith.hw.arithmetic import shape_of, wire
 from evolith.hw.circuit import AnyCircuit, Combinational, Mode, Sequential, register_file
+from evolith.hw.notes import MARGIN, named, noted
 from evolith.hw.tally import exceeds
 from evolith.model.bounds import Form
+from evolith.model.graph.names import in_name
 from evolith.model.port import Word
 from evolith.model.stages.alarm import Alarm
 
 
 class AlarmLogic(Combinational[Alarm]):
     """Without state, around a scorer without a clock."""
+
+    method = "It gives class 1 while the scorer's margin is above the threshold."
 
     def __init__(self, stage: Alarm, form: Form, scorer: Combinational[Any]) -> None:
         super().__init__(stage, form)
@@ -31,6 +35,11 @@ class AlarmLogic(Combinational[Alarm]):
 
 class AlarmCircuit(Sequential[Alarm]):
     """With the scorer's timing. Its state moves when a result is taken; only reset clears it."""
+
+    method = (
+        "It gives class 1 while the scorer's margin is above the threshold. Any hysteresis "
+        "lowers the threshold after a result of class 1."
+    )
 
     def __init__(self, stage: Alarm, form: Form, scorer: AnyCircuit) -> None:
         super().__init__(stage, form)
@@ -51,7 +60,9 @@ class AlarmCircuit(Sequential[Alarm]):
                 self.o.valid.eq(self.i.valid),
                 self.i.ready.eq(self.o.ready),
             ]
-        last = Signal(init=self.stage.start, name="last_class") if self.stage.hysteresis else None
+        last = None
+        if self.stage.hysteresis:
+            last = noted(Signal(init=self.stage.start, name="last_class"), "the result before")
         m.d.comb += self.o.payload.eq(_decision(m, self, last))
         if last is not None:
             with m.If(self.o.valid & self.o.ready):
@@ -79,7 +90,9 @@ def _decision(m: Module, outer: AlarmLogic | AlarmCircuit, last: Value | None) -
 
     def above(level: int) -> Value | int:
         inside = word.low <= level < word.high
-        return exceeds(unsigned, level - word.low) if inside else int(level < word.low)
+        if not inside:
+            return int(level < word.low)
+        return named(exceeds(unsigned, level - word.low), f"margin_above_{in_name(level)}")
 
     if last is None:
         return Value.cast(above(alarm.level))
@@ -89,7 +102,7 @@ def _decision(m: Module, outer: AlarmLogic | AlarmCircuit, last: Value | None) -
 def _margin(m: Module, scorer: AnyCircuit) -> tuple[Value, Word]:
     """A classifier's own circuit is tapped. Any other was made to give the margin."""
     if word := scorer.margin_word():
-        scorer.margin = Signal(shape_of(word), name="margin")
+        scorer.margin = noted(Signal(shape_of(word), name="margin"), MARGIN)
         return scorer.margin, word
     (word,) = scorer.stage.gives.words
     given = scorer.o.payload if isinstance(scorer, Sequential) else scorer.y

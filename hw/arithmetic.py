@@ -6,6 +6,7 @@ from operator import or_
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, ValueLike
 
+from evolith.hw.notes import inner, named
 from evolith.model.port import Port, Word
 
 
@@ -20,19 +21,24 @@ def wire(m: Module, value: ValueLike, shape: Shape | None = None, *, name: str) 
     return signal
 
 
-def unpack(payload: Value, port: Port) -> list[Value]:
+def unpack(payload: Value, port: Port, name: str = "") -> list[Value]:
+    """The words. With a `name`, the Verilog has a wire for each."""
     words, start = [], 0
     for word in port.words:
         bits = payload[start : start + word.bits]
         words.append(bits.as_signed() if word.signed else bits)
         start += word.bits
-    return words
+    return numbered(words, name)
 
 
-def pieces(value: Value, count: int) -> list[Value]:
+def pieces(value: Value, count: int, name: str = "") -> list[Value]:
     """Equal slices, the lowest first."""
     bits = len(value) // count
-    return [value[number * bits : (number + 1) * bits] for number in range(count)]
+    return numbered([value[number * bits : (number + 1) * bits] for number in range(count)], name)
+
+
+def numbered(values: Sequence[Value], name: str) -> list[Value]:
+    return [named(value, f"{name}{n}") if name else value for n, value in enumerate(values)]
 
 
 def repack(m: Module, payload: Value, given: Port, taken: Port) -> Value:
@@ -40,7 +46,7 @@ def repack(m: Module, payload: Value, given: Port, taken: Port) -> Value:
     if given == taken:
         return payload
     words = zip(unpack(payload, given), taken.words, strict=True)
-    widened = [wire(m, value, shape_of(word), name="widened") for value, word in words]
+    widened = [inner(wire(m, value, shape_of(word), name="widened")) for value, word in words]
     return Cat(*widened, payload[given.data_bits :])
 
 
@@ -76,6 +82,10 @@ def total(terms: Sequence[Value]) -> Value:
     return total(terms[:half]) + total(terms[half:])
 
 
+def classes_named(indices: range) -> str:
+    return f"class{indices[0]}" + f"to{indices[-1]}" * (len(indices) > 1)
+
+
 def argmax(m: Module, scores: Sequence[Value]) -> Value:
     """The index of the highest score, by a tournament. The lower index wins a tie."""
 
@@ -84,8 +94,9 @@ def argmax(m: Module, scores: Sequence[Value]) -> Value:
             return scores[indices[0]], Const(indices[0])
         half = len(indices) // 2
         (low_score, low), (high_score, high) = winner(indices[:half]), winner(indices[half:])
-        beaten = wire(m, high_score > low_score, name="beaten")
-        best = wire(m, Mux(beaten, high_score, low_score), name="best_score")
-        return best, wire(m, Mux(beaten, high, low), name="best_index")
+        lower, upper, both = map(classes_named, (indices[:half], indices[half:], indices))
+        beaten = wire(m, high_score > low_score, name=f"{upper}_beats_{lower}")
+        best = wire(m, Mux(beaten, high_score, low_score), name=f"{both}_best_score")
+        return best, wire(m, Mux(beaten, high, low), name=f"{both}_winner")
 
     return winner(range(len(scores)))[1]

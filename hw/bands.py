@@ -7,6 +7,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from evolith.hw.arithmetic import masked, shape_of, total, unpack, wire
 from evolith.hw.circuit import Sequential
 from evolith.hw.fixed_point import narrowed, shifted
+from evolith.hw.notes import named, noted
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.stages.bands import DEPTH, LOG_FRACTION_BITS, BandSums, Biquad
 
@@ -17,15 +18,20 @@ class BandCircuit(Sequential[BandSums]):
     Each step starts from a register, so nothing but the decimator moves between ticks.
     """
 
+    method = (
+        "At each tick, which is one decimated sample, a channel's difference goes through a "
+        "two-pole filter for each band, and the magnitudes are summed."
+    )
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         stage = self.stage
-        phase = Signal(range(stage.decimation))
-        ticks = Signal(range(stage.length + DEPTH + 1))
-        ended = Signal()
+        phase = noted(Signal(range(stage.decimation), name="phase"), "samples since the last tick")
+        ticks = noted(Signal(range(stage.length + DEPTH + 1), name="ticks"), "in this frame")
+        ended = noted(Signal(name="ended"), "the frame's last sample has come")
         self._cleared = [phase, ticks, ended]
         self._taken = wire(m, self.i.valid & self.i.ready, name="taken")
-        whole = self._taken & (phase == stage.decimation - 1)
+        whole = named(self._taken & (phase == stage.decimation - 1), "phase_ends")
         self._tick = wire(m, whole | ended & ~self.o.valid, name="tick")
         m.d.comb += [self.i.ready.eq(~ended), self.o.valid.eq(ticks == stage.length + DEPTH)]
         with m.If(self._taken):
@@ -39,43 +45,45 @@ class BandCircuit(Sequential[BandSums]):
             for n, (start, stop) in enumerate(stage.spans)
         ]
         sums = []
-        for channel, sample in enumerate(unpack(self.i.payload, stage.takes)):
-            difference = self._difference(m, self._decimated(m, sample), first)
+        for channel, sample in enumerate(unpack(self.i.payload, stage.takes, "channel")):
+            name = f"channel{channel}"
+            difference = self._difference(m, self._decimated(m, sample, name), first, name)
             bands = [
-                self._filtered(m, difference, biquad, f"channel{channel}_band{n}")
+                self._filtered(m, difference, biquad, f"{name}_band{n}")
                 for n, biquad in enumerate(stage.biquads)
             ]
-            for (start, stop), active in zip(stage.spans, summing, strict=True):
-                sums += [
-                    self._summed(m, band, active, stop - start, biquad.floor)
-                    for band, biquad in zip(bands, stage.biquads, strict=True)
-                ]
+            for epoch, ((start, stop), active) in enumerate(zip(stage.spans, summing, strict=True)):
+                for n, (band, biquad) in enumerate(zip(bands, stage.biquads, strict=True)):
+                    label = f"{name}_band{n}_epoch{epoch}"
+                    sums.append(self._summed(m, band, active, stop - start, biquad.floor, label))
         if stage.logarithm:
-            w = Wires(m, "log")
+            wires = [Wires(m, f"log{n}") for n in range(len(sums))]
             # Only a finished sum may stir the logarithm's logic.
-            finished = [w(Mux(self.o.valid, band_sum, 0)) for band_sum in sums]
-            sums = [w(CIRCUITS["log2"](w, value, 0, LOG_FRACTION_BITS)) for value in finished]
+            finished = [(w, w(Mux(self.o.valid, sums[n], 0), "input")) for n, w in enumerate(wires)]
+            sums = [w(CIRCUITS["log2"](w, x, 0, LOG_FRACTION_BITS), "result") for w, x in finished]
         m.d.comb += self.o.payload.eq(Cat(narrowed(m, sums, stage.outputs, "feature")))
-        with m.If(self.o.valid & self.o.ready):
+        with m.If(named(self.o.valid & self.o.ready, "result_taken")):
             m.d.sync += [register.eq(register.init) for register in self._cleared]
         return m
 
-    def _decimated(self, m: Module, sample: Value) -> Value:
+    def _decimated(self, m: Module, sample: Value, name: str) -> Value:
         """At a tick, the sum of the samples since the last."""
         word, count = self.stage.word, self.stage.decimation
         if count == 1:
             return sample
-        partial = Signal(range(word.low * (count - 1), word.high * (count - 1) + 1))
-        whole = Signal(range(word.low * count, word.high * count + 1))
+        partial = Signal(
+            range(word.low * (count - 1), word.high * (count - 1) + 1), name=f"{name}_partial"
+        )
+        whole = Signal(range(word.low * count, word.high * count + 1), name=f"{name}_decimated")
         self._cleared.append(partial)
         m.d.comb += whole.eq(partial + sample)
         with m.If(self._taken):
             m.d.sync += partial.eq(Mux(self._tick, 0, whole))
         return whole
 
-    def _difference(self, m: Module, value: Value, first: Value) -> Value:
-        previous, older = Signal(value.shape()), Signal(value.shape())
-        difference = Signal(range(1 - 2 ** len(value), 2 ** len(value)))
+    def _difference(self, m: Module, value: Value, first: Value, name: str) -> Value:
+        previous, older = (Signal(value.shape(), name=f"{name}_delay{n}") for n in (1, 2))
+        difference = Signal(range(1 - 2 ** len(value), 2 ** len(value)), name=f"{name}_difference")
         self._cleared.append(difference)
         with m.If(self._tick):
             m.d.sync += [
@@ -94,15 +102,18 @@ class BandCircuit(Sequential[BandSums]):
             CIRCUITS["scale"](w, previous, biquad.first),
             CIRCUITS["scale"](w, older, biquad.second),
         ]
-        result = shifted(m, w(total(terms)), biquad.point, biquad.word, name=f"{name}_y")
+        result = shifted(m, w(total(terms), "sum"), biquad.point, biquad.word, name=f"{name}_y")
         with m.If(self._tick):
             m.d.sync += [previous.eq(result), older.eq(previous)]
         return previous
 
-    def _summed(self, m: Module, band: Value, active: Value, count: int, floor: int) -> Value:
-        band_sum = Signal(range(floor + (count << len(band) - 1) + 1), init=floor)
+    def _summed(
+        self, m: Module, band: Value, active: Value, count: int, floor: int, name: str
+    ) -> Value:
+        most = floor + (count << len(band) - 1)
+        band_sum = Signal(range(most + 1), init=floor, name=f"{name}_sum")
         self._cleared.append(band_sum)
-        held = wire(m, masked(band.as_unsigned(), active), name="held")
+        held = wire(m, masked(band.as_unsigned(), active), name=f"{name}_input")
         negative = held[-1]
         with m.If(self._tick & active):
             inverted = held[:-1] ^ negative.replicate(len(held) - 1)

@@ -8,8 +8,9 @@ from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from evolith.hw.arithmetic import argmax, multiplexer, pieces, total, unpack, wire
+from evolith.hw.arithmetic import argmax, multiplexer, numbered, pieces, total, unpack, wire
 from evolith.hw.circuit import Combinational
+from evolith.hw.notes import MARGIN, WITHOUT_CLOCK, ModuleNotes, class_index, layout, named
 from evolith.hw.part import Part
 from evolith.model.port import Word
 from evolith.model.stages.boost import Boost
@@ -33,12 +34,26 @@ class ProgrammableTree(wiring.Component):
         }
         super().__init__(ports)
 
+    def notes(self) -> ModuleNotes:
+        ports = {
+            "x": layout(self.boost.takes),
+            "thresholds": "one for each word of x, laid out as x is",
+            "selects": "for each node, from the lowest, the index of the comparison that it takes",
+            "entries": "the table, with the entry for address 0 lowest",
+            "vote": "the entry at the address that the nodes make",
+        }
+        job = "A tree compares each input with a threshold. Its nodes pick comparisons for a table."
+        return ModuleNotes(job, WITHOUT_CLOCK, ports)
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         takes = self.boost.takes
-        pairs = zip(unpack(self.x, takes), unpack(self.thresholds, takes), strict=True)
+        pairs = zip(
+            unpack(self.x, takes, "input"), unpack(self.thresholds, takes, "threshold"), strict=True
+        )
         above = [wire(m, x > limit, name=f"above{n}") for n, (x, limit) in enumerate(pairs)]
-        nodes = (multiplexer(select, above) for select in pieces(self.selects, self.boost.nodes))
+        selects = pieces(self.selects, self.boost.nodes, "select")
+        nodes = numbered([multiplexer(select, above) for select in selects], "node")
         address = wire(m, Cat(nodes), name="address")
         m.d.comb += self.vote.eq(multiplexer(address, pieces(self.entries, len(self.entries))))
         return m
@@ -65,6 +80,19 @@ class Voter(wiring.Component):
         }
         super().__init__(ports)
 
+    def notes(self) -> ModuleNotes:
+        ports = {
+            "votes": "a bit from each tree, with tree 0 lowest",
+            "weights": "tree by tree, a signed weight for each class but class 0",
+            "biases": "a signed bias for each class but class 0",
+            "y": MARGIN if self.gives_margin else class_index(self.boost.classes),
+        }
+        job = (
+            "The voter starts each class at its bias. It adds a tree's weight if the vote is 1, "
+            "and subtracts it if the vote is 0. Class 0 scores 0."
+        )
+        return ModuleNotes(job, WITHOUT_CLOCK, ports)
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         scores = [
@@ -77,19 +105,25 @@ class Voter(wiring.Component):
     def _score(self, index: int) -> Value:
         trees, biases = self.boost.trees, self.boost.biases
         weights = pieces(self.weights, len(trees) * len(biases))[index :: len(biases)]
-        return signed_sum(self.votes, weights, pieces(self.biases, len(biases))[index])
+        name = f"class{index + 1}"
+        bias = named(pieces(self.biases, len(biases))[index], f"{name}_bias")
+        return signed_sum(self.votes, numbered(weights, f"{name}_weight"), bias, name)
 
 
-def signed_sum(votes: Value, weights: Sequence[Value], bias: Value) -> Value:
+def signed_sum(votes: Value, weights: Sequence[Value], bias: Value, name: str = "score") -> Value:
     """To negate a weight, invert it and add one."""
     against = [~vote for vote in pieces(votes, len(votes))]
-    flipped = (
-        w.as_unsigned() ^ flip.replicate(len(w)) for w, flip in zip(weights, against, strict=True)
-    )
-    return total([*(value.as_signed() for value in (*flipped, bias)), total(against)])
+    flipped = [
+        (w.as_unsigned() ^ flip.replicate(len(w))).as_signed()
+        for w, flip in zip(weights, against, strict=True)
+    ]
+    ones = named(total(against), "votes_against")
+    return total([*numbered(flipped, f"{name}_term"), bias.as_signed(), ones])
 
 
 class TreeArray(Combinational[Boost]):
+    method = "Each tree gives one bit, and the voter weighs them."
+
     def margin_word(self) -> Word:
         most = -self.stage.vote_bits * self.stage.weight_word.low - self.stage.bias_word.low
         return Word.holding(-most, most)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from evolith.hw.notes import layout, result_of, stream_ports
 from evolith.hw.testbench import TEMPLATES, port_widths
 from evolith.hw.verilog import Rtl
 from evolith.model.design import Design
@@ -26,8 +27,13 @@ def framer_verilog(buffer: WindowBuffer, sample_bits: int, name: str) -> str:
 
     It is plain Verilog with the ring as an array, which FPGA tools turn into distributed RAM.
     """
+    notes = stream_ports("a sample", "a sample, with a top bit that marks a window's last")
     return TEMPLATES.get_template("framer.v.jinja").render(
-        name=name, buffer=buffer, sample_bits=sample_bits, spans=stored_spans(buffer.stored)
+        name=name,
+        buffer=buffer,
+        sample_bits=sample_bits,
+        spans=stored_spans(buffer.stored),
+        notes=notes,
     )
 
 
@@ -45,7 +51,10 @@ class BufferedWrapper:
 
     def verilog(self) -> str:
         framer = framer_verilog(self.buffer, self.design.takes.data_bits, f"{self.name}_framer")
-        return TEMPLATES.get_template("buffered.v.jinja").render(self._facts(), framer=framer)
+        sample = layout(self.design.takes, has_last=False)
+        notes = stream_ports(sample, result_of(self.design.classifier))
+        template = TEMPLATES.get_template("buffered.v.jinja")
+        return template.render(self._facts(), framer=framer, notes=notes)
 
     def bench(self, recording: Integers, classes: Integers) -> str:
         """`recording` is samples × channels, and `classes` are those of its windows."""

@@ -1,5 +1,6 @@
 """What the circuit of a stage looks like from outside."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -7,9 +8,10 @@ from amaranth import Const, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from evolith.hw.notes import WITHOUT_CLOCK, ModuleNotes, after, layout, result_of, stream_ports
 from evolith.model.bounds import Form
 from evolith.model.port import Word
-from evolith.model.stage import Register, Stage
+from evolith.model.stage import Classifier, Register, Stage
 
 StageType = TypeVar("StageType", bound=Stage)
 
@@ -57,12 +59,27 @@ class Circuit(wiring.Component, Generic[StageType]):
     """
 
     config: Any
+    method = ""  # how it works, for the comment above its module
     margin: Signal | None = None  # an alarm sets it, in the `margin_word`, for `elaborate` to drive
 
     def __init__(self, stage: StageType, form: Form, ports: dict[str, Any]) -> None:
         self.stage, self.latency = stage, stage.latency(form)
         self.registers = stage.registers() if form == "programmable" else []
         super().__init__(ports | config_ports(self.registers))
+
+    @abstractmethod
+    def notes(self) -> ModuleNotes: ...
+
+    def _notes(self, timing: str, ports: dict[str, str]) -> ModuleNotes:
+        kind = (
+            "The classifier"
+            if isinstance(self.stage, Classifier)
+            else "A stage before the classifier"
+        )
+        job = f"{kind}: {self.stage.summary()}. {self.method}"
+        if self.registers:
+            timing += " Its settings are in registers, which reset gives their trained values."
+        return ModuleNotes(job, timing, ports)
 
     def configuration(self, m: Module) -> list[Value]:
         """The stage's registers; in the fixed form, constants that synthesis folds away."""
@@ -89,6 +106,11 @@ class Combinational(Circuit[StageType]):
         ports = {"x": In(stage.takes.data_bits), "y": Out(stage.gives.data_bits)}
         super().__init__(stage, form, ports)
 
+    def notes(self) -> ModuleNotes:
+        x, y = layout(self.stage.takes, has_last=False), result_of(self.stage, has_last=False)
+        timing = "y follows x without a clock." if self.registers else WITHOUT_CLOCK
+        return self._notes(timing, {"x": x, "y": y})
+
 
 class Sequential(Circuit[StageType]):
     """Valid/ready streams `i` and `o`. State clears between examples.
@@ -110,6 +132,12 @@ class Sequential(Circuit[StageType]):
             "o": Out(stream.Signature(stage.gives.payload_bits)),
         }
         super().__init__(stage, form, ports)
+
+    def notes(self) -> ModuleNotes:
+        timing = f"A result follows {after(self.stage.takes, self.latency)}."
+        if not self.capacity:
+            timing += " The sender must hold its beat until the result has been taken."
+        return self._notes(timing, stream_ports(layout(self.stage.takes), result_of(self.stage)))
 
     def is_working(self) -> Value:
         """Whether it needs this clock edge even if no beat moves, which keeps `idle` low.

@@ -22,10 +22,21 @@ from evolith.hw.circuit import (
     Combinational,
     Sequential,
     config_ports,
+    latencies_of,
     route_configuration,
 )
 from evolith.hw.circuits import circuit_of
 from evolith.hw.frame_check import FrameCheck
+from evolith.hw.notes import (
+    WITHOUT_CLOCK,
+    ModuleNotes,
+    after,
+    layout,
+    named,
+    noted,
+    result_of,
+    stream_ports,
+)
 from evolith.hw.part import Part
 from evolith.model.design import Design
 from evolith.model.lean import TrimmedPort
@@ -34,8 +45,9 @@ from evolith.model.port import Port
 
 def registered(m: Module, source: Any, name: str) -> Any:
     """A stream one clock later. It passes a beat every clock, and holds still when idle."""
-    valid = Signal(name=f"{name}_valid")
+    valid = noted(Signal(name=f"{name}_valid"), f"high while {name}_payload holds a beat")
     payload = Signal(len(source.payload), name=f"{name}_payload", reset_less=True)
+    noted(payload, "the input register" if name == "sample" else "the output register")
     result = _link(m, payload, valid, name)
     m.d.comb += source.ready.eq(~valid | result.ready)
     with m.If(source.ready):
@@ -78,6 +90,10 @@ class Core(wiring.Component):
         super().__init__(
             {"x": In(design.takes.data_bits), "y": Out(design.classifier.gives.data_bits)}
         )
+
+    def notes(self) -> ModuleNotes:
+        ports = {"x": layout(self.design.takes), "y": result_of(self.design.classifier)}
+        return ModuleNotes("The whole decision, without registers.", WITHOUT_CLOCK, ports)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -135,6 +151,29 @@ class TopLevel(wiring.Component):
         idle = {"idle": Out(1)} if has_idle else {}  # last, after every released port
         super().__init__(streams | config_ports(design.registers()) | errors | idle)
 
+    def notes(self) -> ModuleNotes:
+        design, takes = self.design, self.design.takes
+        parts = [circuit.stage.summary() for circuit in self.circuits]
+        parts = ["an input register"] * design.has_input_register + parts
+        parts += ["an output register"] * (not design.has_state)
+        example = "frame" if takes.is_stream else "sample" if design.has_state else "beat"
+        job = f"The top level gives a result for each {example}. Its parts: {'; '.join(parts)}."
+        timing = (
+            "A beat moves at a clock edge at which its valid and ready are both high. If nothing "
+            f"stalls, a result follows {after(takes, self.latency)}."
+        )
+        timing += " Only reset clears the state." * design.has_state
+        return ModuleNotes(job, timing, stream_ports(layout(takes), result_of(design.classifier)))
+
+    @property
+    def register_clocks(self) -> int:
+        """Of the latency: the input and the output register, where it has them."""
+        return 0 if self.design.has_state else 1 + self.design.has_input_register
+
+    @property
+    def latency(self) -> int:
+        return sum(latencies_of(self.circuits)) + self.register_clocks
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         taken = wiring.flipped(self.i)
@@ -143,6 +182,8 @@ class TopLevel(wiring.Component):
         decided = self._decided(m, taken)
         results = decided if self.design.has_state else registered(m, decided, "result")
         wiring.connect(m, results, wiring.flipped(self.o))
+        if not self.latency:  # no register stands in the way of a result during a reset
+            m.d.comb += self.o.valid.eq(results.valid & ~ResetSignal())
         if self.has_idle:
             m.d.comb += self.idle.eq(~self._needs_clock(taken))
         return m
@@ -191,7 +232,8 @@ class TopLevel(wiring.Component):
         part: Any = circuit
         if isinstance(circuit, Sequential) and self.has_idle:
             part = _Reporting(circuit) if self.regions else circuit
-            self._working.append(part.works if self.regions else circuit.is_working())
+            works = part.works if self.regions else named(circuit.is_working(), f"{name}_works")
+            self._working.append(works)
         return Part.around(name, part) if self.regions else part
 
 

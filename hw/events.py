@@ -5,11 +5,14 @@ from typing import Any
 from amaranth import Module, Mux
 
 from evolith.hw.circuit import Combinational, Mode, route_configuration
+from evolith.hw.notes import named
 from evolith.model.bounds import Form
 from evolith.model.stages.events import EventClassifier
 
 
 class EventLogic(Combinational[EventClassifier]):
+    method = "The lowest bit of x is high at an event. Any other words are the scorer's."
+
     def __init__(
         self, stage: EventClassifier, form: Form, scorer: Combinational[Any] | None
     ) -> None:
@@ -20,7 +23,7 @@ class EventLogic(Combinational[EventClassifier]):
         return self.scorer.modes() if self.scorer and self.scorer.registers else []
 
     def elaborate(self, platform: Any) -> Module:
-        m, fired = Module(), self.x[0]
+        m, fired = Module(), named(self.x[0], "is_event")
         if self.scorer is None:
             m.d.comb += self.y.eq(fired)
             return m

@@ -12,12 +12,14 @@ import numpy as np
 
 from evolith.hw.gate_verilog import EXPRESSIONS
 from evolith.hw.testbench import TEMPLATES
-from evolith.hw.verilog import with_waivers
 from evolith.model.netlist.faults import GATES, STATE, FaultNetlist, Faults, Flags
 from evolith.model.netlist.gates import ONE
 
 SITES_PER_WORD = 16  # two bits each: whether the net is stuck, and above it the level
 TAPS = ("votes", "features")
+# A board names its circuit by a digest of this Verilog, so any change to the text asks for a build.
+_WAIVERS: tuple[str, ...] = ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST", "UNSIGNED")
+_WAIVERS += ("DECLFILENAME", "UNUSEDSIGNAL", "PROCASSINIT", "ASCRANGE", "VARHIDDEN")
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ class FaultMuxes:
             bodies=bodies,
             pauses=pauses,
         )
-        return with_waivers(text)
+        waived = "".join(f"/* verilator lint_off {warning} */\n" for warning in _WAIVERS)
+        return f"/* verilator lint_save */\n{waived}{text}/* verilator lint_restore */\n"
 
     def index(self) -> str:
         """A comment that gives each net's wire. Regions share modules, so wires have numbers."""

@@ -27,22 +27,24 @@ def narrowed(m: Module, values: Sequence[Value], narrowing: Narrowing, name: str
     ]
 
 
-def distances(m: Module, value: Value, word: Word) -> tuple[Value, Value]:
+def distances(m: Module, value: Value, word: Word, name: str) -> tuple[Value, Value]:
     """From the bottom of the word, and from its top."""
-    up = wire(m, value - word.low, Shape(word.bits), name="up")
-    return up, wire(m, ~up, name="down")
+    up = wire(m, value - word.low, Shape(word.bits), name=f"{name}_above_bottom")
+    return up, wire(m, ~up, name=f"{name}_below_top")
 
 
 class RomWeight(NamedTuple):
     negative: Value
-    size: Value
+    size: Signal
 
     def rise(self, m: Module, up: Value, down: Value) -> Value:
         """How far its product with a value is above the lowest that it could be.
 
         That is its size times one of the value's `distances`, so no sign bits flap.
         """
-        return wire(m, Mux(self.negative, down, up) * self.size, name="rise")
+        return wire(
+            m, Mux(self.negative, down, up) * self.size, name=self.size.name.replace("size", "rise")
+        )
 
 
 def rom_weights(
@@ -55,5 +57,5 @@ def rom_weights(
     addresses = list(map(code, steps.tolist()))
     negative, sizes = np.zeros((2, max(addresses) + 1, weights.shape[1]), np.int64)
     negative[addresses], sizes[addresses] = np.take_along_axis(weights, latest, 0) < 0, abs(weights)
-    signs = rom(m, address, negative.tolist(), name="negative")
-    return list(map(RomWeight, signs, rom(m, address, sizes.tolist(), name="size")))
+    signs = rom(m, address, negative.tolist(), name="weight_negative")
+    return list(map(RomWeight, signs, rom(m, address, sizes.tolist(), name="weight_size")))

@@ -7,6 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from evolith.hw.arithmetic import wire
+from evolith.hw.notes import ModuleNotes, layout, named, noted, stream_notes
 from evolith.model.port import Port
 
 
@@ -27,17 +28,32 @@ class FrameCheck(wiring.Component):
     error: Signal
 
     def __init__(self, takes: Port, gives: Port, capacity: int) -> None:
+        self.takes, self.gives = takes, gives
         self.samples, self.capacity = takes.samples or 1, capacity
         beat, result = (stream.Signature(port.payload_bits) for port in (takes, gives))
         inward = {"beats": In(beat), "frames": Out(beat)}
         super().__init__(inward | {"classes": In(result), "results": Out(result), "error": Out(1)})
 
+    def notes(self) -> ModuleNotes:
+        job = (
+            f"It checks that a frame has {self.samples} beats. The stages see only whole frames: "
+            "a short one is filled up, a long one is cut, and the class of either is thrown away."
+        )
+        ports = {
+            **stream_notes("beats", layout(self.takes), is_input=True),
+            **stream_notes("frames", "the same beats, to the stages", is_input=False),
+            **stream_notes("classes", "each frame's class, from the stages", is_input=True),
+            **stream_notes("results", "the classes of the good frames", is_input=False),
+            "error": "high from the clock after a wrong beat until that frame is over",
+        }
+        return ModuleNotes(job, "Beats and classes pass without taking a clock.", ports)
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         beats, frames, classes, results = self.beats, self.frames, self.classes, self.results
-        position = Signal(range(self.samples))
-        discarding = Signal()  # the stages have been given all of a wrong frame
-        last, final = beats.payload[-1], self.samples - 1
+        position = noted(Signal(range(self.samples), name="position"), "beats of this frame so far")
+        discarding = noted(Signal(name="discarding"), "the stages have all of a wrong frame")
+        last, final = named(beats.payload[-1], "last"), self.samples - 1
         # A count that never passes `final` reaches it when it first has all its ones.
         ends = wire(m, position & final == final, name="ends")
         moves = wire(m, frames.valid & frames.ready, name="moves")
@@ -52,7 +68,8 @@ class FrameCheck(wiring.Component):
         # The classes of earlier frames leave first. One flip-flop counts them for most designs.
         is_spoilt = discarding
         if self.capacity > 1:
-            held = Signal(range(self.capacity))  # frames in the stages, modulo a power of two
+            held = Signal(range(self.capacity), name="held")
+            noted(held, "frames in the stages, modulo a power of two")
             enters, leaves = moves & ends, classes.valid & classes.ready
             m.d.sync += held.eq(held + enters - leaves)
             is_spoilt = wire(m, discarding & (held == 1), name="is_spoilt")

@@ -9,17 +9,22 @@ from amaranth.lib.wiring import In, Out
 
 from evolith.hw.arithmetic import argmax, multiplexer, pieces, shape_of, total, unpack, wire
 from evolith.hw.circuit import Combinational, Mode
+from evolith.hw.notes import MARGIN, WITHOUT_CLOCK, ModuleNotes, class_index, layout, named
 from evolith.hw.part import Part
 from evolith.model.port import Word
 from evolith.model.stages.fur import Fur
 from evolith.model.stages.fur_switched import SwitchedFur
 
 
-def programmable_unit(m: Module, inputs: Sequence[Value], setting: Value, word: Word) -> Value:
+def programmable_unit(
+    m: Module, inputs: Sequence[Value], setting: Value, word: Word, name: str = "unit"
+) -> Value:
     """One comparator serves both functions, since `<=` is the inverse of `>`."""
     constant, greater, select = setting[: word.bits], setting[word.bits], setting[word.bits + 1 :]
-    value = wire(m, multiplexer(select, inputs), shape_of(word), name="selected")
-    return (value > (constant.as_signed() if word.signed else constant)) == greater
+    chosen = multiplexer(named(select, f"{name}_select"), inputs)
+    value = wire(m, chosen, shape_of(word), name=f"{name}_input")
+    level = named(constant.as_signed() if word.signed else constant, f"{name}_constant")
+    return named((value > level) == named(greater, f"{name}_greater"), f"{name}_holds")
 
 
 class FurRow(wiring.Component):
@@ -34,11 +39,23 @@ class FurRow(wiring.Component):
         bits = fur.units * (fur.word.bits + 1 + fur.select_bits)
         super().__init__({"x": In(fur.takes.data_bits), "settings": In(bits), "fires": Out(1)})
 
+    def notes(self) -> ModuleNotes:
+        ports = {
+            "x": layout(self.fur.takes),
+            "settings": "for each unit, from the lowest bit: its constant, 1 for > or 0 for <=, "
+            "and the index of its input",
+            "fires": "high if the comparison of every unit holds",
+        }
+        job = "A row of units, each of which compares one input with a constant."
+        return ModuleNotes(job, WITHOUT_CLOCK, ports)
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        inputs = unpack(self.x, self.fur.takes)
-        settings = pieces(self.settings, self.fur.units)
-        holds = Cat(programmable_unit(m, inputs, setting, self.fur.word) for setting in settings)
+        inputs = unpack(self.x, self.fur.takes, "input")
+        holds = Cat(
+            programmable_unit(m, inputs, setting, self.fur.word, f"unit{number}")
+            for number, setting in enumerate(pieces(self.settings, self.fur.units))
+        )
         m.d.comb += self.fires.eq(holds.all())
         return m
 
@@ -55,6 +72,15 @@ class FurVoter(wiring.Component):
     def __init__(self, fur: Fur, margin_bits: int | None = None) -> None:
         self.fur, self.gives_margin = fur, margin_bits is not None
         super().__init__({"votes": In(fur.vote_bits), "y": Out(margin_bits or fur.gives.data_bits)})
+
+    def notes(self) -> ModuleNotes:
+        ports = {
+            "votes": "a bit for each row that fires, with the rows of class 0 lowest",
+            "y": MARGIN if self.gives_margin else class_index(self.fur.classes),
+        }
+        return ModuleNotes(
+            "The voter counts the rows that fire for each class.", WITHOUT_CLOCK, ports
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -78,6 +104,8 @@ def _voter(fur: Fur, votes: Value, y: Signal, margin: Signal | None) -> Part:
 
 
 class FurArray(Combinational[Fur]):
+    method = "Each row that fires is one vote for its class."
+
     def margin_word(self) -> Word:
         return Word.holding(-self.stage.rows, self.stage.rows)
 
@@ -91,6 +119,10 @@ class FurArray(Combinational[Fur]):
 
 
 class SwitchedFurArray(Combinational[SwitchedFur]):
+    method = (
+        "Each row that is on and fires is one vote for its class. A row that is off sees zeros."
+    )
+
     def margin_word(self) -> Word:
         return Word.holding(-self.stage.array.rows, self.stage.array.rows)
 

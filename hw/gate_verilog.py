@@ -10,7 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
+from evolith.hw.notes import ModuleNotes
 from evolith.hw.verilog import with_waivers
+from evolith.hw.writer.layout import declared, heading, with_notes
 from evolith.model.netlist.faults import STATE, FaultNetlist, Flags
 from evolith.model.netlist.gates import ONE, ZERO
 
@@ -72,17 +74,21 @@ class GateVerilog:
             wires[state] = unique(f"{netlist.name(site)}{STATE_SUFFIX}")
         return wires
 
-    def top_module(self, name: str, order: Sequence[str], body: Sequence[str]) -> str:
+    def top_module(
+        self, name: str, order: Sequence[str], body: Sequence[str], notes: ModuleNotes | None = None
+    ) -> str:
         """Under the identifier `name`, with its ports in that order."""
-        lines = [
-            f"{way} {f'[{bits - 1}:0] ' * (bits > 1)}{_identifier(port)};"
+        ports = [
+            (f"{declared(way, _identifier(port), bits)};", notes.ports[port] if notes else "")
             for port, (way, bits) in self.ports.items()
         ]
-        lines += body
+        lines = list(body)
         for port, nets in self.netlist.outputs.items():
             pairs = zip(self._bits(port), nets.tolist(), strict=True)
             lines += [f"assign {bit} = {self.wires[net]};" for bit, net in pairs]
-        return module(name, [*map(_identifier, order)], lines)
+        return module(
+            name, [*map(_identifier, order)], ports, lines, heading(notes) if notes else ()
+        )
 
     def statements(
         self,
@@ -114,9 +120,16 @@ class GateVerilog:
         return [name] if bits == 1 else [f"{name}[{bit}]" for bit in range(bits)]
 
 
-def module(name: str, ports: Sequence[str], lines: Sequence[str]) -> str:
-    body = "".join(f"  {line}\n" for line in lines)
-    return f"module {name}({', '.join(ports)});\n{body}endmodule\n"
+def module(
+    name: str,
+    order: Sequence[str],
+    ports: Sequence[tuple[str, str]],
+    lines: Sequence[str],
+    above: Sequence[str],
+) -> str:
+    """`ports` are declarations, each with its comment."""
+    body = [*with_notes(ports), *(f"  {line}" for line in lines)]
+    return "\n".join([*above, f"module {name}({', '.join(order)});", *body, "endmodule\n"])
 
 
 def _writable(name: str) -> str:

@@ -9,7 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from evolith.hw.gate_verilog import GateVerilog, module
+from evolith.hw.notes import COMMON_PORTS, ModuleNotes
 from evolith.hw.verilog import with_waivers
+from evolith.hw.writer.layout import heading
 from evolith.model.netlist.faults import STATE, Flags
 from evolith.model.netlist.gates import ONE
 from evolith.model.netlist.triplication import COPIES, Triplicated
@@ -20,9 +22,24 @@ _KEPT_MODULE = '(* keep_hierarchy = "yes", syn_hier = "hard" *)'
 _KEPT_WIRE = '(* keep = "true", syn_keep = 1 *)'
 _KEPT = {"reg": "(* preserve, dont_merge, syn_preserve = 1 *) ", "always": "(* keep *) "}
 
+_HARDENED = (
+    "It is written as gates, of which the most critical are in three copies with majority voters "
+    "behind them. Each net has the name that a ranking of faults gives it."
+)
+_COPY = ModuleNotes(
+    "One of three copies of the critical logic. Its attributes keep synthesis from merging them.",
+    "It adds no clock to the plain circuit's latency.",
+    {},
+)
 
-def hardened_verilog(triplicated: Triplicated, name: str, ports: Sequence[str]) -> str:
-    """The module `name`, with its `ports` in that order, and a module for each copy."""
+
+def hardened_verilog(
+    triplicated: Triplicated, name: str, ports: Sequence[str], notes: ModuleNotes
+) -> str:
+    """The module `name`, with its `ports` in that order, and a module for each copy.
+
+    `notes` are those of the plain circuit.
+    """
     netlist = triplicated.netlist
     writer = GateVerilog(netlist, name)
     members = {copy: netlist.within([copy]) for copy in COPIES}
@@ -37,7 +54,8 @@ def hardened_verilog(triplicated: Triplicated, name: str, ports: Sequence[str]) 
         instances.append(f"{name}__{copy} {copy} (\n    {connections});")
         modules.append(_copy(writer, f"{name}__{copy}", sites, takes, gives, triplicated.reloads))
     single = writer.statements(~np.any(list(members.values()), axis=0))
-    top = writer.top_module(name, ports, [*declarations, *single, *instances])
+    notes = notes._replace(job=f"{notes.job} {_HARDENED}")
+    top = writer.top_module(name, ports, [*declarations, *single, *instances], notes)
     return with_waivers("\n".join([top, *modules]))
 
 
@@ -59,11 +77,14 @@ def _copy(
     # A bit of a port is a wire of its own here.
     wires = writer.wires | {net: "\\" + writer.wires[net].strip("\\ ") + " " for net in takes}
     inputs, outputs = [f"in{n}" for n in range(len(takes))], [f"out{n}" for n in range(len(gives))]
-    lines = [f"input {port};" for port in ("clk", *inputs)] + [f"output {p};" for p in outputs]
+    ports, lines = [("input clk;", COMMON_PORTS["clk"])], []
+    for way, nets, names in (("input", takes, inputs), ("output", gives, outputs)):
+        pairs = zip(nets, names, strict=True)
+        ports += [(f"{way} {port};", wires[net].strip("\\ ")) for net, port in pairs]
     for net, port in zip(takes, inputs, strict=True):
         lines += [f"{_KEPT_WIRE} wire {wires[net]};", f"assign {wires[net]}= {port};"]
     lines += [
         _KEPT.get(line.split()[0], "") + line for line in writer.statements(sites, wires, reloads)
     ]
     lines += [f"assign {port} = {wires[net]};" for net, port in zip(gives, outputs, strict=True)]
-    return f"{_KEPT_MODULE}\n{module(name, ['clk', *inputs, *outputs], lines)}"
+    return module(name, ["clk", *inputs, *outputs], ports, lines, [*heading(_COPY), _KEPT_MODULE])

@@ -6,6 +6,7 @@ from amaranth import Module, Mux, Signal
 
 from evolith.hw.arithmetic import unpack, wire
 from evolith.hw.circuit import AnyCircuit, Sequential, route_configuration
+from evolith.hw.notes import named, noted
 from evolith.hw.part import Scope
 from evolith.model.bounds import Form
 from evolith.model.stages.levels import ClassifierBank
@@ -13,6 +14,8 @@ from evolith.model.stages.levels import ClassifierBank
 
 class BankCircuit(Sequential[ClassifierBank]):
     """Every decision takes as long as the slowest member's, so the level changes no timing."""
+
+    method = "The last word is the level, and only that level's classifier sees the others."
 
     capacity = 0
 
@@ -22,8 +25,9 @@ class BankCircuit(Sequential[ClassifierBank]):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        level = unpack(self.i.payload, self.stage.takes)[-1]
-        waited, sent = Signal(range(self.latency + 1)), Signal()
+        level = named(unpack(self.i.payload, self.stage.takes)[-1], "level")
+        waited = noted(Signal(range(self.latency + 1), name="waited"), "clocks of this decision")
+        sent = noted(Signal(name="sent"), "the chosen classifier has taken its input")
         m.d.comb += [
             self.o.valid.eq(self.i.valid & (waited == self.latency)),
             self.i.ready.eq(self.o.valid & self.o.ready),
@@ -31,7 +35,7 @@ class BankCircuit(Sequential[ClassifierBank]):
         for number, member in enumerate(self.members):
             m.submodules[f"level{number}"] = Scope(f"level{number}", member)
             picked = level >= number if member is self.members[-1] else level == number
-            chosen = wire(m, self.i.valid & picked, name=f"chosen{number}")
+            chosen = wire(m, self.i.valid & picked, name=f"level{number}_chosen")
             features = Mux(chosen, self.i.payload[: -len(level)], 0)
             if isinstance(member, Sequential):
                 m.d.comb += [

@@ -11,12 +11,14 @@ from evolith.model.stages.logic import Logic
 
 
 class LogicCircuit(Combinational[Logic]):
+    method = "The gates stand as the search found them."
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         nets: list[Value] = [Const(0), Const(1), *(self.x[bit] for bit in range(len(self.x)))]
-        for op, a, b in self.stage.gates:
+        for number, (op, a, b) in enumerate(self.stage.gates):
             value = (and_, or_, xor)[op >> 1](nets[a], nets[b])
-            nets.append(wire(m, ~value if op & 1 else value, name=f"net{len(nets)}"))
+            nets.append(wire(m, ~value if op & 1 else value, name=f"gate{number}"))
         # While the bits so far are those of the last class, only its ones may be set.
         index: list[Value] = []
         at_last: Value = Const(1)

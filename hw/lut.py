@@ -13,6 +13,7 @@ from evolith.hw.arithmetic import wire
 from evolith.hw.circuit import AnyCircuit, Combinational
 from evolith.hw.graph import Beat, Pipeline
 from evolith.hw.lut_netlist import Ranks, Timed, laid_out
+from evolith.hw.notes import MARGIN, WITHOUT_CLOCK, ModuleNotes
 from evolith.hw.part import Part
 from evolith.model.bounds import Form
 from evolith.model.netlist.lut_mapping import (
@@ -38,6 +39,16 @@ class ProgrammableLut(wiring.Component):
     def __init__(self, width: int) -> None:
         super().__init__({"x": In(width), "entries": In(1 << width), "entry": Out(1)})
 
+    def notes(self) -> ModuleNotes:
+        ports = {
+            "x": "the address",
+            "entries": "the table, with the entry for address 0 lowest",
+            "entry": "the one at the address",
+        }
+        return ModuleNotes(
+            "A look-up table whose entries come from registers.", WITHOUT_CLOCK, ports
+        )
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.d.comb += self.entry.eq(self.entries.bit_select(self.x, 1))
@@ -60,6 +71,17 @@ class LutVoter(wiring.Component):
         ports = {name: In(bits) for name, bits in self.given.items()}
         super().__init__(ports | {"y": Out(len(netlist.outputs))})
 
+    def notes(self) -> ModuleNotes:
+        ports = {
+            "votes": "a bit from each voting table, with those of class 0 lowest",
+            "starts": "the count at which each class starts, with class 0 lowest",
+            "moves": "for each rank of registers, high to load it at this clock edge",
+            "y": f"the index of the class with the highest count; for an alarm, {MARGIN}",
+        }
+        ranks = f"It is a pipeline of depth {self.ranks[-1]}."
+        job = "The voter counts the votes for each class and compares the counts, layer by layer."
+        return ModuleNotes(job, ranks if self.ranks[-1] else WITHOUT_CLOCK, ports)
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         ranks = Ranks(m, list(self.moves) if "moves" in self.given else [])
@@ -71,6 +93,8 @@ class LutVoter(wiring.Component):
 
 
 class LutLogic(Combinational[LutNetwork]):
+    method = "Tables read the inputs or earlier tables, and the voter counts the last ones."
+
     def margin_word(self) -> Word:
         return _shape(self).margin_word
 
@@ -112,7 +136,7 @@ def _decision(ranks: Ranks, circuit: LutLogic | LutPipeline, x: Value) -> Value:
         votes = laid_out(ranks, tables, x, spread[1:], kind)
         starts, later = Cat(), spread[tables.depth :]
     tap = wire(m, Cat(ranks.at(vote, later[0]) for vote in votes), name="votes")
-    result = Signal(len(voter.outputs), name="result")
+    result = Signal(len(voter.outputs), name="voter_y")
     m.submodules.voter = Part(
         "voter",
         partial(LutVoter, voter, len(tap), later, technology is LUTS),
@@ -134,7 +158,7 @@ def _programmable_votes(
     nets = laid_out(ranks, encoder, x, [0] * encoder.depth, None)
     spread = spread_ranks(network.pipeline, max(network.depths) + 1)  # the voter counts as a layer
     for number, lut in enumerate(network.luts):
-        rank, entry = spread[network.depths[len(nets)]], Signal(name=f"entry{number}")
+        rank, entry = spread[network.depths[len(nets)]], Signal(name=f"table{number}_entry")
         ranks.m.submodules[f"table{number}"] = Part(
             f"table_of_{len(lut.reads)}",
             partial(ProgrammableLut, len(lut.reads)),

@@ -23,13 +23,13 @@ def rom(m: Module, address: Value, rows: Sequence[Sequence[int]], *, name: str) 
         Signal(shape_of(Word.holding(min(column), max(column))), name=f"{name}{number}")
         for number, column in enumerate(zip(*rows, strict=True))
     ]
-    line = Signal(sum(map(len, columns)), name=name)
+    line = Signal(sum(map(len, columns)), name=f"{name}_row")
     with m.Switch(address):
         for index, row in enumerate(rows[: 1 << len(address)]):
             with m.Case(index):
                 cells = zip(row, columns, strict=True)
                 bits = Cat(Const(value, column.shape()) for value, column in cells)
-                m.d.comb += line.eq(Const.cast(bits))
+                m.d.comb += line.eq(bits)
     m.d.comb += Cat(columns).eq(line)
     return columns
 
@@ -43,9 +43,13 @@ def ram(
     """
     words = [Signal(shape, name=f"{name}{index}", reset_less=True) for index in range(depth)]
     for bank, start in enumerate(range(0, depth, BANK_WORDS)):
-        chosen = wire(m, write & (address[_BANK_BITS:] == bank), name=f"{name}_bank")
+        chosen = wire(m, write & (address[_BANK_BITS:] == bank), name=f"{name}_bank{bank}_write")
         # A flip-flop takes energy when its input moves, even without a clock.
-        local = wire(m, masked(data, chosen), name=f"{name}_data") if depth > BANK_WORDS else data
+        local = (
+            wire(m, masked(data, chosen), name=f"{name}_bank{bank}_data")
+            if depth > BANK_WORDS
+            else data
+        )
         for index, word in enumerate(words[start : start + BANK_WORDS]):
             with m.If(chosen & (address[:_BANK_BITS] == index)):
                 m.d.sync += word.eq(local)
@@ -57,5 +61,5 @@ def word_at(m: Module, address: Value, words: Sequence[Value], *, name: str) -> 
 
     A new address stirs only the old word and the new. In a `multiplexer` it stirs half of all.
     """
-    chosen = [wire(m, address == n, name=f"{name}_select") for n in range(len(words))]
+    chosen = [wire(m, address == n, name=f"{name}_select{n}") for n in range(len(words))]
     return wire(m, any_of(list(map(masked, words, chosen))), words[0].shape(), name=name)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from amaranth import Cat, Const, Module, Mux, Shape, Value
 
 from evolith.hw.arithmetic import total, wire
+from evolith.hw.notes import inner, named
 from evolith.model.graph.component import UserComponent
 from evolith.model.graph.operators import Span, signed_digits
 
@@ -17,11 +18,10 @@ class Wires:
     """Names the inner values of one node, so that none is built twice."""
 
     def __init__(self, m: Module, prefix: str) -> None:
-        self.m, self.prefix, self.count = m, prefix, 0
+        self.m, self.prefix = m, prefix
 
-    def __call__(self, value: Value, shape: Shape | None = None) -> Value:
-        self.count += 1
-        return wire(self.m, value, shape, name=f"{self.prefix}_{self.count}")
+    def __call__(self, value: Value, role: str, shape: Shape | None = None) -> Value:
+        return inner(wire(self.m, value, shape, name=f"{self.prefix}_{role}"))
 
 
 def _negative(a: Value) -> Value:
@@ -31,11 +31,11 @@ def _negative(a: Value) -> Value:
 def _magnitude(w: Wires, a: Value) -> Value:
     if not a.shape().signed:
         return a
-    return w((a.as_unsigned() ^ a[-1].replicate(len(a))) + a[-1], Shape(len(a)))
+    return w((a.as_unsigned() ^ a[-1].replicate(len(a))) + a[-1], "magnitude", Shape(len(a)))
 
 
 def _clip(w: Wires, a: Value, low: int, high: int) -> Value:
-    a, word = w(a), Span(low, max(low, high)).word
+    a, word = w(a, "unclipped"), Span(low, max(low, high)).word
     if (low, high) != (word.low, word.high):
         return Mux((a > high) | (low > high), high, Mux(a < low, low, a))
     # A whole word needs no comparator: the value fits if the bits above it are only its sign.
@@ -43,8 +43,9 @@ def _clip(w: Wires, a: Value, low: int, high: int) -> Value:
     sign = negative if word.signed else Const(0)
     above = a[kept:]
     fits = above == sign.replicate(len(above))
-    lower = w(a, Shape(kept))
-    result = Mux(fits if word.signed else fits & ~negative, lower, (~negative).replicate(kept))
+    lower = w(a, "low_bits", Shape(kept))
+    fits = named(fits if word.signed else fits & ~negative, f"{w.prefix}_fits")
+    result = Mux(fits, lower, (~negative).replicate(kept))
     return Cat(result[:kept], sign).as_signed()
 
 
@@ -53,7 +54,7 @@ def _saturate(w: Wires, a: Value, bits: int) -> Value:
 
 
 def _sat_abs(w: Wires, a: Value, bits: int) -> Value:
-    return _clip(w, _magnitude(w, w(a)), 0, (1 << bits - 1) - 1)
+    return _clip(w, _magnitude(w, w(a, "signed")), 0, (1 << bits - 1) - 1)
 
 
 def _scale(w: Wires, a: Value, factor: int) -> Value:
@@ -68,7 +69,8 @@ def _square(w: Wires, a: Value) -> Value:
     rows = []
     for n, bit in enumerate(size):
         above = size[n + 1 :]
-        rows.append(Cat(bit, Const(0), above & bit.replicate(len(above))).shift_left(2 * n))
+        row = Cat(bit, Const(0), above & bit.replicate(len(above))).shift_left(2 * n)
+        rows.append(named(row, f"{w.prefix}_row{n}"))
     return total(rows)
 
 
@@ -78,38 +80,38 @@ def _sqrt(w: Wires, a: Value) -> Value:
     root: Value = Const(0, 0)
     rest: Value = Const(0, 0)
     for place in reversed(range(0, len(size), 2)):
-        rest = Cat(w(size[place : place + 2], Shape(2)), rest)
-        trial = w(rest - Cat(Const(1, 2), root))
-        rest = w(Mux(trial[-1], rest, trial), Shape(len(root) + 2))
-        root = w(Cat(~trial[-1], root))
+        rest = Cat(w(size[place : place + 2], "pair", Shape(2)), rest)
+        trial = w(rest - Cat(Const(1, 2), root), f"trial{place // 2}")
+        rest = w(Mux(trial[-1], rest, trial), f"rest{place // 2}", Shape(len(root) + 2))
+        root = w(Cat(~trial[-1], root), f"down_to{place // 2}")
     return root
 
 
 def _bend(w: Wires, line: Value) -> Value:
     """The trapezoid that `log2` and `exp2` share."""
     one = 1 << len(line)
-    nearer = w(Mux(line[-1], one - line, line), Shape(len(line)))
-    return w(Mux(nearer > 5 * one >> 4, 5 * one >> 4, nearer))[2:]
+    nearer = w(Mux(line[-1], one - line, line), "nearer_end", Shape(len(line)))
+    return w(Mux(nearer > 5 * one >> 4, 5 * one >> 4, nearer), "bend")[2:]
 
 
 def _log2(w: Wires, a: Value, point: int, fraction: int) -> Value:
     size, zeros = _magnitude(w, a), list[Value]()
     width = len(size)
     for step in reversed(range((width - 1).bit_length())):  # until the leading one is on top
-        zeros.insert(0, w(~size[-(1 << step) :].any()))
-        size = w(Mux(zeros[0], size.shift_left(1 << step), size), Shape(width))
+        zeros.insert(0, w(~size[-(1 << step) :].any(), f"top{1 << step}_zero"))
+        size = w(Mux(zeros[0], size.shift_left(1 << step), size), f"normal{step}", Shape(width))
     result = (width - 1 - point - Cat(zeros)).shift_left(fraction)
     if fraction:
-        line = w(size.shift_left(fraction).shift_right(width - 1), Shape(fraction))
+        line = w(size.shift_left(fraction).shift_right(width - 1), "fraction", Shape(fraction))
         result = result + line + _bend(w, line)
     return Mux(size[-1], result, 0)
 
 
 def _exp2(w: Wires, a: Value, point: int, fraction: int, bits: int) -> Value:
-    line = w(a.shift_left(4), Shape(point + 4))
-    mantissa = w(Cat(line, Const(1)) - _bend(w, line), Shape(point + 5))
-    exponent = w(a.shift_right(point) + fraction)
-    shifted = mantissa << w(exponent, Shape((bits - 1).bit_length()))
+    line = w(a.shift_left(4), "fraction", Shape(point + 4))
+    mantissa = w(Cat(line, Const(1)) - _bend(w, line), "mantissa", Shape(point + 5))
+    exponent = w(a.shift_right(point) + fraction, "exponent")
+    shifted = mantissa << w(exponent, "shift", Shape((bits - 1).bit_length()))
     return Mux(exponent < 0, 0, Mux(exponent >= bits, (1 << bits) - 1, shifted[point + 4 :]))
 
 
@@ -118,12 +120,12 @@ def component_gates(w: Wires, component: UserComponent, a: Value, b: Value) -> V
     nets: list[Value] = [Const(0), Const(1)]
     for argument in a, b:
         # Adding 0 costs nothing. It shows the proof of frames the word before it is taken apart.
-        *lower, top = w(argument + 0, Shape(component.bits))
-        nets += [*lower, w(~top) if component.argument_coding == "offset" else top]
-    for op, first, second in component.gates:
+        *lower, top = w(argument + 0, "argument", Shape(component.bits))
+        nets += [*lower, w(~top, "offset_bit") if component.argument_coding == "offset" else top]
+    for number, (op, first, second) in enumerate(component.gates):
         x, y = nets[first], nets[second]
         value = (x & y, x | y, x ^ y)[op >> 1]
-        nets.append(w(~value if op & 1 else value))
+        nets.append(w(~value if op & 1 else value, f"gate{number}"))
     *lower, top = (nets[net] for net in component.outputs)
     result = Cat(*lower, ~top if component.result_coding == "offset" else top)
     return result.as_signed() if component.gives.signed else result
@@ -145,7 +147,7 @@ CIRCUITS: dict[str, Callable[..., Value]] = {
     "or": lambda w, a, b: a | b,
     "xor": lambda w, a, b: a ^ b,
     "not": lambda w, a: ~Cat(a, _negative(a)).as_signed(),
-    "compare": lambda w, a, b, bits: w(a > b).replicate(bits - 1),
+    "compare": lambda w, a, b, bits: w(a > b, "holds").replicate(bits - 1),
     "select": lambda w, a, b: Mux(_negative(a), b, 0),
     "sat_mul": lambda w, a, b, bits: _saturate(w, (a * b).shift_right(bits - 1), bits),
     "add": lambda w, a, b: a + b,
@@ -161,5 +163,5 @@ CIRCUITS: dict[str, Callable[..., Value]] = {
     "greater": lambda w, a, b: a > b,
     "mux": lambda w, test, a, b: Mux(test > 0, a, b),
     # The difference is narrow, so only one carry chain runs through the whole word.
-    "leak": lambda w, held, added, right: held + w(added - held.shift_right(right)),
+    "leak": lambda w, held, added, right: held + w(added - held.shift_right(right), "change"),
 }

@@ -3,13 +3,11 @@
 Each instance is also a region of the fault netlist, under its submodule's name.
 """
 
-import re
 from collections.abc import Callable
 from copy import copy
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from amaranth import ClockSignal, Elaboratable, Fragment, Instance, Module, ResetSignal, Value
-from amaranth.back import rtlil  # type: ignore[attr-defined]
 from amaranth.lib import wiring
 
 
@@ -21,32 +19,44 @@ def ports_of(component: wiring.Component) -> dict[str, tuple[bool, Value]]:
     }
 
 
+class ModuleSource(NamedTuple):
+    """An elaborated component and its `ports_of`. With registers it also has `clk` and `rst`."""
+
+    fragment: Any
+    ports: dict[str, tuple[bool, Value]]
+    is_clocked: bool
+
+
 class Modules:
-    """The platform of a conversion. It collects the top module and its parts."""
+    """The platform of a conversion. It collects the top module, after its parts."""
 
-    def __init__(self, top: str) -> None:
+    def __init__(self, top: str, component: wiring.Component) -> None:
         self.top = top
-        self.rtlil: dict[str, str] = {}
+        self.sources: dict[str, ModuleSource] = {}
         self.kept_apart: set[str] = set()
-        self._ports: dict[str, dict[str, bool]] = {}
+        self._define(top, component)
 
-    def define(self, name: str, component: wiring.Component) -> None:
-        self.rtlil[name] = rtlil.convert(component, name, self, emit_src=False)
-        self._ports[name] = {port: is_input for port, (is_input, _) in ports_of(component).items()}
-        # Amaranth adds these two ports only to a module that uses the clock.
-        if re.search(r"input \d+ +\\clk$", self.rtlil[name], re.MULTILINE):
-            self._ports[name] |= {"clk": True, "rst": True}
+    def _define(self, name: str, component: wiring.Component) -> None:
+        fragment = Fragment.get(component, self)  # type: ignore[no-untyped-call]
+        self.sources[name] = ModuleSource(fragment, ports_of(component), _is_clocked(fragment))
 
     def instance(self, part: "Part") -> Instance:
         name = f"{self.top}__{part.kind}"  # no user's name has two underscores in a row
-        if name not in self.rtlil:
-            self.define(name, part.make())
+        if name not in self.sources:
+            self._define(name, part.make())
             if part.is_kept_apart:
                 self.kept_apart.add(name)
-                self.rtlil[name] = f"attribute \\keep_hierarchy 1\n{self.rtlil[name]}"
-        values = {"clk": ClockSignal(), "rst": ResetSignal(), **part.connections}
-        ports = self._ports[name].items()
-        return Instance(name, *(("i" if given else "o", p, values[p]) for p, given in ports))
+        _, ports, is_clocked = self.sources[name]
+        pins = [("i" if given else "o", p, part.connections[p]) for p, (given, _) in ports.items()]
+        clock = [("i", "clk", ClockSignal()), ("i", "rst", ResetSignal())]
+        return Instance(name, *pins, *clock * is_clocked)
+
+
+def _is_clocked(fragment: Any) -> bool:
+    if "clk" in getattr(fragment, "ports", ()):  # of an instance
+        return True
+    inner = (each for each, _, _ in fragment.subfragments)
+    return bool(fragment.statements.get("sync")) or any(map(_is_clocked, inner))
 
 
 class Part(Elaboratable):

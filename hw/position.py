@@ -24,9 +24,9 @@ def gray_position(m: Module, samples: int, moves: Value, last: Value) -> Value:
     fast = Signal(min(bits, FAST_BITS), name="position_fast")
     slow = Signal(bits - len(fast), name="position_slow")
     code = wire(m, Cat(fast, slow), name="position")
-    odd = wire(m, code.xor(), name="odd")
+    odd = wire(m, code.xor(), name="position_odd")
     flips = [~odd, *(odd & code[n] & ~code[:n].any() for n in range(bits - 1))]
-    following = wire(m, Mux(last, 0, code ^ Cat(flips)[:bits]), code.shape(), name="following")
+    following = wire(m, Mux(last, 0, code ^ Cat(flips)[:bits]), code.shape(), name="position_next")
     with m.If(moves):
         m.d.sync += fast.eq(following[: len(fast)])
     with m.If(moves & (last | odd & ~fast[:-1].any())):

@@ -8,6 +8,7 @@ from amaranth import Cat, Module, Signal
 from evolith.hw.arithmetic import shape_of, total, unpack, wire
 from evolith.hw.circuit import Sequential
 from evolith.hw.fixed_point import distances, rom_weights, shifted
+from evolith.hw.notes import named
 from evolith.hw.position import gray, gray_position
 from evolith.model.port import Word
 from evolith.model.stages.projection import Projection
@@ -16,13 +17,19 @@ from evolith.model.stages.projection import Projection
 class ProjectionCircuit(Sequential[Projection]):
     """Each sum starts at its lowest value and only climbs. A zero weight costs it no clock."""
 
+    method = (
+        "Each sum starts at its lowest value and only climbs. A ROM holds each weight's sign "
+        "and size, by the position in the frame, in Gray code."
+    )
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         stage, word = self.stage, self.stage.word
         taken = wire(m, self.i.valid & self.i.ready, name="taken")
-        last = self.i.payload[-1]
+        last = named(self.i.payload[-1], "last")
         position = gray_position(m, stage.samples, taken, last)
-        sides = [distances(m, x, word) for x in unpack(self.i.payload, stage.takes)]
+        channels = enumerate(unpack(self.i.payload, stage.takes, "channel"))
+        sides = [distances(m, x, word, f"channel{n}") for n, x in channels]
         by_position = np.reshape(stage.weights, (-1, stage.samples)).T
         weights = rom_weights(m, position, by_position, gray)
         sums, features = [], []

@@ -6,6 +6,7 @@ from functools import cache
 from amaranth import Const, Module, Mux, Shape, Signal, Value
 
 from evolith.hw.arithmetic import any_of, shape_of, wire
+from evolith.hw.notes import inner
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.graph.operators import Span
 from evolith.model.graph.schedule import Schedule, SharedUnit
@@ -35,7 +36,7 @@ def scheduled(
         return shape_of(Span(min(lows), max(highs)).word)
 
     results = {
-        unit: Signal(shape(nodes), name=f"{unit.operator}{number}")
+        unit: Signal(shape(nodes), name=f"unit{number}_{unit.operator}")
         for number, (unit, nodes) in enumerate(served.items())
     }
 
@@ -59,22 +60,26 @@ def scheduled(
         when: dict[int, tuple[Value, list[int]]] = {}
         for value, time in reads:
             when.setdefault(id(value), (value, []))[1].append(time)
-        gated = [Mux(during(at), wire(m, value, into, name=name), 0) for value, at in when.values()]
+        gated = [
+            Mux(during(at), inner(wire(m, value, into, name=f"{name}_source")), 0)
+            for value, at in when.values()
+        ]
         return wire(m, any_of(gated), into, name=name)
 
     for unit, nodes in served.items():
         name, operands = results[unit].name, []
-        for arguments in zip(*(graph.nodes[node].arguments for node in nodes), strict=True):
+        sides = zip(*(graph.nodes[node].arguments for node in nodes), strict=True)
+        for side, arguments in enumerate(sides):
             pairs = zip(arguments, (times[node] for node in nodes), strict=True)
             reads = [(source(argument, time), time) for argument, time in pairs]
-            operands.append(steered(reads, shape(arguments), f"{name}_operand"))
+            operands.append(steered(reads, shape(arguments), f"{name}_operand{side}"))
         exact = CIRCUITS[unit.operator](Wires(m, name), *operands, *unit.parameters)
         m.d.comb += results[unit].eq(exact)
 
     for number, register in enumerate(store):
         nodes = [node for node, each in schedule.kept.items() if each == number]
         writes = [(source(node, times[node]), times[node]) for node in nodes]
-        value = steered(writes, register.shape(), f"into{number}")
+        value = steered(writes, register.shape(), f"kept{number}_next")
         with m.If(moves & during([time for _, time in writes])):
             m.d.sync += register.eq(value)
     return [source(output, max(times) + 1) for output in graph.outputs]

@@ -12,6 +12,7 @@ from evolith.hw.arithmetic import argmax, multiplexer, shape_of, total, unpack, 
 from evolith.hw.circuit import Sequential
 from evolith.hw.fixed_point import distances, narrowed, rom_weights
 from evolith.hw.memory import rom
+from evolith.hw.notes import named, noted
 from evolith.hw.operators import CIRCUITS, Wires
 from evolith.model.port import Word
 from evolith.model.stages.svm import LinearSvm, PolynomialSvm, RbfSvm, Svm
@@ -37,14 +38,16 @@ class SvmCircuit(Sequential[SvmType]):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         svm = self.stage
-        step = Signal(range(svm.steps + 1))
+        step = noted(
+            Signal(range(svm.steps + 1), name="step"), f"counts to {svm.steps}, the result"
+        )
         scores = [
             Signal(shape_of(word), init=bias, name=f"score{n}")
             for n, (word, bias) in enumerate(zip(svm.score_words(), svm.biases, strict=True))
         ]
         # A feature stage's output moves with every sample, and must not stir the multipliers.
         offered = wire(m, Mux(self.i.valid, self.i.payload, 0), name="offered")
-        operands = narrowed(m, unpack(offered, svm.takes), svm.operands, "operand")
+        operands = narrowed(m, unpack(offered, svm.takes, "input"), svm.operands, "operand")
         products = self.products(m, step, operands)
 
         m.d.comb += [
@@ -56,7 +59,7 @@ class SvmCircuit(Sequential[SvmType]):
             m.d.comb += self.margin.eq(scores[0])
         with m.If(self.i.ready):
             m.d.sync += [register.eq(register.init) for register in (step, *scores)]
-        with m.Elif(self.i.valid & ~self.o.valid):
+        with m.Elif(named(self.i.valid & ~self.o.valid, "stepping")):
             m.d.sync += step.eq(step + 1)
             m.d.sync += [s.eq(s + product) for s, product in zip(scores, products, strict=True)]
         return m
@@ -64,6 +67,8 @@ class SvmCircuit(Sequential[SvmType]):
 
 class LinearCircuit(SvmCircuit[LinearSvm]):
     """One input a clock."""
+
+    method = "Each step adds one operand times its weight, from a ROM, to each score."
 
     def products(self, m: Module, step: Value, operands: Sequence[Value]) -> list[Value]:
         operand = _selected(m, step, operands, self.stage.operands.word)
@@ -74,12 +79,17 @@ class LinearCircuit(SvmCircuit[LinearSvm]):
 class PolynomialCircuit(SvmCircuit[PolynomialSvm]):
     """One row of one machine's matrix a clock. Its sum meets the row's operand a clock later."""
 
+    method = (
+        "Each step sums one row of a matrix, from a ROM, times the operands. The next step "
+        "multiplies that by the row's own operand, and adds it to a score."
+    )
+
     def products(self, m: Module, step: Value, operands: Sequence[Value]) -> list[Value]:
         svm, word = self.stage, self.stage.operands.word
         rows = np.reshape(svm.quadratic, (-1, svm.inputs))
         lowest = np.ravel(svm.linear) + np.minimum(rows * word.low, rows * word.high).sum(axis=1)
         (start,) = rom(m, step, lowest[:, None].tolist(), name="lowest")
-        sides = [distances(m, operand, word) for operand in operands]
+        sides = [distances(m, each, word, f"operand{n}") for n, each in enumerate(operands)]
         largest = int(svm.largest_rows().max())
         row_sum = Signal(range(-largest, largest + 1))
         weights = zip(rom_weights(m, step, rows), sides, strict=True)
@@ -96,14 +106,22 @@ class PolynomialCircuit(SvmCircuit[PolynomialSvm]):
 class RbfCircuit(SvmCircuit[RbfSvm]):
     """One support vector a clock. Its kernel value meets its weights a clock later."""
 
+    method = (
+        "Each step finds the squared distance to one centre, from a ROM. The next step looks up "
+        "its kernel value, and adds that times a weight to each score."
+    )
+
     def products(self, m: Module, step: Value, operands: Sequence[Value]) -> list[Value]:
         svm = self.stage
-        vector = rom(m, step, svm.vectors, name="vector")
-        w = Wires(m, "gap")
-        gaps = [w(operand - centre) for operand, centre in zip(operands, vector, strict=True)]
-        squares = total([CIRCUITS["square"](w, gap) for gap in gaps])
+        vector = rom(m, step, svm.vectors, name="centre")
+        pairs = enumerate(zip(operands, vector, strict=True))
+        gaps = [wire(m, operand - centre, name=f"gap{n}") for n, (operand, centre) in pairs]
+        squares = [
+            named(CIRCUITS["square"](Wires(m, gap.name), gap), f"{gap.name}_squared")
+            for gap in gaps
+        ]
         distance = Signal(range(len(svm.kernel) + 1))
-        far = w(squares.shift_right(svm.distance_shift))
+        far = wire(m, total(squares).shift_right(svm.distance_shift), name="distance_unclipped")
         with m.If(self.i.valid):
             m.d.sync += distance.eq(Mux(far > len(svm.kernel), len(svm.kernel), far))
         (similarity,) = rom(m, distance, [(value,) for value in svm.kernel], name="kernel")
@@ -113,4 +131,4 @@ class RbfCircuit(SvmCircuit[RbfSvm]):
 
 
 def _selected(m: Module, index: Value, operands: Sequence[Value], word: Word) -> Value:
-    return wire(m, multiplexer(index, operands), shape_of(word), name="selected")
+    return wire(m, multiplexer(index, operands), shape_of(word), name="selected_operand")

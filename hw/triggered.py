@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evolith.hw.buffer import stored_spans
+from evolith.hw.notes import EVENT, layout, stream_ports
 from evolith.hw.stream import StateMachineCircuit
 from evolith.hw.testbench import TEMPLATES, port_widths
 from evolith.hw.verilog import Rtl, convert
@@ -45,6 +46,7 @@ class TriggeredWrapper:
         return TEMPLATES.get_template("triggered.v.jinja").render(
             self._facts(),
             front=front_verilog(self.model, f"{self.name}_front"),
+            notes=stream_ports(layout(self.model.takes), EVENT),
             spans=stored_spans(self.stored),
             stored_bits=len(self.stored),
             class_bits=self.model.design.classifier.gives.data_bits,

@@ -17,7 +17,8 @@ from amaranth.lib import wiring
 
 from evolith.cost.energy_table import CALM, Conditions, EnergyTable, Row
 from evolith.hw.arithmetic import unpack
-from evolith.hw.verilog import convert
+from evolith.hw.part import Modules
+from evolith.hw.unedited import unedited
 from evolith.model.design import Design
 from evolith.model.graph.graph import Graph, GraphClassifier
 from evolith.model.port import Bits, Port
@@ -129,7 +130,7 @@ def _measured(part: TablePart, library_path: AnyPaths | None, clock_hz: float) -
     busy, calm = _stimulus(part, 1), _stimulus(part, CALM)
 
     def run(folder: Path) -> None:
-        mapped = mapping.map_to_library(convert(_Harness(part), "part"), "part", library)
+        mapped = mapping.map_to_library(unedited(Modules("part", _Harness(part))), "part", library)
         given = partial(measure.measure_vectors, mapped, warm_up=part.warm_up)
         (folder / "row.json").write_text(json.dumps(figures_of(given, {"x": busy}, {"x": calm})))
 

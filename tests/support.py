@@ -1,5 +1,6 @@
 """Small builders and runners that several test modules use."""
 
+import re
 import shutil
 import subprocess
 
@@ -32,6 +33,24 @@ def icarus(folder, *files):
     subprocess.run(["iverilog", "-g2005", "-o", "bench", *files], cwd=folder, check=True)
     done = subprocess.run(["vvp", "bench"], cwd=folder, check=True, capture_output=True, text=True)
     return done.stdout
+
+
+def loaded(register, expression):
+    """A pattern and its replacement, by which a register of exported Verilog takes `expression`
+    at every clock edge. `NEXT` in that is what the register would have taken."""
+
+    def changed(found):
+        kind, between, block = found.groups()
+        block = re.sub(rf"\b{register}\s+<=", "NEXT =", block)
+        return (
+            f"reg{kind}{register} ={between}  reg{kind}NEXT;\n"
+            f"  always @* begin NEXT = {register};\n{block}  end\n"
+            f"  always @(posedge clk) {register} <= {expression};\n"
+        )
+
+    lines = rf"(?:    .*\n)*?    .*\b{register}\s+<=.*\n(?:    .*\n)*"
+    declaration = rf"reg( (?:signed )?(?:\[\d+:0\] )?){register} ="
+    return rf"{declaration}([\s\S]*?)  always @\(posedge clk\)\n({lines})", changed
 
 
 def costing(energy_pj):

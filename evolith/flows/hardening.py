@@ -67,7 +67,8 @@ class Hardened:
         """To stand in for the design's `plain` Verilog."""
         (ports,) = re.findall(rf"(?m)^module {plain.name}\((.*)\);", plain.verilog)
         heading, _, _ = plain.verilog.partition("\n")
-        verilog = hardened_verilog(self.triplicated, plain.name, ports.split(", "))
+        assert plain.notes
+        verilog = hardened_verilog(self.triplicated, plain.name, ports.split(", "), plain.notes)
         text = with_optional_outputs(verilog, plain.name)
         return replace(plain, verilog=f"{heading} It is hardened.\n{text}", has_core=False)
 

@@ -207,7 +207,7 @@ def test_frames_are_proved_and_a_wrong_gate_is_not(table):
     wide = chained(table, ["average=loa", "sat_add=loa", "sat_add=loa"], 12, 8)
     assert verdict(wide, emit(wide).verilog) == "proved"
     small = chained(table, ["sat_add=loa"], 6, 2)
-    wrong, found = re.subn(r"(assign \S+ += n\d+_component\S+ +)\^", r"\1|", emit(small).verilog)
+    wrong, found = re.subn(r"(wire \w+_gate\d+ = [^;]*)\^", r"\1|", emit(small).verilog)
     assert found
     assert verdict(small, wrong) == "refuted"
 

@@ -21,7 +21,7 @@ def edited(design, folder, pattern, replacement):
 
 def test_a_changed_constant_exits_1_and_shows_the_vector(cancer_design, run, tmp_path):
     evolith.save(cancer_design, "design.json")
-    edited(cancer_design, tmp_path, r"(\] > \d'h)(\w+)", lambda m: f"{m[1]}{int(m[2], 16) ^ 1:x}")
+    edited(cancer_design, tmp_path, r"(input\d+ > 8'd)(\d+)", lambda m: f"{m[1]}{int(m[2]) ^ 1}")
     outcome = run("verify", "design.json", "--rtl", tmp_path, "--effort", 0)
     assert outcome.status == 1
     assert re.search(r"boundary vector \d+ \(input [0-9a-f]{60}\): the model gives", outcome.out)

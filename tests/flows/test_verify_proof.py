@@ -51,15 +51,15 @@ def test_an_edited_description_is_left_alone(run, exported):
 
 
 def test_a_counter_example_that_simulation_misses_is_told_and_replayed(run, exported, tmp_path):
-    needle = "= decided__payload ^ (sample__payload == {32'd123456789, 32'd987654321});\n    "
-    edit(exported / "classifier.v", "= decided__payload;\n    ", needle)
+    needle = "<= core_y ^ (sample_payload == {32'd123456789, 32'd987654321});"
+    edit(exported / "classifier.v", "<= core_y;", needle)
     outcome = run("verify", "design.json", "--rtl", "out")
     assert outcome.status == 1
     assert "equals the model on all" in outcome.out
     assert "it takes mass (kg) = 246913590.2, <b>height</b> = 123456789" in outcome.out
     assert "gives 'class 1' in place of 'class 0'" in outcome.out
     assert "The simulator shows the same difference" in outcome.out
-    assert "sample__payload" in (tmp_path / "counter_example.vcd").read_text()
+    assert "sample_payload" in (tmp_path / "counter_example.vcd").read_text()
     assert recorded(exported)["verdict"] == "refuted"
 
 

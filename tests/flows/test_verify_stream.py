@@ -65,7 +65,9 @@ def test_the_exported_bench_fails_each_wrong_circuit(tmp_path):
     assert exported_bench_says(tmp_path, verilog).startswith("PASS")
     slips = {"shift": 5, "weight": 1, "threshold": 301, "leak": 3, "every": 1}
     wrong = {key: verilog_of(tremor(**{key: slips[key]}), tmp_path / "other") for key in slips}
-    wrong |= {name: mutant(verilog, name) for name in ("state0", "state1", "state2", "o__valid")}
+    registers = re.findall(r"if \(rst\) (\w+) <=", verilog)
+    assert len(registers) == 4  # three states, and `o__valid`
+    wrong |= {name: mutant(verilog, name) for name in registers}
     for name, moves in {"idle": "i__ready", "blocked": "i__valid"}.items():
         wrong[name] = verilog.replace("moves = i__valid & i__ready", f"moves = {moves}")
     for fault in ("not while a beat comes and the sink waits", "only on its first clock"):
@@ -91,10 +93,10 @@ def test_every_sample_of_long_runs_is_checked(tmp_path, fault):
     data = Dataset.from_arrays(x.reshape(2, samples, 2).swapaxes(1, 2), design.labels[:2])
     path = evolith.export(design, tmp_path)[0]
     if fault:
-        late = "reg [16:0] age; always @(posedge clk) age <= rst ? 0 : age + moves;\n"
-        old = "moves = i__valid & i__ready" if fault == "sticks" else "i__ready = "
+        late = "reg [16:0] age; always @(posedge clk) age <= rst ? 0 : age + (i__valid & i__ready);"
+        old = "wire moves = i__valid & i__ready" if fault == "sticks" else "assign i__ready = "
         new = f"{old} & !age[16]" if fault == "sticks" else f"{old}age[16] ? 0 : "
-        path.write_text(path.read_text().replace(f"assign {old}", f"{late}assign {new}", 1))
+        path.write_text(path.read_text().replace(old, f"{late} {new}", 1))
     check = evolith.verify(design, data, rtl=tmp_path, effort=0)
     assert (check.data_runs, check.data_samples) == (2, 2 * samples)
     if fault:

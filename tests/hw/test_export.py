@@ -40,7 +40,9 @@ def test_the_bench_passes_under_verilator_without_a_warning(tmp_path):
     assert printed.startswith("PASS")
 
 
-@pytest.mark.parametrize(("old", "new"), [(" > ", " >= "), ("o__valid <= ", "o__valid <= 0 & ")])
+@pytest.mark.parametrize(
+    ("old", "new"), [(" > ", " >= "), ("result_valid <= ", "result_valid <= 0 & ")]
+)
 def test_the_bench_fails_a_wrong_or_silent_circuit(cancer_design, tmp_path, old, new):
     verilog = evolith.export(cancer_design, tmp_path)[0]
     verilog.write_text(verilog.read_text().replace(old, new))

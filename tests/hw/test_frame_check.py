@@ -51,8 +51,7 @@ def test_a_bare_stream_is_taken_and_gives_nothing_but_the_error(tmp_path):
 def test_the_exported_bench_fails_a_check_without_its_output_or_a_reset(tmp_path):
     verilog = evolith.export(summing(5, 1), tmp_path)[0].read_text()
     wrong = [mutant(verilog, register) for register in ("position", "error", "discarding", "held")]
-    silent = verilog.replace(".error(frame_error)", ".error()")
-    wrong.append(silent.replace("endmodule", "assign frame_error = 0;\nendmodule", 1))
+    wrong.append(verilog.replace("frame_error = frame_check_error;", "frame_error = 0;"))
     for number, text in enumerate(wrong):
         assert exported_bench_says(tmp_path, text).startswith("FAIL"), number
 

@@ -65,4 +65,4 @@ def test_a_pipeline_shortens_the_critical_path():
 
 
 def test_a_deep_chain_converts():
-    assert "n400_" in convert(circuit_of(chain(400), "fixed"), "graph")
+    assert convert(circuit_of(chain(400), "fixed"), "graph").count(" ^ ") == 200

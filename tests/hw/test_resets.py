@@ -17,9 +17,8 @@ from tests.support import design_of, icarus
 
 def mutant(verilog, register, condition="1'b0"):
     """The first register of this name is reset only on `condition`."""
-    found = re.search(rf"\n +{register} <= (\S+) ;", verilog)
-    start = verilog.index(f"if (rst) begin\n      {found[1]} ", found.end())
-    return verilog[:start] + verilog[start:].replace("rst", f"rst && {condition}", 1)
+    assert f"if (rst) {register} <=" in verilog
+    return verilog.replace(f"if (rst) {register} <=", f"if (rst && {condition}) {register} <=", 1)
 
 
 def exported_bench_says(folder, verilog):
@@ -30,10 +29,10 @@ def exported_bench_says(folder, verilog):
 @pytest.mark.parametrize(
     ("case", "registers"),
     [
-        ("cgp", "sample__valid taken started n2_register"),
+        ("cgp", "sample_valid taken started input0_previous"),
         ("graph-pipelined", "valid1"),
-        ("projection-polynomial-svm", "position feature1_1 step score2"),
-        ("bands-linear-svm", "ticks partial"),
+        ("projection-polynomial-svm", "position_fast sum1 step score2"),
+        ("bands-linear-svm", "ticks channel0_partial"),
         ("fur-switched", "rows_on class1_row0_unit1 class1_row2_unit0"),  # the last is switched off
     ],
 )
@@ -72,7 +71,7 @@ def with_reset(verilog, expression):
     """The whole circuit is reset by `expression`."""
     top, rest = verilog.split("endmodule", 1)
     top = top.replace(".rst(rst)", ".rst(faulty)").replace("if (rst)", "if (faulty)")
-    top = top.replace("  wire rst;", f"  wire rst, faulty; {HISTORY}")
+    top = top.replace("  input rst;", f"  input rst; wire faulty; {HISTORY}")
     return f"{top}assign faulty = {expression};\nendmodule{rest}"
 
 
@@ -106,8 +105,8 @@ def test_verify_fails_them_too_and_says_how_it_reset(tmp_path, fault, told):
 def test_both_benches_fail_a_write_that_wins_over_the_reset(tmp_path, case):
     path = evolith.export(CASES[case], tmp_path)[0]
     # Each register's own enable, which is all that tells it from the sound circuit.
-    block = r"(if \((\S+ ?)\) begin\n +(\S+) += config__data.*?if \(rst)(\) begin\n +\3 )"
-    verilog, count = re.subn(block, r"\1 && !\2\4", path.read_text(), flags=re.DOTALL)
+    block = r"if \(rst(\) \w+\s+<= \S+;\s+else if (\([^;]*\))\s+\w+\s+<= config__data)"
+    verilog, count = re.subn(block, r"if (rst && !\2\1", path.read_text())
     assert count == len(CASES[case].registers())
     path.write_text(verilog)
     assert exported_bench_says(tmp_path, verilog).startswith("FAIL")

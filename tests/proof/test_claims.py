@@ -21,7 +21,7 @@ from evolith.proof.prove import prove
 from evolith.proof.solver import Solver
 from evolith.tools import programs
 from tests.conformance.test_conformance import CASES
-from tests.support import design_of
+from tests.support import design_of, loaded
 
 NEEDLE = 0xDEADBEEF_0BADF00D
 
@@ -57,7 +57,7 @@ def claim_of(kind, name, *edits):
 
 
 def result_is(expression):
-    return r"= decided__payload;\n    ", f"= {expression};\n    "
+    return "<= core_y;", f"<= {expression};"
 
 
 def symptom(claim):
@@ -82,7 +82,7 @@ def test_the_reference_equals_the_model_in_random_configurations(name):
 
 
 def test_a_difference_on_one_input_in_2_to_the_64_is_found():
-    needle = result_is(f"decided__payload ^ (sample__payload == 64'h{NEEDLE:x})")
+    needle = result_is(f"core_y ^ (sample_payload == 64'h{NEEDLE:x})")
     found = claim_of(equivalence.model_claim, "table", needle).counter_example
     assert found.clocks[1]["i__payload"] == NEEDLE
     assert found.expected == {"o__payload": 1}
@@ -97,26 +97,26 @@ def test_so_is_one_inside_a_pipeline():
 def test_a_difference_in_one_configuration_comes_with_its_writes():
     units = re.findall(r"reg \[(\d+):0\] (class\w+) =", rtl_of("fur-programmable-signed").verilog)
     rare = " && ".join(f"{name} == 5" for _, name in units[:6])
-    edit = r"\.votes\((.*)\)", rf".votes({rare} ? ~\1 : \1)"
+    edit = r"\.votes\((\w+)\)", rf".votes({rare} ? ~\1 : \1)"
     found = claim_of(equivalence.model_claim, "fur-programmable-signed", edit).counter_example
     assert sum(clock.get("config__write", 0) for clock in found.clocks) >= 6
 
 
 def test_an_x_hides_no_difference():
-    edit = result_is("decided__payload | (sample__payload == 1 ? 1'bx : 1'b0)")
+    edit = result_is("core_y | (sample_payload == 1 ? 1'bx : 1'b0)")
     assert claim_of(equivalence.model_claim, "table", edit).counter_example.needs_undefined
 
 
 def test_a_read_beyond_a_memory_is_an_x():
     table = r"  assign idle", r"reg same [0:1]; initial begin same[0] = 0; same[1] = 1; end \g<0>"
-    read = result_is("same[{sample__payload == 1, decided__payload}]")
+    read = result_is("same[{sample_payload == 1, core_y}]")
     assert claim_of(equivalence.model_claim, "table", table, read).counter_example.needs_undefined
 
 
 def test_assertions_and_messages_are_left_out_and_an_assumption_excuses_nothing():
     checks = """always @(posedge clk) begin
     assert (!idle || !rst); assume (i__payload != 1); $display(o__payload); end \\g<0>"""
-    edits = (r"  assign idle", checks), result_is("decided__payload ^ (sample__payload == 1)")
+    edits = (r"  assign idle", checks), result_is("core_y ^ (sample_payload == 1)")
     assert claim_of(equivalence.model_claim, "table", edits[0]).verdict == "proved"
     assert claim_of(equivalence.model_claim, "table", *edits).verdict == "refuted"
 
@@ -124,7 +124,7 @@ def test_assertions_and_messages_are_left_out_and_an_assumption_excuses_nothing(
 def test_a_state_that_is_never_reached_is_no_counter_example():
     ring = """reg [2:0] ring; always @(posedge clk) ring <= rst ? 3'd1 : {ring[1:0], ring[2]};
     \\g<0>"""
-    edits = (r"  assign idle", ring), result_is("decided__payload ^ (ring == 3'd0)")
+    edits = (r"  assign idle", ring), result_is("core_y ^ (ring == 3'd0)")
     assert claim_of(equivalence.model_claim, "table", *edits).verdict == "proved"
 
 
@@ -166,7 +166,7 @@ def test_too_little_effort_is_undecided():
 
 
 def test_another_clock_is_never_proved():
-    edit = r"posedge clk\)(\s+o__valid)", r"negedge clk)\1"
+    edit = r"posedge clk\)(\s+if \(rst\) result_valid)", r"negedge clk)\1"
     assert "rising edge" in prove(DESIGNS["table"], edited("table", edit)).weakest.limit
 
 
@@ -176,27 +176,27 @@ def test_time_runs_out(monkeypatch):
 
 
 def test_a_register_without_its_reset_is_found():
-    edit = r"(o__valid <= )(\S+ );", r"\1sample__ready ? sample__valid : o__valid;"
+    edit = r"if \(rst\) result_valid", "if (0) result_valid"
     assert "o__valid still depends" in symptom(claim_of(reset_claim, "table", edit))
 
 
 def test_so_is_a_sum_that_shows_only_a_whole_frame_later():
-    found = claim_of(reset_claim, "bands", (r"if \(rst\)( begin\s+\S+ += 8'h00)", r"if (0)\1"))
+    found = claim_of(reset_claim, "bands", (r"if \(rst\)( \w+ <= 8'd0)", r"if (0)\1"))
     assert "o__payload still depends" in symptom(found)
     assert len(found.counter_example.clocks) > DESIGNS["bands"].takes.samples
 
 
 def test_so_is_one_that_only_its_initial_value_sets():
     stuck = "reg stuck = 0; always @(posedge clk) stuck <= stuck & i__valid;\n\\g<0>"
-    edits = (r"  assign idle", stuck), result_is("decided__payload ^ stuck")
+    edits = (r"  assign idle", stuck), result_is("core_y ^ stuck")
     assert claim_of(reset_claim, "table", *edits).counter_example.start == {"stuck": 1}
 
 
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        ((r"(o__valid <= )(\S+ );", r"\1\2 & sample__ready;"), "o__valid fell"),
-        ((r"(o__payload <= )(\S+ );", r"\1decided__payload;"), "o__payload changed"),
+        (loaded("result_valid", "NEXT & (!result_valid | o__ready)"), "o__valid fell"),
+        (loaded("result_payload", "core_y"), "o__payload changed"),
     ],
 )
 def test_a_result_that_does_not_wait_is_found(edit, cause):
@@ -206,8 +206,8 @@ def test_a_result_that_does_not_wait_is_found(edit, cause):
 @pytest.mark.parametrize(
     ("edit", "causes"),
     [
-        ((r"(o__valid <= )(\S+ );", r"\1\2 | o__valid;"), "no input asked"),
-        ((r"(sample__valid <= )(\S+ );", r"\1\2 & ~o__valid;"), "hangs|lost"),
+        (loaded("result_valid", "NEXT | result_valid"), "no input asked"),
+        (loaded("sample_valid", "NEXT & ~result_valid"), "hangs|lost"),
         ((r"assign i__ready = .*;", "assign i__ready = 0;"), "hangs"),
     ],
 )
@@ -217,7 +217,7 @@ def test_an_invented_or_a_lost_result_is_found(edit, causes):
 
 @pytest.mark.parametrize("name", ["table", "cgp"])
 def test_an_idle_that_is_high_too_soon_is_found(name):
-    edit = r"assign idle = .*;", "assign idle = ~(rst | i__valid);"
+    edit = r"assign idle = [^;]*;", "assign idle = ~(rst | i__valid);"
     assert claim_of(idle_claim, name, edit).counter_example.stops_clock
 
 
@@ -230,6 +230,6 @@ def test_the_assumptions_about_the_source_can_be_met(name, lean):
 
 
 def test_a_pipeline_is_empty_for_long_enough_to_be_written():
-    edit = r"== 1'h1;", "== 1'h0;"
+    edit = r"config__address == 4'd1\)", "config__address == 4'd0)"
     found = claim_of(equivalence.model_claim, "lut-programmable-pipelined", edit).counter_example
     assert any(clock.get("config__write") for clock in found.clocks)

@@ -16,7 +16,7 @@ from evolith.proof.frames.triggered import triggered_claim
 from evolith.proof.solver import Solver
 from tests.conformance.cases import alarm, boost, cgp, gp, stream, svm
 from tests.hw.test_triggered import framed, level_detector
-from tests.support import design_of, icarus
+from tests.support import design_of, icarus, loaded
 
 BANDS, PROJECTION, RBF = svm.CASES.values()
 
@@ -95,15 +95,8 @@ def test_a_lean_circuit_is_proved():
     assert framed_claim(lean, emit(lean).verilog, "classifier", Solver()).verdict == "proved"
 
 
-def loaded(register, expression):
-    """`NEXT` in the expression is what the register would have taken."""
-    return rf"(?m)^    {register} <= (.*);", f"    {register} <= {expression};".replace(
-        "NEXT", r"\1 "
-    )
-
-
 def in_top(declarations):
-    return r"(?m)^(  wire \[\d+:0\] sample_payload;)", rf"\1 {declarations}"
+    return r"(?m)^  reg \[\d+:0\] sample_payload = \S+;", rf"\g<0> {declarations}"
 
 
 def after_key(bits):
@@ -114,16 +107,16 @@ def after_key(bits):
             f" if (i__valid && i__ready) seen <= {{seen, i__payload[{bits - 1}:0]}};"
             " if (seen == 64'h9e3779b97f4a7c15) armed <= 1; if (rst) {seen, armed} <= 0; end"
         ),
-        loaded("o__payload", "NEXT ^ armed"),
+        loaded("result_payload", "NEXT ^ armed"),
     ]
 
 
-RING, SUM = "channel0_band0_y1", "feature0_1"  # registers
+RING, SUM = "channel0_band0_y1", "sum0"  # registers
 BROKEN = {
     "a wrong bias": ("projection", loaded("score0", "rst ? 12'hfa5 : NEXT")),
     "a wrong kernel value": ("rbf", loaded("distance", "NEXT == 3 ? 40 : NEXT")),
     "a wrong filter state": ("bands", loaded("channel0_band1_y2", "NEXT | 4")),
-    "a late sample dropped": ("projection", loaded(SUM, f"position == 4 ? {SUM} : NEXT")),
+    "a late sample dropped": ("projection", loaded(SUM, f"position_fast == 4 ? {SUM} : NEXT")),
     "a wrong tap": ("cgp", loaded("word0_delay3", "word0_delay3 ^ word0_delay2")),
     "a wrong gene": ("datapath", loaded("kept6", "NEXT & ~2")),
     "a sum that is never cleared": ("cgp", loaded("started", "!rst && (started || moves)")),
@@ -133,7 +126,7 @@ BROKEN = {
     "a key over several frames": ("rbf", *after_key(16)),
     "a write sets a bit": ("register", loaded("threshold", "NEXT | (config__write > rst)")),
     "a forgotten decision": ("hysteresis", loaded("last_class", "0")),
-    "a wrong state": ("stream", loaded("state3", "NEXT >>> 1")),
+    "a wrong state": ("stream", loaded("integrator1", "NEXT >>> 1")),
     "a wrong weight at one level": ("engine", loaded("weight", "gp_level ? NEXT : ~NEXT")),
     "a hang": ("rbf", loaded("step", "step == 5 ? step : NEXT")),
 }  # fmt: skip
@@ -165,8 +158,8 @@ def test_an_equivalent_edit_is_proved(name, edit):
 
 def test_a_read_beyond_a_memory_is_not_proved():
     table = in_top("reg [1:0] same [0:3]; integer n; initial for (n=0; n<4; n++) same[n] = n;")
-    within = r"(?<=    )(\S+  = )classes__payload;", r"\1same[classes__payload];"
-    beyond = within[0], r"\1same[{o__ready, classes__payload}];"
+    within = r"(result_payload <= )(frame_check_results__payload);", r"\1same[\2];"
+    beyond = within[0], r"\1same[{o__ready, \2}];"
     assert claim_of("bands", table, within)[0].verdict == "proved"
     assert claim_of("bands", table, beyond)[0].verdict != "proved"
 
@@ -182,8 +175,8 @@ def test_state_that_only_power_up_clears_is_bounded():
     ("edit", "limit"),
     [
         (loaded("score0", "NEXT / distance"), "$div"),
-        (loaded("o__payload", "1'bx"), "undefined"),
-        ((r"posedge clk\)\n    step", "negedge clk)\n    step"), "flip-flop"),
+        (loaded("result_payload", "1'bx"), "undefined"),
+        ((r"posedge( clk\)\s+if \(rst\) step )", r"negedge\1"), "flip-flop"),
     ],
 )
 def test_what_it_cannot_follow_is_undecided(edit, limit):

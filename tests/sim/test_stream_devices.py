@@ -101,7 +101,7 @@ def test_an_upset_does_what_the_model_does_from_the_flipped_state():
     names = [netlist.name(site).split(".", 1)[1] for site in netlist.flop_sites]
     # Each as a state's number and bit. The netlist knows `level` by the output that it drives.
     level = MACHINE.gives.words[0].bits
-    bits = {"state0": (0, 0), **{f"o__payload[{level + n}]": (3, n) for n in range(8)}}
+    bits = {"sample_count0": (0, 0), **{f"o__payload[{level + n}]": (3, n) for n in range(8)}}
     samples = np.array([[1, 50], [77, 3], [30, 31]])
     flops = [names.index(name) for name in bits] * 8  # more than a word holds
     found = list(StreamGateDevice(harness).upset(flops, samples, runs))

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from evolith.model.stage import Stage
-from evolith.model.stages.alarm import Alarm
+from evolith.model.stages.stream import StateMachine
+from evolith.model.stages.stream_names import state_names
 from evolith.proof.frames.algebra import Value
 from evolith.proof.frames.bench import SymbolicBench
 from evolith.proof.frames.netlist import Registers
@@ -19,8 +20,9 @@ class KeptRegisters:
     def __init__(self, bench: SymbolicBench, stage: Stage, instance: str) -> None:
         self._bench, self._states, self._rng = bench, stage.kept(), np.random.default_rng(0)
         self.start: list[Value] = [state.start for state in self._states]
-        names = [f"state{n}" for n in range(len(self._states))]
-        names = ["last_class"] * len(names) if isinstance(stage, Alarm) else names
+        names = ["last_class"] * len(self._states)  # an alarm's
+        if isinstance(stage, StateMachine):
+            names = [each.name for each in state_names(stage)]
         self._places = [
             bench.netlist.flip_flops(f"{instance}.{name}", state.word.bits)
             for name, state in zip(names, self._states, strict=True)

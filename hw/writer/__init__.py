@@ -1,0 +1,1 @@
+"""Verilog that an engineer can review, written straight from Amaranth's statements."""
