@@ -57,7 +57,8 @@ class Bench:
                 dut.i__payload.value = beats[sent % len(beats)]
                 await self.settle()
                 sent += valid and bool(dut.i__ready.value)
-                is_silent &= not (was_reset and dut.o__valid.value)
+                # Without any latency, a result may come as soon as the reset has ended.
+                is_silent &= not (was_reset and (rst or self.latency) and dut.o__valid.value)
                 await self.edge()
                 was_reset = rst
         dut.rst.value = dut.i__valid.value = 0

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from amaranth.sim import Simulator
 
+import evolith
 from evolith.flows.energy import size
 from evolith.flows.under_test import CircuitUnderTest
 from evolith.hw.classifier import TopLevel
@@ -15,7 +16,7 @@ from tests.conformance.cases import alarm
 from tests.conformance.cases.boost import random_boost
 from tests.conformance.cases.fur import random_fur
 from tests.conformance.cases.tally import random_tally
-from tests.support import design_of
+from tests.support import design_of, icarus
 
 WORD = Word(bits=5, signed=True)
 SCORERS = {
@@ -80,6 +81,14 @@ def test_an_array_in_an_alarm_keeps_its_protected_voter(name):
     voter, alone = (each.netlist.within(["voter"]) for each in (circuit, plain))
     assert voter.sum() > 0.8 * alone.sum()
     assert not circuit.exposed[voter].any()
+
+
+def test_hysteresis_without_any_latency_passes_both_benches(tmp_path):
+    design = design_of(Alarm(scorer=SCORERS["tally"], hysteresis=2))
+    evolith.export(design, tmp_path)
+    assert icarus(tmp_path, "classifier_tb.v", "classifier.v").startswith("PASS")
+    check = evolith.verify(design)
+    assert (check.first_mismatch, check.proof) == (None, "proved")
 
 
 def test_hysteresis_adds_one_flip_flop_and_few_gates():
