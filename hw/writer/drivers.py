@@ -67,8 +67,8 @@ class Drivers:
         self._values: dict[int, tuple[Value, Expr]] = {}  # by `id`, so the value must stay alive
         self._names: dict[tuple[str, Expr], Signal] = {}
         self._pending = self._by_signal(fragment.statements.get("comb", ()))
-        while self._pending:
-            self.read(signals[next(iter(self._pending))])
+        for key in list(self._pending):
+            self.read(signals[key])
         for key, statements in self._by_signal(fragment.statements.get("sync", ())).items():
             signal = signals[key]
             value = self._after(statements, signal, self.reference(signal))

@@ -56,8 +56,8 @@ class ModuleWriter:
     def port_note(self, key: int) -> str:
         """A child's port that is passed on has the child's comment."""
         if key in self.tree.declared or key in (id(CLOCK), id(RESET)):
-            known = COMMON_PORTS | dict(self.notes.ports if self.notes else {})
-            return known.get(self.tree.declared.get(key, self.signals[key].name), "")
+            port = self.tree.declared.get(key, self.signals[key].name)
+            return (self.notes and self.notes.ports.get(port)) or COMMON_PORTS.get(port, "")
         inherited = (
             f"of {label}: {child.port_note(key)}"
             for label, child in self.children.items()
@@ -99,10 +99,11 @@ class ModuleWriter:
         return text
 
     def _ports(self) -> list[str]:
+        """With their kind of net, since a user's other files may leave none as the default."""
         rows = []
         for key in self.ports:
-            kind = "output reg" if key in self.drivers.registers else "output"
-            text = self._declared("input" if key in self.tree.inputs else kind, key)
+            kind = "output reg" if key in self.drivers.registers else "output wire"
+            text = self._declared("input wire" if key in self.tree.inputs else kind, key)
             rows.append((f"{text};", self.port_note(key)))
         return with_notes(rows)
 

@@ -71,7 +71,7 @@ def with_reset(verilog, expression):
     """The whole circuit is reset by `expression`."""
     top, rest = verilog.split("endmodule", 1)
     top = top.replace(".rst(rst)", ".rst(faulty)").replace("if (rst)", "if (faulty)")
-    top = top.replace("  input rst;", f"  input rst; wire faulty; {HISTORY}")
+    top = top.replace("  input wire rst;", f"  input wire rst; wire faulty; {HISTORY}")
     return f"{top}assign faulty = {expression};\nendmodule{rest}"
 
 

@@ -96,7 +96,8 @@ def test_icarus_agrees_with_amaranths_simulator(seed, tmp_path):
     simulator.run()
     steps = "".join(f'x = {x}; #1 clk = 1; #1 clk = 0; $display("%h", y);\n' for x in inputs)
     (tmp_path / "random.v").write_text(
-        f"{convert(RandomLogic(seed), 'random')}module bench; reg clk = 0;\n"
+        f"`default_nettype none\n{convert(RandomLogic(seed), 'random')}"
+        "module bench; reg clk = 0;\n"
         f"reg [{INPUT_BITS - 1}:0] x; wire [{len(logic.y) - 1}:0] y;\n"
         "random it(.clk(clk), .rst(1'b0), .x(x), .y(y));\n"
         f"initial begin {steps} end endmodule\n"
