@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from joblib import cpu_count
 
 import evolith.synth
 from evolith.cost.energy_table import DEFAULT_CLOCK_HZ, EnergyTable
@@ -71,6 +70,8 @@ def characterized(
     jobs: int | None,
 ) -> Characterized:
     # A search on a ready table needs no hardware tools.
+    from joblib import cpu_count
+
     from evolith.synth import characterize as parts
     from evolith.synth import table_update, user_rows
     from evolith.synth.liberty import read_liberty

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics import mutual_info_score
 
+from evolith.data.metrics import entropy_bits
 from evolith.data.objective import Measure
 from evolith.families.adaptation import ArrayFigures
 from evolith.flows.under_test import FaultConditions
@@ -29,11 +29,12 @@ class Outcome:
 
     @classmethod
     def of(cls, classes: Integers, y: Integers, measure: Measure) -> Self:
+        shared_bits = entropy_bits(y) + entropy_bits(classes) - entropy_bits(y, classes)
         return cls(
             figure=measure.score(y, classes),
             accuracy=float(np.mean(classes == y)),
             balanced_accuracy=float(np.mean([np.mean(classes[y == c] == c) for c in np.unique(y)])),
-            information_bits=float(mutual_info_score(y, classes) / np.log(2)),
+            information_bits=max(shared_bits, 0.0),
         )
 
     @classmethod

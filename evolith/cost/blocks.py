@@ -7,6 +7,7 @@ import numpy as np
 
 from evolith.cost.cost import Cost
 from evolith.cost.energy_table import EnergyTable
+from evolith.data.metrics import entropy_bits
 from evolith.model.port import Integers, Word
 from evolith.model.stage import Register
 
@@ -59,10 +60,7 @@ def mac_cost(
 
 def rom_cost(rows: Integers | Sequence[Sequence[int]], table: EnergyTable) -> Cost:
     """Of one read. Logic grows with the information in the rows, and not with their width."""
-    from scipy.stats import entropy  # slow to load, and most designs have no ROM
-
-    counts = (np.unique(column, return_counts=True)[1] for column in np.transpose(rows))
-    bits = sum(float(entropy(count, base=2)) for count in counts)
+    bits = sum(map(entropy_bits, np.transpose(rows)))
     return table.cost("rom", len(rows)) * (bits / (_BYTE * ROM_BYTES))
 
 

@@ -76,6 +76,13 @@ def lucky_auc(y: Indices) -> float:
     )
 
 
+def entropy_bits(*columns: NDArray[Any]) -> float:
+    """The information in one row of these columns."""
+    rows = np.transpose(columns) if len(columns) > 1 else columns[0]
+    shares = np.unique(rows, axis=0, return_counts=True)[1] / len(rows)
+    return float(np.sum(shares * np.log2(1 / shares)))
+
+
 def wilson_interval(right: float, total: float) -> tuple[float, float]:
     """The 95 % confidence interval of a proportion, for independent examples."""
     centre = right + _Z**2 / 2

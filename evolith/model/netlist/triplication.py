@@ -5,8 +5,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from evolith.model.netlist.faults import MAJORITY, STATE, FaultNetlist, Flags
 from evolith.model.netlist.gates import Op
@@ -57,9 +55,11 @@ class SiteGraph:
     @cached_property
     def keeps_upsets(self) -> Flags:
         """Flip-flops that no later data is sure to mend: those in loops, and the configuration."""
+        from scipy.sparse import coo_array, csgraph  # slow to import, and only hardening needs it
+
         netlist, sites, (source, reader) = self.netlist, len(self.is_flop), self.edges.T
         links = coo_array((np.ones(len(source)), (source, reader)), (sites, sites))
-        _, loop = connected_components(links, connection="strong")
+        _, loop = csgraph.connected_components(links, connection="strong")
         keeps: Flags = np.bincount(loop)[loop] > 1
         keeps[source[source == reader]] = True
         keeps[netlist.flop_sites[: netlist.configuration_flops]] = True
