@@ -25,7 +25,7 @@ class Row(NamedTuple):
 # Rows, columns and classes.
 _TABLES = {"small.csv": (400, 12, 2), "large.csv": (20_000, 40, 4)}
 _TABLES |= {"classes50.csv": (1000, 20, 50), "classes5.csv": (1000, 20, 5)}
-_PUBLIC = {"mitdb": "mitdb", "daphnet": "daphnet", "walk.txt": "daphnet/S02R01.txt"}
+_PUBLIC = {"mitdb": "mitdb", "daphnet": "daphnet", "S02R01.txt": "daphnet/S02R01.txt"}
 _PUBLIC |= {"pima.csv": "pima/pima-indians-diabetes.data.csv"}
 _PUBLIC |= {f"{n}.hea": f"mitdb/{n}.hea" for n in (106, 200, 213)}
 _BEATS = "--beats --channels MLII --map N=normal --map *=abnormal"
@@ -33,7 +33,7 @@ _GAIT = "--window 4s --hop 0.5s --channels ankle_x,ankle_y,ankle_z --map 1=none,
 # The release makes these, so that both versions are given the same circuit.
 _MADE = {
     "small.json": "fit small.csv --model boost --trees 3 --form fixed",
-    "large.json": "fit large.csv --model boost --trees 32",
+    "large.json": "fit large.csv --model boost --trees 9",
     "small-front.json": "fit small.csv --model tally",
     "small-fur.json": "fit small.csv --model fur --rows 2",
     "large-fur.json": "fit large.csv --model fur --rows 8 --generations 200",
@@ -41,7 +41,7 @@ _MADE = {
     "gp.json": "fit ecg.npz --features gp",
     "engine.json": "fit ecg.npz --features gp --components 4 --genes 3 --gene-depth 3 --levels 1 "
     "--kernel linear --generations 20",
-    "gait.npz": f"windows walk.txt {_GAIT}",
+    "gait.npz": f"windows S02R01.txt {_GAIT}",
     "bands.json": "fit gait.npz --features bands --model svm",
 }
 _MADE_TODAY = {
@@ -51,7 +51,7 @@ _MADE_TODAY = {
 
 
 def _sized(size: str) -> Iterator[Row]:
-    """On a small table and 3 fixed trees, or on a large table and 32 programmable ones."""
+    """On a small table and 3 fixed trees, or on a large one and 9 programmable trees."""
     table, file, is_small = f"{size}.csv", f"{size}.json", size == "small"
     design = f"load('{file}')"
     both, given = f"{file} {table}", f"{design}, '{table}'"
@@ -95,7 +95,7 @@ ROWS = [
             f"windows {source} {_GAIT} -o set.npz",
             f"write_windows('{source}', 'set.npz', {_GAIT_CALL})",
         )
-        for size, source in (("small", "walk.txt"), ("large", "daphnet"))
+        for size, source in (("small", "S02R01.txt"), ("large", "daphnet"))
     ),
     Row(
         "front",

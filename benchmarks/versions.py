@@ -105,8 +105,7 @@ class Version:
     def _run(self, arguments: list[str]) -> Timed:
         own = {name.upper(): str(programs.require(name).path) for name in programs.OLDEST}
         own |= {"EVOLITH_CACHE": str(self.folder / "cache"), "NUMBA_CACHE_DIR": ""}
-        if self.source != _ROOT:
-            own["PYTHONPATH"] = str(self.source)
+        own["PYTHONPATH"] = str(self.source)
         log, start = self.folder / "log", time.perf_counter()
         with log.open("w") as output, programs.process_group() as group:
             child = subprocess.Popen(
