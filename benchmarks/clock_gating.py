@@ -72,7 +72,7 @@ def main() -> None:
         ("engine", "the GP engine's features", 5.0),
         ("one_gene", "the same at one gene of three", None),
         ("datapath", "the GP datapath", 0.9),
-        ("trees", "the demo's programmable trees", 0.045),
+        ("trees", "programmable trees for breast cancer", 0.045),
     ):
         show(f"{what}, the release", before[key] / 1e3, "nJ")
         show(f"{what}, now", now[key] / 1e3, "nJ", most=most_nj)

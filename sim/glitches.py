@@ -25,7 +25,7 @@ class TimedSimulator:
 
     def toggles(self, before: Words, after: Words) -> Ticks:
         """Each net's, over all lanes, between two settled states of one word a net."""
-        counts = np.bitwise_count(before ^ after).astype(np.int64)
+        counts: Ticks = np.bitwise_count(before ^ after).astype(np.int64)
         while not _run(self.gates, self.delays, before, after, self.times, self.words, counts):
             self._make_room(4 * len(self.times))
         return counts

@@ -66,11 +66,11 @@ class Settings(Options):
     )
     max_power_nw: float | None = option(
         None,
-        "The most on average, such as 50nW, with any window buffer. Synthesis confirms it.",
+        "The most on average, such as 50nW. Synthesis confirms all but a large window buffer.",
         above=0,
     )
     max_area_um2: float | None = option(
-        None, "The most area in µm², with any window buffer. Synthesis confirms it.", above=0
+        None, "The most area in µm². Synthesis confirms all but a large window buffer.", above=0
     )
     clock_hz: float | None = option(
         None, "A clock that the circuit must meet, such as 12MHz. Synthesis confirms it.", above=0

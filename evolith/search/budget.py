@@ -12,6 +12,7 @@ from evolith.flows.energy import energy, size
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
 from evolith.model.training import Confirmation
+from evolith.model.wording import joined
 from evolith.search.front import favourites, on_front
 from evolith.synth import yosys
 from evolith.synth.liberty import read_liberty
@@ -121,6 +122,5 @@ def _with(candidate: Finalist, found: Confirmation) -> Finalist:
 
 
 def _in_words(figures: Mapping[str, float | None]) -> str:
-    return " and ".join(
-        words.format(value) for name, words in _WORDS.items() if (value := figures.get(name))
-    )
+    known = [words.format(value) for name, words in _WORDS.items() if (value := figures.get(name))]
+    return joined(known, most=len(_WORDS))

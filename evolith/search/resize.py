@@ -1,6 +1,7 @@
 """Growing or shrinking a saved FUR array, and letting it recover."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -95,7 +96,7 @@ def resize(
     stage = start
     learning = Learning(method="no evolution", measure=measure.name, curve=curve, stopped_at=0)
     if generations != 0:
-        shape = {"classes": fur.classes, "rows": rows, "units": fur.units}
+        shape: dict[str, Any] = {"classes": fur.classes, "rows": rows, "units": fur.units}
         task = FurTask(
             x=x, y=y, word=fur.word, seed=seed, objective=objective, start=start, **shape
         )
