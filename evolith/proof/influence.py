@@ -49,7 +49,8 @@ def never_shows(
 def changes_of(circuit: Automaton) -> tuple[Automaton, dict[int, int]]:
     """For each flip-flop, a literal that is true if it may change; and the circuit that has them.
 
-    What lies deep in the datapath is replaced by a new input, so a load counts as a change.
+    The datapath's flip-flops, and what lies deep in it, are replaced by new inputs. So a load
+    counts as a change, and the solver never meets the arithmetic.
     """
     aig, control = circuit.aig.clone(), _control(circuit)
     stand_ins: dict[int, int] = defaultdict(lambda: aig.free(1)[0])
@@ -57,13 +58,15 @@ def changes_of(circuit: Automaton) -> tuple[Automaton, dict[int, int]]:
     @cache
     def shallow(literal: int, depth: int) -> int:
         node = literal & ~1
-        if node in control or node not in aig.gates:
+        if node in control:
             return literal
-        if not depth:
+        if not depth or node not in aig.gates:
             return stand_ins[node] ^ literal & 1
         return aig.both(*(shallow(each, depth - 1) for each in aig.gates[node])) ^ literal & 1
 
-    changes = {n: aig.xor(n, shallow(after, _MUX_DEPTH)) for n, after, *_ in circuit.latches}
+    changes = {
+        n: aig.xor(shallow(n, 0), shallow(after, _MUX_DEPTH)) for n, after, *_ in circuit.latches
+    }
     inputs = {**circuit.inputs, "$deep": list(stand_ins.values())}
     return replace(circuit, aig=aig, inputs=inputs), changes
 

@@ -88,8 +88,8 @@ class WordCells:
                 width = max(len(a), len(b))
                 same = self._same(*(resized(each, width, signed=signed) for each in (a, b)))
                 return same if kind == "$eq" else self._inverted(same)
-            case "$logic_not":
-                return self._same(a, (0,) * len(a))
+            case "$logic_not":  # of one bit, it must be the very term that `~` gives
+                return self._inverted(a) if len(a) == 1 else self._same(a, (0,) * len(a))
             case "$reduce_or" | "$reduce_bool":
                 return self._any(a)
             case "$reduce_and":
