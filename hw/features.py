@@ -20,7 +20,7 @@ class Features(TopLevel):
     features: Signal
 
     def __init__(self, design: Design, name: str) -> None:
-        self.design, self.name, self.regions = design, name, False
+        self.design, self.name, self.regions, self.has_idle = design, name, False, False
         self.circuits = [circuit_of(stage, design.form) for stage in design.stages[:-1]]
         ports = {
             "i": In(stream.Signature(design.takes.payload_bits)),
