@@ -94,8 +94,9 @@ def test_the_wrapper_is_shown_apart(cancer_design, cancer_table, busy):
     core = map_to_library(rtl.verilog, "classifier_core", read_liberty())
     alone = measure_vectors(core, {"x": cancer_design.takes.to_bits(codes)[:, 0]}).power
     plain = evolith.energy(cancer_design, cancer_table, gating=False)
-    for found in (busy, plain):
-        assert found.logic_pj == pytest.approx(alone.dynamic_pj, rel=0.35)
+    # Without gating it takes a fifth to two fifths more, whatever the seed.
+    for found, ratio in ((busy, 1), (plain, 1.3)):
+        assert found.logic_pj == pytest.approx(ratio * alone.dynamic_pj, rel=0.15)
         assert found.logic_pj + found.wrapper_pj == pytest.approx(found.energy_pj)
         assert found.wrapper_pj > found.clock_pj
     assert (busy.clock_gates, plain.clock_gates, plain.clock_gating) == (1, 0, "off")

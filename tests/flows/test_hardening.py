@@ -95,7 +95,7 @@ def test_the_copies_survive_our_own_mapping(exported, tmp_path):
         ["classifier_netlist.v", "classifier_cells.v"],
         (folder / "classifier_netlist.v").read_text(),
     )
-    flops = re.findall(r"\.D\((\S+) ?\), .*// holds copy(\d)\S*\.o__payload\[3\]", text)
+    flops = re.findall(r"\.D\((\S+) ?\), .*// holds copy(\d)\S*\.integrator0\[3\]", text)
     assert [copy for _, copy in sorted(flops, key=lambda each: each[1])] == list("012")
     first, second, _ = (f"initial force dut.{data} = 0;" for data, _ in flops)
     assert verdict(folder, files, first) == "PASS"
@@ -104,7 +104,7 @@ def test_the_copies_survive_our_own_mapping(exported, tmp_path):
 
 @pytest.mark.parametrize(
     ("design", "register"),
-    [(STREAM, r"o__payload\[3\]"), (fur.CASES["fur-smallest"], r"registers\S*")],
+    [(STREAM, r"integrator0\[3\]"), (fur.CASES["fur-smallest"], r"registers\S*")],
     ids=["state", "configuration"],
 )
 def test_an_upset_is_repaired_before_the_next_copy_has_one(tmp_path, design, register):

@@ -70,7 +70,7 @@ def test_flip_flops_keep_the_names_of_their_registers(programmable):
     registers = set(re.findall(r"reg (?:\[\S+\] )?\\?(\S+)", verilog))
     outputs = re.findall(r"\.Q\(\\?(?:\S+\.)?([\w$]+)", (programmable / FILES[1]).read_text())
     assert len(outputs) > 20
-    assert set(outputs) <= registers
+    assert set(outputs) - registers == {"o__payload", "o__valid"}  # a port's net has its name
 
 
 def slacks_ns(folder, liberty):

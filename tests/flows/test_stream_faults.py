@@ -129,7 +129,7 @@ def test_a_classifier_retrains_on_the_features_of_a_faulty_chip(kind, trees, rec
     design = design_of(
         MACHINE, classifier, form="programmable" if kind == "programmable" else "fixed"
     )
-    sign = f"state_machine0.o__payload[{MACHINE.gives.words[0].bits + 8}]"
+    sign = f"state_machine0.integrator1[{MACHINE.gives.words[1].bits - 1}]"
     result = evolith.faults(design, recordings, stuck={sign: 1})
     figures = {name: figure for name, (figure,) in result.rates[0].figures().items()}
     assert result.retrained_off_chip == (kind != "programmable")

@@ -168,13 +168,14 @@ def test_fronts_and_campaigns_are_the_same_on_a_cluster(
 ):
     evolith.save(cancer_design, "array.json")
     search = "--model", "cgp", "--budgets", 2, "--restarts", 2, "--generations", 100
-    for command in (
-        ("fit", sweep.with_name("=table.csv"), *search, "-o", "front.json"),
-        ("faults", "array.json", cancer_table, "--rates", "0,5%", "--instances", 2, "--no-tmr"),
+    chips = "--rates", "0,5%", "--instances", 2, "--no-tmr"  # the four are simulated as one batch
+    for tasks, command in (
+        (4, ("fit", sweep.with_name("=table.csv"), *search, "-o", "front.json")),
+        (1, ("faults", "array.json", cancer_table, *chips)),
     ):
         here, before = run(*command, "--jobs", 1, "--json").json(), tasks_done(dask)
         assert run(*command, "--cluster", dask.scheduler.address, "--json").json() == here
-        assert tasks_done(dask) == before + 4
+        assert tasks_done(dask) == before + tasks
 
 
 def test_only_local_work_stays_here_and_an_item_is_never_taken_for_a_task(dask):

@@ -21,7 +21,7 @@ from tests.synth import libraries
 @cache
 def exported(case, liberty=None):
     rtl = emit(CASES[case])
-    files = netlist_files(CASES[case], rtl, read_liberty(liberty), 1e3, gating=True)
+    files = netlist_files(CASES[case], rtl.name, read_liberty(liberty), 1e3, None, gating=True)
     return {
         "verilog": rtl.verilog,
         "netlist": files["classifier_netlist.v"],

@@ -99,9 +99,8 @@ def test_an_upset_does_what_the_model_does_from_the_flipped_state():
     netlist, classifier = harness.netlist, harness.design.classifier
     runs = runs_for(harness.design, [200, 120], rng)
     names = [netlist.name(site).split(".", 1)[1] for site in netlist.flop_sites]
-    # Each as a state's number and bit. The netlist knows `level` by the output that it drives.
-    level = MACHINE.gives.words[0].bits
-    bits = {"sample_count0": (0, 0), **{f"o__payload[{level + n}]": (3, n) for n in range(8)}}
+    # Each as a state's number and bit.
+    bits = {"sample_count0": (0, 0), **{f"integrator1[{n}]": (3, n) for n in range(8)}}
     samples = np.array([[1, 50], [77, 3], [30, 31]])
     flops = [names.index(name) for name in bits] * 8  # more than a word holds
     found = list(StreamGateDevice(harness).upset(flops, samples, runs))
