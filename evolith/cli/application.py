@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from pkgutil import resolve_name
+from typing import Annotated
 
 import typer
 
@@ -23,11 +24,27 @@ _PARSERS = {"fit": "fit_options:GroupedHelp"}
 _PARSERS |= dict.fromkeys(("export", "faults"), "hardening:OptionalArea")
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print("evolith", version("evolith"))
+        raise typer.Exit
+
+
+def _before_any_command(
+    _: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
+
 def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
     """With only these commands, since reading all their options takes longer than a small job."""
     app = typer.Typer(
         help="Turn labelled sensor data into a tiny, verified classifier circuit.",
-        callback=lambda: None,  # so that a lone command keeps its name
+        callback=_before_any_command,  # with which a lone command also keeps its name
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

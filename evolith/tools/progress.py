@@ -74,14 +74,21 @@ def _signs_of_life(description: str) -> Iterator[None]:
 
 
 def _in_lines(description: str, total: int | None) -> Callable[[int], None]:
-    """For a pipe or a log: a line now and then, and fewer the longer the work takes."""
+    """For a pipe or a log: a line now and then, and fewer the longer the work takes.
+
+    The pace is taken from the first step on, since that one includes compiling and starting up.
+    """
     started, done, due_s = monotonic(), 0, _FIRST_LINE_S
+    first_steps, first_s = 0, 0.0
 
     def advance(steps: int) -> None:
-        nonlocal done, due_s
+        nonlocal done, due_s, first_steps, first_s
         done, spent_s = done + steps, monotonic() - started
-        if total and 0 < done < total and spent_s >= due_s:
-            left = timedelta(seconds=round(spent_s * (total - done) / done))
+        if not first_steps:
+            first_steps, first_s, due_s = done, spent_s, max(due_s, spent_s + _FIRST_LINE_S / 2)
+        if total and first_steps < done < total and spent_s >= due_s:
+            left_s = (spent_s - first_s) * (total - done) / (done - first_steps)
+            left = timedelta(seconds=round(left_s))
             announce(f"{description}: {100 * done // total} % done, about {left} left")
             due_s = spent_s + max(_FIRST_LINE_S, spent_s / 4)
 

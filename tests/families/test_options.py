@@ -61,6 +61,13 @@ def test_help_gives_each_meaning_of_a_shared_option(capsys):
     assert "--components Principal components" in words and "Your own from --table" in words
 
 
+def test_the_version_is_the_changelogs_latest(capsys):
+    assert evolith.cli.run(["--version"]) == 0
+    name, version = capsys.readouterr().out.split()
+    changelog = Path(__file__).parents[2].joinpath("CHANGELOG.md").read_text()
+    assert name == "evolith" and changelog.startswith(f"# Changelog\n\n## {version}\n")
+
+
 def test_every_command_is_a_function():
     other_names = {"data": "fetch_data", "doctor": "diagnose", "level": "at_level"}
     other_names["report"] = "write_report"

@@ -1,7 +1,7 @@
 """Default rates, and rankings that show progress, outlive Ctrl-C and resume."""
 
 import signal
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from queue import Queue
 
@@ -106,3 +106,11 @@ def test_piped_progress_gives_the_time_that_is_left(capsys, monkeypatch):
             advance(1)
     lines = capsys.readouterr().err.splitlines()
     assert lines == ["Trying ...", "Trying: 50 % done, about 0:00:12 left"]
+
+
+def test_a_slow_start_is_not_taken_for_the_pace(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "monotonic", chain([0], count(60)).__next__)
+    with progress.shown(), progress.task("Trying", 100) as advance:
+        for _ in range(6):
+            advance(1)
+    assert capsys.readouterr().err.endswith("...\nTrying: 6 % done, about 0:01:34 left\n")
