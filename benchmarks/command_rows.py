@@ -63,7 +63,7 @@ def _sized(size: str) -> Iterator[Row]:
     yield row("fit", f"fit {table} --jobs 1 -o d.json", f"fit('{table}')")
     for job in ("predict", "score"):
         yield row(job, f"{job} {both}", f"{job}({given})", least_gain=3 if is_small else None)
-    yield row("explain", f"explain {file}", f"Design.explain({design})")
+    yield row("explain", f"explain {file}", f"{design}.explain()")
     yield row("export", f"export {file} -o out", f"export({design}, 'out')")
     for name in ("netlist", "harden"):
         call = f"export({design}, 'out', {name}=True)"

@@ -68,7 +68,7 @@ class Version:
         return self._warm(["-m", "evolith", *command.split()], before)
 
     def time_call(self, call: str, before: str = "") -> Timed:
-        names = ", ".join(set(re.findall(r"(\w+)\(", call)))
+        names = ", ".join(set(re.findall(r"(?<![.\w])(\w+)\(", call)))
         timed = self._warm(["-c", _CALL.format(names=names, call=call)], before)
         return timed if timed.problem else Timed(*map(float, timed.output.split()[-2:]))
 
