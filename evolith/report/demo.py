@@ -9,11 +9,14 @@ from evolith.data.builtin import breast_cancer_csv
 from evolith.data.inputs import save
 from evolith.flows.export import export, export_folder
 from evolith.hw.verilog import DEFAULT_NAME
+from evolith.model.design import Design
 from evolith.report import faults as fault_report
 from evolith.report.design import write_report
 from evolith.report.page import Section
 from evolith.report.summary import Findings
 from evolith.search.fit import fit
+from evolith.synth.regions import fault_netlist
+from evolith.tools import programs
 from evolith.tools.files import AnyPath, write_text
 from evolith.tools.result_folder import ResultFolder
 
@@ -55,17 +58,19 @@ def _demo_folder(folder: Path) -> ResultFolder:
 def _run(folder: Path, jobs: int) -> Findings:
     table = Path(folder, "breast_cancer.csv")
     write_text(table, breast_cancer_csv())
-    design = fit(table, max_gates=DEMO_GATES, jobs=jobs)
-    save(design, Path(folder, "breast_cancer.json"))
+    # It is smaller than the default array, whose campaign would take several times as long.
+    array = fit(table, model="boost", trees=10, input_bits=6)
+    programs.require("yosys")  # if it must be installed, then before the thread starts
+    with programs.beside(lambda: fault_netlist(array)):  # the campaign finds it in the cache
+        design = fit(table, max_gates=DEMO_GATES, jobs=jobs)
+    for each, name in zip((design, array), _DESIGNS, strict=True):
+        save(each, Path(folder, name))
     export(design, Path(folder, "rtl"))
-    extra = [_fault_curve(table), _CREDIT]
+    extra = [_fault_curve(array, table), _CREDIT]
     return write_report(design, table, Path(folder, "report.html"), title=_TITLE, extra=extra)
 
 
-def _fault_curve(table: Path) -> Section:
-    """On a smaller array than the default, which would take several times as long."""
-    array = fit(table, model="boost", trees=10, input_bits=6)
-    save(array, table.with_name("breast_cancer_trees.json"))
+def _fault_curve(array: Design, table: Path) -> Section:
     campaign = faults(array, table, rates=(0, 0.01, 0.03, 0.05), instances=3, tmr=False)
     introduction = (
         f"This section is about a second circuit, of {array.classifier.summary()}, whose values "
