@@ -37,6 +37,8 @@ _MADE = {
     "small-front.json": "fit small.csv --model tally",
     "small-fur.json": "fit small.csv --model fur --rows 2",
     "large-fur.json": "fit large.csv --model fur --rows 8 --generations 200",
+    "small-svm.json": "fit small.csv --model svm",
+    "small-rbf.json": "fit small.csv --model svm --kernel rbf --support-vectors 8",
     "ecg.npz": f"windows 106.hea 200.hea 213.hea {_BEATS}",
     "gp.json": "fit ecg.npz --features gp",
     "engine.json": "fit ecg.npz --features gp --components 4 --genes 3 --gene-depth 3 --levels 1 "

@@ -68,9 +68,15 @@ class Version:
         return self._warm(["-m", "evolith", *command.split()], before)
 
     def time_call(self, call: str, before: str = "") -> Timed:
-        names = ", ".join(set(re.findall(r"(?<![.\w])(\w+)\(", call)))
-        timed = self._warm(["-c", _CALL.format(names=names, call=call)], before)
+        timed = self._warm(["-c", _CALL.format(names=_functions_in(call), call=call)], before)
         return timed if timed.problem else Timed(*map(float, timed.output.split()[-2:]))
+
+    def value_of(self, call: str) -> float:
+        self._afresh()
+        done = self._run(["-c", f"from evolith import {_functions_in(call)}; print({call})"])
+        if done.problem:
+            sys.exit(f"{call} {done.problem}")
+        return float(done.output)
 
     def make(self, command: str, output: str, folder: Path) -> None:
         """Run a command to its end, and move the file that it writes to `folder`."""
@@ -126,3 +132,7 @@ class Version:
         if self.limit_s and timed.wall_s >= self.limit_s:
             return replace(timed, problem=f"was unfinished after {self.limit_s:g} s")
         return replace(timed, problem=f"failed ({last})" if status else "", output=last)
+
+
+def _functions_in(call: str) -> str:
+    return ", ".join(set(re.findall(r"(?<![.\w])(\w+)\(", call)))
