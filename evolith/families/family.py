@@ -100,7 +100,11 @@ def chained(
     examples: "Examples", features: FeatureFamily | None, train: "Callable[[Examples], Trained]"
 ) -> "Trained":
     """The features, if there are any, and then the classifiers that they need."""
-    if not features:
-        return train(examples)
-    inputs = features.train(examples)
-    return inputs.joined([train(each) for each in inputs.training_sets(examples)])
+    from threadpoolctl import threadpool_limits
+
+    # NumPy and SciPy have a pool of threads each. On small matrices they only wait for each other.
+    with threadpool_limits(1, user_api="blas"):
+        if not features:
+            return train(examples)
+        inputs = features.train(examples)
+        return inputs.joined([train(each) for each in inputs.training_sets(examples)])

@@ -6,6 +6,7 @@ import edfio
 import numpy as np
 import pytest
 from sklearn.metrics import r2_score
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import evolith
 from evolith.cost.gp import features_pj
@@ -14,6 +15,7 @@ from evolith.data.dataset import Dataset
 from evolith.errors import CheckError, InputError
 from evolith.evo.bands import Bands
 from evolith.evo.gp.energy import Meter
+from evolith.evo.gp.information import Information
 from evolith.families.examples import Examples
 from evolith.families.gp import GpFamily
 from evolith.families.retraining import retrained
@@ -312,3 +314,19 @@ def test_a_budget_that_starves_the_features_is_pointed_out(capsys):
     for reference, warned in ((own, False), (noise, True)):
         evolith.fit(X, Y, reference=reference, feature_energy_pj=1000, **QUICK)
         assert ("--fitness information" in capsys.readouterr().err) == warned
+
+
+def test_a_search_runs_on_one_blas_thread_and_gives_the_others_back(monkeypatch):
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen, errors = set(), Information.errors
+
+    def watched(*arguments):
+        seen.update(blas_threads())
+        return errors(*arguments)
+
+    monkeypatch.setattr(Information, "errors", watched)
+    with threadpool_limits(2):
+        evolith.fit(X, Y, fitness="information", **QUICK | {"generations": 2})
+        assert (seen, blas_threads()) == ({1}, {2})
