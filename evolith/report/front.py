@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from evolith.families import family_of
 from evolith.flows.measure import AUC, Figures
@@ -149,10 +149,12 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
 
 
 def _tick(axis: Axis, in_words: Callable[[float], str], energies: list[float]) -> None:
-    is_wide = max(energies) > 300 * min(energies)
-    axis.set_major_locator(LogLocator(subs=(1,) if is_wide else (1, 2, 5)))
+    span = max(energies) / min(energies)
+    decades = LogLocator(subs=(1,) if span > 300 else (1, 2, 5))
+    linear = MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3)
+    axis.set_major_locator(decades if span > 10 else linear)
+    axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: in_words(value)))
-    axis.set_minor_formatter(NullFormatter())
 
 
 def _families(point: Point) -> str:
