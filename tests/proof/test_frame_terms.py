@@ -57,6 +57,27 @@ def test_an_operator_as_terms_equals_the_model_and_so_does_the_solver(name, monk
     assert Lemmas(Solver()).witness(Cone.whole(is_other), 10**7).keys() <= set(inputs)
 
 
+@pytest.mark.parametrize("name", sorted(OPERATORS.keys() - {"constant", "register"}))
+def test_an_operator_as_terms_copes_with_steps_that_have_only_one_value(name):
+    """Narrow ranges make constants midway, which NumPy turns into its own integers."""
+    rng, operator, solver = np.random.default_rng(0), OPERATORS[name], Solver()
+    for _ in range(60):
+        builder, matcher = Builder(PORT), Matcher(solver)
+        chosen = PARAMETERS | {"point": int(rng.integers(4)), "fraction": int(rng.integers(4))}
+        settings = [chosen[parameter] for parameter in operator.parameters]
+        arguments = builder.all_inputs()[: operator.arity]
+        graph = builder.graph([builder.apply(name, *arguments, *settings)])
+        ranges = [(low := int(rng.integers(w.low, w.high)), low + 1) for w in PORT.words]
+        x = np.column_stack([rng.integers(low, high + 1, 16) for low, high in ranges])
+        inputs = [matcher.terms.input(*ends, own) for ends, own in zip(ranges, x.T, strict=True)]
+        if operator.arity > 1 and (held := rng.integers(3)) < 2:
+            x[:, held] = inputs[held] = ranges[held][0]
+        (result,) = graph_outputs(matcher, graph, inputs)
+        assert (getattr(result, "samples", result) == graph.run(x)[:, 0]).all()
+        values = [result, *(each for term in matcher.terms.all for each in term.arguments)]
+        assert {type(value) for value in values} <= {int, Term}
+
+
 EXPRESSIONS = """a + b; a - c; a * b; a * c; -a; -c; ~a; a & b; a | c; a ^ b; a ~^ b; a < b; a >= c
 b > $signed(c); a <= b; a == b; a != c; !a; |b; &b; ^a; ~^b; a && c; b || c; a << c; a >> c
 a >>> c; b <<< c; a[c +: 3]; c ? a : b; b[0] ? a[6:2] : {b, c}; {a[3:0], b} + {c, 3'b101}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import product
-from operator import and_, or_, xor
+from operator import add, and_, lshift, mul, or_, sub, xor
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -30,6 +30,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "and": and_,
     "or": or_,
     "xor": xor,
+}
+_OPERATORS: dict[np.ufunc, Callable[..., Any]] = {
+    np.add: add,
+    np.subtract: sub,
+    np.multiply: mul,
+    np.left_shift: lshift,
 }
 
 
@@ -82,28 +88,31 @@ class Term:
         return -1 - self
 
     def __mul__(self, other: Value) -> Value:
-        return self.terms.product(self, other)
+        return self.terms.product(self, plain(other))
 
     def __lshift__(self, places: Value) -> Value:
-        return self.terms.shifted(self, places, left=True)
+        return self.terms.shifted(self, plain(places), left=True)
+
+    def __rlshift__(self, other: Value) -> Value:
+        return self.terms.shifted(other, self, left=True)
 
     def __rshift__(self, places: Value) -> Value:
-        return self.terms.shifted(self, places, left=False)
+        return self.terms.shifted(self, plain(places), left=False)
 
     def __lt__(self, other: Value) -> Value:
-        return self.terms.less(self, other)
+        return self.terms.less(self, plain(other))
 
     def __gt__(self, other: Value) -> Value:
-        return self.terms.less(other, self)
+        return self.terms.less(plain(other), self)
 
     def __and__(self, other: Value) -> Value:
-        return self.terms.bitwise("and", self, other)
+        return self.terms.bitwise("and", self, plain(other))
 
     def __or__(self, other: Value) -> Value:
-        return self.terms.bitwise("or", self, other)
+        return self.terms.bitwise("or", self, plain(other))
 
     def __xor__(self, other: Value) -> Value:
-        return self.terms.bitwise("xor", self, other)
+        return self.terms.bitwise("xor", self, plain(other))
 
     __radd__, __rmul__, __rand__, __ror__, __rxor__ = __add__, __mul__, __and__, __or__, __xor__
 
@@ -111,8 +120,14 @@ class Term:
         raise TypeError("a term has no truth value")
 
     def __array_ufunc__(self, function: np.ufunc, method: str, *arguments: Any) -> Any:
-        """`minimum`, `maximum` and `absolute`."""
-        return getattr(self.terms, function.__name__)(*arguments)
+        """`minimum`, `maximum` and `absolute`; or an operator, after one of NumPy's integers."""
+        own = _OPERATORS.get(function) or getattr(self.terms, function.__name__)
+        return own(*map(plain, arguments))
+
+
+def plain(value: "Value | np.integer[Any]") -> Value:
+    """On constants the model's functions give NumPy's integers, which could overflow here."""
+    return value if isinstance(value, Term) else int(value)
 
 
 def span(value: Value) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from itertools import product
 
 from evolith.model.graph.component import UserComponent
 from evolith.model.graph.graph import Graph
-from evolith.proof.frames.algebra import Term, Terms, Value
+from evolith.proof.frames.algebra import Term, Terms, Value, plain
 from evolith.proof.frames.matching import Matcher
 
 
@@ -25,7 +25,7 @@ def graph_outputs(matcher: Matcher, graph: Graph, inputs: Sequence[Value]) -> li
         elif name in _ON_TERMS:
             value = _ON_TERMS[name](terms, *operands, *parameters)
         else:
-            value = graph.operator(number).function(*operands, *parameters)
+            value = plain(graph.operator(number).function(*operands, *parameters))
         if isinstance(value, Term) and not value.is_model:
             matcher.narrow(value, *graph.spans[number])
         if number in read:
