@@ -18,6 +18,7 @@ _HANDSHAKE = 12  # times the energy of a flip-flop with random data
 _FEWEST_GATED = 3  # bits of a register, below which a gate does not pay
 _CHECK_MUXES = 16  # the logic that checks frames, as so many multiplexers
 _STAGE_GATES = 2  # what a stage leaves on the free-running clock, as so many gates
+_ROOT_FLAGS = _ROOT_GATES = 2  # that stay on that clock when the rest is under parents
 
 
 def design_cost(design: Design, table: EnergyTable, codes: Integers, *, waits: float = 0) -> Cost:
@@ -47,7 +48,17 @@ def design_cost(design: Design, table: EnergyTable, codes: Integers, *, waits: f
         cost += table.cost("mux", _CHECK_MUXES, 0) * table.is_gated  # else the rows cover that
         cost += gate_cost(table) + _handshake(table).used(waits)
     flags = _VALID_BITS + design.takes.is_stream if design.has_input_register else 1
-    return cost + flag_cost(flags, 0, table) + _handshake(table).used(waits)
+    cost += flag_cost(flags, 0, table) + _handshake(table).used(waits)
+    if table.is_gated and any(estimate_for(stage).has_parent_gates for stage in design.stages):
+        return _under_parents(cost, (samples or 1) + waits + design.latency, table)
+    return cost
+
+
+def _under_parents(cost: Cost, busy_cycles: float, table: EnergyTable) -> Cost:
+    """Parent gates keep the clock from all but the root while the circuit is idle."""
+    root_pj = (flag_cost(_ROOT_FLAGS, 0, table) + gate_cost(table) * _ROOT_GATES).clock_pj
+    below_pj = cost.clock_pj - root_pj
+    return cost + Cost(data_pj=below_pj * busy_cycles, clock_pj=-below_pj)
 
 
 def _register(x: Integers, port: Port, masks: list[int], table: EnergyTable, waits: float) -> Cost:

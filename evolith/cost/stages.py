@@ -48,12 +48,14 @@ class Estimate(NamedTuple):
     `cost(stage, form, table, x)` is for one decision, given typical inputs `x`.
     `bits_read(stage, form)` gives a mask of the bits that matter in each input word; only those
     get a register. `is_prunable` says that each output has logic of its own, which synthesis
-    removes if the next stage does not read it.
+    removes if the next stage does not read it. `has_parent_gates` says that it has enough clock
+    gates for synthesis to put parents above them.
     """
 
     cost: Callable[[Any, Form, EnergyTable, Integers], Cost]
     bits_read: Callable[[Any, Form], list[int]] = lambda stage, form: [-1] * len(stage.takes.words)
     is_prunable: bool = False
+    has_parent_gates: bool = False
 
 
 def estimate_for(stage: Stage) -> Estimate:
@@ -119,18 +121,20 @@ _BY_STEP = Estimate(stream.stateful_cost, _step_bits_read)
 _ESTIMATES: dict[type[Stage], Estimate] = {
     Accumulate: Estimate(cgp.accumulate_cost),
     Alarm: Estimate(_alarm_cost, _alarm_bits_read),
-    BandSums: Estimate(reference_features.bands_cost, is_prunable=True),
+    BandSums: Estimate(reference_features.bands_cost, is_prunable=True, has_parent_gates=True),
     Boost: Estimate(boost.array_cost, boost.bits_read),
     ClassifierBank: Estimate(_bank_cost),
     EventClassifier: Estimate(_events_cost, _events_bits_read),
     Fur: Estimate(fur.array_cost, fur.bits_read),
-    GpFeatures: Estimate(gp.features_cost, gp.bits_read),
+    GpFeatures: Estimate(gp.features_cost, gp.bits_read, has_parent_gates=True),
     Graph: Estimate(_graph_cost, lambda graph, form: input_masks(graph, votes=False)),
     LinearSvm: Estimate(svm.linear_cost),
     Logic: Estimate(logic.logic_cost, logic.bits_read),
     LutNetwork: Estimate(lut.network_cost, lut.bits_read),
     PolynomialSvm: Estimate(svm.polynomial_cost),
-    Projection: Estimate(reference_features.projection_cost, is_prunable=True),
+    Projection: Estimate(
+        reference_features.projection_cost, is_prunable=True, has_parent_gates=True
+    ),
     RbfSvm: Estimate(svm.rbf_cost),
     SlidingWindow: Estimate(cgp.window_cost, cgp.window_bits_read),
     SwitchedFur: Estimate(fur.switched_cost, fur.switched_bits_read),

@@ -125,3 +125,23 @@ def test_a_frame_is_priced_unrolled():
     cost, row = stage_cost(Rise(), "fixed", energy_table(), x), energy_table().row("sub", 8)
     assert cost.data_pj == pytest.approx(row.dynamic_pj, rel=0.1)
     assert [bool(mask) for mask in bits_read(Rise(), "fixed")] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    "features",
+    [
+        {"features": "gp", "components": 2, "genes": 2, "population": 20, "generations": 5},
+        {"features": "dwt-pca", "components": 2},
+        {"features": "bands", "bands": 2},
+    ],
+    ids=lambda options: options["features"],
+)
+def test_the_estimate_of_an_idle_clock_follows_the_gates_behind_features(features):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 80)
+    x = rng.normal(size=(80, 1, 32)) + 2 * y[:, None, None] * np.sin(np.arange(32))
+    data = evolith.Dataset.from_arrays(x, y, rate_hz=64)
+    design = evolith.fit(data, model="svm", kernel="linear", penalty=1, holdout=0, **features)
+    slow, fast = (evolith.energy(design, x, rate_hz=2, clock_hz=hz) for hz in (2e3, 2e5))
+    added = fast.energy_pj - slow.energy_pj
+    assert fast.table_energy_pj - slow.table_energy_pj == pytest.approx(added, rel=0.1)
