@@ -8,6 +8,9 @@ from evolith.hw.gate_verilog import STATE_SUFFIX
 from evolith.hw.verilog import Rtl
 from evolith.synth.copies import plain_gates
 
+# Each select ends at its own bracket, or a list of n bits would take n² steps.
+_ASSIGNED = re.compile(r"(?<![\w$])([\w$]++) *+(?:\[(?:[^][]|\[[^][]*\])*+\] *+)*+<=")
+
 
 class WireBit(NamedTuple):
     wire: str
@@ -29,7 +32,7 @@ class RegisterNames(NamedTuple):
 def register_names(rtl: Rtl) -> dict[str, RegisterNames]:
     """By Yosys's name for each flip-flop, which mapping keeps."""
     module = plain_gates(rtl.verilog, rtl.name)
-    assigned = set(re.findall(r"([\w$]+) *(?:\[[^;=]*\] *)?<=", rtl.verilog))
+    assigned = assigned_names(rtl.verilog)
     by_net = defaultdict(list)
     for name, wire in sorted(module["netnames"].items()):
         for bit, net in enumerate(() if wire["hide_name"] else wire["bits"]):
@@ -46,6 +49,10 @@ def register_names(rtl: Rtl) -> dict[str, RegisterNames]:
 
     pins = {name: cell["connections"] for name, cell in module["cells"].items()}
     return {name: names_of(*each["Q"]) for name, each in pins.items() if "Q" in each}
+
+
+def assigned_names(verilog: str) -> set[str]:
+    return set(_ASSIGNED.findall(verilog))
 
 
 def _declared_name(wire: str) -> str:
