@@ -34,7 +34,7 @@ _GAIT = "--window 4s --hop 0.5s --channels ankle_x,ankle_y,ankle_z --map 1=none,
 _MADE = {
     "small.json": "fit small.csv --model boost --trees 3 --form fixed",
     "large.json": "fit large.csv --model boost --trees 9",
-    "small-front.json": "fit small.csv --model tally",
+    "small-front.json": "fit small.csv",
     "small-fur.json": "fit small.csv --model fur --rows 2",
     "large-fur.json": "fit large.csv --model fur --rows 8 --generations 200",
     "small-svm.json": "fit small.csv --model svm",
@@ -101,8 +101,8 @@ ROWS = [
     ),
     Row(
         "front",
-        "front small-front.json --point 0 -o d.json",
-        "design_at(load('small-front.json'), 0)",
+        "front small-front.json --point 1 -o d.json",
+        "design_at(load('small-front.json'), 1)",
     ),
     Row("level", "level engine.json --genes 1 -o d.json", "at_level(load('engine.json'), 1)"),
     Row(
