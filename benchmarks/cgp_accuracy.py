@@ -9,8 +9,8 @@ import evolith
 from benchmarks.common import show
 from benchmarks.signals import daphnet
 from evolith.data.dataset import Dataset
+from evolith.flows.front import design_at, front_of
 from evolith.model.design import Design
-from evolith.search.front import design_at, front_of
 
 PATIENTS, SEEDS = ("S01", "S02", "S03", "S07"), 3
 LIMITS_NJ = (1.5, 2, 3, 5, 10, 20)

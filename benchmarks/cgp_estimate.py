@@ -10,7 +10,7 @@ from benchmarks.agreement import DESIGNS, Case, judge
 from benchmarks.common import pima, thyroid
 from benchmarks.signals import daphnet, mitbih
 from evolith.data.dataset import Dataset
-from evolith.search.front import design_at, front_of
+from evolith.flows.front import design_at, front_of
 
 SHORT = {"model": "cgp", "holdout": 0, "budgets": 5, "restarts": 2, "generations": 300}
 EXAMPLES = 600

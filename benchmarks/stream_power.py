@@ -10,9 +10,9 @@ from evolith.cost.estimated import estimated
 from evolith.data.dataset import Dataset
 from evolith.data.excerpts import excerpts
 from evolith.flows.buffer import estimated_buffer, synthesized_buffer
+from evolith.flows.front import design_at, front_of
 from evolith.hw.verilog import emit
 from evolith.model.design import Design
-from evolith.search.front import design_at, front_of
 from evolith.sim.gates import LANES
 from evolith.synth.energy_tables import energy_table
 from evolith.synth.liberty import DEFAULT_LIBERTY, read_liberty

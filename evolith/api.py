@@ -12,6 +12,7 @@ from evolith.flows.approximation import at_level
 from evolith.flows.build import build
 from evolith.flows.energy import energy
 from evolith.flows.export import export
+from evolith.flows.front import design_at, front
 from evolith.flows.msp430 import msp430_energy, msp430_training
 from evolith.flows.score import explain, predict, score
 from evolith.flows.stage_energy import feature_energy
@@ -28,7 +29,6 @@ from evolith.report.studies.output import write_study
 from evolith.search.estimators import ESTIMATORS
 from evolith.search.fit import Interrupted, fit
 from evolith.search.folds import cross_validation
-from evolith.search.front import design_at, front
 from evolith.search.imported import from_sklearn
 from evolith.search.resize import resize
 from evolith.studies.runner import study

@@ -67,12 +67,12 @@ def fit(
 ) -> None:
     """Search for a circuit, and score it on held-out examples."""
     from evolith.data.inputs import TableFile, save, training_data
+    from evolith.flows.front import front
     from evolith.flows.score import score
     from evolith.flows.threshold import held_out_alarms
     from evolith.model.operating_point import hysteresis_in_words
     from evolith.search.fit import Interrupted, fit
     from evolith.search.folds import cross_validation
-    from evolith.search.front import front
     from evolith.tools import parallel
     from evolith.tools.files import check_output, unused_name
 

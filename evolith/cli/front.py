@@ -26,8 +26,8 @@ def front(
 ) -> None:
     """Show a fit's trade-off between energy and accuracy, or save another point of it."""
     from evolith.data.inputs import load, save
+    from evolith.flows.front import design_at, front, front_of
     from evolith.report.front import write_plot
-    from evolith.search.front import design_at, front, front_of
     from evolith.tools.files import check_output
 
     if (point is None) != (output is None):

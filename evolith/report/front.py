@@ -9,6 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from evolith.families import family_of
+from evolith.flows.front import front_of, place_of, samples_a_decision
 from evolith.flows.measure import AUC, Figures
 from evolith.model.design import Design
 from evolith.model.training import Front, Point
@@ -16,7 +17,6 @@ from evolith.model.wording import split_in_words
 from evolith.report.page import Block, Grid, Section
 from evolith.report.plot import GREEN, GREY, ORANGE, in_per_cent, plot, save_plot
 from evolith.report.wording import PLAIN_MEASURES, figure, joules, luts, quantity
-from evolith.search.front import front_of, place_of, samples_a_decision
 from evolith.tools.files import AnyPath
 
 # What `--features` and `--model` call the stages that `family_of` does not know.

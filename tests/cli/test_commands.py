@@ -41,6 +41,12 @@ print({{'scipy', 'sklearn', 'numba', 'pandas', 'amaranth', 'rich'}} & set(sys.mo
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("\nset()\n")
 
 
+def test_a_front_is_read_without_the_libraries_that_search():
+    code = """import sys, evolith.flows.front, evolith.report.front
+print({'scipy', 'sklearn', 'numba'} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
 def test_score_finds_the_held_out_part_even_in_a_reordered_file(run, fitted):
     assert (fitted["holdout"]["part"], fitted["holdout"]["examples"]) == ("held-out", 22)
     write("again.csv", [row[::-1] for row in reversed(separable())], "kind,b,a")

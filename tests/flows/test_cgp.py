@@ -8,7 +8,7 @@ from evolith.data.inputs import training_data
 from evolith.data.split import hold_out
 from evolith.data.unseen import training_split
 from evolith.families.training.cgp import threshold_rows
-from evolith.search.front import design_at
+from evolith.flows.front import design_at
 from evolith.synth.energy_tables import energy_table
 
 QUICK = {"budgets": 3, "restarts": 2, "generations": 1200}

@@ -16,6 +16,7 @@ from evolith.data.runs import runs_of
 from evolith.data.split import hold_out
 from evolith.data.unseen import training_record
 from evolith.errors import BudgetError, InputError
+from evolith.flows.front import place_of
 from evolith.flows.vectors import bench_vectors
 from evolith.model.design import Design
 from evolith.model.graph_builder import Builder
@@ -26,7 +27,6 @@ from evolith.model.stream_builder import MachineBuilder
 from evolith.model.training import Framing, Learning
 from evolith.report.beats import matching
 from evolith.report.folds import rows
-from evolith.search.front import place_of
 
 RATE, DELAY, LENGTH = 100, 20, 6000  # the delay is longer than the 150 ms of a match
 CUT = {"beats": True, "window": "40samples", "map": {"N": "N", "V": "V"}, "ignore": ["Q"]}

@@ -15,9 +15,10 @@ from evolith.families.fur import FurFamily
 from evolith.families.references import BandsFamily
 from evolith.families.settings import Race, Settings
 from evolith.families.tally import TallyFamily
+from evolith.flows.front import place_of
 from evolith.search import budget, standings
 from evolith.search.entrant import Entrant
-from evolith.search.front import on_front, place_of, with_front
+from evolith.search.front import on_front, with_front
 from tests.support import costing
 
 RNG = np.random.default_rng(0)
