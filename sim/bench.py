@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,10 @@ _PATIENCE = 1000  # clocks without a transfer, beyond the stated latency
 
 
 class Bench:
-    def __init__(self, dut: Any, latency: int, beats: int, *, checks_frames: bool) -> None:
+    def __init__(self, dut: Any, latency: int, beats: int, ports: Collection[str]) -> None:
         self.dut, self.latency, self.beats = dut, latency, beats
-        self.frame_error = dut.frame_error if checks_frames else None
+        self.frame_error = dut.frame_error if "frame_error" in ports else None
+        self.has_idle = "idle" in ports
         self.random = random.Random(0)
         self.stops_clock = False  # while the circuit says that it is idle
 
@@ -87,7 +89,12 @@ class Bench:
                 dut.i__valid.value = offering
                 if offering and sent + 1 == len(phase.frames[0]):
                     last_offered_at = clock
-            willing = quiet > longest_wait if phase.jams else self.random.random() >= phase.stall
+            # A sink that stalls also jams once, to see that `idle` rises meanwhile.
+            jams = phase.jams or (lingers and phase.stall > 0 and not seen.outputs)
+            if jams:
+                willing = quiet > longest_wait and (not self.has_idle or bool(dut.idle.value))
+            else:
+                willing = self.random.random() >= phase.stall
             dut.o__ready.value = ready = finished or willing
             await self.settle()
 
@@ -98,6 +105,8 @@ class Bench:
                 seen.violation = "a result came that no input asked for"
             elif quiet > _PATIENCE + longest_wait:
                 seen.violation = f"the circuit hung after {len(seen.outputs)} results"
+                if jams and held is not None:
+                    seen.violation = "idle stays low while a result waits"
             if seen.violation:
                 break
 
@@ -127,12 +136,11 @@ async def follow_script(dut: Any) -> None:
             raise AssertionError(
                 f"the Verilog has no port {port} of {bits} bits, as this design does"
             )
-    checks_frames = "frame_error" in script["ports"]
-    bench = Bench(dut, script["latency"], script["beats"], checks_frames=checks_frames)
+    bench = Bench(dut, script["latency"], script["beats"], script["ports"])
     await bench.pulse(dut.rst)
     observed: list[Observed] = []
     for fields in script["phases"]:
-        bench.stops_clock = "idle" in script["ports"] and len(observed) % 2 == 1
+        bench.stops_clock = bench.has_idle and len(observed) % 2 == 1
         reset = fields.pop("reset")
         if reset and not await bench.interrupt(Interruption(**reset)):
             observed.append(Observed(violation="a result came during the reset"))

@@ -73,7 +73,7 @@ class FaultBench(Bench):
 
 @cocotb.test()
 async def serve(dut: Any) -> None:
-    bench = FaultBench(dut, latency=0, beats=1, checks_frames=False)
+    bench = FaultBench(dut, latency=0, beats=1, ports=())
     dut.o__ready.value = 1
     with Path(REQUESTS).open() as lines, Path(REPLIES).open("w") as answers:
         for line in lines:

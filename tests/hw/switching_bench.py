@@ -14,7 +14,7 @@ async def write_while_streaming(dut):
     script, rng, bench = (
         json.loads(Path("script.json").read_text()),
         random.Random(0),
-        Bench(dut, 2, 1, checks_frames=False),
+        Bench(dut, 2, 1, ()),
     )
     inputs, writes = script["inputs"], script["writes"]
     await bench.pulse(dut.rst)

@@ -63,6 +63,14 @@ def test_verify_really_stops_the_clock(tmp_path):
     assert not evolith.verify(SMALL, rtl=tmp_path, effort=0).passed
 
 
+@pytest.mark.parametrize("case", ["rbf-svm", "cgp"])
+def test_verify_fails_an_idle_that_stays_low_only_while_a_result_waits(tmp_path, case):
+    path = evolith.export(CASES[case], tmp_path)[0]
+    path.write_text(with_idle(path.read_text(), "sound && !(o__valid && sample_valid)"))
+    found = evolith.verify(CASES[case], rtl=tmp_path, effort=0)
+    assert not found.passed and "idle stays low while a result waits" in str(found)
+
+
 def test_it_costs_a_few_gates(monkeypatch):
     def gates():
         verilog = emit(CASES["fur-smallest"]).verilog
