@@ -149,10 +149,10 @@ def _draw(design: Design, baseline: Figures | None, axes: Axes) -> None:
 
 
 def _tick(axis: Axis, in_words: Callable[[float], str], energies: list[float]) -> None:
-    span = max(energies) / min(energies)
-    decades = LogLocator(subs=(1,) if span > 300 else (1, 2, 5))
+    least, most = min(energies), max(energies)
+    decades = LogLocator(subs=(1,) if most > 300 * least else (1, 2, 5))
     linear = MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3)
-    axis.set_major_locator(decades if span > 10 else linear)
+    axis.set_major_locator(decades if most > 10 * least else linear)
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: in_words(value)))
 
